@@ -15,8 +15,8 @@ beforeAll(async () => {
   installed.write('dist/app/index.html', 'the app');
   for (const path of ['package.json', 'public/starter'])
     cpSync(packagePath(path), installed.path(path), { recursive: true });
-  mkdirSync(installed.path('node_modules'));
   for (const name of Object.keys(manifest.dependencies)) {
+    mkdirSync(installed.path(`node_modules/${name}/..`), { recursive: true });
     symlinkSync(packagePath(`node_modules/${name}`), installed.path(`node_modules/${name}`), 'junction');
   }
 });
