@@ -6,6 +6,7 @@ import { headChecks } from './head.ts';
 import { layerChecks } from './layers.ts';
 import { matmulChecks } from './matmul.ts';
 import { optimizerChecks } from './optimizer.ts';
+import { visionChecks } from './vision.ts';
 
 /** Run under both tunings, these cover every kernel in every variant. */
 export const KERNEL_CHECKS: readonly KernelCheck[] = [
@@ -16,4 +17,5 @@ export const KERNEL_CHECKS: readonly KernelCheck[] = [
   ...headChecks,
   ...optimizerChecks,
   ...fourBitChecks,
+  ...visionChecks,
 ];
