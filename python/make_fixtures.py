@@ -123,7 +123,7 @@ def main() -> None:
         if folder.exists():
             shutil.rmtree(folder)
         write_model(small, folder / "model")
-        write_adapter(small, folder / "model", folder / "adapter")
+        write_adapter(small.name, small.lora, folder / "model", folder / "adapter")
         write_json(folder / "tokens.json", tokenise(folder / "model", TEXTS, CHATS))
         write_scores(folder, random.Random(seed))
     for run in RUNS:

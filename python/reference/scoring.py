@@ -6,7 +6,7 @@ from pathlib import Path
 import torch
 from peft import PeftModel
 from torch import Tensor, nn
-from transformers import AutoModelForCausalLM
+from transformers import AutoConfig, AutoModelForCausalLM, AutoModelForImageTextToText
 from transformers.utils import logging
 
 logging.disable_progress_bar()
@@ -17,7 +17,9 @@ type AllowedIds = Sequence[Sequence[int] | None]
 
 def load_model(model: str | Path, adapter: str | Path | None = None) -> nn.Module:
     """With an adapter, only the adapter is trainable."""
-    loaded: nn.Module = AutoModelForCausalLM.from_pretrained(model, dtype=torch.float32, attn_implementation="eager")
+    sees = AutoConfig.from_pretrained(model).model_type == "idefics3"
+    auto = AutoModelForImageTextToText if sees else AutoModelForCausalLM
+    loaded: nn.Module = auto.from_pretrained(model, dtype=torch.float32, attn_implementation="eager")
     if adapter is not None:
         loaded = PeftModel.from_pretrained(loaded, adapter, is_trainable=True)
     return loaded.eval()
@@ -34,10 +36,13 @@ def score(
     completion_ids: Sequence[int],
     temperature: float = 1.0,
     allowed_ids: AllowedIds | None = None,
+    pixel_values: Tensor | None = None,
 ) -> tuple[Tensor, Tensor]:
     """Each completion token's log-probability, and the entropy of the distribution that it was drawn from."""
     inputs = torch.tensor([[*prompt_ids, *completion_ids[:-1]]])
-    logits = model(input_ids=inputs, logits_to_keep=len(completion_ids), use_cache=False).logits[0] / temperature
+    images = {} if pixel_values is None else {"pixel_values": pixel_values}
+    output = model(input_ids=inputs, logits_to_keep=len(completion_ids), use_cache=False, **images)
+    logits = output.logits[0] / temperature
     banned = torch.zeros_like(logits, dtype=torch.bool)
     for position, allowed in enumerate(allowed_ids or []):
         if allowed is not None:

@@ -128,7 +128,7 @@ SMALL_MODELS = [
 
 
 @torch.no_grad()
-def _randomise(model: nn.Module) -> None:
+def randomise(model: nn.Module) -> None:
     """A gain of 1, a bias of 0 or a LoRA B of 0 would hide a mistake in the code that uses it."""
     for name, weight in trainable(model).items():
         if "norm" in name:
@@ -140,24 +140,24 @@ def _randomise(model: nn.Module) -> None:
         elif "embed_tokens" in name or "lm_head" in name:
             weight.normal_(0, 0.3)
         else:
-            weight.normal_(0, weight.shape[1] ** -0.5)
+            weight.normal_(0, weight[0].numel() ** -0.5)
 
 
 def write_model(small: SmallModel, folder: Path) -> None:
     model = AutoModelForCausalLM.from_config(AutoConfig.for_model(**json.loads(json.dumps(small.config))))
-    _randomise(model)
+    randomise(model)
     model.to(small.stored_as).save_pretrained(folder, max_shard_size=small.shard_size)
     if small.old_style_config:
         (folder / "config.json").write_text(json.dumps(small.config, indent=2) + "\n")
     small.write_tokenizer(folder)
 
 
-def write_adapter(small: SmallModel, model_folder: Path, folder: Path) -> None:
-    model = get_peft_model(load_model(model_folder), LoraConfig(task_type="CAUSAL_LM", **small.lora))
-    _randomise(model)
+def write_adapter(name: str, lora: dict[str, Any], model_folder: Path, folder: Path) -> None:
+    model = get_peft_model(load_model(model_folder), LoraConfig(task_type="CAUSAL_LM", **lora))
+    randomise(model)
     model.save_pretrained(folder)
     (folder / "README.md").unlink()
     # PEFT records an absolute path, and its targets in an order that changes from run to run.
     path = folder / "adapter_config.json"
-    config = json.loads(path.read_text()) | small.lora | {"base_model_name_or_path": small.name}
+    config = json.loads(path.read_text()) | lora | {"base_model_name_or_path": name}
     path.write_text(json.dumps(config, indent=2) + "\n")

@@ -1,4 +1,4 @@
-"""Two byte-level tokenizers of under 300 ids, laid out as Llama 3's and Qwen's are."""
+"""Byte-level tokenizers of under 300 ids, laid out as Llama 3's, Qwen's and SmolVLM's are."""
 
 import json
 from pathlib import Path
@@ -33,6 +33,14 @@ Be brief.<|im_end|>
 <|im_start|>assistant
 {% endif %}
 """
+
+# It reads a message's content only as a list of parts.
+IDEFICS3_TEMPLATE = (
+    "<|im_start|>{% for message in messages %}{{ message.role | capitalize }}:"
+    "{% if message.content[0].type == 'text' %} {% endif %}"
+    "{% for part in message.content %}{{ '<image>' if part.type == 'image' else part.text }}{% endfor %}"
+    "<end_of_utterance>{{ '\\n' }}{% endfor %}{% if add_generation_prompt %}Assistant:{% endif %}"
+)
 
 TEXTS = [
     "",
@@ -104,6 +112,19 @@ def write_qwen_tokenizer(folder: Path) -> None:
     }
     _write(folder, tokenizer, config, ["<|endoftext|>", "<|im_end|>"])
     (folder / "chat_template.jinja").write_text(QWEN_TEMPLATE)
+
+
+def write_idefics3_tokenizer(folder: Path) -> None:
+    """Its template is in the processor's file alone."""
+    markers = ["<global-img>", "<fake_token_around_image>", "<image>"]
+    tokenizer = _trained(["<|im_start|>", "<|im_end|>", *markers, "<end_of_utterance>"])
+    config = {
+        "tokenizer_class": "PreTrainedTokenizerFast",
+        "eos_token": "<end_of_utterance>",
+        "pad_token": "<|im_end|>",
+    }
+    _write(folder, tokenizer, config, ["<end_of_utterance>"])
+    (folder / "chat_template.json").write_text(json.dumps({"chat_template": IDEFICS3_TEMPLATE}) + "\n")
 
 
 def tokenise(model: str | Path, texts: list[str], chats: list[list[dict[str, str]]]) -> dict[str, Any]:
