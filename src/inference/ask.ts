@@ -3,7 +3,7 @@ import { InputError } from '../base/errors.ts';
 import { hashKey } from '../base/random.ts';
 import { resolveConfig, type ConfigLayer } from '../config/resolve.ts';
 import type { TrainConfig } from '../config/schema.ts';
-import type { GrammarPart } from '../model/types.ts';
+import type { GrammarPart, ImageFeatures } from '../model/types.ts';
 import { samplingSettings } from '../rl/rollouts.ts';
 import type { GenerateOptions, Generation, TextGenerator } from './generator.ts';
 import type { OpenedModel } from './open.ts';
@@ -11,6 +11,7 @@ import type { OpenedModel } from './open.ts';
 export interface Question {
   readonly config: TrainConfig;
   readonly promptIds: readonly number[];
+  readonly images?: readonly ImageFeatures[];
   readonly grammar?: readonly GrammarPart[];
   readonly samples: number;
 }
@@ -42,10 +43,14 @@ export function lengthNeeded({ name, base }: OpenedModel, { config, promptIds }:
 /** A sample depends on the seed and its number, and not on how many are drawn. */
 export function drawSamples(
   generator: TextGenerator,
-  { config, promptIds, grammar, samples }: Question,
+  { config, promptIds, images, grammar, samples }: Question,
   listeners: Pick<GenerateOptions, 'signal' | 'onTokens' | 'onProgress'> = {},
 ): Promise<Generation[]> {
-  const requests = Array.from({ length: samples }, (_, sample) => ({ promptIds, key: hashKey(config.seed, sample) }));
+  const requests = Array.from({ length: samples }, (_, sample) => ({
+    promptIds,
+    images,
+    key: hashKey(config.seed, sample),
+  }));
   const maxTokens = config.max_completion_length;
   return generator.generate(requests, { ...samplingSettings(config), maxTokens, grammar, ...listeners });
 }

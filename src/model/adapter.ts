@@ -3,9 +3,11 @@ import { z } from 'zod';
 import { InputError } from '../base/errors.ts';
 import { readJson, requireFile } from './file-contents.ts';
 import { openModelWeights } from './pretrained.ts';
-import { openSafetensors, readAll, shapesOf, type Safetensors } from './safetensors.ts';
+import { haveSameValues, openSafetensors, readAll, shapesOf, type Safetensors } from './safetensors.ts';
+import { TEXT_MODEL } from './tensor-names.ts';
 import { loraTensorName, PROJECTIONS } from './types.ts';
 import type { LoraConfig, ModelFiles, PretrainedModel, TensorSource, TrainedWeights } from './types.ts';
+import { decoderOf, encoderOf, isVisionTensor } from './vision/tensor-names.ts';
 import { checkShapes } from './weight-files.ts';
 import { weightsHash } from './weights-hash.ts';
 
@@ -35,7 +37,9 @@ const configSchema = z.object({
   layer_replication: empty,
 });
 
-export function adapterConfig(baseName: string, lora: LoraConfig): Record<string, unknown> {
+export function adapterConfig(baseName: string, lora: LoraConfig, hasVision = false): Record<string, unknown> {
+  // The encoder has a q_proj too, which a list of names would match.
+  const inDecoder = `${TEXT_MODEL.replaceAll('.', '\\.')}\\..*\\.(${lora.targets.join('|')})`;
   return {
     peft_type: 'LORA',
     task_type: 'CAUSAL_LM',
@@ -43,7 +47,7 @@ export function adapterConfig(baseName: string, lora: LoraConfig): Record<string
     r: lora.rank,
     lora_alpha: lora.alpha,
     use_rslora: lora.rankStabilised,
-    target_modules: lora.targets,
+    target_modules: hasVision ? inDecoder : lora.targets,
     lora_dropout: 0,
     bias: 'none',
     inference_mode: true,
@@ -60,6 +64,7 @@ export async function adapterMetadata(base: PretrainedModel): Promise<Record<str
 
 /** The module that a base tensor such as `model.layers.0.mlp.up_proj.weight` belongs to, if `lora` adapts it. */
 export function adaptedModule(name: string, lora: LoraConfig): string | undefined {
+  if (isVisionTensor(name)) return undefined;
   return lora.targets.some((target) => name.endsWith(`.${target}.weight`)) ? name.replace(/\.weight$/, '') : undefined;
 }
 
@@ -76,7 +81,7 @@ export function adapterShapes(base: TensorSource, lora: LoraConfig): Map<string,
 
 /** Throws unless `trained` has just the tensors that training `base` would give. */
 export function checkFit(base: PretrainedModel, { lora, tensors }: TrainedWeights, place: string): void {
-  const expected = lora ? adapterShapes(base.weights, lora) : shapesOf(base.weights.tensors);
+  const expected = lora ? adapterShapes(base.weights, lora) : shapesOf(decoderOf(base.weights).tensors);
   checkShapes(tensors, expected, place, `the model ${base.files.name}`);
 }
 
@@ -103,6 +108,12 @@ export async function openAdapter(files: ModelFiles): Promise<{ lora: LoraConfig
   const names = [...stored.tensors.keys()];
   const isHalfOf = (name: string, target: string): boolean =>
     name.replace(/_[AB]\.weight$/, '').endsWith(`.${target}.lora`);
+  const inEncoder = names.find(isVisionTensor);
+  if (inEncoder) {
+    throw new InputError(
+      `${source.name}: tensor ${inEncoder}: only the decoder may be adapted, not the vision encoder`,
+    );
+  }
   const stray = names.find((name) => !PROJECTIONS.some((target) => isHalfOf(name, target)));
   if (stray) throw new InputError(`${source.name}: tensor ${stray}: only LoRA on the seven projections is supported`);
   const targets = PROJECTIONS.filter((target) => names.some((name) => isHalfOf(name, target)));
@@ -123,11 +134,19 @@ async function readAdapter(files: ModelFiles, base?: PretrainedModel): Promise<T
   return { lora, tensors: await readAll(stored) };
 }
 
+async function readDecoder(files: ModelFiles, base?: PretrainedModel): Promise<TrainedWeights> {
+  const { architecture, weights } = await openModelWeights(files);
+  if (base && architecture.vision && !(await haveSameValues(encoderOf(weights), encoderOf(base.weights)))) {
+    throw new InputError(`${files.name}: its vision encoder is not that of ${base.files.name}`);
+  }
+  return { tensors: await readAll(decoderOf(weights)) };
+}
+
 /** Reads an adapter or a whole model. Given `base`, it also refuses weights that were not trained from that model. */
 export async function readTrainedWeights(files: ModelFiles, base?: PretrainedModel): Promise<TrainedWeights> {
   const trained = (await files.open(ADAPTER_CONFIG_FILE))
     ? await readAdapter(files, base)
-    : { tensors: await readAll((await openModelWeights(files)).weights) };
+    : await readDecoder(files, base);
   if (base) checkFit(base, trained, files.name);
   return trained;
 }

@@ -4,6 +4,7 @@ import { InputError } from '../base/errors.ts';
 import { checked } from './file-contents.ts';
 import { parseRope, type Rope } from './rope.ts';
 import type { Architecture } from './types.ts';
+import { parseVisionConfig, VISION_CLASS, VISION_TYPE } from './vision/config.ts';
 
 type Family = Architecture['family'];
 
@@ -13,7 +14,8 @@ const FAMILIES: Record<Family, { className: string; maxPositions: number; kvHead
   qwen3: { className: 'Qwen3ForCausalLM', maxPositions: 32768, kvHeads: 32, headWidth: 128 },
 };
 
-const SUPPORTED = 'The supported layouts are Llama (SmolLM2, Llama 3.2), Qwen2 (Qwen2.5) and Qwen3.';
+const SUPPORTED =
+  'The supported layouts are Llama (SmolLM2, Llama 3.2), Qwen2 (Qwen2.5), Qwen3 and Idefics3 (SmolVLM).';
 
 const identitySchema = z.object({
   model_type: z.string(),
@@ -57,10 +59,12 @@ function isFamily(name: string): name is Family {
   return Object.hasOwn(FAMILIES, name);
 }
 
-function familyOf(json: unknown, fileName: string): Family {
+function layoutOf(json: unknown, fileName: string): Family | typeof VISION_TYPE {
   const { model_type: type, architectures, quantization_config: quantised } = checked(identitySchema, json, fileName);
   const className = architectures?.[0];
-  if (!isFamily(type) || (className && className.toLowerCase() !== FAMILIES[type].className.toLowerCase())) {
+  const isKnown = isFamily(type) || type === VISION_TYPE;
+  const expected = isFamily(type) ? FAMILIES[type].className : VISION_CLASS;
+  if (!isKnown || (className && className.toLowerCase() !== expected.toLowerCase())) {
     const name = className ? `${className} (model_type "${type}")` : `model_type "${type}"`;
     throw new InputError(`${fileName}: the architecture ${name} is not supported. ${SUPPORTED}`);
   }
@@ -102,7 +106,19 @@ function ropeOf(config: Config, headWidth: number, maxPositions: number, fileNam
 }
 
 export function parseArchitecture(json: unknown, fileName: string): Architecture {
-  const family = familyOf(json, fileName);
+  const layout = layoutOf(json, fileName);
+  if (layout !== VISION_TYPE) return parseDecoder(json, layout, fileName);
+  const { vision, textConfig } = parseVisionConfig(json, fileName);
+  const decoder = parseDecoder(textConfig, 'llama', `${fileName}: text_config`);
+  if (vision.imageTokenId >= decoder.vocabSize) {
+    throw new InputError(
+      `${fileName}: image_token_id: ${vision.imageTokenId} is not among the model's ${decoder.vocabSize} ids`,
+    );
+  }
+  return { ...decoder, vision };
+}
+
+function parseDecoder(json: unknown, family: Family, fileName: string): Architecture {
   const config = checked(configSchema, json, fileName);
   const feature = unsupportedFeature(config, family);
   if (feature) throw new InputError(`${fileName}: ${feature} is not supported`);

@@ -4,12 +4,15 @@ import { textFile, type ByteSource, type OutputFile } from '../base/bytes.ts';
 import { InputError } from '../base/errors.ts';
 import { ADAPTER_CONFIG_FILE, ADAPTER_WEIGHTS_FILE, adaptedModule } from './adapter.ts';
 import { adapterConfig, adapterMetadata, checkFit } from './adapter.ts';
+import { PROCESSOR_TEMPLATE_FILE } from './chat-template.ts';
 import { toFloat32 } from './dtypes.ts';
 import { readJson, readOptionalJson, requireFile } from './file-contents.ts';
-import { readPieces, safetensorsFile, shapesOf, streamedSafetensorsFile, tensorNamed } from './safetensors.ts';
+import { piecesOfTensor, readPieces, safetensorsFile, shapesOf } from './safetensors.ts';
+import { streamedSafetensorsFile, tensorNamed } from './safetensors.ts';
 import { TOKENIZER_FILES } from './tokenizer.ts';
 import { loraScale, loraTensorName } from './types.ts';
-import type { HostTensor, HostTensors, LoraConfig, PretrainedModel, TensorSource, TrainedWeights } from './types.ts';
+import type { HostTensor, PretrainedModel, TensorSource, TrainedWeights } from './types.ts';
+import { exportedProcessorConfigs } from './vision/processor.ts';
 import { WEIGHTS_FILE } from './weight-files.ts';
 
 /** Merging this many weights takes some milliseconds, so a worker still hears its messages. */
@@ -34,7 +37,7 @@ export async function adapterFiles(model: PretrainedModel, trained: TrainedWeigh
   }
   checkFit(model, trained, 'The trained weights');
   return [
-    jsonFile(ADAPTER_CONFIG_FILE, adapterConfig(model.files.name, trained.lora)),
+    jsonFile(ADAPTER_CONFIG_FILE, adapterConfig(model.files.name, trained.lora, !!model.architecture.vision)),
     safetensorsFile(ADAPTER_WEIGHTS_FILE, trained.tensors, await adapterMetadata(model)),
   ];
 }
@@ -57,17 +60,21 @@ function addLowRank(rows: Float32Array, firstRow: number, a: HostTensor, b: Host
 async function* mergedPieces(
   base: TensorSource,
   name: string,
-  lora: LoraConfig,
-  adapter: HostTensors,
+  { lora, tensors }: TrainedWeights,
 ): AsyncGenerator<Float32Array> {
+  const replacement = tensors.get(name);
+  if (replacement) {
+    yield* piecesOfTensor(replacement);
+    return;
+  }
   const { dtype, shape } = tensorNamed(base.tensors, name);
-  const module = adaptedModule(name, lora);
+  const module = lora && adaptedModule(name, lora);
   if (!module) {
     for await (const piece of readPieces(base, name)) yield toFloat32(piece, dtype);
     return;
   }
-  const a = tensorNamed(adapter, loraTensorName(module, 'A'));
-  const b = tensorNamed(adapter, loraTensorName(module, 'B'));
+  const a = tensorNamed(tensors, loraTensorName(module, 'A'));
+  const b = tensorNamed(tensors, loraTensorName(module, 'B'));
   const rowsPerPiece = Math.ceil(MERGED_PIECE_ELEMENTS / shape[1]);
   let firstRow = 0;
   for await (const piece of readPieces(base, name, rowsPerPiece * shape[1])) {
@@ -78,10 +85,9 @@ async function* mergedPieces(
   }
 }
 
-function mergedWeightsFile(base: TensorSource, { lora, tensors }: TrainedWeights): OutputFile {
-  if (!lora) return safetensorsFile(WEIGHTS_FILE, tensors);
+function mergedWeightsFile(base: TensorSource, trained: TrainedWeights): OutputFile {
   const shapes = shapesOf(base.tensors);
-  return streamedSafetensorsFile(WEIGHTS_FILE, shapes, (name) => mergedPieces(base, name, lora, tensors));
+  return streamedSafetensorsFile(WEIGHTS_FILE, shapes, (name) => mergedPieces(base, name, trained));
 }
 
 /** In f32, because rounding to the base's 16 bits would erase most of a small update. */
@@ -90,13 +96,20 @@ export async function mergedFiles(model: PretrainedModel, trained: TrainedWeight
   const { files, architecture, tokenizer } = model;
   const config = await readJson(await requireFile(files, 'config.json'), anyObject);
   const generation = await readOptionalJson(files, 'generation_config.json', anyObject);
+  // transformers loads in the dtype that the config names, under one key up to version 4 and the other since.
+  const inFloat32 = (part: unknown): object => ({
+    ...anyObject.parse(part ?? {}),
+    torch_dtype: 'float32',
+    dtype: 'float32',
+  });
   const output = [
-    // transformers loads in the dtype that the config names, under one key up to version 4 and the other since.
     jsonFile('config.json', {
-      ...config,
+      ...inFloat32(config),
       tie_word_embeddings: architecture.tiedHead,
-      torch_dtype: 'float32',
-      dtype: 'float32',
+      ...(architecture.vision && {
+        text_config: inFloat32(config.text_config),
+        vision_config: inFloat32(config.vision_config),
+      }),
     }),
     // `generate` then stops wherever a rollout stopped. With `_from_model_config`, it could go back to the config's ids.
     jsonFile('generation_config.json', {
@@ -106,7 +119,13 @@ export async function mergedFiles(model: PretrainedModel, trained: TrainedWeight
     }),
     mergedWeightsFile(model.weights, trained),
   ];
-  for (const path of TOKENIZER_FILES) {
+  const copied: string[] = [...TOKENIZER_FILES];
+  if (architecture.vision) {
+    for (const [path, value] of await exportedProcessorConfigs(files, architecture.vision))
+      output.push(jsonFile(path, value));
+    if (!(await files.open('chat_template.jinja'))) copied.push(PROCESSOR_TEMPLATE_FILE);
+  }
+  for (const path of copied) {
     const source = await files.open(path);
     if (source) output.push(copiedFile(path, source));
   }

@@ -1,5 +1,5 @@
 /**
- * A language model on the GPU that can be sampled from, scored and trained. It sees token ids only, and knows no reward.
+ * A language model on the GPU that can be sampled from, scored and trained. It sees token ids and image features, and knows no reward.
  * One call runs at a time: sampling and scoring share their buffers.
  */
 import type { Gpu } from '../gpu/device.ts';
@@ -23,7 +23,7 @@ export type { Completion, Objective, Plan, RolloutRequest, Sampling, Sequence, T
 export type OnProgress = (done: number, total: number) => void;
 
 export interface PolicyOptions extends MemoryOptions {
-  /** Without it, every weight is trained. */
+  /** Without it, every weight of the decoder is trained. */
   readonly lora?: LoraConfig;
   readonly inFourBits?: boolean;
   /** Draws the adapter's first values. */

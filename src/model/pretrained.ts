@@ -2,12 +2,12 @@
 import { z } from 'zod';
 import { InputError } from '../base/errors.ts';
 import { parseArchitecture } from './architecture.ts';
-import { toFloat32 } from './dtypes.ts';
 import { readJson, requireFile } from './file-contents.ts';
-import { readPieces, tensorNamed } from './safetensors.ts';
-import { EMBEDDING, expectedTensors, HEAD } from './tensor-names.ts';
+import { isSameTensor, tensorNamed } from './safetensors.ts';
+import { decoderName, EMBEDDING, expectedTensors, HEAD } from './tensor-names.ts';
 import { openTokenizer } from './tokenizer.ts';
 import type { Architecture, ModelFiles, PretrainedModel, TensorSource, Tokenizer } from './types.ts';
+import { readImageProcessor } from './vision/processor.ts';
 import { checkShapes, openWeights } from './weight-files.ts';
 
 export async function readArchitecture(files: ModelFiles): Promise<Architecture> {
@@ -22,18 +22,9 @@ export async function readArchitecture(files: ModelFiles): Promise<Architecture>
 }
 
 /** Some tied models store the embedding a second time, as the head. transformers unties them if the two differ. */
-async function hasOwnHead(stored: TensorSource): Promise<boolean> {
-  const [head, embedding] = [stored.tensors.get(HEAD), stored.tensors.get(EMBEDDING)];
-  if (!head || !embedding) return false;
-  if (head.shape.join() !== embedding.shape.join()) return true;
-  let start = 0;
-  for await (const piece of readPieces(stored, HEAD)) {
-    const values = toFloat32(piece, head.dtype);
-    const others = toFloat32(await stored.read(EMBEDDING, start, start + values.length), embedding.dtype);
-    for (let i = 0; i < values.length; i++) if (values[i] !== others[i]) return true;
-    start += values.length;
-  }
-  return false;
+async function hasOwnHead(stored: TensorSource, embeddingName: string): Promise<boolean> {
+  if (!stored.tensors.has(HEAD) || !stored.tensors.has(embeddingName)) return false;
+  return !(await isSameTensor(stored, HEAD, stored, embeddingName));
 }
 
 async function checkedWeights(
@@ -41,7 +32,8 @@ async function checkedWeights(
   configured: Architecture,
 ): Promise<Pick<PretrainedModel, 'architecture' | 'weights'>> {
   const stored = await openWeights(files);
-  const architecture = { ...configured, tiedHead: configured.tiedHead && !(await hasOwnHead(stored)) };
+  const tiedHead = configured.tiedHead && !(await hasOwnHead(stored, decoderName(configured, EMBEDDING)));
+  const architecture = { ...configured, tiedHead };
   // Older checkpoints also store RoPE's frequencies, which come from the config.
   const isRedundant = (name: string): boolean =>
     name.endsWith('.rotary_emb.inv_freq') || (name === HEAD && architecture.tiedHead);
@@ -77,5 +69,6 @@ export async function openModel(
   const configured = await readArchitecture(files);
   check?.(configured);
   const tokenizer = await tokenizerFor(files, configured);
-  return { files, tokenizer, ...(await checkedWeights(files, configured)) };
+  const imageProcessor = configured.vision && (await readImageProcessor(files, configured.vision));
+  return { files, tokenizer, imageProcessor, ...(await checkedWeights(files, configured)) };
 }

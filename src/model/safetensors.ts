@@ -63,6 +63,25 @@ export async function* readPieces(
   }
 }
 
+/** Whether two tensors hold the same numbers, whatever types they are stored in. */
+export async function isSameTensor(a: TensorSource, aName: string, b: TensorSource, bName: string): Promise<boolean> {
+  const [first, second] = [a.tensors.get(aName), b.tensors.get(bName)];
+  if (!first || !second || first.shape.join() !== second.shape.join()) return false;
+  let start = 0;
+  for await (const piece of readPieces(a, aName)) {
+    const values = toFloat32(piece, first.dtype);
+    const others = toFloat32(await b.read(bName, start, start + values.length), second.dtype);
+    for (let i = 0; i < values.length; i++) if (values[i] !== others[i]) return false;
+    start += values.length;
+  }
+  return true;
+}
+
+export async function haveSameValues(a: TensorSource, b: TensorSource): Promise<boolean> {
+  for (const name of a.tensors.keys()) if (!(await isSameTensor(a, name, b, name))) return false;
+  return a.tensors.size === b.tensors.size;
+}
+
 export async function readAll(source: TensorSource): Promise<HostTensors> {
   const tensors = new Map<string, HostTensor>();
   for (const [name, { dtype, shape }] of source.tensors) {
@@ -95,12 +114,16 @@ export function streamedSafetensorsFile(
   return { path, chunks };
 }
 
+export function* piecesOfTensor({ data }: HostTensor): Generator<Float32Array> {
+  for (let start = 0; start < data.length; start += PIECE_ELEMENTS) yield data.subarray(start, start + PIECE_ELEMENTS);
+}
+
 /** Its chunks are views of the tensors, not copies. */
 export function safetensorsFile(path: string, tensors: HostTensors, metadata?: Metadata): OutputFile {
-  function* piecesOf(name: string): Generator<Float32Array> {
-    const data = tensorNamed(tensors, name).data;
-    for (let start = 0; start < data.length; start += PIECE_ELEMENTS)
-      yield data.subarray(start, start + PIECE_ELEMENTS);
-  }
-  return streamedSafetensorsFile(path, shapesOf(tensors), piecesOf, metadata);
+  return streamedSafetensorsFile(
+    path,
+    shapesOf(tensors),
+    (name) => piecesOfTensor(tensorNamed(tensors, name)),
+    metadata,
+  );
 }

@@ -1,9 +1,18 @@
 /** The names and shapes that a Llama-family checkpoint gives its tensors. */
 import { PROJECTIONS, type Architecture, type Projection } from './types.ts';
+import { visionTensors } from './vision/tensor-names.ts';
 
 export const EMBEDDING = 'model.embed_tokens.weight';
 export const FINAL_NORM = 'model.norm.weight';
 export const HEAD = 'lm_head.weight';
+
+/** Where a vision-language model keeps what a text model has under `model`. */
+export const TEXT_MODEL = 'model.text_model';
+
+/** The name that this model gives to one of a text model's tensors or modules. */
+export function decoderName({ vision }: Architecture, name: string): string {
+  return vision ? name.replace(/^model(?=\.)/, TEXT_MODEL) : name;
+}
 
 export interface ProjectionModule {
   readonly projection: Projection;
@@ -28,11 +37,12 @@ export function projectionModule(shape: Architecture, layer: number, projection:
     down_proj: ['mlp', width, mlpWidth, mlpBias],
   };
   const [block, outputs, inputs, hasBias] = table[projection];
-  return { projection, module: `model.layers.${layer}.${block}.${projection}`, outputs, inputs, hasBias };
+  const module = decoderName(shape, `model.layers.${layer}.${block}.${projection}`);
+  return { projection, module, outputs, inputs, hasBias };
 }
 
-export function normNames(layer: number): Record<'attention' | 'mlp' | 'query' | 'key', string> {
-  const prefix = `model.layers.${layer}`;
+export function normNames(shape: Architecture, layer: number): Record<'attention' | 'mlp' | 'query' | 'key', string> {
+  const prefix = decoderName(shape, `model.layers.${layer}`);
   return {
     attention: `${prefix}.input_layernorm.weight`,
     mlp: `${prefix}.post_attention_layernorm.weight`,
@@ -43,9 +53,9 @@ export function normNames(layer: number): Record<'attention' | 'mlp' | 'query' |
 
 /** Every tensor that the engine reads, with its shape. A tied model has no `lm_head.weight`. */
 export function expectedTensors(shape: Architecture): Map<string, number[]> {
-  const tensors = new Map([[EMBEDDING, [shape.vocabSize, shape.width]]]);
+  const tensors = new Map([[decoderName(shape, EMBEDDING), [shape.vocabSize, shape.width]]]);
   for (let layer = 0; layer < shape.layers; layer++) {
-    const norms = normNames(layer);
+    const norms = normNames(shape, layer);
     tensors.set(norms.attention, [shape.width]).set(norms.mlp, [shape.width]);
     if (shape.qkNorm) tensors.set(norms.query, [shape.headWidth]).set(norms.key, [shape.headWidth]);
     for (const projection of PROJECTIONS) {
@@ -54,7 +64,7 @@ export function expectedTensors(shape: Architecture): Map<string, number[]> {
       if (hasBias) tensors.set(`${module}.bias`, [outputs]);
     }
   }
-  tensors.set(FINAL_NORM, [shape.width]);
+  tensors.set(decoderName(shape, FINAL_NORM), [shape.width]);
   if (!shape.tiedHead) tensors.set(HEAD, [shape.vocabSize, shape.width]);
-  return tensors;
+  return shape.vision ? new Map([...tensors, ...visionTensors(shape.vision, shape.width)]) : tensors;
 }

@@ -8,7 +8,9 @@ import { z } from 'zod';
 import { InputError, messageOf } from '../base/errors.ts';
 import { openChatTemplate } from './chat-template.ts';
 import { readJson, readOptionalJson, requireFile } from './file-contents.ts';
-import type { ChatMessage, ModelFiles, Tokenizer } from './types.ts';
+import type { ModelFiles, PromptMessage, Tokenizer } from './types.ts';
+import { readVisionArchitecture } from './vision/config.ts';
+import { withImageTokens } from './vision/image-tokens.ts';
 
 /** An export carries those of them that its base has. */
 export const TOKENIZER_FILES = [
@@ -95,7 +97,8 @@ export async function openTokenizer(files: ModelFiles): Promise<Tokenizer> {
   const engine = await buildEngine(files, config);
   const size = engine.model?.vocab.length ?? 0;
   const roleTokens = Object.fromEntries(ROLES.flatMap((role) => (config[role] ? [[role, config[role]]] : [])));
-  const template = await openChatTemplate(files, config.chat_template, roleTokens);
+  const vision = await readVisionArchitecture(files);
+  const template = await openChatTemplate(files, config.chat_template, roleTokens, !!vision);
 
   const addedTokens = [...engine.get_added_tokens_decoder().values()];
   const idsOf = (token: string | null | undefined): number[] => {
@@ -132,7 +135,7 @@ export async function openTokenizer(files: ModelFiles): Promise<Tokenizer> {
   const turnEnd = addedTokens.find((token) => token.id === stopIds[0] && !token.lstrip && !token.normalized);
   const encodePrompt = turnEnd ? rememberingFirstTurn(encode, turnEnd.content) : encode;
 
-  function chatText(messages: readonly ChatMessage[]): string {
+  function chatText(messages: readonly PromptMessage[]): string {
     if (template) return template.prompt(messages);
     throw new InputError(
       `${files.name}: there is no chat template, in chat_template.jinja or in tokenizer_config.json. ` +
@@ -143,5 +146,6 @@ export async function openTokenizer(files: ModelFiles): Promise<Tokenizer> {
   // The template writes BOS itself if the model wants one, so none is added.
   const encodeChat: Tokenizer['encodeChat'] = (messages) => encodePrompt(chatText(messages));
 
-  return { size, stopIds, specialIds, encode, decode, chatText, encodeChat };
+  const tokenizer = { size, stopIds, specialIds, encode, decode, chatText, encodeChat };
+  return vision ? withImageTokens(tokenizer, vision, files.name) : tokenizer;
 }

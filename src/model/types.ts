@@ -24,6 +24,45 @@ export interface Architecture {
   readonly mlpBias: boolean;
   readonly qkNorm: boolean;
   readonly tiedHead: boolean;
+  /** Only a vision-language model has it. Everything above then describes its decoder. */
+  readonly vision?: VisionArchitecture;
+}
+
+/** A SigLIP encoder, and Idefics3's connector from it to the decoder. Both are always frozen. */
+export interface VisionArchitecture {
+  /** Pixels along the side of the square that the encoder sees. */
+  readonly imageSize: number;
+  readonly patchSize: number;
+  /** A square of this many patches a side becomes one token. */
+  readonly scaleFactor: number;
+  readonly width: number;
+  readonly mlpWidth: number;
+  readonly layers: number;
+  /** Each is a multiple of 4 wide. */
+  readonly heads: number;
+  readonly normEpsilon: number;
+  /** An image stands in a prompt as `imageTokens` of this id in a row. */
+  readonly imageTokenId: number;
+  readonly imageTokens: number;
+}
+
+/** How an image becomes the encoder's input. */
+export interface ImageProcessor {
+  /** The longest edge is brought to this before the image is stretched to a square. */
+  readonly longestEdge?: number;
+  readonly filter: 'lanczos' | 'bilinear' | 'bicubic';
+  /** A byte of channel c becomes (byte * scale - mean[c]) / deviation[c]. */
+  readonly scale: number;
+  readonly mean: readonly number[];
+  readonly deviation: readonly number[];
+}
+
+/** An image as the decoder reads it. */
+export interface ImageFeatures {
+  /** Images with equal digests are taken to be the same, and share their keys and values. */
+  readonly digest: string;
+  /** [imageTokens, the decoder's width] */
+  readonly data: Float32Array;
 }
 
 export type { Dtype };
@@ -72,6 +111,14 @@ export interface ChatMessage {
   readonly content: string;
 }
 
+export type ContentPart = { readonly type: 'text'; readonly text: string } | { readonly type: 'image' };
+
+/** A message that may show images, which only a vision model's tokenizer takes. */
+export interface PromptMessage {
+  readonly role: ChatMessage['role'];
+  readonly content: string | readonly ContentPart[];
+}
+
 export interface Tokenizer {
   /** Ids from this one up are unused padding rows of the embedding. */
   readonly size: number;
@@ -83,9 +130,9 @@ export interface Tokenizer {
   /** Drops special tokens and cleans up no spaces. */
   decode(ids: readonly number[]): string;
   /** The chat template's text, with its special tokens. */
-  chatText(messages: readonly ChatMessage[]): string;
+  chatText(messages: readonly PromptMessage[]): string;
   /** The chat template's ids, ending where the assistant starts to write. */
-  encodeChat(messages: readonly ChatMessage[]): number[];
+  encodeChat(messages: readonly PromptMessage[]): number[];
 }
 
 /** A folder in Hugging Face layout: on disk, on the Hub, dropped on the page or shipped with the app. */
@@ -105,9 +152,11 @@ export interface PretrainedModel {
   readonly architecture: Architecture;
   readonly weights: TensorSource;
   readonly tokenizer: Tokenizer;
+  /** Only a vision-language model has it. */
+  readonly imageProcessor?: ImageProcessor;
 }
 
-/** What training changed: an adapter under PEFT's tensor names or, with no `lora`, every weight under its own name. */
+/** What training changed: an adapter under PEFT's tensor names or, with no `lora`, every weight of the decoder under its own name. */
 export interface TrainedWeights {
   readonly lora?: LoraConfig;
   readonly tensors: HostTensors;

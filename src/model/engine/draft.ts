@@ -1,10 +1,9 @@
 import type { Tokenizer } from '../types.ts';
 import { GrammarCursor, type Grammar } from './grammar.ts';
+import type { Prompt } from './image-rows.ts';
 import { idsOf } from './token-set.ts';
 
-export interface RolloutRequest {
-  /** At least one token. */
-  readonly promptIds: readonly number[];
+export interface RolloutRequest extends Prompt {
   /** With a token's position, this decides the draw; which rollouts share a wave does not. */
   readonly key: number;
 }

@@ -4,7 +4,7 @@
  * to whole quads. Padding and off-diagonal blocks never get a gradient, so they stay zero.
  */
 import { Q4_GROUP, roundUpTo4, type Encoding } from '../../gpu/view.ts';
-import { EMBEDDING, FINAL_NORM, HEAD, normNames, projectionModule } from '../tensor-names.ts';
+import { decoderName, EMBEDDING, FINAL_NORM, HEAD, normNames, projectionModule } from '../tensor-names.ts';
 import {
   loraScale,
   loraTensorName,
@@ -51,7 +51,12 @@ export interface Layer extends Readonly<Record<LinearName, Linear>> {
   readonly headNorms?: { readonly query: Matrix; readonly key: Matrix };
 }
 
-export interface Layout {
+/** All that placing and loading weights needs to know. */
+export interface MatrixSet {
+  readonly matrices: readonly Matrix[];
+}
+
+export interface Layout extends MatrixSet {
   readonly architecture: Architecture;
   /** Without it there is no backward pass, and no room is made for one. */
   readonly learns: boolean;
@@ -135,9 +140,9 @@ export function layOut(
     };
   }
 
-  const embedding = table(EMBEDDING);
+  const embedding = table(decoderName(architecture, EMBEDDING));
   const layers = Array.from({ length: architecture.layers }, (_, layer): Layer => {
-    const norms = normNames(layer);
+    const norms = normNames(architecture, layer);
     return {
       attentionNorm: gain(norms.attention, width),
       qkv: linear(layer, 'q_proj', 'k_proj', 'v_proj'),
@@ -150,11 +155,11 @@ export function layOut(
       down: linear(layer, 'down_proj'),
     };
   });
-  const finalNorm = gain(FINAL_NORM, width);
+  const finalNorm = gain(decoderName(architecture, FINAL_NORM), width);
   const head = { weight: architecture.tiedHead ? embedding : table(HEAD) };
   return { architecture, learns, embedding, layers, finalNorm, head, matrices };
 }
 
-function block(tensor: string, shape: number[], row: number, column: number): Block {
+export function block(tensor: string, shape: number[], row: number, column: number): Block {
   return { tensor, shape, row, column };
 }

@@ -4,7 +4,7 @@ import type { AdapterInput } from '../../gpu/kernels/adapter-input.ts';
 import { columnSum } from '../../gpu/kernels/column-sum.ts';
 import { matmul } from '../../gpu/kernels/matmul.ts';
 import { from, roundUpTo4, type View } from '../../gpu/view.ts';
-import { extent, type Linear } from './layout.ts';
+import { extent, type Linear, type MatrixSet } from './layout.ts';
 import type { Weights } from './weights.ts';
 
 export interface LinearInput {
@@ -23,7 +23,7 @@ export function adapterInputOf(weights: Weights, { lora }: Linear, { low }: Line
 
 export function linearForward(
   gpu: Gpu,
-  weights: Weights,
+  weights: Weights<MatrixSet>,
   linear: Linear,
   input: LinearInput,
   y: View,

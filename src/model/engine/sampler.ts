@@ -76,7 +76,7 @@ export class Sampler {
       this.table = this.allocator.atLeast(this.table, grammar.table.length);
       this.gpu.write(this.table, (this.tableData = grammar.table));
     }
-    const drafts = requests.map((request) => new Draft(request, sampling));
+    const drafts = this.transformer.images.place(requests).map((request) => new Draft(request, sampling));
     const total = drafts.length * maxTokens;
     const tell = (): void => {
       if (!onTokens) return;
@@ -233,7 +233,9 @@ export class Sampler {
     if (repetitionPenalty !== 1) {
       const words = maskWords(this.vocabSize);
       const seen = new Uint32Array(drafts.length * words);
-      for (const [i, { ids }] of drafts.entries()) for (const id of ids) setBit(seen, i * words * 32 + id);
+      for (const [i, { ids }] of drafts.entries()) {
+        for (const id of ids) setBit(seen, i * words * 32 + this.transformer.images.tokenOf(id));
+      }
       this.gpu.write(this.seen, seen);
     }
   }

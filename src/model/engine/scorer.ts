@@ -7,14 +7,13 @@
  */
 import { NO_SPAN } from '../../gpu/kernels/placement.ts';
 import type { Head, HeadQuery } from './head.ts';
+import type { Prompt } from './image-rows.ts';
 import type { Plan } from './plan.ts';
 import { microBatches, pack, prefixTree, type MicroBatch, type Packing } from './prefix-tree.ts';
 import type { TokenSet } from './token-set.ts';
 import type { Transformer } from './transformer.ts';
 
-export interface Sequence {
-  /** At least one token. */
-  readonly promptIds: readonly number[];
+export interface Sequence extends Prompt {
   readonly completionIds: readonly number[];
   /**
    * Under a grammar, what each completion token could have been; it must follow from the tokens before it.
@@ -70,7 +69,7 @@ export class Scorer {
       entropies: new Float32Array(length),
     }));
     const slopes: Slopes[] = [];
-    const inputs = sequences.map((sequence) => this.inputIds(sequence));
+    const inputs = transformer.images.place(sequences).map((sequence) => this.inputIds(sequence));
     const tree = prefixTree(inputs);
     const total = tree.reduce((count, { size }) => count + size, 0);
     let done = 0;

@@ -6,14 +6,14 @@ import { quantise } from '../../gpu/kernels/quantise.ts';
 import { bytesPerElement } from '../../gpu/view.ts';
 import { elementCount, toFloat32 } from '../dtypes.ts';
 import type { HostTensor, HostTensors, TensorSource } from '../types.ts';
-import { extent, LINEAR_NAMES, type Block, type Layout, type Matrix } from './layout.ts';
+import { extent, LINEAR_NAMES, type Block, type Layout, type Matrix, type MatrixSet } from './layout.ts';
 import type { Bank, Weights } from './weights.ts';
 
 /** A large matrix passes through the CPU in pieces of about this size. */
 const PIECE_BYTES = 8 * 2 ** 20;
 
 /** What loading takes besides the weights themselves. */
-export function landingBytes({ matrices }: Layout): number {
+export function landingBytes({ matrices }: MatrixSet): number {
   const sizes = matrices.map(({ dtype, sentAs, rows, columns }) =>
     dtype === 'q4' ? rows * columns * bytesPerElement(sentAs) : 0,
   );
@@ -29,7 +29,7 @@ interface Piece {
   readonly overlaps: readonly { block: Block; start: number; end: number; at: number }[];
 }
 
-function* piecesOf(weights: Weights, matrix: Matrix, bank: Bank): Generator<Piece> {
+function* piecesOf(weights: Weights<MatrixSet>, matrix: Matrix, bank: Bank): Generator<Piece> {
   const size = bytesPerElement(matrix.sentAs);
   const pieceRows = Math.max(1, Math.floor(PIECE_BYTES / (matrix.columns * size)));
   for (const { view, firstRow, rows } of weights.shards(matrix, bank)) {
@@ -52,7 +52,7 @@ function* piecesOf(weights: Weights, matrix: Matrix, bank: Bank): Generator<Piec
 /** `read` gives a block's elements as they are sent. A 4-bit matrix is rounded on the GPU, from `landing`. */
 async function upload(
   gpu: Gpu,
-  weights: Weights,
+  weights: Weights<MatrixSet>,
   matrix: Matrix,
   bank: Bank,
   read: (block: Block, start: number, end: number) => Promise<ArrayBufferView> | ArrayBufferView,
@@ -83,7 +83,7 @@ async function upload(
 }
 
 /** Loads every matrix that the checkpoint holds, which is all but the adapters. */
-export async function loadCheckpoint(
+export function loadCheckpoint(
   gpu: Gpu,
   weights: Weights,
   source: TensorSource,
@@ -91,6 +91,16 @@ export async function loadCheckpoint(
 ): Promise<void> {
   const adapters = new Set(adaptersOf(weights.layout).flatMap(({ a, b }) => [a, b]));
   const matrices = weights.layout.matrices.filter((matrix) => !adapters.has(matrix));
+  return loadMatrices(gpu, weights, matrices, source, onProgress);
+}
+
+export async function loadMatrices(
+  gpu: Gpu,
+  weights: Weights<MatrixSet>,
+  matrices: readonly Matrix[],
+  source: TensorSource,
+  onProgress: (done: number, total: number) => Promise<void> | void,
+): Promise<void> {
   const landing = gpu.buffer('weights to round', landingBytes(weights.layout));
   try {
     for (const [index, matrix] of matrices.entries()) {
@@ -100,7 +110,7 @@ export async function loadCheckpoint(
         return stored === matrix.sentAs ? bytes : toFloat32(bytes, stored);
       };
       await upload(gpu, weights, matrix, 'values', read, landing);
-      onProgress(index + 1, matrices.length);
+      await onProgress(index + 1, matrices.length);
     }
   } finally {
     gpu.free(landing);

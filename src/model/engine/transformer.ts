@@ -15,6 +15,7 @@ import { from, type View } from '../../gpu/view.ts';
 import type { Architecture } from '../types.ts';
 import { allocateActivations, fromRow, type Activations, type LayerViews, type ScratchViews } from './activations.ts';
 import type { Allocator } from './allocator.ts';
+import { ImageRows, type FeatureRun } from './image-rows.ts';
 import type { Layer, LinearName, Matrix } from './layout.ts';
 import { adapterInputOf, linearBackward, linearForward, type LinearInput } from './linear.ts';
 import { BURST, spanCapacity, tokenCapacity, type Plan } from './plan.ts';
@@ -42,6 +43,7 @@ type NormOf = Norm & { readonly matrix: Matrix };
 export class Transformer {
   readonly tokens: GPUBuffer;
   readonly ids: GPUBuffer;
+  readonly images: ImageRows;
   private readonly links: GPUBuffer;
   private readonly spans: GPUBuffer;
   private readonly ropeTable: GPUBuffer;
@@ -50,6 +52,8 @@ export class Transformer {
   private readonly gpu: Gpu;
   /** Element i counts the keys that the tokens before i see. Only differences within one call of `setTokens` mean anything. */
   private readonly keysSeen: Float64Array;
+  /** What `setTokens` found of images, until the next forward pass takes it. */
+  private featureRuns: FeatureRun[] = [];
 
   constructor(
     allocator: Allocator,
@@ -60,6 +64,7 @@ export class Transformer {
   ) {
     this.gpu = allocator.gpu;
     this.architecture = weights.layout.architecture;
+    this.images = new ImageRows(this.architecture);
     this.activations = allocateActivations(allocator, weights.layout, plan);
     this.tokens = allocator.words('tokens', tokenCapacity(plan) * RECORD_WORDS);
     this.ids = allocator.words('ids', tokenCapacity(plan));
@@ -83,11 +88,14 @@ export class Transformer {
 
   /** `records` has RECORD_WORDS words a token. */
   setTokens(firstToken: number, ids: readonly number[], records: readonly number[]): void {
-    const strayId = ids.find((id) => !(id >= 0 && id < this.architecture.vocabSize));
+    const strayId = ids
+      .map((id) => this.images.tokenOf(id))
+      .find((id) => !(id >= 0 && id < this.architecture.vocabSize));
     if (strayId !== undefined) throw new RangeError(`Token id ${strayId} is outside the model's vocabulary`);
     for (let i = 0; i * RECORD_WORDS < records.length; i++) {
       this.keysSeen[firstToken + i + 1] = this.keysSeen[firstToken + i] + records[i * RECORD_WORDS] + 1;
     }
+    this.featureRuns = this.images.runsIn(ids);
     this.gpu.write(this.ids, Uint32Array.from(ids), firstToken * 4);
     this.gpu.write(this.tokens, Uint32Array.from(records), firstToken * RECORD_WORDS * 4);
   }
@@ -100,6 +108,10 @@ export class Transformer {
     const { layout } = this.weights;
     for (const table of this.weights.shards(layout.embedding)) {
       gatherRows(this.gpu, { ...this.embedded(batch, this.activations.residuals[0]), table });
+    }
+    for (const { start, data } of this.featureRuns.splice(0)) {
+      const { buffer, offset } = from(this.activations.residuals[0], batch.firstRow + start);
+      this.gpu.write(buffer, data, offset * 4);
     }
     for (let index = 0; index < layout.layers.length; index++) {
       this.layerForward(this.frame(index, batch), this.scratch(batch));

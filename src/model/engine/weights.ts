@@ -6,7 +6,7 @@
 import type { Shard } from '../../gpu/kernels/rows.ts';
 import { bytesPerElement, type View } from '../../gpu/view.ts';
 import type { Allocator } from './allocator.ts';
-import type { Layout, Matrix } from './layout.ts';
+import type { Layout, Matrix, MatrixSet } from './layout.ts';
 
 export type Bank = 'values' | 'gradients' | 'firstMoments' | 'secondMoments' | 'reference';
 
@@ -29,17 +29,17 @@ function cut({ rows, columns, dtype }: Matrix, maxBytes: number): { firstRow: nu
   }));
 }
 
-function frozenOf({ matrices }: Layout): Matrix[] {
+function frozenOf({ matrices }: MatrixSet): Matrix[] {
   return matrices.filter(({ trained }) => !trained);
 }
 
-export class Weights {
+export class Weights<Laid extends MatrixSet = Layout> {
   readonly arenas: Arena[] = [];
   private readonly placed = new Map<Matrix, Map<Bank, Shard[]>>();
 
   constructor(
     allocator: Allocator,
-    readonly layout: Layout,
+    readonly layout: Laid,
     banks: readonly Bank[],
     maxBytes: number,
     /** Has the same frozen weights, which are then shared with it. */

@@ -2,7 +2,7 @@
 import { expect, onTestFinished, type TestContext } from 'vitest';
 import type { Gpu } from '../../gpu/device.ts';
 import { Policy, type PolicyOptions, type Sequence } from '../policy.ts';
-import type { HostTensors, PretrainedModel, TrainedWeights } from '../types.ts';
+import type { HostTensors, ImageFeatures, PretrainedModel, TrainedWeights } from '../types.ts';
 import { largestDifference, worstTensor } from './comparison.ts';
 
 /** The objective is the sum of each token's log-probability and entropy, times these weights. */
@@ -13,6 +13,7 @@ export interface WeightedSequence {
   readonly entropy_weights: readonly number[];
   /** Under a grammar, the ids that each token was drawn from. */
   readonly allowed_ids?: readonly (readonly number[])[];
+  readonly features?: readonly ImageFeatures[];
 }
 
 export interface Scored {
@@ -39,9 +40,9 @@ export async function testPolicy(
   return policy;
 }
 
-export function sequenceOf({ prompt_ids, completion_ids, allowed_ids }: WeightedSequence): Sequence {
+export function sequenceOf({ prompt_ids, completion_ids, allowed_ids, features }: WeightedSequence): Sequence {
   const allowed = allowed_ids?.map((listed) => ({ size: listed.length, listed }));
-  return { promptIds: prompt_ids, completionIds: completion_ids, allowed };
+  return { promptIds: prompt_ids, completionIds: completion_ids, allowed, images: features };
 }
 
 export async function engineScores(

@@ -18,7 +18,7 @@ export interface RandomModel {
 function randomTensors(shapes: ReadonlyMap<string, readonly number[]>, random: Random): HostTensors {
   const entries = [...shapes].map(([name, shape]) => {
     const centre = name.includes('norm') ? 1 : 0;
-    const reach = shape.length === 1 || name.includes('lora_B') ? 0.3 : 2 / Math.sqrt(shape[1]);
+    const reach = shape.length === 1 || name.includes('lora_B') ? 0.3 : 2 / Math.sqrt(elementCount(shape.slice(1)));
     const data = new Float32Array(elementCount(shape));
     for (let i = 0; i < data.length; i++) data[i] = centre + reach * (2 * random.next() - 1);
     return [name, { shape, data }] as const;

@@ -1,0 +1,46 @@
+/** Messages as plain text, and as lists of texts and images. */
+import { InputError } from '../../base/errors.ts';
+import type { ChatMessage, ContentPart, PromptMessage } from '../types.ts';
+
+/** Where an image goes, both in a data set's text and in what a chat template writes. */
+export const IMAGE_MARK = '<image>';
+
+export function withParts(message: PromptMessage): PromptMessage & { content: readonly ContentPart[] } {
+  const { content } = message;
+  return { ...message, content: typeof content === 'string' ? [{ type: 'text', text: content }] : content };
+}
+
+/** For a text model. */
+export function withText(message: PromptMessage, modelName: string): ChatMessage {
+  const texts = withParts(message).content.map((part) => {
+    if (part.type === 'text') return part.text;
+    throw new InputError(
+      `${modelName} reads text only, and a message has an image. Use a vision model such as SmolVLM.`,
+    );
+  });
+  return { ...message, content: texts.join('') };
+}
+
+/**
+ * Puts `count` images into a chat, by verl's rule: each `<image>` in a user's message takes the next one. If there is
+ * no such mark, they open the last message of the user. With no images, a mark stays text. `place` is for errors.
+ */
+export function withImages(messages: readonly ChatMessage[], count: number, place: string): readonly PromptMessage[] {
+  if (count === 0) return messages;
+  const pieces = messages.map(({ role, content }) => (role === 'user' ? content.split(IMAGE_MARK) : [content]));
+  const marks = pieces.flat().length - messages.length;
+  const last = messages.findLastIndex(({ role }) => role === 'user');
+  if (last < 0) throw new InputError(`${place}: there is an image, but no message of the user to show it in`);
+  if (marks === 0) pieces[last].unshift(...Array<string>(count).fill(''));
+  else if (marks !== count) {
+    throw new InputError(`${place}: the prompt says ${IMAGE_MARK} ${marks} time(s), but there are ${count} image(s)`);
+  }
+  return messages.map((message, index) => {
+    if (pieces[index].length === 1) return message;
+    const content = pieces[index].flatMap((text, i): ContentPart[] => [
+      ...(i > 0 ? [{ type: 'image' } as const] : []),
+      ...(text ? [{ type: 'text', text } as const] : []),
+    ]);
+    return { ...message, content };
+  });
+}
