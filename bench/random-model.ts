@@ -3,7 +3,8 @@ import { Random } from '../src/base/random.ts';
 import { elementCount } from '../src/model/dtypes.ts';
 import { tensorNamed } from '../src/model/safetensors.ts';
 import { expectedTensors } from '../src/model/tensor-names.ts';
-import type { Architecture, PretrainedModel, TensorInfo, Tokenizer } from '../src/model/types.ts';
+import type { Architecture, PretrainedModel, PromptMessage, TensorInfo, Tokenizer } from '../src/model/types.ts';
+import { withText } from '../src/model/vision/messages.ts';
 import { randomBf16 } from './random-values.ts';
 
 const NAME = 'a random model';
@@ -16,14 +17,15 @@ const CYCLE = 1_000_003;
 /** Its text is the ids, written out. It has no stop id, so every rollout runs to length. */
 function numberTokenizer(size: number): Tokenizer {
   const encode = (text: string): number[] => text.match(/\d+/g)?.map(Number) ?? [];
+  const textOf = (message: PromptMessage): string => withText(message, 'The random model').content;
   return {
     size,
     stopIds: [],
     specialIds: new Set(),
     encode,
     decode: (ids) => ids.join(' '),
-    chatText: (messages) => messages.map(({ content }) => content).join(''),
-    encodeChat: (messages) => messages.flatMap(({ content }) => encode(content)),
+    chatText: (messages) => messages.map(textOf).join(''),
+    encodeChat: (messages) => messages.map(textOf).flatMap(encode),
   };
 }
 
