@@ -10,11 +10,14 @@ import { folderFiles, writeFiles } from '../src/cli/folder.ts';
 import { withGpu } from '../src/cli/gpu.ts';
 import { packagePath } from '../src/cli/package-folder.ts';
 import { printResult, say } from '../src/cli/terminal.ts';
+import { scanImage } from '../src/data/scans.ts';
 import type { Gpu } from '../src/gpu/device.ts';
 import { mergedFiles } from '../src/model/export.ts';
 import { Policy, type Sequence } from '../src/model/policy.ts';
 import { openModel } from '../src/model/pretrained.ts';
 import type { PretrainedModel, Tokenizer, TrainedWeights } from '../src/model/types.ts';
+import { withImages } from '../src/model/vision/messages.ts';
+import { Sight } from '../src/model/vision/sight.ts';
 import { supervisedStep } from '../src/rl/warm-up.ts';
 import { RECIPES, type Recipe } from './starter/recipes.ts';
 import { untrainedFiles } from './starter/untrained.ts';
@@ -30,13 +33,18 @@ const REPORT_EVERY = 50;
 
 type Schooling = NonNullable<Recipe['schooling']>;
 
-function batchAt({ lesson }: Schooling, step: number, tokenizer: Tokenizer): Sequence[] {
+async function batchAt({ lesson }: Schooling, step: number, tokenizer: Tokenizer, sight: Sight): Promise<Sequence[]> {
   const random = new Random(SEED, STREAM.lessons, step);
-  return Array.from({ length: BATCH_SIZE }, (_, index) => {
-    const { messages, pieces } = lesson(step * BATCH_SIZE + index, random);
-    const completionIds = [...tokenizer.encode(pieces.join('')), tokenizer.stopIds[0]];
-    return { promptIds: tokenizer.encodeChat(messages), completionIds };
-  });
+  const batch: Sequence[] = [];
+  for (let index = 0; index < BATCH_SIZE; index++) {
+    const { messages, images = [], pieces } = lesson(step * BATCH_SIZE + index, random);
+    batch.push({
+      promptIds: tokenizer.encodeChat(withImages(messages, images.length, 'a lesson')),
+      images: await sight.see(images, { name: 'the lessons', image: scanImage }),
+      completionIds: [...tokenizer.encode(pieces.join('')), tokenizer.stopIds[0]],
+    });
+  }
+  return batch;
 }
 
 async function pretrain(gpu: Gpu, model: PretrainedModel, { schooling }: Recipe): Promise<TrainedWeights> {
@@ -44,11 +52,12 @@ async function pretrain(gpu: Gpu, model: PretrainedModel, { schooling }: Recipe)
   const policy = await Policy.create(gpu, model, { seed: SEED, workload });
   if (!schooling) return policy.trainedWeights();
   const { steps } = schooling;
+  const sight = new Sight(gpu, model);
   const began = performance.now();
   const losses: number[] = [];
   for (let step = 0; step < steps; step++) {
     const learningRate = PEAK_LEARNING_RATE * Math.min((step + 1) / WARM_UP_STEPS, 1 - step / steps);
-    const { loss, gradNorm } = await supervisedStep(policy, batchAt(schooling, step, model.tokenizer), {
+    const { loss, gradNorm } = await supervisedStep(policy, await batchAt(schooling, step, model.tokenizer, sight), {
       ...ADAM,
       learningRate,
     });

@@ -1,4 +1,4 @@
-/** What RLPR's and ROSA's presets have to achieve on held-out cases. Each function names the bars that were missed. */
+/** What the methods' presets have to achieve on held-out cases. Each function names the bars that were missed. */
 import { totalVariation } from '../../src/methods/rosa/optimum.ts';
 import { heldOut, missed, type FinishedRun } from './results.ts';
 
@@ -42,4 +42,12 @@ export function parityMisses(rosa: FinishedRun, plain: FinishedRun): string[] {
 
 export function lengthsMisses(rosa: FinishedRun): string[] {
   return missed({ 'ROSA puts 0.1 or more in every length band': massesOf(rosa, BANDS).every((mass) => mass >= 0.1) });
+}
+
+export function evoPiMisses({ seed, start, end }: FinishedRun): string[] {
+  const blind = heldOut(end, 'shuffled_images/accuracy') - heldOut(end, 'question_only_accuracy');
+  return missed({
+    [`at seed ${seed}, accuracy rises by 0.1 or more`]: heldOut(end, 'accuracy') - heldOut(start, 'accuracy') >= 0.1,
+    [`at seed ${seed}, shuffled images bring it within 0.06 of the question alone`]: Math.abs(blind) <= 0.06,
+  });
 }

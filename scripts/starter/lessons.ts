@@ -41,6 +41,8 @@ const OVERCONFIDENCE = { slope: 0.6, meanBoldness: 2.1, boldnessSpread: 0.9, noi
 
 export interface Lesson {
   readonly messages: ChatMessage[];
+  /** Ids of generated scans. */
+  readonly images?: readonly string[];
   /** The completion, without its stop token. */
   readonly pieces: string[];
 }

@@ -15,6 +15,7 @@ const BYTE_LEVEL = { type: 'ByteLevel', add_prefix_space: false, trim_offsets: f
 
 export interface Vocabulary {
   readonly size: number;
+  idOf(phrase: string): number;
   /** By file name. */
   readonly files: Readonly<Record<'tokenizer.json' | 'tokenizer_config.json', object>>;
 }
@@ -59,5 +60,9 @@ export function vocabularyOf(phrases: readonly string[], chatTemplate = CHAT_TEM
     clean_up_tokenization_spaces: false,
     chat_template: chatTemplate,
   };
-  return { size: BYTES + added.length, files: { 'tokenizer.json': tokenizer, 'tokenizer_config.json': config } };
+  return {
+    size: BYTES + added.length,
+    idOf: (phrase) => BYTES + added.indexOf(phrase),
+    files: { 'tokenizer.json': tokenizer, 'tokenizer_config.json': config },
+  };
 }

@@ -5,13 +5,16 @@ import { clinicCase } from '../../src/data/clinic.ts';
 import { PARITY_NUMBERS } from '../../src/data/parity.ts';
 import { lessonOn, type Lesson } from './lessons.ts';
 import { vocabularyOf, type Vocabulary } from './phrase-tokenizer.ts';
+import { SCANS_ENCODER, SCANS_VOCABULARY, scansLesson } from './scans.ts';
 import { SUMS_VOCABULARY, sumsLesson } from './sums.ts';
 import { CLINIC_VOCABULARY } from './vocabulary.ts';
 
 export interface Recipe {
   readonly vocabulary: Vocabulary;
   readonly shape: { readonly width: number; readonly mlpWidth: number; readonly layers: number };
-  /** Without it, the model keeps its random weights. Lesson `index` is on a training case that no other lesson has. */
+  /** Makes it a vision model, whose encoder keeps its random weights. */
+  readonly encoder?: typeof SCANS_ENCODER;
+  /** Without it, the model keeps its random weights. Lessons are on training cases only. */
   readonly schooling?: { readonly steps: number; readonly lesson: (index: number, random: Random) => Lesson };
 }
 
@@ -25,6 +28,12 @@ export const RECIPES: Readonly<Record<StarterModel, Recipe>> = {
     vocabulary: SUMS_VOCABULARY,
     shape: { width: 64, mlpWidth: 128, layers: 2 },
     schooling: { steps: 2000, lesson: sumsLesson },
+  },
+  'starter:scans': {
+    vocabulary: SCANS_VOCABULARY,
+    shape: { width: 64, mlpWidth: 128, layers: 2 },
+    encoder: SCANS_ENCODER,
+    schooling: { steps: 1200, lesson: scansLesson },
   },
   'starter:blank': {
     // Its template adds no markers, so a reply carries straight on from the prompt's numbers.

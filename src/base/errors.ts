@@ -7,3 +7,6 @@ export class InputError extends Error {
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
+
+/** Something outside the run, such as a judge, gave no usable answer. Nothing stood in for it, and the work can be tried again. */
+export class UnavailableError extends InputError {}

@@ -6,6 +6,7 @@ export const STARTER = 'starter';
 export const STARTER_MODELS = {
   [STARTER]: 'Starter',
   'starter:sums': 'Starter for sums and fruit',
+  'starter:scans': 'Starter that sees images',
   'starter:blank': 'Starter with random weights',
 } as const;
 
@@ -15,6 +16,7 @@ export const STARTER_DATA = {
   'starter:sums': 'sums in three steps',
   'starter:fruit': 'three right answers',
   'starter:parity': 'three numbers',
+  'starter:scans': 'toy scans',
 } as const;
 
 export type StarterModel = keyof typeof STARTER_MODELS;

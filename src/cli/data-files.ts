@@ -6,9 +6,11 @@ import { InputError } from '../base/errors.ts';
 import { isHubId } from '../base/hub.ts';
 import { MissingSplitError } from '../data/dataset.ts';
 import { EVIDENCES_FILE } from '../data/ddxplus.ts';
+import type { ImageAccess } from '../data/images.ts';
 import type { DataKeys } from '../data/keys.ts';
 import { DATA_EXTENSION, inOneFormat, splitOfName } from '../data/split-names.ts';
 import { openFile, statOf } from './folder.ts';
+import { imagesBeside } from './images.ts';
 import { inputFile } from './input-file.ts';
 
 export interface DataFile {
@@ -16,6 +18,7 @@ export interface DataFile {
   open(): Promise<ByteSource>;
   /** The release_evidences.json that lies beside it, if any. */
   evidences(): Promise<ByteSource | undefined>;
+  readonly openImage?: ImageAccess['open'];
 }
 
 export interface DataLocation {
@@ -26,10 +29,15 @@ export interface DataLocation {
 }
 
 function diskFile(path: string): DataFile {
-  return { name: path, open: () => inputFile(path), evidences: () => openFile(join(dirname(path), EVIDENCES_FILE)) };
+  return {
+    name: path,
+    open: () => inputFile(path),
+    evidences: () => openFile(join(dirname(path), EVIDENCES_FILE)),
+    openImage: imagesBeside(path),
+  };
 }
 
-/** `train.jsonl`, the Hub's `train-00000-of-00002.parquet`, every data file in `train/`, or a lone `cases_train.csv`. */
+/** `train.jsonl`, the Hub's `train-00000-of-00002.parquet`, every data file in `train/`, a lone `cases_train.csv`, or an image folder's `metadata.csv`. */
 async function pathsOfSplit(folder: string, split: string): Promise<string[]> {
   const stemOf = (name: string): string => name.replace(DATA_EXTENSION, '');
   const isNamedForSplit = (name: string): boolean => stemOf(name).replace(/[-_]\d+(-of-\d+(-\w+)?)?$/, '') === split;
@@ -39,6 +47,7 @@ async function pathsOfSplit(folder: string, split: string): Promise<string[]> {
     { path: join(folder, 'data'), holds: isNamedForSplit },
     { path: join(folder, split), holds: () => true },
     { path: folder, holds: hasItsWord },
+    { path: folder, holds: (name: string) => split === 'train' && stemOf(name) === 'metadata' },
   ];
   for (const { path, holds } of places) {
     if (!(await statOf(path))?.isDirectory()) continue;

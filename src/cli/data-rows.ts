@@ -3,6 +3,7 @@ import type { ByteSource } from '../base/bytes.ts';
 import { InputError } from '../base/errors.ts';
 import { describeBadRow, type BadRows } from '../data/bad-rows.ts';
 import type { Row } from '../data/dataset.ts';
+import type { ImageAccess } from '../data/images.ts';
 import { keysOf, mappingOf, type DataKeys } from '../data/keys.ts';
 import type { PlanOptions } from '../data/plan.ts';
 import { MappingNeeded, readRows } from '../data/read.ts';
@@ -40,14 +41,19 @@ export interface SplitReading {
   readonly keys: Partial<DataKeys>;
   readonly bad: BadRows;
   readonly keepColumns?: boolean;
+  /** Without it, images are passed over. */
+  readonly keepImage?: ImageAccess['keep'];
   /** Called as each file is opened. */
   readonly onFile?: (source: ByteSource, options: PlanOptions) => Promise<void>;
 }
 
 export async function* rowsOfFiles(files: readonly DataFile[], reading: SplitReading): AsyncGenerator<Row> {
-  const { keys, bad, keepColumns, onFile } = reading;
+  const { keys, bad, keepColumns, keepImage: keep, onFile } = reading;
   for (const file of files) {
-    const [source, options] = [await file.open(), await planOptions(file, keys)];
+    const [source, options] = [
+      await file.open(),
+      { ...(await planOptions(file, keys)), images: keep && { open: file.openImage, keep } },
+    ];
     await onFile?.(source, options);
     const onProgress = (fraction: number): void => showProgress(`reading ${file.name}: ${Math.floor(100 * fraction)}%`);
     try {

@@ -10,7 +10,13 @@ import { firstRows, splitsOf } from '../data/splits.ts';
 import { locate, type DataFile, type DataLocation } from './data-files.ts';
 import { rowsOfFiles, settleBadRows } from './data-rows.ts';
 
+/** Images are read only for a model that sees them, so a text model is not refused for a bad one. */
+interface Seeing {
+  readonly seesImages?: boolean;
+}
+
 type DataConfig = DataKeys &
+  Seeing &
   Pick<
     TrainConfig,
     'dataset_name' | 'dataset_train_split' | 'dataset_test_split' | 'eval_dataset_name' | 'eval_sample_size' | 'seed'
@@ -21,16 +27,24 @@ const STARTER_TEST_ROWS = 1000;
 
 async function readDataset(
   files: readonly DataFile[],
-  keys: Partial<DataKeys>,
+  keys: Partial<DataKeys> & Seeing,
   { limit = Infinity, keepColumns = false } = {},
 ): Promise<Dataset> {
   const rows: Row[] = [];
   const bad = new BadRows();
-  for await (const row of limit > 0 ? rowsOfFiles(files, { keys, bad, keepColumns }) : []) {
+  const images = new Map<string, Uint8Array>();
+  const keepImage = keys.seesImages
+    ? (id: string, bytes: Uint8Array) => void images.set(id, images.get(id) ?? bytes.slice())
+    : undefined;
+  for await (const row of limit > 0 ? rowsOfFiles(files, { keys, bad, keepColumns, keepImage }) : []) {
     if (rows.push(row) >= limit) break;
   }
   settleBadRows(bad, rows.length, keys);
-  const dataset = datasetOf(files.length === 1 ? files[0].name : `${files[0].name} and ${files.length - 1} more`, rows);
+  const dataset = datasetOf(
+    files.length === 1 ? files[0].name : `${files[0].name} and ${files.length - 1} more`,
+    rows,
+    images,
+  );
   return keys.dataset_answers_are === 'aliases' ? asAliases(dataset) : dataset;
 }
 
@@ -42,7 +56,7 @@ export function starterSplit(name: StarterData, split: string, limit = Infinity)
 
 /** The first `limit` rows of one split, with their other columns. A lone file is every split of itself. */
 export async function loadSplit(
-  keys: Partial<DataKeys> & { readonly dataset_name: string },
+  keys: Partial<DataKeys> & Seeing & { readonly dataset_name: string },
   split: string,
   limit?: number,
 ): Promise<Dataset> {

@@ -1,13 +1,21 @@
 /** Writes a run into its folder. */
 import { createReadStream } from 'node:fs';
-import { open, readdir, rm, truncate } from 'node:fs/promises';
+import { open, readdir, readFile, rm, truncate } from 'node:fs/promises';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { textFile } from '../base/bytes.ts';
 import { messageOf } from '../base/errors.ts';
 import type { LoggedStep } from '../base/metric-log.ts';
 import { configToYaml } from '../config/yaml.ts';
-import { CONFIG_FILE, LOG_FILES, METRICS_FILE, ROLLOUTS_FILE, stepOfLine } from '../run-folder/logs.ts';
+import {
+  CONFIG_FILE,
+  LOG_FILES,
+  methodFilesIn,
+  METRICS_FILE,
+  ROLLOUTS_FILE,
+  ROUNDS_FILE,
+  stepOfLine,
+} from '../run-folder/logs.ts';
 import { readLogEntries } from '../run-folder/read-log.ts';
 import { readRetention } from '../run-folder/retention.ts';
 import { runFile } from '../run-folder/run-file.ts';
@@ -60,6 +68,24 @@ export async function loggedMetrics(folder: RunFolder): Promise<LoggedStep[]> {
   return steps;
 }
 
+async function latestMethodFiles(folder: RunFolder): Promise<Map<string, string>> {
+  const path = join(folder.path, ROUNDS_FILE);
+  const line = (await readFile(path, 'utf8').catch(() => '')).split('\n').at(-2);
+  return line ? methodFilesIn(line) : new Map<string, string>();
+}
+
+/** Takes the method's files back with their log. One that the user has edited stays. */
+async function cutRounds(folder: RunFolder, step: number): Promise<void> {
+  const before = await latestMethodFiles(folder);
+  await cutLog(join(folder.path, ROUNDS_FILE), step);
+  const after = await latestMethodFiles(folder);
+  for (const [name, written] of before) {
+    const [path, kept] = [join(folder.path, name), after.get(name)];
+    if (kept === written || (await readFile(path, 'utf8').catch(() => written)) !== written) continue;
+    await (kept === undefined ? rm(path, { force: true }) : writeFiles(folder.path, [textFile(name, kept)]));
+  }
+}
+
 export function diskStore(folder: RunFolder): RunStore {
   const pathOf = (name: string): string => join(folder.path, name);
   return {
@@ -69,9 +95,17 @@ export function diskStore(folder: RunFolder): RunStore {
       if (config.log_completions) await appendText(pathOf(ROLLOUTS_FILE), '');
     },
     async append(entries) {
-      for (const { file, text } of entries) await appendText(pathOf(file), text);
+      for (const { file, text } of entries) {
+        await appendText(pathOf(file), text);
+        if (file === ROUNDS_FILE)
+          await writeFiles(
+            folder.path,
+            [...methodFilesIn(text)].map(([name, json]) => textFile(name, json)),
+          );
+      }
     },
     async cutLogs(ends) {
+      await cutRounds(folder, ends[ROUNDS_FILE]);
       for (const file of LOG_FILES) await cutLog(pathOf(file), ends[file]);
       for (const name of (await readdir(folder.path)).filter(isDraftName)) await rm(pathOf(name), { recursive: true });
     },

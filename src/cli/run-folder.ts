@@ -60,9 +60,11 @@ export class RunFolder {
   }
 
   /** The first entry that a new run would write over. */
-  async firstRunFile(): Promise<string | undefined> {
+  async firstRunFile(more: readonly string[] = []): Promise<string | undefined> {
     const names = await namesIn(this.path);
-    return OWN_NAMES.find((name) => names.includes(name)) ?? checkpointSteps(names).map(checkpointName).at(0);
+    return (
+      [...OWN_NAMES, ...more].find((name) => names.includes(name)) ?? checkpointSteps(names).map(checkpointName).at(0)
+    );
   }
 
   async read(): Promise<RunOnDisk> {

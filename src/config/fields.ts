@@ -92,3 +92,9 @@ export function optional<Value>(inner: Field<Value>): Field<Value | null> {
 export function orWhenNone<Value>(inner: Field<Value>, fallback: Value): Field<Value> {
   return optional(inner).transform((value) => value ?? fallback);
 }
+
+export const address = field('an http or https address with no password or query in it', (value) => {
+  const url = typeof value === 'string' && URL.canParse(value.trim()) ? new URL(value.trim()) : undefined;
+  const isPlain = url && /^https?:$/.test(url.protocol) && url.username + url.password + url.search === '';
+  return isPlain ? url.origin + url.pathname.replace(/(\/chat\/completions)?\/*$/, '') : undefined;
+});

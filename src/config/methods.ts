@@ -1,6 +1,8 @@
 /** What each method asks of a config. Its keys are spread into schema.ts. */
+import { EVO_PI_REWARDS, evoPiConflicts } from './evo-pi.ts';
 import type { Conflict } from './fields.ts';
 import { multiAnswerConflicts, REWARD_NAMES } from './multi-answer.ts';
+import type { PresetName } from './presets.ts';
 import { RLPR_REWARDS, rlprConflicts } from './rlpr.ts';
 import { rosaConflicts } from './rosa.ts';
 import type { ConfigKey, TrainConfig } from './schema.ts';
@@ -13,6 +15,10 @@ interface MethodRules {
   readonly defaults?: (isSet: (key: string) => boolean) => Partial<Record<ConfigKey, unknown>>;
   /** Whether it scores with the weights that RL started from. */
   readonly readsReference?: (config: TrainConfig) => boolean;
+  /** Set if it pays for free reasoning in think tags: the preset that a small real model learns with. */
+  readonly reasoningPreset?: PresetName;
+  /** Whether its reward takes a forward pass of the policy. */
+  readonly rescores?: boolean;
 }
 
 export const METHOD_RULES: Readonly<Record<TrainConfig['method'], MethodRules>> = {
@@ -23,11 +29,23 @@ export const METHOD_RULES: Readonly<Record<TrainConfig['method'], MethodRules>> 
     defaults: (isSet) =>
       isSet('reward_funcs') ? {} : { reward_funcs: ['probability', 'format'], reward_weights: [0.9, 0.1] },
     readsReference: (config) => config.rlpr_debias,
+    reasoningPreset: 'smollm2-rlpr',
+    rescores: true,
   },
   rosa: {
     rewards: REWARD_NAMES,
     conflicts: (config) => [...multiAnswerConflicts(config), ...rosaConflicts(config)],
     defaults: () => ({ loss_type: 'dr_grpo', num_generations_eval: null }),
+  },
+  'evo-pi': {
+    rewards: EVO_PI_REWARDS,
+    conflicts: evoPiConflicts,
+    // With these weights, any right answer outranks any wrong one.
+    defaults: (isSet) => ({
+      metric_for_best_model: 'accuracy',
+      ...(!isSet('reward_funcs') && { reward_funcs: EVO_PI_REWARDS, reward_weights: [1, 0.1, 0.5] }),
+    }),
+    reasoningPreset: 'smolvlm-evo-pi',
   },
 };
 

@@ -1,5 +1,6 @@
 /** Ready-made configs. Each lists only what differs from the defaults. */
 import { isStarterModel, type StarterModel } from '../base/starters.ts';
+import { EVO_PI_PRESETS } from './evo-pi-presets.ts';
 import type { Preset } from './schema.ts';
 import { SMOLLM2_PRESETS } from './smollm2-presets.ts';
 import { STARTER_PRESETS } from './starter-presets.ts';
@@ -59,7 +60,14 @@ const paper: Preset = {
   },
 };
 
-const presets = { ...STARTER_PRESETS, ...SUMS_PRESETS, ...SMOLLM2_PRESETS, 'as-shipped': asShipped, paper };
+const presets = {
+  ...STARTER_PRESETS,
+  ...SUMS_PRESETS,
+  ...EVO_PI_PRESETS,
+  ...SMOLLM2_PRESETS,
+  'as-shipped': asShipped,
+  paper,
+};
 
 export type PresetName = keyof typeof presets;
 
@@ -75,6 +83,7 @@ export function isPresetName(name: string): name is PresetName {
 export const OWN_PRESETS: Readonly<Record<StarterModel, PresetName>> = {
   starter: 'starter',
   'starter:sums': 'starter-rlpr',
+  'starter:scans': 'starter-evo-pi',
   'starter:blank': 'rosa-parity',
 };
 

@@ -99,7 +99,8 @@ export function faultsOf(key: string, value: unknown): string[] {
   return (configKeys[key].safeParse(value).error?.issues ?? []).map(({ path: [index], message }) =>
     Array.isArray(value) && typeof index === 'number'
       ? `entry ${index + 1} of ${key} must be ${message}, not ${quote(value[index])}.`
-      : `${key} must be ${message}, not ${quote(value)}.`,
+      : // An address that is refused may have a password in it.
+        `${key} must be ${message}${key.endsWith('_url') ? '' : `, not ${quote(value)}`}.`,
   );
 }
 

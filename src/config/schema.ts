@@ -5,6 +5,7 @@
 import { z } from 'zod';
 import { PROJECTIONS, type Projection } from '../model/types.ts';
 import { customRewards, rewardNames } from './custom-rewards.ts';
+import { evoPiKeys } from './evo-pi.ts';
 import {
   anyNumber,
   flag,
@@ -31,7 +32,7 @@ const projections = listOf(oneOf([...PROJECTIONS, 'all-linear'])).transform((nam
 );
 
 const runKeys = {
-  method: oneOf(['multi-answer', 'rlpr', 'rosa']).default('multi-answer'),
+  method: oneOf(['multi-answer', 'rlpr', 'rosa', 'evo-pi']).default('multi-answer'),
   run_name: optional(text),
   seed: integer(0, 2 ** 32 - 1).default(42),
   gpu_memory_gib: positive.default(2),
@@ -66,6 +67,7 @@ const dataKeys = {
   dataset_answer_separator: optional(text),
   dataset_source_column: optional(text),
   dataset_completion_column: optional(text),
+  dataset_image_column: optional(text),
   dataset_evidences_file: optional(text),
   dataset_answers_are: oneOf(['different', 'aliases']).default('different'),
   dataset_skip_bad_rows: flag.default(false),
@@ -156,6 +158,7 @@ const reportingKeys = {
   eval_steps: orWhenNone(integer(1), 10),
   eval_sample_size: integer(0).default(100),
   num_generations_eval: optional(integer(1)).default(1),
+  eval_shuffled_images: flag.default(false),
   log_completions: flag.default(false),
   metric_for_best_model: optional(text),
   greater_is_better: optional(flag),
@@ -173,6 +176,7 @@ export const configKeys = {
   ...multiAnswerKeys,
   ...rlprKeys,
   ...rosaKeys,
+  ...evoPiKeys,
   ...samplingKeys,
   ...batchKeys,
   ...filterKeys,

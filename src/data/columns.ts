@@ -14,6 +14,7 @@ export interface RowRules {
   readonly answers: readonly string[];
   readonly source?: string;
   readonly completion?: string;
+  readonly image?: string;
   readonly style: AnswerStyle;
   /** For a layout that words the case itself. */
   readonly writeCase?: (fields: Fields) => string;

@@ -20,6 +20,8 @@ export interface Row {
   /** The golds by meaning, heaviest first, where the data says how much each meaning weighs. */
   readonly clusters?: readonly Cluster[];
   readonly source?: string;
+  /** Ids for `Dataset.image`. That of a file is its SHA-256. */
+  readonly images?: readonly string[];
   /** Set when the text came from a `prompt` column, which the user message labels differently. */
   readonly isWritingPrompt?: boolean;
   /** A target for the supervised warm-up. */
@@ -38,6 +40,8 @@ export interface Dataset {
   readonly name: string;
   readonly size: number;
   rows(indices: readonly number[]): Promise<Row[]>;
+  /** A JPEG or a PNG. Only a data set whose rows have images has it. */
+  readonly image?: (id: string) => Promise<Uint8Array>;
 }
 
 export interface Splits {
@@ -48,8 +52,13 @@ export interface Splits {
 
 export type GeneratedSplit = 'train' | 'held-out';
 
-export function datasetOf(name: string, rows: readonly Row[]): Dataset {
-  return { name, size: rows.length, rows: (indices) => Promise.resolve(indices.map((index) => rows[index])) };
+export function datasetOf(name: string, rows: readonly Row[], images?: ReadonlyMap<string, Uint8Array>): Dataset {
+  return {
+    name,
+    size: rows.length,
+    rows: (indices) => Promise.resolve(indices.map((index) => rows[index])),
+    ...(images?.size && { image: (id: string) => Promise.resolve(images.get(id)!) }),
+  };
 }
 
 const SCAN_BATCH = 512;
@@ -67,6 +76,7 @@ export function asAliases(dataset: Dataset): Dataset {
   return {
     name: dataset.name,
     size: dataset.size,
+    image: dataset.image,
     rows: async (indices) => (await dataset.rows(indices)).map((row) => ({ ...row, aliases: true })),
   };
 }

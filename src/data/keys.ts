@@ -7,6 +7,7 @@ export interface MappingKeys {
   readonly dataset_answer_separator: string | null;
   readonly dataset_source_column: string | null;
   readonly dataset_completion_column: string | null;
+  readonly dataset_image_column: string | null;
 }
 
 export interface DataKeys extends MappingKeys {
@@ -25,6 +26,7 @@ export function mappingOf(keys: Partial<MappingKeys>): ColumnMapping | undefined
     separator: keys.dataset_answer_separator ?? undefined,
     source: keys.dataset_source_column ?? undefined,
     completion: keys.dataset_completion_column ?? undefined,
+    image: keys.dataset_image_column ?? undefined,
   };
   return Object.values(mapping).some((value) => value !== undefined) ? mapping : undefined;
 }
@@ -37,5 +39,6 @@ export function keysOf(mapping: ColumnMapping = {}): MappingKeys {
     dataset_answer_separator: mapping.separator || null,
     dataset_source_column: column(mapping.source),
     dataset_completion_column: column(mapping.completion),
+    dataset_image_column: column(mapping.image),
   };
 }

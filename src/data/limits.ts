@@ -5,6 +5,7 @@ export const MAX_QUOTED_LENGTH = 1_000_000;
 export const MAX_DEPTH = 64;
 export const MAX_COLUMNS = 2_000;
 export const MAX_ANSWERS = 1_000;
+export const MAX_IMAGES = 16;
 /** Text packs about 10 to 1. */
 export const MAX_GZIP_RATIO = 500;
 export const MAX_FOOTER_BYTES = 64 * 2 ** 20;

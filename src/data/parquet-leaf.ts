@@ -43,6 +43,11 @@ const readerOf = (bytes: Uint8Array): { view: DataView; offset: number } => ({
   offset: 0,
 });
 
+/** How `datasets` stores the bytes of an image or a sound. Any other byte array is taken for text. */
+export function holdsBytes({ name, type }: SchemaTree['element']): boolean {
+  return name === 'bytes' && type === 'BYTE_ARRAY';
+}
+
 function checkPage(header: PageHeader, bytesLeft: number): void {
   const { compressed_page_size: packed, uncompressed_page_size: unpacked } = header;
   const values = (header.data_page_header ?? header.data_page_header_v2 ?? header.dictionary_page_header)?.num_values;
@@ -74,6 +79,7 @@ export class LeafReader {
       schemaPath,
       compressors,
       parsers: DEFAULT_PARSERS,
+      utf8: !holdsBytes(element),
     };
     this.isFlat = isFlatColumn(schemaPath);
     this.fullyDefined = getMaxDefinitionLevel(schemaPath);

@@ -7,10 +7,11 @@ import type { ByteSource } from '../base/bytes.ts';
 import { InputError, messageOf } from '../base/errors.ts';
 import { sum } from '../base/statistics.ts';
 import { inWords, MAX_COLUMNS, MAX_DEPTH, MAX_FOOTER_BYTES } from './limits.ts';
-import { LeafReader } from './parquet-leaf.ts';
+import { holdsBytes, LeafReader } from './parquet-leaf.ts';
 import type { FileRecord, ScanOptions, Table } from './table.ts';
 
 const BATCH_ROWS = 256;
+const BATCH_ROWS_WITH_FILES = 8;
 /** The footer's length, then `PAR1`. */
 const TRAILER_BYTES = 8;
 
@@ -24,9 +25,8 @@ function leavesOf(node: SchemaTree): SchemaTree[] {
   return node.children.length > 0 ? node.children.flatMap(leavesOf) : [node];
 }
 
-/** How `datasets` stores images and audio. */
 function holdsFiles(node: SchemaTree): boolean {
-  return leavesOf(node).some(({ element }) => element.name === 'bytes' && element.type === 'BYTE_ARRAY');
+  return leavesOf(node).some(({ element }) => holdsBytes(element));
 }
 
 async function readFooter(source: ByteSource): Promise<FileMetaData> {
@@ -85,14 +85,16 @@ async function* recordsOf(
   const wanted = parquetSchema(metadata).children.filter(
     ({ element, children }) => options?.wants?.(element.name, children.length > 0) ?? true,
   );
-  const unread = wanted.filter(holdsFiles).map(({ element }): [string, unknown] => [element.name, new Uint8Array()]);
-  const nodes = wanted.filter((node) => !holdsFiles(node));
+  const isUnread = (node: SchemaTree): boolean => holdsFiles(node) && !options?.wantsFiles?.(node.element.name);
+  const unread = wanted.filter(isUnread).map(({ element }): [string, unknown] => [element.name, new Uint8Array()]);
+  const nodes = wanted.filter((node) => !isUnread(node));
+  const batchRows = nodes.some(holdsFiles) ? BATCH_ROWS_WITH_FILES : BATCH_ROWS;
   let done = 0;
   try {
     for (const group of metadata.row_groups.filter(({ num_rows }) => num_rows > 0)) {
       const columns = nodes.map((node) => openColumn(source, metadata, group, node));
       for (const end = done + Number(group.num_rows); done < end;) {
-        const count = Math.min(BATCH_ROWS, end - done);
+        const count = Math.min(batchRows, end - done);
         const batches: unknown[][] = [];
         for (const column of columns) batches.push(await column.take(count));
         for (let row = 0; row < count; row++) {

@@ -5,6 +5,7 @@ import { FINAL_ANSWER, isPlural, type AnswerStyle } from './answers.ts';
 import { tidy } from './cells.ts';
 import type { RowRules } from './columns.ts';
 import { DDXPLUS_ANSWERS, DDXPLUS_PATIENT, EVIDENCES_FILE, patientOf, readEvidences } from './ddxplus.ts';
+import { findImageColumn, type ImageAccess } from './images.ts';
 import { Columns, guessAnswers, guessProblem, recognise } from './layouts.ts';
 import { plainName } from './names.ts';
 import { numberNotice, numberStyleOf } from './numbers.ts';
@@ -18,6 +19,7 @@ export interface PlanOptions {
   readonly mapping?: ColumnMapping;
   /** DDXPlus's release_evidences.json. */
   readonly evidences?: ByteSource;
+  readonly images?: ImageAccess;
 }
 
 interface Remarks {
@@ -119,11 +121,35 @@ function whatIsLeftOut(columns: Columns, problem: readonly string[]): string[] {
     if (columns.filledCells(name).length > 0)
       notices.push(`"${name}" is not in the case's text. Map it too if it is needed.`);
   }
-  if (columns.has('images') || columns.has('image')) notices.push('images are not read: the model sees only the text.');
   return notices;
 }
 
-export async function planReading(source: ByteSource, { mapping: given = {}, evidences }: PlanOptions): Promise<Plan> {
+async function chooseImages(
+  file: string,
+  columns: Columns,
+  { mapping: { image: given } = {}, images: access }: PlanOptions,
+  { notices }: Remarks,
+): Promise<string | undefined> {
+  const column =
+    access && (given === undefined ? await findImageColumn(columns, access) : optionalColumn(file, columns, given, ''));
+  if (!column && given === undefined && (columns.has('images') || columns.has('image'))) {
+    notices.push(
+      access
+        ? 'images are not read: their files did not come with the table. Give the folder that holds both.'
+        : 'images are not read: the model sees only the text.',
+    );
+  }
+  return column || undefined;
+}
+
+/** Rows with images are told apart by their modality, if they have one. */
+function usualSource(columns: Columns, hasImages: boolean): string {
+  const names = [...(hasImages ? ['modality', 'modality_type', 'extra_info.modality'] : []), 'source', 'data_source'];
+  return names.find((name) => columns.has(name)) ?? 'source';
+}
+
+export async function planReading(source: ByteSource, options: PlanOptions): Promise<Plan> {
+  const { mapping: given = {}, evidences } = options;
   const expected = [...(given.problem ?? []), ...(given.answers ?? []), ...DDXPLUS_PATIENT, DDXPLUS_ANSWERS];
   const table = await openTable(source, expected);
   const sample = await sampleOf(table);
@@ -136,6 +162,7 @@ export async function planReading(source: ByteSource, { mapping: given = {}, evi
   const [problem, answers, layout] = chooseColumns(columns, given, remarks);
   const style = chooseStyle(table, columns, answers, given.separator || undefined, remarks);
   remarks.notices.push(...whatIsLeftOut(columns, problem));
+  const image = await chooseImages(source.name, columns, options, remarks);
 
   const isPatient =
     sameColumns(
@@ -151,18 +178,14 @@ export async function planReading(source: ByteSource, { mapping: given = {}, evi
   const rules: RowRules = {
     problem,
     answers,
-    source: optionalColumn(
-      source.name,
-      columns,
-      given.source,
-      columns.has('data_source') && !columns.has('source') ? 'data_source' : 'source',
-    ),
+    source: optionalColumn(source.name, columns, given.source, usualSource(columns, image !== undefined)),
     completion: optionalColumn(
       source.name,
       columns,
       given.completion,
       answers.map(plainName).includes('completion') ? '' : 'completion',
     ),
+    image,
     style,
     writeCase: isPatient ? (fields) => patientOf(fields, words) : undefined,
   };
@@ -174,6 +197,7 @@ export async function planReading(source: ByteSource, { mapping: given = {}, evi
     separator: style.separator,
     source: shown('source'),
     completion: shown('completion') || undefined,
+    image: given.image ?? (image && (columns.find(image) ?? image)),
   };
   return { table, sample, columns, layout, mapping, rules, ...remarks };
 }

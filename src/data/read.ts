@@ -1,10 +1,12 @@
 /** A data file as Rows, in constant memory. */
 import type { ByteSource } from '../base/bytes.ts';
 import { InputError } from '../base/errors.ts';
+import { IMAGE_MARK } from '../base/image-file.ts';
 import { describeBadRow } from './bad-rows.ts';
 import { WEIGHT_COLUMNS } from './clusters.ts';
 import { extraCells, rowOf, standInsFor, type RowRules } from './columns.ts';
 import type { Row } from './dataset.ts';
+import { imagesOf, type ImageAccess } from './images.ts';
 import { ANSWER_COLUMNS, TEXT_COLUMNS } from './names.ts';
 import { liesIn } from './paths.ts';
 import { planReading, type PlanOptions } from './plan.ts';
@@ -35,7 +37,7 @@ export class MappingNeeded extends InputError {
 
 const TOTALS = /^(grand |sub)?totals?:?$/i;
 
-export function interpret(file: string, { place, fields, fault }: FileRecord, rules: RowRules): Row | BadRow {
+function interpret(file: string, { place, fields, fault }: FileRecord, rules: RowRules): Row | BadRow {
   if (fault !== undefined) return { file, place, cause: fault };
   try {
     const row = rowOf(fields, rules);
@@ -48,9 +50,31 @@ export function interpret(file: string, { place, fields, fault }: FileRecord, ru
   }
 }
 
-function neededPaths({ problem, answers, source, completion }: RowRules): string[] {
+/** The same, with its images, if the rules have a column of them. */
+export async function interpretWithImages(
+  file: string,
+  record: FileRecord,
+  rules: RowRules,
+  access: ImageAccess = {},
+): Promise<Row | BadRow> {
+  const row = interpret(file, record, rules);
+  if (!rules.image || 'cause' in row) return row;
+  try {
+    const images = await imagesOf(record.fields, rules.image, access);
+    const marks = row.problem.split(IMAGE_MARK).length - 1;
+    if (marks > 0 && marks !== images.length) {
+      throw new RowFault(`the case says ${IMAGE_MARK} ${marks} time(s), but there are ${images.length} image(s).`);
+    }
+    return images.length > 0 ? { ...row, images } : row;
+  } catch (error) {
+    if (error instanceof RowFault) return { file, place: record.place, cause: error.message };
+    throw error;
+  }
+}
+
+function neededPaths({ problem, answers, source, completion, image }: RowRules): string[] {
   const standIns = [...standInsFor(problem, TEXT_COLUMNS), ...standInsFor(answers, ANSWER_COLUMNS)];
-  return [...problem, ...answers, ...standIns, ...WEIGHT_COLUMNS, source ?? '', completion ?? ''].filter(
+  return [...problem, ...answers, ...standIns, ...WEIGHT_COLUMNS, source ?? '', completion ?? '', image ?? ''].filter(
     (path) => path !== '',
   );
 }
@@ -65,9 +89,12 @@ async function* rowsOf(source: ByteSource, options: ReadOptions): AsyncGenerator
   const paths = neededPaths(rules);
   const wants = (column: string, isNested: boolean): boolean =>
     (keepColumns && !isNested) || paths.some((path) => liesIn(path, column));
-  for await (const record of table.records({ wants, onProgress, onNotice })) {
+  const wantsFiles = (column: string): boolean => rules.image !== undefined && liesIn(rules.image, column);
+  for await (const record of table.records({ wants, wantsFiles, onProgress, onNotice })) {
     signal?.throwIfAborted();
-    const outcome = interpret(source.name, record, rules);
+    const outcome = rules.image
+      ? await interpretWithImages(source.name, record, rules, options.images)
+      : interpret(source.name, record, rules);
     if ('problem' in outcome) yield keepColumns ? { ...outcome, ...extraCells(record.fields, rules) } : outcome;
     else if (onBadRow) onBadRow(outcome);
     else throw new InputError(describeBadRow(outcome));

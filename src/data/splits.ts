@@ -8,7 +8,7 @@ const MAX_HELD_OUT_SHARE = 0.2;
 const HOLD_OUT_STREAM = 0x401d;
 
 function view(dataset: Dataset, size: number, indexOf: (position: number) => number): Dataset {
-  return { name: dataset.name, size, rows: (positions) => dataset.rows(positions.map(indexOf)) };
+  return { name: dataset.name, size, image: dataset.image, rows: (positions) => dataset.rows(positions.map(indexOf)) };
 }
 
 export function firstRows(dataset: Dataset, count: number): Dataset {
@@ -19,12 +19,33 @@ export function heldOutCount(rows: number, wanted: number): number {
   return Math.min(wanted, Math.floor(rows * MAX_HELD_OUT_SHARE));
 }
 
-/** Sets `size` random rows aside, or a fifth of them all if that is fewer. Both parts keep the file's order. */
-export function holdOut(dataset: Dataset, size: number, seed: number): Splits {
+/** For each row, the rows that have the same first image. */
+async function rowsByImage(dataset: Dataset): Promise<number[][]> {
+  const groups = new Map<string, number[]>();
+  const fellows: number[][] = [];
+  for await (const { images } of scan(dataset)) {
+    const group = (images && groups.get(images[0])) ?? [];
+    if (images) groups.set(images[0], group);
+    group.push(fellows.length);
+    fellows.push(group);
+  }
+  return fellows;
+}
+
+/**
+ * Sets `size` random rows aside, or a fifth of them all if that is fewer. Both parts keep the file's order. Questions about
+ * one image stay together, which may add a few, unless they are most of the rows.
+ */
+export async function holdOut(dataset: Dataset, size: number, seed: number): Promise<Splits> {
   const count = heldOutCount(dataset.size, size);
   const random = new Random(seed, HOLD_OUT_STREAM);
   const chosen = new Set<number>();
-  while (chosen.size < count) chosen.add(random.integer(dataset.size));
+  const fellows = dataset.image && count > 0 ? await rowsByImage(dataset) : [];
+  while (chosen.size < count) {
+    const index = random.integer(dataset.size);
+    const together = fellows.at(index) ?? [index];
+    for (const each of together.length > dataset.size / 2 ? [index] : together) chosen.add(each);
+  }
   const heldOut = Uint32Array.from(chosen).sort();
   const train = new Uint32Array(dataset.size).map((_, index) => index).filter((index) => !chosen.has(index));
   return {
@@ -36,20 +57,21 @@ export function holdOut(dataset: Dataset, size: number, seed: number): Splits {
 /** Says so if held-out cases are also trained on, which would flatter their scores. */
 export async function overlapNotice({ train, heldOut }: Splits): Promise<string | undefined> {
   const unseen = new Set<string>();
-  for await (const { problem } of scan(heldOut)) unseen.add(problem);
+  for await (const { problem, images } of scan(heldOut)) unseen.add(images?.[0] ?? problem);
   const cases = unseen.size;
   if (cases === 0) return undefined;
-  for await (const { problem } of scan(train)) unseen.delete(problem);
+  for await (const { problem, images } of scan(train)) unseen.delete(images?.[0] ?? problem);
   if (unseen.size === cases) return undefined;
-  return `${heldOut.name}: ${cases - unseen.size} of ${cases} held-out cases are also training cases, which flatters their scores.`;
+  const what = heldOut.image ? 'images' : 'cases';
+  return `${heldOut.name}: ${cases - unseen.size} of ${cases} held-out ${what} are also training ${what}, which flatters their scores.`;
 }
 
 /** What a run trains and is scored on: the first rows of `test` where there is one, else rows set aside from `train`. */
-export function splitsOf(
+export async function splitsOf(
   config: { readonly eval_sample_size: number; readonly seed: number },
   train: Dataset,
   test?: Dataset,
-): Splits {
+): Promise<Splits> {
   return test
     ? { train, heldOut: firstRows(test, config.eval_sample_size) }
     : holdOut(train, config.eval_sample_size, config.seed);

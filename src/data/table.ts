@@ -18,6 +18,8 @@ export interface FileRecord {
 export interface ScanOptions {
   /** Says which columns are needed, for the formats that can pass the others over. */
   readonly wants?: (column: string, isNested: boolean) => boolean;
+  /** Says which columns of files, such as images, are to be read. The others come as empty bytes. */
+  readonly wantsFiles?: (column: string) => boolean;
   readonly onProgress?: ProgressListener;
   readonly onNotice?: (text: string) => void;
 }

@@ -14,6 +14,7 @@ export interface ColumnMapping {
   readonly separator?: string;
   readonly source?: string;
   readonly completion?: string;
+  readonly image?: string;
 }
 
 export type DataFormat = 'jsonl' | 'json' | 'csv' | 'parquet';
@@ -60,6 +61,8 @@ export interface Inspection {
   /** The previewed records under `mapping`. */
   readonly rows: readonly Row[];
   readonly badRows: readonly BadRow[];
+  /** The images of the first few of `rows`, by id. */
+  readonly images: ReadonlyMap<string, Uint8Array>;
 }
 
 export type AnswerMeaning = 'different' | 'aliases';

@@ -1,20 +1,25 @@
 /** The published dimensions and sizes of well-known Hub models, so that they can be judged with no request. */
 import { parseArchitecture } from '../model/architecture.ts';
 import type { Architecture } from '../model/types.ts';
+import { VISION_TYPE } from '../model/vision/config.ts';
 
 export const SMOLLM2_135M = 'HuggingFaceTB/SmolLM2-135M-Instruct';
 export const SMOLLM2_360M = 'HuggingFaceTB/SmolLM2-360M-Instruct';
+export const SMOLVLM_256M = 'HuggingFaceTB/SmolVLM-256M-Instruct';
 
 const SMOLLM2 = { model_type: 'llama', vocab_size: 49_152, max_position_embeddings: 8192 };
 const QWEN2 = { model_type: 'qwen2', vocab_size: 151_936, max_position_embeddings: 32_768 };
 const QWEN3 = { model_type: 'qwen3', vocab_size: 151_936, max_position_embeddings: 40_960 };
 const OWN_HEAD = { tie_word_embeddings: false };
+const SMOLVLM = { ...SMOLLM2, ...OWN_HEAD, vocab_size: 49_280 };
+const SIGLIP = { hidden_size: 768, num_attention_heads: 12, image_size: 512, patch_size: 16 };
 
 type Dimensions = [layers: number, width: number, mlpWidth: number, heads: number, kvHeads: number];
 
 const MODELS = new Map<string, [config: object, dimensions: Dimensions, weightBytes: number]>([
   [SMOLLM2_135M, [SMOLLM2, [30, 576, 1536, 9, 3], 269_060_552]],
   [SMOLLM2_360M, [SMOLLM2, [32, 960, 2560, 15, 5], 723_674_912]],
+  [SMOLVLM_256M, [SMOLVLM, [30, 576, 1536, 9, 3], 513_028_808]],
   ['Qwen/Qwen2.5-0.5B-Instruct', [QWEN2, [24, 896, 4864, 14, 2], 988_097_824]],
   ['Qwen/Qwen2.5-1.5B-Instruct', [QWEN2, [28, 1536, 8960, 12, 2], 3_087_467_144]],
   [
@@ -48,5 +53,12 @@ export function knownModel(id: string): KnownModel | undefined {
     num_attention_heads: heads,
     num_key_value_heads: kvHeads,
   };
-  return { architecture: parseArchitecture(config, id), weightBytes };
+  const seeing = {
+    model_type: VISION_TYPE,
+    image_token_id: 49_190,
+    scale_factor: 4,
+    vision_config: SIGLIP,
+    text_config: config,
+  };
+  return { architecture: parseArchitecture(family === SMOLVLM ? seeing : config, id), weightBytes };
 }

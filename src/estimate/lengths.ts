@@ -1,5 +1,6 @@
 /** How many tokens a typical prompt and reply will have, from a few rows. */
 import { mean, sum } from '../base/statistics.ts';
+import { METHOD_RULES } from '../config/methods.ts';
 import type { TrainConfig } from '../config/schema.ts';
 import type { Dataset, Row } from '../data/dataset.ts';
 import { fillLayout, layoutOf } from '../methods/multi-answer/layout.ts';
@@ -24,6 +25,8 @@ export interface Lengths {
 const SAMPLE_ROWS = 128;
 /** A chat template's markers around each message. */
 const TOKENS_A_MESSAGE = 5;
+/** SmolVLM-256M's. */
+const USUAL_IMAGE_TOKENS = 64;
 /** Stands in for data that is not here yet: about 150 tokens. */
 const SOME_ROW: Row = { problem: 'The patient has some pain. '.repeat(25), answers: ['Acute bronchitis'] };
 
@@ -45,7 +48,7 @@ export async function sampleRows(dataset: Dataset | undefined): Promise<Row[]> {
 export function lengthRange(
   config: TrainConfig,
   rows: readonly Row[],
-  { taught, tokenizer }: { readonly taught: boolean; readonly tokenizer?: Pick<Tokenizer, 'encode'> },
+  { taught, tokenizer }: { readonly taught: boolean; readonly tokenizer?: Pick<Tokenizer, 'encode' | 'imageTokens'> },
 ): [least: Lengths, most: Lengths] {
   const count = (text: string): number => tokenizer?.encode(text).length ?? roughTokenCount(text);
   const marker = tokenizer ? 1 : TOKENS_A_MESSAGE;
@@ -63,7 +66,7 @@ export function lengthRange(
   const pieces = layout.map((_, index) => mean(replies.map((reply) => reply[index])));
   const isDrawn = (index: number): boolean => {
     const part = layout[index];
-    const isFreeReasoning = config.method === 'rlpr';
+    const isFreeReasoning = METHOD_RULES[config.method].reasoningPreset !== undefined;
     return typeof part !== 'string' && (part.role === 'answer' || part.role === 'confidence' || isFreeReasoning);
   };
 
@@ -73,7 +76,8 @@ export function lengthRange(
   const slotTokens = sum(pieces.filter((_, index) => isDrawn(index)));
   const asking = askerFor(config);
   const shared = marker + count(asking.systemPrompt);
-  const prompts = rows.map((row) => 2 * marker + count(asking.messages(row).at(-1)!.content));
+  const seen = ({ images = [] }: Row): number => images.length * (tokenizer?.imageTokens ?? USUAL_IMAGE_TOKENS);
+  const prompts = rows.map((row) => 2 * marker + seen(row) + count(asking.messages(row).at(-1)!.content));
   const least = {
     shared,
     prompt: mean(prompts),

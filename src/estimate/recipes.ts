@@ -3,6 +3,7 @@
  * The values are those of the small model's preset. The method, the rewards and the data stay, and so does whatever
  * the user has already set to suit a small run.
  */
+import { METHOD_RULES } from '../config/methods.ts';
 import { PRESETS, type PresetName } from '../config/presets.ts';
 import { resolveConfig } from '../config/resolve.ts';
 import type { TrainConfig } from '../config/schema.ts';
@@ -54,9 +55,13 @@ function formatAdvice(config: TrainConfig): Advice[] {
   ];
   // Fixed or shortened reasoning would leave nothing to learn where its length is what is paid.
   if (config.method === 'rosa' && config.rosa_rewards === 'lengths') return [grammar];
-  if (config.method === 'rlpr') {
-    const length = Math.min(config.max_completion_length, presetConfig('smollm2-rlpr').max_completion_length);
-    return [grammar, [{ max_completion_length: length }, 'Room for short reasoning, which is what RLPR pays for.']];
+  const { reasoningPreset } = METHOD_RULES[config.method];
+  if (reasoningPreset) {
+    const length = Math.min(config.max_completion_length, presetConfig(reasoningPreset).max_completion_length);
+    return [
+      grammar,
+      [{ max_completion_length: length }, 'Room for short reasoning, which is what this method pays for.'],
+    ];
   }
   return [
     grammar,
@@ -104,7 +109,7 @@ function scheduleAdvice(config: TrainConfig, preset: TrainConfig): Advice[] {
 }
 
 export function smallModelAdvice(config: TrainConfig): Advice[] {
-  const preset = presetConfig(config.method === 'rlpr' ? 'smollm2-rlpr' : 'smollm2');
+  const preset = presetConfig(METHOD_RULES[config.method].reasoningPreset ?? 'smollm2');
   const { sft_steps, sft_batch_size, sft_learning_rate } = preset;
   return [
     ...loraAdvice(config, preset),

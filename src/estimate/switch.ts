@@ -2,10 +2,11 @@
 import { InputError, messageOf } from '../base/errors.ts';
 import { STARTER } from '../base/starters.ts';
 import { differingKeys } from '../config/diff.ts';
+import { METHOD_RULES } from '../config/methods.ts';
 import type { ConfigKey, TrainConfig } from '../config/schema.ts';
 import type { Architecture } from '../model/types.ts';
 import { checkModelFits } from '../rl/set-up.ts';
-import { knownModel, SMOLLM2_135M, SMOLLM2_360M } from './known-models.ts';
+import { knownModel, SMOLLM2_135M, SMOLLM2_360M, SMOLVLM_256M } from './known-models.ts';
 import { memoryVerdict, type MemoryVerdict } from './memory.ts';
 import { loraAdvice, smallModelAdvice, starterAdvice, type Advice } from './recipes.ts';
 
@@ -50,15 +51,19 @@ function rename(model: string, reason: string): Advice[] {
 
 /** The smallest change first. The starter is offered when its architecture is given and the cases are generated. */
 export function modelSwitches(config: TrainConfig, architecture: Architecture, starter?: Architecture): ModelSwitch[] {
-  const toSmolLm2 = (id: string, reason: string): ModelSwitch | undefined => {
+  const toModel = (id: string, reason: string): ModelSwitch | undefined => {
     const model = knownModel(id);
     return model && switched(config, model.architecture, [...rename(id, reason), ...smallModelAdvice(config)]);
   };
   return [
     config.use_peft ? undefined : switched(config, architecture, loraAdvice(config)),
-    toSmolLm2(SMOLLM2_135M, 'The smallest real model, and the one that these settings were chosen on.'),
-    toSmolLm2(SMOLLM2_360M, 'A larger model that still fits. It takes about three times as long as the 135M one.'),
-    starter && config.dataset_name === STARTER && config.method !== 'rlpr'
+    ...(architecture.vision
+      ? [toModel(SMOLVLM_256M, 'The smallest real model that sees images.')]
+      : [
+          toModel(SMOLLM2_135M, 'The smallest real model, and the one that these settings were chosen on.'),
+          toModel(SMOLLM2_360M, 'A larger model that still fits. It takes about three times as long as the 135M one.'),
+        ]),
+    starter && config.dataset_name === STARTER && !METHOD_RULES[config.method].reasoningPreset
       ? switched(config, starter, [
           ...rename(STARTER, 'It comes with the app, and knows the generated cases.'),
           ...starterAdvice(config),

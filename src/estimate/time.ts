@@ -1,5 +1,6 @@
 /** Counts the engine's work, pass by pass, and prices it at an adapter's measured speed. */
 import { sum } from '../base/statistics.ts';
+import { METHOD_RULES } from '../config/methods.ts';
 import type { TrainConfig } from '../config/schema.ts';
 import type { Layout } from '../model/engine/layout.ts';
 import type { Plan } from '../model/engine/plan.ts';
@@ -133,13 +134,14 @@ export function trainingTime(
   const samples = config.num_generations;
   // The reference policy's and the old policy's log-probabilities, and RLPR's reward, are taken once a batch.
   const rescorings =
-    (Number(config.beta > 0) + Number(updatesPerBatch > 1) + Number(config.method === 'rlpr')) / config.num_iterations;
+    (Number(config.beta > 0) + Number(updatesPerBatch > 1) + Number(METHOD_RULES[config.method].rescores ?? false)) /
+    config.num_iterations;
   const step =
     costs.sample({ cases: promptsPerBatch, samples }) / updatesPerBatch +
     costs.update({ cases: promptsPerBatch / updatesPerPass, samples }, lengths.drawn, rescorings);
 
   const interval = { no: totalSteps, steps: config.eval_steps, epoch: stepsPerEpoch }[config.eval_strategy];
-  const evaluations = 1 + Math.ceil(totalSteps / Math.max(1, interval));
+  const evaluations = (1 + Math.ceil(totalSteps / Math.max(1, interval))) * (config.eval_shuffled_images ? 2 : 1);
   return {
     compiling: COMPILES.training * speed.compileSeconds,
     warmUp: config.sft_steps * costs.update({ cases: config.sft_batch_size, samples: 1 }, lengths.reply, 0),

@@ -3,6 +3,9 @@ import { hashKey } from '../base/random.ts';
 import { cellOf, type Row } from '../data/dataset.ts';
 import type { TextGenerator } from '../inference/generator.ts';
 import type { OnProgress } from '../model/policy.ts';
+import type { ImageFeatures } from '../model/types.ts';
+import { showing } from '../model/vision/messages.ts';
+import type { Sight } from '../model/vision/sight.ts';
 import { STREAM } from '../rl/streams.ts';
 import { followUp } from './follow-ups.ts';
 import { digestOf, type Job } from './set-up.ts';
@@ -18,17 +21,24 @@ export async function generateRows(
   job: Job,
   generator: TextGenerator,
   indices: readonly number[],
-  { signal, onProgress }: { readonly signal?: AbortSignal; readonly onProgress: OnProgress },
+  {
+    sight,
+    signal,
+    onProgress,
+  }: { readonly sight: Sight; readonly signal?: AbortSignal; readonly onProgress: OnProgress },
 ): Promise<EvaluatedRow[]> {
   const { samples, seed, temperature, maxTokens, followUps } = job.setUp;
   const { tokenizer } = generator;
   const rows = await job.rows.rows(indices);
+  const seen: (ImageFeatures[] | undefined)[] = [];
+  for (const { images } of rows) seen.push(await sight.see(images, job.rows));
   // Greedy samples are all the same, so one is enough.
   const draws = temperature === 0 ? 1 : samples;
   const requests = rows.map((row, place) => {
-    const promptIds = tokenizer.encodeChat(job.messages(row));
+    const promptIds = tokenizer.encodeChat(showing(tokenizer, job.messages(row), row));
     return Array.from({ length: promptIds.length > job.promptLimit ? 0 : draws }, (_, sample) => ({
       promptIds,
+      images: seen[place],
       key: hashKey(seed, STREAM.evaluation, indices[place], sample),
     }));
   });
@@ -41,7 +51,7 @@ export async function generateRows(
     signal,
     onProgress,
   });
-  const answered = flat.map(({ promptIds }, index) => ({ promptIds, generation: generations[index] }));
+  const answered = flat.map(({ promptIds, images }, index) => ({ promptIds, images, generation: generations[index] }));
   const outputs = await followUp(generator, followUps, answered, signal);
 
   return Promise.all(
@@ -51,7 +61,7 @@ export async function generateRows(
         index: indices[place],
         id: await rowIdOf(cellOf(row, job.hashKey) ?? row.problem),
         ...keptOf(row),
-        prompt: tokenizer.chatText(job.messages(row)),
+        prompt: tokenizer.chatText(showing(tokenizer, job.messages(row), row)),
         outputs: own.flatMap((output) => Array.from({ length: samples / draws }, () => output)),
       };
     }),
@@ -65,6 +75,7 @@ function keptOf({
   source,
   posterior,
   extra,
+  images,
 }: Row): Pick<EvaluatedRow, keyof Row & keyof EvaluatedRow> {
-  return { problem, answers, aliases, source, posterior, extra };
+  return { problem, answers, aliases, source, posterior, extra, images };
 }

@@ -55,7 +55,7 @@ export async function openRows(
         'told from the training rows. Use the file as it was, or other data.',
     );
   }
-  return { ...holdOut(train, heldOut.size, heldOut.seed).heldOut, name: `${train.name} (held-out rows)` };
+  return { ...(await holdOut(train, heldOut.size, heldOut.seed)).heldOut, name: `${train.name} (held-out rows)` };
 }
 
 const ROWS_COMPARED = 64;
@@ -64,5 +64,7 @@ async function startAlike(a: Dataset, b: Dataset): Promise<boolean> {
   if (a.size !== b.size) return false;
   const indices = Array.from({ length: Math.min(a.size, ROWS_COMPARED) }, (_, index) => index);
   const [these, those] = await Promise.all([a.rows(indices), b.rows(indices)]);
-  return these.every(({ problem }, index) => problem === those[index].problem);
+  return these.every(
+    ({ problem, images }, index) => problem === those[index].problem && images?.[0] === those[index].images?.[0],
+  );
 }

@@ -2,6 +2,7 @@
 import { mean, sum } from '../base/statistics.ts';
 import type { Generation, TextGenerator } from '../inference/generator.ts';
 import { lastElement } from '../methods/multi-answer/tags.ts';
+import type { Prompt } from '../model/engine/image-rows.ts';
 import type { Tokenizer } from '../model/types.ts';
 import type { FollowUp, Output } from './types.ts';
 
@@ -10,8 +11,7 @@ export interface Sampler extends Pick<TextGenerator, 'generate' | 'logprobs'> {
   readonly plan: { readonly sequenceLength: number };
 }
 
-export interface Answered {
-  readonly promptIds: readonly number[];
+export interface Answered extends Prompt {
   readonly generation: Generation;
 }
 
@@ -72,12 +72,12 @@ async function cue(sampler: Sampler, step: keyof typeof CUES, drafts: Draft[], s
   const { sequenceLength } = sampler.plan;
   const maxTokens = Math.min(CUES[step].maxTokens, Math.floor(sequenceLength / 2));
   const room = sequenceLength - maxTokens;
-  const requests = lacking.map(({ promptIds, generation: { completionIds, truncated }, appended }) => {
+  const requests = lacking.map(({ promptIds, images, generation: { completionIds, truncated }, appended }) => {
     const written = truncated ? completionIds : completionIds.slice(0, -1);
     const ending = sampler.tokenizer.encode(appended + words);
     // Where the model has too few positions, the start of its output goes first, and then that of the prompt.
     const excess = Math.max(0, promptIds.length + written.length + ending.length - room);
-    return { promptIds: [...promptIds, ...written.slice(excess), ...ending].slice(-room), key: 0 };
+    return { promptIds: [...promptIds, ...written.slice(excess), ...ending].slice(-room), images, key: 0 };
   });
   const replies = await sampler.generate(requests, { temperature: 0, maxTokens, signal });
   lacking.forEach((draft, index) => {
@@ -94,7 +94,7 @@ async function addProbability(sampler: Sampler, drafts: Draft[], signal?: AbortS
     const [start, end] = marks.slice(-2);
     if (marks.length < 2 || end - start >= LONGEST_SPAN) return [];
     const promptIds = [...draft.promptIds, ...completionIds.slice(0, start)];
-    return [{ draft, promptIds, completionIds: completionIds.slice(start, end) }];
+    return [{ draft, promptIds, images: draft.images, completionIds: completionIds.slice(start, end) }];
   });
   // The sampler's own log-probabilities are after the temperature and the grammar, so they are not the model's.
   const scores = spans.length > 0 ? await sampler.logprobs(spans, { signal }) : [];

@@ -1,7 +1,18 @@
 /** Every key of an eval config. Upstream's keep their names and defaults; docs/evaluation.md lists them. */
 import { z } from 'zod';
 import { isMapping } from '../config/eval-json.ts';
-import { field, flag, integer, nonNegative, oneOf, optional, orWhenNone, text, type Field } from '../config/fields.ts';
+import {
+  address,
+  field,
+  flag,
+  integer,
+  nonNegative,
+  oneOf,
+  optional,
+  orWhenNone,
+  text,
+  type Field,
+} from '../config/fields.ts';
 import { FORMAT_PATTERNS } from '../config/multi-answer.ts';
 import { CONFIG_KEYS, configKeys, type ConfigKey } from '../config/schema.ts';
 import { INHERITED_KEYS, type FollowUp, type ReadingKey } from './types.ts';
@@ -21,12 +32,6 @@ const name = field('text', (value) =>
 );
 const filledName = field('text that is not blank', (value) => name.safeParse(value).data || undefined);
 const optionalName = optional(name).transform((value) => value || null);
-
-const address = field('an http or https address with no password or query in it', (value) => {
-  const url = typeof value === 'string' && URL.canParse(value.trim()) ? new URL(value.trim()) : undefined;
-  const isPlain = url && /^https?:$/.test(url.protocol) && url.username + url.password + url.search === '';
-  return isPlain ? url.origin + url.pathname.replace(/(\/chat\/completions)?\/*$/, '') : undefined;
-});
 
 /** It may be empty, and a lone value counts as a list of one. */
 function anyListOf<Value>(item: Field<Value>): Field<readonly Value[]> {

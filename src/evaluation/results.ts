@@ -98,6 +98,7 @@ export interface RowView {
   readonly index: number;
   readonly id: number;
   readonly problem: string;
+  readonly images?: readonly string[];
   readonly answers: readonly string[];
   /** Each model's samples: null if it has not reached the row, and empty if the prompt was too long for it. */
   readonly samples: readonly (readonly SampleView[] | null)[];

@@ -24,10 +24,11 @@ function samplesOf(setUp: ModelSetUp, row: EvaluatedRow): SampleView[] {
 }
 
 export function rowViews(runs: readonly ModelRun[]): RowView[] {
-  return furthest(runs).map(({ index, id, problem, answers }) => ({
+  return furthest(runs).map(({ index, id, problem, images, answers }) => ({
     index,
     id,
     problem,
+    images,
     answers,
     samples: runs.map(({ setUp, rows }) => (index < rows.length ? samplesOf(setUp, rows[index]) : null)),
   }));

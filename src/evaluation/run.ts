@@ -5,6 +5,8 @@ import { TextGenerator } from '../inference/generator.ts';
 import { endpointJudge } from '../judge/endpoint.ts';
 import { Judge } from '../judge/judge.ts';
 import { localJudge } from '../judge/local.ts';
+import { encoderBytes } from '../model/vision/encoder.ts';
+import { Sight, type SightAids } from '../model/vision/sight.ts';
 import { generateRows } from './batch.ts';
 import { budgetOf, setUpJobs, type Job, type SetUpOptions } from './set-up.ts';
 import type { EvalProgress, EvalStore, EvaluatedRow, ModelRun, ModelSetUp } from './types.ts';
@@ -13,6 +15,7 @@ import { judgeRows } from './verdicts.ts';
 export interface EvaluationOptions extends SetUpOptions {
   readonly gpu: Gpu;
   readonly store: EvalStore;
+  readonly sightAids?: SightAids;
   readonly judgeKey?: (baseUrl: string) => string | undefined;
   /** Goes on from the store even where the config says `fresh`. */
   readonly resuming?: boolean;
@@ -80,14 +83,18 @@ class Evaluation {
 
   /** Batches start at the same rows however often the work is stopped, so that even the rounding is the same. */
   private async *batches(job: Job, from: number, report: Report): AsyncGenerator<EvaluatedRow[]> {
-    const { gpu, config, signal } = this.options;
+    const { gpu, config, sightAids, signal } = this.options;
     const { rowCount, samples } = job.setUp;
     if (from >= rowCount) return;
     const size = Math.min(rowCount, Math.ceil(outputsPerBatch(gpu, job) / samples));
+    const { base } = job.model;
+    const gate = (): void => signal?.throwIfAborted();
+    const sight = new Sight(gpu, base, { ...sightAids, budgetBytes: budgetOf(config), gate });
+    const budgetBytes = budgetOf(config) - (job.rows.image && base.architecture.vision ? encoderBytes(base) : 0);
     const loaded: TextGenerator[] = [];
     const load = async (model: Job['model'], sequenceLength: number, inFourBits?: boolean): Promise<TextGenerator> => {
       report('loading weights', from);
-      const workload = { sequenceLength, inFourBits, rollouts: size * samples, budgetBytes: budgetOf(config), signal };
+      const workload = { sequenceLength, inFourBits, rollouts: size * samples, budgetBytes, signal };
       loaded.unshift(await TextGenerator.create(gpu, model, workload));
       return loaded[0];
     };
@@ -104,13 +111,14 @@ class Evaluation {
         report('generating', first);
         const onProgress = (done: number, all: number): void =>
           report('generating', first + (indices.length * done) / Math.max(1, all));
-        const rows = await generateRows(job, generator, indices, { signal, onProgress });
+        const rows = await generateRows(job, generator, indices, { sight, signal, onProgress });
         this.tokens += sum(rows.flatMap(({ outputs }) => outputs.map(({ tokens }) => tokens)));
         if (judge) report('judging', first + indices.length);
         yield judge ? await judgeRows(judge, job.setUp, rows, signal) : rows;
       }
     } finally {
       for (const generator of loaded) generator.dispose();
+      sight.dispose();
     }
   }
 

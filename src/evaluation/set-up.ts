@@ -10,6 +10,7 @@ import type { OpenedModel, OpenOptions } from '../inference/open.ts';
 import { grammarOf } from '../methods/multi-answer/grammar.ts';
 import { surveyRows } from '../methods/multi-answer/survey.ts';
 import type { GrammarPart } from '../model/types.ts';
+import { showing } from '../model/vision/messages.ts';
 import { sha256 } from '../model/weights-hash.ts';
 import { fitOf, type Fit } from './fit.ts';
 import { followUpTokens } from './follow-ups.ts';
@@ -100,7 +101,12 @@ async function jobOf(own: Opened, all: readonly Opened[], rows: Dataset, options
     all.flatMap((each) => each.model.trainedWith ?? []),
   );
   const { config } = settings;
-  const read = await readRows(rows, (row) => tokenizer.encodeChat(settings.messages(row)), hashKey, options.signal);
+  const read = await readRows(
+    rows,
+    (row) => tokenizer.encodeChat(showing(tokenizer, settings.messages(row), row)),
+    hashKey,
+    options.signal,
+  );
 
   const { maxPositions: positions } = architecture;
   const wanted = config.max_completion_length;
@@ -143,6 +149,7 @@ async function jobOf(own: Opened, all: readonly Opened[], rows: Dataset, options
     ...model.notices,
     ...settings.notices,
     notice,
+    rows.image && !architecture.vision && 'This model reads text only, so it does not see the images.',
     config.load_in_4bit && 'The frozen weights are in 4 bits.',
     isTrainingFile(model, rows) &&
       `This model was trained on a file called ${fileNameOf(rows.name)}. Rows that it learned from flatter its scores.`,
@@ -206,7 +213,16 @@ async function readRows(
     const ids = encode(row);
     lengths.push(ids.length);
     if (cellOf(row, hashKey) === undefined) unkeyed++;
-    listing += JSON.stringify([ids, row.problem, row.answers, row.aliases, row.source, row.posterior, row.extra]);
+    listing += JSON.stringify([
+      ids,
+      row.problem,
+      row.answers,
+      row.aliases,
+      row.source,
+      row.posterior,
+      row.extra,
+      ...(row.images ?? []),
+    ]);
     if (listing.length > DIGEST_CHUNK) listing = await digestOf(listing);
   }
   return { lengths, unkeyed, digest: await digestOf(listing) };

@@ -146,6 +146,8 @@ export interface EvaluatedRow {
   readonly aliases?: boolean;
   readonly source?: string;
   readonly posterior?: Readonly<Record<string, number>>;
+  /** Their ids. The images stay with their data set. */
+  readonly images?: readonly string[];
   /** The file's other columns. */
   readonly extra?: Readonly<Record<string, string>>;
   /** As the model saw it. */

@@ -1,10 +1,11 @@
 /** A judge behind an OpenAI-compatible `/chat/completions`. Its key goes into one header and nowhere else. */
 import { z } from 'zod';
-import { InputError, messageOf } from '../base/errors.ts';
+import { messageOf, UnavailableError } from '../base/errors.ts';
 import type { AskModel, Question, Reply } from './types.ts';
+import { yesIn } from './verdict.ts';
 
 /** The judge gave no usable reply. Nothing was scored in its place, so the work can be resumed. */
-export class JudgeError extends InputError {
+export class JudgeError extends UnavailableError {
   override name = 'JudgeError';
 }
 
@@ -12,7 +13,10 @@ export interface EndpointOptions {
   /** Such as `http://localhost:8000/v1`. */
   readonly baseUrl: string;
   readonly model: string;
-  readonly key?: string;
+  /** A function is asked at each call. */
+  readonly key?: string | (() => string | undefined);
+  /** What messages call it. */
+  readonly role?: string;
   readonly concurrency?: number;
   readonly attempts?: number;
   readonly timeoutSeconds?: number;
@@ -21,9 +25,11 @@ export interface EndpointOptions {
   readonly onWait?: (seconds: number, cause: string) => void;
 }
 
-const DEFAULTS = { concurrency: 4, attempts: 5, timeoutSeconds: 60, backoffSeconds: 0.5 };
+const DEFAULTS = { role: 'judge', concurrency: 4, attempts: 5, timeoutSeconds: 60, backoffSeconds: 0.5 };
 const LONGEST_WAIT_SECONDS = 120;
 const LONGEST_QUOTE = 300;
+/** The most that every server allows. */
+const CANDIDATES = 5;
 
 const ADVICE: Readonly<Record<number, string | undefined>> = {
   401: 'Check the API key.',
@@ -32,9 +38,20 @@ const ADVICE: Readonly<Record<number, string | undefined>> = {
 };
 
 const count = z.int().nonnegative().catch(0);
+const candidate = z.object({ token: z.string(), logprob: z.number() });
+const logprobs = z
+  .object({ content: z.array(candidate.extend({ top_logprobs: z.array(candidate) })) })
+  .optional()
+  .catch(undefined);
 const replySchema = z.object({
   choices: z
-    .array(z.object({ message: z.object({ content: z.string().nullish() }), finish_reason: z.unknown().optional() }))
+    .array(
+      z.object({
+        message: z.object({ content: z.string().nullish() }),
+        finish_reason: z.unknown().optional(),
+        logprobs,
+      }),
+    )
     .min(1),
   usage: z.object({ prompt_tokens: count, completion_tokens: count }).nullish(),
 });
@@ -49,7 +66,7 @@ interface Failure {
 }
 
 export function endpointJudge(options: EndpointOptions): AskModel {
-  const endpoint = new Endpoint({ ...DEFAULTS, ...options, key: options.key?.trim() || undefined });
+  const endpoint = new Endpoint({ ...DEFAULTS, ...options });
   return (questions, signal) => endpoint.askAll(questions, signal);
 }
 
@@ -58,11 +75,20 @@ class Endpoint {
   private quietUntil = 0;
   /** Newer OpenAI models refuse the name that every other server knows. */
   private limitKey = 'max_tokens';
+  /** Some servers refuse a request for them. Most that have none just leave them out. */
+  private hasLogprobs = true;
   private queue: Promise<unknown> = Promise.resolve();
 
   constructor(private readonly options: EndpointOptions & typeof DEFAULTS) {
+    if (typeof options.key === 'string') this.key();
+  }
+
+  private key(): string | undefined {
+    const { key: given } = this.options;
+    const key = (typeof given === 'function' ? given() : given)?.trim() || undefined;
     // fetch would quote a bad header in its error.
-    if (/[^\x20-\x7e]/.test(options.key ?? '')) throw this.error('has an API key with a character that no key has.');
+    if (/[^\x20-\x7e]/.test(key ?? '')) throw this.error('has an API key with a character that no key has.');
+    return key;
   }
 
   /** Calls wait their turn, so that the bound on requests holds over all of them. */
@@ -107,8 +133,9 @@ class Endpoint {
   }
 
   private async post(question: Question, signal: AbortSignal): Promise<Reply | Failure> {
-    const { baseUrl, model, key, timeoutSeconds } = this.options;
-    const { limitKey } = this;
+    const { baseUrl, model, timeoutSeconds } = this.options;
+    const [key, { limitKey }] = [this.key(), this];
+    const graded = question.isYesOrNo && this.hasLogprobs && { logprobs: true, top_logprobs: CANDIDATES };
     const timeout = AbortSignal.timeout(Math.ceil(1000 * timeoutSeconds));
     let response: Response;
     let body: string;
@@ -116,7 +143,13 @@ class Endpoint {
       response = await fetch(`${baseUrl.replace(/\/+$/, '')}/chat/completions`, {
         method: 'POST',
         headers: { 'Content-Type': 'application/json', ...(key && { Authorization: `Bearer ${key}` }) },
-        body: JSON.stringify({ model, messages: question.messages, temperature: 0, [limitKey]: question.maxTokens }),
+        body: JSON.stringify({
+          model,
+          messages: question.messages,
+          temperature: 0,
+          [limitKey]: question.maxTokens,
+          ...graded,
+        }),
         // The cases and the key go to the address that the user saw, and to no other.
         redirect: 'manual',
         credentials: 'omit',
@@ -134,14 +167,18 @@ class Endpoint {
       this.limitKey = 'max_completion_tokens';
       return this.post(question, signal);
     }
-    return response.ok ? replyOf(body) : this.refusalOf(response, body);
+    if (graded && [400, 403, 422, 500, 501].includes(response.status) && /log_?prob/i.test(body)) {
+      this.hasLogprobs = false;
+      return this.post(question, signal);
+    }
+    return response.ok ? replyOf(body, question) : this.refusalOf(response, body);
   }
 
   private refusalOf({ status, headers }: Response, body: string): Failure {
     // A browser gives a redirect the status 0.
     if (status < 400) return { cause: 'redirects to another address. Give that address instead.' };
     const message = errorSchema.safeParse(jsonOf(body)).data?.error ?? body;
-    const { key } = this.options;
+    const key = this.key();
     // Servers quote a key that they refuse.
     const said = (key ? message.replaceAll(key, '[key]') : message).replace(/\s+/g, ' ').trim().slice(0, LONGEST_QUOTE);
     const cause = `replied with status ${status}${said && `: "${said}"`}. ${ADVICE[status] ?? ''}`.trim();
@@ -150,7 +187,7 @@ class Endpoint {
   }
 
   private error(cause: string): JudgeError {
-    return new JudgeError(`The judge ${this.options.model} at ${this.options.baseUrl} ${cause}`);
+    return new JudgeError(`The ${this.options.role} ${this.options.model} at ${this.options.baseUrl} ${cause}`);
   }
 }
 
@@ -169,15 +206,21 @@ function jsonOf(body: string): unknown {
   }
 }
 
-function replyOf(body: string): Reply | Failure {
+function replyOf(body: string, { isYesOrNo }: Question): Reply | Failure {
   const { data } = replySchema.safeParse(jsonOf(body));
   if (!data) return { cause: 'replied with something that is not a chat completion. Check the address.' };
-  const [{ message, finish_reason }] = data.choices;
+  const [{ message, finish_reason, logprobs: tokens }] = data.choices;
   const text = message.content ?? '';
   if (text.trim() === '' && finish_reason === 'length') {
     return { cause: 'used up its tokens before it wrote a word. Choose a model that does not reason first.' };
   }
-  return { text, promptTokens: data.usage?.prompt_tokens ?? 0, completionTokens: data.usage?.completion_tokens ?? 0 };
+  const firstWord = tokens?.content.find(({ token }) => /\p{L}/u.test(token))?.top_logprobs;
+  return {
+    text,
+    ...(isYesOrNo && { yes: yesIn(text, firstWord) }),
+    promptTokens: data.usage?.prompt_tokens ?? 0,
+    completionTokens: data.usage?.completion_tokens ?? 0,
+  };
 }
 
 /** The header holds seconds or a date. */

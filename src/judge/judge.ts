@@ -1,9 +1,10 @@
 /** The one way to ask a judge, local or remote. A question that it has answered is not asked again. */
-import type { AskModel, JudgeUsage, Question } from './types.ts';
+import type { AskModel, JudgeUsage, Question, Reply } from './types.ts';
 import { totalUsage } from './usage.ts';
 
-export interface Ruling {
-  readonly text: string;
+type Said = Pick<Reply, 'text' | 'yes'>;
+
+export interface Ruling extends Said {
   /** All zero when the cache answered. */
   readonly usage: JudgeUsage;
 }
@@ -13,18 +14,20 @@ const MOST_REMEMBERED = 20_000;
 export class Judge {
   usage = totalUsage([]);
   /** Oldest first. */
-  private readonly replies = new Map<string, string>();
+  private readonly replies = new Map<string, Said>();
 
   constructor(private readonly askModel: AskModel) {}
 
   /** A ruling for each question, in order. */
   async ask(questions: readonly Question[], signal?: AbortSignal): Promise<Ruling[]> {
-    const keys = questions.map(({ messages, maxTokens }) => JSON.stringify([maxTokens, messages]));
-    const texts = new Map<string, string>();
+    const keys = questions.map(({ messages, maxTokens, isYesOrNo }) =>
+      JSON.stringify([maxTokens, isYesOrNo, messages]),
+    );
+    const said = new Map<string, Said>();
     const open = new Map<string, number>();
     keys.forEach((key, index) => {
       const known = this.replies.get(key);
-      if (known !== undefined) texts.set(key, known);
+      if (known !== undefined) said.set(key, known);
       else if (!open.has(key)) open.set(key, index);
     });
 
@@ -32,17 +35,18 @@ export class Judge {
     const unanswered = asked.map((index) => questions[index]);
     const replies = asked.length > 0 ? await this.askModel(unanswered, signal) : [];
     const costs = new Map<number, JudgeUsage>();
-    replies.forEach(({ text, promptTokens, completionTokens }, place) => {
-      texts.set(keys[asked[place]], text);
-      this.remember(keys[asked[place]], text);
+    replies.forEach(({ promptTokens, completionTokens, ...reply }, place) => {
+      said.set(keys[asked[place]], reply);
+      // A verdict that could not be read is asked for again.
+      if (reply.yes !== undefined || !unanswered[place].isYesOrNo) this.remember(keys[asked[place]], reply);
       costs.set(asked[place], { requests: 1, promptTokens, completionTokens });
     });
     this.usage = totalUsage([this.usage, ...costs.values()]);
-    return keys.map((key, index) => ({ text: texts.get(key)!, usage: costs.get(index) ?? totalUsage([]) }));
+    return keys.map((key, index) => ({ ...said.get(key)!, usage: costs.get(index) ?? totalUsage([]) }));
   }
 
-  private remember(key: string, text: string): void {
-    this.replies.set(key, text);
+  private remember(key: string, reply: Said): void {
+    this.replies.set(key, reply);
     if (this.replies.size > MOST_REMEMBERED) this.replies.delete(this.replies.keys().next().value!);
   }
 }

@@ -1,12 +1,10 @@
-/** A frozen model that only reads: it gives the probability of text that it is shown. */
+/** A frozen model beside the policy: it gives the probability of text that it is shown, and can write some. */
 import type { Gpu } from '../gpu/device.ts';
 import { checkGeneratorFits, TextGenerator } from '../inference/generator.ts';
 import type { OpenedModel, OpenOptions } from '../inference/open.ts';
 import type { Sequence, TokenScores } from '../model/policy.ts';
-import type { Tokenizer } from '../model/types.ts';
 
-export interface Reader {
-  readonly tokenizer: Tokenizer;
+export interface Reader extends Pick<TextGenerator, 'tokenizer' | 'generate'> {
   readonly maxTokens: number;
   logprobs(sequences: readonly Sequence[], temperature?: number): Promise<TokenScores[]>;
 }
@@ -34,6 +32,7 @@ export async function openReader(
       loaded.set(gpu, {
         tokenizer,
         maxTokens: generator.plan.sequenceLength,
+        generate: (requests, options) => generator.generate(requests, options),
         logprobs: (sequences, temperature) => generator.logprobs(sequences, { temperature }),
       });
     }

@@ -9,10 +9,14 @@ export type JudgeChoice =
 export interface Question {
   readonly messages: readonly ChatMessage[];
   readonly maxTokens: number;
+  /** Asks for `Reply.yes`. */
+  readonly isYesOrNo?: boolean;
 }
 
 export interface Reply {
   readonly text: string;
+  /** P(yes) / (P(yes) + P(no)). Undefined unless it was asked for, and the reply says one or the other. */
+  readonly yes?: number;
   readonly promptTokens: number;
   readonly completionTokens: number;
 }

@@ -28,6 +28,8 @@ export interface CaseText {
   /** Empty, as are the golds, when a log did not record them. */
   readonly problem: string;
   readonly answers: readonly string[];
+  /** Their ids. The images stay with their data set. */
+  readonly images?: readonly string[];
   /** Best first. */
   readonly rollouts: readonly RolloutText[];
 }
@@ -40,7 +42,7 @@ export interface CaseReaders {
 
 /** A group from the loop, or one put together from the lines of `rollouts.jsonl`. */
 export interface GroupToShow {
-  readonly row: Pick<ScoredGroup['row'], 'problem' | 'answers' | 'source'>;
+  readonly row: Pick<ScoredGroup['row'], 'problem' | 'answers' | 'source' | 'images'>;
   readonly rollouts: readonly Omit<ScoredRollout, 'meanEntropy'>[];
 }
 
@@ -56,6 +58,7 @@ export function caseText({ row, rollouts }: GroupToShow, { tokenizer, describe }
   return {
     problem: row.problem,
     answers: row.answers,
+    ...(row.images && { images: row.images }),
     rollouts: rollouts
       .map((rollout) => {
         const { text, truncated, rewards, reward, advantage, probed } = rollout;

@@ -1,13 +1,15 @@
 /** The one place that knows methods by name. */
 import type { TrainConfig } from '../config/schema.ts';
 import type { Dataset, Row, Splits } from '../data/dataset.ts';
-import type { OpenModel } from '../judge/reader.ts';
 import type { Tokenizer } from '../model/types.ts';
 import type { Method } from '../rl/method.ts';
 import type { RewardInput, StartReward } from '../sandbox/types.ts';
 import type { Asking, Trained } from './asking.ts';
 import { customScorer, rewardInput, withCustomRewards } from './custom-rewards.ts';
 import type { Describe } from './description.ts';
+import { createEvoPi, exampleOf, scoreOf as scoreEvoPi } from './evo-pi/method.ts';
+import { askEvoPi, describeEvoPi, readReply } from './evo-pi/reply.ts';
+import type { StaffInputs } from './evo-pi/staff.ts';
 import { askMultiAnswer } from './multi-answer/ask.ts';
 import { describeCompletion } from './multi-answer/describe.ts';
 import { exampleReply } from './multi-answer/example-reply.ts';
@@ -20,13 +22,12 @@ import { createRosa } from './rosa/method.ts';
 import { askParity, describeParity, parityTask } from './rosa/parity.ts';
 import { rewardList } from './rosa/rewards.ts';
 
-export interface MethodInputs {
+/** `openModel` is needed if the config names models besides the policy, such as judges. */
+export interface MethodInputs extends StaffInputs {
   readonly data: Splits;
   readonly tokenizer: Tokenizer;
   /** Needed if the config has rewards of the user's own. */
   readonly startReward?: StartReward;
-  /** Needed if the config names models besides the policy, such as judges. */
-  readonly openModel?: OpenModel;
 }
 
 /** A completion from anywhere, with its row's golds. */
@@ -63,6 +64,10 @@ function taskOf(config: TrainConfig): MethodEntry {
   return config.rosa_rewards === 'parity' ? PARITY : MULTI_ANSWER;
 }
 
+function firstAnswer(answers: readonly string[], others: readonly Row[]): string {
+  return answers.at(0) ?? others.at(0)?.answers[0] ?? 'unknown';
+}
+
 const METHODS: Readonly<Record<TrainConfig['method'], MethodEntry>> = {
   'multi-answer': MULTI_ANSWER,
   rlpr: {
@@ -70,8 +75,7 @@ const METHODS: Readonly<Record<TrainConfig['method'], MethodEntry>> = {
     score: (config, { completion, answers }) => scoreOf(config, { text: completion, golds: answers, raw: NaN }).rewards,
     describe: (config) => describeReply(config.rlpr_format_mode),
     ask: askRlpr,
-    exampleReply: (config, answers, others) =>
-      guessingReply(config, answers.at(0) ?? others.at(0)?.answers[0] ?? 'unknown').join(''),
+    exampleReply: (config, answers, others) => guessingReply(config, firstAnswer(answers, others)).join(''),
   },
   rosa: {
     ...MULTI_ANSWER,
@@ -86,6 +90,13 @@ const METHODS: Readonly<Record<TrainConfig['method'], MethodEntry>> = {
     },
     describe: (config) => taskOf(config).describe(config),
     ask: (config, trained) => taskOf(config).ask(config, trained),
+  },
+  'evo-pi': {
+    create: createEvoPi,
+    score: (config, { completion, answers }) => scoreEvoPi(config, readReply(completion, answers), NaN).rewards,
+    describe: () => describeEvoPi,
+    ask: askEvoPi,
+    exampleReply: (config, answers, others) => exampleOf(config, firstAnswer(answers, others)).join(''),
   },
 };
 

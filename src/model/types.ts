@@ -125,6 +125,8 @@ export interface Tokenizer {
   /** Every id that ends a completion. The first is the one that the chat template ends a turn with. */
   readonly stopIds: readonly number[];
   readonly specialIds: ReadonlySet<number>;
+  /** The placeholders of one image. Only a vision model's tokenizer has it. */
+  readonly imageTokens?: number;
   /** Adds no special token. */
   encode(text: string): number[];
   /** Drops special tokens and cleans up no spaces. */

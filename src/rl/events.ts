@@ -1,9 +1,18 @@
 /** What a run tells the world. All of it is plain data, so it crosses a worker's boundary as it is. */
 import type { Row } from '../data/dataset.ts';
 import type { HostTensors, TrainedWeights } from '../model/types.ts';
-import type { Evaluation, Metrics, Rollout, Score } from './method.ts';
+import type { Evaluation, Interlude, Metrics, Rollout, Score } from './method.ts';
 
-export type Phase = 'reading prompts' | 'loading weights' | 'warming up' | 'evaluating' | 'rolling out' | 'updating';
+export type Phase =
+  | 'reading prompts'
+  | 'loading weights'
+  | 'warming up'
+  | 'evaluating'
+  | 'rolling out'
+  | 'updating'
+  | 'encoding images'
+  | 'judging'
+  | 'revising the principles';
 
 /** How far the current phase has come. */
 export interface Progress {
@@ -26,6 +35,9 @@ export interface ScoredGroup {
 
 export type TrainingEvent =
   | { readonly type: 'notice'; readonly text: string }
+  /** The run asks to be paused. Once it goes on, what failed is tried again. */
+  | { readonly type: 'hold'; readonly cause: 'fault' | 'question'; readonly text: string }
+  | ({ readonly type: 'interlude'; readonly step: number } & Pick<Interlude, 'files' | 'round'>)
   | { readonly type: 'warm-up'; readonly step: number; readonly loss: number; readonly gradNorm: number }
   | {
       readonly type: 'step';

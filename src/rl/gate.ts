@@ -6,9 +6,14 @@ export class Stopped extends Error {
 
 export class Gate {
   private state: 'open' | 'paused' | 'stopped' = 'open';
+  private readonly stopping = new AbortController();
   private working = false;
   private pausedMs = 0;
   private waiters: (() => void)[] = [];
+
+  get signal(): AbortSignal {
+    return this.stopping.signal;
+  }
 
   pause(): void {
     this.become('paused');
@@ -20,6 +25,7 @@ export class Gate {
 
   stop(): void {
     this.become('stopped');
+    this.stopping.abort(new Stopped());
   }
 
   /** Returns at once while the gate is open, waits out a pause, and throws `Stopped` after a stop. */

@@ -14,6 +14,8 @@ const schema = z.object({
   warmUpDone: count.optional(),
   /** The metrics of the latest step, while its held-out scores are still owed. */
   unscored: z.record(z.string(), metric).optional(),
+  /** The step after which the method last had an interlude. */
+  interludeAt: count.optional(),
   /** Absent without a filter, when the data cursor follows from the step too. */
   feed: z
     .object({
@@ -40,6 +42,7 @@ const schema = z.object({
       samples: z.array(
         z.object({
           promptIds: z.array(count).readonly(),
+          imageIds: z.array(z.string()).readonly().optional(),
           completionIds: z.array(count).readonly(),
           advantage: z.number(),
           truncated: z.boolean(),

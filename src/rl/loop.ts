@@ -4,16 +4,17 @@
  * - tokens that a grammar forced carry no gradient and count in no denominator;
  * - the entropy bonus is a mean over the update, not over each micro-batch (see loss.ts).
  */
+import { UnavailableError } from '../base/errors.ts';
 import { sum } from '../base/statistics.ts';
 import { keepsReference } from '../config/methods.ts';
 import type { TrainingEvent } from './events.ts';
 import { fillBatch, FRESH_FEED, type FeedState, type Filled } from './feed.ts';
 import { Stopped, type Gate } from './gate.ts';
+import { scoreHeldOut } from './held-out.ts';
 import type { LoopState } from './loop-state.ts';
-import type { Metrics } from './method.ts';
+import type { Metrics, RunPosition } from './method.ts';
 import { isEvaluationDue, learningRate, stepSettings } from './schedule.ts';
 import type { SetUp } from './set-up.ts';
-import { STREAM } from './streams.ts';
 import { prepareBatch, update, type Sample } from './update.ts';
 import { supervisedStep } from './warm-up.ts';
 
@@ -33,6 +34,7 @@ export class Loop {
   private feed: FeedState;
   private warmUpDone?: number;
   private unscored?: Metrics;
+  private interludeAt?: number;
 
   constructor(
     private readonly run: SetUp,
@@ -42,6 +44,7 @@ export class Loop {
     this.feed = feed;
     this.warmUpDone = run.resumed ? run.resumed.warmUpDone : 0;
     this.unscored = unscored;
+    this.interludeAt = run.resumed?.interludeAt;
     this.step = step;
     this.tokensSeen = tokensSeen;
     this.batch = batch && { ...batch, samples: batch.samples.map((sample) => run.rollouts.guided(sample)) };
@@ -55,13 +58,15 @@ export class Loop {
       const { step, unscored: metrics } = this;
       yield await this.evaluated({ type: 'step', step, metrics, groups: [], seconds: 0, tokensPerSecond: NaN });
     }
+    yield* this.interlude();
     const said = new Set<string>();
     while (this.step < schedule.totalSteps) {
-      const { notices: news, ...event } = await this.takeStep();
+      const { notices: news, ...event } = yield* patiently(() => this.takeStep());
       yield await this.evaluated(event);
       for (const text of news.filter((each) => !said.has(each))) yield { type: 'notice', text };
       news.forEach((text) => said.add(text));
       if (!Number.isFinite(event.metrics.grad_norm)) yield refusal(`Step ${event.step}`, 'learning_rate');
+      yield* this.interlude();
     }
   }
 
@@ -70,17 +75,27 @@ export class Loop {
   }
 
   get isComplete(): boolean {
-    return !this.isWarmingUp && !this.unscored && this.step >= this.run.schedule.totalSteps;
+    return !this.isWarmingUp && !this.unscored && !this.owesInterlude && this.step >= this.run.schedule.totalSteps;
+  }
+
+  private get position(): RunPosition {
+    return { step: this.step, totalSteps: this.run.schedule.totalSteps };
+  }
+
+  /** A step has one at most. */
+  private get owesInterlude(): boolean {
+    return this.interludeAt !== this.step && (this.run.method.rounds?.isDue(this.position) ?? false);
   }
 
   state(): LoopState {
-    const { batch, tokensSeen, warmUpDone, unscored, feed, run } = this;
-    const samples = batch?.samples.map((sample) => ({ ...sample, allowed: undefined }));
+    const { batch, tokensSeen, warmUpDone, unscored, interludeAt, feed, run } = this;
+    const samples = batch?.samples.map((sample) => ({ ...sample, allowed: undefined, images: undefined }));
     return {
       tokensSeen,
       optimizerSteps: run.policy.optimizer.steps,
       warmUpDone,
       unscored,
+      interludeAt,
       feed: feed === FRESH_FEED ? undefined : feed,
       method: run.method.memory?.save(),
       engine: run.engine,
@@ -89,7 +104,7 @@ export class Loop {
   }
 
   private async takeStep(): Promise<StepEvent & Pick<Filled, 'notices'>> {
-    const { config, policy, schedule, progressOf } = this.run;
+    const { config, method, policy, schedule, sight, progressOf } = this.run;
     const startedAt = this.gate.seconds();
     const { groups, notices, state, ...batch } = this.batch
       ? { ...this.batch, groups: [], notices: [], state: this.feed }
@@ -97,13 +112,14 @@ export class Loop {
     const index = this.step % schedule.updatesPerBatch;
     const rate = learningRate(config, this.step, schedule.totalSteps);
     const updated = await update(policy, config, {
-      batch: batch.samples,
+      batch: await sight.shown(batch.samples),
       index,
       learningRate: rate,
       onProgress: progressOf('updating'),
     });
 
     const step = ++this.step;
+    method.rounds?.commit();
     this.feed = state;
     this.batch = index + 1 < schedule.updatesPerBatch ? batch : undefined;
     const written = sum(batch.samples.map(({ completionIds }) => completionIds.length));
@@ -122,23 +138,37 @@ export class Loop {
   }
 
   private async drawBatch(): Promise<Batch & Omit<Filled, 'metrics'>> {
-    const { config, policy, rollouts, progressOf } = this.run;
+    const { config, policy, rollouts, sight, progressOf } = this.run;
     const filled = await fillBatch(this.run, this.feed, this.step);
     progressOf('updating')(0, 1);
-    return { ...filled, samples: await prepareBatch(policy, config, rollouts.samples(filled.groups)) };
+    return {
+      ...filled,
+      samples: await prepareBatch(policy, config, await sight.shown(rollouts.samples(filled.groups))),
+    };
   }
 
   private async *warmUp(done: number): AsyncGenerator<TrainingEvent> {
-    const { config, policy, warmUp, progressOf } = this.run;
+    const { config, policy, warmUp, sight, progressOf } = this.run;
     if (warmUp.length === 0) this.endWarmUp();
     for (let step = done + 1; step <= warmUp.length; step++) {
+      const sequences = await sight.shown(warmUp[step - 1]);
       progressOf('warming up')(step - 1, warmUp.length);
-      const result = await supervisedStep(policy, warmUp[step - 1], stepSettings(config, config.sft_learning_rate));
+      const result = await supervisedStep(policy, sequences, stepSettings(config, config.sft_learning_rate));
       this.warmUpDone = step;
       if (step === warmUp.length) this.endWarmUp();
       yield { type: 'warm-up', step, ...result };
       if (!Number.isFinite(result.gradNorm)) yield refusal(`Warm-up step ${step}`, 'sft_learning_rate');
     }
+  }
+
+  private async *interlude(): AsyncGenerator<TrainingEvent> {
+    const { method, scoring } = this.run;
+    if (!this.owesInterlude || this.unscored) return;
+    const { notices, question, ...news } = yield* patiently(() => method.rounds!.between(this.position, scoring));
+    this.interludeAt = this.step;
+    yield { type: 'interlude', step: this.step, ...news };
+    for (const text of notices) yield { type: 'notice', text };
+    if (question) yield { type: 'hold', cause: 'question', text: question };
   }
 
   private endWarmUp(): void {
@@ -149,29 +179,16 @@ export class Loop {
     this.unscored = {};
   }
 
-  /** Adds held-out scores, when they are due. Every evaluation uses the same random draws, so that two compare fairly. */
+  /** Adds held-out scores, when they are due. */
   private async evaluated(event: StepEvent): Promise<StepEvent> {
-    const { config, method, heldOut, rollouts, schedule, scoring, progressOf } = this.run;
-    const isDue = heldOut.size > 0 && isEvaluationDue(config, schedule, event.step);
-    this.unscored = isDue ? event.metrics : undefined;
-    if (!isDue) return event;
+    const { config, method, heldOut, schedule } = this.run;
+    const isDue = isEvaluationDue(config, schedule, event.step) || method.rounds?.endsAt(this.position);
+    this.unscored = isDue && heldOut.size > 0 ? event.metrics : undefined;
+    if (!this.unscored) return event;
     try {
-      const stream = [config.seed, STREAM.evaluation];
-      const groups = await rollouts.draw(
-        await heldOut.all(),
-        config.num_generations_eval,
-        stream,
-        progressOf('evaluating'),
-      );
-      const { metrics, lists, detail } = await method.evaluate(groups, scoring);
-      const named = heldOutNames({ ...metrics, constrained_decoding: rollouts.grammar ? 1 : 0 });
+      const { metrics, lists, detail } = await scoreHeldOut(this.run);
       this.unscored = undefined;
-      return {
-        ...event,
-        metrics: { ...event.metrics, ...named },
-        lists: lists && heldOutNames(lists),
-        evaluation: detail,
-      };
+      return { ...event, metrics: { ...event.metrics, ...metrics }, lists, evaluation: detail };
     } catch (error) {
       // The update has been applied, so it is still reported. A resume reports it again, with its scores.
       if (error instanceof Stopped) return event;
@@ -180,8 +197,16 @@ export class Loop {
   }
 }
 
-function heldOutNames<Value>(scores: Readonly<Record<string, Value>>): Record<string, Value> {
-  return Object.fromEntries(Object.entries(scores).map(([key, value]) => [`eval_${key}`, value]));
+/** Holds the run for as long as something that the work needs is not to be had. */
+async function* patiently<Result>(work: () => Promise<Result>): AsyncGenerator<TrainingEvent, Result> {
+  for (;;) {
+    try {
+      return await work();
+    } catch (error) {
+      if (!(error instanceof UnavailableError)) throw error;
+      yield { type: 'hold', cause: 'fault', text: error.message };
+    }
+  }
 }
 
 function refusal(step: string, key: string): TrainingEvent {

@@ -4,7 +4,8 @@ import type { TrainConfig } from '../config/schema.ts';
 import type { Row } from '../data/dataset.ts';
 import type { Gpu } from '../gpu/device.ts';
 import type { Sequence, TokenScores } from '../model/policy.ts';
-import type { ChatMessage, GrammarPart } from '../model/types.ts';
+import type { Phase } from './events.ts';
+import type { ChatMessage, GrammarPart, ImageFeatures } from '../model/types.ts';
 
 /** Numbers by name. NaN means that there was nothing to measure; files hold it as null and charts as a gap. */
 export type Metrics = Record<string, number>;
@@ -26,6 +27,8 @@ export interface Rollout {
 export interface Group {
   readonly row: Row;
   readonly promptIds: readonly number[];
+  /** Those of the row, if the model sees images. */
+  readonly images?: readonly ImageFeatures[];
   readonly rollouts: readonly Rollout[];
 }
 
@@ -82,6 +85,9 @@ export interface Scoring {
   startingLogprobs(sequences: readonly Sequence[]): Promise<TokenScores[]>;
   /** Call it between long stretches of work. It waits out a pause, and throws after a stop. */
   breathe(): Promise<void>;
+  /** Aborts at a stop, for work that waits on something else. */
+  readonly signal?: AbortSignal;
+  readonly report?: (phase: Phase, done: number, total: number) => void;
 }
 
 /** What a method carries from step to step. */
@@ -90,6 +96,30 @@ export interface Memory {
   save(): unknown;
   /** Undefined goes back to the start of the run. Throws an InputError if the state is damaged. */
   restore(saved: unknown): void;
+}
+
+export type MethodFile = 'principles.json' | 'judge.json';
+
+/** What a method did between two steps. */
+export interface Interlude {
+  /** Plain data, as it now stands. The run's folder holds the latest, and its log all of them. */
+  readonly files: Readonly<Partial<Record<MethodFile, unknown>>>;
+  /** The round that has just ended, from 1, if one has. */
+  readonly round?: number;
+  readonly notices: readonly string[];
+  /** If set, the run waits for the user. */
+  readonly question?: string;
+}
+
+/** For a method that divides a run into rounds, and works between them. What it keeps belongs in its `memory`. */
+export interface Rounds {
+  /** The update of the batch that was scored last has been applied. A step that is abandoned must leave no trace. */
+  commit(): void;
+  /** Held-out rows are scored at a round's end. */
+  endsAt(position: RunPosition): boolean;
+  /** Asked before the first step, and after each. */
+  isDue(position: RunPosition): boolean;
+  between(position: RunPosition, scoring: Scoring): Promise<Interlude>;
 }
 
 /** What a method worked out from its config and data, and a trained model needs in order to be used without them. */
@@ -116,6 +146,7 @@ export interface Method {
   evaluate(groups: readonly Group[], scoring: Scoring): Evaluation | Promise<Evaluation>;
   /** Saved with every checkpoint. */
   readonly memory?: Memory;
+  readonly rounds?: Rounds;
   /** Changes some of its keys from the next batch on. Throws an InputError for values that it cannot take. */
   adjust?(changes: Partial<TrainConfig>): void;
 }

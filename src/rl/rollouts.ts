@@ -1,6 +1,7 @@
 /** Between prompts and the engine: draws groups of rollouts, and joins them with their scores. */
 import { hashKey } from '../base/random.ts';
 import type { TrainConfig } from '../config/schema.ts';
+import type { Splits } from '../data/dataset.ts';
 import type { SamplingSettings } from '../gpu/kernels/sample.ts';
 import { completionText } from '../model/engine/draft.ts';
 import { allowedAlong, type Grammar } from '../model/engine/grammar.ts';
@@ -10,6 +11,7 @@ import type { Tokenizer } from '../model/types.ts';
 import type { ScoredGroup } from './events.ts';
 import type { Group, Scores } from './method.ts';
 import type { Prompt } from './prompts.ts';
+import type { RunSight } from './sight.ts';
 import type { Sample } from './update.ts';
 
 const MOST_LISTED_IDS = 1000;
@@ -30,6 +32,7 @@ export class Rollouts {
   constructor(
     private readonly policy: Policy,
     private readonly tokenizer: Tokenizer,
+    private readonly sight: RunSight,
     config: TrainConfig,
     readonly grammar?: Grammar,
   ) {
@@ -47,9 +50,14 @@ export class Rollouts {
     count: number,
     stream: readonly number[],
     onProgress: OnProgress,
+    split: keyof Splits = 'train',
   ): Promise<Group[]> {
+    const seen = await this.sight.ofRows(
+      prompts.map(({ row }) => row),
+      split,
+    );
     const requests = prompts.flatMap(({ promptIds }, group) =>
-      Array.from({ length: count }, (_, i) => ({ promptIds, key: hashKey(...stream, group, i) })),
+      Array.from({ length: count }, (_, i) => ({ promptIds, images: seen[group], key: hashKey(...stream, group, i) })),
     );
     onProgress(0, requests.length * this.sampling.maxTokens);
     const rollouts = (await this.policy.rollOut(requests, this.sampling, onProgress)).map((completion) => ({
@@ -59,6 +67,7 @@ export class Rollouts {
     return prompts.map(({ row, promptIds }, group) => ({
       row,
       promptIds,
+      ...(seen[group] && { images: seen[group] }),
       rollouts: rollouts.slice(group * count, (group + 1) * count),
     }));
   }
@@ -79,9 +88,9 @@ export class Rollouts {
   }
 
   samples(groups: readonly ScoredGroup[]): Sample[] {
-    return groups.flatMap(({ promptIds, rollouts }) =>
+    return groups.flatMap(({ row, promptIds, rollouts }) =>
       rollouts.map(({ completionIds, advantage, truncated, meanEntropy }) =>
-        this.guided({ promptIds, completionIds, advantage, truncated, meanEntropy }),
+        this.guided({ promptIds, imageIds: row.images, completionIds, advantage, truncated, meanEntropy }),
       ),
     );
   }

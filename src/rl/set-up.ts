@@ -11,6 +11,8 @@ import { compileGrammar } from '../model/engine/grammar.ts';
 import { gibibytes } from '../model/engine/plan.ts';
 import { checkBudget, Policy, type OnProgress, type Sequence, type Workload } from '../model/policy.ts';
 import type { Architecture, LoraConfig, PretrainedModel, TrainedWeights } from '../model/types.ts';
+import { showing } from '../model/vision/messages.ts';
+import type { SightAids } from '../model/vision/sight.ts';
 import type { Phase, Progress, Snapshot } from './events.ts';
 import type { Gate } from './gate.ts';
 import { parseLoopState, type LoopState } from './loop-state.ts';
@@ -18,6 +20,7 @@ import type { Method, Scoring } from './method.ts';
 import { Prompts } from './prompts.ts';
 import { Rollouts } from './rollouts.ts';
 import { scheduleOf, type Schedule } from './schedule.ts';
+import { RunSight, type WithImageIds } from './sight.ts';
 import { STREAM } from './streams.ts';
 import { lengthOf, warmUpBatches } from './warm-up.ts';
 
@@ -27,6 +30,7 @@ export interface TrainingOptions {
   readonly model: PretrainedModel;
   readonly data: Splits;
   readonly method: Method;
+  readonly sightAids?: SightAids;
   readonly onProgress?: (progress: Progress) => void;
   /** What a fork starts from, in place of the base's weights or a new adapter. */
   readonly initialWeights?: TrainedWeights;
@@ -38,10 +42,11 @@ export interface SetUp {
   readonly method: Method;
   readonly policy: Policy;
   readonly rollouts: Rollouts;
+  readonly sight: RunSight;
   readonly scoring: Scoring;
   readonly prompts: Prompts;
   readonly heldOut: Prompts;
-  readonly warmUp: readonly (readonly Sequence[])[];
+  readonly warmUp: readonly (readonly (Sequence & WithImageIds)[])[];
   readonly schedule: Schedule;
   readonly engine: LoopState['engine'];
   readonly resumed?: LoopState & { readonly step: number };
@@ -100,7 +105,7 @@ export async function setUp(options: TrainingOptions, gate: Gate): Promise<SetUp
   };
   if (data.train.size === 0) throw new InputError(`${data.train.name}: there are no rows to train on.`);
 
-  const encode = (row: Row): number[] => tokenizer.encodeChat(method.messages(row));
+  const encode = (row: Row): number[] => tokenizer.encodeChat(showing(tokenizer, method.messages(row), row));
   const limit = promptLimit(config, model);
   const prompts = await Prompts.read(data.train, encode, limit, progressOf('reading prompts'));
   const heldOut = await Prompts.read(data.heldOut, encode, limit, progressOf('reading prompts'));
@@ -116,6 +121,11 @@ export async function setUp(options: TrainingOptions, gate: Gate): Promise<SetUp
     .reduce((longest, next) => Math.max(longest, lengthOf(next)), longestRollout);
   const workload = workloadOf(config, sequenceLength, heldOut.size);
   const memory = memoryOptions(config);
+  const seeing = { ...options.sightAids, budgetBytes: memory.budgetBytes, gate: () => gate.pass() };
+  const sight = new RunSight(gpu, model, data, seeing, progressOf('encoding images'));
+  if (sight.bytes >= memory.budgetBytes) {
+    throw new InputError(`gpu_memory_gib: the vision encoder alone needs ${gibibytes(sight.bytes)}. Raise it.`);
+  }
   const setting = {
     adapter: gpu.adapter.name,
     tuning: gpu.tuning,
@@ -134,6 +144,7 @@ export async function setUp(options: TrainingOptions, gate: Gate): Promise<SetUp
   let shrunk: string | undefined;
   const policy = await Policy.create(gpu, model, {
     ...memory,
+    budgetBytes: memory.budgetBytes - sight.bytes,
     seed: hashKey(config.seed, STREAM.adapter),
     workload,
     sizes: sameSetting ? resumed?.engine.sizes : undefined,
@@ -164,13 +175,16 @@ export async function setUp(options: TrainingOptions, gate: Gate): Promise<SetUp
     config,
     method,
     policy,
-    rollouts: new Rollouts(policy, tokenizer, config, grammar),
+    rollouts: new Rollouts(policy, tokenizer, sight, config, grammar),
+    sight,
     scoring: {
       gpu,
       maxTokens: longestRollout,
       logprobs: (sequences) => policy.logprobs(sequences, config.temperature),
       startingLogprobs: (sequences) => policy.referenceLogprobs(sequences, config.temperature),
       breathe: () => gate.pass(),
+      signal: gate.signal,
+      report: (phase, done, total) => progressOf(phase)(done, total),
     },
     prompts,
     heldOut,
@@ -178,9 +192,16 @@ export async function setUp(options: TrainingOptions, gate: Gate): Promise<SetUp
     schedule,
     engine: { ...setting, variants: variantsText(gpu), sizes: { rows, slots, wave, headRows, recompute } },
     resumed,
-    notices: [...(method.notices ?? []), prompts.notice, heldOut.notice, overlap, warmUp.notice, shrunk, moved].filter(
-      (notice) => notice !== undefined,
-    ),
+    notices: [
+      ...(method.notices ?? []),
+      sight.notice,
+      prompts.notice,
+      heldOut.notice,
+      overlap,
+      warmUp.notice,
+      shrunk,
+      moved,
+    ].filter((notice) => notice !== undefined),
     progressOf,
   };
 }

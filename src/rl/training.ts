@@ -87,5 +87,6 @@ export class Training {
 
   dispose(): void {
     this.parts.policy.dispose();
+    this.parts.sight.dispose();
   }
 }

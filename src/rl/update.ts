@@ -6,8 +6,9 @@ import type { OnProgress, Policy, Sequence } from '../model/policy.ts';
 import { averaging, completionLoss, type CompletionLoss, type LossInput } from './loss.ts';
 import type { Metrics } from './method.ts';
 import { scheduleOf, stepSettings } from './schedule.ts';
+import type { WithImageIds } from './sight.ts';
 
-export interface Sample extends Sequence, Omit<LossInput, 'counted'> {
+export interface Sample extends Sequence, WithImageIds, Omit<LossInput, 'counted'> {
   readonly truncated: boolean;
   /** The sampler's, over the tokens that were not forced. */
   readonly meanEntropy?: number;

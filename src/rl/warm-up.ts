@@ -8,6 +8,7 @@ import type { Policy, Sequence } from '../model/policy.ts';
 import type { Tokenizer } from '../model/types.ts';
 import type { Method } from './method.ts';
 import type { Prompts } from './prompts.ts';
+import type { WithImageIds } from './sight.ts';
 import { STREAM } from './streams.ts';
 
 /**
@@ -20,16 +21,16 @@ export async function warmUpBatches(
   method: Method,
   tokenizer: Tokenizer,
   limit: number,
-): Promise<{ batches: Sequence[][]; notice?: string }> {
+): Promise<{ batches: (Sequence & WithImageIds)[][]; notice?: string }> {
   const { seed, sft_steps: steps, sft_batch_size: size } = config;
-  const batches: Sequence[][] = [];
+  const batches: (Sequence & WithImageIds)[][] = [];
   for (let step = 0; step < steps; step++) {
     const random = new Random(seed, STREAM.warmUpTargets, step);
     const drawn = await prompts.batch(step, size, config.shuffle_dataset ? [seed, STREAM.warmUpOrder] : undefined);
     batches.push(
       drawn.map(({ row, promptIds }) => {
         const target = method.warmUpTarget(row, random).flatMap((piece) => tokenizer.encode(piece));
-        return { promptIds, completionIds: [...target, tokenizer.stopIds[0]] };
+        return { promptIds, imageIds: row.images, completionIds: [...target, tokenizer.stopIds[0]] };
       }),
     );
   }

@@ -7,7 +7,9 @@ export async function dataDigest({ train, heldOut }: Splits): Promise<string> {
   const hash = sha256.create();
   for (const dataset of [train, heldOut]) {
     hash.update(utf8ToBytes(`${dataset.size}\n`));
-    for await (const { problem, answers, source, isWritingPrompt, completion, aliases, clusters } of scan(dataset)) {
+    for await (const { problem, answers, source, isWritingPrompt, completion, aliases, clusters, images } of scan(
+      dataset,
+    )) {
       const fields = [
         problem,
         answers,
@@ -16,6 +18,7 @@ export async function dataDigest({ train, heldOut }: Splits): Promise<string> {
         completion,
         ...(aliases ? ['aliases'] : []),
         ...(clusters ?? []),
+        ...(images ?? []),
       ];
       hash.update(utf8ToBytes(JSON.stringify(fields)));
     }

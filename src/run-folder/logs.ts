@@ -1,5 +1,6 @@
 /** The logs of a run's folder. Every line starts with its step. JSON has no NaN or infinity, so both are null. */
 import type { TrainingEvent } from '../rl/events.ts';
+import type { MethodFile } from '../rl/method.ts';
 
 export type StepEvent = Extract<TrainingEvent, { type: 'step' }>;
 
@@ -11,8 +12,13 @@ export const WARM_UP_FILE = 'warm-up.jsonl';
 export const HELD_OUT_FILE = 'held-out.jsonl';
 /** A few of the cases of a few of the steps, marked for reading. */
 export const SAMPLES_FILE = 'samples.jsonl';
+/** A method's own files, as they stood after each of its interludes. The folder also holds the latest of each. */
+export const ROUNDS_FILE = 'rounds.jsonl';
 
-export const LOG_FILES = [METRICS_FILE, WARM_UP_FILE, HELD_OUT_FILE, SAMPLES_FILE, ROLLOUTS_FILE] as const;
+export const PRINCIPLES_FILE = 'principles.json';
+export const METHOD_FILES: readonly MethodFile[] = [PRINCIPLES_FILE, 'judge.json'];
+
+export const LOG_FILES = [METRICS_FILE, WARM_UP_FILE, HELD_OUT_FILE, SAMPLES_FILE, ROLLOUTS_FILE, ROUNDS_FILE] as const;
 export type LogFile = (typeof LOG_FILES)[number];
 
 /** All that one step adds to one log: whole lines. */
@@ -53,8 +59,9 @@ function rolloutLines({ step, groups }: StepEvent): string[] {
 
 /** What an event adds to every log but the samples. */
 export function entriesOf(event: TrainingEvent, withRollouts: boolean): LogEntry[] {
-  if (event.type === 'notice') return [];
+  if (event.type === 'notice' || event.type === 'hold') return [];
   const { step } = event;
+  if (event.type === 'interlude') return [logEntry(ROUNDS_FILE, step, { round: event.round, files: event.files })];
   if (event.type === 'warm-up') return [logEntry(WARM_UP_FILE, step, { loss: event.loss, grad_norm: event.gradNorm })];
   const entries: LogEntry[] = [];
   if (withRollouts && event.groups.length > 0) {
@@ -69,4 +76,14 @@ export function entriesOf(event: TrainingEvent, withRollouts: boolean): LogEntry
 /** NaN unless the line starts as the studio writes them. */
 export function stepOfLine(line: string): number {
   return Number(/^\{"step":(\d+)[,}]/.exec(line)?.[1]);
+}
+
+/** The text of each file in a line of `rounds.jsonl`. */
+export function methodFilesIn(line: string): Map<MethodFile, string> {
+  const { files } = JSON.parse(line) as { files: Partial<Record<MethodFile, unknown>> };
+  return new Map(
+    METHOD_FILES.flatMap((name) =>
+      name in files ? [[name, `${JSON.stringify(files[name], null, 2)}\n`] as const] : [],
+    ),
+  );
 }

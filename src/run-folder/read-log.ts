@@ -2,9 +2,10 @@
 import { z } from 'zod';
 import type { OutputFile } from '../base/bytes.ts';
 import { InputError } from '../base/errors.ts';
+import { bankSchema } from '../config/principles.ts';
 import { checked, parseJson } from '../model/file-contents.ts';
 import { HELD_OUT_FILE, logEntry, METRICS_FILE, ROLLOUTS_FILE, SAMPLES_FILE, stepOfLine } from './logs.ts';
-import { WARM_UP_FILE, type LogEntry, type LogFile } from './logs.ts';
+import { ROUNDS_FILE, WARM_UP_FILE, type LogEntry, type LogFile } from './logs.ts';
 
 const MOST_CHARACTERS_A_LINE = 2 ** 24;
 const MOST_CHARACTERS_A_STEP = 2 ** 28;
@@ -23,7 +24,12 @@ const shownRollout = z.looseObject({
   probed: z.array(z.object({ text: z.string(), probability: z.number() })).optional(),
   reading: z.looseObject({ answers: z.array(z.looseObject({ text: z.string() })) }).optional(),
 });
-const shownCase = z.looseObject({ problem: z.string(), answers: z.array(z.string()), rollouts: z.array(shownRollout) });
+const shownCase = z.looseObject({
+  problem: z.string(),
+  answers: z.array(z.string()),
+  images: z.array(z.string()).optional(),
+  rollouts: z.array(shownRollout),
+});
 
 const SCHEMAS: Readonly<Record<LogFile, z.ZodType<{ step: number }>>> = {
   [METRICS_FILE]: numbers,
@@ -31,6 +37,11 @@ const SCHEMAS: Readonly<Record<LogFile, z.ZodType<{ step: number }>>> = {
   [HELD_OUT_FILE]: z.looseObject({ step, detail: z.looseObject({}) }),
   [SAMPLES_FILE]: z.looseObject({ step, cases: z.array(shownCase) }),
   [ROLLOUTS_FILE]: z.looseObject({ step }),
+  [ROUNDS_FILE]: z.looseObject({
+    step,
+    round: step.optional(),
+    files: z.looseObject({ 'principles.json': z.looseObject({ banks: z.array(bankSchema) }).optional() }),
+  }),
 };
 
 function isJson(text: string): boolean {

@@ -83,19 +83,24 @@ export class Recorder {
 
   async log(event: TrainingEvent): Promise<void> {
     if (event.type === 'notice') return this.keepNotice(event.text);
+    if (event.type === 'hold') return;
     const entries = entriesOf(event, this.subject.config.log_completions);
     if (event.type === 'step' && event.groups.length > 0) {
       this.unsampled = event;
       if (isSampled(event.step)) entries.unshift(...this.takeSample());
     }
-    const place = `${event.type === 'step' ? 'Step' : 'Warm-up step'} ${event.step}`;
+    const place = `${event.type === 'warm-up' ? 'Warm-up step' : 'Step'} ${event.step}`;
     await this.writing(place, () => this.store.append(entries));
-    this.unsaved = event.type === 'step' ? { step: event.step, score: this.scoreOf(event) } : { step: 0 };
+    if (event.type === 'interlude')
+      this.unsaved ??= this.checkpoints.find(({ step }) => step === event.step) ?? { step: event.step };
+    else this.unsaved = event.type === 'step' ? { step: event.step, score: this.scoreOf(event) } : { step: 0 };
   }
 
   /** Call it after `log`, before the next event is asked for. */
   async saveIfDue(event: TrainingEvent, training: Saveable): Promise<void> {
-    if (event.type === 'notice') return;
+    if (event.type === 'notice' || event.type === 'hold') return;
+    // An editor may not say the same again.
+    if (event.type === 'interlude') return event.step > 0 && this.savesUnasked ? this.save(training, true) : undefined;
     const { config } = this.subject;
     const isAsked =
       event.type === 'warm-up'

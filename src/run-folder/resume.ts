@@ -3,8 +3,16 @@ import { InputError } from '../base/errors.ts';
 import { differingKeys } from '../config/diff.ts';
 import type { ConfigKey, TrainConfig } from '../config/schema.ts';
 import type { Snapshot } from '../rl/events.ts';
-import { parseLoopState } from '../rl/loop-state.ts';
-import { HELD_OUT_FILE, METRICS_FILE, ROLLOUTS_FILE, SAMPLES_FILE, WARM_UP_FILE, type LogEnds } from './logs.ts';
+import { parseLoopState, type LoopState } from '../rl/loop-state.ts';
+import {
+  HELD_OUT_FILE,
+  METRICS_FILE,
+  ROLLOUTS_FILE,
+  ROUNDS_FILE,
+  SAMPLES_FILE,
+  WARM_UP_FILE,
+  type LogEnds,
+} from './logs.ts';
 import type { RunFacts } from './run-file.ts';
 
 const LENGTH_KEYS: readonly ConfigKey[] = ['max_steps', 'num_train_epochs'];
@@ -20,6 +28,12 @@ const FREE_KEYS: readonly ConfigKey[] = [
   'gpu_memory_gib',
   'kernel_variants',
   'rosa_weights',
+  'evo_rounds',
+  'evo_review',
+  'evo_judge',
+  'evo_judge_url',
+  'evo_editor',
+  'evo_editor_url',
   'save_strategy',
   'save_steps',
   'save_total_limit',
@@ -53,13 +67,15 @@ export function checkSameBase(name: string, saved: RunFacts | undefined, hash: s
 /** What a run that goes on from `snapshot`, or from its very start, will not write again. */
 export function logEndsAt(snapshot: Snapshot | undefined): LogEnds {
   const { step = -1 } = snapshot ?? {};
-  const { warmUpDone, unscored } = snapshot ? parseLoopState(snapshot.state) : { warmUpDone: 0, unscored: undefined };
+  const state: Partial<LoopState> = snapshot ? parseLoopState(snapshot.state) : { warmUpDone: 0 };
+  const { warmUpDone, unscored, interludeAt = -1 } = state;
   const scored = unscored || warmUpDone !== undefined ? step - 1 : step;
   return {
     [METRICS_FILE]: scored,
     [HELD_OUT_FILE]: scored,
     [SAMPLES_FILE]: step,
     [ROLLOUTS_FILE]: step,
+    [ROUNDS_FILE]: interludeAt,
     [WARM_UP_FILE]: warmUpDone ?? Number.MAX_SAFE_INTEGER,
   };
 }

@@ -7,6 +7,7 @@ import { InputError } from '../base/errors.ts';
 import type { Row } from '../data/dataset.ts';
 import type { DatasetDetails, DatasetReport } from './dataset-records.ts';
 import type { EvaluationLogItem, EvaluationLogKey, StoredEvaluation } from './evaluation-records.ts';
+import type { StoredImage } from './images.ts';
 import type { RunLogItem, RunLogKey, StoredRun } from './run-records.ts';
 
 /** What a part of each kind of entry holds. */
@@ -44,6 +45,8 @@ interface Schema extends DBSchema {
   /** Which kernel variants were fastest, by adapter. */
   tunings: { key: string; value: string };
   evaluationLog: { key: EvaluationLogKey; value: EvaluationLogItem };
+  images: { key: [entry: number, id: string]; value: StoredImage; indexes: { id: string } };
+  imageFeatures: { key: [image: string, encoder: string]; value: Float32Array };
 }
 
 export type Database = IDBPDatabase<Schema>;
@@ -79,6 +82,10 @@ export const MIGRATIONS: readonly Migration[] = [
     }
   },
   (database) => void database.createObjectStore('tunings'),
+  (database) => {
+    database.createObjectStore('images').createIndex('id', 'id');
+    database.createObjectStore('imageFeatures');
+  },
 ];
 
 export async function openDatabase(migrations: readonly Migration[] = MIGRATIONS): Promise<Database> {

@@ -13,9 +13,11 @@ export interface HubOrigin {
 
 /** Small enough to be listed. */
 export interface DatasetDetails {
-  /** Of the rows as JSON. The browser may compress them. */
+  /** Of the rows as JSON, and of their images. The browser may compress them. */
   readonly bytes: number;
   readonly badRowCount: number;
+  /** How many different ones. Absent if there are none. */
+  readonly images?: number;
   /** Whether any row has several answers. */
   readonly hasLists: boolean;
   /** Absent for data that was stored before columns could be mapped. */

@@ -2,6 +2,7 @@
 import { InputError } from '../base/errors.ts';
 import { STARTER_DATA } from '../base/starters.ts';
 import type { Dataset, Row } from '../data/dataset.ts';
+import type { ImageAccess } from '../data/images.ts';
 import type { Database, Entry, Parts } from './database.ts';
 import type { DatasetDetails, DatasetReport, HubOrigin } from './dataset-records.ts';
 import { listEntries, writeEntry } from './entries.ts';
@@ -22,14 +23,15 @@ export interface StoredDataset extends DatasetDetails {
 }
 
 /** Enough to read its rows. */
-export type StoredRows = Pick<StoredDataset, 'id' | 'title' | 'rows'>;
+export type StoredRows = Pick<StoredDataset, 'id' | 'title' | 'rows' | 'images'>;
 
 export interface NewDataset {
   readonly name: string;
   readonly hub?: HubOrigin;
   /** The least that it will take up. */
   readonly bytes?: number;
-  readonly rows: AsyncIterable<Row>;
+  /** A function is given the means to store the rows' images. */
+  readonly rows: AsyncIterable<Row> | ((keep: ImageAccess['keep']) => AsyncIterable<Row>);
   /** Called after the last row. */
   describe(): DatasetReport & Pick<DatasetDetails, 'badRowCount' | 'mapping' | 'layout'>;
 }
@@ -64,9 +66,17 @@ async function write(database: Database, name: string, dataset: NewDataset): Pro
     bytes += JSON.stringify(part).length;
     return part;
   };
-  async function* parts(): AsyncGenerator<Row[]> {
+  const images = new Set<string>();
+  async function* parts(entry: number): AsyncGenerator<Row[]> {
+    const keep = async (id: string, image: Uint8Array): Promise<void> => {
+      if (images.has(id)) return;
+      images.add(id);
+      bytes += image.length;
+      // A view would take the whole of its buffer with it.
+      await database.put('images', { id, bytes: image.slice() }, [entry, id]);
+    };
     let part: Row[] = [];
-    for await (const row of dataset.rows) {
+    for await (const row of typeof dataset.rows === 'function' ? dataset.rows(keep) : dataset.rows) {
       if (part.length === ROWS_PER_PART) {
         yield weighed(part);
         part = [];
@@ -80,9 +90,17 @@ async function write(database: Database, name: string, dataset: NewDataset): Pro
     const { badRowCount, mapping, layout, ...report } = dataset.describe();
     await database.put('datasetReports', report, id);
     const hasLists = report.summary.listExamples.length > 0;
-    return { bytes, badRowCount, hasLists, mapping, layout, hub: dataset.hub };
+    return {
+      bytes,
+      badRowCount,
+      hasLists,
+      mapping,
+      layout,
+      hub: dataset.hub,
+      ...(images.size > 0 && { images: images.size }),
+    };
   }
-  return storedOf(await writeEntry(database, { kind: 'dataset', name, bytes: dataset.bytes, parts: parts(), finish }));
+  return storedOf(await writeEntry(database, { kind: 'dataset', name, bytes: dataset.bytes, parts, finish }));
 }
 
 /** A Hub split that is already stored is not read again. */
@@ -111,16 +129,23 @@ export async function updateDataset(
   await transaction.done;
 }
 
-export function openDataset(database: Database, { id, title, rows }: StoredRows): Dataset {
+export function openDataset(database: Database, { id, title, rows, images }: StoredRows): Dataset {
+  const deleted = (): InputError => new InputError(`${title}: the data set was deleted while it was in use.`);
+  const image = async (imageId: string): Promise<Uint8Array> => {
+    const stored = await database.get('images', [id, imageId]);
+    if (!stored) throw deleted();
+    return stored.bytes;
+  };
   return {
     name: title,
     size: rows,
+    ...(images && { image }),
     async rows(indices) {
       const positionOf = (index: number): number => Math.floor(index / ROWS_PER_PART);
       const { store } = database.transaction('parts');
       const read = async (position: number): Promise<[number, Parts['dataset']]> => {
         const part = await store.get([id, position]);
-        if (!part) throw new InputError(`${title}: the data set was deleted while it was in use.`);
+        if (!part) throw deleted();
         return [position, part as Parts['dataset']];
       };
       const parts = new Map(await Promise.all([...new Set(indices.map(positionOf))].map(read)));

@@ -1,6 +1,7 @@
 /** Writing, listing and deleting entries, such that a half-written one is never seen and never stays. */
 import { InputError } from '../base/errors.ts';
 import type { Database, Entry, EntryKind, Parts } from './database.ts';
+import { deleteImages } from './images.ts';
 
 /** Every writer, in any tab, shares this lock. Whoever gets it alone knows that incomplete entries are abandoned. */
 const WRITING_LOCK = 'rollout-studio:writing';
@@ -14,7 +15,8 @@ export interface NewEntry<Kind extends EntryKind> {
   readonly name: string;
   /** The least that it will take up, if known. */
   readonly bytes: number | undefined;
-  readonly parts: AsyncIterable<Parts[Kind]>;
+  /** A function is told the entry's id. */
+  readonly parts: AsyncIterable<Parts[Kind]> | ((id: number) => AsyncIterable<Parts[Kind]>);
   /** Called after the last part. Gives what was learnt of a data set on the way. */
   readonly finish?: (id: number) => Promise<Entry['details']>;
 }
@@ -49,7 +51,7 @@ export async function writeEntry<Kind extends EntryKind>(
     try {
       let position = 0;
       let length = 0;
-      for await (const part of parts) {
+      for await (const part of typeof parts === 'function' ? parts(id) : parts) {
         await database.put('parts', part, [id, position++]);
         length += lengthOf(part);
       }
@@ -72,6 +74,7 @@ export async function listEntries(database: Database, kind: EntryKind): Promise<
 }
 
 export async function deleteEntry(database: Database, id: number): Promise<void> {
+  await deleteImages(database, id);
   const transaction = database.transaction(['entries', 'parts', 'datasetReports'], 'readwrite');
   await Promise.all([
     transaction.objectStore('entries').delete(id),

@@ -68,7 +68,7 @@ export async function dataCommand(name: string, options: DataOptions): Promise<v
     inspection ??= await inspectFile(source, planOptions);
   };
   const summariser = new DataSummariser();
-  for await (const row of await rowsOf(name, split, { keys: config, bad, onFile })) {
+  for await (const row of await rowsOf(name, split, { keys: config, bad, onFile, keepImage: () => undefined })) {
     firstRow ??= row;
     summariser.add(row);
   }

@@ -18,7 +18,9 @@ import { caveatLines, resultTable, setUpLines } from '../eval-report.ts';
 import { folderStore } from '../eval-store.ts';
 import { namesIn, writeFiles } from '../folder.ts';
 import { withGpu } from '../gpu.ts';
+import { sightAids } from '../images.ts';
 import { inputFile } from '../input-file.ts';
+import { judgeKey } from '../judge-key.ts';
 import { resolveModel } from '../models.ts';
 import { printResult, say, showProgress } from '../terminal.ts';
 
@@ -76,13 +78,17 @@ async function boundConfig({ config: path, model, dataset, judge, fresh }: EvalO
 async function findInputs(config: EvalConfig): Promise<Dataset> {
   const { shared, source } = config;
   let dataset: Dataset | undefined;
+  const described = await Promise.allSettled(config.models.map(({ model }) => describeModel(model, resolveModel)));
+  const seesImages = described.some((each) => each.status === 'fulfilled' && each.value.architecture.vision);
   const unbound = await findUnbound(config, {
     model: (name) => describeModel(name, resolveModel),
     async dataset(name) {
       // Rows are set aside from all of a split, and its golds may have to serve as labels.
       const needsAll = shared.held_out !== null || config.models.some((entry) => entry.answer_slot === 'labels');
       const limit = needsAll ? undefined : (shared.sample_size ?? undefined);
-      dataset = await openRows(shared, (split) => loadSplit({ ...shared, dataset_name: name }, split, limit));
+      dataset = await openRows(shared, (split) =>
+        loadSplit({ ...shared, dataset_name: name, seesImages }, split, limit),
+      );
     },
   });
   if (dataset && unbound.length === 0) return dataset;
@@ -110,18 +116,13 @@ async function makeFolders({ shared }: EvalConfig, options: EvalOptions): Promis
   return { results, store };
 }
 
-/** A config from anywhere can name any address, so OpenAI's own variable goes to OpenAI alone. */
-function judgeKey(baseUrl: string): string | undefined {
-  const isOpenAi = new URL(baseUrl).origin === 'https://api.openai.com';
-  return (isOpenAi && process.env.OPENAI_API_KEY) || process.env.JUDGE_API_KEY;
-}
-
 async function run(config: EvalConfig, dataset: Dataset, folder: string, resuming?: boolean): Promise<ModelRun[]> {
   const nameOf = (model: number): string => config.models[model].name;
   try {
     return await withGpu((gpu) =>
       runEvaluation({
         ...{ config, dataset, gpu, judgeKey, resuming },
+        sightAids: sightAids(),
         store: folderStore(folder),
         openModel: (name, options) => openNamedModel(name, resolveModel, options),
         onSetUp(setUps) {

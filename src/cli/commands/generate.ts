@@ -12,14 +12,20 @@ import { checkGeneratorFits, TextGenerator } from '../../inference/generator.ts'
 import type { TrainedWith } from '../../inference/open.ts';
 import { TextStream } from '../../inference/text-stream.ts';
 import { askerFor, describerFor } from '../../methods/registry.ts';
+import type { ImageFile } from '../../model/vision/decode.ts';
+import { withImages } from '../../model/vision/messages.ts';
+import { seeOnce } from '../../model/vision/sight.ts';
 import { configLayers, type ConfigOptions } from '../config-options.ts';
 import { withGpu } from '../gpu.ts';
+import { sightAids } from '../images.ts';
+import { inputFile } from '../input-file.ts';
 import { describeNamed, openNamed } from '../models.ts';
 import { printPiece, printResult, say, showProgress } from '../terminal.ts';
 
 export interface GenerateOptions extends ConfigOptions {
   readonly model: string;
   readonly prompt: string;
+  readonly image?: readonly string[];
   readonly base?: string;
   readonly samples: number;
   readonly temperature?: string;
@@ -90,12 +96,18 @@ async function printSamples(generator: TextGenerator, question: Question, json?:
   return samples.some(({ truncated }) => truncated);
 }
 
+async function readImage(path: string): Promise<ImageFile> {
+  const file = await inputFile(path);
+  return { name: file.name, bytes: await file.read(0, file.size) };
+}
+
 export async function generate(options: GenerateOptions): Promise<void> {
   const { base, samples, json } = options;
   if (samples < 1) throw new InputError('--samples must be at least 1.');
   const problem = options.prompt === '-' ? (await readAllText(process.stdin)).trim() : options.prompt;
   if (problem.trim() === '') throw new InputError('--prompt is empty. Give the text of a case.');
 
+  const pictures = await Promise.all((options.image ?? []).map(readImage));
   const { trainedWith, architecture } = await describeNamed(options.model, { base });
   const config = await readConfig(options, trainedWith);
   const budgetBytes = config.gpu_memory_gib * 2 ** 30;
@@ -103,13 +115,14 @@ export async function generate(options: GenerateOptions): Promise<void> {
   const model = await openNamed(options.model, { base });
   const { tokenizer } = model.base;
   const asking = askerFor(config, trainedWith);
-  const promptIds = tokenizer.encodeChat(asking.messages({ problem }));
-  const question = { config, promptIds, grammar: asking.grammar(tokenizer), samples };
-  const sequenceLength = lengthNeeded(model, question);
+  const promptIds = tokenizer.encodeChat(withImages(asking.messages({ problem }), pictures.length, '--prompt'));
+  const posed = { config, promptIds, grammar: asking.grammar(tokenizer), samples };
+  const sequenceLength = lengthNeeded(model, posed);
   say(`System prompt: ${JSON.stringify(asking.systemPrompt)}\n${asking.grammarNote}.`);
 
   await withGpu(async (gpu) => {
     pinVariants(gpu, config.kernel_variants);
+    const question = { ...posed, images: await seeOnce(gpu, model.base, pictures, { ...sightAids(), budgetBytes }) };
     const onLoadProgress = (done: number, total: number): void => showProgress(`loading weights: ${done}/${total}`);
     const generator = await TextGenerator.create(gpu, model, {
       sequenceLength,

@@ -10,12 +10,12 @@ import { refuseUnlessFits } from '../../estimate/switch.ts';
 import { variantsText } from '../../gpu/tuning.ts';
 import { caseText } from '../../methods/cases.ts';
 import { createMethod, describerFor } from '../../methods/registry.ts';
-import { openModel } from '../../model/pretrained.ts';
+import { openModel, readArchitecture } from '../../model/pretrained.ts';
 import { weightsHash } from '../../model/weights-hash.ts';
 import { finalFiles, readCheckpoint } from '../../run-folder/checkpoint.ts';
 import { dataDigest } from '../../run-folder/data-digest.ts';
 import { readInitialWeights } from '../../run-folder/fork.ts';
-import { CONFIG_FILE } from '../../run-folder/logs.ts';
+import { CONFIG_FILE, METHOD_FILES, PRINCIPLES_FILE } from '../../run-folder/logs.ts';
 import { Recorder, SaveError, type Subject } from '../../run-folder/recorder.ts';
 import { checkSameBase, checkSameData } from '../../run-folder/resume.ts';
 import { sampleOf } from '../../run-folder/samples.ts';
@@ -25,8 +25,11 @@ import { loadSplits } from '../datasets.ts';
 import { diskStore, loggedMetrics } from '../disk-store.ts';
 import { folderFiles, removeFolder, writeFolder } from '../folder.ts';
 import { namedGpu } from '../gpu.ts';
+import { sightAids } from '../images.ts';
+import { interludeReport } from '../interlude-report.ts';
 import { Interrupt } from '../interrupt.ts';
 import { modelFiles, openNamed } from '../models.ts';
+import { editedPrinciples, officerKeys, withPrinciplesFile } from '../principles.ts';
 import { resumePoint, withNewPlaces } from '../resume.ts';
 import { rewardStarter, withRewardFiles, type RewardOptions } from '../rewards.ts';
 import { located, RunFolder } from '../run-folder.ts';
@@ -38,8 +41,10 @@ export interface TrainOptions extends ConfigOptions, RewardOptions {
   readonly resume?: boolean;
 }
 
-async function refuseUsedFolder(folder: RunFolder): Promise<void> {
-  const found = await folder.firstRunFile();
+const KEYS_ADVICE = "Nothing was scored in its place. A judge's key is read from JUDGE_API_KEY.";
+
+async function refuseUsedFolder(folder: RunFolder, more: readonly string[] = []): Promise<void> {
+  const found = await folder.firstRunFile(more);
   if (found === undefined) return;
   if (!folder.isOurs) {
     throw new InputError(
@@ -58,7 +63,7 @@ async function readConfig(options: TrainOptions, savedConfigPath?: string): Prom
   const { config, notices } = resolveConfig(layers);
   notices.forEach(say);
   checkTrainable(config, layers[0].source);
-  return withRewardFiles(config);
+  return withPrinciplesFile(await withRewardFiles(config));
 }
 
 export async function train(options: TrainOptions): Promise<void> {
@@ -77,14 +82,15 @@ export async function train(options: TrainOptions): Promise<void> {
   const paths = located({ config, facts: saved?.facts });
   const earlier = start === 'start' ? undefined : saved?.facts;
   if (!existsSync(paths.model_name_or_path)) refuseUnlessFits(config);
-  const data = await loadSplits(saved ? paths : config);
+  const files = modelFiles(paths.model_name_or_path, config.model_revision);
+  const seesImages = (await readArchitecture(files)).vision !== undefined;
+  const edited = saved && (await editedPrinciples(folder));
+  const data = await loadSplits({ ...(saved ? paths : config), seesImages });
   const digest = await dataDigest(data);
   checkSameData(data.train.name, earlier, digest);
   say(`Data: ${data.train.name}, ${data.train.size} rows to train on and ${data.heldOut.size} held out.`);
 
-  const model = await openModel(modelFiles(paths.model_name_or_path, config.model_revision), (architecture) =>
-    refuseUnlessFits(config, architecture),
-  );
+  const model = await openModel(files, (architecture) => refuseUnlessFits(config, architecture));
   const hash = await weightsHash(model.weights);
   checkSameBase(model.files.name, earlier, hash);
   const resumeFrom =
@@ -98,7 +104,11 @@ export async function train(options: TrainOptions): Promise<void> {
     data,
     tokenizer,
     startReward: rewardStarter(options),
-    openModel: openNamed,
+    openModel: (name, opening) =>
+      name === config.model_name_or_path
+        ? openNamed(paths.model_name_or_path, { ...opening, revision: config.model_revision })
+        : openNamed(name, opening),
+    judgeKey: officerKeys(config),
   });
 
   const subject = { config, model, method };
@@ -107,6 +117,7 @@ export async function train(options: TrainOptions): Promise<void> {
       ...subject,
       data,
       initialWeights,
+      sightAids: sightAids(),
       requestGpu: namedGpu,
       onProgress: ({ phase, done, total }) => showProgress(`${phase}: ${done}/${total}`),
     },
@@ -116,7 +127,7 @@ export async function train(options: TrainOptions): Promise<void> {
     say(`Model: ${config.model_name_or_path}, in ${megabytes(run.training.plan.bytes)} of GPU memory.`);
     if (!run.gpu.adapter.software) say(`kernel_variants: ${variantsText(run.gpu)}`);
     // Loading a model takes long enough for another run to have started here.
-    if (!saved) await refuseUsedFolder(folder);
+    if (!saved) await refuseUsedFolder(folder, method.rounds && METHOD_FILES);
     const facts = {
       working_directory: process.cwd(),
       notices: [],
@@ -131,6 +142,10 @@ export async function train(options: TrainOptions): Promise<void> {
     const recorder = new Recorder(diskStore(folder), subject, facts, {
       casesOf: (groups) => sampleOf(groups, (group) => caseText(group, readers)),
     });
+    if (edited) {
+      method.adjust?.({ evo_principles: edited });
+      say(`${join(folder.path, PRINCIPLES_FILE)} has been edited, and holds from the next batch.`);
+    }
     await recorder.begin(run.training, resumeFrom);
     await runInto(folder, run, recorder, subject);
   } finally {
@@ -154,8 +169,16 @@ async function runInto(folder: RunFolder, run: SavedRun, recorder: Recorder, sub
   const patient = { config, totalSteps, heldOutRows: recorder.facts.held_out_rows ?? 0 };
   let diagnose = diagnosisReporter(patient, await loggedMetrics(folder));
   const interrupt = new Interrupt();
+  let exitCode: number | undefined;
   const training = run.train(recorder, async (event) => {
     if (event.type === 'notice') return say(event.text);
+    if (event.type === 'interlude') return interludeReport(event).forEach(say);
+    if (event.type === 'hold') {
+      const advice = `Read ${join(folder.path, PRINCIPLES_FILE)}, and edit it if you wish.`;
+      say(`${event.text}\n${event.cause === 'fault' ? KEYS_ADVICE : advice}`);
+      exitCode = Number(event.cause === 'fault');
+      return run.stop();
+    }
     if (event.type === 'rewound') return void (diagnose = diagnosisReporter(patient, await loggedMetrics(folder)));
     interrupt.hold();
     if (event.type === 'step') [...stepReport(event, totalSteps), ...diagnose(event)].forEach(say);
@@ -167,7 +190,7 @@ async function runInto(folder: RunFolder, run: SavedRun, recorder: Recorder, sub
     throw error;
   });
   if (outcome === 'finished') return printResult(folder.finalPath);
-  process.exitCode = interrupt.exitCode;
+  process.exitCode = interrupt.exitCode ?? exitCode;
   const place = run.training.isWarmingUp ? 'in the warm-up' : `after step ${run.training.step}`;
   say(`Stopped ${place}. To go on: rollout train --output ${folder.path} --resume`);
   printResult(folder.checkpointPath(run.training.step));

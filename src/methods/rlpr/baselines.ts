@@ -6,20 +6,24 @@ import type { TrainConfig } from '../../config/schema.ts';
 import type { Tokenizer } from '../../model/types.ts';
 import { checkedState } from '../../rl/loop-state.ts';
 import type { Memory, Scoring } from '../../rl/method.ts';
-import { aggregate, readProbes, withoutReasoning } from './probe.ts';
+import { aggregate, readProbes, withoutReasoning, type Probe } from './probe.ts';
 
 export interface Question {
   /** The chat template's text. */
   readonly prompt: string;
   readonly reference: string;
+  /** Set if the case has images: gives a probe those of its prompt. */
+  readonly shown?: { readonly ids: readonly string[]; readonly into: (probe: Probe | undefined) => Probe | undefined };
 }
 
 const KEY_BYTES = 8;
 const savedSchema = z.object({ baselines: z.record(z.string(), z.number()) }).optional();
 
 /** A digest, so that a checkpoint holds none of the user's text. */
-function keyOf({ prompt, reference }: Question): string {
-  return bytesToHex(sha256(utf8ToBytes(JSON.stringify([prompt, reference]))).subarray(0, KEY_BYTES));
+function keyOf({ prompt, reference, shown }: Question): string {
+  return bytesToHex(
+    sha256(utf8ToBytes(JSON.stringify([prompt, reference, ...(shown?.ids ?? [])]))).subarray(0, KEY_BYTES),
+  );
 }
 
 export class Baselines implements Memory {
@@ -35,7 +39,10 @@ export class Baselines implements Memory {
     const { config, tokenizer, known } = this;
     const keys = questions.map(keyOf);
     const missing = [...new Map(keys.map((key, i) => [key, questions[i]]))].filter(([key]) => !known.has(key));
-    const probes = missing.map(([, { prompt, reference }]) => withoutReasoning(tokenizer, config, prompt, reference));
+    const probes = missing.map(([, { prompt, reference, shown }]) => {
+      const probe = withoutReasoning(tokenizer, config, prompt, reference);
+      return shown ? shown.into(probe) : probe;
+    });
     const read = await readProbes(probes, scoring.maxTokens, (sequences) => scoring.startingLogprobs(sequences));
     read.forEach((logprobs, i) =>
       known.set(missing[i][0], logprobs ? aggregate(config.rlpr_aggregation, logprobs) : 0),

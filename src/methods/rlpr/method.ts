@@ -8,15 +8,15 @@
  */
 import { mean } from '../../base/statistics.ts';
 import type { TrainConfig } from '../../config/schema.ts';
-import { scan, type Row, type Splits } from '../../data/dataset.ts';
+import { scan, type Splits } from '../../data/dataset.ts';
 import type { Tokenizer } from '../../model/types.ts';
 import { knownRewards } from '../../rl/advantages.ts';
 import type { Group, Method, Metrics, Score, Scoring } from '../../rl/method.ts';
 import { rewardMetrics } from '../reward-sum.ts';
 import { askRlpr, replyPieces } from './ask.ts';
-import { Baselines } from './baselines.ts';
+import { Baselines, type Question } from './baselines.ts';
 import { describeReply, isRepetitive } from './format.ts';
-import { afterReasoning, aggregate, piecesOf, readProbes } from './probe.ts';
+import { afterReasoning, aggregate, piecesOf, readProbes, withImagesOf, type Probe } from './probe.ts';
 import { scoreOf, type Evidence } from './rewards.ts';
 
 interface Marked extends Evidence {
@@ -63,19 +63,23 @@ export async function createRlpr(config: TrainConfig, data: Splits, tokenizer: T
   const baselines = new Baselines(config, tokenizer);
   const isPaid = config.reward_funcs.includes('probability');
   const { longest, severalGolds } = await survey(data, tokenizer);
-  const questionOf = (row: Row): { prompt: string; reference: string } => ({
-    prompt: tokenizer.chatText(asking.messages(row)),
-    reference: row.answers[0],
-  });
+
+  function questionOf(group: Group): Question {
+    const { row, images } = group;
+    const prompt = tokenizer.chatText(asking.messages(row));
+    const into = (probe: Probe | undefined): Probe | undefined => withImagesOf(group, tokenizer.encode(prompt), probe);
+    return { prompt, reference: row.answers[0], shown: images && { ids: row.images ?? [], into } };
+  }
 
   async function mark(groups: readonly Group[], scoring: Scoring): Promise<Marked[][]> {
-    const questions = groups.map(({ row }) => questionOf(row));
+    const questions = groups.map(questionOf);
     const starts = isPaid && config.rlpr_debias ? await baselines.of(questions, scoring) : [];
     const probes = groups.flatMap(({ rollouts }, group) => {
-      const { prompt, reference } = questions[group];
-      return rollouts.map(({ text }) =>
-        isPaid ? afterReasoning(tokenizer, config, prompt, text, reference) : undefined,
-      );
+      const { prompt, reference, shown } = questions[group];
+      return rollouts.map(({ text }) => {
+        const probe = isPaid ? afterReasoning(tokenizer, config, prompt, text, reference) : undefined;
+        return shown ? shown.into(probe) : probe;
+      });
     });
     const read = await readProbes(probes, scoring.maxTokens, (sequences) => scoring.logprobs(sequences));
     let next = 0;

@@ -1,6 +1,7 @@
 /** A reference answer, put after some text so that the policy's probability of its tokens can be read. */
 import { mean, sum } from '../../base/statistics.ts';
 import type { TrainConfig } from '../../config/schema.ts';
+import type { Prompt } from '../../model/engine/image-rows.ts';
 import type { Sequence } from '../../model/policy.ts';
 import type { Tokenizer } from '../../model/types.ts';
 import type { ProbedPiece } from '../../rl/method.ts';
@@ -115,4 +116,17 @@ export async function readProbes(
   const scores = fitting.length > 0 ? await logprobs(fitting) : [];
   const found = new Map<Probe | undefined, number[]>(fitting.map((probe, i) => [probe, [...scores[i].logprobs]]));
   return probes.map((probe) => found.get(probe));
+}
+
+/**
+ * A probe is made from text. This puts in its prompt's images, which lie before all that the prompt has in common, at its
+ * end, with the prompt that shows them.
+ */
+export function withImagesOf(shown: Prompt, textIds: readonly number[], probe: Probe | undefined): Probe | undefined {
+  const { promptIds, images } = shown;
+  if (!probe || !images) return probe;
+  let common = 0;
+  while (common < textIds.length && textIds.at(-1 - common) === promptIds.at(-1 - common)) common++;
+  const head = promptIds.slice(0, promptIds.length - common);
+  return { ...probe, images, promptIds: [...head, ...probe.promptIds.slice(textIds.length - common)] };
 }

@@ -1,11 +1,11 @@
 /** The small Idefics3 model that python/make_vision_fixture.py made, and what PyTorch computed on it. */
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { jpegWasm } from '../../cli/jpeg-wasm.ts';
+import { jpegWasm } from '../../cli/images.ts';
 import type { Gpu } from '../../gpu/device.ts';
 import type { PretrainedModel, PromptMessage } from '../types.ts';
 import type { ImageFile } from '../vision/decode.ts';
-import { encodeImages } from '../vision/features.ts';
+import { seeOnce } from '../vision/sight.ts';
 import type { Scored, WeightedSequence } from './engine-scores.ts';
 import { fixtureJson, FIXTURES } from './folders.ts';
 
@@ -34,6 +34,6 @@ export function fixtureImage(name: string): ImageFile {
 export async function encodedSequences(gpu: Gpu, model: PretrainedModel): Promise<ImageSequence[]> {
   const { sequences } = VISION_SCORES;
   const files = sequences.flatMap(({ images }) => images.map(fixtureImage));
-  const features = await encodeImages(gpu, model, files, { jpegWasm });
+  const features = await seeOnce(gpu, model, files, { jpegWasm });
   return sequences.map((sequence) => ({ ...sequence, features: features.splice(0, sequence.images.length) }));
 }

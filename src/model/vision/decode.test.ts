@@ -1,7 +1,7 @@
 /** Decoding and resizing, against the bytes that Pillow and transformers' processor give. */
 import { encode } from 'fast-png';
 import { describe, expect, test } from 'vitest';
-import { jpegWasm } from '../../cli/jpeg-wasm.ts';
+import { jpegWasm } from '../../cli/images.ts';
 import { fixtureJson } from '../testing/folders.ts';
 import { refusalOf } from '../testing/refusal.ts';
 import { fixtureImage } from '../testing/vision-fixture.ts';

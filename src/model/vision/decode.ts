@@ -4,6 +4,7 @@
  */
 import type { DecodedPng } from 'fast-png';
 import { InputError, messageOf } from '../../base/errors.ts';
+import { imageFault, imageType } from '../../base/image-file.ts';
 
 export interface ImageFile {
   /** For errors: a path, or a row of a data set. */
@@ -19,7 +20,7 @@ export interface RgbImage {
 }
 
 export interface DecodeOptions {
-  /** The JPEG decoder's WebAssembly. A browser fetches it by itself; on Node, pass `jpegWasm` of cli/jpeg-wasm.ts. */
+  /** The JPEG decoder's WebAssembly. A browser fetches it by itself; on Node, pass `jpegWasm` of cli/images.ts. */
   readonly jpegWasm?: () => Promise<ArrayBuffer>;
 }
 
@@ -28,32 +29,7 @@ type Mozjpeg = (options: { wasmBinary?: ArrayBuffer; printErr(message: string): 
   decode(bytes: Uint8Array, turnUpright: boolean): { width: number; height: number; data: Uint8ClampedArray } | null;
 }>;
 
-/** A small file can claim any size, so the claim is checked before decoding. */
-const MAX_PIXELS = 2 ** 26;
-
 const PNG_INTERLACE_AT = 28;
-const START_OF_FRAME = [0xc0, 0xc1, 0xc2, 0xc9, 0xca];
-const START_OF_SCAN = 0xda;
-
-/** Undefined for anything but a JPEG or a PNG. */
-export function imageType(bytes: Uint8Array): 'image/jpeg' | 'image/png' | undefined {
-  const startsWith = (...signature: number[]): boolean => signature.every((byte, i) => bytes[i] === byte);
-  if (startsWith(0xff, 0xd8, 0xff)) return 'image/jpeg';
-  return startsWith(0x89, 0x50, 0x4e, 0x47) ? 'image/png' : undefined;
-}
-
-/** [0, 0] if the header does not say, which the decoder will then report. */
-function claimedSize(bytes: Uint8Array): [width: number, height: number] {
-  const header = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
-  if (imageType(bytes) === 'image/png')
-    return bytes.length < 24 ? [0, 0] : [header.getUint32(16), header.getUint32(20)];
-  for (let at = 2; at + 9 <= bytes.length && bytes[at + 1] !== START_OF_SCAN;) {
-    if (bytes[at] !== 0xff || bytes[at + 1] === 0xff) at++;
-    else if (START_OF_FRAME.includes(bytes[at + 1])) return [header.getUint16(at + 7), header.getUint16(at + 5)];
-    else at += 2 + header.getUint16(at + 2);
-  }
-  return [0, 0];
-}
 
 /** MozJPEG decodes to the same bytes as Pillow's libjpeg-turbo. An error ends an instance, so each file has its own. */
 async function jpegDecoder({ jpegWasm }: DecodeOptions): Promise<(bytes: Uint8Array) => RgbImage> {
@@ -117,17 +93,10 @@ async function pngDecoder(): Promise<(bytes: Uint8Array) => RgbImage> {
 
 /** A JPEG is turned upright by its EXIF orientation. */
 export async function decodeImage({ name, bytes }: ImageFile, options: DecodeOptions = {}): Promise<RgbImage> {
-  const type = imageType(bytes);
-  if (!type) {
-    throw new InputError(
-      `${name}: ${bytes.length ? 'this is not a JPEG or a PNG. Convert it to one.' : 'the image is empty.'}`,
-    );
-  }
-  const [width, height] = claimedSize(bytes);
-  if (width * height > MAX_PIXELS) {
-    throw new InputError(`${name}: ${width} x ${height} pixels is too large. Scale it down to 8192 x 8192 or less.`);
-  }
-  const [format, decode] = type === 'image/png' ? ['PNG', await pngDecoder()] : ['JPEG', await jpegDecoder(options)];
+  const fault = imageFault(bytes);
+  if (fault) throw new InputError(`${name}: the image ${fault}.`);
+  const [format, decode] =
+    imageType(bytes) === 'image/png' ? ['PNG', await pngDecoder()] : ['JPEG', await jpegDecoder(options)];
   try {
     const image = decode(bytes);
     if (image.data.length === 0) throw new Error('it has no pixels');

@@ -1,10 +1,14 @@
 /** What Idefics3's processor adds to a tokenizer: each image of a chat becomes a run of placeholders between markers. */
 import { InputError } from '../../base/errors.ts';
+import { IMAGE_MARK } from '../../base/image-file.ts';
 import type { PromptMessage, Tokenizer, VisionArchitecture } from '../types.ts';
-import { IMAGE_MARK, withParts } from './messages.ts';
+import { withParts } from './messages.ts';
 
 const AROUND_IMAGE = '<fake_token_around_image>';
 const WHOLE_IMAGE = '<global-img>';
+
+/** A tokenizer has one id for each. */
+export const IMAGE_TOKENS = [AROUND_IMAGE, WHOLE_IMAGE, IMAGE_MARK];
 
 /** Just inside a mark. Cut there, its halves are encoded as ordinary text. */
 const INSIDE_MARK = /(?<=<)(?=image>)/;
@@ -42,5 +46,5 @@ export function withImageTokens(plain: Tokenizer, vision: VisionArchitecture, mo
     return pieces.flatMap((piece, i) => [...(i > 0 ? imageIds : []), ...encode(piece.replaceAll(alias, IMAGE_MARK))]);
   }
 
-  return { ...plain, encode, encodeChat };
+  return { ...plain, imageTokens, encode, encodeChat };
 }

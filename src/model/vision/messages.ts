@@ -1,9 +1,7 @@
 /** Messages as plain text, and as lists of texts and images. */
 import { InputError } from '../../base/errors.ts';
-import type { ChatMessage, ContentPart, PromptMessage } from '../types.ts';
-
-/** Where an image goes, both in a data set's text and in what a chat template writes. */
-export const IMAGE_MARK = '<image>';
+import { IMAGE_MARK } from '../../base/image-file.ts';
+import type { ChatMessage, ContentPart, PromptMessage, Tokenizer } from '../types.ts';
 
 export function withParts(message: PromptMessage): PromptMessage & { content: readonly ContentPart[] } {
   const { content } = message;
@@ -43,4 +41,13 @@ export function withImages(messages: readonly ChatMessage[], count: number, plac
     ]);
     return { ...message, content };
   });
+}
+
+/** A case's chat as a model is given it. A text model is not shown the images, and for it a mark is text. */
+export function showing(
+  tokenizer: Pick<Tokenizer, 'imageTokens'>,
+  messages: readonly ChatMessage[],
+  { images = [] }: { readonly images?: readonly unknown[] },
+): readonly PromptMessage[] {
+  return withImages(messages, tokenizer.imageTokens ? images.length : 0, 'A case');
 }

@@ -1,6 +1,6 @@
 /** From image files to gradients, against what transformers and peft computed on python/fixtures/idefics3. */
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { jpegWasm } from '../../cli/jpeg-wasm.ts';
+import { jpegWasm } from '../../cli/images.ts';
 import { testGpu, TUNINGS } from '../../gpu/testing.ts';
 import { TextGenerator } from '../../inference/generator.ts';
 import { mergedFiles } from '../export.ts';
@@ -10,7 +10,7 @@ import { engineScores, expectSameScores, sequenceOf, testPolicy } from '../testi
 import { filesOf, fixtureModel, fixtureTensors, folderOf } from '../testing/folders.ts';
 import { refusalOf } from '../testing/refusal.ts';
 import { encodedSequences, fixtureImage, VISION_SCORES } from '../testing/vision-fixture.ts';
-import { encodeImages } from './features.ts';
+import { seeOnce } from './sight.ts';
 
 const LENGTH = 80;
 const { temperature } = VISION_SCORES;
@@ -19,7 +19,7 @@ const { model, adapter } = await fixtureModel('idefics3');
 describe.each(TUNINGS)('tuned for %s', (tuning) => {
   test('has the image features of PyTorch', async ({ annotate }) => {
     const expected = await fixtureTensors('idefics3/features.safetensors');
-    const found = await encodeImages(await testGpu(tuning), model, [...expected.keys()].map(fixtureImage), {
+    const found = await seeOnce(await testGpu(tuning), model, [...expected.keys()].map(fixtureImage), {
       jpegWasm,
     });
     const error = largestDifference(

@@ -6,7 +6,7 @@ import { asyncBufferFromFile, parquetReadObjects } from 'hyparquet';
 import { expect, onTestFinished, test } from 'vitest';
 import { sum } from '../../base/statistics.ts';
 import { writeFiles } from '../../cli/folder.ts';
-import { jpegWasm } from '../../cli/jpeg-wasm.ts';
+import { jpegWasm } from '../../cli/images.ts';
 import { modelFiles } from '../../cli/models.ts';
 import { packagePath } from '../../cli/package-folder.ts';
 import { testGpu } from '../../gpu/testing.ts';
@@ -17,7 +17,7 @@ import { testPolicy } from '../testing/engine-scores.ts';
 import { queryModels } from '../testing/python.ts';
 import { PROJECTIONS } from '../types.ts';
 import { encoderBytes } from './encoder.ts';
-import { encodeImages } from './features.ts';
+import { seeOnce } from './sight.ts';
 import { withImages } from './messages.ts';
 
 const ID = 'HuggingFaceTB/SmolVLM-256M-Instruct';
@@ -44,7 +44,7 @@ test('has the log-probabilities of PyTorch, takes a step, and exports it', async
   ];
   const { tokenizer } = model;
   const started = performance.now();
-  const images = await encodeImages(gpu, model, [{ name: 'row 1', bytes }], { jpegWasm });
+  const images = await seeOnce(gpu, model, [{ name: 'row 1', bytes }], { jpegWasm });
   const encodingSeconds = (performance.now() - started) / 1000;
 
   const messages = withImages([{ role: 'user', content: question }], 1, 'row 1');

@@ -2,8 +2,7 @@ import type { ReactElement } from 'react';
 import type { Workload } from '../../../bench/report.ts';
 import type { BenchmarkRequest } from '../../workers/benchmark/protocol.ts';
 import { Button } from '../controls/Button.tsx';
-import { ProgressBar } from '../controls/ProgressBar.tsx';
-import { capitalised } from '../format.ts';
+import { Task } from '../controls/Task.tsx';
 import { canTrainOn, useStudio } from '../state/studio.ts';
 import { useGpuBusy } from '../train/speed.ts';
 import { useBenchmark } from './benchmark.ts';
@@ -70,13 +69,7 @@ export function BenchmarkPanel(): ReactElement {
         )}
       </div>
       <div className="train-footer">
-        {doing && (
-          <div className="task">
-            <span className="ellipsis">{capitalised(doing)}</span>
-            <ProgressBar label="Benchmark" fraction={undefined} />
-            <Button look="quiet" icon="close" label="Stop the benchmark" onClick={stopBenchmark} />
-          </div>
-        )}
+        {doing && <Task name="Benchmark" doing={doing} stopLabel="Stop the benchmark" onStop={stopBenchmark} />}
         <Button
           look="primary"
           icon="play"

@@ -30,6 +30,8 @@ interface LineChartProps extends CardProps {
   readonly reach?: number;
   /** An x to rule a line at. */
   readonly rule?: number;
+  /** Others, to mark more lightly. */
+  readonly marks?: readonly number[];
 }
 
 interface LabelledAxis extends Axis {
@@ -78,7 +80,7 @@ const Frame = memo(
 );
 
 /** Any number of curves of any length. One with nothing measured is left out. */
-export function LineChart({ x, y = {}, series: given, reach = 0, rule, ...card }: LineChartProps): ReactElement {
+export function LineChart({ x, y = {}, series: given, reach = 0, rule, marks, ...card }: LineChartProps): ReactElement {
   const series = given.filter((line) => surveyOf(line.y).lowest < Infinity);
   const xExtremes = series.flatMap((line) => [line.x[0], line.x[line.x.length - 1]]);
   const yExtremes = series.flatMap((line) => [surveyOf(line.y).lowest, surveyOf(line.y).highest]);
@@ -90,7 +92,7 @@ export function LineChart({ x, y = {}, series: given, reach = 0, rule, ...card }
     smoothed && `Bold lines are means over ±${counted(reach, x.label)}.`,
   ];
   return (
-    <DrawingContext value={{ title: card.title, series, reach, rule, describeX, formatY: formatOf(y) }}>
+    <DrawingContext value={{ title: card.title, series, reach, rule, marks, describeX, formatY: formatOf(y) }}>
       <ChartCard
         {...card}
         legend={series.filter(({ isGuide }) => !isGuide)}

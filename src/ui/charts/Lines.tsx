@@ -63,13 +63,21 @@ export function Lines(): ReactElement | null {
   );
   if (!drawing || !area || !xScale || !yScale) return null;
 
-  const { series, reach, rule } = drawing;
+  const { series, reach, rule, marks = [] } = drawing;
   // The first series matters most, so it is drawn last, on top.
   const strokes = series
     .map(({ x, y, colour, dash, isSparse }) => ({ x, y, colour, dash, isSparse, scales }))
     .toReversed();
   return (
     <ZIndexLayer zIndex={DefaultZIndexes.activeDot}>
+      {marks.map((mark) => (
+        <path
+          key={mark}
+          d={`M${scales.x(mark)} ${area.y}v${area.height}`}
+          stroke="var(--line-strong)"
+          strokeDasharray="3 3"
+        />
+      ))}
       {rule !== undefined && <path d={`M${scales.x(rule)} ${area.y}v${area.height}`} stroke="var(--text-soft)" />}
       {strokes.map((stroke, index) => (
         <Measured key={index} {...stroke} faded={isSmoothed(stroke, reach)} />

@@ -21,6 +21,8 @@ interface StepChartProps extends CardProps {
   readonly unsmoothed?: boolean;
   /** The step whose values the legend gives, if not each series' last. */
   readonly at?: number;
+  /** Steps to mark with an upright line. */
+  readonly marks?: readonly number[];
 }
 
 /** Metrics against the step. */

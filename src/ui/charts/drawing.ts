@@ -23,6 +23,8 @@ export interface Drawing {
   readonly reach: number;
   /** An x to rule a line at. */
   readonly rule?: number;
+  /** Others, to mark more lightly. */
+  readonly marks?: readonly number[];
   readonly describeX: (x: number) => string;
   readonly formatY: (y: number) => string;
 }

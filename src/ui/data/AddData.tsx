@@ -2,8 +2,9 @@ import type { ReactElement } from 'react';
 import { Button } from '../controls/Button.tsx';
 import { FileButton } from '../controls/FileButton.tsx';
 import { Notice } from '../controls/Notice.tsx';
-import { ProgressBar } from '../controls/ProgressBar.tsx';
-import { capitalised } from '../format.ts';
+import { Task } from '../controls/Task.tsx';
+import { pickedFolder } from '../incoming/folders.ts';
+import { dataIn } from '../incoming/sort.ts';
 import { useLibrary } from '../state/library.ts';
 import './data.css';
 import { askForHubData, cancelImport, DATA_EXTENSIONS, importData, type OnAdded } from './importing.ts';
@@ -11,15 +12,8 @@ import { askForHubData, cancelImport, DATA_EXTENSIONS, importData, type OnAdded 
 export function ImportProgress(): ReactElement | undefined {
   const importing = useLibrary((state) => state.importing);
   if (!importing) return undefined;
-  const label = capitalised(importing.label);
   return (
-    <div className="task">
-      <span className="ellipsis" title={label}>
-        {label}
-      </span>
-      <ProgressBar label={label} fraction={importing.fraction} />
-      <Button look="quiet" icon="close" label="Cancel the import" onClick={cancelImport} />
-    </div>
+    <Task doing={importing.label} fraction={importing.fraction} stopLabel="Cancel the import" onStop={cancelImport} />
   );
 }
 
@@ -38,6 +32,9 @@ export function AddDataButtons({ onAdded }: { readonly onAdded: OnAdded }): Reac
     <div className="data-buttons">
       <FileButton picks={DATA_EXTENSIONS} onPick={(files) => importData({ files }, onAdded)}>
         Add data files
+      </FileButton>
+      <FileButton picks="folder" onPick={(files) => importData(dataIn(pickedFolder(files)), onAdded)}>
+        Image folder
       </FileButton>
       <Button icon="download" onClick={() => askForHubData({ onAdded })}>
         Hub data set

@@ -4,6 +4,7 @@ import { Button } from '../controls/Button.tsx';
 import { Dialog } from '../controls/Dialog.tsx';
 import { Notice } from '../controls/Notice.tsx';
 import { Answers } from './Answers.tsx';
+import { Picture } from './CaseImages.tsx';
 import { Choice } from './Choice.tsx';
 import type { ColumnsQuestion } from './importing.ts';
 import { useLoaded } from './use-loaded.ts';
@@ -12,6 +13,7 @@ const ROLES = {
   '': 'Not used',
   problem: 'The case',
   answers: 'Right answers',
+  image: 'Image',
   source: 'Source',
   completion: 'Warm-up reply',
 } as const;
@@ -30,9 +32,10 @@ const SEPARATORS = {
 const CELLS_SHOWN = 3;
 const ROWS_SHOWN = 3;
 
-function roleOf({ problem, answers, source, completion }: ColumnMapping, path: string): Role {
+function roleOf({ problem, answers, source, completion, image }: ColumnMapping, path: string): Role {
   if (problem?.includes(path)) return 'problem';
   if (answers?.includes(path)) return 'answers';
+  if (image === path) return 'image';
   return source === path ? 'source' : completion === path ? 'completion' : '';
 }
 
@@ -40,12 +43,19 @@ function roleOf({ problem, answers, source, completion }: ColumnMapping, path: s
 function withRole(mapping: ColumnMapping, paths: readonly string[], path: string, role: Role): ColumnMapping {
   const having = (wanted: Role): string[] =>
     paths.filter((each) => (each === path ? role : roleOf(mapping, each)) === wanted);
-  const only = (wanted: 'source' | 'completion'): string | undefined =>
+  const only = (wanted: 'source' | 'completion' | 'image'): string | undefined =>
     role === wanted ? path : mapping[wanted] === path ? 'none' : mapping[wanted];
   const answers = having('answers');
   // Another column's separator is found afresh.
   const separator = answers.join() === mapping.answers?.join() ? mapping.separator : undefined;
-  return { problem: having('problem'), answers, separator, source: only('source'), completion: only('completion') };
+  return {
+    problem: having('problem'),
+    answers,
+    separator,
+    source: only('source'),
+    completion: only('completion'),
+    image: only('image'),
+  };
 }
 
 interface ColumnsProps {
@@ -104,13 +114,16 @@ function Columns({ inspection: { columns, places, mapping: found }, mapping, onC
   );
 }
 
-function ReadAs({ inspection: { rows, badRows, places } }: { readonly inspection: Inspection }): ReactElement {
+function ReadAs({ inspection: { rows, badRows, places, images } }: { readonly inspection: Inspection }): ReactElement {
   return (
     <>
       <ul className="read-as" aria-label="Rows as they are read">
-        {rows.slice(0, ROWS_SHOWN).map(({ problem, answers }, index) => (
+        {rows.slice(0, ROWS_SHOWN).map(({ problem, answers, images: ids = [] }, index) => (
           <li key={index}>
-            <p title={problem}>{problem}</p>
+            <p title={problem}>
+              {images.has(ids[0]) && <Picture source={images.get(ids[0])!} alt="The case's image" />}
+              {problem}
+            </p>
             <Answers answers={answers} />
           </li>
         ))}

@@ -8,8 +8,8 @@ import { Button } from '../controls/Button.tsx';
 import { Dialog } from '../controls/Dialog.tsx';
 import { Field } from '../controls/Field.tsx';
 import { Notice } from '../controls/Notice.tsx';
-import { ProgressBar } from '../controls/ProgressBar.tsx';
-import { capitalised, formatBytes } from '../format.ts';
+import { Task } from '../controls/Task.tsx';
+import { formatBytes } from '../format.ts';
 import { origins } from '../state/settings.ts';
 import { HubFold } from '../train/HubFold.tsx';
 import { Choice } from './Choice.tsx';
@@ -130,11 +130,12 @@ export function HubDialog({ question }: { readonly question: HubQuestion }): Rea
           )}
         </Field>
         {activity && (
-          <div className="task">
-            <span className="ellipsis">{capitalised(activity.label)}</span>
-            <ProgressBar label="Asking the Hub" fraction={undefined} />
-            <Button look="quiet" icon="close" label="Stop asking" onClick={() => setRequest(undefined)} />
-          </div>
+          <Task
+            name="Asking the Hub"
+            doing={activity.label}
+            stopLabel="Stop asking"
+            onStop={() => setRequest(undefined)}
+          />
         )}
         {error && <Notice tone="error">{error}</Notice>}
         {config && listing.configs.length > 1 && (

@@ -1,4 +1,4 @@
-import type { StoredDataset } from '../../workers/data/protocol.ts';
+import type { DroppedData, StoredDataset } from '../../workers/data/protocol.ts';
 import { useLibrary } from '../state/library.ts';
 import { goTo } from '../state/screen.ts';
 import { importData } from './importing.ts';
@@ -10,8 +10,8 @@ export async function welcomeData(dataset: StoredDataset): Promise<void> {
   useLibrary.setState({ inspectedId: dataset.id });
 }
 
-export function receiveData(files: readonly File[]): void {
+export function receiveData(dropped: DroppedData): void {
   useLibrary.setState({ inspectedId: undefined });
   goTo('library');
-  importData({ files }, welcomeData);
+  importData(dropped, welcomeData);
 }

@@ -54,6 +54,7 @@ export function chooseData(dataset: StoredDataset | undefined, generated = START
     dataset_answer_separator: mapping?.separator ?? null,
     dataset_source_column: mapping?.source ?? null,
     dataset_completion_column: mapping?.completion ?? null,
+    dataset_image_column: mapping?.image ?? null,
     dataset_skip_bad_rows: [dataset, dataset && testOf(dataset)].some((each) => each && each.badRowCount > 0),
     ...(dataset?.meaning ?? NO_MEANING),
   });

@@ -13,6 +13,7 @@ import type {
 } from '../../workers/evaluations/protocol.ts';
 import { coalesced } from '../state/batch.ts';
 import { refreshLibrary } from '../state/library.ts';
+import { useJudgeKeys } from '../judge/keys.ts';
 import { origins } from '../state/settings.ts';
 import { studio } from '../state/studio.ts';
 import { useEvalForm } from './form.ts';
@@ -62,7 +63,7 @@ export async function startEvaluation(
     useEvaluating.setState({ running: { ...progress, cancelling: running?.cancelling } });
   };
   try {
-    const { judgeKeys } = useEvalForm.getState();
+    const { keys: judgeKeys } = useJudgeKeys.getState();
     await worker.call((api) => api.run({ ...what, ...origins(), judgeKeys }, proxy(onProgress)));
   } catch (error) {
     useEvalForm.setState({ error: messageOf(error) });

@@ -15,12 +15,10 @@ interface FormState {
   readonly draft?: EvalDraft;
   /** Why the last file was refused, or the last start failed. */
   readonly error?: string;
-  /** By the endpoint's address. Kept in memory alone. */
-  readonly judgeKeys: Readonly<Record<string, string>>;
 }
 
 export const useEvalForm = create<FormState>()(
-  persist((): FormState => ({ judgeKeys: {} }), {
+  persist((): FormState => ({}), {
     name: 'rollout-studio:eval-draft',
     version: 1,
     storage: createJSONStorage(() => sessionStorage),

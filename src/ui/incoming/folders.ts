@@ -4,10 +4,10 @@ import type { ModelFolder } from '../../workers/models/protocol.ts';
 
 /** Enough for a run's checkpoints, or a data set's `config/split/` shards. */
 const DEEPEST = 3;
-const MOST_FILES = 20_000;
+const MOST_FILES = 200_000;
 
 /** What a folder picker returns: every file beneath the folder, with a path that starts with the folder's name. */
-export function pickedFolder(files: readonly File[]): ModelFolder {
+export function pickedFolder(files: readonly File[]): DroppedFolder {
   const [name] = files[0].webkitRelativePath.split('/');
   return { name, files: new Map(files.map((file) => [file.webkitRelativePath.slice(name.length + 1), file])) };
 }

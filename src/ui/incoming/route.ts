@@ -5,14 +5,15 @@ import { sortIncoming } from './sort.ts';
 
 /** A training config comes first, because it resets the form that the others fill in. */
 async function route(files: readonly File[], directories: readonly FileSystemDirectoryEntry[]): Promise<void> {
-  const { trainingConfigs, data, runs, models, rewards, evalConfigs, responses } = await sortIncoming(
-    files,
-    await Promise.all(directories.map(droppedFolder)),
-  );
+  const { trainingConfigs, data, runs, models, rewards, evalConfigs, responses, principles, images } =
+    await sortIncoming(files, await Promise.all(directories.map(droppedFolder)));
   for (const file of trainingConfigs) await (await import('../train/receive.ts')).receiveTrainingYaml(file);
   for (const run of runs) await (await import('../runs/receive.ts')).receiveRun(run);
   for (const folder of models) (await import('../models/receive.ts')).receiveModel(folder);
-  if (data.length > 0) (await import('../data/receive.ts')).receiveData(data);
+  if (data.length > 0) (await import('../data/receive.ts')).receiveData({ files: data, images });
+  else if (images.size > 0 && models.length === 0)
+    (await import('../playground/form.ts')).receivePictures([...images.values()]);
+  for (const file of principles) await (await import('../methods/evo-pi/receive.ts')).receivePrinciples(file);
   for (const file of rewards) await (await import('../rewards/receive.ts')).receiveReward(file);
   for (const file of evalConfigs) await (await import('../evaluate/receive.ts')).receiveEvalConfig(file);
   for (const file of responses) (await import('../evaluate/rewards/checking.ts')).receiveResponses(file);

@@ -2,6 +2,8 @@
 import type { ComponentType } from 'react';
 import type { TrainConfig } from '../../config/schema.ts';
 import type { RunRecord } from '../state/run-record.ts';
+import { EvoPiCharts } from './evo-pi/Charts.tsx';
+import { evoPiFigures } from './evo-pi/figures.ts';
 import type { Figure } from './HeldOutSummary.tsx';
 import { MultiAnswerCharts, MultiAnswerStages } from './multi-answer/Charts.tsx';
 import { MULTI_ANSWER_FIGURES } from './multi-answer/figures.ts';
@@ -44,4 +46,5 @@ export const METHOD_PANELS: Record<TrainConfig['method'], MethodPanel> = {
     Stages: RosaStages,
     compared: ['eval_rosa_pass@1', 'eval_rosa_distance'],
   },
+  'evo-pi': { figures: evoPiFigures, Charts: EvoPiCharts, compared: ['eval_accuracy'] },
 };

@@ -7,7 +7,8 @@ import { formatCount } from '../format.ts';
 import { useLibrary } from '../state/library.ts';
 import { canTrainOn, useStudio } from '../state/studio.ts';
 import { isBusy, stop, useAsking } from './asking.ts';
-import { takeExample, useChoice, useExampleSource, useForm, useFound } from './form.ts';
+import { takeExample, useChoice, useExampleSource, useForm, useFound, usePictures } from './form.ts';
+import { Pictures } from './Pictures.tsx';
 
 /** Why Ask cannot be pressed, if it cannot. */
 function useObstacle(): string | undefined {
@@ -35,6 +36,8 @@ export function CaseBox(): ReactElement {
   const { problem = '', example } = useForm();
   const { isFetchingExample, error } = useFound();
   const dataset = useExampleSource();
+  const hasOwnPictures = usePictures(({ own }) => own !== undefined);
+  const seesImages = useFound(({ inherited }) => inherited?.seesImages);
   const busy = useAsking(isBusy);
   const obstacle = useObstacle();
   useFirstExample(dataset);
@@ -45,6 +48,7 @@ export function CaseBox(): ReactElement {
 
   return (
     <div className="playground-case">
+      {(seesImages || hasOwnPictures || example?.images) && <Pictures />}
       <textarea
         aria-label="Case"
         placeholder="Type a case"
@@ -53,7 +57,7 @@ export function CaseBox(): ReactElement {
         onKeyDown={askOnShortcut}
       />
       <p className="hint">
-        {example?.problem === problem ? (
+        {example?.problem === problem && !hasOwnPictures ? (
           <>
             Example {formatCount(example.index + 1)} of {formatCount(example.count)}. Right{' '}
             {example.answers.length === 1 ? 'answer' : 'answers'}: <strong>{example.answers.join(', ')}</strong>

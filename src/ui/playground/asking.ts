@@ -8,7 +8,7 @@ import type { Answers, AskRequest, Choice, PlaygroundWorker } from '../../worker
 import { useRun } from '../state/run.ts';
 import { useScreen } from '../state/screen.ts';
 import { origins } from '../state/settings.ts';
-import { DEFAULT_SAMPLES, inheritedFor, useForm } from './form.ts';
+import { DEFAULT_SAMPLES, inheritedFor, useForm, usePictures } from './form.ts';
 
 /** Choosing another checkpoint on the Runs screen should not cost a reload of its base. */
 const AWAY_MILLISECONDS = 60_000;
@@ -63,6 +63,7 @@ function numberOf(typed: string | undefined): number | undefined {
 
 async function requestFor(choice: Choice): Promise<AskRequest & Asked> {
   const { problem = '', example, samples, temperature, maxTokens, hasGrammar, systemPrompt } = useForm.getState();
+  const { own: pictures } = usePictures.getState();
   const { base } = await inheritedFor(choice);
   const other = choice.other ?? base ?? '';
   return {
@@ -70,7 +71,9 @@ async function requestFor(choice: Choice): Promise<AskRequest & Asked> {
     ...choice,
     other,
     isAgainstBase: other === base,
-    row: example?.problem === problem ? example : { problem, answers: [] },
+    // Another question may be asked about the example's image.
+    row: example?.problem === problem && !pictures ? example : { problem, answers: [], images: example?.images },
+    pictures,
     samples: numberOf(temperature) === 0 ? 1 : (numberOf(samples) ?? DEFAULT_SAMPLES),
     overrides: {
       seed: crypto.getRandomValues(new Uint32Array(1))[0],

@@ -7,12 +7,14 @@ import type { Choice, Example, Inherited } from '../../workers/playground/protoc
 import { STARTER, useDraft } from '../state/draft.ts';
 import { useLibrary } from '../state/library.ts';
 import { useRuns } from '../state/runs.ts';
+import { goTo } from '../state/screen.ts';
 import { origins } from '../state/settings.ts';
 import { studio } from '../state/studio.ts';
 import { usePlaygroundChoice } from './open.ts';
 
 export const DEFAULT_SAMPLES = 16;
 export const MOST_SAMPLES = 256;
+const MOST_PICTURES = 16;
 
 export interface Form {
   /** Undefined until the first example has filled it. */
@@ -35,6 +37,14 @@ export const useForm = create<Form>()(
     storage: createJSONStorage(() => sessionStorage),
   }),
 );
+
+/** The user's own images, in place of the example's. Empty for none at all. */
+export const usePictures = create<{ readonly own?: readonly File[] }>(() => ({}));
+
+export function receivePictures(own: readonly File[]): void {
+  usePictures.setState({ own: own.slice(0, MOST_PICTURES) });
+  goTo('playground');
+}
 
 interface Found {
   readonly inherited?: Inherited;
@@ -83,7 +93,9 @@ export async function takeExample(dataset: string): Promise<void> {
   useFound.setState({ isFetchingExample: true, error: undefined });
   try {
     const example = await studio.call((api) => api.playgroundExample(dataset, index, origins()));
-    if (useForm.getState().problem === before) useForm.setState({ example, problem: example.problem });
+    if (useForm.getState().problem !== before) return;
+    useForm.setState({ example, problem: example.problem });
+    if (last?.dataset === dataset) usePictures.setState({ own: undefined });
   } catch (error) {
     useFound.setState({ error: messageOf(error) });
   } finally {

@@ -1,6 +1,7 @@
 import { useEffect, useId, type ReactElement } from 'react';
 import { mean } from '../../base/statistics.ts';
 import type { CaseText } from '../../methods/cases.ts';
+import { caseWords } from '../data/CaseImages.tsx';
 import { formatFixed } from '../format.ts';
 
 interface CaseListProps {
@@ -34,7 +35,7 @@ export function CaseList({ cases, chosen, onChoose }: CaseListProps): ReactEleme
           aria-selected={index === chosen}
           onClick={() => onChoose(index)}
         >
-          <span className="case-problem">{each.problem.slice(0, 200).trim() || `Case ${index + 1}`}</span>
+          <span className="case-problem">{caseWords(each).slice(0, 200) || `Case ${index + 1}`}</span>
           <span className="hint">{summaryOf(each)}</span>
         </li>
       ))}

@@ -1,6 +1,7 @@
 import type { ReactElement } from 'react';
 import type { TrainConfig } from '../../config/schema.ts';
 import type { CaseText } from '../../methods/cases.ts';
+import { CaseImages, caseWords } from '../data/CaseImages.tsx';
 import { formatNumber } from '../format.ts';
 import { RolloutCard } from './RolloutCard.tsx';
 import { TokenLegend } from './TokenText.tsx';
@@ -52,8 +53,9 @@ export function Group({ group, config }: GroupProps): ReactElement {
   return (
     <>
       <section className="group-case" aria-label="Case">
+        <CaseImages images={group.images} />
         <p tabIndex={problem.length > 400 || problem.includes('\n') ? 0 : undefined}>
-          {problem.trim() || <i>This run's log has the case only as token ids.</i>}
+          {caseWords(group) || <i>This run's log has the case only as token ids.</i>}
         </p>
         {answers.length > 0 ? (
           <Golds {...group} />

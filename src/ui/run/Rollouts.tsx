@@ -1,6 +1,7 @@
 import { memo, useState, type ReactElement } from 'react';
 import type { CaseText, RolloutText } from '../../methods/cases.ts';
 import { Button } from '../controls/Button.tsx';
+import { CaseImages, caseWords } from '../data/CaseImages.tsx';
 import { formatFixed, formatSigned } from '../format.ts';
 import { browseRollouts } from '../rollouts/browse.ts';
 import { ProbedText } from '../rollouts/ProbedText.tsx';
@@ -38,11 +39,12 @@ function Rollout({ rollout }: { readonly rollout: RolloutText }): ReactElement {
   );
 }
 
-function Case({ problem, answers, rollouts }: CaseText): ReactElement {
+function Case({ problem, images, answers, rollouts }: CaseText): ReactElement {
   return (
     <div className="rollouts-body" tabIndex={0} role="group" aria-label="A case and its rollouts">
       <div className="case">
-        <p>{problem.trim()}</p>
+        <CaseImages images={images} />
+        <p>{caseWords({ problem, images })}</p>
         <p>
           <span className="hint">{answers.length === 1 ? 'Right answer' : 'Right answers'}</span>{' '}
           <strong>{answers.join(' · ')}</strong>

@@ -5,6 +5,7 @@ import { hasUnexportedWork, type RunRecord } from '../state/run-record.ts';
 import { useRun } from '../state/run.ts';
 import { EmptyState } from './EmptyState.tsx';
 import { ExportError } from './ExportMenu.tsx';
+import { Hold } from './Hold.tsx';
 import { RunHeader } from './RunHeader.tsx';
 import { RunNotices } from './RunNotices.tsx';
 
@@ -30,6 +31,7 @@ export function RunView(): ReactElement {
   return (
     <>
       <RunHeader run={run} />
+      <Hold run={run} />
       <ExportError />
       {hasUnexportedWork(run) && (
         <Notice tone="warning">The latest weights are only in this tab's memory. Export them to keep them.</Notice>

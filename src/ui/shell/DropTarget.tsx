@@ -30,7 +30,7 @@ export function DropTarget(): ReactElement | null {
   return (
     <div className="drop-target">
       <strong>Drop to add</strong>
-      <p>Data, a training YAML, an eval JSON, a model or adapter, a run or a reward. It stays on this machine.</p>
+      <p>Data, images, a config, a model or adapter, a run, a reward or principles. It stays on this machine.</p>
     </div>
   );
 }

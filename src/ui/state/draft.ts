@@ -16,7 +16,7 @@ const TYPING_PAUSE_MILLISECONDS = 300;
 
 /** The user's data, what its answers mean, and what they wrote themselves. */
 const OUTLASTS_A_PRESET =
-  /^((eval_)?dataset_\w+|more_than_one_correctness_point|confidences_sum_to_less_than_1|system_prompt|custom_rewards)$/;
+  /^((eval_)?dataset_\w+|more_than_one_correctness_point|confidences_sum_to_less_than_1|system_prompt|custom_rewards|evo_principles)$/;
 
 /** While a half-typed setting keeps the draft from resolving, `resolved` stays as it was. */
 interface DraftState extends DraftReview {

@@ -12,6 +12,8 @@ export interface RunRecord extends Omit<LoadedRun, 'status'> {
   readonly status: RunStatus;
   readonly tokensPerSecond: number;
   readonly secondsLeft: number;
+  /** Why it last paused itself. */
+  readonly hold?: { readonly cause: 'fault' | 'question' | 'departure'; readonly text: string };
   /** Set once it has ended with weights that only its worker holds. */
   readonly unsaved?: 'not exported' | 'exported';
 }
@@ -25,6 +27,10 @@ export function withUpdate(run: RunRecord, update: Exclude<RunUpdate, { type: 'a
   switch (update.type) {
     case 'notice':
       return run.notices.includes(update.text) ? run : { ...run, notices: [...run.notices, update.text] };
+    case 'hold':
+      return run.status === 'stopping' ? run : { ...run, status: 'paused', hold: update };
+    case 'interlude':
+      return { ...run, interludes: [...run.interludes, update] };
     case 'warm-up':
       return { ...run, warmUp: [...run.warmUp, { step: update.step, metrics: update.metrics }] };
     case 'step': {

@@ -3,6 +3,7 @@ import { proxy } from 'comlink';
 import { create } from 'zustand';
 import { messageOf } from '../../base/errors.ts';
 import { isStarterModel } from '../../base/starters.ts';
+import { departures } from '../../config/evo-pi.ts';
 import type { TrainConfig } from '../../config/schema.ts';
 import type { Connection } from '../../workers/connect.ts';
 import type { Activity } from '../../workers/protocol.ts';
@@ -16,6 +17,7 @@ import type {
   RunWorker,
 } from '../../workers/runs/protocol.ts';
 import { download } from '../download.ts';
+import { useJudgeKeys } from '../judge/keys.ts';
 import { mayRunReward } from '../rewards/consent.ts';
 import { batched } from './batch.ts';
 import { useDraft } from './draft.ts';
@@ -26,6 +28,11 @@ import { studio } from './studio.ts';
 
 /** A graphics card finishes steps faster than a dozen charts can be drawn. */
 const REDRAW_MILLISECONDS = 500;
+
+const DEPARTURE = {
+  cause: 'departure',
+  text: 'This run sends text to another machine. Resume goes on with it.',
+} as const;
 
 interface RunState {
   readonly run?: RunRecord;
@@ -88,12 +95,19 @@ async function start(request: () => RunRequest): Promise<void> {
   };
 
   try {
-    const run = await worker.call((api) => api.prepare(request(), proxy(onUpdate), proxy(mayRunReward)));
+    const asked = { ...request(), judgeKeys: useJudgeKeys.getState().keys };
+    const run = await worker.call((api) => api.prepare(asked, proxy(onUpdate), proxy(mayRunReward)));
+    // The Train form says what a new run sends away. A stored one may have come from anywhere.
+    const waits = 'resume' in asked && departures(run.info.config).length > 0;
+    if (waits) await worker.call((api) => api.pause());
     // Firefox asks the user, which the first click on Train should not lead to.
     if (!isStarterModel(run.info.config.model_name_or_path) || run.id > 1) askToKeepStorage();
     current?.close();
     current = worker;
-    useRun.setState({ run: recordOf(run, 'running'), exportError: undefined });
+    useRun.setState({
+      run: { ...recordOf(run, waits ? 'paused' : 'running'), hold: waits ? DEPARTURE : undefined },
+      exportError: undefined,
+    });
     // A crash rejects this call too, but the worker is then saving, and says when it has ended.
     worker.call((api) => api.train()).catch((error: unknown) => worker === current && !hasCrashed && abandon(error));
   } catch (error) {
@@ -133,8 +147,10 @@ export function showRun(run: RunRecord | undefined): void {
 
 function steer(command: 'pause' | 'resume' | 'stop', status: RunStatus): void {
   if (!isActive(useRun.getState().run)) return;
-  changeRun((run) => ({ ...run, status }));
-  current?.call((api) => api[command]()).catch(abandon);
+  changeRun((run) => ({ ...run, status, hold: undefined }));
+  current
+    ?.call((api) => (command === 'resume' ? api.resume(useJudgeKeys.getState().keys) : api[command]()))
+    .catch(abandon);
 }
 
 export const pauseRun = (): void => steer('pause', 'paused');

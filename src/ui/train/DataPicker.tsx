@@ -48,7 +48,7 @@ function Notes({ train, plan: { heldOutRows, test, conflict }, config }: NotesPr
         {heldOutRows !== undefined && `No test split, so ${formatCount(heldOutRows)} of its rows are held out. `}
         {badRows > 0 && `${counted(badRows, 'bad row')} left out. `}
         {isStarterModel(config.model_name_or_path) &&
-          'A starter knows only its generated cases: for your own data, try a SmolLM2 preset. '}
+          `A starter knows only its generated cases: for your own data, try a ${train.images ? 'SmolVLM' : 'SmolLM2'} preset. `}
         <a className="link" href="#library" onClick={() => inspect(train)}>
           Inspect
         </a>

@@ -3,38 +3,10 @@ import type { ReactElement } from 'react';
 import type { TrainConfig } from '../../config/schema.ts';
 import { Field } from '../controls/Field.tsx';
 import { Fold } from '../controls/Fold.tsx';
-import { setField, setValues, useDraft } from '../state/draft.ts';
+import { EvoPiFields } from '../methods/evo-pi/Fields.tsx';
+import { setField, useDraft } from '../state/draft.ts';
+import { KeyChoice } from './KeyChoice.tsx';
 import { Flag, NumberGrid } from './NumberFields.tsx';
-
-type ChoiceKey = 'rlpr_format_mode' | 'rlpr_aggregation' | 'rosa_objective';
-
-interface ChoiceProps<Key extends ChoiceKey> {
-  readonly name: Key;
-  readonly label: string;
-  readonly options: Readonly<Record<TrainConfig[Key], string>>;
-}
-
-function Choice<Key extends ChoiceKey>({ name, label, options }: ChoiceProps<Key>): ReactElement {
-  const value = useDraft(({ resolved }) => resolved?.config[name]);
-  return (
-    <Field label={label}>
-      {(attributes) => (
-        <select
-          {...attributes}
-          title={name}
-          value={value}
-          onChange={({ target }) => setValues({ [name]: target.value })}
-        >
-          {Object.entries<string>(options).map(([option, text]) => (
-            <option key={option} value={option}>
-              {text}
-            </option>
-          ))}
-        </select>
-      )}
-    </Field>
-  );
-}
 
 function RlprFields(): ReactElement {
   const template = useDraft(
@@ -42,7 +14,7 @@ function RlprFields(): ReactElement {
   );
   return (
     <>
-      <Choice
+      <KeyChoice
         name="rlpr_format_mode"
         label="Reply format"
         options={{ R1: 'Think tags, then answer tags', R1_nothink: 'Answer tags only' }}
@@ -58,7 +30,7 @@ function RlprFields(): ReactElement {
           />
         )}
       </Field>
-      <Choice
+      <KeyChoice
         name="rlpr_aggregation"
         label="Reward over the reference's tokens"
         options={{
@@ -80,7 +52,7 @@ function RosaFields(): ReactElement {
   );
   return (
     <>
-      <Choice
+      <KeyChoice
         name="rosa_objective"
         label="Objective"
         options={{
@@ -113,6 +85,7 @@ function RosaFields(): ReactElement {
 const FOLDS: Partial<Record<TrainConfig['method'], { title: string; keys: RegExp; Fields: () => ReactElement }>> = {
   rlpr: { title: 'RLPR', keys: /^(rlpr_|std_filter_beta)/, Fields: RlprFields },
   rosa: { title: 'ROSA', keys: /^(rosa_|entropy_coef)/, Fields: RosaFields },
+  'evo-pi': { title: 'Evo-PI', keys: /^evo_/, Fields: EvoPiFields },
 };
 
 export function MethodFold(): ReactElement | null {

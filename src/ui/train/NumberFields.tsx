@@ -80,8 +80,10 @@ export function MainNumbers(): ReactElement {
 
 export function MoreNumbers(): ReactElement {
   const edited = useDraft(({ draft: { fields } }) => [...MORE, ...FLAGS].some(([field]) => fields[field]));
-  // RLPR asks for one answer, with no confidence.
-  const hasCandidates = useDraft(({ resolved }) => resolved?.config.method !== 'rlpr');
+  // The other methods ask for one answer, with no confidence.
+  const hasCandidates = useDraft(({ resolved }) =>
+    ['multi-answer', 'rosa', undefined].includes(resolved?.config.method),
+  );
   return (
     <Fold title="More settings" edited={edited}>
       <NumberGrid specs={MORE.filter(([field]) => hasCandidates || field !== 'num_candidates')} />

@@ -1,8 +1,8 @@
 import { useState, type ReactElement } from 'react';
 import { Button } from '../controls/Button.tsx';
 import { Notice } from '../controls/Notice.tsx';
-import { ProgressBar } from '../controls/ProgressBar.tsx';
-import { capitalised } from '../format.ts';
+import { Task } from '../controls/Task.tsx';
+import { Departures } from '../judge/Departures.tsx';
 import { useDraft } from '../state/draft.ts';
 import { hasUnexportedWork } from '../state/run-record.ts';
 import { cancelStart, startRun, useRun } from '../state/run.ts';
@@ -13,11 +13,13 @@ import { ReplaceRunDialog } from './ReplaceRunDialog.tsx';
 function Starting(): ReactElement {
   const activity = useRun((state) => state.activity);
   return (
-    <div className="task">
-      <span className="ellipsis">{capitalised(activity?.label ?? 'starting')}</span>
-      <ProgressBar label="Starting the run" fraction={activity?.fraction} />
-      <Button look="quiet" icon="close" label="Cancel the start" onClick={cancelStart} />
-    </div>
+    <Task
+      name="Starting the run"
+      doing={activity?.label ?? 'starting'}
+      fraction={activity?.fraction}
+      stopLabel="Cancel the start"
+      onStop={cancelStart}
+    />
   );
 }
 
@@ -26,6 +28,7 @@ export function TrainButton(): ReactElement {
   const starting = useRun((state) => state.starting);
   const startError = useRun((state) => state.startError);
   const draftError = useDraft((state) => state.error);
+  const config = useDraft((state) => state.resolved?.config);
   const obstacle = useTrainObstacle();
   const error = startError ?? draftError;
 
@@ -36,6 +39,7 @@ export function TrainButton(): ReactElement {
 
   return (
     <div className="train-footer">
+      {config && <Departures config={config} />}
       {error && <Notice tone="error">{error}</Notice>}
       {starting ? <Starting /> : <RunEstimate />}
       <Button look="primary" icon="play" disabled={obstacle !== undefined} title={obstacle} onClick={train}>

@@ -1,4 +1,5 @@
 /** The studio worker's calls about training configs, and about what work will cost. */
+import { blobSource } from '../../base/bytes.ts';
 import type { TrainConfig } from '../../config/schema.ts';
 import { editKeys } from '../../config/yaml-edits.ts';
 import { configToYaml } from '../../config/yaml.ts';
@@ -13,6 +14,8 @@ export const configApi = {
   configYaml: configToYaml,
   editKeys,
   readConfig: async (file: File) => (await import('./file.ts')).readConfig(file),
+  readPrinciples: async (file: File) =>
+    (await import('../../methods/evo-pi/file.ts')).readPrinciples(blobSource(file.name, file)),
   measureSpeed: async () => (await import('./probe.ts')).probeSpeed(),
   forecastRun: async (config: TrainConfig, options: ForecastOptions) =>
     (await import('./forecast.ts')).forecastRun(config, options),

@@ -22,15 +22,27 @@ export type NumberField =
   | 'gpu_memory_gib'
   | 'std_filter_beta'
   | 'entropy_coef'
+  | 'evo_rounds'
   | 'seed';
 
-export type TextField = 'model_name_or_path' | 'dataset_name' | 'eval_dataset_name' | 'system_prompt' | 'rlpr_template';
+export type TextField =
+  | 'model_name_or_path'
+  | 'dataset_name'
+  | 'eval_dataset_name'
+  | 'system_prompt'
+  | 'rlpr_template'
+  | 'evo_modality'
+  | 'evo_judge'
+  | 'evo_judge_url'
+  | 'evo_editor'
+  | 'evo_editor_url';
 
 /** With commas between its entries. */
 export type ListField = 'rosa_weights';
 
 /** As 'true' or 'false'. */
-export type FlagField = 'more_than_one_correctness_point' | 'confidences_sum_to_less_than_1' | 'rlpr_debias';
+export type FlagField =
+  'more_than_one_correctness_point' | 'confidences_sum_to_less_than_1' | 'rlpr_debias' | 'evo_review';
 
 /** Values by config key, as a YAML file would give them. They are checked when the draft is resolved. */
 export type ConfigValues = Readonly<Record<string, unknown>>;

@@ -6,6 +6,7 @@ import type { DatasetDetails } from '../../storage/dataset-records.ts';
 import { listDatasets, openDataset, updateDataset } from '../../storage/datasets.ts';
 import { deleteAbandonedEntries, deleteEntry } from '../../storage/entries.ts';
 import { withDatabase } from '../database.ts';
+import { imageById } from '../images.ts';
 import { deleteIncoming } from './incoming.ts';
 import { findSplit, planOf, type HubKeys } from './names.ts';
 import type { DataPlan, DatasetReport, HeldModel, StoredDataset, StoredRows } from './protocol.ts';
@@ -40,6 +41,9 @@ export const dataApi = {
 
   datasetRow: (dataset: StoredRows, index: number): Promise<Row> =>
     withDatabase(async (database) => (await openDataset(database, dataset).rows([index]))[0]),
+
+  image: (id: string): Promise<Uint8Array | undefined> =>
+    withDatabase((database) => imageById(id, () => Promise.resolve(database))),
 
   updateDataset: (id: number, changes: Pick<DatasetDetails, 'meaning' | 'testId'>): Promise<void> =>
     withDatabase((database) => updateDataset(database, id, changes)),

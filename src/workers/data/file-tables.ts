@@ -1,5 +1,6 @@
 /** What the files of one drop are to each other: shards of one table, training and test rows, or DDXPlus's codes. */
 import { blobSource, type ByteSource } from '../../base/bytes.ts';
+import { fileNameOf } from '../../base/file-name.ts';
 import { isEvidencesFile } from '../../data/ddxplus.ts';
 import { splitOfName } from '../../data/split-names.ts';
 import type { StoredDataset } from './protocol.ts';
@@ -9,8 +10,27 @@ const SHARD_NUMBER = /-\d+-of-\d+(-\w+)?(?=\.)/;
 
 const fileOf = (source: ByteSource): TableFile => ({ size: source.size, open: () => Promise.resolve(source) });
 
+/**
+ * Finds the image that a table names. A table in a subfolder has that folder in its name, as `train-metadata.csv`. Failing a
+ * file at the path, one whose path ends the same way will do, if there is only one: tables often hold another machine's paths.
+ */
+export function imageFinder(table: string, images: ReadonlyMap<string, Blob>): Table['openImage'] {
+  const byName = new Map<string, string[]>();
+  for (const path of images.keys()) byName.set(fileNameOf(path), [...(byName.get(fileNameOf(path)) ?? []), path]);
+  return async (wanted) => {
+    const path = wanted.replace(/^(\.\/)+/, '');
+    const named = byName.get(fileNameOf(path)) ?? [];
+    const ending = named.filter((each) => `/${each}`.endsWith(`/${path}`) || path.endsWith(`/${each}`));
+    const beside = ending.filter(
+      (each) => each !== path && table.startsWith(each.slice(0, -path.length).replaceAll('/', '-')),
+    );
+    const found = beside.at(0) ?? (images.has(path) ? path : [ending, named].find(({ length }) => length === 1)?.[0]);
+    return found === undefined ? undefined : new Uint8Array(await images.get(found)!.arrayBuffer());
+  };
+}
+
 /** Training files come first, so that their columns are the ones asked about. */
-export async function fileTables(files: readonly File[]): Promise<Table[]> {
+export async function fileTables(files: readonly File[], images?: ReadonlyMap<string, Blob>): Promise<Table[]> {
   const sources = files.map((file) => blobSource(file.name, file));
   let evidences: ByteSource | undefined;
   for (const source of sources.length > 1 ? sources : []) {
@@ -35,6 +55,7 @@ export async function fileTables(files: readonly File[]): Promise<Table[]> {
       name: shards.length > 1 ? name : shards[0].name,
       files: shards.map(fileOf),
       evidences: evidences && fileOf(evidences),
+      openImage: images && imageFinder(name, images),
     }));
 }
 

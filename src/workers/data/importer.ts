@@ -12,6 +12,7 @@ import { fileTables, pairsOf } from './file-tables.ts';
 import { hubTable } from './hub-tables.ts';
 import { withIncoming } from './incoming.ts';
 import type {
+  DroppedData,
   HubRequest,
   ImportListener,
   ImportOptions,
@@ -50,17 +51,17 @@ export class Importer {
   /** What was whole before a cancel or a failure stays. */
   run(source: ImportSource): Promise<ImportOutcome> {
     return withDatabase(async (database) => {
-      const train = await ('files' in source
-        ? this.addFiles(database, source.files)
-        : this.addFromHub(database, source));
+      const train = await ('files' in source ? this.addFiles(database, source) : this.addFromHub(database, source));
       return { train, errors: this.errors };
     });
   }
 
-  private async addFiles(database: Database, files: readonly File[]): Promise<StoredDataset | undefined> {
+  private async addFiles(database: Database, { files, images }: DroppedData): Promise<StoredDataset | undefined> {
+    if (files.length === 0)
+      this.errors.push('The folder has no CSV, JSON Lines or Parquet file to say what its images are asked.');
     const earlier = await listDatasets(database);
     const added: StoredDataset[] = [];
-    for (const table of await fileTables(files)) {
+    for (const table of await fileTables(files, images)) {
       const stored = await this.add(database, table);
       if (stored) added.push(stored);
     }

@@ -50,6 +50,7 @@ export function mappingConflict({ title, mapping }: StoredDataset, config: Train
     ['dataset_answer_separator', mapping?.separator ?? 'none'],
     ['dataset_source_column', mapping?.source ?? 'none'],
     ['dataset_completion_column', mapping?.completion ?? 'none'],
+    ['dataset_image_column', mapping?.image ?? 'none'],
   ] as const;
   const plain = (value: unknown): string => JSON.stringify(value ?? null).toLowerCase();
   const differing = choices.find(([key, stored]) => config[key] !== null && plain(config[key]) !== plain(stored));

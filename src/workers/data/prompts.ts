@@ -5,6 +5,7 @@ import type { Dataset, Row } from '../../data/dataset.ts';
 import { describeModel } from '../../inference/open.ts';
 import { askerFor } from '../../methods/registry.ts';
 import { openTokenizer } from '../../model/tokenizer.ts';
+import { showing } from '../../model/vision/messages.ts';
 import type { Tokenizer } from '../../model/types.ts';
 import { localFiles, modelResolver, type ModelAccess } from '../models/sources.ts';
 import type { PromptLengths, PromptView } from './protocol.ts';
@@ -44,7 +45,7 @@ export async function openPromptModel(
 }
 
 export function promptOf(config: TrainConfig, { tokenizer }: PromptModel, row: Row): PromptView {
-  const messages = askerFor(config).messages(row);
+  const messages = showing(tokenizer, askerFor(config).messages(row), row);
   return { text: tokenizer.chatText(messages), tokens: tokenizer.encodeChat(messages).length };
 }
 
@@ -65,7 +66,9 @@ export async function promptLengths(config: TrainConfig, model: PromptModel, dat
   const lengths: number[] = [];
   for (let first = 0; first < sampled; first += ROWS_PER_READ) {
     const rows = await dataset.rows(indices.slice(first, first + ROWS_PER_READ));
-    lengths.push(...rows.map((row) => model.tokenizer.encodeChat(asking.messages(row)).length));
+    lengths.push(
+      ...rows.map((row) => model.tokenizer.encodeChat(showing(model.tokenizer, asking.messages(row), row)).length),
+    );
   }
   lengths.sort((a, b) => a - b);
   const room = Math.max(0, model.maxPositions - config.max_completion_length);

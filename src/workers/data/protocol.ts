@@ -29,7 +29,13 @@ export interface HubRequest {
   readonly hub: HubSettings;
 }
 
-export type ImportSource = { readonly files: readonly File[] } | HubRequest;
+export interface DroppedData {
+  readonly files: readonly File[];
+  /** Those that came with them, by path. */
+  readonly images?: ReadonlyMap<string, Blob>;
+}
+
+export type ImportSource = DroppedData | HubRequest;
 
 export interface ImportOptions {
   /** Asks about columns even where they are recognised. */

@@ -111,15 +111,15 @@ export async function dataSplits(
 
   const testName = config.eval_dataset_name ?? (!stored || hasTestSplit(stored, config) ? name : undefined);
   if (testName && isStarterData(testName))
-    return { ...splitsOf(config, train, generatedSplits(testName, Infinity).heldOut), notices };
+    return { ...(await splitsOf(config, train, generatedSplits(testName, Infinity).heldOut)), notices };
   if (testName) {
     const test = await requireStored(testName, testSplit, access, config);
     if (stored && testName === name && stored.id !== test.id && stored.testId === undefined) {
       await updateDataset(await access.database(), stored.id, { testId: test.id });
     }
-    return { ...splitsOf(config, train, await open(test)), notices };
+    return { ...(await splitsOf(config, train, await open(test))), notices };
   }
-  const splits = splitsOf(config, train);
+  const splits = await splitsOf(config, train);
   const { size } = splits.heldOut;
   if (size > 0) notices.push(`${train.name} has no test split, so ${size} of its ${train.size} rows are held out.`);
   return { ...splits, notices };

@@ -3,6 +3,7 @@ import type { ByteSource } from '../../base/bytes.ts';
 import { InputError } from '../../base/errors.ts';
 import { sum } from '../../base/statistics.ts';
 import type { Row } from '../../data/dataset.ts';
+import type { ImageAccess } from '../../data/images.ts';
 import { inspectFile } from '../../data/inspect.ts';
 import { readRows } from '../../data/read.ts';
 import type { BadRow, ColumnMapping, Inspection } from '../../data/types.ts';
@@ -28,6 +29,8 @@ export interface Table {
   readonly files: readonly TableFile[];
   /** What raw DDXPlus's codes stand for. */
   readonly evidences?: TableFile;
+  /** The image files that came with it. */
+  readonly openImage?: ImageAccess['open'];
 }
 
 export interface Reading {
@@ -38,14 +41,17 @@ export interface Reading {
 }
 
 /** Of its first file. */
-export async function inspectTable({ files, evidences }: Table, mapping?: ColumnMapping): Promise<Inspection> {
-  return inspectFile(await files[0].open(), { mapping, evidences: await evidences?.open() });
+export async function inspectTable(
+  { files, evidences, openImage: open }: Table,
+  mapping?: ColumnMapping,
+): Promise<Inspection> {
+  return inspectFile(await files[0].open(), { mapping, evidences: await evidences?.open(), images: { open } });
 }
 
 /** Bad rows are left out, counted and listed. A table with no good row is refused. */
 export function storeTable(
   database: Database,
-  { name, hub, files, evidences }: Table,
+  { name, hub, files, evidences, openImage: open }: Table,
   { inspection, mapping }: Reading,
   { signal, onActivity }: Pick<DataAccess, 'signal' | 'onActivity'>,
 ): Promise<StoredDataset> {
@@ -59,7 +65,7 @@ export function storeTable(
     if (badRowCount++ < MOST_LISTED_BAD_ROWS) badRows.push(row);
   };
 
-  async function* rows(): AsyncGenerator<Row> {
+  async function* rows(keep: ImageAccess['keep']): AsyncGenerator<Row> {
     let [bytesRead, isEmpty] = [0, true];
     for (const file of files) {
       const onProgress = (share: number): void =>
@@ -68,6 +74,7 @@ export function storeTable(
       const options = {
         mapping,
         evidences: await evidences?.open(),
+        images: { open, keep },
         keepColumns: true,
         signal,
         onProgress,
@@ -98,5 +105,5 @@ export function storeTable(
   });
   onActivity?.({ label, fraction: 0 });
   // No size is promised: most of a file may be columns that are not kept.
-  return storeDataset(database, { name, hub, rows: rows(), describe }, signal);
+  return storeDataset(database, { name, hub, rows, describe }, signal);
 }

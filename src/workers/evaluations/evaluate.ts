@@ -8,6 +8,7 @@ import { openNamedModel } from '../../inference/open.ts';
 import { browserGpu } from '../browser-gpu.ts';
 import { openSplit } from '../data/sources.ts';
 import { lazyDatabase, type LazyDatabase } from '../database.ts';
+import { sightAids } from '../images.ts';
 import { downloadActivity, modelResolver } from '../models/sources.ts';
 import { throttled } from '../throttle.ts';
 import { KeptEvaluation } from './keeping.ts';
@@ -54,6 +55,7 @@ async function work(
   await runEvaluation({
     ...{ config, dataset, gpu, signal, resuming, onProgress },
     store: kept,
+    sightAids: sightAids(database),
     openModel: (name, options) => openNamedModel(name, resolve, options),
     judgeKey: (address) => judgeKeys[address] || undefined,
     onSetUp: (setUps) => (resuming ? kept.checkSame(setUps) : kept.add(draft, config, dataset.name, setUps)),

@@ -1,10 +1,13 @@
 /** Puts one case to the chosen models. They load one after the other, and answer at the same time. */
+import { InputError } from '../../base/errors.ts';
 import { isStarterModel } from '../../base/starters.ts';
 import { checkGeneratorFits } from '../../inference/generator.ts';
 import { spreadOf } from '../../methods/multi-answer/spread.ts';
 import { DEFAULT_BUDGET_BYTES } from '../../model/engine/memory.ts';
+import type { ImageFile } from '../../model/vision/decode.ts';
 import { listEntries } from '../../storage/entries.ts';
 import type { LazyDatabase } from '../database.ts';
+import { imageById, sightAids } from '../images.ts';
 import { downloadActivity, modelResolver } from '../models/sources.ts';
 import type { Activity } from '../protocol.ts';
 import { throttled } from '../throttle.ts';
@@ -23,6 +26,20 @@ export interface Surroundings {
 async function versionsOf(names: readonly string[], database: LazyDatabase): Promise<Versions> {
   if (names.every(isStarterModel)) return new Map();
   return new Map((await listEntries(await database(), 'folder')).map(({ name, id }) => [name, id]));
+}
+
+async function picturesOf({ pictures, row }: AskRequest, database: LazyDatabase): Promise<ImageFile[]> {
+  if (pictures)
+    return Promise.all(
+      pictures.map(async (file) => ({ name: file.name, bytes: new Uint8Array(await file.arrayBuffer()) })),
+    );
+  return Promise.all(
+    (row.images ?? []).map(async (id) => {
+      const bytes = await imageById(id, database);
+      if (!bytes) throw new InputError("The example's image went with its data set. Take another example.");
+      return { name: "The example's image", bytes };
+    }),
+  );
 }
 
 export async function answer(
@@ -78,7 +95,11 @@ export async function answer(
     const { model } = side;
     if (!model) continue;
     await side.attempt(async () => {
-      const question = side.pose(model, inherit(model.trainedWith, beside, request));
+      const posed = side.pose(model, inherit(model.trainedWith, beside, request));
+      const pictures = model.base.architecture.vision ? await picturesOf(request, database) : [];
+      if (pictures.length > 0) report(side, { label: 'looking at the image' });
+      const seeing = { ...sightAids(database), budgetBytes, gate: () => signal.throwIfAborted() };
+      const question = { ...posed, images: await models.see(model, pictures, seeing) };
       const generator = await models.generatorFor(model, {
         sequenceLength: question.sequenceLength,
         rollouts: question.samples,

@@ -12,6 +12,6 @@ export async function exampleFrom(dataset: string, wanted: number, access: DataA
   const count = split.size;
   if (count === 0) throw new InputError(`${dataset}: there are no rows in it.`);
   const index = ((wanted % count) + count) % count;
-  const [{ problem, answers, source, aliases, posterior }] = await split.rows([index]);
-  return { dataset, index, count, problem, answers, source, aliases, posterior };
+  const [{ problem, answers, source, aliases, posterior, images }] = await split.rows([index]);
+  return { dataset, index, count, problem, answers, source, aliases, posterior, images };
 }

@@ -3,10 +3,14 @@ import type { Gpu } from '../../gpu/device.ts';
 import { TextGenerator, type GeneratorOptions } from '../../inference/generator.ts';
 import { openNamedModel, type OpenedModel, type OpenOptions, type ResolveModel } from '../../inference/open.ts';
 import { openModel } from '../../model/pretrained.ts';
-import type { PretrainedModel } from '../../model/types.ts';
+import type { ImageFeatures, PretrainedModel } from '../../model/types.ts';
+import type { ImageFile } from '../../model/vision/decode.ts';
+import type { EncoderOptions } from '../../model/vision/encoder.ts';
+import { seeOnce, type FeatureCache } from '../../model/vision/sight.ts';
 
 /** Room is made in steps, so that a slightly longer case finds it there. */
 const LENGTH_STEP = 128;
+const MOST_SEEN_IMAGES = 64;
 
 /** The id of each stored folder. It changes when a run goes on and writes its `final` again. */
 export type Versions = ReadonlyMap<string, number>;
@@ -26,6 +30,8 @@ export class LoadedModels {
   private readonly named = new Map<string, Kept<OpenedModel>>();
   private readonly whole = new Map<string, Kept<PretrainedModel>>();
   private readonly generators = new Map<OpenedModel, { generator: TextGenerator; rollouts: number }>();
+  /** Oldest first. */
+  private readonly seen = new Map<string, Float32Array>();
 
   constructor(private readonly requestGpu: () => Promise<Gpu>) {}
 
@@ -72,6 +78,23 @@ export class LoadedModels {
     loaded?.generator.dispose();
     this.generators.set(model, { generator, rollouts });
     return generator;
+  }
+
+  /** An image that was asked about lately is not encoded again, even if no data set has it. */
+  async see(
+    { base }: OpenedModel,
+    files: readonly ImageFile[],
+    { cache: stored, ...options }: EncoderOptions & { readonly cache?: FeatureCache },
+  ): Promise<ImageFeatures[]> {
+    const { seen } = this;
+    const cache: FeatureCache = {
+      get: async (image, encoder) => seen.get(image + encoder) ?? stored?.get(image, encoder),
+      async put(image, encoder, features) {
+        if (seen.set(image + encoder, features).size > MOST_SEEN_IMAGES) seen.delete(seen.keys().next().value!);
+        await stored?.put(image, encoder, features);
+      },
+    };
+    return seeOnce(await this.device(), base, files, { ...options, cache });
   }
 
   /** The device stays, with its compiled shaders. */

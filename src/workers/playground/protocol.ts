@@ -23,11 +23,13 @@ export interface Inherited {
   readonly maxTokens: number;
   readonly hasGrammar: boolean;
   readonly dataset: string;
+  /** False also where only the Hub could tell. */
+  readonly seesImages: boolean;
   /** What the model was trained from. */
   readonly base?: string;
 }
 
-export interface Example extends Pick<Row, 'problem' | 'answers' | 'source' | 'aliases' | 'posterior'> {
+export interface Example extends Pick<Row, 'problem' | 'answers' | 'source' | 'aliases' | 'posterior' | 'images'> {
   readonly dataset: string;
   readonly index: number;
   readonly count: number;
@@ -41,6 +43,8 @@ export interface AskRequest extends Origins, Choice {
   readonly other: string;
   /** A typed case has no right answers. */
   readonly row: Omit<Example, 'dataset' | 'index' | 'count'>;
+  /** The user's own, in place of the row's. */
+  readonly pictures?: readonly File[];
   readonly samples: number;
   /** For both models. */
   readonly overrides: Overrides;

@@ -5,8 +5,10 @@ import { resolveConfig } from '../../config/resolve.ts';
 import type { TrainConfig } from '../../config/schema.ts';
 import { InputError } from '../../base/errors.ts';
 import type { TrainedWith } from '../../inference/open.ts';
+import { knownModel } from '../../estimate/known-models.ts';
 import { askerFor } from '../../methods/registry.ts';
 import { declaredBase } from '../../model/adapter.ts';
+import { readVisionArchitecture } from '../../model/vision/config.ts';
 import { readTrainedWith } from '../../run-folder/trained-with.ts';
 import { modelFiles, type ModelAccess } from '../models/sources.ts';
 import { cachedModelSummary } from '../models/summary.ts';
@@ -47,6 +49,16 @@ async function peek(
   }
 }
 
+async function seesImages(name: string, access: ModelAccess): Promise<boolean> {
+  if (knownModel(name)?.architecture.vision) return true;
+  try {
+    return (await readVisionArchitecture(await modelFiles(name, { ...access, cachedOnly: true }))) !== undefined;
+  } catch (error) {
+    if (error instanceof InputError) return false;
+    throw error;
+  }
+}
+
 /** Asks the Hub nothing. */
 export async function inheritedSettings(choice: Choice, access: ModelAccess): Promise<Inherited> {
   const [own, other] = await Promise.all([choice.model, choice.other].map((name) => peek(name, access)));
@@ -58,6 +70,7 @@ export async function inheritedSettings(choice: Choice, access: ModelAccess): Pr
     maxTokens: config.max_completion_length,
     hasGrammar: config.constrained_decoding,
     dataset: config.eval_dataset_name ?? config.dataset_name,
+    seesImages: await seesImages(choice.base ?? own.base ?? choice.model, access),
     base: choice.base ?? own.base,
   };
 }

@@ -7,6 +7,7 @@ import { TextStream } from '../../inference/text-stream.ts';
 import type { Asking } from '../../methods/asking.ts';
 import type { Description } from '../../methods/description.ts';
 import { askerFor, describerFor } from '../../methods/registry.ts';
+import { showing } from '../../model/vision/messages.ts';
 import type { Activity } from '../protocol.ts';
 import type { AskRequest, Sample, Side } from './protocol.ts';
 import type { Inheritance } from './settings.ts';
@@ -44,14 +45,14 @@ export class SideAnswer {
   }
 
   pose(model: OpenedModel, { config: inherited, trainedWith }: Inheritance): Question & { sequenceLength: number } {
-    const { row, samples, overrides } = this.request;
+    const { row, pictures, samples, overrides } = this.request;
     const config = resolveAskConfig([
       { source: this.name, values: inherited },
       { source: 'Playground', values: overrides },
     ]);
     const { tokenizer } = model.base;
     const asking = askerFor(config, trainedWith);
-    const messages = asking.messages(row);
+    const messages = showing(tokenizer, asking.messages(row), { images: pictures ?? row.images });
     const question = { config, samples, promptIds: tokenizer.encodeChat(messages), grammar: asking.grammar(tokenizer) };
     this.posed = { asking, question, prompt: tokenizer.chatText(messages) };
     return { ...question, sequenceLength: lengthNeeded(model, question) };
@@ -87,7 +88,10 @@ export class SideAnswer {
       activity,
       error: failure === undefined ? undefined : messageOf(failure),
       lacksBase: failure instanceof MissingBaseError,
-      notices: this.model?.notices ?? [],
+      notices: [
+        ...(this.model?.notices ?? []),
+        ...(this.isBlind ? ['This model reads text only, so it does not see the image.'] : []),
+      ],
       settings: posed && {
         grammarNote: posed.asking.grammarNote,
         temperature: posed.question.config.temperature,
@@ -97,6 +101,11 @@ export class SideAnswer {
       samples: this.streams.map((stream) => this.finished.get(stream)?.sample ?? this.sampleSoFar(stream)),
       topConfidences,
     };
+  }
+
+  private get isBlind(): boolean {
+    const { row, pictures } = this.request;
+    return !!(pictures ?? row.images)?.length && this.model !== undefined && !this.model.base.architecture.vision;
   }
 
   private sampleSoFar({ text }: TextStream): Sample {

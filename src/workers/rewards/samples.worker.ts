@@ -3,11 +3,14 @@ import { checkGeneratorFits, TextGenerator } from '../../inference/generator.ts'
 import { openNamedModel } from '../../inference/open.ts';
 import { rewardInput } from '../../methods/custom-rewards.ts';
 import { createMethod, describerFor } from '../../methods/registry.ts';
+import { showing } from '../../model/vision/messages.ts';
+import { Sight } from '../../model/vision/sight.ts';
 import { samplingSettings } from '../../rl/rollouts.ts';
 import { browserGpu } from '../browser-gpu.ts';
 import { resolveDraft } from '../config/draft.ts';
 import { dataSplits } from '../data/sources.ts';
 import { lazyDatabase } from '../database.ts';
+import { sightAids } from '../images.ts';
 import { downloadActivity, modelResolver } from '../models/sources.ts';
 import { serve } from '../serve.ts';
 import { throttled } from '../throttle.ts';
@@ -37,14 +40,23 @@ serve<SamplesWorker>({
     const { tokenizer } = model.base;
     // Only its prompt and grammar are wanted, and no reward may run unasked.
     const method = await createMethod(
-      { ...config, custom_rewards: {} },
+      { ...config, custom_rewards: {}, evo_mode: 'none' },
       { data, tokenizer, openModel: (name, options) => openNamedModel(name, resolve, options) },
     );
 
     const rows = await data.train.rows([...Array(Math.min(CASES, data.train.size)).keys()]);
+    const sight = new Sight(gpu, model.base, { ...sightAids(database), budgetBytes });
+    const seen: Awaited<ReturnType<Sight['see']>>[] = [];
+    for (const { images } of rows) seen.push(await sight.see(images, data.train));
+    sight.dispose();
     const requests = rows.flatMap((row, index) => {
-      const promptIds = tokenizer.encodeChat(method.messages(row));
-      return Array.from({ length: ROLLOUTS }, (_, i) => ({ row, promptIds, key: hashKey(config.seed, index, i) }));
+      const promptIds = tokenizer.encodeChat(showing(tokenizer, method.messages(row), row));
+      return Array.from({ length: ROLLOUTS }, (_, i) => ({
+        row,
+        promptIds,
+        images: seen[index],
+        key: hashKey(config.seed, index, i),
+      }));
     });
     const maxTokens = config.max_completion_length;
     const sequenceLength = Math.max(...requests.map(({ promptIds }) => promptIds.length)) + maxTokens;

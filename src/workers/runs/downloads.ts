@@ -7,12 +7,12 @@ import { configToYaml } from '../../config/yaml.ts';
 import { exportFiles } from '../../inference/export.ts';
 import { openNamedModel } from '../../inference/open.ts';
 import { ADAPTER_CONFIG_FILE, ADAPTER_WEIGHTS_FILE } from '../../model/adapter.ts';
-import { CONFIG_FILE, LOG_FILES, METRICS_FILE, stepOfLine } from '../../run-folder/logs.ts';
+import { CONFIG_FILE, LOG_FILES, methodFilesIn, METRICS_FILE, ROUNDS_FILE, stepOfLine } from '../../run-folder/logs.ts';
 import { runFile } from '../../run-folder/run-file.ts';
 import { TRAINED_WITH_FILE } from '../../run-folder/trained-with.ts';
 import type { Database } from '../../storage/database.ts';
 import { openFolder, type StoredFolder } from '../../storage/folders.ts';
-import { loggedSteps, readLog } from '../../storage/run-logs.ts';
+import { loggedSteps, readLog, readSteps } from '../../storage/run-logs.ts';
 import type { StoredRun } from '../../storage/run-records.ts';
 import { checkpointModel, getRun } from '../../storage/runs.ts';
 import { modelResolver } from '../models/sources.ts';
@@ -106,6 +106,8 @@ export async function runZip(database: Database, id: number, onProgress: OnBytes
     const isThere = file === METRICS_FILE || (await loggedSteps(database, id, file)).length > 0;
     if (isThere) files.push(logFile(file, readLog(database, id, file)));
   }
+  const [latest] = await readSteps(database, id, ROUNDS_FILE, (await loggedSteps(database, id, ROUNDS_FILE)).slice(-1));
+  for (const [name, json] of latest ? methodFilesIn(latest) : []) files.push(textFile(name, json));
   const logs = files.map((file) => ({ ...file, path: `${folder}/${file.path}` }));
   const zip = await zipFiles([...logs, ...weights], onProgress);
   // Throws if another tab has deleted the run from under the logs.

@@ -8,7 +8,7 @@ import { readText } from '../../model/file-contents.ts';
 import { openSafetensors } from '../../model/safetensors.ts';
 import type { ModelFiles } from '../../model/types.ts';
 import { checkpointName, checkpointSteps, FINAL_FOLDER } from '../../run-folder/checkpoint.ts';
-import { CONFIG_FILE, LOG_FILES, type LogEntry, type LogFile } from '../../run-folder/logs.ts';
+import { CONFIG_FILE, LOG_FILES, METHOD_FILES, type LogEntry, type LogFile } from '../../run-folder/logs.ts';
 import { readLogEntries } from '../../run-folder/read-log.ts';
 import { readRetention, type SavedCheckpoint } from '../../run-folder/retention.ts';
 import { readRunFile, RUN_FILE } from '../../run-folder/run-file.ts';
@@ -156,7 +156,7 @@ async function importRun(database: Database, contents: Contents, onProgress: OnF
     await unlock();
   }
   const leftOut = [...contents.files.keys()].filter(
-    (path) => !isCopied(path) && ![RUN_FILE, CONFIG_FILE].includes(path),
+    (path) => !isCopied(path) && ![RUN_FILE, CONFIG_FILE, ...METHOD_FILES].includes(path),
   );
   return { kind: 'run', id: run.id, leftOut };
 }

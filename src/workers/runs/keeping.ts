@@ -58,7 +58,7 @@ function nowhere(folder: string, warning: string): Keeping {
     explain: messageOf,
   };
   const history = (): Promise<RunHistory> =>
-    Promise.resolve({ notices: [warning, ...notices], warmUp: [], metrics: EMPTY_LOG, heldOut: [] });
+    Promise.resolve({ notices: [warning, ...notices], warmUp: [], metrics: EMPTY_LOG, heldOut: [], interludes: [] });
   return { id: -Date.now(), folder, store, history, metricsLines: () => [[...lines]], end: done };
 }
 

@@ -23,6 +23,7 @@ import { browserGpu } from '../browser-gpu.ts';
 import { resolveDraft } from '../config/draft.ts';
 import { dataSplits } from '../data/sources.ts';
 import { lazyDatabase, type LazyDatabase } from '../database.ts';
+import { sightAids } from '../images.ts';
 import { downloadActivity, modelFiles, modelResolver, type ModelAccess } from '../models/sources.ts';
 import type { Activity } from '../protocol.ts';
 import type { MayRunReward } from '../rewards/protocol.ts';
@@ -118,11 +119,17 @@ export async function prepareRun(
       : undefined;
 
   report({ label: 'reading the data' });
+  const keys = { current: request.judgeKeys ?? {} };
   const method = await createMethod(config, {
     data,
     tokenizer: model.tokenizer,
     startReward: rewardStarter(mayRun),
-    openModel: (name, options) => openNamedModel(name, modelResolver(access), options),
+    openModel: (name, options) =>
+      openNamedModel(name, modelResolver(access), {
+        ...options,
+        revision: name === config.model_name_or_path ? config.model_revision : undefined,
+      }),
+    judgeKey: (address) => keys.current[address],
   });
   const subject = { config, model, method };
   let requests = 0;
@@ -131,6 +138,7 @@ export async function prepareRun(
       ...subject,
       data,
       initialWeights,
+      sightAids: sightAids(database),
       // The first was asked for above, before any download.
       requestGpu: async () => (gpu = requests++ === 0 ? gpu : await browserGpu()),
       onProgress: ({ phase, done, total }) => report({ label: phase, fraction: total > 0 ? done / total : undefined }),
@@ -154,5 +162,5 @@ export async function prepareRun(
   const recorder = new Recorder(keeping.store, subject, facts, { casesOf, everySeconds: SAVE_EVERY_SECONDS });
   await recorder.begin(run.training, resumeFrom);
   const info = infoOf({ title, folder: keeping.folder, config, facts, step: run.training.step });
-  return { info, subject, run, recorder, keeping, casesOf };
+  return { info, subject, run, recorder, keeping, keys, casesOf };
 }

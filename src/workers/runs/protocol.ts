@@ -2,7 +2,8 @@
 import type { MetricLog } from '../../base/metric-log.ts';
 import type { TrainConfig } from '../../config/schema.ts';
 import type { CaseText } from '../../methods/cases.ts';
-import type { Metrics } from '../../rl/method.ts';
+import type { TrainingEvent } from '../../rl/events.ts';
+import type { Interlude, Metrics } from '../../rl/method.ts';
 import type { Draft } from '../config/protocol.ts';
 import type { ModelFolder } from '../models/protocol.ts';
 import type { Activity, Origins } from '../protocol.ts';
@@ -13,6 +14,9 @@ export type ResumeChanges = Partial<
   Pick<TrainConfig, 'max_steps' | 'gpu_memory_gib' | 'model_name_or_path' | 'dataset_name' | 'eval_dataset_name'>
 >;
 
+/** By address. They are held in memory, and sent in one header. */
+export type JudgeKeys = Readonly<Record<string, string>>;
+
 export interface Resume {
   readonly id: number;
   /** The checkpoint to go on from; whatever is later goes. By default the newest, or with none the very start. */
@@ -20,7 +24,9 @@ export interface Resume {
   readonly changes?: ResumeChanges;
 }
 
-export type RunRequest = Origins & ({ readonly draft: Draft } | { readonly resume: Resume });
+export type RunRequest = Origins & { readonly judgeKeys?: JudgeKeys } & (
+    { readonly draft: Draft } | { readonly resume: Resume }
+  );
 
 export type ExportFormat = 'adapter' | 'merged';
 
@@ -44,6 +50,10 @@ export interface Point {
 export interface HeldOutPoint extends Point {
   /** The method's own. Undefined in a run whose folder has only the numbers. */
   readonly detail: unknown;
+}
+
+export interface InterludePoint extends Pick<Interlude, 'files' | 'round'> {
+  readonly step: number;
 }
 
 export interface StepCases {
@@ -93,6 +103,7 @@ export interface RunHistory {
   readonly metrics: MetricLog;
   /** Steps that were scored on held-out cases. A long stored run gives an even selection; `metrics` has them all. */
   readonly heldOut: readonly HeldOutPoint[];
+  readonly interludes: readonly InterludePoint[];
   readonly latestCases?: StepCases;
 }
 
@@ -120,6 +131,8 @@ export type RunUpdate =
   | { readonly type: 'notice'; readonly text: string }
   | ({ readonly type: 'warm-up' } & Point)
   | StepUpdate
+  /** At a `hold`, the run has paused itself. */
+  | Extract<TrainingEvent, { type: 'hold' | 'interlude' }>
   /** After a lost device: the run is back at a checkpoint. */
   | { readonly type: 'rewound'; readonly history: RunHistory }
   | {
@@ -146,7 +159,7 @@ export interface RunWorker {
   /** Resolves after the `ended` update. */
   train(): Promise<void>;
   pause(): void;
-  resume(): void;
+  resume(judgeKeys?: JudgeKeys): void;
   /** With a `fault`, the run counts as failed. */
   stop(fault?: string): void;
   /** Moves what the method lets be moved, from the next batch on. */

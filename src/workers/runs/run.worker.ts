@@ -25,7 +25,7 @@ serve<RunWorker>({
   },
   train: () => unfrozen(() => session.train()),
   pause: () => session.pause(),
-  resume: () => session.resume(),
+  resume: (judgeKeys) => session.resume(judgeKeys),
   stop: (fault) => session.stop(fault),
   adjust: (changes) => session.adjust(changes),
   export: (format, onProgress) => session.export(format, onProgress),

@@ -10,7 +10,7 @@ import { exportedWithFile } from '../../run-folder/trained-with.ts';
 import { weightsZip } from './downloads.ts';
 import type { Keeping } from './keeping.ts';
 import { Pace } from './pace.ts';
-import type { ExportedZip, ExportFormat, RunInfo, RunUpdate } from './protocol.ts';
+import type { ExportedZip, ExportFormat, JudgeKeys, RunInfo, RunUpdate } from './protocol.ts';
 
 export interface PreparedRun {
   readonly info: RunInfo;
@@ -18,6 +18,8 @@ export interface PreparedRun {
   readonly run: SavedRun;
   readonly recorder: Recorder;
   readonly keeping: Keeping;
+  /** The method reads it before each request. */
+  readonly keys: { current: JudgeKeys };
   readonly casesOf: (groups: readonly ScoredGroup[]) => readonly CaseText[];
 }
 
@@ -60,7 +62,8 @@ export class Session {
     this.parts.run.pause();
   }
 
-  resume(): void {
+  resume(judgeKeys = this.parts.keys.current): void {
+    this.parts.keys.current = judgeKeys;
     this.pace.resume();
     this.parts.run.resume();
   }
@@ -91,7 +94,11 @@ export class Session {
   private async updateOf(event: RunEvent): Promise<RunUpdate> {
     const { info, keeping, casesOf } = this.parts;
     switch (event.type) {
+      case 'hold':
+        this.pause();
+        return event;
       case 'notice':
+      case 'interlude':
         return event;
       case 'rewound':
         return { type: 'rewound', history: await keeping.history() };

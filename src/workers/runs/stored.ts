@@ -2,14 +2,23 @@
 import { EMPTY_LOG, withSteps } from '../../base/metric-log.ts';
 import { sum } from '../../base/statistics.ts';
 import type { Metrics } from '../../rl/method.ts';
-import { HELD_OUT_FILE, METRICS_FILE, SAMPLES_FILE, WARM_UP_FILE } from '../../run-folder/logs.ts';
+import { HELD_OUT_FILE, METRICS_FILE, ROUNDS_FILE, SAMPLES_FILE, WARM_UP_FILE } from '../../run-folder/logs.ts';
 import { bestMetric, bestOf } from '../../run-folder/retention.ts';
 import type { Database } from '../../storage/database.ts';
 import { withLockedIds } from '../../storage/locks.ts';
 import { loggedSteps, readLog, readSteps } from '../../storage/run-logs.ts';
 import type { StoredRun } from '../../storage/run-records.ts';
 import { checkpointModel, getRun, listRuns, RUN_LOCK } from '../../storage/runs.ts';
-import type { HeldOutPoint, LoadedRun, Point, RunHistory, RunInfo, RunSummary, StepCases } from './protocol.ts';
+import type {
+  HeldOutPoint,
+  InterludePoint,
+  LoadedRun,
+  Point,
+  RunHistory,
+  RunInfo,
+  RunSummary,
+  StepCases,
+} from './protocol.ts';
 
 /** More than a slider has positions. */
 const MOST_HELD_OUT_POINTS = 400;
@@ -108,10 +117,15 @@ export async function historyOf(database: Database, { id, facts }: StoredRun): P
   }
   const warmUp: Point[] = [];
   for await (const lines of readLog(database, id, WARM_UP_FILE)) for (const line of lines) warmUp.push(pointOf(line));
+  const interludes: InterludePoint[] = [];
+  for await (const lines of readLog(database, id, ROUNDS_FILE)) {
+    for (const line of lines) interludes.push(JSON.parse(line) as InterludePoint);
+  }
   const sampled = (await loggedSteps(database, id, SAMPLES_FILE)).at(-1);
   return {
     notices: facts.notices,
     warmUp,
+    interludes,
     metrics,
     heldOut: await heldOutPoints(database, id, thinned(scored, MOST_HELD_OUT_POINTS)),
     latestCases: sampled === undefined ? undefined : await storedCases(database, id, sampled),

@@ -4,9 +4,8 @@ import type { EvalDraft, EvalReview } from '../../../workers/evaluations/protoco
 import { useBenchmarkObstacle } from '../../benchmark/benchmark.ts';
 import { Button } from '../../controls/Button.tsx';
 import { Notice } from '../../controls/Notice.tsx';
-import { ProgressBar } from '../../controls/ProgressBar.tsx';
+import { Task } from '../../controls/Task.tsx';
 import { DatasetChooser } from '../../data/DatasetChooser.tsx';
-import { capitalised } from '../../format.ts';
 import { canTrainOn, useStudio } from '../../state/studio.ts';
 import { SamplingEstimate } from '../../train/Estimate.tsx';
 import { HubFold } from '../../train/HubFold.tsx';
@@ -65,11 +64,13 @@ function Footer({ draft, review }: Partial<FormProps>): ReactElement {
     <div className="train-footer">
       {error && <Notice tone="error">{error}</Notice>}
       {running && running.id === undefined ? (
-        <div className="task">
-          <span className="ellipsis">{capitalised(running.label)}</span>
-          <ProgressBar label="Starting the evaluation" fraction={running.fraction} />
-          <Button look="quiet" icon="close" label="Cancel the start" onClick={cancelEvaluation} />
-        </div>
+        <Task
+          name="Starting the evaluation"
+          doing={running.label}
+          fraction={running.fraction}
+          stopLabel="Cancel the start"
+          onStop={cancelEvaluation}
+        />
       ) : (
         <SamplingEstimate jobs={review?.jobs ?? []} />
       )}

@@ -2,8 +2,9 @@ import type { ReactElement } from 'react';
 import { isMapping, isPlaceholder, withKeys, type EvalJson } from '../../../config/eval-json.ts';
 import { Field } from '../../controls/Field.tsx';
 import { Notice } from '../../controls/Notice.tsx';
+import { KeyBox } from '../../judge/KeyBox.tsx';
 import { ModelChooser } from '../../models/ModelChooser.tsx';
-import { editJson, textOf, useEvalForm } from '../form.ts';
+import { editJson, textOf } from '../form.ts';
 
 const JUDGED = 'llm_confidence_verifier';
 const MARKERS = {
@@ -79,23 +80,12 @@ export function JudgeFields({ json, entry }: { readonly json: EvalJson; readonly
 
 /** Stands outside any fold, since a config from anywhere can name any address. */
 export function JudgeKeys({ addresses }: { readonly addresses: readonly string[] }): ReactElement[] {
-  const keys = useEvalForm((state) => state.judgeKeys);
   return addresses.map((address) => (
     <section key={address} className="form-section" aria-label="Judge">
       <Notice tone="warning">
         The cases, their golds and the answers will be sent to <code>{address}</code>.
       </Notice>
-      <Field label="Its API key" hint="If it needs one. It is forgotten when this page is left.">
-        {(attributes) => (
-          <input
-            {...attributes}
-            type="password"
-            autoComplete="off"
-            value={keys[address] ?? ''}
-            onChange={({ target }) => useEvalForm.setState({ judgeKeys: { ...keys, [address]: target.value.trim() } })}
-          />
-        )}
-      </Field>
+      <KeyBox address={address} />
     </section>
   ));
 }

@@ -3,6 +3,7 @@ import type { RowView, SampleView } from '../../../evaluation/results.ts';
 import type { RowOutcome, RowQuery } from '../../../workers/evaluations/protocol.ts';
 import { Button } from '../../controls/Button.tsx';
 import { Notice } from '../../controls/Notice.tsx';
+import { CaseImages, caseWords } from '../../data/CaseImages.tsx';
 import { useLoaded } from '../../data/use-loaded.ts';
 import { counted, formatCount } from '../../format.ts';
 import { MarkedAnswers } from '../../rollouts/MarkedAnswers.tsx';
@@ -112,12 +113,13 @@ export function RowBrowser({ id, names, rows }: RowBrowserProps): ReactElement {
         />
       </header>
       {error && <Notice tone="error">{error}</Notice>}
-      {page?.rows.map(({ index, problem, answers, samples }) => (
+      {page?.rows.map(({ index, problem, images, answers, samples }) => (
         <article key={index} className="eval-row" aria-label={`Row ${index + 1}`}>
           <div>
             <h4>Row {formatCount(index + 1)}</h4>
+            <CaseImages images={images} />
             <p className="eval-problem" tabIndex={0}>
-              {problem}
+              {caseWords({ problem, images })}
             </p>
             <p className="hint">Right: {answers.join(' · ')}</p>
           </div>

@@ -4,8 +4,7 @@ import { useBenchmarkObstacle } from '../../benchmark/benchmark.ts';
 import { Button } from '../../controls/Button.tsx';
 import { FileButton } from '../../controls/FileButton.tsx';
 import { Notice } from '../../controls/Notice.tsx';
-import { ProgressBar } from '../../controls/ProgressBar.tsx';
-import { capitalised } from '../../format.ts';
+import { Task } from '../../controls/Task.tsx';
 import { ModelChooser } from '../../models/ModelChooser.tsx';
 import { canTrainOn, useStudio } from '../../state/studio.ts';
 import { HubFold } from '../../train/HubFold.tsx';
@@ -64,11 +63,13 @@ export function RewardCheckPanel(): ReactElement {
       <div className="train-footer">
         {error && <Notice tone="error">{error}</Notice>}
         {checking && (
-          <div className="task">
-            <span className="ellipsis">{capitalised(checking.label)}</span>
-            <ProgressBar label="Checking the rewards" fraction={checking.fraction} />
-            <Button look="quiet" icon="close" label="Stop the check" onClick={stopRewardCheck} />
-          </div>
+          <Task
+            name="Checking the rewards"
+            doing={checking.label}
+            fraction={checking.fraction}
+            stopLabel="Stop the check"
+            onStop={stopRewardCheck}
+          />
         )}
         <Button
           look="primary"

@@ -19,11 +19,12 @@ import { ListQuestion } from './ListQuestion.tsx';
 import { Pairing } from './Pairing.tsx';
 import { Prompts } from './Prompts.tsx';
 
-function howRead({ rows, bytes, layout, mapping }: StoredDataset, report: DatasetReport | undefined): string {
+function howRead({ rows, images, bytes, layout, mapping }: StoredDataset, report: DatasetReport | undefined): string {
   const columns =
     mapping?.problem && mapping.answers && `${mapping.problem.join(', ')} → ${mapping.answers.join(', ')}`;
   const parts = [
     counted(rows, 'row'),
+    images && counted(images, 'image'),
     formatBytes(bytes),
     report?.description,
     layout && !layout.includes('/') && `${layout} layout`,

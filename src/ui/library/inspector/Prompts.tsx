@@ -5,6 +5,7 @@ import { Histogram } from '../../charts/Histogram.tsx';
 import { Button } from '../../controls/Button.tsx';
 import { Notice } from '../../controls/Notice.tsx';
 import { Answers } from '../../data/Answers.tsx';
+import { CaseImages } from '../../data/CaseImages.tsx';
 import { useLoaded } from '../../data/use-loaded.ts';
 import { counted, formatCount } from '../../format.ts';
 import { studio } from '../../state/studio.ts';
@@ -104,6 +105,7 @@ export function Prompts({
             </Button>
           </div>
         )}
+        <CaseImages images={row.value?.images} />
         <pre tabIndex={0}>{prompt.value?.text ?? row.value?.problem}</pre>
         {row.value && (
           <div className="prompt-answers">

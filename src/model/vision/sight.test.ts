@@ -2,7 +2,7 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { diskCache } from '../../cli/models.ts';
+import { featureCache } from '../../cli/images.ts';
 import { DEVICE_BYTES } from '../../gpu/device.ts';
 import { testGpu } from '../../gpu/testing.ts';
 import { openModel } from '../pretrained.ts';
@@ -11,7 +11,7 @@ import { filesOf, fixtureFolder, fixtureModel, withKeys, withTensors, type Folde
 import { refusalOf } from '../testing/refusal.ts';
 import { fixtureImage } from '../testing/vision-fixture.ts';
 import { encoderBytes, VisionEncoder } from './encoder.ts';
-import { encodeImages, encoderDigest } from './features.ts';
+import { seeOnce, encoderDigest } from './sight.ts';
 import { CONNECTOR } from './tensor-names.ts';
 
 const { model } = await fixtureModel('idefics3');
@@ -21,14 +21,14 @@ test('an image is encoded once, and a cached one needs no encoder', async () => 
   const gpu = await testGpu();
   const folder = await mkdtemp(join(tmpdir(), 'rollout-features-'));
   onTestFinished(() => rm(folder, { recursive: true }));
-  const cache = diskCache(folder);
-  const features = await encodeImages(gpu, model, [colour, alpha, { ...colour, name: 'copy' }], { cache });
+  const cache = featureCache(folder);
+  const features = await seeOnce(gpu, model, [colour, alpha, { ...colour, name: 'copy' }], { cache });
   expect(features[2]).toBe(features[0]);
   expect(features[1].data).not.toEqual(features[0].data);
 
   const noRoom = { cache, budgetBytes: 1 };
-  expect(await encodeImages(gpu, model, [colour, alpha], noRoom)).toEqual(features.slice(0, 2));
-  expect(await refusalOf(() => encodeImages(gpu, model, [fixtureImage('palette.png')], noRoom))).toContain(
+  expect(await seeOnce(gpu, model, [colour, alpha], noRoom)).toEqual(features.slice(0, 2));
+  expect(await refusalOf(() => seeOnce(gpu, model, [fixtureImage('palette.png')], noRoom))).toContain(
     'The vision encoder needs',
   );
 });
@@ -54,13 +54,13 @@ test('the encoder holds what was planned, and gives it back even when it is stop
 
   let calls = 0;
   const gate = (): Promise<void> => (++calls < 5 ? Promise.resolve() : Promise.reject(new Error('stopped')));
-  await expect(encodeImages(gpu, model, [colour], { gate })).rejects.toThrow('stopped');
+  await expect(seeOnce(gpu, model, [colour], { gate })).rejects.toThrow('stopped');
   const bad = { name: 'row 2', bytes: Uint8Array.of(1) };
-  expect(await refusalOf(() => encodeImages(gpu, model, [colour, bad]))).toContain('row 2: this is not a JPEG');
+  expect(await refusalOf(() => seeOnce(gpu, model, [colour, bad]))).toContain('row 2: the image is not a JPEG');
   expect(gpu.allocatedBytes).toBe(before);
 });
 
 test('a text model is refused', async () => {
   const [gpu, { model: llama }] = [await testGpu(), await fixtureModel('llama')];
-  expect(await refusalOf(() => encodeImages(gpu, llama, [colour]))).toContain('This model reads text only');
+  expect(await refusalOf(() => seeOnce(gpu, llama, [colour]))).toContain('This model reads text only');
 });

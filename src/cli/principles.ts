@@ -1,0 +1,40 @@
+/** `principles.json` on the command line: the file that a config names, and the one in a run's folder. */
+import { createReadStream, existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { InputError } from '../base/errors.ts';
+import { officerOf } from '../config/evo-pi.ts';
+import type { TrainConfig } from '../config/schema.ts';
+import { readPrinciples } from '../methods/evo-pi/file.ts';
+import type { StaffInputs } from '../methods/evo-pi/staff.ts';
+import { methodFilesIn, PRINCIPLES_FILE, ROUNDS_FILE } from '../run-folder/logs.ts';
+import { readLogEntries } from '../run-folder/read-log.ts';
+import { inputFile } from './input-file.ts';
+import { judgeKey } from './judge-key.ts';
+import type { RunFolder } from './run-folder.ts';
+
+/** Puts the file's banks in the place of its path, so that a run's own config says what the run began with. */
+export async function withPrinciplesFile(config: TrainConfig): Promise<TrainConfig> {
+  const { evo_principles: path } = config;
+  if (typeof path !== 'string') return config;
+  const file = await inputFile(path).catch((error: unknown) => {
+    throw error instanceof InputError ? new InputError(`evo_principles: ${error.message}`) : error;
+  });
+  return { ...config, evo_principles: await readPrinciples(file) };
+}
+
+/** The folder's file, if the user has changed it: it is then none of the versions that the run wrote. */
+export async function editedPrinciples(folder: RunFolder): Promise<object | undefined> {
+  const [path, log] = [PRINCIPLES_FILE, ROUNDS_FILE].map((name) => join(folder.path, name));
+  if (!existsSync(path) || !existsSync(log)) return undefined;
+  const source = await inputFile(path);
+  const text = new TextDecoder().decode(await source.read(0, source.size));
+  for await (const entry of readLogEntries(ROUNDS_FILE, { chunks: () => createReadStream(log) }, log)) {
+    if (methodFilesIn(entry.text).get(PRINCIPLES_FILE) === text) return undefined;
+  }
+  return readPrinciples(source);
+}
+
+/** An editor at another address than the judge's is not given the judge's key. */
+export function officerKeys(config: TrainConfig): StaffInputs['judgeKey'] {
+  return (url) => judgeKey(url, url === officerOf(config, 'judge')?.url ? undefined : 'EDITOR_API_KEY');
+}

@@ -1,0 +1,199 @@
+/** The banks over a run: what each round shows of them, their revision between rounds, and the user's own edits. */
+import { z } from 'zod';
+import { InputError, UnavailableError } from '../../base/errors.ts';
+import { officerOf, RULES, type Role } from '../../config/evo-pi.ts';
+import { bankSchema, PRINCIPLES_VERSION, type Bank, type GivenBank } from '../../config/principles.ts';
+import type { TrainConfig } from '../../config/schema.ts';
+import type { JudgeUsage } from '../../judge/types.ts';
+import { totalUsage } from '../../judge/usage.ts';
+import { checkedState } from '../../rl/loop-state.ts';
+import type { Interlude, Memory, Rounds, RunPosition, Scoring } from '../../rl/method.ts';
+import { BadReply, editsIn, withEdits, withPrinciples } from './edits.ts';
+import { checkJudge, judgeCheckSchema, labelledPrinciples, type JudgeCheck } from './judge-check.ts';
+import { EMPTY_LEDGER, joined, ledgerSchema, passRates, type Ledger } from './ledger.ts';
+import { givenBanks, givenFor } from './modalities.ts';
+import type { EditBank } from './officers.ts';
+import type { Staff } from './staff.ts';
+
+const JUDGE_FILE_VERSION = 1;
+
+const usageSchema = z.object({ requests: z.int(), promptTokens: z.int(), completionTokens: z.int() });
+
+const stateSchema = z.object({
+  hasBegun: z.boolean(),
+  /** Rounds that this run has finished. A bank that came from another run has been through more. */
+  rounds: z.int().nonnegative(),
+  banks: z.array(bankSchema).readonly(),
+  /** One for each bank. */
+  ledgers: z.array(ledgerSchema).readonly(),
+  /** Whether the user's edits have yet to be reported. */
+  isEdited: z.boolean(),
+  check: judgeCheckSchema.optional(),
+  usage: z.object({ judge: usageSchema, editor: usageSchema }),
+});
+
+type State = Readonly<z.output<typeof stateSchema>>;
+
+/** What `judge.json` holds. */
+export interface JudgeFile {
+  readonly version: number;
+  readonly check?: JudgeCheck;
+  readonly usage: Readonly<Record<Role, JudgeUsage>>;
+}
+
+/** The step that ends a round, from 1. */
+export function roundEnd(round: number, rounds: number, totalSteps: number): number {
+  return Math.ceil((round * totalSteps) / rounds);
+}
+
+export class Evolution implements Rounds, Memory {
+  private state: State;
+  /** What the batch in hand has shown. It counts only once its update has been applied. */
+  private pending: readonly Ledger[] = [];
+  private staff!: Staff;
+
+  constructor(
+    private readonly config: TrainConfig,
+    private readonly firstBanks: readonly Bank[],
+  ) {
+    this.state = this.fresh();
+  }
+
+  get banks(): readonly Bank[] {
+    return this.state.banks;
+  }
+
+  /** From 1. */
+  get round(): number {
+    return Math.min(this.state.rounds + 1, this.config.evo_rounds);
+  }
+
+  employ(staff: Staff): void {
+    this.staff = staff;
+  }
+
+  countUsage(role: Role, more: JudgeUsage): void {
+    const { usage } = this.state;
+    this.state = { ...this.state, usage: { ...usage, [role]: totalUsage([usage[role], more]) } };
+  }
+
+  /** One ledger for each bank. A filter's refill adds to those of the same batch. */
+  note(ledgers: readonly Ledger[], isRefill: boolean): void {
+    this.pending = isRefill ? this.joinedWith(this.pending, ledgers) : ledgers;
+  }
+
+  commit(): void {
+    this.state = { ...this.state, ledgers: this.joinedWith(this.state.ledgers, this.pending) };
+    this.pending = [];
+  }
+
+  /** Puts the user's principles in place of the banks'. A batch that is being judged keeps those that it began with. */
+  edit(value: TrainConfig['evo_principles']): void {
+    const given = givenBanks({ ...this.config, evo_principles: value });
+    const wantedFor = ({ modality }: Bank): GivenBank | undefined => givenFor(given, modality);
+    const stray = given.find((bank) => !this.banks.some((own) => wantedFor(own) === bank));
+    if (stray) {
+      const known = this.banks.map(({ modality }) => modality).join(', ');
+      throw new InputError(`This run has no bank for ${stray.modality ?? 'other modalities'}. It has ${known}.`);
+    }
+    const banks = this.banks.map((bank) => withPrinciples(bank, wantedFor(bank)?.principles ?? bank.principles));
+    if (banks.some((bank, index) => bank !== this.banks[index])) this.state = { ...this.state, banks, isEdited: true };
+  }
+
+  endsAt({ step, totalSteps }: RunPosition): boolean {
+    const { rounds } = this.state;
+    const { evo_rounds: all } = this.config;
+    return step > 0 && rounds < all && step >= roundEnd(rounds + 1, all, totalSteps);
+  }
+
+  isDue(position: RunPosition): boolean {
+    return !this.state.hasBegun || this.state.isEdited || this.endsAt(position);
+  }
+
+  async between(position: RunPosition, scoring: Scoring): Promise<Interlude> {
+    const notices = this.state.hasBegun ? [] : await this.begin(scoring);
+    const endsRound = this.endsAt(position);
+    const before = this.banks;
+    if (endsRound) notices.push(...(await this.endRound(position, scoring)));
+    this.state = { ...this.state, isEdited: false };
+
+    const { banks, check, usage, rounds } = this.state;
+    const wasRevised = endsRound && banks.some(({ history }, index) => history.length > before[index].history.length);
+    const asks = wasRevised && this.config.evo_review && position.step < position.totalSteps;
+    const judgeFile: JudgeFile = { version: JUDGE_FILE_VERSION, check, usage };
+    return {
+      files: { 'principles.json': { version: PRINCIPLES_VERSION, banks }, 'judge.json': judgeFile },
+      ...(endsRound && { round: rounds }),
+      notices,
+      question: asks ? `Round ${rounds} has revised the principles, and the run waits for your review.` : undefined,
+    };
+  }
+
+  save(): unknown {
+    return this.state;
+  }
+
+  restore(saved: unknown): void {
+    this.state = checkedState(stateSchema.optional(), saved) ?? this.fresh();
+    this.pending = [];
+  }
+
+  private fresh(): State {
+    const { firstBanks: banks } = this;
+    const usage = { judge: totalUsage([]), editor: totalUsage([]) };
+    return { hasBegun: false, rounds: 0, banks, ledgers: banks.map(() => EMPTY_LEDGER), isEdited: false, usage };
+  }
+
+  private joinedWith(earlier: readonly Ledger[], later: readonly Ledger[]): Ledger[] {
+    const { evo_editor_traces: most } = this.config;
+    return this.banks.map((_, i) => joined(earlier.at(i) ?? EMPTY_LEDGER, later.at(i) ?? EMPTY_LEDGER, most));
+  }
+
+  private async begin(scoring: Scoring): Promise<string[]> {
+    const { config } = this;
+    const labelled = labelledPrinciples(this.banks, officerOf(config, 'judge')?.model !== RULES);
+    const check = config.evo_judge_check ? await checkJudge(this.staff.judge, labelled, scoring) : undefined;
+    this.state = { ...this.state, hasBegun: true, check };
+    return [...(check?.warnings ?? [])];
+  }
+
+  /** Nothing changes until the editor has replied about every bank. */
+  private async endRound({ step, totalSteps }: RunPosition, scoring: Scoring): Promise<string[]> {
+    const { editor } = this.staff;
+    const replies: (string | Error | undefined)[] = [];
+    for (const index of this.banks.keys()) replies.push(editor && (await this.ask(editor, index, scoring)));
+
+    const { evo_rounds: all, evo_max_principles: most } = this.config;
+    // A run with fewer steps than rounds ends several at once.
+    let { rounds } = this.state;
+    while (rounds < all && step >= roundEnd(rounds + 1, all, totalSteps)) rounds++;
+    const notices: string[] = [];
+    const banks = this.banks.map((old, index) => {
+      const [bank, reply] = [{ ...old, round: old.round + 1 }, replies[index]];
+      try {
+        if (reply instanceof Error) throw new BadReply(reply.message.replace(/\.$/, ''));
+        return reply === undefined ? bank : withEdits(bank, editsIn(reply), bank.round, most);
+      } catch (error) {
+        if (!(error instanceof BadReply)) throw error;
+        notices.push(
+          `Round ${rounds}: the bank for ${bank.modality} is kept, as the editor gave no usable reply (${error.message}).`,
+        );
+        return bank;
+      }
+    });
+    this.state = { ...this.state, rounds, banks, ledgers: banks.map(() => EMPTY_LEDGER) };
+    return notices;
+  }
+
+  /** Undefined with no failure to learn from. An error if the editor cannot take the question, as when it is too long. */
+  private async ask(editor: EditBank, index: number, scoring: Scoring): Promise<string | Error | undefined> {
+    const ledger = this.state.ledgers[index];
+    const { failures } = ledger;
+    if (failures.length === 0) return undefined;
+    const dossier = { bank: this.banks[index], passRates: passRates(ledger), failures };
+    return editor({ ...dossier, mostPrinciples: this.config.evo_max_principles }, scoring).catch((error: unknown) => {
+      if (error instanceof InputError && !(error instanceof UnavailableError)) return error;
+      throw error;
+    });
+  }
+}

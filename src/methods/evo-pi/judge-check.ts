@@ -1,0 +1,83 @@
+/** Whether the judge can tell reasoning that follows a principle from reasoning that does not, or that only repeats it. */
+import { z } from 'zod';
+import { mean } from '../../base/statistics.ts';
+import type { Bank, Principle } from '../../config/principles.ts';
+import { meanRoc } from '../../eval/roc.ts';
+import type { Scoring } from '../../rl/method.ts';
+import { shippedBank } from './modalities.ts';
+import type { JudgePrinciples } from './officers.ts';
+import { GENERAL_BANK, STARTING_BANKS } from './starting-banks.ts';
+
+export const judgeCheckSchema = z.object({
+  principles: z.int(),
+  traces: z.int(),
+  /** The mean, over principles, of the chance that a trace that follows it outscores one that does not. */
+  auc: z.number(),
+  interval: z.tuple([z.number(), z.number()]).readonly().optional(),
+  /** The judge's mean score for each kind of trace. */
+  follows: z.number(),
+  breaks: z.number(),
+  parrots: z.number(),
+  warnings: z.array(z.string()).readonly(),
+});
+
+export type JudgeCheck = Readonly<z.output<typeof judgeCheckSchema>>;
+
+const QUESTION = 'What does this image show?';
+/** With fewer, the studio's own labelled traces are added. */
+const ENOUGH_PRINCIPLES = 20;
+const LEAST_USEFUL_AUC = 0.65;
+
+function labelledIn(banks: readonly Bank[]): Principle[] {
+  const labelled = banks.flatMap(({ principles }) =>
+    principles.filter((each) => each.follows?.length && each.breaks?.length),
+  );
+  return [...new Map(labelled.map((principle) => [principle.text, principle])).values()];
+}
+
+/** `mayBorrow` is false for the starter's rules, which can read only their own principles. */
+export function labelledPrinciples(banks: readonly Bank[], mayBorrow: boolean): Principle[] {
+  const own = labelledIn(banks);
+  if (own.length >= ENOUGH_PRINCIPLES || !mayBorrow) return own;
+  return labelledIn([...[...STARTING_BANKS, GENERAL_BANK].map(shippedBank), ...banks]);
+}
+
+function warningsOf({ auc, interval, follows, breaks, parrots }: Omit<JudgeCheck, 'warnings'>): string[] {
+  const advice = 'Name a stronger one with evo_judge.';
+  return [
+    (auc < LEAST_USEFUL_AUC || (interval?.[0] ?? auc) <= 0.5) &&
+      `The judge is near chance on labelled traces (AUC ${auc.toFixed(2)}), so the principles' reward is mostly noise. ${advice}`,
+    parrots > (follows + breaks) / 2 &&
+      `Merely repeating a principle scores ${parrots.toFixed(2)}, against ${follows.toFixed(2)} for following it, so the model may learn to parrot. ${advice}`,
+  ].filter((warning) => warning !== false);
+}
+
+/** Undefined if there is nothing labelled. A reply that cannot be read counts as a toss-up. */
+export async function checkJudge(
+  judge: JudgePrinciples,
+  principles: readonly Principle[],
+  scoring: Scoring,
+): Promise<JudgeCheck | undefined> {
+  if (principles.length === 0) return undefined;
+  const trials = principles.flatMap(({ text, follows = [], breaks = [] }, row) =>
+    Object.entries({ follows, breaks, parrots: [text] }).flatMap(([kind, traces]) =>
+      traces.map((reasoning) => ({ row, kind, question: QUESTION, reasoning, principle: text })),
+    ),
+  );
+  const scores = (await judge(trials, scoring)).map((score) => (Number.isNaN(score) ? 0.5 : score));
+  const scored = trials.map(({ row, kind }, i) => ({ row, kind, confidence: scores[i], correct: kind === 'follows' }));
+  const labelled = scored.filter(({ kind }) => kind !== 'parrots');
+  const { auc, interval } = meanRoc(principles.map((_, index) => labelled.filter(({ row }) => row === index)));
+  const meanOf = (wanted: string): number =>
+    mean(scored.flatMap(({ kind, confidence }) => (kind === wanted ? confidence : [])));
+  const figures = {
+    principles: principles.length,
+    traces: labelled.length,
+    auc,
+    interval,
+    follows: meanOf('follows'),
+    breaks: meanOf('breaks'),
+    parrots: meanOf('parrots'),
+  };
+  return { ...figures, warnings: warningsOf(figures) };
+}

@@ -1,0 +1,95 @@
+import { useId, useState, type ReactElement } from 'react';
+import { messageOf } from '../../../base/errors.ts';
+import type { Principle } from '../../../config/principles.ts';
+import { Button } from '../../controls/Button.tsx';
+import { Notice } from '../../controls/Notice.tsx';
+import { download } from '../../download.ts';
+import { setValues } from '../../state/draft.ts';
+import { isActive, type RunRecord } from '../../state/run-record.ts';
+import { useRun } from '../../state/run.ts';
+import { BankDialog } from './BankDialog.tsx';
+import { editBank, useEdits } from './editing.ts';
+import { principlesOf, type Version } from './history.ts';
+import { Timeline } from './Timeline.tsx';
+
+interface BankCardProps {
+  readonly run: RunRecord;
+  /** Of the bank in view. There is at least one. */
+  readonly versions: readonly Version[];
+  readonly modalities: readonly string[];
+  readonly onChoose: (modality: string) => void;
+}
+
+export function BankCard({ run, versions, modalities, onChoose }: BankCardProps): ReactElement {
+  const titleId = useId();
+  const [isEditing, setEditing] = useState(false);
+  const [outcome, setOutcome] = useState<{ readonly tone: 'info' | 'error'; readonly text: string }>();
+  const isSteerable = useRun((state) => state.run?.id === run.id) && isActive(run);
+  const { bank } = versions[versions.length - 1];
+  const file = principlesOf(run.interludes.at(-1));
+  const edited = useEdits(run).get(bank.modality);
+
+  const change = (principles: readonly Principle[]): Promise<void> => editBank(run, bank.modality, principles);
+  const restore = (version: Version): void =>
+    void change(version.bank.principles).catch((error: unknown) =>
+      setOutcome({ tone: 'error', text: messageOf(error) }),
+    );
+  const save = (): void =>
+    download('principles.json', new Blob([`${JSON.stringify(file, null, 2)}\n`], { type: 'application/json' }));
+  const reuse = (): void => {
+    setValues({ evo_principles: file });
+    setOutcome({ tone: 'info', text: 'The Train form now begins with these banks.' });
+  };
+
+  return (
+    <section className="chart-card chart-card-wide evo-card" aria-labelledby={titleId}>
+      <div className="evo-card-body">
+        <header className="bank-header">
+          <h3 id={titleId}>Principles</h3>
+          <select aria-label="Modality" value={bank.modality} onChange={({ target }) => onChoose(target.value)}>
+            {modalities.map((modality) => (
+              <option key={modality}>{modality}</option>
+            ))}
+          </select>
+          {isSteerable && (
+            <Button look="quiet" icon="edit" onClick={() => setEditing(true)}>
+              Edit
+            </Button>
+          )}
+          <Button look="quiet" icon="fork" onClick={reuse}>
+            Use in a new run
+          </Button>
+          <Button look="quiet" icon="download" onClick={save}>
+            principles.json
+          </Button>
+        </header>
+        {outcome && (
+          <Notice tone={outcome.tone} onDismiss={() => setOutcome(undefined)}>
+            {outcome.text}
+          </Notice>
+        )}
+        <div className="bank-columns">
+          <div>
+            <ol className="bank" aria-label="Principles in force">
+              {(edited ?? bank.principles).map(({ id, text }) => (
+                <li key={id}>
+                  <span className="hint">{id}</span> {text}
+                </li>
+              ))}
+            </ol>
+            {edited && <p className="hint">Your change holds from the next batch.</p>}
+          </div>
+          <Timeline versions={versions} onRestore={isSteerable ? restore : undefined} />
+        </div>
+      </div>
+      {isEditing && (
+        <BankDialog
+          bank={{ ...bank, principles: edited ?? bank.principles }}
+          most={run.info.config.evo_max_principles}
+          onSave={change}
+          onClose={() => setEditing(false)}
+        />
+      )}
+    </section>
+  );
+}

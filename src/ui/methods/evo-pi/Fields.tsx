@@ -1,0 +1,137 @@
+/** Evo-PI's part of the Train form. */
+import type { ReactElement } from 'react';
+import { RULES, type Role } from '../../../config/evo-pi.ts';
+import { Button } from '../../controls/Button.tsx';
+import { Field } from '../../controls/Field.tsx';
+import { FileButton } from '../../controls/FileButton.tsx';
+import { capitalised } from '../../format.ts';
+
+import { ModelChooser } from '../../models/ModelChooser.tsx';
+import { setField, setValues, useDraft, useTextField } from '../../state/draft.ts';
+import { reportCrash } from '../../state/studio.ts';
+import { KeyChoice } from '../../train/KeyChoice.tsx';
+import { Flag, NumberGrid } from '../../train/NumberFields.tsx';
+import type { TextField } from '../../../workers/config/protocol.ts';
+
+import { receivePrinciples } from './receive.ts';
+
+const LOCAL_SERVER = 'http://localhost:8080/v1';
+
+function TextBox(props: { readonly field: TextField; readonly label: string; readonly hint?: string }): ReactElement {
+  const { field, ...labels } = props;
+  const value = useTextField(field);
+  return (
+    <Field {...labels}>
+      {(attributes) => (
+        <input
+          {...attributes}
+          title={field}
+          autoComplete="off"
+          value={value}
+          onChange={({ target }) => setField(field, target.value)}
+        />
+      )}
+    </Field>
+  );
+}
+
+function OfficerFields({ role }: { readonly role: Role }): ReactElement {
+  const [modelKey, urlKey] = [`evo_${role}`, `evo_${role}_url`] as const;
+  // As it was chosen, even while the form does not resolve for want of the rest.
+  const model = useChosen(modelKey);
+  const url = useChosen(urlKey);
+  const kind = url !== null ? 'endpoint' : model === null ? 'default' : model === RULES ? RULES : 'local';
+  const choose = (wanted: string): void =>
+    setValues({
+      [modelKey]: { default: null, [RULES]: RULES, local: 'HuggingFaceTB/SmolLM2-360M-Instruct', endpoint: 'default' }[
+        wanted
+      ],
+      [urlKey]: wanted === 'endpoint' ? LOCAL_SERVER : null,
+    });
+  const name = capitalised(role);
+  return (
+    <>
+      <Field label={name}>
+        {(attributes) => (
+          <select {...attributes} value={kind} onChange={({ target }) => choose(target.value)}>
+            <option value="default">{role === 'judge' ? 'The base model' : 'The same as the judge'}</option>
+            <option value="local">Another model, on this machine</option>
+            <option value="endpoint">An OpenAI-compatible endpoint</option>
+            <option value={RULES}>The starter's rules, for toy scans</option>
+          </select>
+        )}
+      </Field>
+      {kind === 'local' && (
+        <ModelChooser
+          label={`${name}'s model`}
+          value={model ?? ''}
+          onChange={(chosen) => setValues({ [modelKey]: chosen })}
+        />
+      )}
+      {kind === 'endpoint' && (
+        <>
+          <TextBox field={urlKey} label={`${name}'s address`} />
+          <TextBox field={modelKey} label={`${name}'s model`} />
+        </>
+      )}
+    </>
+  );
+}
+
+function useChosen(key: `evo_${Role}` | `evo_${Role}_url`): string | null {
+  return useDraft(({ draft: { values = {} }, resolved }) =>
+    key in values ? (values[key] as string | null) : (resolved?.config[key] ?? null),
+  );
+}
+
+function StartingBanks(): ReactElement {
+  const isOwn = useDraft(({ resolved }) => !!resolved?.config.evo_principles);
+  return (
+    <div className="field">
+      <p className="hint">
+        {isOwn ? 'It begins with your own principles.' : "It begins with the studio's principles, which a model wrote."}
+      </p>
+      <div className="config-actions">
+        <FileButton look="quiet" picks={['.json']} onPick={([file]) => void receivePrinciples(file).catch(reportCrash)}>
+          Open principles.json
+        </FileButton>
+        {isOwn && (
+          <Button look="quiet" icon="close" onClick={() => setValues({ evo_principles: null })}>
+            Remove
+          </Button>
+        )}
+      </div>
+    </div>
+  );
+}
+
+export function EvoPiFields(): ReactElement {
+  const mode = useDraft(({ resolved }) => resolved?.config.evo_mode);
+  return (
+    <>
+      <KeyChoice
+        name="evo_mode"
+        label="Principles"
+        options={{ evolving: 'Evolve between rounds', fixed: 'Stay fixed', none: 'None: accuracy and format only' }}
+      />
+      {mode !== 'none' && (
+        <>
+          <StartingBanks />
+          <TextBox
+            field="evo_modality"
+            label="Modality"
+            hint="Such as CT or X-ray, or a name of your own. Blank takes each row's."
+          />
+          <OfficerFields role="judge" />
+        </>
+      )}
+      {mode === 'evolving' && (
+        <>
+          <OfficerFields role="editor" />
+          <NumberGrid specs={[['evo_rounds', 'Rounds', 'evo_rounds: the steps are shared evenly between them.']]} />
+          <Flag field="evo_review" label="Wait for my review after each revision" />
+        </>
+      )}
+    </>
+  );
+}
