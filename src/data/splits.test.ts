@@ -18,7 +18,7 @@ async function numbersIn(dataset: Dataset): Promise<number[]> {
 it('puts every row in exactly one part, and holds out a fifth at most', async () => {
   await fc.assert(
     fc.asyncProperty(fc.nat(300), fc.nat(100), fc.nat(), async (rows, size, seed) => {
-      const { train, heldOut } = holdOut(numbered(rows), size, seed);
+      const { train, heldOut } = await holdOut(numbered(rows), size, seed);
       expect(heldOut.size).toBe(Math.min(size, Math.floor(rows / 5)));
       const both = [...(await numbersIn(train)), ...(await numbersIn(heldOut))];
       expect(both.sort((a, b) => a - b)).toEqual(await numbersIn(numbered(rows)));
@@ -28,13 +28,14 @@ it('puts every row in exactly one part, and holds out a fifth at most', async ()
 });
 
 it('lets the seed alone choose the rows', async () => {
-  const chosen = (seed: number): Promise<number[]> => numbersIn(holdOut(numbered(1000), 10, seed).heldOut);
+  const chosen = async (seed: number): Promise<number[]> =>
+    numbersIn((await holdOut(numbered(1000), 10, seed)).heldOut);
   expect(await chosen(1)).toEqual(await chosen(1));
   expect(await chosen(1)).not.toEqual(await chosen(2));
 });
 
 it('trains on every row when there is a test split, and scores on its first rows', async () => {
-  const { train, heldOut } = splitsOf({ eval_sample_size: 3, seed: 1 }, numbered(50), numbered(10));
+  const { train, heldOut } = await splitsOf({ eval_sample_size: 3, seed: 1 }, numbered(50), numbered(10));
   expect(train.size).toBe(50);
   expect(await numbersIn(heldOut)).toEqual([0, 1, 2]);
 });

@@ -16,6 +16,6 @@ it('finds the rows that a run held out of its file, unless the file has grown', 
   const { config } = resolveConfig([{ source: 'test', values: { dataset_name: 'ward.jsonl', eval_sample_size: 3 } }]);
   const { shared } = parseEvalConfig(evalConfigFor('run/final', config, 40), 'e.json');
   const found = await openRows(shared, () => Promise.resolve(fileOf(40)));
-  expect(await found.rows([0, 1, 2])).toEqual(await splitsOf(config, fileOf(40)).heldOut.rows([0, 1, 2]));
+  expect(await found.rows([0, 1, 2])).toEqual(await (await splitsOf(config, fileOf(40))).heldOut.rows([0, 1, 2]));
   await expect(openRows(shared, () => Promise.resolve(fileOf(45)))).rejects.toThrow(/has 45 rows, and had 40/);
 });

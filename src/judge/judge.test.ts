@@ -127,3 +127,26 @@ it.each(['a request', 'a wait'])('is cancelled during %s, with the reason', asyn
 it('refuses a key that cannot be a header, without quoting it', async () => {
   await expect(setUp(() => 'yes', { key: 'top\nsecret' })).rejects.toThrow(/^(?!.*secret).*a character/s);
 });
+
+it('grades a yes or a no by its log-probabilities, and by its word on a server that refuses them', async () => {
+  const asked = questions('a').map((question) => ({ ...question, isYesOrNo: true }));
+  const top_logprobs = Object.entries({ Yes: 0.3, ' yes': 0.3, No: 0.2, Nor: 0.1 }).map(([token, p]) => ({
+    token,
+    logprob: Math.log(p),
+  }));
+  const content = [
+    { token: '**', logprob: 0, top_logprobs: [] },
+    { ...top_logprobs[0], top_logprobs },
+  ];
+  const graded = await setUp(() => ({
+    status: 200,
+    body: { choices: [{ message: { content: '**Yes' }, logprobs: { content } }] },
+  }));
+  expect((await graded.judge.ask(asked))[0].yes).toBeCloseTo(0.75);
+
+  const plain = await setUp(({ body }) =>
+    body.logprobs ? { status: 400, body: { error: 'logprobs is not supported' } } : 'no.',
+  );
+  expect((await plain.judge.ask(asked))[0].yes).toBe(0);
+  expect(plain.server.requests).toHaveLength(2);
+});

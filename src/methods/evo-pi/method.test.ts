@@ -1,0 +1,125 @@
+import { describe, expect, it, onTestFinished } from 'vitest';
+import { UnavailableError } from '../../base/errors.ts';
+import { resolveConfig } from '../../config/resolve.ts';
+import { datasetOf } from '../../data/dataset.ts';
+import { serveJudge } from '../../judge/testing.ts';
+import { createMethod } from '../registry.ts';
+import { checkJudge, labelledPrinciples } from './judge-check.ts';
+import { usualName } from './modalities.ts';
+import { readReply } from './reply.ts';
+
+const ROW = { problem: '<image>Is it large?', answers: ['yes'], source: 'MRI' };
+const SCORING = { breathe: async () => undefined };
+const END = { step: 1, totalSteps: 3 };
+const reply = (reasoning, answer) => `<think> ${reasoning} </think>\n<answer> ${answer} </answer>`;
+const groupOf = (...texts) => [{ row: ROW, promptIds: [], rollouts: texts.map((text) => ({ text })) }];
+
+async function methodWith(respond, values = {}) {
+  const server = await serveJudge(respond);
+  onTestFinished(() => server.close());
+  const settings = {
+    method: 'evo-pi',
+    evo_judge: 'm',
+    evo_judge_url: server.baseUrl,
+    evo_judge_check: false,
+    evo_principles: ['Alpha.', 'Beta.'],
+  };
+  const { config } = resolveConfig([{ source: 'test', values: { ...settings, ...values } }]);
+  const data = { train: datasetOf('train', [ROW]), heldOut: datasetOf('none', []) };
+  return { server, method: await createMethod(config, { data }) };
+}
+
+it.each([
+  [' <think>a</think> <answer> B </answer>\n', true, 0],
+  ['<think>a</think> so <answer>b</answer>', false, 0],
+  ['<think>a</think><answer>B</answer> done', false, 0],
+  ['<think>a</think><answer>C</answer>', true, -1],
+  ['B', false, -1],
+])('reads %j', (text, isWellFormed, gold) => {
+  expect(readReply(text, ['<answer> B </answer>'])).toMatchObject({ isWellFormed, gold });
+});
+
+it("knows OmniMedVQA's names for the modalities", () => {
+  const names = [
+    'CT(Computed Tomography)',
+    'Fundus Photography',
+    'X-Ray',
+    'OCT (Optical Coherence Tomography',
+    'US',
+    'PET',
+    '',
+  ];
+  expect(names.map(usualName)).toEqual(['CT', 'fundus', 'X-ray', 'OCT', 'ultrasound', 'PET', 'general']);
+});
+
+describe('scoring', () => {
+  it('pays 1, 0.1 and 0.5, and shows the judge neither the right answer nor a reply without reasoning', async () => {
+    const { server, method } = await methodWith(({ question }) => (question.endsWith('Alpha.') ? 'Yes' : 'No'));
+    const { scores, metrics } = await method.score(
+      groupOf(reply('Big', 'yes'), reply('Big', 'no'), '<answer>yes</answer>'),
+      END,
+      SCORING,
+    );
+    expect(scores[0].map(({ reward }) => Number(reward.toFixed(4)))).toEqual([1.35, 0.35, 1]);
+    expect(metrics).toMatchObject({ 'principles/MR/p1': 2 / 3, 'principles/MR/p2': 0, accuracy: 2 / 3 });
+    expect(server.requests).toHaveLength(2);
+    expect(server.requests[0].question).not.toMatch(/\byes\b|<image>/);
+  });
+
+  it('never takes a reply that it cannot read for a no', async () => {
+    const { method } = await methodWith(({ question }) => (question.includes('Odd') ? 'Well, it depends' : 'Yes'));
+    const { scores, notices } = await method.score(
+      groupOf(reply('Odd', 'no'), reply('A', 'no'), reply('B', 'no')),
+      END,
+      SCORING,
+    );
+    expect(scores[0].map(({ rewards }) => rewards.principles)).toEqual([1, 1, 1]);
+    expect(notices.join()).toContain('neither yes nor no');
+    await expect(method.score(groupOf(reply('Odd', 'no')), END, SCORING)).rejects.toThrow(UnavailableError);
+  });
+});
+
+describe('the end of a round', () => {
+  const editing =
+    (text) =>
+    ({ question }) =>
+      question.includes('"edits"') ? text : 'Yes';
+  const principlesOf = ({ files }) => files['principles.json'].banks[0].principles.map(({ text }) => text);
+
+  it('shows the editor the failures of finished steps only', async () => {
+    const { server, method } = await methodWith(editing('[{"op": "drop", "id": "p1"}]'), { evo_review: true });
+    await method.score(groupOf(reply('Abandoned', 'no')), END, SCORING);
+    await method.score(groupOf(reply('Sound', 'yes'), reply('Mistaken', 'no')), END, SCORING);
+    method.rounds.commit();
+    const interlude = await method.rounds.between(END, SCORING);
+    const { question } = server.requests.at(-1);
+    expect(question).toMatch(/p1 \(followed 100% of the time\)[^]*"Mistaken","answer":"no","reference":"yes"/);
+    expect(question).not.toMatch(/Abandoned|Sound/);
+    expect(principlesOf(interlude)).toEqual(['Beta.']);
+    expect(interlude).toMatchObject({ round: 1, question: expect.stringContaining('review') });
+    expect(method.rounds.isDue(END)).toBe(false);
+  });
+
+  it('keeps the bank after a bad reply, and says why', async () => {
+    const { method } = await methodWith(editing('They look fine to me.'), { evo_review: true });
+    await method.score(groupOf(reply('Mistaken', 'no')), END, SCORING);
+    method.rounds.commit();
+    const interlude = await method.rounds.between(END, SCORING);
+    expect(principlesOf(interlude)).toEqual(['Alpha.', 'Beta.']);
+    expect(interlude).toMatchObject({ notices: [expect.stringMatching(/MR is kept.*no JSON/)], question: undefined });
+  });
+});
+
+describe('the judge check', () => {
+  const principles = labelledPrinciples([], true);
+  const follows = new Set(principles.flatMap(({ text, follows }) => follows.map((trace) => text + trace)));
+  const check = (score) => checkJudge(async (hearings) => hearings.map(score), principles, SCORING);
+
+  it('passes a sound judge, and warns of one at chance and of one that pays parrots', async () => {
+    const sound = ({ principle, reasoning }) => Number(follows.has(principle + reasoning));
+    expect(await check(sound)).toMatchObject({ auc: 1, parrots: 0, warnings: [] });
+    expect(await check(() => 0.9)).toMatchObject({ auc: 0.5, warnings: [expect.stringContaining('near chance')] });
+    const gullible = await check((hearing) => Number(hearing.reasoning === hearing.principle) || sound(hearing));
+    expect(gullible).toMatchObject({ auc: 1, warnings: [expect.stringContaining('parrot')] });
+  });
+});
