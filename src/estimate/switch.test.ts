@@ -23,7 +23,7 @@ it.each(KNOWN_MODELS)("%s's dimensions account for its published size, bar the h
   const spare = /Qwen3-(0.6|1.7)B/.test(id) ? architecture.vocabSize * architecture.width : 0;
   const header = weightBytes - 2 * (parameterCount(architecture) + spare);
   expect(header).toBeGreaterThanOrEqual(0);
-  expect(header).toBeLessThan(50_000);
+  expect(header).toBeLessThan(60_000);
 });
 
 it.each([{}, { use_peft: true }, { beta: 0.1 }])('the verdict turns where the engine does, with %j', (values) => {

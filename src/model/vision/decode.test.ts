@@ -44,15 +44,15 @@ describe('a bad file is refused by name', () => {
 
   test.each([
     ['the image is empty', new Uint8Array()],
-    ['this is not a JPEG or a PNG', Buffer.from('GIF89a')],
-    ['this JPEG cannot be read (Premature end', jpeg.subarray(0, -100)],
-    ['this JPEG cannot be read (', jpeg.subarray(0, 30)],
+    ['the image is not a JPEG or a PNG', Buffer.from('GIF89a')],
+    ['the image is cut short', jpeg.subarray(0, -100)],
+    ['this JPEG cannot be read (', Buffer.concat([jpeg.subarray(0, 30), jpeg.subarray(-2)])],
     ['this JPEG cannot be read (Unsupported JPEG data precision 12', changed(jpeg, frame + 4, 12)],
-    ['60138 x 60138 pixels is too large', changed(jpeg, frame + 5, 234, 234, 234, 234)],
-    ['this PNG cannot be read (', png.subarray(0, -100)],
-    ['this PNG cannot be read (', png.subarray(0, 10)],
+    ['the image has 60138 x 60138 pixels', changed(jpeg, frame + 5, 234, 234, 234, 234)],
+    ['the image is cut short', png.subarray(0, -100)],
+    ['the image is cut short', png.subarray(0, 10)],
     ['this PNG cannot be read (', changed(png, 200, ~png[200])],
-    ['16777235 x 23 pixels is too large', changed(png, 16, 1)],
+    ['the image has 16777235 x 23 pixels', changed(png, 16, 1)],
   ])('%#: %s', async (message, bytes) => {
     expect(await refusalOf(() => decodeImage({ name: 'row 3', bytes }, { jpegWasm }))).toContain(`row 3: ${message}`);
   });

@@ -1,4 +1,5 @@
 /** Hands each dropped or picked thing to the screen that it is for. */
+import { receivePrinciples } from '../methods/evo-pi/receive.ts';
 import { reportCrash } from '../state/studio.ts';
 import { droppedFolder } from './folders.ts';
 import { sortIncoming } from './sort.ts';
@@ -13,7 +14,7 @@ async function route(files: readonly File[], directories: readonly FileSystemDir
   if (data.length > 0) (await import('../data/receive.ts')).receiveData({ files: data, images });
   else if (images.size > 0 && models.length === 0)
     (await import('../playground/form.ts')).receivePictures([...images.values()]);
-  for (const file of principles) await (await import('../methods/evo-pi/receive.ts')).receivePrinciples(file);
+  for (const file of principles) await receivePrinciples(file);
   for (const file of rewards) await (await import('../rewards/receive.ts')).receiveReward(file);
   for (const file of evalConfigs) await (await import('../evaluate/receive.ts')).receiveEvalConfig(file);
   for (const file of responses) (await import('../evaluate/rewards/checking.ts')).receiveResponses(file);

@@ -52,6 +52,7 @@ it('tells a run, a model and a folder of splits apart', async () => {
 });
 
 it('refuses a folder with nothing of use, and two configs at once', async () => {
-  await expect(sortIncoming([], [folder('photos', 'cat.png')])).rejects.toThrow('photos: the folder holds no model');
+  await expect(sortIncoming([], [folder('notes', 'a.md')])).rejects.toThrow('notes: the folder holds no model');
+  await expect(sortIncoming([], [folder('photos', 'cat.png')])).rejects.toThrow('photos: there are images, but no CSV');
   await expect(sortIncoming([file('a.yaml'), file('b.yaml')])).rejects.toThrow('a.yaml and b.yaml: drop one');
 });
