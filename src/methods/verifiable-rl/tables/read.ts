@@ -1,0 +1,68 @@
+/** A CSV, or any other file that the studio reads as a table, as rows of text with plainly written numbers. */
+import type { ByteSource } from '../../../base/bytes.ts';
+import { InputError } from '../../../base/errors.ts';
+import { inWords, MAX_COLUMNS } from '../../../data/limits.ts';
+import { numberStyleOf, plainNumber, type NumberStyle } from '../../../data/numbers.ts';
+import { openTable } from '../../../data/open-table.ts';
+import type { CaseTable } from '../types.ts';
+import { isMissing } from './cells.ts';
+
+export interface ReadTable extends CaseTable {
+  /** What was passed over or assumed. */
+  readonly notices: readonly string[];
+}
+
+/** A table is held whole in memory. */
+const MOST_CELLS = 20_000_000;
+
+function textOf(value: unknown): string {
+  if (value === null || value === undefined) return '';
+  if (value instanceof Date) return value.toISOString();
+  if (typeof value !== 'object') return String(value as string | number | bigint | boolean).trim();
+  return JSON.stringify(value, (_, inner: unknown) => (typeof inner === 'bigint' ? String(inner) : inner));
+}
+
+/** `1,234` could be either style, so a column of such cells follows the columns that leave no doubt. */
+function withPlainNumbers(rows: readonly string[][], width: number, mayHaveDecimalCommas: boolean): string[][] {
+  const columns = Array.from({ length: width }, (_, column) =>
+    rows.map((row) => row[column] ?? '').filter((cell) => !isMissing(cell)),
+  );
+  const styles = columns.map((cells) => numberStyleOf(cells, true));
+  const sure = new Set(styles.filter((style) => style === 'point' || style === 'comma'));
+  const usual: NumberStyle = sure.size === 1 ? [...sure][0] : mayHaveDecimalCommas ? 'unknown' : 'point';
+  return rows.map((row) =>
+    styles.map((style, column) => {
+      const cell = row[column] ?? '';
+      return style ? plainNumber(cell, style === 'unknown' ? usual : style) : cell;
+    }),
+  );
+}
+
+/** `expected` names columns that help to find the header. A row that cannot be read is an error. */
+export async function readCaseTable(source: ByteSource, expected: readonly string[] = []): Promise<ReadTable> {
+  const { name } = source;
+  const table = await openTable(source, expected);
+  const notices = [...(table.notices ?? [])];
+  const columns = new Map<string, number>();
+  const [rows, places]: [string[][], string[]] = [[], []];
+  for await (const { place, fields, fault } of table.records({ onNotice: (text) => notices.push(text) })) {
+    if (fault) throw new InputError(`${name}, ${place}: ${fault}`);
+    const row: string[] = [];
+    for (const [column, value] of Object.entries(fields)) {
+      if (!columns.has(column)) columns.set(column, columns.size);
+      row[columns.get(column)!] = textOf(value);
+    }
+    places.push(place);
+    if (rows.push(row) * columns.size > MOST_CELLS || columns.size > MAX_COLUMNS) {
+      throw new InputError(`${name}: more than ${inWords(MOST_CELLS)} cells or ${inWords(MAX_COLUMNS)} columns.`);
+    }
+  }
+  if (rows.length === 0) throw new InputError(`${name}: the file has no rows.`);
+  return {
+    name,
+    columns: [...columns.keys()],
+    rows: withPlainNumbers(rows, columns.size, table.mayHaveDecimalCommas ?? false),
+    places,
+    notices: notices.map((notice) => `${name}: ${notice}`),
+  };
+}

@@ -1,0 +1,174 @@
+/** A trained model together with how it reads a table, so that it takes cells and not features. */
+import { z } from 'zod';
+import type { OutputFile } from '../../../base/bytes.ts';
+import { csvText, type Cell } from '../../../base/csv.ts';
+import { InputError } from '../../../base/errors.ts';
+import type { ModelFiles } from '../../../model/types.ts';
+import { readVersioned, versionedFile } from '../../../run-folder/versioned.ts';
+import type { Cases } from '../cases.ts';
+import { loadCompute } from '../compute.ts';
+import type { Device } from '../compute/device.ts';
+import { DataError } from '../errors.ts';
+import { META_FILE, neededFile, readSavedModel, savedModelFiles, type SavedModel } from '../files/saved-model.ts';
+import { costOf, indices, maskOf } from '../masks.ts';
+import { resultOf } from '../results.ts';
+import type { ActionSupervisor } from '../supervisor.ts';
+import type {
+  CaseTable,
+  DeviceChoice,
+  ModelSummary,
+  NextStep,
+  QueryResult,
+  StepThrough,
+  TableEvaluation,
+} from '../types.ts';
+import { cellsOf, findColumn, someRows } from './cells.ts';
+import { casesIn, labelledCasesIn, layoutFor, tableSlotsOf, type Encoder } from './encoder.ts';
+import { encodingSchema, questionFor, type Embed } from './encoding.ts';
+import { evaluationOf } from './evaluation.ts';
+import { labelledRows } from './label.ts';
+import { errorCostsOf } from './objective.ts';
+
+export interface TableModelOptions {
+  /** Needed for a text column, and must be the one that the model was trained with. */
+  readonly embed?: Embed;
+  readonly supervisor?: ActionSupervisor;
+  readonly device?: DeviceChoice;
+}
+
+export const TABLE_FILE = 'table.json';
+const TABLE_VERSION = 1;
+
+const encoderSchema = z.object({
+  label: z.object({ column: z.string(), positive: z.string(), negative: z.string() }),
+  slots: z.array(z.object({ name: z.string(), cost: z.number(), encodings: z.array(encodingSchema) })),
+});
+
+export class TableModel {
+  /** Get one from `load`, or from a run. */
+  constructor(
+    private readonly saved: SavedModel,
+    private readonly encoder: Encoder,
+    private readonly options: TableModelOptions,
+    private opened?: Device,
+  ) {}
+
+  /** Reads what `save` wrote, or a run's checkpoint. */
+  static async load(files: ModelFiles, options: TableModelOptions = {}): Promise<TableModel> {
+    const encoder = await readVersioned(await neededFile(files, TABLE_FILE), TABLE_VERSION, encoderSchema);
+    const saved = await readSavedModel(files);
+    if (JSON.stringify(layoutFor(encoder)) !== JSON.stringify(saved.fitted.layout)) {
+      throw new InputError(`${files.name}: the slots of ${TABLE_FILE} are not those of ${META_FILE}.`);
+    }
+    return new TableModel(saved, encoder, options);
+  }
+
+  get summary(): ModelSummary {
+    const { config } = this.saved.fitted;
+    const { label } = this.encoder;
+    return { label, slots: tableSlotsOf(this.encoder), threshold: config.predict_threshold, ...errorCostsOf(config) };
+  }
+
+  get needsEmbedding(): boolean {
+    return this.encoder.slots.some(({ encodings }) => encodings.some(({ kind }) => kind === 'text'));
+  }
+
+  /** A folder that `VerifiableRL.load` reads too. */
+  save(): OutputFile[] {
+    return [...savedModelFiles(this.saved), versionedFile(TABLE_FILE, TABLE_VERSION, this.encoder)];
+  }
+
+  /** A result for each row. The table needs the slots' columns, in any order, and no label. */
+  async score(table: CaseTable): Promise<QueryResult[]> {
+    return this.resultsFor(await casesIn(table, this.encoder, this.options));
+  }
+
+  /** The table with each row's probability, prediction, path and cost. */
+  async scoreAsCsv(table: CaseTable): Promise<string> {
+    const { label } = this.encoder;
+    const unused = (name: string): string => (findColumn(table, name) < 0 ? name : unused(`model_${name}`));
+    // As text, a negative number would be escaped as a formula.
+    const kept = (cell: string): Cell => (/^-\d+(\.\d+)?$/.test(cell) && cell.length <= 16 ? Number(cell) : cell);
+    const rows = (await this.score(table)).map(({ probability, prediction, decisionPath, cost }, row) => [
+      ...table.columns.map((_, column) => kept(table.rows[row][column] ?? '')),
+      Number(probability.toPrecision(6)),
+      kept(prediction === 1 ? label.positive : label.negative),
+      decisionPath.join(' > '),
+      Number(cost.toPrecision(12)),
+    ]);
+    return csvText({ columns: [...table.columns, ...['probability', 'prediction', 'path', 'cost'].map(unused)], rows });
+  }
+
+  /** Rows with no label are left out, and a path's `example` counts only the others. */
+  async evaluate(table: CaseTable): Promise<TableEvaluation> {
+    const { encoder } = this;
+    const cases = await labelledCasesIn(labelledRows(table, encoder.label), encoder, this.options);
+    return evaluationOf(await this.resultsFor(cases), cases.labels, encoder.label, this.saved.fitted);
+  }
+
+  /** One row's path, with the probability after each reveal. */
+  async stepThrough(table: CaseTable, row: number): Promise<StepThrough> {
+    if (!(row in table.rows)) throw new DataError(`${table.name}: there is no row ${row + 1}.`);
+    const { fitted } = this.saved;
+    const one = someRows(table, [row]);
+    const cases = await casesIn(one, this.encoder, this.options);
+    const [result] = await this.resultsFor(cases);
+    const used = result.slotsUsed.map((name) => fitted.layout.names.indexOf(name));
+    const states = indices(used.length + 1).map((count) => ({ row: 0, mask: maskOf(used.slice(0, count)) }));
+    const [prior, ...after] = await (await loadCompute()).classify(await this.open(), fitted, cases, states);
+    const slots = tableSlotsOf(this.encoder);
+    const reveals = used.map((slot, index) => ({
+      slot: slots[slot].name,
+      cells: slots[slot].columns.map((column) => ({ column, value: cellsOf(one, column)[0] })),
+      probability: after[index],
+      costSoFar: costOf(states[index + 1].mask, fitted.layout.costs),
+    }));
+    return { ...result, prior, reveals };
+  }
+
+  /** What to ask next. A slot is revealed once each of its columns has an answer, which may be empty. */
+  async next(answers: Readonly<Record<string, string>>): Promise<NextStep> {
+    const { encoder, options } = this;
+    const { fitted, randomState } = this.saved;
+    const slots = tableSlotsOf(encoder);
+    const isAnswered = (column: string): boolean => Object.hasOwn(answers, column);
+    const queries = indices(slots.length).filter((slot) => slots[slot].columns.every(isAnswered));
+    const columns = slots.flatMap((slot) => slot.columns);
+    const cells = columns.map((column) => (isAnswered(column) ? answers[column] : ''));
+    const cases = await casesIn(
+      { name: 'The answers', columns, rows: [cells], places: ['as typed'] },
+      encoder,
+      options,
+    );
+
+    const { classify, predictWalks } = await loadCompute();
+    const device = await this.open();
+    const here = { row: 0, mask: maskOf(queries), queries, stopped: false };
+    const [probability] = await classify(device, fitted, cases, [here]);
+    const { prediction, cost } = resultOf({ ...here, probability }, fitted);
+    const oneMore = { ...fitted.config, max_steps: Math.min(fitted.config.max_steps, queries.length + 1) };
+    const [moved] = await predictWalks(device, { ...fitted, config: oneMore }, cases, {
+      supervisor: options.supervisor,
+      seed: randomState ?? 0,
+      from: [{ ...here, queries: [...queries] }],
+    });
+    // A policy that asks for a slot again would do so until its steps ran out.
+    const slot = moved.queries.find((each) => !queries.includes(each));
+    if (slot === undefined) return { probability, prediction, cost };
+    const { name, cost: price, encodings } = encoder.slots[slot];
+    return { probability, prediction, cost, ask: { slot: name, cost: price, questions: encodings.map(questionFor) } };
+  }
+
+  private async resultsFor(cases: Cases): Promise<QueryResult[]> {
+    const { fitted, randomState } = this.saved;
+    const { predictWalks } = await loadCompute();
+    const options = { supervisor: this.options.supervisor, seed: randomState ?? 0 };
+    return (await predictWalks(await this.open(), fitted, cases, options)).map((walk) => resultOf(walk, fitted));
+  }
+
+  private async open(): Promise<Device> {
+    const { fitted, device } = this.saved;
+    const { chooseDevice } = await loadCompute();
+    return (this.opened ??= await chooseDevice(this.options.device ?? device, fitted.layout, fitted.config));
+  }
+}
