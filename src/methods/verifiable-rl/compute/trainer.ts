@@ -82,8 +82,8 @@ export class Trainer {
     };
   }
 
-  /** If the supervisor throws, nothing has changed. */
-  async update(): Promise<Metrics> {
+  /** `pace` multiplies both learning rates. If the supervisor throws, nothing has changed. */
+  async update(pace = 1): Promise<Metrics> {
     const { cases, config, seed } = this.task;
     const experience = await this.play();
     const examples = experience.roots.map((root): Example => {
@@ -99,11 +99,11 @@ export class Trainer {
     const update = ++this.updates;
     const random = stream(seed, 'replay', update);
     const forPolicy = this.batches(this.policyReplay.draw(config.policy_sample, random), config.policy_batch, random);
-    for (const batch of forPolicy) this.step(this.policy, batch, policySlope(batch, config), config.policy_lr);
+    for (const batch of forPolicy) this.step(this.policy, batch, policySlope(batch, config), pace * config.policy_lr);
     if (update >= config.freeze_clf_updates) {
       const batches = this.batches(this.classifierReplay.draw(config.clf_sample, random), config.clf_batch, random);
       for (const batch of batches)
-        this.step(this.classifier, batch, classifierSlope(batch, cases.labels), config.clf_lr);
+        this.step(this.classifier, batch, classifierSlope(batch, cases.labels), pace * config.clf_lr);
     }
     if (this.target && update % config.clf_target_update_every === 0) {
       this.target.replaceWeights(this.device.run(() => tf.clone(this.classifier.network.weights)));

@@ -17,7 +17,7 @@ import type { Prepared } from './prepare.ts';
 import { qualityOf, thresholdFor } from './quality.ts';
 
 export interface CompareOptions {
-  /** How many of the affordable sets, as the policy's classifier ranks them, get one of their own. 3 by default. */
+  /** How many of the affordable sets, as the policy's classifier ranks them, get one of their own. 2 by default. */
   readonly finalists?: number;
   /** Awaited after each piece of work, with the share that is done. If it throws, the comparison ends. */
   readonly onProgress?: (share: number) => unknown;
@@ -31,7 +31,7 @@ interface Contest extends Prepared {
 }
 
 /** A baseline's own training, whatever the run's settings. Its rate falls to 0 along a cosine. */
-const OWN = { epochs: 60, batchSize: 64, rate: 0.01, mostWidth: 64 };
+const OWN = { epochs: 50, batchSize: 64, rate: 0.01, mostWidth: 64 };
 
 type MasksOf = (cases: LabelledCases) => State[];
 type Classifier = Pick<Fitted, 'config' | 'classifier'>;
@@ -78,7 +78,7 @@ async function fixedPoints(contest: Contest, mask: Mask, onProgress: (share: num
 
 export async function compare(
   contest: Contest,
-  { finalists = 3, onProgress }: CompareOptions = {},
+  { finalists = 2, onProgress }: CompareOptions = {},
 ): Promise<Comparison> {
   const { compute, device, fitted, train, heldOut, config, supervisor } = contest;
   const { costs } = train.layout;

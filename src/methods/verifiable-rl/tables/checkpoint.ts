@@ -25,7 +25,7 @@ export const STATE_FILE = 'checkpoint.json';
 const TENSORS_FILE = 'optimizer.safetensors';
 const CHECKPOINT_VERSION = 1;
 
-/** These change nothing that the run has learned so far. */
+/** These change nothing that the run has learned so far. Under `lr_decay`, a new length gives new rates from there on. */
 export const FREE_SETTINGS: readonly (keyof TableSettings)[] = ['max_updates', 'n_iterations', 'eval_steps', 'device'];
 
 const count = z.int().nonnegative();

@@ -31,10 +31,11 @@ export async function fitEncoder(
   slots: readonly TableSlot[],
   embed?: Embed,
 ): Promise<Encoder> {
+  const labels = labelsOf(train, label);
   const encoded: EncodedSlot[] = [];
   for (const { name, cost, columns } of slots) {
     const encodings: Encoding[] = [];
-    for (const column of columns) encodings.push(await fitEncoding(train, column, embed));
+    for (const column of columns) encodings.push(await fitEncoding(train, column, labels, embed));
     encoded.push({ name, cost, encodings });
   }
   return { label, slots: encoded };

@@ -6,6 +6,7 @@ import { DataError } from '../errors.ts';
 import { indices } from '../masks.ts';
 import type { CaseTable, CellQuestion } from '../types.ts';
 import { cellsOf, isMissing, keyOf, numbersOf, valueCounts } from './cells.ts';
+import { bestCut } from './cut.ts';
 import { kindOf } from './profile.ts';
 
 /** A vector of one length for each text. */
@@ -19,7 +20,9 @@ const common = {
 export const encodingSchema = z.discriminatedUnion('kind', [
   /** A number's feature is interpolated between `features`, which belong to the rising `knots`. */
   z
-    .object({ kind: z.literal('numeric'), ...common, knots: z.array(z.number()).min(1), features: z.array(z.number()) })
+    .object({ kind: z.literal('numeric'), ...common, knots: z.array(z.number()).min(1), features: z.array(z.number()),
+/** A second feature says which side of this it is on. Networks are slow to learn a sharp step. */
+cut: z.number().optional() })
     .refine(({ knots, features }) => knots.length === features.length, 'expected a feature for each knot'),
   /** A feature for each of `values`. Any other value sets none. */
   z.object({ kind: z.literal('category'), ...common, values: z.array(z.string()).min(1) }),
@@ -50,7 +53,7 @@ function rankScale(numbers: readonly number[]): Pick<Numeric, 'knots' | 'feature
 }
 
 /** Level beyond the training rows' range. */
-export function scaled(number: number, { knots, features }: Pick<Numeric, 'knots' | 'features'>): number {
+function scaled(number: number, { knots, features }: Pick<Numeric, 'knots' | 'features'>): number {
   const above = knots.findIndex((knot) => knot > number);
   if (above <= 0) return features.at(above)!;
   // Halves keep the difference of two huge numbers finite.
@@ -82,14 +85,18 @@ async function embedded(table: CaseTable, column: string, embed?: Embed, width?:
   throw new DataError(`${place}, and the embedding model did not give ${length ?? 'some'} finite numbers for each.`);
 }
 
-export async function fitEncoding(table: CaseTable, column: string, embed?: Embed): Promise<Encoding> {
+export async function fitEncoding(table: CaseTable, column: string, labels: Uint8Array, embed?: Embed): Promise<Encoding> {
   const cells = cellsOf(table, column);
   const values = valueCounts(cells);
   if (values.length === 0) throw new DataError(`${table.name}: ${quote(column)} is empty in every training row.`);
   const kind = kindOf(values);
   const shared = { column, marks_missing: cells.some(isMissing) };
-  if (kind === 'numeric')
-    return { kind, ...shared, ...rankScale(numbersOf(table, column).flatMap((each) => each ?? [])) };
+  if (kind === 'numeric') {
+    const numbers = numbersOf(table, column);
+    const scale = rankScale(numbers.flatMap((each) => each ?? []));
+    const cut = scale.knots.length > 2 ? bestCut(numbers, labels) : undefined;
+    return { kind, ...shared, ...scale, ...(cut && { cut: cut.at }) };
+  }
   if (kind === 'category')
     return { kind, ...shared, values: values.slice(0, MOST_CATEGORIES).map(({ value }) => value) };
   const vectors = await embedded(table, column, embed);
@@ -100,15 +107,18 @@ export async function fitEncoding(table: CaseTable, column: string, embed?: Embe
 }
 
 export function widthOf(encoding: Encoding): number {
-  const own = encoding.kind === 'numeric' ? 1 : (encoding.kind === 'text' ? encoding.centre : encoding.values).length;
-  return own + Number(encoding.marks_missing);
+  const mark = Number(encoding.marks_missing);
+  if (encoding.kind === 'numeric') return (encoding.cut === undefined ? 1 : 2) + mark;
+  return (encoding.kind === 'text' ? encoding.centre : encoding.values).length + mark;
 }
 
 /** For the cells that are not missing, in order. */
 async function featuresOf(table: CaseTable, encoding: Encoding, embed?: Embed): Promise<ArrayLike<number>[]> {
   const { column } = encoding;
   if (encoding.kind === 'numeric') {
-    return numbersOf(table, column).flatMap((number) => (number === undefined ? [] : [[scaled(number, encoding)]]));
+    const { cut } = encoding;
+    const numbers = numbersOf(table, column).flatMap((number) => number ?? []);
+    return numbers.map((number) => [scaled(number, encoding), ...(cut === undefined ? [] : [number > cut ? 1 : -1])]);
   }
   if (encoding.kind === 'text') {
     const { centre, spread } = encoding;

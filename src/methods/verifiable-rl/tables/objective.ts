@@ -11,7 +11,7 @@ import type { TableSettings } from './settings.ts';
 export type Objective = Exclude<TableSettings['objective'], 'auto'>;
 
 /** By default, missing every row of the rarer class costs this many times as much as every slot for every row. */
-const STAKES = 2;
+const STAKES = 4;
 /** F0.5 cares more for precision than for recall. */
 const FALSE_POSITIVE_RATIO = 2;
 

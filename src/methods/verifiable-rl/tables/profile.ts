@@ -4,6 +4,7 @@ import { readNumber } from '../../../config/fields.ts';
 import { quote } from '../../../data/table.ts';
 import type { CaseTable, ColumnKind, ColumnProfile, TableProfile } from '../types.ts';
 import { cellsOf, columnIndex, isMissing, keyOf, valueCounts, type ValueCount } from './cells.ts';
+import { bestCut } from './cut.ts';
 import { likelyLabel, likelyPositive } from './label.ts';
 
 /** A few cells such as `<0.01` do not turn a column of numbers into a category. Encoding then names them. */
@@ -52,17 +53,10 @@ function errorsByValue(keys: readonly string[], labels: readonly number[], usual
   return keys.filter(isWrong).length;
 }
 
-/** Of the best cut, either way round. Missing cells count as the least. */
+/** Missing cells count as the least. */
 function errorsByCut(cells: readonly string[], labels: readonly number[]): number {
-  const sorted = cells
-    .map((cell, row) => ({ number: readNumber(cell) ?? -Number.MAX_VALUE, label: labels[row] }))
-    .sort((a, b) => a.number - b.number);
-  let [errors, fewest] = [labels.length - sum(labels), Infinity];
-  sorted.forEach(({ number, label }, index) => {
-    errors += label === 1 ? 1 : -1;
-    if (number !== sorted.at(index + 1)?.number) fewest = Math.min(fewest, errors, labels.length - errors);
-  });
-  return fewest;
+  const numbers = cells.map((cell) => readNumber(cell) ?? -Number.MAX_VALUE);
+  return bestCut(numbers, labels)?.errors ?? Infinity;
 }
 
 function leakReason(

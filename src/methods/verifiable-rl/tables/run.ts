@@ -92,7 +92,7 @@ export class TableRun {
 
   /** Goes on from wherever the run stands. On the CPU it never yields to the event loop, so its consumer should. */
   async *events(): AsyncGenerator<TableRunEvent> {
-    const { pretrain_epochs: epochs, eval_steps: period } = this.prepared.settings;
+    const { pretrain_epochs: epochs, eval_steps: period, lr_decay: decays } = this.prepared.settings;
     if ('epoch' in this.stage) {
       const pretrainer = this.stage;
       while (pretrainer.epoch < epochs) {
@@ -109,7 +109,7 @@ export class TableRun {
     while (trainer.updates < this.totalSteps) {
       const began = performance.now();
       this.current = undefined;
-      const metrics = await trainer.update();
+      const metrics = await trainer.update(decays ? 1 - trainer.updates / this.totalSteps : 1);
       const [step, seconds] = [trainer.updates, (performance.now() - began) / 1000];
       const isDue = step === this.totalSteps || step % period === 0;
       yield isDue ? await this.scored(step, metrics, seconds) : { type: 'step', step, metrics, seconds };

@@ -1,5 +1,5 @@
 /** What a run on a table takes besides the model's config, and the studio's preset. Nothing here loads TensorFlow.js. */
-import { field, integer, numberWhere, oneOf, optional, positive, text } from '../../../config/fields.ts';
+import { field, flag, integer, numberWhere, oneOf, optional, positive, text } from '../../../config/fields.ts';
 import { configKeys, key, resolveKeys, type ValuesOf } from '../config.ts';
 
 /** YAML reads a label of 1 or true as a number or a flag. */
@@ -22,6 +22,7 @@ export const tableKeys = {
   pretrain_lr: key(positive, 1e-5, "Adam's learning rate in pretraining"),
   pretrain_batch: key(integer(1), 16, 'Rows in a mini-batch of pretraining'),
   max_updates: optional(integer(0)).describe('The length of the run. Null makes n_iterations passes'),
+  lr_decay: key(flag, false, 'Both learning rates fall in a line to 0 over the run'),
   eval_steps: key(integer(0), 25, 'Updates between held-out scores. 0 scores only the start and the end'),
   held_out_share: key(
     numberWhere('a number above 0 and below 1', (share) => share > 0 && share < 1),
@@ -55,13 +56,13 @@ export const STUDIO_PRESET = {
   n_rollouts: 2,
   min_queries: 1,
   step_penalty: 0,
-  tau_info: 0.3,
+  tau_info: 2,
   update_every: 64,
   policy_lr: 3e-3,
-  clf_lr: 1e-3,
+  clf_lr: 2e-3,
   policy_batch: 256,
   clf_batch: 256,
-  policy_sample: 2048,
+  policy_sample: 1024,
   clf_sample: 1024,
   policy_replay_max: 8000,
   grad_clip: 0,
@@ -71,4 +72,5 @@ export const STUDIO_PRESET = {
   pretrain_lr: 5e-3,
   pretrain_batch: 64,
   max_updates: 200,
+  lr_decay: true,
 } as const satisfies Partial<TableSettings>;
