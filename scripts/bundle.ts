@@ -1,7 +1,7 @@
 import { rm } from 'node:fs/promises';
 import { build } from 'esbuild';
 
-/** Bundles a Node program with every library but Dawn, whose binary cannot be bundled. Lazy imports stay lazy. */
+/** Bundles a Node program with every library but Dawn and transformers.js, whose binaries cannot be bundled. Lazy imports stay lazy. */
 export async function bundle(entryPoints: Record<string, string>, folder: string): Promise<void> {
   await rm(folder, { recursive: true, force: true });
   await build({
@@ -12,7 +12,7 @@ export async function bundle(entryPoints: Record<string, string>, folder: string
     format: 'esm',
     platform: 'node',
     target: 'node20',
-    external: ['webgpu'],
+    external: ['webgpu', '@huggingface/transformers'],
     // Some libraries are CommonJS and require Node's own modules.
     banner: {
       js: "#!/usr/bin/env node\nimport { createRequire as requireFrom } from 'node:module';\nconst require = requireFrom(import.meta.url);",

@@ -35,7 +35,8 @@ const MAY_IMPORT = {
   estimate: ['methods', ...BELOW_METHODS],
   inference: ['run-folder', ...BELOW_METHODS],
   judge: ['inference', ...BELOW_METHODS],
-  methods: ['judge', 'sandbox', 'eval', ...BELOW_METHODS],
+  library: ['methods', 'judge'],
+  methods: ['judge', 'sandbox', 'eval', 'run-folder', ...BELOW_METHODS],
   evaluation: ['methods', 'inference', 'judge', 'eval', 'run-folder', ...BELOW_METHODS],
   'run-folder': BELOW_METHODS,
   bench: WHOLE_CORE,
@@ -57,6 +58,9 @@ const MAY_IMPORT = {
   ],
 };
 
+/** These load transformers.js lazily, for a table's text column. */
+const MAY_EMBED = ['cli/tables.ts', 'workers/tables/embedder.ts'];
+
 /** `gpu/device.ts` for src/gpu/device.ts, `bench/matmul.ts` for bench/matmul.ts. */
 function placeOf(path) {
   return relative(ROOT, path)
@@ -66,7 +70,7 @@ function placeOf(path) {
 
 function faultOf(file, specifier, isTypeOnly) {
   const [layer] = placeOf(file).split('/');
-  if (specifier === '@huggingface/transformers') {
+  if (specifier === '@huggingface/transformers' && !isTypeOnly && !MAY_EMBED.includes(placeOf(file))) {
     return 'This package loads the ONNX runtime with it. Import its tokenizer and template packages instead.';
   }
   if (isBuiltin(specifier) || specifier === 'webgpu') {

@@ -121,7 +121,7 @@ export class Studio {
     return this.page.getByRole('region', { name: 'Checkpoints' }).getByRole('row').filter({ has: header });
   }
 
-  async export(format: 'PEFT adapter' | 'Merged model'): Promise<Export> {
+  async export(format: 'PEFT adapter' | 'Merged model' | 'Both networks'): Promise<Export> {
     await this.button('Export').click();
     return this.downloaded(this.button(new RegExp(`^${format}`)));
   }

@@ -47,7 +47,7 @@ withConfigOptions(program.command('train'))
 program
   .command('eval')
   .description('score the models of an eval config; run it again to go on from where it stopped')
-  .requiredOption('--config <file>', 'an eval config: a JSON list of shared settings and models')
+  .option('--config <file>', 'an eval config: a JSON list of shared settings and models; Verifiable RL needs none')
   .option('--model <name>', 'every entry\'s model: a folder, a Hub id or "starter"', folderName)
   .option('--dataset <name>', 'a file, a folder of splits, a Hub id or "starter"', folderName)
   .option('--judge <name>', "every entry's judge_model", folderName)

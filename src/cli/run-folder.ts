@@ -19,6 +19,17 @@ export interface RunOnDisk {
   readonly facts?: RunFacts;
 }
 
+/** A run whose config and folder have been checked. */
+export interface Opening {
+  readonly folder: RunFolder;
+  readonly config: TrainConfig;
+  readonly saved?: RunOnDisk;
+  /** The checkpoint to go on from. */
+  readonly from?: number;
+  /** Throws if the folder has been taken since. */
+  readonly beforeWriting: () => Promise<void>;
+}
+
 /** The config with its paths as they were meant where the run began. One that leads nowhere is tried from here. */
 export function located({ config, facts }: RunOnDisk): TrainConfig {
   const locate = (name: string): string => {

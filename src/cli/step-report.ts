@@ -12,13 +12,14 @@ const HELD_OUT_METRICS = ['reward', 'format_rate', 'hit_rate', 'candidate_brier'
 const METHOD_METRICS = [
   ['rlpr_raw', 'accuracy'],
   ['rosa_pass@1', 'rosa_distance'],
+  ['question_only_accuracy', 'accuracy', 'shuffled_images/accuracy'],
 ];
 
 export function threeDigits(value: number): string {
   return Number.isFinite(value) ? String(Number(value.toPrecision(3))) : '-';
 }
 
-function listed(metrics: Metrics, names: readonly string[], prefix = ''): string[] {
+export function listed(metrics: Metrics, names: readonly string[], prefix = ''): string[] {
   return names
     .filter((name) => prefix + name in metrics)
     .map((name) => `${name} ${threeDigits(metrics[prefix + name])}`);

@@ -63,19 +63,6 @@ export function officerOf(config: EvoPiConfig, role: Role): Officer | undefined 
     : { model: config.evo_judge ?? config.model_name_or_path, url: config.evo_judge_url };
 }
 
-const SENT = {
-  judge: "each question, the model's reasoning and the principles",
-  editor: "the principles, and some failed training questions with the model's replies and the right answers",
-};
-
-/** What a run will send away, in sentences. Empty if nothing leaves the machine. */
-export function departures(config: EvoPiConfig): string[] {
-  return ROLES.flatMap((role) => {
-    const url = officerOf(config, role)?.url;
-    return url ? `Text is sent to ${url} for the ${role}: ${SENT[role]}. Images are not.` : [];
-  });
-}
-
 export function evoPiConflicts(config: EvoPiConfig): Conflict[] {
   const conflicts = ROLES.flatMap((role): Conflict[] => {
     const [model, url] = [`evo_${role}`, `evo_${role}_url`] as const;

@@ -6,6 +6,7 @@ import type { PresetName } from './presets.ts';
 import { RLPR_REWARDS, rlprConflicts } from './rlpr.ts';
 import { rosaConflicts } from './rosa.ts';
 import type { ConfigKey, TrainConfig } from './schema.ts';
+import { verifiableRlConflicts } from './verifiable-rl.ts';
 
 interface MethodRules {
   /** What `reward_funcs` may list, besides the user's own. */
@@ -46,6 +47,11 @@ export const METHOD_RULES: Readonly<Record<TrainConfig['method'], MethodRules>> 
       ...(!isSet('reward_funcs') && { reward_funcs: EVO_PI_REWARDS, reward_weights: [1, 0.1, 0.5] }),
     }),
     reasoningPreset: 'smolvlm-evo-pi',
+  },
+  'verifiable-rl': {
+    rewards: REWARD_NAMES,
+    conflicts: verifiableRlConflicts,
+    defaults: () => ({ metric_for_best_model: 'f05' }),
   },
 };
 

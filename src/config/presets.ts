@@ -5,6 +5,7 @@ import type { Preset } from './schema.ts';
 import { SMOLLM2_PRESETS } from './smollm2-presets.ts';
 import { STARTER_PRESETS } from './starter-presets.ts';
 import { SUMS_PRESETS } from './sums-presets.ts';
+import { VERIFIABLE_RL_PRESET } from './verifiable-rl.ts';
 
 const asShipped: Preset = {
   title: 'As shipped',
@@ -64,6 +65,7 @@ const presets = {
   ...STARTER_PRESETS,
   ...SUMS_PRESETS,
   ...EVO_PI_PRESETS,
+  'verifiable-rl': VERIFIABLE_RL_PRESET,
   ...SMOLLM2_PRESETS,
   'as-shipped': asShipped,
   paper,

@@ -5,6 +5,7 @@ import { conflictsOf } from './conflicts.ts';
 import { FIXED_KEYS, IGNORED_KEYS } from './foreign-keys.ts';
 import { METHOD_RULES } from './methods.ts';
 import { CONFIG_KEYS, configKeys, configSchema, isConfigKey, type TrainConfig } from './schema.ts';
+import { isTableRun } from './verifiable-rl.ts';
 
 export interface ConfigLayer {
   /** What messages call it: a file's name, a preset or a flag. */
@@ -58,7 +59,7 @@ export function checkTrainable(config: TrainConfig, source = 'The config'): void
   ] as const;
   refuse(
     needed
-      .filter(([key]) => config[key].trim() === '')
+      .filter(([key]) => config[key].trim() === '' && !(key === 'model_name_or_path' && isTableRun(config)))
       .map(([key, kinds]) => `${source} has no ${key}. Training needs one: ${kinds}.`),
   );
 }

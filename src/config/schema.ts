@@ -23,6 +23,7 @@ import {
 import { multiAnswerKeys } from './multi-answer.ts';
 import { rlprKeys } from './rlpr.ts';
 import { rosaKeys } from './rosa.ts';
+import { VERIFIABLE_RL, verifiableRlKeys } from './verifiable-rl.ts';
 
 const schedule = oneOf(['no', 'steps', 'epoch'], { false: 'no' });
 const decayRate = numberWhere('a number from 0 up to, but not including, 1', (value) => value >= 0 && value < 1);
@@ -32,7 +33,7 @@ const projections = listOf(oneOf([...PROJECTIONS, 'all-linear'])).transform((nam
 );
 
 const runKeys = {
-  method: oneOf(['multi-answer', 'rlpr', 'rosa', 'evo-pi']).default('multi-answer'),
+  method: oneOf(['multi-answer', 'rlpr', 'rosa', 'evo-pi', VERIFIABLE_RL]).default('multi-answer'),
   run_name: optional(text),
   seed: integer(0, 2 ** 32 - 1).default(42),
   gpu_memory_gib: positive.default(2),
@@ -184,6 +185,7 @@ export const configKeys = {
   ...optimizerKeys,
   ...warmUpKeys,
   ...reportingKeys,
+  ...verifiableRlKeys,
 };
 
 export type ConfigKey = keyof typeof configKeys;

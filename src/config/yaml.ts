@@ -30,10 +30,17 @@ const TEXT_KEYS: ReadonlySet<string> = new Set<ConfigKey>([
   'dataset_answer_separator',
   'dataset_source_column',
   'dataset_completion_column',
+  'dataset_image_column',
   'dataset_evidences_file',
   'system_prompt',
   'think_text',
   'analysis_text',
+  'evo_modality',
+  'evo_judge',
+  'evo_editor',
+  'vrl_label',
+  'vrl_positive',
+  'vrl_supervisor',
 ]);
 
 const NOT_A_MAPPING = 'a config is a mapping, with one "key: value" a line.';

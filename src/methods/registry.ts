@@ -1,5 +1,7 @@
 /** The one place that knows methods by name. */
+import { InputError } from '../base/errors.ts';
 import type { TrainConfig } from '../config/schema.ts';
+import { VERIFIABLE_RL } from '../config/verifiable-rl.ts';
 import type { Dataset, Row, Splits } from '../data/dataset.ts';
 import type { Tokenizer } from '../model/types.ts';
 import type { Method } from '../rl/method.ts';
@@ -68,7 +70,7 @@ function firstAnswer(answers: readonly string[], others: readonly Row[]): string
   return answers.at(0) ?? others.at(0)?.answers[0] ?? 'unknown';
 }
 
-const METHODS: Readonly<Record<TrainConfig['method'], MethodEntry>> = {
+const METHODS: Readonly<Record<Exclude<TrainConfig['method'], typeof VERIFIABLE_RL>, MethodEntry>> = {
   'multi-answer': MULTI_ANSWER,
   rlpr: {
     create: (config, { data, tokenizer }) => createRlpr(config, data, tokenizer),
@@ -100,28 +102,35 @@ const METHODS: Readonly<Record<TrainConfig['method'], MethodEntry>> = {
   },
 };
 
+function entryOf({ method }: TrainConfig): MethodEntry {
+  if (method !== VERIFIABLE_RL) return METHODS[method];
+  throw new InputError(
+    'Verifiable RL has no language model, and so no prompt or completion. Score a table with it instead.',
+  );
+}
+
 const EXAMPLE_ROWS = 16;
 
 /** Throws an InputError if the method cannot learn from this config and data, or a user's reward fails on an example. */
 export async function createMethod(config: TrainConfig, inputs: MethodInputs): Promise<Method> {
   const scorer = await customScorer(config, inputs.startReward);
-  const method = await METHODS[config.method].create(config, inputs);
+  const method = await entryOf(config).create(config, inputs);
   if (!scorer) return method;
   for (const { input } of await exampleRollouts(config, inputs.data.train)) await scorer(input);
   return withCustomRewards(method, describerFor(config), scorer);
 }
 
 export function describerFor(config: TrainConfig): Describe {
-  return METHODS[config.method].describe(config);
+  return entryOf(config).describe(config);
 }
 
 export function askerFor(config: TrainConfig, trained?: Trained): Asking {
-  return METHODS[config.method].ask(config, trained);
+  return entryOf(config).ask(config, trained);
 }
 
 /** Each reward of `reward_funcs`, unweighted. One that needs a model or a sandbox is NaN. */
 export function scoreCompletion(config: TrainConfig, input: CompletionToScore): Record<string, number> {
-  return METHODS[config.method].score(config, input);
+  return entryOf(config).score(config, input);
 }
 
 /** The kinds of reply that a reward must cope with, written for the first case with no model. */
@@ -133,7 +142,7 @@ export async function exampleRollouts(
   if (rows.length === 0) return [];
   const [row] = rows;
   const others = rows.filter(({ answers }) => !answers.some((answer) => row.answers.includes(answer)));
-  const reply = (answers: readonly string[]): string => METHODS[config.method].exampleReply(config, answers, others);
+  const reply = (answers: readonly string[]): string => entryOf(config).exampleReply(config, answers, others);
   const right = reply(row.answers);
   const replies: [label: string, text: string, truncated: boolean][] = [
     ['Right', right, false],

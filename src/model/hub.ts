@@ -14,7 +14,7 @@ export interface HubOptions extends HubRepo {
 /** Undefined when the model has no such file. */
 async function download(path: string, key: string, options: HubOptions): Promise<ByteSource | undefined> {
   const { id, revision, endpoint, cache } = options;
-  const url = `${endpoint}/${id}/resolve/${encodeURIComponent(revision)}/${encodeURIComponent(path)}`;
+  const url = `${endpoint}/${id}/resolve/${encodeURIComponent(revision)}/${path.split('/').map(encodeURIComponent).join('/')}`;
   const response = await hubGet(url, `${id}/${path}`, options);
   if (response.status !== 200) {
     // A mirror's 404 does not say what it lacks, the file or the model. Every model has a config.
@@ -50,7 +50,7 @@ export function hubFiles(given: HubOptions): ModelFiles {
     if (!source && (await cache.get(`${keyOf(path)}.absent`))) return undefined;
     source ??= await download(path, keyOf(path), options);
     if (!source) absent.add(path);
-    hasWeights ||= source !== undefined && path.endsWith('.safetensors');
+    hasWeights ||= source !== undefined && /\.(safetensors|onnx)$/.test(path);
     if (hasWeights) await recordAbsences();
     return source && { name: `${id}/${path}`, size: source.size, read: source.read.bind(source) };
   }

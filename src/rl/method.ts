@@ -98,7 +98,7 @@ export interface Memory {
   restore(saved: unknown): void;
 }
 
-export type MethodFile = 'principles.json' | 'judge.json';
+export type MethodFile = 'principles.json' | 'judge.json' | 'comparison.json';
 
 /** What a method did between two steps. */
 export interface Interlude {

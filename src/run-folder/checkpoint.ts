@@ -11,10 +11,19 @@ import type { ModelFiles, PretrainedModel, TrainedWeights } from '../model/types
 import type { Snapshot } from '../rl/events.ts';
 import type { Briefing } from '../rl/method.ts';
 import { CONFIG_FILE } from './logs.ts';
-import { trainedWithFile } from './trained-with.ts';
+import { TRAINED_WITH_FILE, trainedWithFile } from './trained-with.ts';
 import { readVersioned, versionedFile } from './versioned.ts';
 
 export const FINAL_FOLDER = 'final';
+
+/** Of a model of Verifiable RL, without what a resume needs. The first marks such a folder. */
+export const TABLE_MODEL_FILES = [
+  'meta.json',
+  'table.json',
+  'policy.safetensors',
+  'classifier.safetensors',
+  TRAINED_WITH_FILE,
+];
 
 const CHECKPOINT_VERSION = 2;
 export const STATE_FILE = 'checkpoint.json';

@@ -16,7 +16,7 @@ export const SAMPLES_FILE = 'samples.jsonl';
 export const ROUNDS_FILE = 'rounds.jsonl';
 
 export const PRINCIPLES_FILE = 'principles.json';
-export const METHOD_FILES: readonly MethodFile[] = [PRINCIPLES_FILE, 'judge.json'];
+export const METHOD_FILES: readonly MethodFile[] = [PRINCIPLES_FILE, 'judge.json', 'comparison.json'];
 
 export const LOG_FILES = [METRICS_FILE, WARM_UP_FILE, HELD_OUT_FILE, SAMPLES_FILE, ROLLOUTS_FILE, ROUNDS_FILE] as const;
 export type LogFile = (typeof LOG_FILES)[number];

@@ -1,13 +1,11 @@
 /** What a run saves, and when. The app and the command line differ only in their store and their `Habits`. */
+import type { OutputFile } from '../base/bytes.ts';
 import { InputError } from '../base/errors.ts';
 import type { TrainConfig } from '../config/schema.ts';
-import type { PretrainedModel } from '../model/types.ts';
-import type { ScoredGroup, Snapshot, TrainingEvent } from '../rl/events.ts';
-import type { Method } from '../rl/method.ts';
-import type { Training } from '../rl/training.ts';
-import { checkpointFiles, checkpointName, finalFiles, isCheckpointDue } from './checkpoint.ts';
+import type { ScoredGroup, TrainingEvent } from '../rl/events.ts';
+import { checkpointName, isCheckpointDue } from './checkpoint.ts';
 import { entriesOf, logEntry, SAMPLES_FILE, type LogEntry, type StepEvent } from './logs.ts';
-import { logEndsAt } from './resume.ts';
+import { logEndsAt, type StartingPoint } from './resume.ts';
 import { bestMetric, bestOf, retentionFile, surplusOf, type SavedCheckpoint } from './retention.ts';
 import type { RunFacts } from './run-file.ts';
 import { isSampled } from './samples.ts';
@@ -29,16 +27,15 @@ export interface Habits {
   readonly seconds?: () => number;
 }
 
-export interface Subject {
-  readonly config: TrainConfig;
-  readonly model: PretrainedModel;
-  readonly method: Pick<Method, 'briefing' | 'adjust'>;
+/** A run, between two of its events. */
+export interface Saveable {
+  readonly step: number;
+  readonly totalSteps: number;
+  readonly stepsPerEpoch: number;
+  readonly isWarmingUp: boolean;
+  checkpointFiles(): Promise<OutputFile[]>;
+  finalFiles(): Promise<OutputFile[]>;
 }
-
-export type Saveable = Pick<
-  Training,
-  'step' | 'totalSteps' | 'stepsPerEpoch' | 'isWarmingUp' | 'snapshot' | 'trainedWeights'
->;
 
 /** Saving by the clock takes at most a twentieth of a run's time. */
 const WORK_PER_SAVE = 20;
@@ -56,35 +53,35 @@ export class Recorder {
 
   constructor(
     readonly store: RunStore,
-    private readonly subject: Subject,
+    private readonly config: TrainConfig,
     public facts: RunFacts,
     private readonly habits: Habits,
   ) {
     this.seconds = habits.seconds ?? (() => performance.now() / 1000);
-    this.savesUnasked = habits.everySeconds !== undefined || subject.config.save_strategy !== 'no';
+    this.savesUnasked = habits.everySeconds !== undefined || config.save_strategy !== 'no';
   }
 
-  /** Takes the store back to `snapshot`, or to the very start. Weights go before the logs that lead up to them. */
-  async begin(training: Saveable, snapshot: Snapshot | undefined): Promise<void> {
-    const { store, subject } = this;
+  /** Takes the store back to `start`, or to the very start. Weights go before the logs that lead up to them. */
+  async begin(training: Saveable, start: StartingPoint | undefined): Promise<void> {
+    const { store, config } = this;
     await this.writing('The run', async () => {
       await store.removeFinal();
-      const later = (await store.checkpoints()).filter(({ step }) => step > (snapshot?.step ?? -1));
+      const later = (await store.checkpoints()).filter(({ step }) => step > (start?.step ?? -1));
       for (const { step } of later.reverse()) await store.removeCheckpoint(step);
       this.checkpoints = await store.checkpoints();
-      await store.describe(subject.config, this.facts);
-      await store.cutLogs(logEndsAt(snapshot));
+      await store.describe(config, this.facts);
+      await store.cutLogs(logEndsAt(start));
     });
     this.unsaved = this.unsampled = undefined;
     this.dueAt = this.seconds() + (this.habits.everySeconds ?? Infinity);
     // From here a fork does without the run that it came from.
-    if (!snapshot && subject.config.init_weights_from && this.savesUnasked) await this.save(training, true);
+    if (!start && config.init_weights_from && this.savesUnasked) await this.save(training, true);
   }
 
   async log(event: TrainingEvent): Promise<void> {
     if (event.type === 'notice') return this.keepNotice(event.text);
     if (event.type === 'hold') return;
-    const entries = entriesOf(event, this.subject.config.log_completions);
+    const entries = entriesOf(event, this.config.log_completions);
     if (event.type === 'step' && event.groups.length > 0) {
       this.unsampled = event;
       if (isSampled(event.step)) entries.unshift(...this.takeSample());
@@ -101,7 +98,7 @@ export class Recorder {
     if (event.type === 'notice' || event.type === 'hold') return;
     // An editor may not say the same again.
     if (event.type === 'interlude') return event.step > 0 && this.savesUnasked ? this.save(training, true) : undefined;
-    const { config } = this.subject;
+    const { config } = this;
     const isAsked =
       event.type === 'warm-up'
         ? !training.isWarmingUp && this.savesUnasked
@@ -118,11 +115,9 @@ export class Recorder {
   }
 
   async finish(training: Saveable): Promise<void> {
-    const { model, config, method } = this.subject;
     if (!this.savesUnasked) this.unsaved = undefined;
     await this.stop(training);
-    const weights = await training.trainedWeights();
-    const files = await finalFiles(model, config, { step: training.step, weights }, method.briefing);
+    const files = await training.finalFiles();
     await this.writing('The final weights', () => this.store.saveFinal(files));
   }
 
@@ -133,7 +128,7 @@ export class Recorder {
 
   /** The weights that RL starts from are what the others are measured against, and are not among them. */
   private scoreOf({ step, metrics }: StepEvent): number | undefined {
-    const score = metrics[bestMetric(this.subject.config)];
+    const score = metrics[bestMetric(this.config)];
     return step > 0 && Number.isFinite(score) ? score : undefined;
   }
 
@@ -147,17 +142,17 @@ export class Recorder {
     const { notices } = this.facts;
     if (notices.includes(text) || notices.length >= MOST_NOTICES) return;
     this.facts = { ...this.facts, notices: [...notices, text] };
-    await this.writing('The run', () => this.store.describe(this.subject.config, this.facts));
+    await this.writing('The run', () => this.store.describe(this.config, this.facts));
   }
 
   /** Older checkpoints go only once the new one is whole. */
   private async save(training: Saveable, isTemporary: boolean): Promise<void> {
-    const { model, config, method } = this.subject;
+    const { config } = this;
     const startedAt = this.seconds();
     const { step } = training;
     const replaced = this.checkpoints.find((checkpoint) => checkpoint.step === step);
     const checkpoint = { step, temporary: isTemporary && (replaced?.temporary ?? true), score: this.unsaved?.score };
-    const files = await checkpointFiles(model, config, await training.snapshot(), method.briefing);
+    const files = await training.checkpointFiles();
     await this.writing(checkpointName(step), async () => {
       await this.store.saveCheckpoint(checkpoint, [...files, retentionFile(checkpoint)]);
       this.checkpoints = [...this.checkpoints.filter((other) => other !== replaced), checkpoint];

@@ -15,7 +15,7 @@ import {
 } from './logs.ts';
 import type { RunFacts } from './run-file.ts';
 
-const LENGTH_KEYS: readonly ConfigKey[] = ['max_steps', 'num_train_epochs'];
+const LENGTH_KEYS: readonly ConfigKey[] = ['max_steps', 'num_train_epochs', 'vrl_n_iterations'];
 
 /** What these lead to is compared by its hash, so it may be found under another name. */
 export const PLACE_KEYS = ['model_name_or_path', 'dataset_name', 'eval_dataset_name'] as const;
@@ -34,6 +34,9 @@ const FREE_KEYS: readonly ConfigKey[] = [
   'evo_judge_url',
   'evo_editor',
   'evo_editor_url',
+  'vrl_device',
+  'vrl_compare',
+  'vrl_supervisor_url',
   'save_strategy',
   'save_steps',
   'save_total_limit',
@@ -64,11 +67,18 @@ export function checkSameBase(name: string, saved: RunFacts | undefined, hash: s
   }
 }
 
-/** What a run that goes on from `snapshot`, or from its very start, will not write again. */
-export function logEndsAt(snapshot: Snapshot | undefined): LogEnds {
-  const { step = -1 } = snapshot ?? {};
-  const state: Partial<LoopState> = snapshot ? parseLoopState(snapshot.state) : { warmUpDone: 0 };
-  const { warmUpDone, unscored, interludeAt = -1 } = state;
+/** Where a checkpoint stands among the logs. */
+export interface StartingPoint extends Pick<LoopState, 'warmUpDone' | 'unscored' | 'interludeAt'> {
+  readonly step: number;
+}
+
+export function startingPointOf(snapshot: Snapshot | undefined): StartingPoint | undefined {
+  return snapshot && { ...parseLoopState(snapshot.state), step: snapshot.step };
+}
+
+/** What a run that goes on from `start`, or from its very beginning, will not write again. */
+export function logEndsAt(start: StartingPoint = { step: -1, warmUpDone: 0 }): LogEnds {
+  const { step, warmUpDone, unscored, interludeAt = -1 } = start;
   const scored = unscored || warmUpDone !== undefined ? step - 1 : step;
   return {
     [METRICS_FILE]: scored,

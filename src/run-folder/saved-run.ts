@@ -1,4 +1,5 @@
 /** A run that saves itself as it trains, and that outlives its GPU device. */
+import type { OutputFile } from '../base/bytes.ts';
 import { InputError } from '../base/errors.ts';
 import type { Gpu } from '../gpu/device.ts';
 import { GpuError, NoAdapterError } from '../gpu/errors.ts';
@@ -6,9 +7,10 @@ import type { TrainedWeights } from '../model/types.ts';
 import type { Snapshot, TrainingEvent } from '../rl/events.ts';
 import type { TrainingOptions } from '../rl/set-up.ts';
 import { Training } from '../rl/training.ts';
-import { checkpointName, readCheckpoint } from './checkpoint.ts';
+import { checkpointFiles, checkpointName, finalFiles, readCheckpoint } from './checkpoint.ts';
 import type { StepEvent } from './logs.ts';
-import { SaveError, type Recorder } from './recorder.ts';
+import { SaveError, type Recorder, type Saveable } from './recorder.ts';
+import { startingPointOf } from './resume.ts';
 import { bestMetric, namedMetric } from './retention.ts';
 
 /** `rewound`: the logs have been cut back to a checkpoint, and the steps after it will come again. */
@@ -40,7 +42,7 @@ async function nextGpu(request: () => Promise<Gpu>): Promise<Gpu> {
   }
 }
 
-export class SavedRun {
+export class SavedRun implements Saveable {
   private paused = false;
   private stopped = false;
   private holds = 0;
@@ -64,6 +66,32 @@ export class SavedRun {
       gpu.destroy();
       throw error;
     }
+  }
+
+  get step(): number {
+    return this.training.step;
+  }
+
+  get totalSteps(): number {
+    return this.training.totalSteps;
+  }
+
+  get stepsPerEpoch(): number {
+    return this.training.stepsPerEpoch;
+  }
+
+  get isWarmingUp(): boolean {
+    return this.training.isWarmingUp;
+  }
+
+  async checkpointFiles(): Promise<OutputFile[]> {
+    const { model, config, method } = this.options;
+    return checkpointFiles(model, config, await this.training.snapshot(), method.briefing);
+  }
+
+  async finalFiles(): Promise<OutputFile[]> {
+    const { model, config, method } = this.options;
+    return finalFiles(model, config, await this.weights(), method.briefing);
   }
 
   /** `recorder` has begun. An event is in the logs by the time that `onEvent` hears of it. */
@@ -149,15 +177,15 @@ export class SavedRun {
         await report(event);
         const unranked = event.type === 'step' && this.unrankedNotice(event);
         if (unranked) await report({ type: 'notice', text: unranked });
-        await recorder.saveIfDue(event, training);
+        await recorder.saveIfDue(event, this);
       }
     } catch (error) {
       // Such as a reward that throws. The weights are those of the last whole step.
-      if (error instanceof InputError && !(error instanceof SaveError)) await recorder.stop(training);
+      if (error instanceof InputError && !(error instanceof SaveError)) await recorder.stop(this);
       throw error;
     }
     await gpu.finish();
-    await (training.isComplete ? recorder.finish(training) : recorder.stop(training));
+    await (training.isComplete ? recorder.finish(this) : recorder.stop(this));
     return training.isComplete ? 'finished' : 'stopped';
   }
 
@@ -179,6 +207,6 @@ export class SavedRun {
       step === undefined ? undefined : await readCheckpoint(await recorder.store.openCheckpoint(step), options.model);
     this.training = await Training.create({ ...options, gpu: this.gpu, resumeFrom });
     this.steer();
-    await recorder.begin(this.training, resumeFrom);
+    await recorder.begin(this, startingPointOf(resumeFrom));
   }
 }

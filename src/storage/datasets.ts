@@ -11,7 +11,7 @@ import { listEntries, writeEntry } from './entries.ts';
 const ROWS_PER_PART = 128;
 
 /** Held from choosing a name until the entry is complete, so that two tabs cannot choose the same one. */
-const NAMING_LOCK = 'rollout-studio:naming-dataset';
+export const NAMING_LOCK = 'rollout-studio:naming-dataset';
 
 export interface StoredDataset extends DatasetDetails {
   readonly id: number;
@@ -54,7 +54,7 @@ export async function listDatasets(database: Database): Promise<StoredDataset[]>
 }
 
 /** `train.jsonl`, then `train (2).jsonl`, and so on. */
-function unusedName(wanted: string, taken: ReadonlySet<string>): string {
+export function unusedName(wanted: string, taken: ReadonlySet<string>): string {
   let name = wanted;
   for (let copy = 2; taken.has(name); copy++) name = wanted.replace(/(\.[^.]*)?$/, ` (${copy})$1`);
   return name;

@@ -8,6 +8,7 @@ import { DropTarget } from './shell/DropTarget.tsx';
 import { Masthead } from './shell/Masthead.tsx';
 import { Screens } from './shell/Screens.tsx';
 import { StatusBar } from './shell/StatusBar.tsx';
+import { TableDialogs } from './tables/TableDialogs.tsx';
 
 export function App(): ReactElement {
   return (
@@ -21,6 +22,7 @@ export function App(): ReactElement {
       <StatusBar />
       <DataDialogs />
       <ModelDialogs />
+      <TableDialogs />
       <ConsentDialog />
       <DropTarget />
     </div>

@@ -22,10 +22,11 @@ import { sightAids } from '../images.ts';
 import { inputFile } from '../input-file.ts';
 import { judgeKey } from '../judge-key.ts';
 import { resolveModel } from '../models.ts';
+import { tableJobOf } from '../table-job.ts';
 import { printResult, say, showProgress } from '../terminal.ts';
 
 export interface EvalOptions {
-  readonly config: string;
+  readonly config?: string;
   readonly model?: string;
   readonly dataset?: string;
   readonly judge?: string;
@@ -34,10 +35,23 @@ export interface EvalOptions {
   readonly resume?: boolean;
 }
 
+type ConfiguredOptions = EvalOptions & { readonly config: string };
+
 const STORE_FOLDER = 'eval-cache';
 const ROW_FILES: readonly string[] = [ROWS_JSONL_FILE, ROWS_CSV_FILE];
 
 export async function evaluate(options: EvalOptions): Promise<void> {
+  const job = await tableJobOf(options);
+  if (job) return (await import('./eval-table.ts')).evaluateTables(job);
+  if (options.config === undefined) {
+    throw new InputError(
+      'Give an eval config with --config FILE. Only a model of Verifiable RL can do with --model alone.',
+    );
+  }
+  return evaluateModels({ ...options, config: options.config });
+}
+
+async function evaluateModels(options: ConfiguredOptions): Promise<void> {
   const config = await boundConfig(options);
   for (const notice of config.notices) say(notice);
   const dataset = await findInputs(config);
@@ -55,7 +69,7 @@ export async function evaluate(options: EvalOptions): Promise<void> {
   say(`Wrote ${METRICS_FILE} and the rows to ${folder}.`);
 }
 
-async function boundConfig({ config: path, model, dataset, judge, fresh }: EvalOptions): Promise<EvalConfig> {
+async function boundConfig({ config: path, model, dataset, judge, fresh }: ConfiguredOptions): Promise<EvalConfig> {
   const { json: written, config } = await readEvalFile(await inputFile(path));
   if (judge !== undefined && config.models.every((entry) => !entry.judge)) {
     throw new InputError(`${config.source}: no model has check_fn llm_confidence_verifier, so --judge has no use.`);
@@ -100,7 +114,10 @@ async function findInputs(config: EvalConfig): Promise<Dataset> {
 }
 
 /** `--output` holds everything. Without it, the config's `log_path` and `store_name` each stand in for the other. */
-async function makeFolders({ shared }: EvalConfig, options: EvalOptions): Promise<{ results: string; store: string }> {
+async function makeFolders(
+  { shared }: EvalConfig,
+  options: ConfiguredOptions,
+): Promise<{ results: string; store: string }> {
   const results = options.output ?? shared.log_path ?? shared.store_name ?? join('results', parse(options.config).name);
   const store = options.output ?? shared.store_name ?? results;
   const inputs = [options.config, shared.dataset_name ?? ''].map((path) => resolve(path));

@@ -7,7 +7,8 @@
  */
 import { IMAGE_MARK } from '../../base/image-file.ts';
 import { mean } from '../../base/statistics.ts';
-import { departures, usesPrinciples } from '../../config/evo-pi.ts';
+import { departures } from '../../config/departures.ts';
+import { usesPrinciples } from '../../config/evo-pi.ts';
 import type { TrainConfig } from '../../config/schema.ts';
 import type { Row, Splits } from '../../data/dataset.ts';
 import type { Tokenizer } from '../../model/types.ts';
@@ -81,7 +82,7 @@ export async function createEvoPi(config: TrainConfig, inputs: EvoPiInputs): Pro
 
   return {
     briefing: { systemPrompt: asking.systemPrompt, labels: [] },
-    notices: [...departures(config), ...(start?.notices ?? [])],
+    notices: [...departures(config).map(({ text }) => text), ...(start?.notices ?? [])],
     messages: (row) => asking.messages(row),
     grammar: asking.grammar(inputs.tokenizer),
     warmUpTarget: (row) => (row.completion ? [row.completion] : exampleOf(config, row.answers[0])),

@@ -6,12 +6,14 @@ import { sortIncoming } from './sort.ts';
 
 /** A training config comes first, because it resets the form that the others fill in. */
 async function route(files: readonly File[], directories: readonly FileSystemDirectoryEntry[]): Promise<void> {
-  const { trainingConfigs, data, runs, models, rewards, evalConfigs, responses, principles, images } =
+  const { trainingConfigs, data, runs, models, rewards, evalConfigs, responses, principles, slots, images } =
     await sortIncoming(files, await Promise.all(directories.map(droppedFolder)));
   for (const file of trainingConfigs) await (await import('../train/receive.ts')).receiveTrainingYaml(file);
   for (const run of runs) await (await import('../runs/receive.ts')).receiveRun(run);
   for (const folder of models) (await import('../models/receive.ts')).receiveModel(folder);
-  if (data.length > 0) (await import('../data/receive.ts')).receiveData({ files: data, images });
+  const mayBeTables = images.size === 0 && data.length + slots.length > 0;
+  const areTables = mayBeTables && (await (await import('../tables/receive.ts')).receiveIfTables(data, slots));
+  if (data.length > 0 && !areTables) (await import('../data/receive.ts')).receiveData({ files: data, images });
   else if (images.size > 0 && models.length === 0)
     (await import('../playground/form.ts')).receivePictures([...images.values()]);
   for (const file of principles) await receivePrinciples(file);

@@ -14,6 +14,7 @@ export interface Incoming {
   readonly models: ModelFolder[];
   readonly data: File[];
   readonly principles: File[];
+  readonly slots: File[];
   /** By path. They belong to the data or, with none, go to the playground. */
   readonly images: Map<string, File>;
 }
@@ -45,6 +46,7 @@ async function kindOf(file: File): Promise<FileKind> {
   if (/\.ya?ml(\.txt)?$/i.test(file.name)) return 'trainingConfigs';
 
   const head = await headOf(file);
+  if (/\bslots\b.*\.json$/i.test(file.name) && hasKey(head, 'columns|cost')) return 'slots';
   if (hasKey(head, 'principles') && !hasKey(head, 'problem|question|prompt')) return 'principles';
   if (/principles.*\.json$/i.test(file.name)) return 'principles';
   if (hasKey(head, 'problem|question|prompt|answers?')) return 'data';
@@ -57,7 +59,7 @@ async function kindOf(file: File): Promise<FileKind> {
 
 /** A `config.json` may also be an eval or training config, which `kindOf` has by then set apart. */
 function marksModel(name: string): boolean {
-  return /^(adapter_)?config\.json$|\.(safetensors|gguf)$|^(pytorch|adapter)_model.*\.bin$/.test(name);
+  return /^(adapter_)?config\.json$|\.(safetensors|gguf)$|^(pytorch|adapter)_model.*\.bin$|^model\.pt$/.test(name);
 }
 
 function isRun({ files }: ModelFolder): boolean {
@@ -127,6 +129,7 @@ export async function sortIncoming(files: readonly File[], folders: readonly Dro
     models: [],
     data: [],
     principles: [],
+    slots: [],
     images: new Map(),
   };
   await sortFiles(incoming, files);

@@ -1,16 +1,17 @@
 import type { ReactElement } from 'react';
-import { departures, officerOf, ROLES } from '../../config/evo-pi.ts';
+import { departures } from '../../config/departures.ts';
 import type { TrainConfig } from '../../config/schema.ts';
 import { Notice } from '../controls/Notice.tsx';
 import { KeyBox } from './KeyBox.tsx';
 
 /** What a run will send away, and the keys that it may need. It stands outside any fold: a config can name any address. */
 export function Departures({ config }: { readonly config: TrainConfig }): ReactElement | null {
-  const addresses = [...new Set(ROLES.flatMap((role) => officerOf(config, role)?.url ?? []))];
+  const sent = departures(config);
+  const addresses = [...new Set(sent.map(({ url }) => url))];
   if (addresses.length === 0) return null;
   return (
     <section className="form-section" aria-label="Text that leaves this machine">
-      <Notice tone="warning">{departures(config).join('\n')}</Notice>
+      <Notice tone="warning">{sent.map(({ text }) => text).join('\n')}</Notice>
       {addresses.map((address) => (
         <KeyBox key={address} address={address} label={`API key for ${new URL(address).host}`} />
       ))}

@@ -12,6 +12,7 @@ import { Inspector } from './inspector/Inspector.tsx';
 import './library.css';
 import { ModelTable } from './ModelTable.tsx';
 import { StorageUse } from './StorageUse.tsx';
+import { TableList } from './TableList.tsx';
 
 function Add(): ReactElement {
   const asksAlways = useLibrary((state) => state.asksAlways);
@@ -41,6 +42,12 @@ function Shelves({ holdings }: { readonly holdings: Holdings }): ReactElement {
         <h2>Data sets</h2>
         <DatasetTable holdings={holdings} />
       </section>
+      {holdings.tables.length > 0 && (
+        <section className="library-card">
+          <h2>Tables to predict from</h2>
+          <TableList holdings={holdings} />
+        </section>
+      )}
       <section className="library-card">
         <h2>Models</h2>
         <ModelTable holdings={holdings} />

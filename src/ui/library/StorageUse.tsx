@@ -26,9 +26,9 @@ function Persistence({ isPersistent }: Pick<Holdings, 'isPersistent'>): ReactEle
 }
 
 export function StorageUse({ holdings }: { readonly holdings: Holdings }): ReactElement {
-  const { datasets, models, runs, evaluations, usage, quota, isPersistent } = holdings;
+  const { datasets, tables, models, runs, evaluations, usage, quota, isPersistent } = holdings;
   const kinds = [
-    { label: 'Data sets', items: datasets },
+    { label: 'Data sets', items: [...datasets, ...tables] },
     { label: 'Models', items: models },
     { label: 'Runs', items: runs, screen: 'runs' },
     { label: 'Evaluations', items: evaluations, screen: 'evaluate' },

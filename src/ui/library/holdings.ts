@@ -1,9 +1,12 @@
 /** All that this browser holds, and what depends on what. */
 import { useCallback, useEffect } from 'react';
 import { create } from 'zustand';
+import { fileNameOf } from '../../base/file-name.ts';
+import { isTableRun } from '../../config/verifiable-rl.ts';
 import type { DataPlan, HeldModel, StoredDataset } from '../../workers/data/protocol.ts';
 import type { EvaluationSummary } from '../../workers/evaluations/protocol.ts';
 import type { RunSummary } from '../../workers/runs/protocol.ts';
+import type { StoredTable } from '../../workers/tables/protocol.ts';
 import { chooseData, chooseTest, formPlan, plansOf } from '../data/train-data.ts';
 import { useLoaded } from '../data/use-loaded.ts';
 import { refreshModels, useStoredModels } from '../models/stored.ts';
@@ -13,6 +16,7 @@ import { studio } from '../state/studio.ts';
 
 export interface Holdings {
   readonly datasets: readonly StoredDataset[];
+  readonly tables: readonly StoredTable[];
   readonly models: readonly HeldModel[];
   readonly runs: readonly (RunSummary & { readonly data: DataPlan })[];
   readonly evaluations: readonly EvaluationSummary[];
@@ -30,6 +34,7 @@ export function noteChange(): void {
 
 export function useHoldings(): Holdings | undefined {
   const datasets = useLibrary((state) => state.datasets);
+  const tables = useLibrary((state) => state.tables);
   const runs = useRuns((state) => state.runs);
   const added = useStoredModels((state) => state.models);
   const changes = useChanges();
@@ -53,14 +58,15 @@ export function useHoldings(): Holdings | undefined {
     ]);
     return {
       datasets,
+      tables,
       models,
-      runs: runs.map((run, i) => ({ ...run, data: plans[i] })),
+      runs: runs.map((run, i) => ({ ...run, data: isTableRun(run.config) ? {} : plans[i] })),
       evaluations,
       ...estimate,
       isPersistent,
     };
     // eslint-disable-next-line react-hooks/exhaustive-deps -- the last two only say when to look again.
-  }, [datasets, runs, added, changes]);
+  }, [datasets, tables, runs, added, changes]);
   const { value, error } = useLoaded(load);
   useEffect(() => void (error && reportLibraryError(error)), [error]);
   return value;
@@ -100,6 +106,16 @@ export function dependentsOfData(dataset: StoredDataset, holdings: Holdings): De
   ];
 }
 
+export function dependentsOfTable({ name }: StoredTable, { runs }: Holdings): Dependent[] {
+  return runs
+    .filter(
+      ({ config }) =>
+        isTableRun(config) &&
+        [config.dataset_name, config.eval_dataset_name].some((path) => path && fileNameOf(path) === name),
+    )
+    .map((run) => runNeeding(run, 'to go on from a checkpoint'));
+}
+
 export function runsWith({ name }: HeldModel, { runs }: Holdings): RunSummary[] {
   return runs.filter(({ config }) => config.model_name_or_path === name || config.init_weights_from === name);
 }
@@ -120,6 +136,11 @@ export async function deleteDataset({ id }: StoredDataset): Promise<void> {
   await studio.call((api) => api.deleteEntries([id]));
   if (train?.id === id) chooseData(undefined);
   else if (test?.id === id) chooseTest(undefined);
+  await refreshLibrary();
+}
+
+export async function deleteTable({ id }: StoredTable): Promise<void> {
+  await studio.call((api) => api.deleteEntries([id]));
   await refreshLibrary();
 }
 

@@ -1,4 +1,5 @@
 import type { ReactElement } from 'react';
+import { isTableRun } from '../../config/verifiable-rl.ts';
 import { Tile } from '../charts/Tile.tsx';
 import { formatFixed, formatPercent } from '../format.ts';
 import type { PanelProps } from './panels.ts';
@@ -13,7 +14,7 @@ export type Figure = readonly [
 
 export const twoDecimals = (value: number | undefined): string => formatFixed(value, 2);
 
-/** A method's few figures, and the format rate, which every method has. */
+/** A method's few figures, and the format rate, which every language model has. */
 export function HeldOutSummary(props: PanelProps & { readonly figures: readonly Figure[] }): ReactElement | null {
   const { run, stages, figures } = props;
   if (!(run.info.heldOutRows > 0) && stages.length === 0) return null;
@@ -33,17 +34,19 @@ export function HeldOutSummary(props: PanelProps & { readonly figures: readonly 
         Held out <span className="hint">{latest ? `at ${latest.label}` : 'not yet'}</span>
       </h3>
       <dl>
-        {[...figures, formatRate].map(([key, label, better, format, meaning]) => (
-          <Tile
-            key={key}
-            label={label}
-            meaning={meaning}
-            better={better}
-            format={format}
-            now={latest?.metrics[key]}
-            start={start?.metrics[key]}
-          />
-        ))}
+        {(isTableRun(run.info.config) ? figures : [...figures, formatRate]).map(
+          ([key, label, better, format, meaning]) => (
+            <Tile
+              key={key}
+              label={label}
+              meaning={meaning}
+              better={better}
+              format={format}
+              now={latest?.metrics[key]}
+              start={start?.metrics[key]}
+            />
+          ),
+        )}
       </dl>
     </section>
   );

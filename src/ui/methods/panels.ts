@@ -12,6 +12,8 @@ import { RLPR_FIGURES } from './rlpr/figures.ts';
 import { RosaCharts, RosaStages } from './rosa/Charts.tsx';
 import { rosaFigures } from './rosa/figures.ts';
 import type { Stage } from './stages.ts';
+import { VerifiableRlCharts } from './verifiable-rl/Charts.tsx';
+import { VERIFIABLE_RL_FIGURES } from './verifiable-rl/figures.ts';
 
 export interface PanelProps {
   readonly run: RunRecord;
@@ -47,4 +49,9 @@ export const METHOD_PANELS: Record<TrainConfig['method'], MethodPanel> = {
     compared: ['eval_rosa_pass@1', 'eval_rosa_distance'],
   },
   'evo-pi': { figures: evoPiFigures, Charts: EvoPiCharts, compared: ['eval_accuracy'] },
+  'verifiable-rl': {
+    figures: () => VERIFIABLE_RL_FIGURES,
+    Charts: VerifiableRlCharts,
+    compared: ['eval_f05', 'eval_mean_cost'],
+  },
 };

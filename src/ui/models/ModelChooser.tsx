@@ -4,7 +4,7 @@ import type { RunSummary } from '../../workers/runs/protocol.ts';
 import { Field } from '../controls/Field.tsx';
 import { FileButton } from '../controls/FileButton.tsx';
 import { pickedFolder } from '../incoming/folders.ts';
-import { refreshRuns, useRuns } from '../state/runs.ts';
+import { languageRuns, refreshRuns, useRuns } from '../state/runs.ts';
 import { refreshModels, useStoredModels } from './stored.ts';
 import './models.css';
 
@@ -55,7 +55,7 @@ export function ModelChooser({ label, value, onChange, none }: ModelChooserProps
   }, []);
 
   const added = { title: 'Added', options: (models ?? []).map(({ name }) => ({ name, text: name })) };
-  const groups = [added, ...(runs ?? []).map(groupOf)].filter(({ options }) => options.length > 0);
+  const groups = [added, ...languageRuns(runs).map(groupOf)].filter(({ options }) => options.length > 0);
   const isListed =
     value === '' || isStarterModel(value) || groups.some(({ options }) => options.some(({ name }) => name === value));
   const isHub = typed === value || (!isListed && looksLikeHubId(value));

@@ -7,6 +7,7 @@ import { askToKeepStorage } from '../state/library.ts';
 import { useScreen } from '../state/screen.ts';
 import { origins } from '../state/settings.ts';
 import { studio } from '../state/studio.ts';
+import { openTableModel } from '../tables/dialogs.ts';
 import { useAdding, type Adding, type Stage } from './adding.ts';
 import { refreshModels } from './stored.ts';
 import { trainOn } from './train-on.ts';
@@ -66,8 +67,9 @@ async function receive(dialog: AddDialog, onAdded?: (name: string) => void): Pro
   await (onReady ? onReady(outcome.name) : dialog.ask(outcome));
 }
 
-/** `onAdded` gets the name that it was stored under. */
+/** `onAdded` gets the name that it was stored under. A model of Verifiable RL is used as it is, and not stored. */
 export function receiveModel(folder: ModelFolder, onAdded?: (name: string) => void): void {
+  if (folder.files.has('meta.json') && !folder.files.has('config.json')) return openTableModel(folder);
   const dialog = new AddDialog(folder);
   askToKeepStorage();
   void receive(dialog, onAdded)

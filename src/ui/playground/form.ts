@@ -3,10 +3,11 @@ import { useEffect } from 'react';
 import { create } from 'zustand';
 import { createJSONStorage, persist } from 'zustand/middleware';
 import { messageOf } from '../../base/errors.ts';
+import { isTableRun } from '../../config/verifiable-rl.ts';
 import type { Choice, Example, Inherited } from '../../workers/playground/protocol.ts';
 import { STARTER, useDraft } from '../state/draft.ts';
 import { useLibrary } from '../state/library.ts';
-import { useRuns } from '../state/runs.ts';
+import { languageRuns, useRuns } from '../state/runs.ts';
 import { goTo } from '../state/screen.ts';
 import { origins } from '../state/settings.ts';
 import { studio } from '../state/studio.ts';
@@ -57,8 +58,13 @@ export const useFound = create<Found>(() => ({}));
 /** With no choice made, the model is the latest weights of the newest run that has any. */
 export function useChoice(): Choice {
   const { model, other, base } = usePlaygroundChoice();
-  const latest = useRuns(({ runs }) => runs?.find((run) => run.checkpoints.length > 0)?.checkpoints.at(-1)?.model);
-  const form = useDraft(({ resolved }) => resolved?.config);
+  const latest = useRuns(
+    ({ runs }) =>
+      languageRuns(runs)
+        .find((run) => run.checkpoints.length > 0)
+        ?.checkpoints.at(-1)?.model,
+  );
+  const form = useDraft(({ resolved }) => (isTableRun(resolved?.config) ? undefined : resolved?.config));
   return { model: model ?? latest ?? STARTER, other, base, form };
 }
 

@@ -1,10 +1,11 @@
 import { useEffect, type ReactElement } from 'react';
+import { isTableRun } from '../../config/verifiable-rl.ts';
 import { Button } from '../controls/Button.tsx';
 import { Field } from '../controls/Field.tsx';
 import { Notice } from '../controls/Notice.tsx';
 import { currentStep, isActive } from '../state/run-record.ts';
 import { useRun } from '../state/run.ts';
-import { refreshRuns, useRuns } from '../state/runs.ts';
+import { languageRuns, refreshRuns, useRuns } from '../state/runs.ts';
 import { goTo } from '../state/screen.ts';
 import { browseRollouts, usePlace } from './browse.ts';
 import { RolloutBrowser, type BrowsedRun } from './RolloutBrowser.tsx';
@@ -12,8 +13,8 @@ import './rollouts.css';
 
 /** The run in view, and then the stored ones, newest first. */
 function useBrowsableRuns(): BrowsedRun[] {
-  const inView = useRun(({ run }) => run);
-  const stored = useRuns().runs ?? [];
+  const inView = useRun(({ run }) => (isTableRun(run?.info.config) ? undefined : run));
+  const stored = languageRuns(useRuns().runs);
   const others = stored
     .filter(({ id }) => id !== inView?.id)
     .map(({ id, title, folder, config, step, status }) => ({

@@ -1,5 +1,6 @@
 import { useState, type ReactElement } from 'react';
 import { heldOutSteps, latestStep } from '../../base/metric-log.ts';
+import { isTableRun, warmUpLength } from '../../config/verifiable-rl.ts';
 import { ChartSubject } from '../charts/ChartCard.tsx';
 import { SmoothingSlider } from '../charts/SmoothingSlider.tsx';
 import { StepSlider } from '../charts/StepSlider.tsx';
@@ -26,9 +27,10 @@ function RunCharts({ run }: { readonly run: RunRecord }): ReactElement {
   const step = at ?? steps.at(-1) ?? 0;
   const stages = useStages(step > steps[0] ? [start, { ...start, step, style: NOW }] : [start]);
 
-  const warmUp = config.sft_steps > 0 && <WarmUpChart run={run} />;
+  const warmUp = warmUpLength(config) > 0 && <WarmUpChart run={run} />;
   // It leads for as long as it is the only chart with anything in it.
   const warmingUp = run.metrics.size === 0;
+  const hasTokens = !isTableRun(config);
   return (
     <div className="dashboard-charts" tabIndex={0} role="region" aria-label="Charts">
       <div className="chart-controls">
@@ -39,10 +41,10 @@ function RunCharts({ run }: { readonly run: RunRecord }): ReactElement {
       <ChartSubject value={title}>
         <div className="chart-grid">
           {warmingUp && warmUp}
-          <RewardChart run={run} />
+          {hasTokens && <RewardChart run={run} />}
           <Charts run={run} stages={stages} at={at} />
-          <FilterCharts run={run} />
-          <OptimiserCharts run={run} />
+          {hasTokens && <FilterCharts run={run} />}
+          {hasTokens && <OptimiserCharts run={run} />}
           {!warmingUp && warmUp}
         </div>
       </ChartSubject>
@@ -54,7 +56,7 @@ export function Dashboard({ run }: { readonly run: RunRecord }): ReactElement {
   return (
     <div className="dashboard" key={run.id}>
       <RunCharts run={run} />
-      <Rollouts runId={run.id} latest={run.latestCases} />
+      {!isTableRun(run.info.config) && <Rollouts runId={run.id} latest={run.latestCases} />}
     </div>
   );
 }

@@ -1,21 +1,42 @@
 import type { ReactElement } from 'react';
 
-const STAGES = [
-  ['Roll out', 'The model answers each case several times, with a few candidates and a confidence for each.'],
-  ['Score', 'Right answers earn a reward, and so do confidences that match how often it is right.'],
-  ['Update', 'GRPO moves the weights towards the rollouts that beat the others of their case.'],
-];
+const STORIES = {
+  'language model': {
+    title: 'Teach a language model how sure to be',
+    what: 'Reinforcement learning on your own GPU',
+    sight: 'a tiny, overconfident model learn honest confidences',
+    stages: [
+      ['Roll out', 'The model answers each case several times, with a few candidates and a confidence for each.'],
+      ['Score', 'Right answers earn a reward, and so do confidences that match how often it is right.'],
+      ['Update', 'GRPO moves the weights towards the rollouts that beat the others of their case.'],
+    ],
+    drop: "a data file, a training YAML, an eval config, a model's folder or a run's zip",
+    example: '{"problem": "Barking cough and fever, age 2.", "answers": ["Croup"]}',
+  },
+  table: {
+    title: 'Teach a classifier which test to order next',
+    what: 'Reinforcement learning on a table',
+    sight: 'it learn to pay only for the tests that each case needs',
+    stages: [
+      ['Ask', "A policy reveals one slot of a case's columns at a time, and pays for each."],
+      ['Stop', 'It stops once no other slot is worth its cost.'],
+      ['Predict', 'A classifier gives a probability from what was revealed. The path shows why.'],
+    ],
+    drop: 'a CSV with a column to predict, and perhaps a .slots.json that groups and prices the others,',
+    example: '[{"name": "blood test", "columns": ["chol", "fbs"], "cost": 10}]',
+  },
+};
 
-export function EmptyState(): ReactElement {
+export function EmptyState({ of }: { readonly of: keyof typeof STORIES }): ReactElement {
+  const { title, what, sight, stages, drop, example } = STORIES[of];
   return (
     <section className="empty-state">
-      <h2>Teach a language model how sure to be</h2>
+      <h2>{title}</h2>
       <p className="empty-lead">
-        Reinforcement learning on your own GPU, inside this tab. Press <strong>Train</strong> to watch a tiny,
-        overconfident model learn honest confidences. It needs no download.
+        {what}, inside this tab. Press <strong>Train</strong> to watch {sight}. It needs no download.
       </p>
       <ol className="empty-stages">
-        {STAGES.map(([name, text]) => (
+        {stages.map(([name, text]) => (
           <li key={name}>
             <h3>{name}</h3>
             <p>{text}</p>
@@ -24,11 +45,8 @@ export function EmptyState(): ReactElement {
       </ol>
       <div className="empty-drop">
         <h3>Then bring your own</h3>
-        <p>
-          Drop a data file, a training YAML, an eval config, a model's folder or a run's zip anywhere on this page. It
-          stays on this machine.
-        </p>
-        <code>{'{"problem": "Barking cough and fever, age 2.", "answers": ["Croup"]}'}</code>
+        <p>Drop {drop} anywhere on this page. It stays on this machine.</p>
+        <code>{example}</code>
       </div>
     </section>
   );

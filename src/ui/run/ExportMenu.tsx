@@ -11,6 +11,10 @@ import { useRuns } from '../state/runs.ts';
 const FORMATS: Record<ExportFormat, { readonly title: string; readonly text: string }> = {
   adapter: { title: 'PEFT adapter', text: 'Only the LoRA weights. Loads in peft, on top of the base model.' },
   merged: { title: 'Merged model', text: 'Every weight in f32, with the tokenizer. Loads in transformers.' },
+  networks: {
+    title: 'Both networks',
+    text: "Safetensors under upstream's names, with meta.json and the table's encoding.",
+  },
 };
 
 interface FormatMenuProps {

@@ -1,6 +1,7 @@
 /** The charts that every method has. Keys are TRL's metric names. */
 import { memo, useMemo, type ReactElement } from 'react';
 import { columnOf, EMPTY_LOG, latestStep, withSteps, type MetricLog } from '../../base/metric-log.ts';
+import { isTableRun, warmUpLength } from '../../config/verifiable-rl.ts';
 import { StepChart, type StepSeries } from '../charts/StepChart.tsx';
 import { lineOf, stepsOf } from '../methods/series.ts';
 import type { RunRecord } from '../state/run-record.ts';
@@ -36,10 +37,14 @@ export const WarmUpChart = memo(function WarmUpChart({ run: { warmUp, info } }: 
   return (
     <StepChart
       title="Warm-up loss"
-      hint="Supervised steps before RL. It falls as the model learns the format."
+      hint={
+        isTableRun(info.config)
+          ? "The classifier's epochs before RL. It rises as the curriculum hides slots."
+          : 'Supervised steps before RL. It falls as the model learns the format.'
+      }
       wide
       latestStep={latestStep(log)}
-      lastStep={info.config.sft_steps}
+      lastStep={warmUpLength(info.config)}
       series={[{ ...columnOf(log, 'loss'), label: 'loss' }]}
       fromZero
       unsmoothed

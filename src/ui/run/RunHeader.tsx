@@ -1,5 +1,6 @@
 import type { ReactElement } from 'react';
 import { isStarterData } from '../../base/starters.ts';
+import { isTableRun, warmUpLength } from '../../config/verifiable-rl.ts';
 import type { RunInfo } from '../../workers/runs/protocol.ts';
 import { Button } from '../controls/Button.tsx';
 import { ProgressBar } from '../controls/ProgressBar.tsx';
@@ -11,13 +12,14 @@ import { pauseRun, resumeRun, resumeStoredRun, stopRun, useRun } from '../state/
 import { useRuns } from '../state/runs.ts';
 import { goTo } from '../state/screen.ts';
 import { canTrainOn, useStudio } from '../state/studio.ts';
+import { UseModelButton } from '../tables/UseModelButton.tsx';
 import { ExportMenu } from './ExportMenu.tsx';
 
 function positionOf(run: RunRecord): { stage: string; done: number; total: number } {
   const { config, totalSteps } = run.info;
   const step = currentStep(run);
-  return step === 0 && run.status !== 'finished' && run.warmUp.length < config.sft_steps
-    ? { stage: 'Warm-up', done: run.warmUp.length, total: config.sft_steps }
+  return step === 0 && run.status !== 'finished' && run.warmUp.length < warmUpLength(config)
+    ? { stage: 'Warm-up', done: run.warmUp.length, total: warmUpLength(config) }
     : { stage: 'Step', done: step, total: totalSteps };
 }
 
@@ -26,8 +28,9 @@ export function factsOf({ config, trainRows, heldOutRows }: RunInfo): string {
     ? counted(trainRows, 'synthetic case')
     : `${counted(trainRows, 'row')} of ${config.dataset_name}`;
   return [
-    config.model_name_or_path,
-    config.use_peft ? `LoRA rank ${config.lora_r}` : 'all weights',
+    ...(isTableRun(config)
+      ? ['Policy and classifier']
+      : [config.model_name_or_path, config.use_peft ? `LoRA rank ${config.lora_r}` : 'all weights']),
     ...(config.init_weights_from ? [`from ${config.init_weights_from}`] : []),
     // An older folder does not say how many there were.
     ...(Number.isNaN(trainRows) ? [config.dataset_name] : [rows, `${formatCount(heldOutRows)} held out`]),
@@ -49,10 +52,10 @@ function Steering({ status }: Pick<RunRecord, 'status'>): ReactElement {
   );
 }
 
-function StoredButtons({ run: { id, status } }: { readonly run: RunRecord }): ReactElement | null {
+function StoredButtons({ run: { id, status, info } }: { readonly run: RunRecord }): ReactElement | null {
   const stored = useRuns(({ runs }) => runs?.find((run) => run.id === id));
   const busy = useRun(({ starting, exportedBytes }) => starting || exportedBytes !== undefined);
-  const canTrain = useStudio((state) => canTrainOn(state.adapter));
+  const canTrain = useStudio((state) => canTrainOn(state.adapter, info.config));
   if (!stored) return null;
   const latest = stored.checkpoints.at(-1);
   const from = latest?.step;
@@ -75,7 +78,9 @@ function StoredButtons({ run: { id, status } }: { readonly run: RunRecord }): Re
           Resume
         </Button>
       )}
-      {latest && status === 'finished' && <EvaluateButton model={latest.model} />}
+      {latest &&
+        status === 'finished' &&
+        (isTableRun(info.config) ? <UseModelButton model={latest.model} /> : <EvaluateButton model={latest.model} />)}
       <Button onClick={showCheckpoints}>Checkpoints</Button>
     </>
   );

@@ -1,4 +1,5 @@
 import { useState, type ReactElement } from 'react';
+import { isTableRun } from '../../config/verifiable-rl.ts';
 import { Notice } from '../controls/Notice.tsx';
 import type { RunRecord } from '../state/run-record.ts';
 import { Diagnosis } from './Diagnosis.tsx';
@@ -18,7 +19,7 @@ export function RunNotices({ run }: { readonly run: RunRecord }): ReactElement {
           {notices.join('\n')}
         </Notice>
       )}
-      <Diagnosis key={run.id} run={run} />
+      {!isTableRun(run.info.config) && <Diagnosis key={run.id} run={run} />}
     </>
   );
 }

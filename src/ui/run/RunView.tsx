@@ -1,6 +1,8 @@
 import { lazy, Suspense, type ReactElement } from 'react';
+import { isTableRun } from '../../config/verifiable-rl.ts';
 import { Notice } from '../controls/Notice.tsx';
 import { LoadGuard } from '../shell/LoadGuard.tsx';
+import { useDraft } from '../state/draft.ts';
 import { hasUnexportedWork, type RunRecord } from '../state/run-record.ts';
 import { useRun } from '../state/run.ts';
 import { EmptyState } from './EmptyState.tsx';
@@ -27,7 +29,8 @@ export function RunCharts({ run }: { readonly run: RunRecord }): ReactElement {
 
 export function RunView(): ReactElement {
   const run = useRun((state) => state.run);
-  if (!run) return <EmptyState />;
+  const isTable = useDraft(({ resolved }) => isTableRun(resolved?.config));
+  if (!run) return <EmptyState of={isTable ? 'table' : 'language model'} />;
   return (
     <>
       <RunHeader run={run} />

@@ -1,5 +1,7 @@
 import { useId, useState, type ReactElement } from 'react';
 import { messageOf } from '../../base/errors.ts';
+import { formatsOf } from '../../config/formats.ts';
+import { isTableRun } from '../../config/verifiable-rl.ts';
 import type { CheckpointSummary, RunSummary } from '../../workers/runs/protocol.ts';
 import { Button } from '../controls/Button.tsx';
 import { EvalConfigButton, EvaluateButton } from '../evaluate/EvaluateButtons.tsx';
@@ -10,6 +12,7 @@ import { startFromConfig } from '../state/draft.ts';
 import { hasUnexportedWork } from '../state/run-record.ts';
 import { exportCheckpoint, useRun } from '../state/run.ts';
 import { goTo } from '../state/screen.ts';
+import { UseModelButton } from '../tables/UseModelButton.tsx';
 import { useTrainObstacle } from '../train/obstacle.ts';
 import { ResumeDialog } from './ResumeDialog.tsx';
 import { reportRunsError } from './selection.ts';
@@ -23,7 +26,7 @@ async function fork({ config }: RunSummary, { model }: CheckpointSummary): Promi
 function ResumeButton({ run, step }: { readonly run: RunSummary; readonly step?: number }): ReactElement {
   const [asking, setAsking] = useState(false);
   const isUnsaved = useRun((state) => hasUnexportedWork(state.run));
-  const ofTab = useTrainObstacle() ?? (isUnsaved ? "Export the last run's weights first" : undefined);
+  const ofTab = useTrainObstacle(run.config) ?? (isUnsaved ? "Export the last run's weights first" : undefined);
   const obstacle = run.status === 'training' ? 'This run is training' : ofTab;
   return (
     <>
@@ -35,7 +38,33 @@ function ResumeButton({ run, step }: { readonly run: RunSummary; readonly step?:
   );
 }
 
-function Row({ run, checkpoint }: { readonly run: RunSummary; readonly checkpoint: CheckpointSummary }): ReactElement {
+interface RowProps {
+  readonly run: RunSummary;
+  readonly checkpoint: CheckpointSummary;
+}
+
+function ModelButtons({ run, checkpoint }: RowProps): ReactElement {
+  const { model } = checkpoint;
+  return (
+    <>
+      <Button
+        look="quiet"
+        icon="fork"
+        title="Set up a new run that starts from these weights"
+        onClick={() => void fork(run, checkpoint).catch((error: unknown) => reportRunsError(messageOf(error)))}
+      >
+        Fork
+      </Button>
+      <Button look="quiet" icon="chat" title="In the playground" onClick={() => openInPlayground(model)}>
+        Try
+      </Button>
+      <EvaluateButton look="quiet" model={model} />
+      <EvalConfigButton look="quiet" model={model} />
+    </>
+  );
+}
+
+function Row({ run, checkpoint }: RowProps): ReactElement {
   const { model, step, isFinal, isBest, score, bytes } = checkpoint;
   const menuId = useId();
   const isExporting = useRun(({ exportedBytes }) => exportedBytes !== undefined);
@@ -48,25 +77,17 @@ function Row({ run, checkpoint }: { readonly run: RunSummary; readonly checkpoin
       <td className="number">{formatBytes(bytes)}</td>
       <td className="checkpoint-actions">
         {!isFinal && <ResumeButton run={run} step={step} />}
-        <Button
-          look="quiet"
-          icon="fork"
-          title="Set up a new run that starts from these weights"
-          onClick={() => void fork(run, checkpoint).catch((error: unknown) => reportRunsError(messageOf(error)))}
-        >
-          Fork
-        </Button>
-        <Button look="quiet" icon="chat" title="In the playground" onClick={() => openInPlayground(model)}>
-          Try
-        </Button>
-        <EvaluateButton look="quiet" model={model} />
-        <EvalConfigButton look="quiet" model={model} />
+        {isTableRun(run.config) ? (
+          <UseModelButton look="quiet" model={model} />
+        ) : (
+          <ModelButtons run={run} checkpoint={checkpoint} />
+        )}
         <Button look="quiet" icon="download" popoverTarget={menuId} disabled={isExporting}>
           Export
         </Button>
         <FormatMenu
           id={menuId}
-          formats={run.config.use_peft ? ['adapter', 'merged'] : ['merged']}
+          formats={formatsOf(run.config)}
           onChoose={(format) => exportCheckpoint(run.id, format, model)}
         />
       </td>

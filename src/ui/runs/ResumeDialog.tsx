@@ -1,4 +1,5 @@
 import { useState, type ReactElement } from 'react';
+import { isTableRun } from '../../config/verifiable-rl.ts';
 import type { ResumeChanges, RunSummary } from '../../workers/runs/protocol.ts';
 import { Button } from '../controls/Button.tsx';
 import { Dialog } from '../controls/Dialog.tsx';
@@ -59,27 +60,29 @@ export function ResumeDialog({ run, step, onClose }: ResumeDialogProps): ReactEl
         )}
         <div className="field-grid">
           {box('Train until step', steps, setSteps, `More than ${formatCount(from)}`)}
-          {box('GPU memory (GiB)', memory, setMemory, 'The most that it may use')}
+          {!isTableRun(config) && box('GPU memory (GiB)', memory, setMemory, 'The most that it may use')}
         </div>
-        <Fold title="If the model or the data has another name here" edited={Object.keys(places).length > 0}>
-          <ModelChooser
-            label="Model"
-            value={shown.model_name_or_path}
-            onChange={(name) => setPlaces({ ...places, model_name_or_path: name })}
-          />
-          <DatasetChooser
-            label="Data"
-            value={shown.dataset_name}
-            onChange={(name) => setPlaces({ ...places, dataset_name: name })}
-          />
-          {shown.eval_dataset_name !== null && (
-            <DatasetChooser
-              label="Held-out data"
-              value={shown.eval_dataset_name}
-              onChange={(name) => setPlaces({ ...places, eval_dataset_name: name })}
+        {!isTableRun(config) && (
+          <Fold title="If the model or the data has another name here" edited={Object.keys(places).length > 0}>
+            <ModelChooser
+              label="Model"
+              value={shown.model_name_or_path}
+              onChange={(name) => setPlaces({ ...places, model_name_or_path: name })}
             />
-          )}
-        </Fold>
+            <DatasetChooser
+              label="Data"
+              value={shown.dataset_name}
+              onChange={(name) => setPlaces({ ...places, dataset_name: name })}
+            />
+            {shown.eval_dataset_name !== null && (
+              <DatasetChooser
+                label="Held-out data"
+                value={shown.eval_dataset_name}
+                onChange={(name) => setPlaces({ ...places, eval_dataset_name: name })}
+              />
+            )}
+          </Fold>
+        )}
       </div>
     </Dialog>
   );

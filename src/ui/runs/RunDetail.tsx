@@ -1,5 +1,6 @@
 import { useState, type ReactElement } from 'react';
 import { messageOf } from '../../base/errors.ts';
+import { isTableRun } from '../../config/verifiable-rl.ts';
 import type { RunSummary } from '../../workers/runs/protocol.ts';
 import { Button } from '../controls/Button.tsx';
 import { ConfirmDelete } from '../controls/ConfirmDelete.tsx';
@@ -92,7 +93,7 @@ export function RunDetail({ run, record }: RunDetailProps): ReactElement {
           </p>
         </div>
         <div className="run-buttons">
-          <Button onClick={() => browseRollouts(id)}>Rollouts</Button>
+          {!isTableRun(config) && <Button onClick={() => browseRollouts(id)}>Rollouts</Button>}
           <Button
             icon="download"
             label="Download its config as YAML"

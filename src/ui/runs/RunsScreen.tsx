@@ -1,9 +1,8 @@
 import { useCallback, useEffect, type ReactElement } from 'react';
 import type { RunSummary } from '../../workers/runs/protocol.ts';
 import { CompareRuns } from '../compare/CompareRuns.tsx';
-import { Button } from '../controls/Button.tsx';
 import { Notice } from '../controls/Notice.tsx';
-import { ProgressBar } from '../controls/ProgressBar.tsx';
+import { Task } from '../controls/Task.tsx';
 import { useLoaded } from '../data/use-loaded.ts';
 import { ExportError } from '../run/ExportMenu.tsx';
 import type { RunRecord } from '../state/run-record.ts';
@@ -31,10 +30,14 @@ function Messages({ loadError }: { readonly loadError: string | undefined }): Re
   return (
     <>
       {importing && (
-        <div className="task runs-import">
-          <span className="ellipsis">Importing {importing.name}</span>
-          <ProgressBar label="Import" fraction={importing.fraction} />
-          <Button look="quiet" icon="close" label="Cancel the import" onClick={cancelRunImport} />
+        <div className="runs-import">
+          <Task
+            name="Import"
+            doing={`importing ${importing.name}`}
+            fraction={importing.fraction}
+            stopLabel="Cancel the import"
+            onStop={cancelRunImport}
+          />
         </div>
       )}
       {(listError ?? loadError) && <Notice tone="error">{listError ?? loadError}</Notice>}

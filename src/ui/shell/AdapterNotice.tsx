@@ -39,7 +39,7 @@ export function AdapterNotice(): ReactElement | null {
   }
   return (
     <Notice tone="error">
-      <strong>WebGPU is not available, and training needs it.</strong> {CAUSES[adapter.kind]}
+      <strong>WebGPU is not available, and training a language model needs it.</strong> {CAUSES[adapter.kind]}
       <Steps kind={adapter.kind} />
     </Notice>
   );

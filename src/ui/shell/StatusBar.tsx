@@ -1,4 +1,5 @@
 import type { ReactElement } from 'react';
+import { isTableRun } from '../../config/verifiable-rl.ts';
 import { useBenchmark } from '../benchmark/benchmark.ts';
 import { ProgressBar } from '../controls/ProgressBar.tsx';
 import { useEvaluating } from '../evaluate/progress.ts';
@@ -45,13 +46,16 @@ function Figures(): ReactElement | null {
   const run = useRun((state) => state.run);
   const gpuBytes = useRun((state) => state.activity?.gpuBytes);
   if (!run || (!isActive(run) && Number.isNaN(run.tokensPerSecond))) return null;
+  const hasTokens = !isTableRun(run.info.config);
   return (
     <dl className="status-figures">
-      <Figure
-        label="Tokens/s"
-        value={run.tokensPerSecond < 100 ? formatNumber(run.tokensPerSecond) : formatCount(run.tokensPerSecond)}
-      />
-      {isActive(run) && <Figure label="GPU memory" value={formatBytes(gpuBytes ?? 0)} />}
+      {hasTokens && (
+        <Figure
+          label="Tokens/s"
+          value={run.tokensPerSecond < 100 ? formatNumber(run.tokensPerSecond) : formatCount(run.tokensPerSecond)}
+        />
+      )}
+      {hasTokens && isActive(run) && <Figure label="GPU memory" value={formatBytes(gpuBytes ?? 0)} />}
       {isActive(run) && <Figure label="Time left" value={formatDuration(run.secondsLeft)} />}
     </dl>
   );

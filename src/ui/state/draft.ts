@@ -5,6 +5,7 @@ import { messageOf } from '../../base/errors.ts';
 import { isStarterData, STARTER } from '../../base/starters.ts';
 import type { PresetName } from '../../config/presets.ts';
 import type { TrainConfig } from '../../config/schema.ts';
+import { isTableRun, VERIFIABLE_RL } from '../../config/verifiable-rl.ts';
 import type { BaseFile, ConfigValues, Draft, DraftReview, TextField } from '../../workers/config/protocol.ts';
 import type { ModelFolder } from '../../workers/models/protocol.ts';
 import { studio } from './studio.ts';
@@ -62,10 +63,15 @@ export function setYaml(yaml: string): void {
 
 /** A preset brings its own model, numbers, generated cases and list of rewards. */
 export function choosePreset(preset: PresetName): void {
-  const { yaml, fields, values = {} } = useDraft.getState().draft;
+  const { draft, resolved } = useDraft.getState();
+  const { yaml, fields, values = {} } = draft;
+  // A table is no data for a language model, nor the other way round.
+  const changesKind =
+    (preset === VERIFIABLE_RL) !== (draft.base ? isTableRun(resolved?.config) : draft.preset === VERIFIABLE_RL);
   // What was set to read generated cases would misread a preset's own data.
   const isGenerated = isStarterData(fields.dataset_name ?? String(values.dataset_name));
-  const outlasts = (key: string): boolean => OUTLASTS_A_PRESET.test(key) && !(isGenerated && key.includes('dataset_'));
+  const outlasts = (key: string): boolean =>
+    OUTLASTS_A_PRESET.test(key) && !((isGenerated || changesKind) && key.includes('dataset_'));
   const kept = <Value>(settings: Readonly<Record<string, Value>>): Record<string, Value> =>
     Object.fromEntries(Object.entries(settings).filter(([key]) => outlasts(key)));
   useDraft.setState({ draft: { preset, yaml, values: kept(values), fields: kept(fields) } });

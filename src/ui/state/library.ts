@@ -3,12 +3,15 @@ import { create } from 'zustand';
 import { messageOf } from '../../base/errors.ts';
 import type { StoredDataset } from '../../workers/data/protocol.ts';
 import type { Activity } from '../../workers/protocol.ts';
+import type { StoredTable } from '../../workers/tables/protocol.ts';
 import { goTo } from './screen.ts';
 import { studio } from './studio.ts';
 
 interface LibraryState {
   /** Oldest first. Undefined until they have been listed. */
   readonly datasets?: readonly StoredDataset[];
+  /** Those that Verifiable RL predicts from. */
+  readonly tables: readonly StoredTable[];
   readonly importing?: Activity;
   readonly error?: string;
   /** The data set that the Library shows in place of its lists. */
@@ -17,7 +20,7 @@ interface LibraryState {
   readonly asksAlways: boolean;
 }
 
-export const useLibrary = create<LibraryState>(() => ({ asksAlways: false }));
+export const useLibrary = create<LibraryState>(() => ({ tables: [], asksAlways: false }));
 
 export function reportLibraryError(error: unknown): void {
   useLibrary.setState({ error: messageOf(error) });
@@ -26,9 +29,10 @@ export function reportLibraryError(error: unknown): void {
 export async function refreshLibrary(): Promise<void> {
   const before = useLibrary.getState().datasets;
   try {
-    const datasets = await studio.call((api) => api.datasets());
+    const [datasets, tables] = await studio.call((api) => Promise.all([api.datasets(), api.tables()]));
     // An equal list would start every measurement again.
     if (JSON.stringify(datasets) !== JSON.stringify(before)) useLibrary.setState({ datasets });
+    if (JSON.stringify(tables) !== JSON.stringify(useLibrary.getState().tables)) useLibrary.setState({ tables });
   } catch (error) {
     useLibrary.setState({ datasets: before ?? [], error: messageOf(error) });
   }

@@ -3,7 +3,7 @@ import { proxy } from 'comlink';
 import { create } from 'zustand';
 import { messageOf } from '../../base/errors.ts';
 import { isStarterModel } from '../../base/starters.ts';
-import { departures } from '../../config/evo-pi.ts';
+import { departures } from '../../config/departures.ts';
 import type { TrainConfig } from '../../config/schema.ts';
 import type { Connection } from '../../workers/connect.ts';
 import type { Activity } from '../../workers/protocol.ts';

@@ -1,6 +1,7 @@
 /** The runs that this browser holds, whichever tab trains them. */
 import { create } from 'zustand';
 import { messageOf } from '../../base/errors.ts';
+import { isTableRun } from '../../config/verifiable-rl.ts';
 import type { RunSummary, StepCases } from '../../workers/runs/protocol.ts';
 import { recordOf, type RunRecord } from './run-record.ts';
 import { useRun } from './run.ts';
@@ -14,6 +15,11 @@ interface RunsState {
 }
 
 export const useRuns = create<RunsState>(() => ({}));
+
+/** Those that have rollouts, and checkpoints that can be prompted. */
+export function languageRuns(runs: readonly RunSummary[] = []): RunSummary[] {
+  return runs.filter(({ config }) => !isTableRun(config));
+}
 
 export function refreshRuns(): Promise<void> {
   return studio

@@ -1,6 +1,8 @@
 /** The studio worker, and what it knows that never changes. */
 import { create } from 'zustand';
 import { messageOf } from '../../base/errors.ts';
+import { isTableRun } from '../../config/verifiable-rl.ts';
+import type { TrainConfig } from '../../config/schema.ts';
 import { connectStudio } from '../../workers/studio/connect.ts';
 import type { PresetSummary } from '../../workers/config/protocol.ts';
 import type { AdapterReport } from '../../workers/protocol.ts';
@@ -29,7 +31,7 @@ export async function loadStudio(): Promise<void> {
   }
 }
 
-/** True until the probe says otherwise, so that a quick click on Train is not lost. */
-export function canTrainOn(adapter: AdapterReport | undefined): boolean {
-  return !adapter || 'name' in adapter;
+/** True until the probe says otherwise, so that a quick click on Train is not lost. A table needs no adapter. */
+export function canTrainOn(adapter: AdapterReport | undefined, config?: TrainConfig): boolean {
+  return !adapter || 'name' in adapter || isTableRun(config);
 }

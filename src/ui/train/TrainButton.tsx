@@ -1,4 +1,5 @@
 import { useState, type ReactElement } from 'react';
+import { isTableRun } from '../../config/verifiable-rl.ts';
 import { Button } from '../controls/Button.tsx';
 import { Notice } from '../controls/Notice.tsx';
 import { Task } from '../controls/Task.tsx';
@@ -29,7 +30,7 @@ export function TrainButton(): ReactElement {
   const startError = useRun((state) => state.startError);
   const draftError = useDraft((state) => state.error);
   const config = useDraft((state) => state.resolved?.config);
-  const obstacle = useTrainObstacle();
+  const obstacle = useTrainObstacle(config);
   const error = startError ?? draftError;
 
   const train = (): void => {
@@ -41,7 +42,7 @@ export function TrainButton(): ReactElement {
     <div className="train-footer">
       {config && <Departures config={config} />}
       {error && <Notice tone="error">{error}</Notice>}
-      {starting ? <Starting /> : <RunEstimate />}
+      {starting ? <Starting /> : !isTableRun(config) && <RunEstimate />}
       <Button look="primary" icon="play" disabled={obstacle !== undefined} title={obstacle} onClick={train}>
         Train
       </Button>

@@ -1,4 +1,5 @@
 import { lazy, Suspense, type ReactElement } from 'react';
+import { isTableRun } from '../../config/verifiable-rl.ts';
 import { RewardFold } from '../rewards/RewardFold.tsx';
 import { useDraft } from '../state/draft.ts';
 import { DataPicker } from './DataPicker.tsx';
@@ -14,10 +15,31 @@ import { PromptFold, YamlFold } from './TextFolds.tsx';
 import { TrainButton } from './TrainButton.tsx';
 
 const ConfigDialog = lazy(async () => ({ default: (await import('./ConfigDialog.tsx')).ConfigDialog }));
+const TableForm = lazy(async () => ({ default: (await import('../tables/TableForm.tsx')).TableForm }));
+
+function ModelForm(): ReactElement {
+  return (
+    <>
+      <ModelPicker />
+      <ModelNotes />
+      <DataPicker />
+      <MainNumbers />
+      <div>
+        <MethodFold />
+        <MoreNumbers />
+        <RewardFold />
+        <PromptFold />
+        <YamlFold />
+        <HubFold />
+      </div>
+    </>
+  );
+}
 
 export function TrainPanel(): ReactElement {
   // Until the worker has answered there is no telling which model and data the preset names.
   const ready = useDraft(({ resolved, error }) => resolved !== undefined || error !== undefined);
+  const isTable = useDraft(({ resolved }) => isTableRun(resolved?.config));
   const reporting = useReport(({ open }) => open);
   useForecasting();
   return (
@@ -26,18 +48,7 @@ export function TrainPanel(): ReactElement {
         {ready && (
           <>
             <PresetPicker />
-            <ModelPicker />
-            <ModelNotes />
-            <DataPicker />
-            <MainNumbers />
-            <div>
-              <MethodFold />
-              <MoreNumbers />
-              <RewardFold />
-              <PromptFold />
-              <YamlFold />
-              <HubFold />
-            </div>
+            <Suspense>{isTable ? <TableForm /> : <ModelForm />}</Suspense>
           </>
         )}
       </div>

@@ -3,6 +3,7 @@ import { useEffect } from 'react';
 import { create } from 'zustand';
 import { messageOf } from '../../base/errors.ts';
 import type { TrainConfig } from '../../config/schema.ts';
+import { isTableRun } from '../../config/verifiable-rl.ts';
 import type { RunForecast } from '../../workers/config/protocol.ts';
 import { useStoredModels } from '../models/stored.ts';
 import { useDraft } from '../state/draft.ts';
@@ -33,7 +34,8 @@ function forecastOf(config: TrainConfig, askHub = false): Promise<RunForecast> {
 let latest = 0;
 
 export async function refreshForecast(askHub = false): Promise<void> {
-  const config = useDraft.getState().resolved?.config;
+  const chosen = useDraft.getState().resolved?.config;
+  const config = isTableRun(chosen) ? undefined : chosen;
   const turn = ++latest;
   const next = await (config && forecastOf(config, askHub))?.then(
     (forecast): ForecastState => ({ forecast, of: config }),
@@ -63,7 +65,7 @@ async function learnFrom(run: RunRecord, stepSeconds: number): Promise<void> {
 let timed: { readonly id: number; readonly firstStep: number; stepSeconds?: number } | undefined;
 
 useRun.subscribe(({ run }) => {
-  if (!run || !isActive(run)) {
+  if (!run || !isActive(run) || isTableRun(run.info.config)) {
     if (run && run.id === timed?.id && timed.stepSeconds) learnFrom(run, timed.stepSeconds).catch(() => undefined);
     timed = undefined;
     return;

@@ -1,3 +1,4 @@
+import type { TrainConfig } from '../../config/schema.ts';
 import { useBenchmarkObstacle } from '../benchmark/benchmark.ts';
 import { useLibrary } from '../state/library.ts';
 import { isActive } from '../state/run-record.ts';
@@ -5,8 +6,8 @@ import { useRun } from '../state/run.ts';
 import { canTrainOn, useStudio } from '../state/studio.ts';
 
 /** Why this tab cannot start a run, if it cannot. */
-export function useTrainObstacle(): string | undefined {
-  const canTrain = useStudio((state) => canTrainOn(state.adapter));
+export function useTrainObstacle(config: TrainConfig | undefined): string | undefined {
+  const canTrain = useStudio((state) => canTrainOn(state.adapter, config));
   const importing = useLibrary((state) => state.importing !== undefined);
   const benchmark = useBenchmarkObstacle();
   return useRun(({ run, starting, exportedBytes }) => {

@@ -5,6 +5,7 @@ import { isPresetName, PRESET_NAMES, PRESETS } from '../../config/presets.ts';
 import { reportKeys, withoutFaults } from '../../config/report.ts';
 import { resolveConfig, type ConfigLayer } from '../../config/resolve.ts';
 import type { TrainConfig } from '../../config/schema.ts';
+import { isTableRun } from '../../config/verifiable-rl.ts';
 import { editKeys } from '../../config/yaml-edits.ts';
 import { parseConfigYaml } from '../../config/yaml.ts';
 import { askerFor } from '../../methods/registry.ts';
@@ -34,10 +35,14 @@ function batchKeys(below: TrainConfig, cases: string | undefined, rollouts: stri
     throw new InputError(`${FORM}: "${name}" must be a whole number of at least ${least}, not "${text}".`);
   };
   const groupSize = count(rollouts, 'Rollouts a case', 2) ?? below.num_generations;
+  const accumulation = count(cases, 'Cases a step', 1) ?? Math.ceil(casesPerStep(below));
+  const { steps_per_generation: drawn, gradient_accumulation_steps: before } = below;
   return {
     num_generations: groupSize,
     per_device_train_batch_size: groupSize,
-    gradient_accumulation_steps: count(cases, 'Cases a step', 1) ?? Math.ceil(casesPerStep(below)),
+    gradient_accumulation_steps: accumulation,
+    // As many updates a batch as before.
+    ...(drawn !== null && { steps_per_generation: Math.ceil(drawn / before) * accumulation }),
   };
 }
 
@@ -70,7 +75,7 @@ function resolveOver(bottom: ConfigLayer, draft: Draft): ResolvedDraft {
     config,
     notices,
     casesPerStep: casesPerStep(config),
-    prompt: config.system_prompt ?? askerFor(config).systemPrompt,
+    prompt: config.system_prompt ?? (isTableRun(config) ? '' : askerFor(config).systemPrompt),
     title: config.run_name ?? base?.name ?? PRESETS[preset].title,
     name: config.run_name ?? base?.name.replace(/\.(ya?ml|json)$/i, '') ?? preset,
   };

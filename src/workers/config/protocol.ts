@@ -23,6 +23,8 @@ export type NumberField =
   | 'std_filter_beta'
   | 'entropy_coef'
   | 'evo_rounds'
+  | 'vrl_false_positive_cost'
+  | 'vrl_false_negative_cost'
   | 'seed';
 
 export type TextField =

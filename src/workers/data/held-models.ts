@@ -25,7 +25,7 @@ function hubModel(name: string, entries: readonly Entry[]): HeldModel {
     kind: 'hub',
     bytes: sum(files.map(({ length }) => length)),
     files: files.length,
-    hasWeights: files.some((entry) => entry.name.endsWith('.safetensors')),
+    hasWeights: files.some((entry) => /\.(safetensors|onnx)$/.test(entry.name)),
     entries: entries.map(({ id }) => id),
   };
 }

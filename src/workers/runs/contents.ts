@@ -12,7 +12,7 @@ export interface Contents {
   readonly files: ReadonlyMap<string, IncomingFile>;
 }
 
-const MODEL_MARKS = ['config.json', 'adapter_config.json'];
+const MODEL_MARKS = ['config.json', 'adapter_config.json', 'table.json'];
 
 export function contentsOf(source: string, all: readonly IncomingFile[]): Contents {
   const paths = new Set(all.map(({ path }) => path));
@@ -31,7 +31,7 @@ export function contentsOf(source: string, all: readonly IncomingFile[]): Conten
   const [root, second] = found.filter((folder) => depthOf(folder) === least);
   if (root === undefined) {
     throw new InputError(
-      `${source}: it holds neither a run (${CONFIG_FILE} and ${METRICS_FILE}) nor a model (${MODEL_MARKS.join(' or ')}). ` +
+      `${source}: it holds neither a run (${CONFIG_FILE} and ${METRICS_FILE}) nor a model (${MODEL_MARKS.slice(0, 2).join(' or ')}). ` +
         'If it holds data, unpack it and drop the files.',
     );
   }

@@ -7,6 +7,7 @@ import { configToYaml } from '../../config/yaml.ts';
 import { exportFiles } from '../../inference/export.ts';
 import { openNamedModel } from '../../inference/open.ts';
 import { ADAPTER_CONFIG_FILE, ADAPTER_WEIGHTS_FILE } from '../../model/adapter.ts';
+import { TABLE_MODEL_FILES } from '../../run-folder/checkpoint.ts';
 import { CONFIG_FILE, LOG_FILES, methodFilesIn, METRICS_FILE, ROUNDS_FILE, stepOfLine } from '../../run-folder/logs.ts';
 import { runFile } from '../../run-folder/run-file.ts';
 import { TRAINED_WITH_FILE } from '../../run-folder/trained-with.ts';
@@ -76,9 +77,10 @@ export async function checkpointZip(
   if (!checkpoint) throw new InputError(`${wanted ?? run.title}: there is no such checkpoint.`);
   const { model, step } = checkpoint;
   let files: OutputFile[];
-  if (format === 'adapter') {
+  if (format !== 'merged') {
     // A copy, which needs no base model.
-    const copied = [ADAPTER_CONFIG_FILE, ADAPTER_WEIGHTS_FILE, TRAINED_WITH_FILE];
+    const copied =
+      format === 'networks' ? TABLE_MODEL_FILES : [ADAPTER_CONFIG_FILE, ADAPTER_WEIGHTS_FILE, TRAINED_WITH_FILE];
     const { blobs } = await requireFolder(database, model);
     files = [...blobs].flatMap(([path, blob]) => (copied.includes(path) ? [blobFile(path, blob)] : []));
   } else {

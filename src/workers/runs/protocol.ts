@@ -1,6 +1,7 @@
 /** What the page and its workers say about training runs. */
 import type { MetricLog } from '../../base/metric-log.ts';
 import type { TrainConfig } from '../../config/schema.ts';
+import type { ExportFormat } from '../../config/formats.ts';
 import type { CaseText } from '../../methods/cases.ts';
 import type { TrainingEvent } from '../../rl/events.ts';
 import type { Interlude, Metrics } from '../../rl/method.ts';
@@ -8,6 +9,8 @@ import type { Draft } from '../config/protocol.ts';
 import type { ModelFolder } from '../models/protocol.ts';
 import type { Activity, Origins } from '../protocol.ts';
 import type { MayRunReward } from '../rewards/protocol.ts';
+
+export type { ExportFormat };
 
 /** What a resume may change. The model and the data must be the same ones, under whatever name. */
 export type ResumeChanges = Partial<
@@ -27,8 +30,6 @@ export interface Resume {
 export type RunRequest = Origins & { readonly judgeKeys?: JudgeKeys } & (
     { readonly draft: Draft } | { readonly resume: Resume }
   );
-
-export type ExportFormat = 'adapter' | 'merged';
 
 /** A run that has passed every check. */
 export interface RunInfo {

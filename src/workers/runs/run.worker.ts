@@ -1,7 +1,9 @@
+import { isTableRun } from '../../config/verifiable-rl.ts';
 import { prepareRun } from './prepare.ts';
 import type { RunWorker } from './protocol.ts';
 import { serve } from '../serve.ts';
 import { Session } from './session.ts';
+import { startOf } from './start.ts';
 
 /** A browser does not freeze a hidden tab that holds a Web Lock. Shared, so that other tabs can train too. */
 const TRAINING_LOCK = 'rollout-studio:training';
@@ -19,7 +21,11 @@ let session: Session;
 
 serve<RunWorker>({
   async prepare(request, onUpdate, mayRun) {
-    const run = await unfrozen(() => prepareRun(request, onUpdate, mayRun));
+    const run = await unfrozen(async () => {
+      const start = await startOf(request);
+      if (!isTableRun(start.config)) return prepareRun(start, onUpdate, mayRun);
+      return (await import('./prepare-table.ts')).prepareTableRun(start, onUpdate);
+    });
     session = new Session(run, onUpdate);
     return { ...(await run.keeping.history()), id: run.keeping.id, info: run.info, status: 'training' };
   },

@@ -1,21 +1,27 @@
 /** A run from its first step to its last export. The loop here waits only for the GPU, so a hidden tab keeps going. */
+import type { OutputFile } from '../../base/bytes.ts';
 import { messageOf } from '../../base/errors.ts';
 import type { TrainConfig } from '../../config/schema.ts';
 import type { CaseText } from '../../methods/cases.ts';
-import { adapterFiles, mergedFiles } from '../../model/export.ts';
 import type { ScoredGroup } from '../../rl/events.ts';
-import type { Recorder, Subject } from '../../run-folder/recorder.ts';
+import type { Recorder } from '../../run-folder/recorder.ts';
 import type { RunEvent, SavedRun } from '../../run-folder/saved-run.ts';
-import { exportedWithFile } from '../../run-folder/trained-with.ts';
 import { weightsZip } from './downloads.ts';
 import type { Keeping } from './keeping.ts';
 import { Pace } from './pace.ts';
 import type { ExportedZip, ExportFormat, JudgeKeys, RunInfo, RunUpdate } from './protocol.ts';
 
+/** The weights of one step, on the CPU. */
+interface Captured {
+  readonly step: number;
+  filesAs(format: ExportFormat): Promise<readonly OutputFile[]>;
+}
+
 export interface PreparedRun {
   readonly info: RunInfo;
-  readonly subject: Subject;
-  readonly run: SavedRun;
+  readonly run: Pick<SavedRun, 'train' | 'pause' | 'resume' | 'stop' | 'dispose'>;
+  readonly capture: () => Promise<Captured>;
+  readonly adjust?: (changes: Partial<TrainConfig>) => void;
   readonly recorder: Recorder;
   readonly keeping: Keeping;
   /** The method reads it before each request. */
@@ -26,7 +32,7 @@ export interface PreparedRun {
 export class Session {
   private readonly pace = new Pace();
   /** The weights as the loop left them, kept on the CPU so that the GPU can be given back. */
-  private lastWeights?: ReturnType<SavedRun['weights']>;
+  private lastWeights?: Promise<Captured>;
   private fault?: string;
   private reading: Promise<unknown> = Promise.resolve();
 
@@ -36,7 +42,7 @@ export class Session {
   ) {}
 
   async train(): Promise<void> {
-    const { run, recorder, keeping } = this.parts;
+    const { run, recorder, keeping, capture } = this.parts;
     let outcome: 'finished' | 'stopped' | 'failed' = 'failed';
     try {
       outcome = await run.train(recorder, async (event) => this.send(await this.updateOf(event)));
@@ -46,7 +52,7 @@ export class Session {
     const error = this.fault;
     if (error !== undefined) outcome = 'failed';
 
-    this.lastWeights = this.reading.then(() => run.weights());
+    this.lastWeights = this.reading.then(capture);
     const unsaved = await this.lastWeights.then(
       ({ step }) => keeping.id < 0 || (outcome === 'failed' && !recorder.hasSaved(step)),
       // They went down with the device.
@@ -74,19 +80,16 @@ export class Session {
   }
 
   adjust(changes: Partial<TrainConfig>): void {
-    this.parts.subject.method.adjust?.(changes);
+    this.parts.adjust?.(changes);
   }
 
   async export(format: ExportFormat, onProgress: (bytes: number) => void): Promise<ExportedZip> {
-    const { subject, run, keeping } = this.parts;
-    const { config, model, method } = subject;
-    const reading = this.lastWeights ?? run.weights();
+    const { info, capture, keeping } = this.parts;
+    const { config } = info;
+    const reading = this.lastWeights ?? capture();
     this.reading = reading.catch(() => undefined);
-    const { step, weights } = await reading;
-    const files = [
-      ...(await (format === 'adapter' ? adapterFiles : mergedFiles)(model, weights)),
-      exportedWithFile({ config, step, ...method.briefing }, format),
-    ];
+    const captured = await reading;
+    const [{ step }, files] = [captured, await captured.filesAs(format)];
     const { folder } = keeping;
     return weightsZip({ folder, config, step, format, files, metrics: keeping.metricsLines() }, onProgress);
   }

@@ -6,6 +6,7 @@ import { modelsApi } from '../models/api.ts';
 import { rewardsApi } from '../rewards/api.ts';
 import { runsApi } from '../runs/api.ts';
 import { serve } from '../serve.ts';
+import { tablesApi } from '../tables/api.ts';
 
 const api = {
   adapter: probeAdapter,
@@ -15,6 +16,7 @@ const api = {
   ...runsApi,
   ...evaluationsApi,
   ...rewardsApi,
+  ...tablesApi,
 };
 
 export type StudioWorker = typeof api;

@@ -90,6 +90,11 @@ export class TableRun {
     return 'updates' in this.stage ? this.stage.updates : -1;
   }
 
+  /** The epochs that are done, for as long as it is pretraining. */
+  get pretrainingEpoch(): number | undefined {
+    return 'epoch' in this.stage ? this.stage.epoch : undefined;
+  }
+
   /** Goes on from wherever the run stands. On the CPU it never yields to the event loop, so its consumer should. */
   async *events(): AsyncGenerator<TableRunEvent> {
     const { pretrain_epochs: epochs, eval_steps: period, lr_decay: decays } = this.prepared.settings;

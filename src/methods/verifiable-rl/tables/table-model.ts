@@ -83,13 +83,13 @@ export class TableModel {
     return this.resultsFor(await casesIn(table, this.encoder, this.options));
   }
 
-  /** The table with each row's probability, prediction, path and cost. */
-  async scoreAsCsv(table: CaseTable): Promise<string> {
+  /** The table with each row's probability, prediction, path and cost. `results` saves scoring it again. */
+  async scoreAsCsv(table: CaseTable, results?: readonly QueryResult[]): Promise<string> {
     const { label } = this.encoder;
     const unused = (name: string): string => (findColumn(table, name) < 0 ? name : unused(`model_${name}`));
     // As text, a negative number would be escaped as a formula.
     const kept = (cell: string): Cell => (/^-\d+(\.\d+)?$/.test(cell) && cell.length <= 16 ? Number(cell) : cell);
-    const rows = (await this.score(table)).map(({ probability, prediction, decisionPath, cost }, row) => [
+    const rows = (results ?? (await this.score(table))).map(({ probability, prediction, decisionPath, cost }, row) => [
       ...table.columns.map((_, column) => kept(table.rows[row][column] ?? '')),
       Number(probability.toPrecision(6)),
       kept(prediction === 1 ? label.positive : label.negative),

@@ -42,8 +42,8 @@ export function BankCard({ run, versions, modalities, onChoose }: BankCardProps)
   };
 
   return (
-    <section className="chart-card chart-card-wide evo-card" aria-labelledby={titleId}>
-      <div className="evo-card-body">
+    <section className="chart-card chart-card-wide text-card" aria-labelledby={titleId}>
+      <div className="text-card-body">
         <header className="bank-header">
           <h3 id={titleId}>Principles</h3>
           <select aria-label="Modality" value={bank.modality} onChange={({ target }) => onChoose(target.value)}>

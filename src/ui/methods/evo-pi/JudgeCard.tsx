@@ -25,8 +25,8 @@ export function JudgeCard({ run }: { readonly run: RunRecord }): ReactElement {
       ['Only repeats it', check.parrots],
     ] as const);
   return (
-    <section className="chart-card evo-card" aria-labelledby={titleId}>
-      <div className="evo-card-body">
+    <section className="chart-card text-card" aria-labelledby={titleId}>
+      <div className="text-card-body">
         <h3 id={titleId}>Judge check</h3>
         {check && scores ? (
           <>

@@ -1,0 +1,156 @@
+/** `rollout train`, for a language model. */
+import { existsSync } from 'node:fs';
+import { mkdtemp } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import type { TrainConfig } from '../../config/schema.ts';
+import { refuseUnlessFits } from '../../estimate/switch.ts';
+import { variantsText } from '../../gpu/tuning.ts';
+import { caseText } from '../../methods/cases.ts';
+import { createMethod, describerFor } from '../../methods/registry.ts';
+import { openModel, readArchitecture } from '../../model/pretrained.ts';
+import { weightsHash } from '../../model/weights-hash.ts';
+import { readCheckpoint } from '../../run-folder/checkpoint.ts';
+import { dataDigest } from '../../run-folder/data-digest.ts';
+import { readInitialWeights } from '../../run-folder/fork.ts';
+import { PRINCIPLES_FILE } from '../../run-folder/logs.ts';
+import { Recorder, SaveError } from '../../run-folder/recorder.ts';
+import { checkSameBase, checkSameData, startingPointOf } from '../../run-folder/resume.ts';
+import { sampleOf } from '../../run-folder/samples.ts';
+import { SavedRun } from '../../run-folder/saved-run.ts';
+import { loadSplits } from '../datasets.ts';
+import { diskStore, loggedMetrics } from '../disk-store.ts';
+import { folderFiles, removeFolder, writeFolder } from '../folder.ts';
+import { namedGpu } from '../gpu.ts';
+import { sightAids } from '../images.ts';
+import { interludeReport } from '../interlude-report.ts';
+import { Interrupt } from '../interrupt.ts';
+import { modelFiles, openNamed } from '../models.ts';
+import { editedPrinciples, officerKeys } from '../principles.ts';
+import { rewardStarter, type RewardOptions } from '../rewards.ts';
+import { located, type Opening, type RunFolder } from '../run-folder.ts';
+import { diagnosisReporter, stepReport, threeDigits } from '../step-report.ts';
+import { megabytes, printResult, say, showProgress } from '../terminal.ts';
+
+const KEYS_ADVICE = "Nothing was scored in its place. A judge's key is read from JUDGE_API_KEY.";
+
+export async function trainModel(
+  { folder, config, saved, from, beforeWriting }: Opening,
+  rewards: RewardOptions,
+): Promise<void> {
+  const paths = located({ config, facts: saved?.facts });
+  const earlier = from === undefined ? undefined : saved?.facts;
+  if (!existsSync(paths.model_name_or_path)) refuseUnlessFits(config);
+  const files = modelFiles(paths.model_name_or_path, config.model_revision);
+  const seesImages = (await readArchitecture(files)).vision !== undefined;
+  const edited = saved && (await editedPrinciples(folder));
+  const data = await loadSplits({ ...(saved ? paths : config), seesImages });
+  const digest = await dataDigest(data);
+  checkSameData(data.train.name, earlier, digest);
+  say(`Data: ${data.train.name}, ${data.train.size} rows to train on and ${data.heldOut.size} held out.`);
+
+  const model = await openModel(files, (architecture) => refuseUnlessFits(config, architecture));
+  const hash = await weightsHash(model.weights);
+  checkSameBase(model.files.name, earlier, hash);
+  const resumeFrom =
+    from === undefined ? undefined : await readCheckpoint(folderFiles(folder.checkpointPath(from)), model);
+  const initialWeights =
+    paths.init_weights_from && !resumeFrom
+      ? await readInitialWeights(modelFiles(paths.init_weights_from), model, config)
+      : undefined;
+  const { tokenizer } = model;
+  const method = await createMethod(config, {
+    data,
+    tokenizer,
+    startReward: rewardStarter(rewards),
+    openModel: (name, opening) =>
+      name === config.model_name_or_path
+        ? openNamed(paths.model_name_or_path, { ...opening, revision: config.model_revision })
+        : openNamed(name, opening),
+    judgeKey: officerKeys(config),
+  });
+
+  const run = await SavedRun.create(
+    {
+      config,
+      model,
+      method,
+      data,
+      initialWeights,
+      sightAids: sightAids(),
+      requestGpu: namedGpu,
+      onProgress: ({ phase, done, total }) => showProgress(`${phase}: ${done}/${total}`),
+    },
+    resumeFrom,
+  );
+  try {
+    say(`Model: ${config.model_name_or_path}, in ${megabytes(run.training.plan.bytes)} of GPU memory.`);
+    if (!run.gpu.adapter.software) say(`kernel_variants: ${variantsText(run.gpu)}`);
+    // Loading a model takes long enough for another run to have started here.
+    await beforeWriting();
+    const facts = {
+      working_directory: process.cwd(),
+      notices: [],
+      ...saved?.facts,
+      data_sha256: digest,
+      base_model_hash: hash,
+      total_steps: run.training.totalSteps,
+      train_rows: data.train.size,
+      held_out_rows: data.heldOut.size,
+    };
+    const readers = { tokenizer, describe: describerFor(config) };
+    const recorder = new Recorder(diskStore(folder), config, facts, {
+      casesOf: (groups) => sampleOf(groups, (group) => caseText(group, readers)),
+    });
+    if (edited) {
+      method.adjust?.({ evo_principles: edited });
+      say(`${join(folder.path, PRINCIPLES_FILE)} has been edited, and holds from the next batch.`);
+    }
+    await recorder.begin(run, startingPointOf(resumeFrom));
+    await runInto(folder, run, recorder, config);
+  } finally {
+    run.dispose();
+  }
+}
+
+/** The temporary folder is often on another disk. */
+async function rescueWeights(run: SavedRun): Promise<void> {
+  const files = await run.finalFiles();
+  const folder = await mkdtemp(join(tmpdir(), `rollout-step-${run.step}-`));
+  await writeFolder(folder, files).then(
+    () => say(`The weights of step ${run.step} were written to ${folder} instead.`),
+    () => removeFolder(folder),
+  );
+}
+
+async function runInto(folder: RunFolder, run: SavedRun, recorder: Recorder, config: TrainConfig): Promise<void> {
+  const { totalSteps } = run.training;
+  const patient = { config, totalSteps, heldOutRows: recorder.facts.held_out_rows ?? 0 };
+  let diagnose = diagnosisReporter(patient, await loggedMetrics(folder));
+  const interrupt = new Interrupt();
+  let exitCode: number | undefined;
+  const training = run.train(recorder, async (event) => {
+    if (event.type === 'notice') return say(event.text);
+    if (event.type === 'interlude') return interludeReport(event).forEach(say);
+    if (event.type === 'hold') {
+      const advice = `Read ${join(folder.path, PRINCIPLES_FILE)}, and edit it if you wish.`;
+      say(`${event.text}\n${event.cause === 'fault' ? KEYS_ADVICE : advice}`);
+      exitCode = Number(event.cause === 'fault');
+      return run.stop();
+    }
+    if (event.type === 'rewound') return void (diagnose = diagnosisReporter(patient, await loggedMetrics(folder)));
+    interrupt.hold();
+    if (event.type === 'step') [...stepReport(event, totalSteps), ...diagnose(event)].forEach(say);
+    else say(`warm-up ${event.step}/${config.sft_steps}  loss ${threeDigits(event.loss)}`);
+    if (interrupt.exitCode !== undefined) run.stop();
+  });
+  const outcome = await training.catch(async (error: unknown) => {
+    if (error instanceof SaveError) await rescueWeights(run).catch(() => undefined);
+    throw error;
+  });
+  if (outcome === 'finished') return printResult(folder.finalPath);
+  process.exitCode = interrupt.exitCode ?? exitCode;
+  const place = run.training.isWarmingUp ? 'in the warm-up' : `after step ${run.training.step}`;
+  say(`Stopped ${place}. To go on: rollout train --output ${folder.path} --resume`);
+  printResult(folder.checkpointPath(run.training.step));
+}

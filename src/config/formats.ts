@@ -1,0 +1,10 @@
+/** The forms in which the app gives a run's weights. */
+import type { TrainConfig } from './schema.ts';
+import { isTableRun } from './verifiable-rl.ts';
+
+export type ExportFormat = 'adapter' | 'merged' | 'networks';
+
+export function formatsOf(config: TrainConfig): readonly ExportFormat[] {
+  if (isTableRun(config)) return ['networks'];
+  return config.use_peft ? ['adapter', 'merged'] : ['merged'];
+}

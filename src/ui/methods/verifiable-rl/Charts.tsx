@@ -1,0 +1,101 @@
+import { memo, type ReactElement } from 'react';
+import type { TableDetail } from '../../../methods/verifiable-rl/studio/types.ts';
+import { BarList } from '../../charts/BarList.tsx';
+import { ReliabilityChart } from '../../charts/ReliabilityChart.tsx';
+import { StepChart, type StepSeries } from '../../charts/StepChart.tsx';
+import { formatPercent } from '../../format.ts';
+import type { PanelProps } from '../panels.ts';
+import { heldOutChart, lineOf, stepsOf, whyNoDetail } from '../series.ts';
+import type { Stage } from '../stages.ts';
+import { CostChart } from './CostChart.tsx';
+import { Examples } from './Examples.tsx';
+import { FlowChart } from './FlowChart.tsx';
+import './verifiable-rl.css';
+
+type Detailed = Stage<TableDetail> & { readonly detail: TableDetail };
+
+const DetailCharts = memo(function DetailCharts({ stages }: Pick<PanelProps, 'stages'>): ReactElement {
+  const detailed = stages.filter((stage): stage is Detailed => stage.detail !== undefined);
+  const absent = whyNoDetail(stages, detailed);
+  const detail = detailed.at(-1)?.detail;
+  const slots = detail?.slotUse.toSorted((a, b) => b.share - a.share).map(({ slot }) => slot) ?? [];
+  const shares = ({ slotUse }: TableDetail): number[] =>
+    slots.map((name) => slotUse.find(({ slot }) => slot === name)?.share ?? NaN);
+  return (
+    <>
+      <FlowChart flow={detail?.flow} label={detail?.summary.label.column} absent={absent} />
+      {detail && <Examples detail={detail} />}
+      <BarList
+        title="Slots used"
+        hint="The share of held-out rows that revealed each."
+        absent={absent}
+        itemName="slot"
+        items={slots}
+        series={detailed.map((stage) => ({ ...stage, values: shares(stage.detail) }))}
+        format={formatPercent}
+      />
+      <ReliabilityChart
+        title="Calibration"
+        hint="Positive rows by probability; the diagonal is honest."
+        absent={absent}
+        series={detailed.map((stage) => ({ ...stage, bins: stage.detail.bins }))}
+      />
+    </>
+  );
+});
+
+export function VerifiableRlCharts(props: PanelProps): ReactElement {
+  const { run, stages } = props;
+  const [heldOut, steps] = [heldOutChart(props), stepsOf(run)];
+  const line = (name: string, label: string): StepSeries => lineOf(run, name, label);
+  const both = (name: string): StepSeries[] => [
+    { ...line(`eval_${name}`, 'held out'), isSparse: true },
+    line(name, 'training, with exploration'),
+  ];
+  return (
+    <>
+      <StepChart
+        {...heldOut}
+        title="Quality"
+        hint="On held-out rows. Up is better."
+        series={[line('eval_f05', 'F0.5'), line('eval_precision', 'precision'), line('eval_recall', 'recall')]}
+        share
+      />
+      <StepChart
+        {...steps}
+        title="Cost"
+        hint="Of the slots that a row reveals. Lower is better."
+        series={both('mean_cost')}
+        fromZero
+      />
+      <CostChart run={run} stage={stages.at(-1)} />
+      <DetailCharts stages={stages} />
+      <StepChart
+        {...steps}
+        title="Path length"
+        hint="Slots revealed before it stops."
+        series={both('mean_slots')}
+        fromZero
+      />
+      <StepChart
+        {...steps}
+        title="Reward"
+        hint="An episode's, less what its slots cost. Up is better."
+        series={[line('reward', 'reward')]}
+      />
+      <StepChart
+        {...steps}
+        title="Losses"
+        hint="The policy's chases a moving target, so it need not fall."
+        series={[line('classifier_loss', 'classifier'), line('policy_loss', 'policy')]}
+      />
+      <StepChart
+        {...steps}
+        title="Entropy"
+        hint="Nats a choice. Near 0, the policy has made up its mind."
+        series={[line('entropy', 'entropy')]}
+        fromZero
+      />
+    </>
+  );
+}

@@ -1,0 +1,29 @@
+/** The dialogs about tables that can open on any screen. */
+import { create } from 'zustand';
+import type { ModelFolder } from '../../workers/models/protocol.ts';
+
+export type Purpose = 'questions' | 'table' | 'score';
+
+export interface PurposeQuestion {
+  readonly names: readonly string[];
+  /** The likeliest first. */
+  readonly purposes: readonly Purpose[];
+  readonly answer: (purpose: Purpose | undefined) => void;
+}
+
+export interface ModelInUse {
+  /** A checkpoint's name, or a folder that was dropped. */
+  readonly model: string | ModelFolder;
+  /** Rows to score at once. */
+  readonly file?: File;
+  /** Tells one opening from the next. */
+  readonly turn: number;
+}
+
+export const useTableDialogs = create<{ readonly question?: PurposeQuestion; readonly inUse?: ModelInUse }>(() => ({}));
+
+let turns = 0;
+
+export function openTableModel(model: ModelInUse['model'], file?: File): void {
+  useTableDialogs.setState({ inUse: { model, file, turn: ++turns } });
+}

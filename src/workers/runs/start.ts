@@ -1,0 +1,69 @@
+/** What every run in a browser begins with: its config, and the place where it is kept. */
+import { InputError } from '../../base/errors.ts';
+import { checkTrainable, resolveConfig } from '../../config/resolve.ts';
+import type { TrainConfig } from '../../config/schema.ts';
+import { Recorder, type Habits, type Saveable } from '../../run-folder/recorder.ts';
+import { checkChanges, NEW_LENGTH, type StartingPoint } from '../../run-folder/resume.ts';
+import type { RunFacts } from '../../run-folder/run-file.ts';
+import { resolveDraft } from '../config/draft.ts';
+import { lazyDatabase, type LazyDatabase } from '../database.ts';
+import type { Origins } from '../protocol.ts';
+import { keepNewRun, keepStoredRun, type Keeping } from './keeping.ts';
+import type { Resume, RunRequest } from './protocol.ts';
+import type { PreparedRun } from './session.ts';
+import { infoOf } from './stored.ts';
+
+/** About what a closed tab costs. */
+const SAVE_EVERY_SECONDS = 15;
+
+interface Subject {
+  readonly title: string;
+  readonly name: string;
+  readonly config: TrainConfig;
+  readonly notices: readonly string[];
+  /** Set for a stored run. Without `step` it starts again. */
+  readonly stored?: { readonly keeping: Keeping; readonly facts: RunFacts; readonly step?: number };
+}
+
+export interface Start extends Subject, Pick<PreparedRun, 'keys'> {
+  readonly database: LazyDatabase;
+  readonly origins: Origins;
+}
+
+async function storedStart({ id, step: wanted, changes }: Resume, database: LazyDatabase): Promise<Subject> {
+  const { run, keeping } = await keepStoredRun(await database(), id);
+  const { title, folder, facts, checkpoints } = run;
+  // This fills in any key that is newer than the run.
+  const saved = { source: title, values: run.config };
+  const { config } = resolveConfig([saved, { source: 'Resume', values: changes ?? {} }]);
+  const { lengthChanged } = checkChanges(title, resolveConfig([saved]).config, config);
+  const step = wanted ?? checkpoints.at(-1)?.step;
+  if (wanted === undefined && run.state === 'finished' && step !== run.step) {
+    throw new InputError(`${title}: this run finished with no checkpoint of its last step, so it cannot go on.`);
+  }
+  const notices = [...facts.notices, ...(lengthChanged ? [NEW_LENGTH] : [])];
+  return { title, name: folder, config, notices, stored: { keeping, facts, step } };
+}
+
+export async function startOf(request: RunRequest): Promise<Start> {
+  const { hub, appUrl, judgeKeys = {} } = request;
+  const database = lazyDatabase();
+  const subject = 'draft' in request ? resolveDraft(request.draft) : await storedStart(request.resume, database);
+  checkTrainable(subject.config);
+  return { ...subject, database, origins: { hub, appUrl }, keys: { current: judgeKeys } };
+}
+
+/** Call it once every check has passed: only here does anything stored change. */
+export async function beginKeeping(
+  { title, name, config, notices, stored, database }: Start,
+  run: Saveable,
+  from: StartingPoint | undefined,
+  found: Omit<RunFacts, 'working_directory' | 'notices'>,
+  casesOf: Habits['casesOf'],
+): Promise<Pick<PreparedRun, 'info' | 'recorder' | 'keeping'>> {
+  const facts = { working_directory: '.', ...stored?.facts, ...found, notices: [...new Set(notices)] };
+  const keeping = stored?.keeping ?? (await keepNewRun(database, name, { title, config, facts, state: 'training' }));
+  const recorder = new Recorder(keeping.store, config, facts, { casesOf, everySeconds: SAVE_EVERY_SECONDS });
+  await recorder.begin(run, from);
+  return { info: infoOf({ title, folder: keeping.folder, config, facts, step: run.step }), recorder, keeping };
+}
