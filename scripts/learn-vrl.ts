@@ -45,8 +45,14 @@ async function heartFolds(): Promise<RunInputs[]> {
   const order = stream(SEEDS[0], 'split').shuffled(indices(whole.rows.length));
   return indices(FOLDS).map((fold) => ({
     slots,
-    train: someRows(whole, order.filter((_, place) => place % FOLDS !== fold)),
-    heldOut: someRows(whole, order.filter((_, place) => place % FOLDS === fold)),
+    train: someRows(
+      whole,
+      order.filter((_, place) => place % FOLDS !== fold),
+    ),
+    heldOut: someRows(
+      whole,
+      order.filter((_, place) => place % FOLDS === fold),
+    ),
   }));
 }
 

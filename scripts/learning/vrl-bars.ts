@@ -27,8 +27,14 @@ export function pointsTable(lines: Readonly<Record<string, readonly Point[]>>): 
       .join(' ± ');
   const rows = Object.entries(lines).map(([name, points]) => [
     name,
-    spread(points.map(({ f05 }) => f05), 3),
-    spread(points.map(({ meanCost }) => meanCost), 1),
+    spread(
+      points.map(({ f05 }) => f05),
+      3,
+    ),
+    spread(
+      points.map(({ meanCost }) => meanCost),
+      1,
+    ),
     mean(points.map(({ meanSlots }) => meanSlots)).toFixed(2),
   ]);
   return markdownTable(['', 'F0.5', 'Cost', 'Slots'], rows);

@@ -35,7 +35,7 @@ it('resumes exactly', async () => {
   cpSync(workspace.path('run'), workspace.path('copy'), { recursive: true });
   for (const name of ['final', 'checkpoint-4']) rmSync(workspace.path(`copy/${name}`), { recursive: true });
   await workspace.succeeds(['train', '--output', 'copy', '--resume']);
-  for (const file of ['metrics.jsonl', 'final/model.safetensors']) {
+  for (const file of ['metrics.jsonl', 'final/policy.safetensors', 'final/classifier.safetensors']) {
     expect(readFileSync(workspace.path(`copy/${file}`)).equals(readFileSync(workspace.path(`run/${file}`))), file).toBe(
       true,
     );

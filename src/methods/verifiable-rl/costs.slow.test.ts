@@ -12,10 +12,22 @@ const CONFIG = {
   ...SMALL,
   ...OPTIONS,
   ...{ reward_tp: 0, reward_fp: -8, reward_fn: -8, clf_threshold: 0.5, predict_threshold: 0.5, step_penalty: 0 },
-  ...{ min_queries: 0, predict_min_queries: 0, tau_info: 0.5, eps: 0.3, policy_hidden: 16, policy_lr: 0.02, n_iterations: 8 },
+  ...{
+    min_queries: 0,
+    predict_min_queries: 0,
+    tau_info: 0.5,
+    eps: 0.3,
+    policy_hidden: 16,
+    policy_lr: 0.02,
+    n_iterations: 8,
+  },
 };
 
-async function pathsAt(costs: readonly number[], changes: Partial<VerifiableRLConfig>, y = signs): Promise<QueryResult[]> {
+async function pathsAt(
+  costs: readonly number[],
+  changes: Partial<VerifiableRLConfig>,
+  y = signs,
+): Promise<QueryResult[]> {
   const slots = names.map((name, slot) => ({ name, cost: costs[slot] }));
   const model = new VerifiableRL(slots, { config: { ...CONFIG, ...changes }, randomState: 1 });
   const pretraining = { epochs: 60, lr: 0.03, batchSize: 30, curriculum: [{ min_k: 1, max_k: 3, frac: 1 }] };
@@ -23,7 +35,8 @@ async function pathsAt(costs: readonly number[], changes: Partial<VerifiableRLCo
   return (await model.fit(FEATURES, y, { pretrainedClassifier })).predictPaths(FEATURES);
 }
 
-const use = (results: QueryResult[], slot: string): number => mean(results.map(({ slotsUsed }) => Number(slotsUsed.includes(slot))));
+const use = (results: QueryResult[], slot: string): number =>
+  mean(results.map(({ slotsUsed }) => Number(slotsUsed.includes(slot))));
 const length = (results: QueryResult[]): number => mean(results.map(({ slotsUsed }) => slotsUsed.length));
 
 describe.each([false, true])('slot costs, with expected_return %s', (expected_return) => {

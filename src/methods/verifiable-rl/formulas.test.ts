@@ -21,16 +21,32 @@ const value = fc.double({ min: -1e4, max: 1e4, noNaN: true });
 
 describe("the specification's vectors", () => {
   it.each([
-    [[3.8, -1.2, -0.45, 4], [0.565798, 0.003812, 0.008071, 0.422319]],
-    [[3.8, -1.2, -0.45, -Infinity], [0.97943, 0.006599, 0.013971, 0]],
-    [[-0.1, -0.1, -5.1, 0], [0.332214, 0.332214, 0.002238, 0.333333]],
+    [
+      [3.8, -1.2, -0.45, 4],
+      [0.565798, 0.003812, 0.008071, 0.422319],
+    ],
+    [
+      [3.8, -1.2, -0.45, -Infinity],
+      [0.97943, 0.006599, 0.013971, 0],
+    ],
+    [
+      [-0.1, -0.1, -5.1, 0],
+      [0.332214, 0.332214, 0.002238, 0.333333],
+    ],
   ])('the target of %j', (values, target) => {
     expect(policyTarget(values, DEFAULTS)).toEqual(close(target));
   });
 
   it("STOP's target for each outcome", () => {
-    const outcomes = [[0.3, 1], [0.29, 0], [0.29, 1], [0.3, 0]];
-    const stops = outcomes.map(([probability, label]) => policyTarget([0, terminalReward(probability, label, DEFAULTS)], DEFAULTS)[1]);
+    const outcomes = [
+      [0.3, 1],
+      [0.29, 0],
+      [0.29, 1],
+      [0.3, 0],
+    ];
+    const stops = outcomes.map(
+      ([probability, label]) => policyTarget([0, terminalReward(probability, label, DEFAULTS)], DEFAULTS)[1],
+    );
     expect(stops).toEqual(close([0.422319, 0.333333, 0.326318, 0.017668]));
   });
 
@@ -43,9 +59,14 @@ describe("the specification's vectors", () => {
     expect(nudged([0.2, 0.2, 0.6], [0, 1], 0, DEFAULTS.llm_bias)).toEqual(close([0.222222, 0.177778, 0.6]));
   });
 
-  it.each([[50, [16, 20, 14]], [10, [4, 4, 2]]])("the curriculum's phases over %i epochs", (epochs, lengths) => {
+  it.each([
+    [50, [16, 20, 14]],
+    [10, [4, 4, 2]],
+  ])("the curriculum's phases over %i epochs", (epochs, lengths) => {
     const phases = defaultCurriculum(5);
-    expect(phases.map((phase) => indices(epochs).filter((epoch) => phaseAt(phases, epoch, epochs) === phase).length)).toEqual(lengths);
+    expect(
+      phases.map((phase) => indices(epochs).filter((epoch) => phaseAt(phases, epoch, epochs) === phase).length),
+    ).toEqual(lengths);
   });
 
   it("VCBench's parameters, and the updates of 240 rows", () => {
@@ -61,7 +82,10 @@ describe('rollouts and targets', () => {
   });
 
   it('charges only for slots revealed after the root, and guards STOP by distinct slots', () => {
-    const rollouts = [{ first: 1, mask: 3n, depth: 1, repeats: 0, probability: 1 }, { first: 1, mask: 7n, depth: 2, repeats: 0, probability: 0 }];
+    const rollouts = [
+      { first: 1, mask: 3n, depth: 1, repeats: 0, probability: 1 },
+      { first: 1, mask: 7n, depth: 2, repeats: 0, probability: 0 },
+    ];
     const root = { row: 0, mask: 1n, policy: [], probability: 1, rollouts };
     const config = { ...DEFAULTS, slot_costs: true, step_penalty: 0, min_queries: 1 };
     expect(actionValues(root, 1, [100, 1, 2], config)).toEqual([-Infinity, (3 - 3.25) / 2, -Infinity, 4]);
@@ -86,11 +110,16 @@ describe('rollouts and targets', () => {
 describe('the policy', () => {
   it('never draws a masked slot', () => {
     const draw = fc.double({ min: 0, max: 1, maxExcluded: true, noNaN: true });
-    const property = fc.property(fc.array(value, { minLength: 5, maxLength: 5 }), fc.subarray(indices(4)), draw, (logits, revealed, at) => {
-      const policy = policyOf(Float32Array.from(logits), maskOf(revealed), { mask_revealed: true });
-      expect(sum(policy)).toBeCloseTo(1, 9);
-      expect(revealed).not.toContain(drawn(policy, at));
-    });
+    const property = fc.property(
+      fc.array(value, { minLength: 5, maxLength: 5 }),
+      fc.subarray(indices(4)),
+      draw,
+      (logits, revealed, at) => {
+        const policy = policyOf(Float32Array.from(logits), maskOf(revealed), { mask_revealed: true });
+        expect(sum(policy)).toBeCloseTo(1, 9);
+        expect(revealed).not.toContain(drawn(policy, at));
+      },
+    );
     fc.assert(property, SEEDED);
   });
 
@@ -101,9 +130,16 @@ describe('the policy', () => {
 });
 
 it('lays slots end to end, with zeros for the hidden and then the mask bits', () => {
-  const cases = casesToPredict({ slots: [{ name: 'a' }, { name: 'b' }], config: DEFAULTS, features: [[[1, 2]], [[3]]] });
+  const cases = casesToPredict({
+    slots: [{ name: 'a' }, { name: 'b' }],
+    config: DEFAULTS,
+    features: [[[1, 2]], [[3]]],
+  });
   const vector = (mask_bits: boolean): number[] => [...stateVectors(cases, [{ row: 0, mask: 2n }], { mask_bits })];
-  expect([vector(false), vector(true)]).toEqual([[0, 0, 3], [0, 0, 3, 0, 1]]);
+  expect([vector(false), vector(true)]).toEqual([
+    [0, 0, 3],
+    [0, 0, 3, 0, 1],
+  ]);
 });
 
 it("reveals every count within a phase's clamped range, and no other", () => {
@@ -114,7 +150,10 @@ it("reveals every count within a phase's clamped range, and no other", () => {
 });
 
 it('restores a replay buffer with masks of any width, and draws without replacement', () => {
-  const example = fc.record({ row: fc.nat(1e6), mask: fc.bigInt(0n, 2n ** 70n - 1n), target: fc.tuple(fc.float({ noNaN: true })) }, { noNullPrototype: true });
+  const example = fc.record(
+    { row: fc.nat(1e6), mask: fc.bigInt(0n, 2n ** 70n - 1n), target: fc.tuple(fc.float({ noNaN: true })) },
+    { noNullPrototype: true },
+  );
   const property = fc.property(fc.array(example), (examples) => {
     const [first, second] = [new Replay(0, 70, 1), new Replay(0, 70, 1)];
     first.add(examples);

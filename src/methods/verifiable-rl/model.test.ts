@@ -29,7 +29,13 @@ describe('checks', () => {
     expect(construct).toThrow(message);
   });
 
-  const [a, b] = [[[1], [2]], [[1, 2], [3, 4]]];
+  const [a, b] = [
+    [[1], [2]],
+    [
+      [1, 2],
+      [3, 4],
+    ],
+  ];
   it.each([
     ['text', [0, 1], 'X must be a mapping'],
     [{ s0: a, s1: a }, [0, 1], 'no slot "s2"'],
@@ -58,7 +64,9 @@ describe('checks', () => {
     await expect(small().predict([])).rejects.toThrow(NotFittedError);
     expect(() => small().save()).toThrow(NotFittedError);
     await expect(small().fit(X, y, { profiles: ['one'] })).rejects.toThrow('1 profiles for 40 rows');
-    await expect(small({ config: { revealed_text_only: true } }).fit(X, y, { profiles: y.map(String) })).rejects.toThrow('one for each slot');
+    await expect(
+      small({ config: { revealed_text_only: true } }).fit(X, y, { profiles: y.map(String) }),
+    ).rejects.toThrow('one for each slot');
     const model = await small().fit(X, y);
     await expect(model.predict([[], [], []])).rejects.toThrow('no rows');
     await expect(model.predict([a, a, b])).rejects.toThrow('width of 2, not 1');
@@ -80,13 +88,17 @@ describe('fit', () => {
     expect([model.stateDim, model.isFitted, onUpdate.mock.calls.length]).toEqual([3, true, 10]);
     const byName = { extra: [], s2: X[2], s1: X[1], s0: X[0].map((row) => Float64Array.from(row)) };
     expect(await (await model.fit(byName, y)).predictProba(X)).toEqual(first);
-    expect(await (await small({ config: { n_iterations: 2 }, randomState: 2 }).fit(X, y)).predictProba(X)).not.toEqual(first);
+    expect(await (await small({ config: { n_iterations: 2 }, randomState: 2 }).fit(X, y)).predictProba(X)).not.toEqual(
+      first,
+    );
   });
 });
 
 describe('prediction', () => {
   const withConfig = (config: object): Promise<VerifiableRL> =>
-    VerifiableRL.load(filesOf(withKeys(FIXTURE, 'meta.json', { config: { policy_hidden: 12, clf_hidden: 10, ...config } })));
+    VerifiableRL.load(
+      filesOf(withKeys(FIXTURE, 'meta.json', { config: { policy_hidden: 12, clf_hidden: 10, ...config } })),
+    );
 
   it('counts repeats towards predict_min_queries, and lists each slot used once', async () => {
     const results = await (await withConfig({ predict_min_queries: 4 })).predictPaths(EXPECTED.features);
@@ -94,7 +106,9 @@ describe('prediction', () => {
       expect([-1, 4]).toContain(decisionPath.indexOf('stop'));
       expect(slotsUsed).toEqual([...new Set(decisionPath)].filter((name) => name !== 'stop'));
     }
-    expect(results.some(({ decisionPath, slotsUsed }) => decisionPath[4] === 'stop' && slotsUsed.length < 4)).toBe(true);
+    expect(results.some(({ decisionPath, slotsUsed }) => decisionPath[4] === 'stop' && slotsUsed.length < 4)).toBe(
+      true,
+    );
   });
 
   it('repeats no slot under mask_revealed, and stops once all are revealed', async () => {
@@ -115,7 +129,14 @@ describe('prediction', () => {
 it('describes every setting, and loads TensorFlow.js only lazily', async () => {
   expect(Object.entries(settingKeys).filter(([, kind]) => !kind.description)).toEqual([]);
   const entry = packagePath('src/methods/verifiable-rl/index.ts');
-  const { metafile } = await build({ entryPoints: [entry], bundle: true, packages: 'external', write: false, metafile: true, format: 'esm' });
+  const { metafile } = await build({
+    entryPoints: [entry],
+    bundle: true,
+    packages: 'external',
+    write: false,
+    metafile: true,
+    format: 'esm',
+  });
   const eager = new Set(Object.keys(metafile.inputs).filter((path) => path.endsWith('verifiable-rl/index.ts')));
   for (const file of eager) {
     for (const { path, kind } of metafile.inputs[file]?.imports ?? []) if (kind === 'import-statement') eager.add(path);

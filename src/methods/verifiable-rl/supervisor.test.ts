@@ -10,7 +10,12 @@ import { OPTIONS, signCases, signTask, SMALL } from './testing.ts';
 const TIED = [0.3, 0.295, 0.005, 0.4];
 
 describe('advice', () => {
-  async function advised(policy: number[], mask: bigint, choice: string | null, changes = {}): Promise<{ asked: unknown[]; policy: number[] }> {
+  async function advised(
+    policy: number[],
+    mask: bigint,
+    choice: string | null,
+    changes = {},
+  ): Promise<{ asked: unknown[]; policy: number[] }> {
     const config = resolveConfig(changes);
     const prefer = vi.fn<ActionSupervisor['prefer']>(() => choice);
     const advice = adviceOf({ prefer }, { ...signCases(3, 9, config), profiles: [['zero', 'one', 'two']] }, config)!;
@@ -31,7 +36,10 @@ describe('advice', () => {
   });
 
   it('is shown only revealed text, and cannot bring back a masked slot', async () => {
-    const { asked, policy } = await advised([0.3, 0.3, 0, 0.4], 4n, 's2', { revealed_text_only: true, mask_revealed: true });
+    const { asked, policy } = await advised([0.3, 0.3, 0, 0.4], 4n, 's2', {
+      revealed_text_only: true,
+      mask_revealed: true,
+    });
     expect(asked).toEqual([[new Set(['s2']), ['s0', 's1'], 'two']]);
     expect(policy[2]).toBe(0);
   });
@@ -47,24 +55,35 @@ describe('advice', () => {
     // Once a step at most: no rollout asks.
     expect(prefer.mock.calls.length).toBeGreaterThanOrEqual(10);
     expect(prefer.mock.calls.length).toBeLessThanOrEqual(20);
-    expect((await model.predictPaths(X, y.map(String))).map(({ slotsUsed }) => slotsUsed[0])).toEqual(y.map(() => 's2'));
+    expect((await model.predictPaths(X, y.map(String))).map(({ slotsUsed }) => slotsUsed[0])).toEqual(
+      y.map(() => 's2'),
+    );
   });
 });
 
 describe('the LLM supervisor', () => {
   const replying = (text: string, name = 'model'): ChatModel => ({
     name,
-    complete: vi.fn<ChatModel['complete']>((requests) => Promise.resolve(requests.map(() => ({ text, promptTokens: 5, completionTokens: 1 })))),
+    complete: vi.fn<ChatModel['complete']>((requests) =>
+      Promise.resolve(requests.map(() => ({ text, promptTokens: 5, completionTokens: 1 }))),
+    ),
   });
 
   it("asks through the judges' client, caches, and counts tokens", async () => {
     const server = await serveJudge(() => 'Here:\n```json\n{"prefer": ["a", "nonsense", "d"]}\n```');
-    const supervisor = new LLMActionSupervisor([{ name: 'remote', complete: endpointJudge({ baseUrl: server.baseUrl, model: 'm' }) }]);
+    const supervisor = new LLMActionSupervisor([
+      { name: 'remote', complete: endpointJudge({ baseUrl: server.baseUrl, model: 'm' }) },
+    ]);
     const answers = await Promise.all(
-      [['b', 'a'], ['a', 'b']].map((observed) => supervisor.prefer(new Set(observed), ['a', 'c', 'd'], 'A cough.')),
+      [
+        ['b', 'a'],
+        ['a', 'b'],
+      ].map((observed) => supervisor.prefer(new Set(observed), ['a', 'c', 'd'], 'A cough.')),
     ).finally(() => server.close());
     expect(answers).toEqual(['d', 'd']);
-    expect(server.requests.map(({ question }) => question)).toEqual(['The case:\nA cough.\n\nObserved slots: a, b\n\nRemaining slots:\n- c\n- d']);
+    expect(server.requests.map(({ question }) => question)).toEqual([
+      'The case:\nA cough.\n\nObserved slots: a, b\n\nRemaining slots:\n- c\n- d',
+    ]);
     expect([...supervisor.tokenUsage]).toEqual([['remote', { requests: 1, promptTokens: 10, completionTokens: 2 }]]);
   });
 
@@ -78,7 +97,11 @@ describe('the LLM supervisor', () => {
 
   it('sends no more at once than its limit, with its instructions and temperature', async () => {
     const model = replying('{"prefer": []}');
-    const supervisor = new LLMActionSupervisor([model], { concurrency: 2, instructions: 'Be brief.', temperature: 0.5 });
+    const supervisor = new LLMActionSupervisor([model], {
+      concurrency: 2,
+      instructions: 'Be brief.',
+      temperature: 0.5,
+    });
     await Promise.all([...'vwxyz'].map((profile) => supervisor.prefer(new Set(), ['a'], profile)));
     const batches = vi.mocked(model.complete).mock.calls.map(([requests]) => requests);
     expect(batches.map(({ length }) => length)).toEqual([2, 2, 1]);
@@ -88,7 +111,10 @@ describe('the LLM supervisor', () => {
   it('falls back to the next model, and passes on the last failure without caching it', async () => {
     const flaky = replying('{"prefer": ["a"]}', 'flaky');
     vi.mocked(flaky.complete).mockRejectedValueOnce(new Error('Still down'));
-    const supervisor = new LLMActionSupervisor([{ name: 'down', complete: () => Promise.reject(new Error('Down')) }, flaky]);
+    const supervisor = new LLMActionSupervisor([
+      { name: 'down', complete: () => Promise.reject(new Error('Down')) },
+      flaky,
+    ]);
     await expect(supervisor.prefer(new Set(), ['a'], '')).rejects.toThrow('Still down');
     expect(await supervisor.prefer(new Set(), ['a'], '')).toBe('a');
     expect([...supervisor.tokenUsage.keys()]).toEqual(['flaky']);

@@ -158,7 +158,14 @@ export function testBackend(backend: Backend): void {
   );
 
   it.each([5, 40])('reads back once an update and leaks no tensor, with %i slots', async (slotCount) => {
-    const config = resolveConfig({ ...SMALL, ...OPTIONS, max_steps: 2, n_rollouts: 1, clf_sample: 64, clf_target_update_every: 2 });
+    const config = resolveConfig({
+      ...SMALL,
+      ...OPTIONS,
+      max_steps: 2,
+      n_rollouts: 1,
+      clf_sample: 64,
+      clf_target_update_every: 2,
+    });
     const device = (await openDevice(backend))!;
     const before = tf.memory().numTensors;
     const trainer = new Trainer(device, { cases: signCases(slotCount, 35, config), config, seed: 1 });

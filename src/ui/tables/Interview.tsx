@@ -51,6 +51,11 @@ function Question({
   );
 }
 
+/** The box that had the focus has just gone. */
+function focusFirst(fields: HTMLElement | null): void {
+  fields?.querySelector<HTMLElement>('input, select')?.focus();
+}
+
 export function Interview({ worker, summary, doing }: OpenModel): ReactElement {
   const start = useLoaded(useCallback(() => worker.call((api) => api.next({})), [worker]));
   const [turns, setTurns] = useState<readonly Turn[]>([]);
@@ -99,7 +104,7 @@ export function Interview({ worker, summary, doing }: OpenModel): ReactElement {
           </>
         )}
       </p>
-      <div className="interview-fields" key={turns.length}>
+      <div className="interview-fields" key={turns.length} ref={turns.length > 0 ? focusFirst : undefined}>
         {ask?.questions.map((question, index) => (
           <Question key={question.column} question={question} name={`cell-${index}`} />
         ))}

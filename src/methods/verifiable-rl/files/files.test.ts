@@ -31,23 +31,35 @@ describe("PyTorch's files", () => {
   it('keeps plain values', async () => {
     const contents = (await openTorchFile(fixture('final_model.pt'))).contents as Map<string, unknown>;
     const metrics = new Map(Object.entries({ f05: 0.37, done: true, note: null, shape: [1, 2, 3] }));
-    expect(['step', 'epoch', 'extra'].map((key) => contents.get(key))).toEqual([2 ** 40, -1, new Map(Object.entries({ thresholds: [0.3], metrics }))]);
+    expect(['step', 'epoch', 'extra'].map((key) => contents.get(key))).toEqual([
+      2 ** 40,
+      -1,
+      new Map(Object.entries({ thresholds: [0.3], metrics })),
+    ]);
   });
 
   it('finds a pretrained classifier under either key or bare, and follows strides', async () => {
     const saved = await folderOf((await VerifiableRL.load(filesOf(FIXTURE))).save());
     const bare = sourceOf('classifier.safetensors', saved['classifier.safetensors']!);
     const tensors = await readAll(await openSafetensors(bare));
-    for (const given of [fixture('pretrained_classifier.pt'), fixture('model.pt'), bare, { state_dict: Object.fromEntries(tensors) }]) {
+    for (const given of [
+      fixture('pretrained_classifier.pt'),
+      fixture('model.pt'),
+      bare,
+      { state_dict: Object.fromEntries(tensors) },
+    ]) {
       expect(await classifierIn(given, fitted.layout, fitted.config)).toEqual(fitted.classifier);
     }
   });
 
   it('refuses slots with no widths, an absent network, and shapes that the config does not have', async () => {
-    const refusal = (...given: Parameters<typeof VerifiableRL.fromStateDicts>): Promise<string> => refusalOf(() => VerifiableRL.fromStateDicts(...given));
+    const refusal = (...given: Parameters<typeof VerifiableRL.fromStateDicts>): Promise<string> =>
+      refusalOf(() => VerifiableRL.fromStateDicts(...given));
     expect(await refusal(fixture('model.pt'), Object.keys(WIDTHS), { config })).toContain('width of every slot');
     expect(await refusal(fixture('pretrained_classifier.pt'), WIDTHS, { config })).toContain('has no policy');
-    expect(await refusal(fixture('model.pt'), WIDTHS)).toContain('net.0.weight has the shape [12, 8], and the slots and the config need [512, 8]');
+    expect(await refusal(fixture('model.pt'), WIDTHS)).toContain(
+      'net.0.weight has the shape [12, 8], and the slots and the config need [512, 8]',
+    );
   });
 
   it.each([
@@ -94,12 +106,18 @@ describe('the unpickler', () => {
 });
 
 describe('a saved model', () => {
-  const resaved = async (folder: Folder): Promise<Folder> => folderOf((await VerifiableRL.load(filesOf(folder))).save());
+  const resaved = async (folder: Folder): Promise<Folder> =>
+    folderOf((await VerifiableRL.load(filesOf(folder))).save());
 
   it("loads again, with upstream's names and only its 35 keys", async () => {
     const saved = await resaved(FIXTURE);
     expect((await readSavedModel(filesOf(saved))).fitted).toEqual(fitted);
-    expect(jsonIn(saved, 'meta.json')).toMatchObject({ format_version: 1, slot_dims: WIDTHS, device: 'cpu', random_state: 8 });
+    expect(jsonIn(saved, 'meta.json')).toMatchObject({
+      format_version: 1,
+      slot_dims: WIDTHS,
+      device: 'cpu',
+      random_state: 8,
+    });
     expect(jsonIn(saved, 'meta.json').config).toEqual(jsonIn(FIXTURE, 'meta.json').config);
     expect(Object.keys(jsonIn(saved, 'meta.json').config as object)).toHaveLength(35);
     const { tensors } = await openSafetensors(sourceOf('policy', saved['policy.safetensors']!));
@@ -109,7 +127,9 @@ describe('a saved model', () => {
 
   it('keeps an option that is on, the costs, and the order of names that look like numbers', async () => {
     const slots = { slot_names: ['9', '2', 'x', '1'], slot_dims: { 9: 3, 2: 2, x: 2, 1: 1 }, slot_costs: [1, 2, 3, 4] };
-    const saved = await resaved(withKeys(FIXTURE, 'meta.json', { ...slots, config: { ...config, mask_revealed: true } }));
+    const saved = await resaved(
+      withKeys(FIXTURE, 'meta.json', { ...slots, config: { ...config, mask_revealed: true } }),
+    );
     expect((await readSavedModel(filesOf(saved))).fitted).toMatchObject({
       layout: { names: slots.slot_names, widths: [3, 2, 2, 1], costs: slots.slot_costs },
       config: { mask_revealed: true, mask_bits: false },

@@ -13,7 +13,15 @@ it.each([
 ])('a model trained under %s loads in PyTorch, with the same probabilities and paths', async (_, options) => {
   const { features } = EXPECTED;
   const y = features.exec.map(([first], row) => Number(first + features.edu[row][0] > 0));
-  const config = { ...options, policy_hidden: 32, clf_hidden: 16, policy_lr: 0.01, n_iterations: 10, n_rollouts: 2, eps: 0.5 };
+  const config = {
+    ...options,
+    policy_hidden: 32,
+    clf_hidden: 16,
+    policy_lr: 0.01,
+    n_iterations: 10,
+    n_rollouts: 2,
+    eps: 0.5,
+  };
   const model = new VerifiableRL(Object.keys(features), { config, randomState: 1 });
   await model.fit(features, y, { pretrainedClassifier: await model.pretrainClassifier(features, y, { lr: 0.01 }) });
   const folder = await mkdtemp(join(tmpdir(), 'vrl-'));

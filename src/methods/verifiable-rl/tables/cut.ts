@@ -22,7 +22,10 @@ export function bestCut(numbers: readonly (number | undefined)[], labels: ArrayL
     if (sorted[below].number === sorted[below - 1].number || mixed >= least) continue;
     const errors = below - ones + (positives - ones);
     least = mixed;
-    best = { at: sorted[below - 1].number / 2 + sorted[below].number / 2, errors: Math.min(errors, sorted.length - errors) };
+    best = {
+      at: sorted[below - 1].number / 2 + sorted[below].number / 2,
+      errors: Math.min(errors, sorted.length - errors),
+    };
   }
   return best;
 }

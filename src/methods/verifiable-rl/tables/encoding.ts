@@ -20,9 +20,14 @@ const common = {
 export const encodingSchema = z.discriminatedUnion('kind', [
   /** A number's feature is interpolated between `features`, which belong to the rising `knots`. */
   z
-    .object({ kind: z.literal('numeric'), ...common, knots: z.array(z.number()).min(1), features: z.array(z.number()),
-/** A second feature says which side of this it is on. Networks are slow to learn a sharp step. */
-cut: z.number().optional() })
+    .object({
+      kind: z.literal('numeric'),
+      ...common,
+      knots: z.array(z.number()).min(1),
+      features: z.array(z.number()),
+      /** A second feature says which side of this it is on. Networks are slow to learn a sharp step. */
+      cut: z.number().optional(),
+    })
     .refine(({ knots, features }) => knots.length === features.length, 'expected a feature for each knot'),
   /** A feature for each of `values`. Any other value sets none. */
   z.object({ kind: z.literal('category'), ...common, values: z.array(z.string()).min(1) }),
@@ -85,7 +90,12 @@ async function embedded(table: CaseTable, column: string, embed?: Embed, width?:
   throw new DataError(`${place}, and the embedding model did not give ${length ?? 'some'} finite numbers for each.`);
 }
 
-export async function fitEncoding(table: CaseTable, column: string, labels: Uint8Array, embed?: Embed): Promise<Encoding> {
+export async function fitEncoding(
+  table: CaseTable,
+  column: string,
+  labels: Uint8Array,
+  embed?: Embed,
+): Promise<Encoding> {
   const cells = cellsOf(table, column);
   const values = valueCounts(cells);
   if (values.length === 0) throw new DataError(`${table.name}: ${quote(column)} is empty in every training row.`);

@@ -16,7 +16,11 @@ import { defaultSlots, readSlotsFile, slotsFileText } from './slots-file.ts';
 
 const SEEDED = { seed: 8 };
 const CLINIC = clinicTable(100);
-const columnOf = (...cells: string[]): CaseTable => ({ name: 't.csv', columns: ['x'], rows: cells.map((cell) => [cell]) });
+const columnOf = (...cells: string[]): CaseTable => ({
+  name: 't.csv',
+  columns: ['x'],
+  rows: cells.map((cell) => [cell]),
+});
 
 function clinicWith(column: string, cellOf: (isIll: boolean, row: number) => string): CaseTable {
   const rows = CLINIC.rows.map((row, index) => [cellOf(row.at(-1) === 'yes', index), ...row]);
@@ -27,14 +31,22 @@ describe('reading', () => {
   const rowsIn = async (text: string): Promise<unknown> => (await readCaseTable(memoryFile('t.csv', text))).rows;
 
   it('writes numbers plainly, and settles a doubtful column by the others', async () => {
-    expect(await rowsIn('a;b;c\n0,5;1.250;x\n?;2;y\n')).toEqual([['0.5', '1250', 'x'], ['?', '2', 'y']]);
-    expect(await rowsIn('a,b\n0.5,"1,250"\n1.0,1.125\n')).toEqual([['0.5', '1250'], ['1', '1.125']]);
+    expect(await rowsIn('a;b;c\n0,5;1.250;x\n?;2;y\n')).toEqual([
+      ['0.5', '1250', 'x'],
+      ['?', '2', 'y'],
+    ]);
+    expect(await rowsIn('a,b\n0.5,"1,250"\n1.0,1.125\n')).toEqual([
+      ['0.5', '1250'],
+      ['1', '1.125'],
+    ]);
   });
 
   it('names the line of a row or a number that cannot be read', async () => {
     expect(await refusalOf(() => rowsIn('a,b\n1,2\n3,4\n5,6,7\n'))).toContain('t.csv, line 4: has 3 cells');
     const doubtful = await readCaseTable(memoryFile('t.csv', 'a;b\n1;x\n1,250;y\n'));
-    expect(await refusalOf(() => fitEncoding(doubtful, 'a', Uint8Array.of(0, 1)))).toContain('t.csv, line 3: "a" holds numbers, and "1,250" is not clearly one');
+    expect(await refusalOf(() => fitEncoding(doubtful, 'a', Uint8Array.of(0, 1)))).toContain(
+      't.csv, line 3: "a" holds numbers, and "1,250" is not clearly one',
+    );
   });
 });
 
@@ -43,7 +55,9 @@ describe('a profile', () => {
     const profile = profileTable(clinicWith('note', (_, row) => `seen in room ${row} today`));
     expect(profile).toMatchObject({ label: 'admit', positive: 'yes', rows: 100 });
     expect(profile.columns.slice(0, 4).map(({ kind }) => kind)).toEqual(['text', 'category', 'category', 'numeric']);
-    expect(profile.columns.flatMap(({ name, flag }) => (flag ? [[name, flag.kind]] : []))).toEqual([['patient_id', 'id']]);
+    expect(profile.columns.flatMap(({ name, flag }) => (flag ? [[name, flag.kind]] : []))).toEqual([
+      ['patient_id', 'id'],
+    ]);
     expect(defaultSlots(profile).map(({ name }) => name)).toEqual(['note', ...CLINIC.columns.slice(1, -1)]);
   });
 
@@ -61,7 +75,9 @@ describe('a profile', () => {
 describe('a slots file', () => {
   it('reads back what is written, and takes a lone column and no cost', async () => {
     expect(await readSlotsFile(memoryFile('s.json', slotsFileText(CLINIC_SLOTS)))).toEqual(CLINIC_SLOTS);
-    expect(await readSlotsFile(memoryFile('s.json', '\uFEFF[{"name": "a", "columns": "x"}]'))).toEqual([{ name: 'a', columns: ['x'], cost: 1 }]);
+    expect(await readSlotsFile(memoryFile('s.json', '\uFEFF[{"name": "a", "columns": "x"}]'))).toEqual([
+      { name: 'a', columns: ['x'], cost: 1 },
+    ]);
   });
 
   it.each([
@@ -69,7 +85,10 @@ describe('a slots file', () => {
     ['[{"name": "a", "columns": ["x"], "costs": 2}]', '"costs"'],
     ['[{"name": "a", "columns": ["x"], "cost": -2}]', 'a number of at least 0'],
     ['[{"name": "stop", "columns": ["x"]}]', 'Rename it'],
-    ['[{"name": "a", "columns": ["x"]}, {"name": "b", "columns": ["x"]}]', 'column "x" is in slot "a", and again in "b"'],
+    [
+      '[{"name": "a", "columns": ["x"]}, {"name": "b", "columns": ["x"]}]',
+      'column "x" is in slot "a", and again in "b"',
+    ],
   ])('refuses %s', async (text, message) => {
     expect(await refusalOf(() => readSlotsFile(memoryFile('s.json', text)))).toContain(message);
   });
@@ -77,11 +96,24 @@ describe('a slots file', () => {
 
 describe('an encoding', () => {
   const encoded = async (train: CaseTable, table: CaseTable, embed?: Embed): Promise<number[]> => [
-    ...(await encode(table, [await fitEncoding(train, 'x', Uint8Array.from(train.rows, (_, row) => row % 2), embed)], embed)),
+    ...(await encode(
+      table,
+      [
+        await fitEncoding(
+          train,
+          'x',
+          Uint8Array.from(train.rows, (_, row) => row % 2),
+          embed,
+        ),
+      ],
+      embed,
+    )),
   ];
 
   it('gives a category a feature, an unseen one none, and a missing cell its mark', async () => {
-    expect(await encoded(columnOf('b', 'a', 'A', '?'), columnOf(' a', 'B', 'c', ''))).toEqual([1, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 1]);
+    expect(await encoded(columnOf('b', 'a', 'A', '?'), columnOf(' a', 'B', 'c', ''))).toEqual([
+      1, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 1,
+    ]);
   });
 
   it('marks the side of the cut that best separates the classes', async () => {
@@ -92,7 +124,10 @@ describe('an encoding', () => {
   it('keeps the order of numbers, within bounds, whatever the outliers', async () => {
     const numbers = fc.array(fc.double({ noNaN: true, noDefaultInfinity: true }), { minLength: 1, maxLength: 200 });
     const property = fc.asyncProperty(numbers, numbers, async (train, others) => {
-      const features = await encoded(columnOf(...train.map(String)), columnOf(...others.toSorted((a, b) => a - b).map(String)));
+      const features = await encoded(
+        columnOf(...train.map(String)),
+        columnOf(...others.toSorted((a, b) => a - b).map(String)),
+      );
       const ranks = features.filter((_, at) => at % (features.length / others.length) === 0);
       expect(ranks).toEqual(ranks.toSorted((a, b) => a - b));
       expect(features.every((feature) => Math.abs(feature) < 4)).toBe(true);
@@ -106,7 +141,9 @@ describe('an encoding', () => {
     expect(await encoded(texts, texts, embed)).toEqual([-1, 0, 0, 1, 0, 0, 0, 0, 1]);
     expect(await refusalOf(() => encoded(texts, texts))).toContain('needs an embedding model');
     const encoding = await fitEncoding(texts, 'x', new Uint8Array(3), embed);
-    expect(await refusalOf(() => encode(texts, [encoding], (all) => Promise.resolve(all.map(() => Float32Array.of(1)))))).toContain('did not give 2');
+    expect(
+      await refusalOf(() => encode(texts, [encoding], (all) => Promise.resolve(all.map(() => Float32Array.of(1))))),
+    ).toContain('did not give 2');
   });
 });
 
@@ -125,13 +162,21 @@ describe('preparing a run', () => {
     const { train, heldOut, notices } = await prepare({ train: { ...CLINIC, rows } });
     const [kept, held] = [train, heldOut].map(({ labels }) => labels.filter(Boolean).length);
     expect([train.count + heldOut.count, held]).toEqual([100, Math.round(0.2 * (kept + held))]);
-    expect(notices.join('\n')).toMatch(/whether "admit" is "yes".*\n.*1 of its rows have no label.*\n"patient_id" is left out/);
+    expect(notices.join('\n')).toMatch(
+      /whether "admit" is "yes".*\n.*1 of its rows have no label.*\n"patient_id" is left out/,
+    );
   });
 
   it('turns the cost of each error into rewards and the threshold at which they break even', async () => {
     const settings = { false_positive_cost: 100, false_negative_cost: 300, positive: 'NO' };
     const { config, objective, encoder } = await prepare({ train: CLINIC, slots: CLINIC_SLOTS, settings });
-    expect(config).toMatchObject({ reward_fp: -100, reward_fn: -300, reward_tp: 0, predict_threshold: 0.25, tau_info: 27.5 });
+    expect(config).toMatchObject({
+      reward_fp: -100,
+      reward_fn: -300,
+      reward_tp: 0,
+      predict_threshold: 0.25,
+      tau_info: 27.5,
+    });
     expect([objective, encoder.label]).toEqual(['costs', { column: 'admit', positive: 'no', negative: 'yes' }]);
     expect((await prepare({ train: CLINIC, settings: { objective: 'rewards' } })).config).toEqual(resolveConfig());
   });
@@ -141,7 +186,10 @@ describe('preparing a run', () => {
     [{ settings: { label: 'complaint' } }, 'Say which value is the positive one'],
     [{ settings: { positive: 'maybe' } }, '"maybe", is not among them'],
     [{ slots: [{ name: 'all', columns: ['age', 'Admit'], cost: 1 }] }, 'holds the label'],
-    [{ heldOut: { ...CLINIC, rows: [CLINIC.rows[0].with(-1, '1')] } }, 'row 1: "admit" is "1", and in training it was "yes" or "no"'],
+    [
+      { heldOut: { ...CLINIC, rows: [CLINIC.rows[0].with(-1, '1')] } },
+      'row 1: "admit" is "1", and in training it was "yes" or "no"',
+    ],
   ])('refuses what it cannot use (%#)', async (inputs, message) => {
     expect(await refusalOf(() => prepare({ train: CLINIC, ...inputs }))).toContain(message);
   });
@@ -155,7 +203,10 @@ describe('baselines', () => {
 
   it('finds a threshold that no other beats', () => {
     const property = fc.property(fc.array(fc.tuple(fc.nat(10), fc.nat(1)), { minLength: 1 }), (rows) => {
-      const [probabilities, labels] = [rows.map(([tenths]) => tenths / 10), Uint8Array.from(rows, ([, label]) => label)];
+      const [probabilities, labels] = [
+        rows.map(([tenths]) => tenths / 10),
+        Uint8Array.from(rows, ([, label]) => label),
+      ];
       const scoreAt = (threshold: number): number => qualityOf(probabilities, labels, threshold, resolveConfig()).f05;
       expect(scoreAt(bestF05Threshold(probabilities, labels))).toBe(Math.max(...probabilities.map(scoreAt)));
     });
