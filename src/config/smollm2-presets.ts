@@ -39,7 +39,7 @@ export const SMOLLM2_PRESETS = {
       num_candidates: 3,
       system_prompt: 'Give {K} different likely answers, each with its probability of being right.',
       reward_funcs: ['format', 'accuracy', 'brier'],
-      reward_weights: [1, 1, 1],
+      reward_weights: [1, 1, 2],
       more_than_one_correctness_point: true,
       // A case can have many golds, and honest confidences then sum to more than 1.
       confidences_sum_to_less_than_1: false,
@@ -47,7 +47,9 @@ export const SMOLLM2_PRESETS = {
       // A model this small gains nothing from free reasoning, and forced tokens are appended in bulk.
       think_text: 'Weighing the evidence.',
       max_completion_length: 160,
-      entropy_coef: 0.01,
+      learning_rate: 1.5e-4,
+      // At its optimum a stated confidence varies by K * entropy_coef / (2 * Brier's weight), and all of that is error.
+      entropy_coef: 0.005,
     },
   },
   'smollm2-rlpr': {

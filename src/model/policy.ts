@@ -22,6 +22,14 @@ export type { Completion, Objective, Plan, RolloutRequest, Sampling, Sequence, T
 
 export type OnProgress = (done: number, total: number) => void;
 
+/** What the training loop asks of a policy. scripts/torch has another, for finding recipes on a CPU. */
+export interface Learner extends Pick<
+  Policy,
+  'rollOut' | 'logprobs' | 'accumulateGradients' | 'keepReference' | 'referenceLogprobs'
+> {
+  readonly optimizer: Pick<Optimizer, 'steps' | 'step' | 'reset'>;
+}
+
 export interface PolicyOptions extends MemoryOptions {
   /** Without it, every weight of the decoder is trained. */
   readonly lora?: LoraConfig;

@@ -9,7 +9,7 @@ import type { ScoredGroup } from './events.ts';
 import { advanced, NO_DEVIATIONS, recorded, thresholdOf, type MovingDeviation } from './filter.ts';
 import type { Metrics } from './method.ts';
 import type { Prompt } from './prompts.ts';
-import type { SetUp } from './set-up.ts';
+import type { LoopParts } from './set-up.ts';
 import { STREAM } from './streams.ts';
 
 export interface FeedState {
@@ -40,7 +40,7 @@ function deviationOf({ rollouts }: ScoredGroup): number {
   return standardDeviation(knownRewards(rollouts.map(({ reward }) => reward)));
 }
 
-async function playRound(run: SetUp, prompts: readonly Prompt[], step: number, round: number): Promise<Round> {
+async function playRound(run: LoopParts, prompts: readonly Prompt[], step: number, round: number): Promise<Round> {
   const { config, method, rollouts, schedule, scoring, progressOf } = run;
   const stream = [config.seed, STREAM.rollouts, step, ...(round > 0 ? [round] : [])];
 
@@ -68,7 +68,7 @@ function averaged(rounds: readonly Round[]): Metrics {
 }
 
 /** The batch for the update after `step` finished ones. */
-export async function fillBatch(run: SetUp, state: FeedState, step: number): Promise<Filled> {
+export async function fillBatch(run: LoopParts, state: FeedState, step: number): Promise<Filled> {
   const { config, prompts, schedule } = run;
   const { promptsPerBatch: size } = schedule;
   const batch = Math.floor(step / schedule.updatesPerBatch);

@@ -1,7 +1,7 @@
 /** Scoring the held-out rows. Every evaluation uses the same random draws, so that two compare fairly. */
 import type { Evaluation } from './method.ts';
 import type { Prompt } from './prompts.ts';
-import type { SetUp } from './set-up.ts';
+import type { LoopParts } from './set-up.ts';
 import { withShuffledImages } from './sight.ts';
 import { STREAM } from './streams.ts';
 
@@ -10,7 +10,7 @@ function named<Value>(prefix: string, scores: Readonly<Record<string, Value>>): 
 }
 
 /** With the names that the log gives its scores. */
-export async function scoreHeldOut(run: SetUp): Promise<Evaluation> {
+export async function scoreHeldOut(run: LoopParts): Promise<Evaluation> {
   const { config, method, heldOut, rollouts, scoring, sight, progressOf } = run;
   const stream = [config.seed, STREAM.evaluation];
   const score = async (prompts: readonly Prompt[]): Promise<Evaluation> =>

@@ -14,7 +14,7 @@ import { scoreHeldOut } from './held-out.ts';
 import type { LoopState } from './loop-state.ts';
 import type { Metrics, RunPosition } from './method.ts';
 import { isEvaluationDue, learningRate, stepSettings } from './schedule.ts';
-import type { SetUp } from './set-up.ts';
+import type { LoopParts } from './set-up.ts';
 import { prepareBatch, update, type Sample } from './update.ts';
 import { supervisedStep } from './warm-up.ts';
 
@@ -37,7 +37,7 @@ export class Loop {
   private interludeAt?: number;
 
   constructor(
-    private readonly run: SetUp,
+    private readonly run: LoopParts,
     private readonly gate: Gate,
   ) {
     const { step = 0, tokensSeen = 0, batch, unscored, feed = FRESH_FEED } = run.resumed ?? {};

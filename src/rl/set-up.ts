@@ -9,7 +9,7 @@ import type { Gpu } from '../gpu/device.ts';
 import { parseVariants, pinVariants, variantsText } from '../gpu/tuning.ts';
 import { compileGrammar } from '../model/engine/grammar.ts';
 import { gibibytes } from '../model/engine/plan.ts';
-import { checkBudget, Policy, type OnProgress, type Sequence, type Workload } from '../model/policy.ts';
+import { checkBudget, Policy, type Learner, type OnProgress, type Sequence, type Workload } from '../model/policy.ts';
 import type { Architecture, LoraConfig, PretrainedModel, TrainedWeights } from '../model/types.ts';
 import { showing } from '../model/vision/messages.ts';
 import type { SightAids } from '../model/vision/sight.ts';
@@ -37,10 +37,10 @@ export interface TrainingOptions {
   readonly resumeFrom?: Snapshot;
 }
 
-export interface SetUp {
+export interface LoopParts {
   readonly config: TrainConfig;
   readonly method: Method;
-  readonly policy: Policy;
+  readonly policy: Learner;
   readonly rollouts: Rollouts;
   readonly sight: RunSight;
   readonly scoring: Scoring;
@@ -52,6 +52,10 @@ export interface SetUp {
   readonly resumed?: LoopState & { readonly step: number };
   readonly notices: readonly string[];
   readonly progressOf: (phase: Phase) => OnProgress;
+}
+
+export interface SetUp extends LoopParts {
+  readonly policy: Policy;
 }
 
 /** The settings that decide how much memory the weights take, and may take. */

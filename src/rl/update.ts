@@ -2,7 +2,7 @@
 import { mean, sum } from '../base/statistics.ts';
 import type { TrainConfig } from '../config/schema.ts';
 import { isForced } from '../model/engine/scorer.ts';
-import type { OnProgress, Policy, Sequence } from '../model/policy.ts';
+import type { OnProgress, Learner, Sequence } from '../model/policy.ts';
 import { averaging, completionLoss, type CompletionLoss, type LossInput } from './loss.ts';
 import type { Metrics } from './method.ts';
 import { scheduleOf, stepSettings } from './schedule.ts';
@@ -35,7 +35,11 @@ function sequencesOf(config: TrainConfig, samples: readonly Sample[]): Sequence[
  * Adds the log-probabilities that later updates compare with. The old ones come from the training kernels rather
  * than from the sampler, whose different rounding alone could trip a clip range as narrow as GSPO's.
  */
-export async function prepareBatch(policy: Policy, config: TrainConfig, samples: readonly Sample[]): Promise<Sample[]> {
+export async function prepareBatch(
+  policy: Learner,
+  config: TrainConfig,
+  samples: readonly Sample[],
+): Promise<Sample[]> {
   const sequences = sequencesOf(config, samples);
   const reused = scheduleOf(config, 1).updatesPerBatch > 1;
   const old = reused ? await policy.logprobs(sequences, config.temperature) : undefined;
@@ -56,7 +60,7 @@ export interface Update {
 }
 
 /** Takes one optimiser step, unless the gradient is not finite, and returns its metrics. */
-export async function update(policy: Policy, config: TrainConfig, job: Update): Promise<Metrics> {
+export async function update(policy: Learner, config: TrainConfig, job: Update): Promise<Metrics> {
   const { batch, index, learningRate, onProgress } = job;
   const { rolloutsPerUpdate, updatesPerPass } = scheduleOf(config, 1);
   const first = (index % updatesPerPass) * rolloutsPerUpdate;

@@ -4,7 +4,7 @@ import { Random } from '../base/random.ts';
 import { sum } from '../base/statistics.ts';
 import type { TrainConfig } from '../config/schema.ts';
 import type { StepSettings } from '../model/engine/optimizer.ts';
-import type { Policy, Sequence } from '../model/policy.ts';
+import type { Learner, Sequence } from '../model/policy.ts';
 import type { Tokenizer } from '../model/types.ts';
 import type { Method } from './method.ts';
 import type { Prompts } from './prompts.ts';
@@ -51,7 +51,7 @@ export function lengthOf({ promptIds, completionIds }: Sequence): number {
 
 /** One optimiser step on the mean cross-entropy of the completions' tokens. */
 export async function supervisedStep(
-  policy: Policy,
+  policy: Learner,
   sequences: readonly Sequence[],
   settings: StepSettings,
 ): Promise<{ loss: number; gradNorm: number }> {

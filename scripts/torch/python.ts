@@ -1,0 +1,28 @@
+/** A running python/serve_twin.py. */
+import { spawn } from 'node:child_process';
+import { createInterface } from 'node:readline';
+import { packagePath } from '../../src/cli/package-folder.ts';
+import { pythonProgram } from '../../src/cli/python.ts';
+
+/** glibc would give each large tensor back to the system, and then fault its pages in again. */
+const KEEP_MEMORY = { MALLOC_MMAP_MAX_: '0', MALLOC_TRIM_THRESHOLD_: String(2 ** 36) };
+
+export class TwinProcess {
+  private readonly child = spawn(pythonProgram(), [packagePath('python/serve_twin.py')], {
+    stdio: ['pipe', 'pipe', 'inherit'],
+    env: { ...KEEP_MEMORY, HF_HUB_DISABLE_PROGRESS_BARS: '1', ...process.env },
+  });
+  private readonly lines = createInterface(this.child.stdout)[Symbol.asyncIterator]();
+
+  /** One at a time. */
+  async call<Result = null>(name: string, values: object = {}): Promise<Result> {
+    this.child.stdin.write(`${JSON.stringify([name, values])}\n`);
+    const line = await this.lines.next();
+    if (line.done) throw new Error(`serve_twin.py ended in ${name}.`);
+    return JSON.parse(line.value) as Result;
+  }
+
+  close(): void {
+    this.child.stdin.end();
+  }
+}
