@@ -1,20 +1,26 @@
 """RLPR's probability reward, from its definition. It reads a JSON list of cases and prints a list of results.
 
 A case is {"question", "system", "reply", "reference"}. The tokens are chosen by the tokenizer's own character offsets.
+A result's `cluster` is the same two means, as the folder for TRL works them out.
 """
 
 import argparse
 import json
 import re
 import sys
+from pathlib import Path
 
 import torch
 from tokenizers import Tokenizer
 from torch import nn
-from transformers import AutoTokenizer
+from transformers import AutoTokenizer, PreTrainedTokenizerFast
 from transformers.utils.hub import cached_file
 
 from reference.scoring import load_model, score
+
+sys.path.insert(0, str(Path(__file__).parent / "cluster"))
+
+from studio.probes import Prober
 
 
 @torch.no_grad()
@@ -45,6 +51,9 @@ def main() -> None:
     chat = AutoTokenizer.from_pretrained(arguments.model)
     # Straight from the file, because transformers 5 drops some of its rules.
     tokenizer = Tokenizer.from_file(cached_file(arguments.model, "tokenizer.json"))
+    config = {"rlpr_format_mode": "R1", "rlpr_aggregation": "mean", "temperature": arguments.temperature}
+    flags = {"rlpr_debias": True, "rlpr_score_next_token": False}
+    prober = Prober(config | flags, model, PreTrainedTokenizerFast.from_pretrained(arguments.model))
 
     results = []
     for case in json.load(sys.stdin):
@@ -55,7 +64,9 @@ def main() -> None:
         spliced = (f"{prompt}{reasoning}<answer>{space}", case["reference"], f" </answer>{chat.eos_token}")
         bare = (f"{prompt} ", case["reference"], f" {chat.eos_token}")
         raw, baseline = (reference_score(model, tokenizer, parts, arguments.temperature) for parts in (spliced, bare))
-        results.append({"raw": raw, "baseline": baseline})
+        reference = case["reference"]
+        cluster = [prober.after_reasoning(prompt, case["reply"], reference), prober.baseline(prompt, reference)]
+        results.append({"raw": raw, "baseline": baseline, "cluster": cluster})
     print(json.dumps(results))
 
 

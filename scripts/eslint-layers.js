@@ -10,6 +10,7 @@ const ROOT = join(dirname(fileURLToPath(import.meta.url)), '..');
 const BELOW_METHODS = ['rl', 'model', 'gpu', 'data', 'config'];
 const WHOLE_CORE = [
   'evaluation',
+  'export',
   'estimate',
   'diagnosis',
   'inference',
@@ -38,6 +39,7 @@ const MAY_IMPORT = {
   library: ['methods', 'judge'],
   methods: ['judge', 'sandbox', 'eval', 'run-folder', ...BELOW_METHODS],
   evaluation: ['methods', 'inference', 'judge', 'eval', 'run-folder', ...BELOW_METHODS],
+  export: ['methods', 'inference', 'run-folder', ...BELOW_METHODS],
   'run-folder': BELOW_METHODS,
   bench: WHOLE_CORE,
   storage: ['run-folder', ...BELOW_METHODS],

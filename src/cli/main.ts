@@ -102,10 +102,12 @@ program
 
 program
   .command('export')
-  .description("write a run's weights as a PEFT adapter or a merged model")
+  .description("write a run's weights as a PEFT adapter, a merged model, or a folder that goes on in TRL")
   .requiredOption('--run <folder>', "the run's folder", folderName)
   .option('--checkpoint <step>', 'a checkpoint, instead of the final weights', wholeNumber(Infinity))
-  .addOption(new Option('--format <format>', 'what to write').choices(['adapter', 'merged']).makeOptionMandatory())
+  .addOption(
+    new Option('--format <format>', 'what to write').choices(['adapter', 'merged', 'trl']).makeOptionMandatory(),
+  )
   .requiredOption('--output <folder>', 'where to write it', folderName)
   .option('--base <name>', "the run's base model, if it is not where the run says", folderName)
   .action(async (options: ExportOptions) => (await import('./commands/export.ts')).exportRun(options));

@@ -32,9 +32,10 @@ const IGNORED_BECAUSE: Readonly<Record<string, string>> = {
     label_names train_sampling_strategy group_by_length length_column_name ignore_data_skip past_index`,
   'every step is logged, locally': `
     logging_strategy logging_steps logging_first_step logging_dir logging_nan_inf_filter log_level log_level_replica
-    disable_tqdm debug report_to project wandb_project wandb_log_unique_prompts log_unique_prompts log_multimodal
+    disable_tqdm debug project wandb_project wandb_log_unique_prompts log_unique_prompts log_multimodal
     num_completions_to_log num_completions_to_print include_num_input_tokens_seen include_tokens_per_second
     trackio_space_id trackio_bucket_id trackio_static_space_id`,
+  'every step is logged locally, and python/log_to_wandb.py loads a run into W&B': 'report_to',
   'nothing is uploaded': `
     push_to_hub hub_token hub_private_repo hub_model_id hub_strategy hub_always_push hub_revision
     log_completions_hub_repo push_to_hub_model_id push_to_hub_organization push_to_hub_token`,

@@ -93,6 +93,12 @@ export async function declaredBase(files: ModelFiles): Promise<{ name: string; r
   return { name: config.base_model_name_or_path?.trim() ?? '', revision: config.revision ?? undefined };
 }
 
+/** For an adapter of ours, which names its modules by a pattern only where there is an encoder to leave out. */
+export async function adaptsVisionModel(files: ModelFiles): Promise<boolean> {
+  const config = await readJson(await requireFile(files, ADAPTER_CONFIG_FILE), z.looseObject({}));
+  return typeof config.target_modules === 'string';
+}
+
 /** Checks all that can be checked with no base, and reads no tensor. */
 export async function openAdapter(files: ModelFiles): Promise<{ lora: LoraConfig; stored: Safetensors }> {
   const config = await readJson(await requireFile(files, ADAPTER_CONFIG_FILE), configSchema);

@@ -90,9 +90,9 @@ function mergedWeightsFile(base: TensorSource, trained: TrainedWeights): OutputF
   return streamedSafetensorsFile(WEIGHTS_FILE, shapes, (name) => mergedPieces(base, name, trained));
 }
 
-/** In f32, because rounding to the base's 16 bits would erase most of a small update. */
-export async function mergedFiles(model: PretrainedModel, trained: TrainedWeights): Promise<OutputFile[]> {
-  checkFit(model, trained, 'The trained weights');
+/** In f32, because rounding to the base's 16 bits would erase most of a small update. With no update, it is the base. */
+export async function mergedFiles(model: PretrainedModel, trained?: TrainedWeights): Promise<OutputFile[]> {
+  if (trained) checkFit(model, trained, 'The trained weights');
   const { files, architecture, tokenizer } = model;
   const config = await readJson(await requireFile(files, 'config.json'), anyObject);
   const generation = await readOptionalJson(files, 'generation_config.json', anyObject);
@@ -117,7 +117,7 @@ export async function mergedFiles(model: PretrainedModel, trained: TrainedWeight
       _from_model_config: undefined,
       eos_token_id: tokenizer.stopIds,
     }),
-    mergedWeightsFile(model.weights, trained),
+    mergedWeightsFile(model.weights, trained ?? { tensors: new Map() }),
   ];
   const copied: string[] = [...TOKENIZER_FILES];
   if (architecture.vision) {

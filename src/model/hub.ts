@@ -63,5 +63,5 @@ export function hubFiles(given: HubOptions): ModelFiles {
     return opening;
   }
 
-  return { name: id, open };
+  return { name: id, isOnHub: true, open };
 }

@@ -141,6 +141,8 @@ export interface Tokenizer {
 export interface ModelFiles {
   /** The Hub id or path, as the user gave it. */
   readonly name: string;
+  /** Set if another machine can fetch it by that name. */
+  readonly isOnHub?: boolean;
   /** Undefined when there is no such file. */
   open(path: string): Promise<ByteSource | undefined>;
 }

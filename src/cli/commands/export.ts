@@ -1,24 +1,31 @@
 /** `rollout export`. It needs the run's base model, and no GPU. */
-import { existsSync } from 'node:fs';
-import { join } from 'node:path';
-import type { OutputFile } from '../../base/bytes.ts';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { join, sep } from 'node:path';
+import { textFile, type OutputFile } from '../../base/bytes.ts';
 import { InputError } from '../../base/errors.ts';
 import { isStarterModel } from '../../base/starters.ts';
+import { staysBehind } from '../../config/cluster.ts';
 import { isTableRun } from '../../config/verifiable-rl.ts';
+import { checkTravels, clusterFiles } from '../../export/cluster.ts';
+import { MODEL_CARD_FILE, modelCard, type CardSubject } from '../../export/model-card.ts';
 import { exportFiles } from '../../inference/export.ts';
 import type { OpenedModel } from '../../inference/open.ts';
 import { ADAPTER_CONFIG_FILE } from '../../model/adapter.ts';
 import { TABLE_MODEL_FILES } from '../../run-folder/checkpoint.ts';
+import { dataDigest } from '../../run-folder/data-digest.ts';
+import { checkSameData } from '../../run-folder/resume.ts';
+import { loadSplits } from '../datasets.ts';
 import { namesIn, writeFiles } from '../folder.ts';
 import { inputFile } from '../input-file.ts';
 import { openNamed } from '../models.ts';
-import { located, RunFolder } from '../run-folder.ts';
+import { packagePath } from '../package-folder.ts';
+import { located, RunFolder, type RunOnDisk } from '../run-folder.ts';
 import { printResult, say } from '../terminal.ts';
 
 export interface ExportOptions {
   readonly run: string;
   readonly checkpoint?: number;
-  readonly format: 'adapter' | 'merged';
+  readonly format: 'adapter' | 'merged' | 'trl';
   readonly output: string;
   readonly base?: string;
 }
@@ -45,37 +52,69 @@ async function openWeights({ run: runPath, checkpoint, base }: ExportOptions): P
   return openNamed(folder, { base: base ?? places.find((place) => existsSync(place)) });
 }
 
+/** A folder with a README of the user's own has always been a fit place for an export. */
+function cardIn({ output }: ExportOptions, subject: CardSubject): OutputFile {
+  return modelCard(subject, existsSync(join(output, MODEL_CARD_FILE)) ? 'MODEL_CARD.md' : MODEL_CARD_FILE);
+}
+
 /** Verifiable RL's networks are whole, so `merged` is a copy of them. */
-async function networkFiles({ run, checkpoint, format }: ExportOptions): Promise<OutputFile[]> {
+async function networkFiles(options: ExportOptions, { config }: RunOnDisk): Promise<OutputFile[]> {
+  const { run, checkpoint, format } = options;
   if (format === 'adapter') throw new InputError(`${run}: Verifiable RL has no adapter. Use --format merged.`);
   const folder = await weightsFolder(new RunFolder(run), checkpoint);
-  return Promise.all(
+  const files = await Promise.all(
     TABLE_MODEL_FILES.map(async (path) => {
       const source = await inputFile(join(folder, path));
       const bytes = await source.read(0, source.size);
       return { path, chunks: () => [bytes] };
     }),
   );
+  return [
+    ...files,
+    cardIn(options, { trainedWith: { config, step: checkpoint }, format: 'networks', seesImages: false }),
+  ];
 }
 
-async function modelFiles(options: ExportOptions): Promise<OutputFile[]> {
+async function modelFiles(options: ExportOptions, { config }: RunOnDisk): Promise<OutputFile[]> {
   const model = await openWeights(options);
-  if (options.format === 'adapter' && !model.adapter) {
+  const format = options.format === 'adapter' ? 'adapter' : 'merged';
+  if (format === 'adapter' && !model.adapter) {
     throw new InputError(`${options.run}: this run tuned every weight, so it has no adapter. Use --format merged.`);
   }
-  if (model.trainedWith?.config.load_in_4bit)
+  const { trainedWith = { config }, base } = model;
+  if (trainedWith.config.load_in_4bit)
     say(
       'This was trained on 4-bit weights. On the unrounded base, as in a merge or in PyTorch, it answers a little differently.',
     );
-  return exportFiles(model, options.format);
+  const card = cardIn(options, { trainedWith, format, seesImages: !!base.architecture.vision });
+  return [...(await exportFiles(model, format)), card];
+}
+
+function clusterProgram(): OutputFile[] {
+  const folder = packagePath('python/cluster');
+  return readdirSync(folder, { recursive: true, encoding: 'utf8' })
+    .filter((path) => /\.(py|yaml|txt)$/.test(path))
+    .map((path) => textFile(path.replaceAll(sep, '/'), readFileSync(join(folder, path), 'utf8')));
+}
+
+async function trlFiles(options: ExportOptions, saved: RunOnDisk): Promise<OutputFile[]> {
+  const config = located(saved);
+  checkTravels(options.run, config);
+  const [model, data] = [await openWeights(options), await loadSplits(config)];
+  checkSameData(config.dataset_name, saved.facts, await dataDigest(data));
+  const files = await clusterFiles({ config, model, data, program: clusterProgram() });
+  say(['These stay behind:', ...staysBehind(config).map((text) => `- ${text}`)].join('\n'));
+  return files;
 }
 
 export async function exportRun(options: ExportOptions): Promise<void> {
-  const { run, output } = options;
-  const files = await (isTableRun((await new RunFolder(run).read()).config) ? networkFiles : modelFiles)(options);
+  const { run, output, format } = options;
+  const saved = await new RunFolder(run).read();
+  const filesOf = format === 'trl' ? trlFiles : isTableRun(saved.config) ? networkFiles : modelFiles;
+  const files = await filesOf(options, saved);
 
   const present = await namesIn(output);
-  const clash = [...MODEL_MARKS, ...files.map((file) => file.path)].find((name) => present.includes(name));
+  const clash = [...MODEL_MARKS, ...files.map(({ path }) => path.split('/')[0])].find((name) => present.includes(name));
   if (clash) throw new InputError(`${output}: the folder already has ${clash}. Remove it, or choose another --output.`);
   await writeFiles(output, files);
   printResult(output);

@@ -22,6 +22,8 @@ it('matches PyTorch within 1e-3, also where the reference shares a token with th
   const output = await runPython('rlpr_reward.py', [ID, '--temperature', String(TEMPERATURE)], JSON.stringify(CASES));
   const expected = JSON.parse(output);
   expect(expected.map(({ raw }) => raw.before)).toEqual([' ', ' ', '', ' ']);
+  for (const { raw, baseline, cluster } of expected)
+    expect(cluster).toEqual([expect.closeTo(raw.mean, 4), expect.closeTo(baseline.mean, 4)]);
 
   const open = (name, options) => openNamedModel(name, resolveModel, options);
   const reader = await (await openReader(open, ID, { budgetBytes: 2 ** 31, sequenceLength: 128 }))(await testGpu());

@@ -83,15 +83,22 @@ async function judgeEnsemble(config: TrainConfig, open?: OpenModel): Promise<Rew
   };
 }
 
-async function noisyJudges(config: TrainConfig, train: Dataset): Promise<RewardList['of']> {
+/** What each reward accepts, under the lists where a row decides that. Under the others there is nothing. */
+export async function rowTargets(config: TrainConfig, train: Dataset): Promise<(row: Row) => readonly Cluster[]> {
+  const list = config.method === 'rosa' ? config.rosa_rewards : undefined;
+  if (list === 'answers') return (row) => clustersOf(row).slice(0, MOST_ROSA_REWARDS);
+  if (list !== 'noisy_judges') return () => [];
   const rows = await train.rows([...Array(Math.min(LABEL_ROWS, train.size)).keys()]);
   const labels = [...new Set(rows.flatMap(({ answers }) => answers))];
+  return (row) => judgesTargets(config, row, labels).map((answers) => ({ answers, weight: 1 }));
+}
+
+async function targetRewards(config: TrainConfig, train: Dataset, prefix: string): Promise<RewardList['of']> {
+  const targetsOf = await rowTargets(config, train);
   return (group) =>
-    judgesTargets(config, group.row, labels).map((accepted, judge) => ({
-      name: `judge_${judge + 1}`,
-      weight: 1,
-      values: gives(config, group, accepted),
-    }));
+    targetsOf(group.row)
+      .slice(0, config.rosa_weights?.length)
+      .map(({ answers, weight }, k) => ({ name: `${prefix}_${k + 1}`, weight, values: gives(config, group, answers) }));
 }
 
 async function parityPreferences(train: Dataset): Promise<RewardList['of']> {
@@ -128,21 +135,14 @@ export async function rewardList(config: TrainConfig, train: Dataset, openModel?
       return {
         // With several answers in one reply, the rewards no longer compete.
         isOneHot: (config.num_candidates ?? 1) === 1,
-        of: (group) =>
-          clustersOf(group.row)
-            .slice(0, config.rosa_weights?.length ?? MOST_ROSA_REWARDS)
-            .map(({ answers, weight }, k) => ({
-              name: `answer_${k + 1}`,
-              weight,
-              values: gives(config, group, answers),
-            })),
+        of: await targetRewards(config, train, 'answer'),
       };
     case 'lengths':
       return { isOneHot: true, of: lengthBands(config.rosa_length_bands ?? []) };
     case 'judges':
       return { isOneHot: false, of: await judgeEnsemble(config, openModel) };
     case 'noisy_judges':
-      return { isOneHot: false, of: await noisyJudges(config, train) };
+      return { isOneHot: false, of: await targetRewards(config, train, 'judge') };
     case 'parity':
       return { isOneHot: false, of: await parityPreferences(train) };
   }

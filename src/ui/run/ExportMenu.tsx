@@ -1,5 +1,7 @@
-import { useId, type ReactElement } from 'react';
-import type { ExportFormat } from '../../workers/runs/protocol.ts';
+import { useId, useState, type ReactElement } from 'react';
+import { formatsOf, type ExportFormat } from '../../config/formats.ts';
+import type { TrainConfig } from '../../config/schema.ts';
+import { isTableRun } from '../../config/verifiable-rl.ts';
 import { Button } from '../controls/Button.tsx';
 import { Menu } from '../controls/Menu.tsx';
 import { Notice } from '../controls/Notice.tsx';
@@ -7,6 +9,7 @@ import { formatBytes } from '../format.ts';
 import { hasUnexportedWork, isActive, type RunRecord } from '../state/run-record.ts';
 import { exportRun, useRun } from '../state/run.ts';
 import { useRuns } from '../state/runs.ts';
+import { ClusterDialog } from './ClusterDialog.tsx';
 
 const FORMATS: Record<ExportFormat, { readonly title: string; readonly text: string }> = {
   adapter: { title: 'PEFT adapter', text: 'Only the LoRA weights. Loads in peft, on top of the base model.' },
@@ -17,22 +20,35 @@ const FORMATS: Record<ExportFormat, { readonly title: string; readonly text: str
   },
 };
 
+const CLUSTER = {
+  value: 'trl',
+  title: 'Continue on a cluster…',
+  text: 'The weights, the data and the rewards in Python, to go on in TRL.',
+} as const;
+
 interface FormatMenuProps {
   /** The `popoverTarget` of the button that opens it. */
   readonly id: string;
-  readonly formats: readonly ExportFormat[];
+  readonly runId: number;
+  readonly config: TrainConfig;
+  /** The checkpoint, if it is not the latest. */
+  readonly model?: string;
   readonly onChoose: (format: ExportFormat) => Promise<unknown>;
 }
 
-export function FormatMenu({ id, formats, onChoose }: FormatMenuProps): ReactElement {
-  const choices = formats.map((value) => ({ value, ...FORMATS[value] }));
+export function FormatMenu({ id, runId, config, model, onChoose }: FormatMenuProps): ReactElement {
+  const [isLeaving, setLeaving] = useState(false);
+  const formats = formatsOf(config).map((value) => ({ value, ...FORMATS[value] }));
   return (
-    <Menu
-      id={id}
-      choices={choices}
-      onChoose={onChoose}
-      footnote="A zip, with the run's config.yaml and metrics.jsonl."
-    />
+    <>
+      <Menu
+        id={id}
+        choices={isTableRun(config) ? formats : [...formats, CLUSTER]}
+        onChoose={(format) => (format === 'trl' ? setLeaving(true) : onChoose(format))}
+        footnote="Each is a zip, with a model card and the run's config."
+      />
+      {isLeaving && <ClusterDialog id={runId} config={config} model={model} onClose={() => setLeaving(false)} />}
+    </>
   );
 }
 
@@ -54,7 +70,7 @@ export function ExportMenu({ run }: { readonly run: RunRecord }): ReactElement {
       >
         {bytes === undefined ? 'Export' : `Exporting${bytes > 0 ? ` ${formatBytes(bytes)}` : '…'}`}
       </Button>
-      <FormatMenu id={menuId} formats={run.info.formats} onChoose={exportRun} />
+      <FormatMenu id={menuId} runId={run.id} config={run.info.config} onChoose={exportRun} />
     </>
   );
 }

@@ -1,6 +1,5 @@
 import { useId, useState, type ReactElement } from 'react';
 import { messageOf } from '../../base/errors.ts';
-import { formatsOf } from '../../config/formats.ts';
 import { isTableRun } from '../../config/verifiable-rl.ts';
 import type { CheckpointSummary, RunSummary } from '../../workers/runs/protocol.ts';
 import { Button } from '../controls/Button.tsx';
@@ -87,7 +86,9 @@ function Row({ run, checkpoint }: RowProps): ReactElement {
         </Button>
         <FormatMenu
           id={menuId}
-          formats={formatsOf(run.config)}
+          runId={run.id}
+          config={run.config}
+          model={model}
           onChoose={(format) => exportCheckpoint(run.id, format, model)}
         />
       </td>

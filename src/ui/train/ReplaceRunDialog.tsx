@@ -1,10 +1,11 @@
 import type { ReactElement } from 'react';
+import { formatsOf } from '../../config/formats.ts';
 import { Button } from '../controls/Button.tsx';
 import { Dialog } from '../controls/Dialog.tsx';
 import { exportRun, startRun, useRun } from '../state/run.ts';
 
 export function ReplaceRunDialog({ onClose }: { readonly onClose: () => void }): ReactElement {
-  const format = useRun(({ run }) => run?.info.formats[0]) ?? 'merged';
+  const format = useRun(({ run }) => run && formatsOf(run.info.config)[0]) ?? 'merged';
   const train = async (exportFirst: boolean): Promise<void> => {
     onClose();
     if (!exportFirst || (await exportRun(format))) await startRun();

@@ -4,19 +4,20 @@ import { InputError } from '../../base/errors.ts';
 import { resolveConfig } from '../../config/resolve.ts';
 import type { TrainConfig } from '../../config/schema.ts';
 import { configToYaml } from '../../config/yaml.ts';
+import { modelCard } from '../../export/model-card.ts';
 import { exportFiles } from '../../inference/export.ts';
 import { openNamedModel } from '../../inference/open.ts';
-import { ADAPTER_CONFIG_FILE, ADAPTER_WEIGHTS_FILE } from '../../model/adapter.ts';
+import { ADAPTER_CONFIG_FILE, ADAPTER_WEIGHTS_FILE, adaptsVisionModel } from '../../model/adapter.ts';
 import { TABLE_MODEL_FILES } from '../../run-folder/checkpoint.ts';
 import { CONFIG_FILE, LOG_FILES, methodFilesIn, METRICS_FILE, ROUNDS_FILE, stepOfLine } from '../../run-folder/logs.ts';
 import { runFile } from '../../run-folder/run-file.ts';
-import { TRAINED_WITH_FILE } from '../../run-folder/trained-with.ts';
+import { readTrainedWith, TRAINED_WITH_FILE, type TrainedWith } from '../../run-folder/trained-with.ts';
 import type { Database } from '../../storage/database.ts';
 import { openFolder, type StoredFolder } from '../../storage/folders.ts';
 import { loggedSteps, readLog, readSteps } from '../../storage/run-logs.ts';
 import type { StoredRun } from '../../storage/run-records.ts';
 import { checkpointModel, getRun } from '../../storage/runs.ts';
-import { modelResolver } from '../models/sources.ts';
+import { modelResolver, type ModelAccess } from '../models/sources.ts';
 import type { Origins } from '../protocol.ts';
 import type { ExportedZip, ExportFormat } from './protocol.ts';
 import { summaryOf } from './stored.ts';
@@ -59,11 +60,36 @@ async function requireFolder(database: Database, name: string): Promise<StoredFo
   return folder;
 }
 
+async function storedWeights(
+  name: string,
+  format: ExportFormat,
+  otherwise: TrainedWith,
+  access: ModelAccess,
+): Promise<OutputFile[]> {
+  if (format === 'merged') {
+    const model = await openNamedModel(name, modelResolver(access));
+    const { trainedWith = otherwise, base } = model;
+    return [
+      ...(await exportFiles(model, format)),
+      modelCard({ trainedWith, format, seesImages: !!base.architecture.vision }),
+    ];
+  }
+  // A copy, which needs no base model.
+  const isAdapter = format === 'adapter';
+  const copied = isAdapter ? [ADAPTER_CONFIG_FILE, ADAPTER_WEIGHTS_FILE, TRAINED_WITH_FILE] : TABLE_MODEL_FILES;
+  const folder = await requireFolder(await access.database(), name);
+  const trainedWith = (await readTrainedWith(folder)) ?? otherwise;
+  return [
+    ...[...folder.blobs].flatMap(([path, blob]) => (copied.includes(path) ? [blobFile(path, blob)] : [])),
+    modelCard({ trainedWith, format, seesImages: isAdapter && (await adaptsVisionModel(folder)) }),
+  ];
+}
+
 export interface CheckpointExport extends Origins {
   readonly id: number;
   /** By default, the latest weights. */
   readonly model?: string;
-  readonly format: ExportFormat;
+  readonly format: ExportFormat | 'trl';
 }
 
 export async function checkpointZip(
@@ -76,17 +102,13 @@ export async function checkpointZip(
   const checkpoint = summaryOf(run, false).checkpoints.findLast(({ model }) => model === (wanted ?? model));
   if (!checkpoint) throw new InputError(`${wanted ?? run.title}: there is no such checkpoint.`);
   const { model, step } = checkpoint;
-  let files: OutputFile[];
-  if (format !== 'merged') {
-    // A copy, which needs no base model.
-    const copied =
-      format === 'networks' ? TABLE_MODEL_FILES : [ADAPTER_CONFIG_FILE, ADAPTER_WEIGHTS_FILE, TRAINED_WITH_FILE];
-    const { blobs } = await requireFolder(database, model);
-    files = [...blobs].flatMap(([path, blob]) => (copied.includes(path) ? [blobFile(path, blob)] : []));
-  } else {
-    const resolve = modelResolver({ ...origins, database: () => Promise.resolve(database) });
-    files = await exportFiles(await openNamedModel(model, resolve), format);
+  const access = { ...origins, database: () => Promise.resolve(database) };
+  if (format === 'trl') {
+    const { storedClusterFiles } = await import('./cluster.ts');
+    const zip = await zipFiles(await storedClusterFiles(model, config, access), onProgress);
+    return { fileName: `${run.folder}-step-${step}-${format}.zip`, zip };
   }
+  const files = await storedWeights(model, format, { config, step }, access);
   const metrics = readLog(database, id, METRICS_FILE);
   return weightsZip({ folder: run.folder, config, step, format, files, metrics }, onProgress);
 }

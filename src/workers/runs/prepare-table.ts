@@ -1,4 +1,5 @@
 /** Everything before the first step of a run on a table. It needs no GPU. */
+import { modelCard } from '../../export/model-card.ts';
 import { openNamedModel } from '../../inference/open.ts';
 import { inputsFor } from '../../methods/verifiable-rl/studio/inputs.ts';
 import { SavedTableRun } from '../../methods/verifiable-rl/studio/saved-table-run.ts';
@@ -37,7 +38,8 @@ export async function prepareTableRun(start: Start, send: (update: RunUpdate) =>
     casesOf,
     async capture() {
       const { step, files } = await run.weights();
-      return { step, filesAs: () => Promise.resolve(files) };
+      const card = modelCard({ trainedWith: { config, step }, format: 'networks', seesImages: false });
+      return { step, filesAs: () => Promise.resolve([...files, card]) };
     },
   };
 }

@@ -2,6 +2,7 @@
 import type { OutputFile } from '../../base/bytes.ts';
 import type { TrainConfig } from '../../config/schema.ts';
 import { knownModel } from '../../estimate/known-models.ts';
+import { modelCard } from '../../export/model-card.ts';
 import { openNamedModel } from '../../inference/open.ts';
 import { caseText, type CaseText } from '../../methods/cases.ts';
 import { createMethod, describerFor } from '../../methods/registry.ts';
@@ -126,9 +127,11 @@ export async function prepareRun(
     adjust: (changes) => method.adjust?.(changes),
     async capture() {
       const { step, weights } = await run.weights();
+      const trainedWith = { config, step, ...method.briefing };
       const filesAs = async (format: ExportFormat): Promise<OutputFile[]> => [
         ...(await (format === 'adapter' ? adapterFiles : mergedFiles)(model, weights)),
-        exportedWithFile({ config, step, ...method.briefing }, format === 'adapter' ? format : 'merged'),
+        exportedWithFile(trainedWith, format === 'adapter' ? format : 'merged'),
+        modelCard({ trainedWith, format, seesImages: !!model.architecture.vision }),
       ];
       return { step, filesAs };
     },

@@ -40,7 +40,6 @@ export interface RunInfo {
   readonly totalSteps: number;
   readonly trainRows: number;
   readonly heldOutRows: number;
-  readonly formats: readonly ExportFormat[];
 }
 
 export interface Point {

@@ -1,7 +1,6 @@
 /** Stored runs, as the page is told of them. */
 import { EMPTY_LOG, withSteps } from '../../base/metric-log.ts';
 import { sum } from '../../base/statistics.ts';
-import { formatsOf } from '../../config/formats.ts';
 import type { Metrics } from '../../rl/method.ts';
 import { HELD_OUT_FILE, METRICS_FILE, ROUNDS_FILE, SAMPLES_FILE, WARM_UP_FILE } from '../../run-folder/logs.ts';
 import { bestMetric, bestOf } from '../../run-folder/retention.ts';
@@ -38,7 +37,6 @@ export function infoOf({
     totalSteps: facts.total_steps ?? Math.max(config.max_steps, step),
     trainRows: facts.train_rows ?? NaN,
     heldOutRows: facts.held_out_rows ?? NaN,
-    formats: formatsOf(config),
   };
 }
 

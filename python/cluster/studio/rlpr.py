@@ -1,0 +1,68 @@
+"""RLPR's reward, given the reference's score with and without the reasoning. probes.py works those out."""
+
+import re
+from collections import Counter
+
+from . import Config, Row
+from .matching import answer_of
+from .own_rewards import listed
+
+OPENING = {"R1": ["<think>", "</think>", "<answer>"], "R1_nothink": ["<answer>"]}
+WINDOW_WORDS = 10
+MOST_REPEATS = 9
+
+
+def once_each_in_order(text: str, tags: list[str]) -> bool:
+    places = [text.find(tag) for tag in tags]
+    return all(text.count(tag) == 1 for tag in tags) and places == sorted(places)
+
+
+def has_format(mode: str, text: str) -> bool:
+    return once_each_in_order(text, [*OPENING[mode], "</answer>"]) and (mode != "R1" or text.startswith("<think>"))
+
+
+def lead_in(mode: str, text: str) -> str | None:
+    """Up to where the model's own answer starts. None if the reply cannot be scored."""
+    if not once_each_in_order(text, OPENING[mode]):
+        return None
+    reasoning, tag, rest = text.partition("<answer>")
+    space = re.match(r"[ \t\r\n]+", rest)
+    return reasoning + tag + (space[0] if space else " ")
+
+
+def symbols_of(text: str) -> list[str]:
+    """What normalising would blur: the numbers, their signs and the operators."""
+    return re.findall(r"\d+(?:\.\d+)?|[+*/^=<>#]|-(?=\d)", text.replace(",", ""), re.ASCII)
+
+
+def matches_by_rule(answer: str, reference: str) -> bool:
+    given, gold = answer_of(answer, True), answer_of(reference, True)
+    if not given.normalised:
+        return answer != "" and answer.lower() == reference.lower()
+    are_numbers = given.value is not None and gold.value is not None
+    return given.is_same(gold) and (are_numbers or symbols_of(answer) == symbols_of(reference))
+
+
+def is_repetitive(text: str) -> bool:
+    words = [part for word in text.split() for part in word.split("_")]
+    windows = Counter(tuple(words[first : first + WINDOW_WORDS]) for first in range(len(words) - WINDOW_WORDS + 1))
+    return max(windows.values(), default=0) > MOST_REPEATS
+
+
+def score_of(
+    config: Config, text: str, row: Row, raw: float | None, baseline: float | None
+) -> tuple[dict[str, float], float]:
+    """The unweighted rewards, and the total. `raw` is None if it cannot be scored, and `baseline` without debiasing."""
+    valid = has_format(config["rlpr_format_mode"], text)
+    answer = text.partition("<answer>")[2].partition("</answer>")[0].strip()
+    built_in: dict[str, float] = {
+        "probability": 0 if raw is None else raw if baseline is None else max(0, raw - baseline),
+        "format": valid,
+        "accuracy": valid and any(matches_by_rule(answer, gold) for gold in row["answers"]),
+    }
+    rewards = listed(config, built_in, text, row)
+    total = sum(value * weight for value, weight in zip(rewards.values(), config["reward_weights"], strict=True))
+    if config["rlpr_format_gate"] and not valid:
+        total = -1
+    is_penalised = config["rlpr_repetition_penalty"] and total != 0 and is_repetitive(text)
+    return rewards, total - is_penalised

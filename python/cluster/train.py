@@ -1,0 +1,86 @@
+"""Goes on with a Rollout Studio run in TRL's GRPOTrainer. Start it with `accelerate launch`: see README.md."""
+
+import argparse
+import json
+from pathlib import Path
+
+from datasets import Dataset
+from transformers import PreTrainedTokenizerFast, set_seed
+from trl import SFTTrainer
+
+from studio import Config, Row
+from studio.models import load_another, load_exported, save_for_studio
+from studio.settings import grpo_arguments, read_settings, warm_up_arguments
+from studio.trainer import StudioTrainer
+
+FOLDER = Path(__file__).parent
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--output", type=Path, default=FOLDER / "output", help="for checkpoints, metrics and final/")
+    parser.add_argument("--model", help="a Hub id or a folder to train afresh, in place of weights/")
+    parser.add_argument("--resume", action="store_true", help="go on from the latest checkpoint in --output")
+    parser.add_argument(
+        "--set", action="append", default=[], metavar="KEY=VALUE", help="a key of config.yaml or of GRPOConfig"
+    )
+    arguments = parser.parse_args()
+    has_checkpoint = any(arguments.output.glob("checkpoint-*"))
+    if arguments.resume and not has_checkpoint:
+        parser.error(f"{arguments.output} has no checkpoint to resume from.")
+    if not arguments.resume and (has_checkpoint or (arguments.output / "final").exists()):
+        parser.error(f"{arguments.output} already holds a run. Add --resume, or choose another --output.")
+    return arguments
+
+
+def load_split(config: Config, tokenizer: PreTrainedTokenizerFast, split: str) -> Dataset | None:
+    """Over-long prompts are dropped, as in the studio."""
+    path, limit = FOLDER / "data" / f"{split}.parquet", config["max_prompt_length"]
+    if not path.exists():
+        return None
+    rows = Dataset.from_parquet(str(path))
+    if limit is None:
+        return rows
+    prompts = tokenizer.apply_chat_template(list(rows["prompt"]), add_generation_prompt=True, return_dict=False)
+    kept = [place for place, ids in enumerate(prompts) if len(ids) <= limit]
+    if not kept:
+        raise SystemExit(f"{path}: every prompt is longer than {limit} tokens. Raise max_prompt_length with --set.")
+    if len(kept) < len(rows):
+        print(f"{path}: dropped {len(rows) - len(kept)} of {len(rows)} prompts for being longer than {limit} tokens.")
+    return rows.select(kept)
+
+
+def as_example(row: Row) -> Row:
+    return {"prompt": row["prompt"], "completion": [{"role": "assistant", "content": row["warm_up"]}]}
+
+
+def main() -> None:
+    arguments = parse_arguments()
+    another = [f"model_name_or_path={json.dumps(arguments.model)}", "model_revision=main"] if arguments.model else []
+    config, extra = read_settings(FOLDER / "config.yaml", [*another, *arguments.set])
+    set_seed(config["seed"])
+    model, tokenizer = load_another(config) if arguments.model else load_exported(config, FOLDER)
+    train, test = (load_split(config, tokenizer, split) for split in ("train", "test"))
+    if train is None:
+        raise SystemExit(f"{FOLDER / 'data'}: there is no train.parquet.")
+    settings = grpo_arguments(config, extra, arguments.output, has_test=test is not None)
+
+    # A resume repeats it, because the KL term and RLPR's baselines refer to the weights that it leaves.
+    if arguments.model and config["sft_steps"] > 0:
+        examples = Dataset.from_list([as_example(row) for row in train])
+        warm_up = warm_up_arguments(config, arguments.output)
+        SFTTrainer(model, args=warm_up, train_dataset=examples, processing_class=tokenizer).train()
+
+    trainer = StudioTrainer(config, model, tokenizer, settings, train, test)
+    trainer.train(resume_from_checkpoint=arguments.resume)
+    if trainer.is_world_process_zero():
+        final = arguments.output / "final"
+        save_for_studio(config, model, tokenizer, FOLDER / "weights", final, trainer.state.global_step)
+        lines = [json.dumps(line) + "\n" for line in trainer.state.log_history if "train_runtime" not in line]
+        (arguments.output / "metrics.jsonl").write_text("".join(lines), encoding="utf-8")
+        print(f"Drop {final} on Rollout Studio, or name it in `rollout eval --model`.")
+    trainer.accelerator.end_training()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,68 @@
+/** The folder that goes on with a run in TRL. Its Python is python/cluster, unchanged: a user's text is only ever data. */
+import { textFile, type OutputFile } from '../base/bytes.ts';
+import { InputError } from '../base/errors.ts';
+import { Random } from '../base/random.ts';
+import { clusterConfig, clusterObstacle, NO_IMAGES_ON_A_CLUSTER } from '../config/cluster.ts';
+import type { TrainConfig } from '../config/schema.ts';
+import { configToYaml } from '../config/yaml.ts';
+import type { Row, Splits } from '../data/dataset.ts';
+import { exportFiles } from '../inference/export.ts';
+import type { OpenedModel } from '../inference/open.ts';
+import { askerFor, createMethod } from '../methods/registry.ts';
+import { rowTargets } from '../methods/rosa/rewards.ts';
+import { mergedFiles } from '../model/export.ts';
+import { STREAM } from '../rl/streams.ts';
+import { CONFIG_FILE } from '../run-folder/logs.ts';
+import { clusterGuide } from './cluster-guide.ts';
+import { MODEL_CARD_FILE, modelCard } from './model-card.ts';
+import { parquetFile, type Posed } from './parquet.ts';
+
+export interface Departing {
+  readonly config: TrainConfig;
+  readonly model: OpenedModel;
+  readonly data: Splits;
+  /** The files of python/cluster. */
+  readonly program: readonly OutputFile[];
+}
+
+/** `place` names the run. */
+export function checkTravels(place: string, config: TrainConfig): void {
+  const obstacle = clusterObstacle(config);
+  if (obstacle) throw new InputError(`${place}: this run cannot go to a cluster. ${obstacle}`);
+}
+
+function inFolder(folder: string, files: readonly OutputFile[]): OutputFile[] {
+  return files.map((file) => ({ ...file, path: `${folder}/${file.path}` }));
+}
+
+async function dataFiles({ config, model, data }: Departing): Promise<OutputFile[]> {
+  const asking = askerFor(config, model.trainedWith);
+  const method = await createMethod({ ...config, custom_rewards: {} }, { data, tokenizer: model.base.tokenizer });
+  const targetsOf = await rowTargets(config, data.train);
+  const random = new Random(config.seed, STREAM.warmUpTargets);
+  const pose = (row: Row): Posed => ({
+    prompt: asking.messages(row),
+    warm_up: method.warmUpTarget(row, random).join(''),
+    targets: targetsOf(row),
+  });
+  return Object.entries({ train: data.train, test: data.heldOut })
+    .filter(([, { size }]) => size > 0)
+    .map(([split, dataset]) => parquetFile(`data/${split}.parquet`, dataset, pose));
+}
+
+export async function clusterFiles(departing: Departing): Promise<OutputFile[]> {
+  const { base, adapter, name, trainedWith = { config: departing.config } } = departing.model;
+  if (base.architecture.vision) throw new InputError(`${name} sees images. ${NO_IMAGES_ON_A_CLUSTER}`);
+  const format = adapter ? 'adapter' : 'merged';
+  const config = { ...clusterConfig(departing.config), ...(adapter && { model_name_or_path: base.files.name }) };
+  const weights = await exportFiles({ ...departing.model, trainedWith }, format);
+  const needsBase = adapter && !base.files.isOnHub;
+  return [
+    textFile(MODEL_CARD_FILE, clusterGuide(departing.config)),
+    textFile(CONFIG_FILE, configToYaml(config)),
+    ...departing.program,
+    ...(await dataFiles({ ...departing, config })),
+    ...inFolder('weights', [...weights, modelCard({ trainedWith, format, seesImages: false })]),
+    ...(needsBase ? inFolder('base', await mergedFiles(base)) : []),
+  ];
+}
