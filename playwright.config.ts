@@ -12,7 +12,13 @@ export default defineConfig({
   reporter: 'list',
   timeout: 6 * MINUTE,
   expect: { timeout: MINUTE / 2 },
-  use: { launchOptions: launchOptions(SWIFTSHADER), actionTimeout: MINUTE / 2, screenshot: 'only-on-failure' },
+  use: {
+    launchOptions: launchOptions(SWIFTSHADER),
+    actionTimeout: MINUTE / 2,
+    screenshot: 'only-on-failure',
+    // Each test has a new profile, and would copy the whole site into it.
+    serviceWorkers: 'block',
+  },
   projects: [
     { name: 'app', testIgnore: /\.(slow|external|real)\.spec\.ts$/ },
     { name: 'slow', testMatch: '*.slow.spec.ts' },

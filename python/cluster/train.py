@@ -67,6 +67,8 @@ def main() -> None:
 
     # A resume repeats it, because the KL term and RLPR's baselines refer to the weights that it leaves.
     if arguments.model and config["sft_steps"] > 0:
+        if not train[0]["warm_up"]:
+            raise SystemExit("No warm-up targets could be built from these rows. Add --set sft_steps=0.")
         examples = Dataset.from_list([as_example(row) for row in train])
         warm_up = warm_up_arguments(config, arguments.output)
         SFTTrainer(model, args=warm_up, train_dataset=examples, processing_class=tokenizer).train()

@@ -12,6 +12,12 @@ export function missedBars({ rolloutsPerStep, start, end }: FinishedRun): string
   });
 }
 
+/** The share of the way from a fixed confidence for each rank to the exact posterior. */
+export function gapClosed({ end }: FinishedRun): number {
+  const fixed = heldOut(end, 'rank_constant_brier');
+  return (fixed - heldOut(end, 'candidate_brier')) / (fixed - heldOut(end, 'posterior_brier'));
+}
+
 const TABLE_KEYS = [
   'candidate_brier',
   'rank_constant_brier',
@@ -31,5 +37,5 @@ const TABLE_KEYS = [
 export function resultsTable(runs: readonly FinishedRun[]): string {
   const header = ['Start → end', ...runs.map(({ preset, seed }) => `${preset}, seed ${seed}`)];
   const rows = TABLE_KEYS.map((key) => [key, ...runs.map((run) => startToEnd(run, key))]);
-  return markdownTable(header, rows);
+  return markdownTable(header, [...rows, ['gap closed', ...runs.map((run) => gapClosed(run).toFixed(2))]]);
 }

@@ -4,6 +4,7 @@ import { createServer, type IncomingMessage, type ServerResponse } from 'node:ht
 import type { AddressInfo } from 'node:net';
 import { extname, join, resolve, sep } from 'node:path';
 import { pipeline } from 'node:stream/promises';
+import { CONTENT_POLICY } from '../base/content-policy.ts';
 import { statOf } from './folder.ts';
 
 export interface StaticServer {
@@ -52,6 +53,7 @@ async function answer(root: string, request: IncomingMessage, response: ServerRe
     'Content-Type': CONTENT_TYPES[extname(path)] ?? 'application/octet-stream',
     'Content-Length': stats.size,
     'Cache-Control': 'no-cache',
+    'Content-Security-Policy': CONTENT_POLICY,
     'X-Content-Type-Options': 'nosniff',
   });
   if (request.method === 'HEAD') response.end();

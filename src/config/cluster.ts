@@ -1,5 +1,5 @@
 /** What of a run can go on in TRL, and what stays behind. The app and the command line both say so before an export. */
-import { customRewardsInUse } from './custom-rewards.ts';
+import { customRewardsInUse, withoutRewards } from './custom-rewards.ts';
 import { paysFunctions, rosaRewardCount } from './rosa.ts';
 import type { TrainConfig } from './schema.ts';
 import { isTableRun } from './verifiable-rl.ts';
@@ -58,17 +58,9 @@ export function staysBehind(config: TrainConfig): string[] {
 
 /** The config without what stays behind. */
 export function clusterConfig(config: TrainConfig): TrainConfig {
-  const kept = <Value>(values: readonly Value[]): Value[] =>
-    values.filter((_, index) => travels(config, config.reward_funcs[index]));
-  const weights = config.rosa_weights;
   return {
-    ...config,
-    ...(kept(config.reward_funcs).length > 0 && {
-      reward_funcs: kept(config.reward_funcs),
-      reward_weights: kept(config.reward_weights),
-      custom_rewards: {},
-    }),
-    rosa_weights: weights && config.method === 'rosa' && paysFunctions(config) ? kept(weights) : weights,
+    ...withoutRewards(config, (name) => !travels(config, name)),
+    custom_rewards: {},
     init_weights_from: null,
     constrained_decoding: false,
     std_filter_beta: 0,

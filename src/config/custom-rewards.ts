@@ -1,6 +1,7 @@
 /** Users' own rewards: `custom_rewards` gives each a name, which `reward_funcs` can then list beside the built-in ones. */
 import { field, listOf, orWhenNone, type Conflict } from './fields.ts';
 import { REWARD_NAMES, type RewardName } from './multi-answer.ts';
+import type { TrainConfig } from './schema.ts';
 
 /** By name: JavaScript, or the path of a file of it, which is replaced by the file's text before a run starts. */
 export type CustomRewards = Readonly<Record<string, string>>;
@@ -47,6 +48,20 @@ interface RewardKeys {
 /** The user's rewards that `reward_funcs` lists. The others never run. */
 export function customRewardsInUse({ reward_funcs, custom_rewards }: RewardKeys): [name: string, code: string][] {
   return Object.entries(custom_rewards).filter(([name]) => reward_funcs.includes(name));
+}
+
+/** Takes their weights out too. A list that would be left empty stays as it is. */
+export function withoutRewards(config: TrainConfig, isUnwanted: (name: string) => boolean): TrainConfig {
+  const { reward_funcs: names, reward_weights: weights, rosa_weights: rosaWeights } = config;
+  if (names.every(isUnwanted)) return config;
+  const kept = <Value>(values: readonly Value[]): Value[] => values.filter((_, index) => !isUnwanted(names[index]));
+  const weighsThem = rosaWeights && config.method === 'rosa' && config.rosa_rewards === 'functions';
+  return {
+    ...config,
+    reward_funcs: kept(names),
+    reward_weights: kept(weights),
+    rosa_weights: weighsThem ? kept(rosaWeights) : rosaWeights,
+  };
 }
 
 export function customRewardConflicts(

@@ -44,6 +44,13 @@ export const STARTER_PRESETS = {
       'A tiny, overconfident model gives three diagnoses for each synthetic case. A Brier reward teaches it how sure to be. Nothing to download.',
     values: STARTER,
   },
+  'starter-long': {
+    title: 'Starter, four times as long',
+    description:
+      'The same task for 240 bolder steps. Its confidences come closer to the exact probability of each case. It takes a few minutes without a graphics card.',
+    // With the short run's rate and entropy bonus, the Brier score stops falling by step 120.
+    values: { ...STARTER, max_steps: 240, learning_rate: 2e-3, entropy_coef: 0.02, eval_steps: 40 },
+  },
   'starter-rlvr': {
     title: 'Starter without the Brier reward',
     description:

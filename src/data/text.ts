@@ -1,4 +1,5 @@
 /** A text file, a chunk at a time: UTF-8 or UTF-16, with or without a BOM, gzipped or not, with every line end as \n. */
+import { Gunzip } from 'fflate';
 import type { ByteSource } from '../base/bytes.ts';
 import { InputError } from '../base/errors.ts';
 import { MAX_GZIP_RATIO } from './limits.ts';
@@ -18,7 +19,6 @@ async function* pieces(source: ByteSource, size: number, onProgress?: ProgressLi
 }
 
 async function* gunzipped(source: ByteSource, onProgress?: ProgressListener): AsyncGenerator<Uint8Array> {
-  const { Gunzip } = await import('fflate');
   const ready: Uint8Array[] = [];
   const gunzip = new Gunzip((bytes) => ready.push(bytes));
   let packed = 0;

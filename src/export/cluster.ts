@@ -37,12 +37,17 @@ function inFolder(folder: string, files: readonly OutputFile[]): OutputFile[] {
 
 async function dataFiles({ config, model, data }: Departing): Promise<OutputFile[]> {
   const asking = askerFor(config, model.trainedWith);
-  const method = await createMethod({ ...config, custom_rewards: {} }, { data, tokenizer: model.base.tokenizer });
+  // A run that had no warm-up may have rows that allow none, and can still go on with its own weights.
+  const teacher = await createMethod({ ...config, sft_steps: 1 }, { data, tokenizer: model.base.tokenizer }).catch(
+    (error: unknown) => {
+      if (!(error instanceof InputError) || config.sft_steps > 0) throw error;
+    },
+  );
   const targetsOf = await rowTargets(config, data.train);
   const random = new Random(config.seed, STREAM.warmUpTargets);
   const pose = (row: Row): Posed => ({
     prompt: asking.messages(row),
-    warm_up: method.warmUpTarget(row, random).join(''),
+    warm_up: teacher?.warmUpTarget(row, random).join('') ?? '',
     targets: targetsOf(row),
   });
   return Object.entries({ train: data.train, test: data.heldOut })

@@ -2,11 +2,13 @@ import type { ReactElement } from 'react';
 import { Button } from '../controls/Button.tsx';
 import { Field } from '../controls/Field.tsx';
 import { FileButton } from '../controls/FileButton.tsx';
+import { Notice } from '../controls/Notice.tsx';
 import { receiveFiles } from '../incoming/route.ts';
 import { choosePreset, useDraft } from '../state/draft.ts';
 import { reportCrash, studio, useStudio } from '../state/studio.ts';
 import { downloadConfig } from './download-config.ts';
 import { reportSummary } from './KeyReport.tsx';
+import { copyLink, useLinkNotice } from './link.ts';
 import { openReport } from './report.ts';
 
 const FILE = 'file';
@@ -15,6 +17,18 @@ const FILE = 'file';
 async function downloadForm(): Promise<void> {
   const { resolved, error } = await studio.call((api) => api.review(useDraft.getState().draft));
   if (resolved && !error) await downloadConfig(resolved.name, resolved.config);
+}
+
+function LinkNotice(): ReactElement | null {
+  const notice = useLinkNotice((state) => state.notice);
+  if (!notice) return null;
+  const { tone, text, address } = notice;
+  return (
+    <Notice tone={tone} onDismiss={() => useLinkNotice.setState({ notice: undefined })}>
+      {text}
+      {address && <input readOnly aria-label="Link" value={address} onFocus={({ target }) => target.select()} />}
+    </Notice>
+  );
 }
 
 export function PresetPicker(): ReactElement {
@@ -57,12 +71,22 @@ export function PresetPicker(): ReactElement {
         >
           Download
         </Button>
+        <Button
+          look="quiet"
+          aria-label="Copy a link to these settings"
+          title={faulty ? 'Mend the settings first' : 'Copy a link to these settings'}
+          disabled={faulty}
+          onClick={() => void copyLink().catch(reportCrash)}
+        >
+          Link
+        </Button>
         {base && (
           <Button look="quiet" icon="info" onClick={() => openReport()}>
             Report
           </Button>
         )}
       </div>
+      <LinkNotice />
     </div>
   );
 }

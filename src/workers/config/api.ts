@@ -1,10 +1,11 @@
 /** The studio worker's calls about training configs, and about what work will cost. */
 import { blobSource } from '../../base/bytes.ts';
+import { linkOf, readLink } from '../../config/link.ts';
 import type { TrainConfig } from '../../config/schema.ts';
 import { editKeys } from '../../config/yaml-edits.ts';
 import { configToYaml } from '../../config/yaml.ts';
 import { presetSummaries, resolveDraft, reviewDraft, switchedDraft } from './draft.ts';
-import type { ForecastOptions, SamplingJob } from './protocol.ts';
+import type { Draft, ForecastOptions, SamplingJob } from './protocol.ts';
 
 export const configApi = {
   presets: presetSummaries,
@@ -13,6 +14,8 @@ export const configApi = {
   switchedDraft,
   configYaml: configToYaml,
   editKeys,
+  linkOfDraft: (draft: Draft) => linkOf(draft.preset, resolveDraft(draft).config),
+  readLink,
   readConfig: async (file: File) => (await import('./file.ts')).readConfig(file),
   readPrinciples: async (file: File) =>
     (await import('../../methods/evo-pi/file.ts')).readPrinciples(blobSource(file.name, file)),
