@@ -5,13 +5,12 @@ import json
 from pathlib import Path
 
 from datasets import Dataset
-from transformers import PreTrainedTokenizerFast, set_seed
-from trl import SFTTrainer
-
 from studio import Config, Row
 from studio.models import load_another, load_exported, save_for_studio
 from studio.settings import grpo_arguments, read_settings, warm_up_arguments
 from studio.trainer import StudioTrainer
+from transformers import PreTrainedTokenizerFast, set_seed
+from trl import SFTTrainer
 
 FOLDER = Path(__file__).parent
 

@@ -39,7 +39,9 @@ class Forest:
         self.ids = torch.zeros(trees, capacity, dtype=torch.long)
         # Whether a slot is another's ancestor, or that slot itself.
         self.sees = np.zeros((trees, capacity, capacity), dtype=bool)
-        self.cache = torch.zeros(config.num_hidden_layers, 2, trees, config.num_key_value_heads, capacity, config.head_dim)
+        self.cache = torch.zeros(
+            config.num_hidden_layers, 2, trees, config.num_key_value_heads, capacity, config.head_dim
+        )
         self.outputs = torch.empty(trees, capacity, config.hidden_size)
         self.products = [torch.empty(trees, capacity, len(each.frozen)) for each in model.matrices if trains]
 
@@ -97,7 +99,9 @@ class Forest:
         owners = leaves[:, trunk:].int().argmax(dim=0)
 
         def project(index: int, x: Tensor) -> Tensor:
-            known: Tensor = Recalled.apply(x, self.products[index][tree, :size], self.model.matrices[index], self.model.scale)
+            known: Tensor = Recalled.apply(
+                x, self.products[index][tree, :size], self.model.matrices[index], self.model.scale
+            )
             return known
 
         def attend(_: int, queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:

@@ -49,6 +49,8 @@ def draw(among: Distributions, keys: list[int], positions: list[int]) -> Tensor:
     scrambled_ids = scramble(among.ids.numpy().astype(np.uint32))
     winners = []
     for seed, logprobs in zip(seeds, among.logprobs, strict=True):
-        uniform = ((torch.from_numpy(scramble(seed ^ scrambled_ids).astype(np.float32)) + 0.5) / 2**32).clamp(max=0.9999999)
+        uniform = ((torch.from_numpy(scramble(seed ^ scrambled_ids).astype(np.float32)) + 0.5) / 2**32).clamp(
+            max=0.9999999
+        )
         winners.append((logprobs - (-(-uniform).log1p()).log()).argmax())
     return among.ids[torch.stack(winners)]
