@@ -95,7 +95,7 @@ it('starts another model afresh, with a warm-up', async () => {
 it.each([
   ['starter', 'adapter', CASE, '</confidence3>'],
   ['starter', 'merged', CASE, '</confidence3>'],
-  ['starter-evo-pi', 'merged', 'What does the scan show?', '<think>'],
+  ['starter-evo-pi', 'merged', 'Which finding does this toy X-ray show: nodule, scar, mass or effusion?', '<think>'],
 ])("runs the snippet in the card of %s's %s export", async (preset, format, text, expected) => {
   const name = `${preset}-${format}`;
   const values = { ...SMALL, evo_rounds: preset === 'starter' ? undefined : 1 };

@@ -38,8 +38,8 @@ it('writes each row with its prompt and its targets, even where no warm-up can b
   const model = await openNamedModel('starter', resolveModel);
   const data = { train, heldOut: datasetOf('none', []) };
   const files = await bytesOfFiles(await clusterFiles({ config, model, data, program: [] }));
-  expect(files.has('data/test.parquet')).toBe(false);
-  expect(await parquetReadObjects({ file: files.get('data/train.parquet')!.slice().buffer })).toEqual([
+  expect(files).not.toHaveProperty(['data/test.parquet']);
+  expect(await parquetReadObjects({ file: files['data/train.parquet'].slice().buffer })).toEqual([
     {
       ...{
         problem: 'Fever, "é"',
@@ -61,7 +61,7 @@ it("keeps a user's prompt as text in the model card", async () => {
   const system = 'Say ```\n"); import os # \\';
   const trainedWith = { config: configOf('starter', { system_prompt: system }) };
   const files = await bytesOfFiles([modelCard({ trainedWith, format: 'merged', seesImages: false })]);
-  const card = new TextDecoder().decode(files.get('README.md'));
+  const card = new TextDecoder().decode(files['README.md']);
   expect(card).toContain(`\n\`\`\`\`text\n${system}\n\`\`\`\`\n`);
   const [, literal] = /^ {4}\{"role": "system", "content": (.*)\},$/m.exec(card)!;
   expect(JSON.parse(literal)).toBe(system);

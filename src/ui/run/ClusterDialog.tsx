@@ -48,12 +48,14 @@ export function ClusterDialog({ id, config, model, onClose }: ClusterDialogProps
         The folder holds the weights of step {formatCount(checkpoint.step)}, your data, the config and the rewards in
         Python. One command in its README goes on in TRL, on several GPUs or machines.
       </p>
-      <p>These stay behind:</p>
-      <ul>
-        {staysBehind(config).map((text) => (
-          <li key={text}>{text}</li>
-        ))}
-      </ul>
+      <div className="dialog-list">
+        <strong>These stay behind</strong>
+        <ul>
+          {staysBehind(config).map((text) => (
+            <li key={text}>{text}</li>
+          ))}
+        </ul>
+      </div>
     </Dialog>
   );
 }

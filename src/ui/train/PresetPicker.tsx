@@ -73,6 +73,7 @@ export function PresetPicker(): ReactElement {
         </Button>
         <Button
           look="quiet"
+          icon="link"
           aria-label="Copy a link to these settings"
           title={faulty ? 'Mend the settings first' : 'Copy a link to these settings'}
           disabled={faulty}
