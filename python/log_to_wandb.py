@@ -10,7 +10,7 @@ from pathlib import Path
 import wandb
 import yaml
 
-type Metrics = dict[str, float]
+Metrics = dict[str, float]
 
 
 def read_log(path: Path) -> list[Metrics]:
@@ -26,7 +26,7 @@ def read_log(path: Path) -> list[Metrics]:
             raise SystemExit(f"{path}, line {number}: this is not JSON.") from None
         if not isinstance(values, dict) or not isinstance(values.get("step"), int):
             raise SystemExit(f"{path}, line {number}: there is no step.")
-        lines.append({key: value for key, value in values.items() if isinstance(value, int | float)})
+        lines.append({key: value for key, value in values.items() if isinstance(value, (int, float))})
     return lines
 
 

@@ -146,7 +146,7 @@ def write_scores(source: random.Random) -> None:
         model = load_model(FOLDER / "model", adapter)
         fixture[mode] = {"logprobs": [], "entropies": []}
         for sequence, pixel_values in zip(sequences, pixels, strict=True):
-            ids = sequence["prompt_ids"], sequence["completion_ids"]
+            ids: tuple[Any, Any] = sequence["prompt_ids"], sequence["completion_ids"]
             logprobs, entropies = score(model, *ids, TEMPERATURE, pixel_values=pixel_values)
             objective = logprobs @ torch.tensor(sequence["logprob_weights"])
             (objective + entropies @ torch.tensor(sequence["entropy_weights"])).backward()

@@ -15,6 +15,7 @@ async function writeServiceWorker(folder: string): Promise<void> {
     .map((path) => path.replaceAll(sep, '/'))
     .sort();
   const files = paths.filter((path) => !ON_DEMAND.test(path));
+  const onDemand = paths.filter((path) => ON_DEMAND.test(path));
   const hash = createHash('sha256').update(paths.join());
   for (const path of files) hash.update(readFileSync(join(folder, path)));
   await build({
@@ -22,7 +23,7 @@ async function writeServiceWorker(folder: string): Promise<void> {
     outfile: join(folder, 'service-worker.js'),
     bundle: true,
     minify: true,
-    define: { SITE: JSON.stringify({ version: hash.digest('hex').slice(0, 16), files }) },
+    define: { SITE: JSON.stringify({ version: hash.digest('hex').slice(0, 16), files, onDemand }) },
   });
 }
 

@@ -55,14 +55,16 @@ def as_example(row: Row) -> Row:
 
 def main() -> None:
     arguments = parse_arguments()
-    another = [f"model_name_or_path={json.dumps(arguments.model)}", "model_revision=main"] if arguments.model else []
-    config, extra = read_settings(FOLDER / "config.yaml", [*another, *arguments.set])
+    config, extra = read_settings(FOLDER / "config.yaml", arguments.set, arguments.model)
     set_seed(config["seed"])
     model, tokenizer = load_another(config) if arguments.model else load_exported(config, FOLDER)
     train, test = (load_split(config, tokenizer, split) for split in ("train", "test"))
     if train is None:
         raise SystemExit(f"{FOLDER / 'data'}: there is no train.parquet.")
     settings = grpo_arguments(config, extra, arguments.output, has_test=test is not None)
+    # TRL would take no step on fewer rows than a batch. The studio repeats them.
+    needed = settings.generation_batch_size // settings.num_generations
+    train = train.select([place % len(train) for place in range(max(needed, len(train)))])
 
     # A resume repeats it, because the KL term and RLPR's baselines refer to the weights that it leaves.
     if arguments.model and config["sft_steps"] > 0:

@@ -81,7 +81,7 @@ class Forest:
             all_keys[trees, :, slots], all_values[trees, :, slots] = keys, values
             padded[trees, :, places] = queries.unflatten(1, (-1, sharing))
             mixed = scaled_dot_product_attention(padded.flatten(2, 3), all_keys, all_values, mask)
-            return mixed.unflatten(2, (most, sharing))[trees, :, places].flatten(1)
+            return torch.unflatten(mixed, 2, (most, sharing))[trees, :, places].flatten(1)
 
         embedded = self.model.decoder.embed_tokens(ids)
         self.outputs[trees, slots] = self.model.run(embedded, sees.sum(dim=1) - 1, project, attend)
@@ -99,19 +99,19 @@ class Forest:
         owners = leaves[:, trunk:].int().argmax(dim=0)
 
         def project(index: int, x: Tensor) -> Tensor:
-            known: Tensor = Recalled.apply(
+            known: Tensor = Recalled.apply(  # type: ignore[no-untyped-call]
                 x, self.products[index][tree, :size], self.model.matrices[index], self.model.scale
             )
             return known
 
         def attend(_: int, queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
-            first = (each[None, :trunk].transpose(1, 2) for each in (queries, keys, values))
-            mixed = scaled_dot_product_attention(*first, is_causal=True, enable_gqa=True)[0].transpose(0, 1)
+            q, k, v = (each[None, :trunk].transpose(1, 2) for each in (queries, keys, values))
+            mixed = scaled_dot_product_attention(q, k, v, is_causal=True, enable_gqa=True)[0].transpose(0, 1)
             if trunk == size:
                 return mixed.flatten(1)
             picks = ((queries, paths[:, trunk:]), (keys, paths), (values, paths))
-            rest = (each.index_select(0, at.flatten()).unflatten(0, at.shape).transpose(1, 2) for each, at in picks)
-            branches = scaled_dot_product_attention(*rest, attn_mask=causal, enable_gqa=True).transpose(1, 2)
+            q, k, v = (each.index_select(0, at.flatten()).unflatten(0, at.shape).transpose(1, 2) for each, at in picks)
+            branches = scaled_dot_product_attention(q, k, v, attn_mask=causal, enable_gqa=True).transpose(1, 2)
             order = owners * branches.shape[1] + positions[trunk:] - trunk
             return torch.cat([mixed, branches.flatten(0, 1).index_select(0, order)]).flatten(1)
 

@@ -40,7 +40,7 @@ def distributions(head: Tensor, outputs: Tensor, allowed: list[list[int] | None]
 def scramble(value: NDArray[np.uint32]) -> NDArray[np.uint32]:
     x = (value ^ (value >> 16)) * np.uint32(0x7FEB352D)
     x = (x ^ (x >> 15)) * np.uint32(0x846CA68B)
-    return (x ^ (x >> 16)).astype(np.uint32, copy=False)
+    return np.asarray(x ^ (x >> 16), dtype=np.uint32)
 
 
 def draw(among: Distributions, keys: list[int], positions: list[int]) -> Tensor:

@@ -1,5 +1,5 @@
 /** `principles.json` on the command line: the file that a config names, and the one in a run's folder. */
-import { createReadStream, existsSync } from 'node:fs';
+import { createReadStream, existsSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { InputError } from '../base/errors.ts';
 import { officerOf } from '../config/evo-pi.ts';
@@ -22,16 +22,19 @@ export async function withPrinciplesFile(config: TrainConfig): Promise<TrainConf
   return { ...config, evo_principles: await readPrinciples(file) };
 }
 
-/** The folder's file, if the user has changed it: it is then none of the versions that the run wrote. */
+/** The folder's file, if the user has changed it, or put an earlier version back. */
 export async function editedPrinciples(folder: RunFolder): Promise<object | undefined> {
   const [path, log] = [PRINCIPLES_FILE, ROUNDS_FILE].map((name) => join(folder.path, name));
   if (!existsSync(path) || !existsSync(log)) return undefined;
   const source = await inputFile(path);
   const text = new TextDecoder().decode(await source.read(0, source.size));
+  const versions: (string | undefined)[] = [];
   for await (const entry of readLogEntries(ROUNDS_FILE, { chunks: () => createReadStream(log) }, log)) {
-    if (methodFilesIn(entry.text).get(PRINCIPLES_FILE) === text) return undefined;
+    versions.push(methodFilesIn(entry.text).get(PRINCIPLES_FILE));
   }
-  return readPrinciples(source);
+  // A run that was killed between its log and the file leaves the version before, and that is no roll back.
+  const lags = versions.at(-2) === text && statSync(path).mtimeMs < statSync(log).mtimeMs;
+  return lags || versions.at(-1) === text ? undefined : readPrinciples(source);
 }
 
 /** An editor at another address than the judge's is not given the judge's key. */

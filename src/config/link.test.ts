@@ -33,8 +33,11 @@ it('carries any prompt', () => {
 
 it('leaves code and endpoints out of a link, and says so', () => {
   const own = { custom_rewards: { short: '() => 1' }, reward_funcs: ['short', 'format'], reward_weights: [5, 2] };
-  const { query, leftOut } = linkOf('starter', configOf('starter', { ...own, evo_judge_url: 'http://localhost:1/v1' }));
-  expect(leftOut).toEqual(['custom_rewards', 'evo_judge_url']);
+  const { query, leftOut } = linkOf(
+    'starter',
+    configOf('starter', { ...own, evo_judge: 'big/model', evo_judge_url: 'http://localhost:1/v1' }),
+  );
+  expect(leftOut).toEqual(['custom_rewards', 'evo_judge', 'evo_judge_url']);
   expect(opened(query)).toEqual(configOf('starter', { reward_funcs: ['format'], reward_weights: [2] }));
 });
 

@@ -34,7 +34,16 @@ function textOf(value: unknown): string {
 }
 
 export function linkOf(preset: PresetName, whole: TrainConfig): Link {
-  const config = withoutRewards(whole, (name) => Object.hasOwn(whole.custom_rewards, name));
+  const isOwn = (name: string): boolean => Object.hasOwn(whole.custom_rewards, name);
+  const config = withoutRewards(whole, isOwn);
+  // These would mean something else, or nothing, without the endpoint or the code that they go with.
+  const isStranded = (key: string): boolean => {
+    const url = `${key}_url`;
+    return isConfigKey(url)
+      ? config[url] !== null
+      : /^reward_(funcs|weights)$/.test(key) && config.reward_funcs.every(isOwn);
+  };
+  const travels = (key: string): boolean => mayTravel(key) && !isStranded(key);
   const differing = (values: object): ConfigKey[] => {
     const layers = [PRESETS[preset].values, values].map((each) => ({ source: 'The link', values: each }));
     const below = resolveConfig(layers, { checkConflicts: false }).config;
@@ -43,12 +52,12 @@ export function linkOf(preset: PresetName, whole: TrainConfig): Link {
   const values: Record<string, unknown> = {};
   // One key may move another's default, as `method` does.
   for (let keys = differing(values); ; keys = differing(values)) {
-    const added = keys.filter((key) => mayTravel(key) && !(key in values));
+    const added = keys.filter((key) => travels(key) && !(key in values));
     if (added.length === 0) break;
     for (const key of added) values[key] = config[key];
   }
   const pairs = Object.entries({ preset, ...values }).map(([key, value]) => [key, textOf(value)]);
-  return { query: new URLSearchParams(pairs).toString(), leftOut: differing(values).filter((key) => !mayTravel(key)) };
+  return { query: new URLSearchParams(pairs).toString(), leftOut: differing(values).filter((key) => !travels(key)) };
 }
 
 /** The values are checked where any others are: when the form is resolved. */

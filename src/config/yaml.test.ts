@@ -135,3 +135,16 @@ describe('a saved config', () => {
     expect(saved).toContain('learning_rate: 1.0e-7\n');
   });
 });
+
+it('writes nothing that PyYAML would refuse or misread', () => {
+  const values = { system_prompt: 'it\u0092s\u2028so', reward_weights: [1e-7, -2e-8], learning_rate: 1e-7 };
+  const { config } = resolveConfig([{ source: 'test', values }]);
+  const text = configToYaml(config);
+  for (const line of [
+    String.raw`system_prompt: "it\u0092s\u2028so"`,
+    'reward_weights: [1.0e-7, -2.0e-8]',
+    'learning_rate: 1.0e-7',
+  ])
+    expect(text).toContain(`\n${line}\n`);
+  expect(resolveConfig([parseConfigYaml(text, 'config.yaml')]).config).toEqual(config);
+});

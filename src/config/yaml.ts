@@ -43,6 +43,9 @@ const TEXT_KEYS: ReadonlySet<string> = new Set<ConfigKey>([
   'vrl_supervisor',
 ]);
 
+/** PyYAML refuses these, or takes them for line breaks. U+FFFD would look like a file that is not UTF-8. */
+const ESCAPED = /[\x7F-\x9F\u2028\u2029\uFFFD-\uFFFF]/g;
+
 const NOT_A_MAPPING = 'a config is a mapping, with one "key: value" a line.';
 
 export function parseConfigYaml(text: string, fileName: string): ConfigLayer {
@@ -109,13 +112,19 @@ export function configToYaml(config: TrainConfig): string {
   const document = new Document(values, { compat: 'yaml-1.1', aliasDuplicateObjects: false });
   visit(document, (_, node) => {
     if (isSeq(node)) node.flow = true;
-    if (isScalar(node) && typeof node.value === 'string' && /[\n\uFFFD]/.test(node.value)) {
+    if (
+      isScalar(node) &&
+      typeof node.value === 'string' &&
+      (node.value.includes('\n') || node.value.search(ESCAPED) >= 0)
+    ) {
       node.type = suitsBlock(node.value) ? 'BLOCK_LITERAL' : 'QUOTE_DOUBLE';
     }
   });
   const text = document.toString({ lineWidth: 0, flowCollectionPadding: false, doubleQuotedAsJSON: true });
   // YAML 1.1 takes 1e-7 for text, and 1.0e-7 for a number.
-  return text.replace(/^(\w+: -?\d)(e[+-]\d+)$/gm, '$1.0$2').replaceAll('\uFFFD', '\\uFFFD');
+  return text
+    .replace(/^\w+: \[?[-+\de., ]+\]?$/gm, (line) => line.replace(/([ [-]\d)(e[+-]\d)/g, '$1.0$2'))
+    .replace(ESCAPED, (character) => `\\u${character.charCodeAt(0).toString(16).toUpperCase().padStart(4, '0')}`);
 }
 
 /** Code and prompts read best as blocks, which do not carry every mix of blank lines, indents and controls back. */

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { datasetOf, scan, type Dataset } from './dataset.ts';
-import { holdOut, splitsOf } from './splits.ts';
+import { holdOut, overlapNotice, splitsOf } from './splits.ts';
 
 const numbered = (size: number): Dataset =>
   datasetOf(
@@ -38,4 +38,17 @@ it('trains on every row when there is a test split, and scores on its first rows
   const { train, heldOut } = await splitsOf({ eval_sample_size: 3, seed: 1 }, numbered(50), numbered(10));
   expect(train.size).toBe(50);
   expect(await numbersIn(heldOut)).toEqual([0, 1, 2]);
+});
+
+it('trains on no held-out image, wherever in its row it stands', async () => {
+  const rows = Array.from({ length: 90 }, (_, row) => ({
+    problem: `${row}`,
+    answers: ['a'],
+    images: [`own ${row}`, `shared ${row % 30}`],
+  }));
+  const splits = await holdOut(datasetOf('rows', rows, new Map([['own 0', new Uint8Array()]])), 12, 1);
+  expect(splits.heldOut.size).toBe(12);
+  expect(await overlapNotice(splits)).toBeUndefined();
+  const part = (first: number): Dataset => datasetOf('part', rows.slice(first, first + 30));
+  expect(await overlapNotice({ train: part(0), heldOut: part(30) })).toContain('30 of 60');
 });

@@ -19,15 +19,17 @@ export function heldOutCount(rows: number, wanted: number): number {
   return Math.min(wanted, Math.floor(rows * MAX_HELD_OUT_SHARE));
 }
 
-/** For each row, the rows that have the same first image. */
+/** For each row, the rows that it shares an image with, directly or through others. */
 async function rowsByImage(dataset: Dataset): Promise<number[][]> {
-  const groups = new Map<string, number[]>();
+  const firstWith = new Map<string, number>();
   const fellows: number[][] = [];
-  for await (const { images } of scan(dataset)) {
-    const group = (images && groups.get(images[0])) ?? [];
-    if (images) groups.set(images[0], group);
-    group.push(fellows.length);
-    fellows.push(group);
+  for await (const { images = [] } of scan(dataset)) {
+    const row = fellows.push([fellows.length]) - 1;
+    for (const id of images) {
+      if (!firstWith.has(id)) firstWith.set(id, row);
+      const [small, large] = [fellows[row], fellows[firstWith.get(id)!]].sort((a, b) => a.length - b.length);
+      if (small !== large) for (const each of small) (fellows[each] = large).push(each);
+    }
   }
   return fellows;
 }
@@ -57,10 +59,10 @@ export async function holdOut(dataset: Dataset, size: number, seed: number): Pro
 /** Says so if held-out cases are also trained on, which would flatter their scores. */
 export async function overlapNotice({ train, heldOut }: Splits): Promise<string | undefined> {
   const unseen = new Set<string>();
-  for await (const { problem, images } of scan(heldOut)) unseen.add(images?.[0] ?? problem);
+  for await (const { problem, images } of scan(heldOut)) for (const key of images ?? [problem]) unseen.add(key);
   const cases = unseen.size;
   if (cases === 0) return undefined;
-  for await (const { problem, images } of scan(train)) unseen.delete(images?.[0] ?? problem);
+  for await (const { problem, images } of scan(train)) for (const key of images ?? [problem]) unseen.delete(key);
   if (unseen.size === cases) return undefined;
   const what = heldOut.image ? 'images' : 'cases';
   return `${heldOut.name}: ${cases - unseen.size} of ${cases} held-out ${what} are also training ${what}, which flatters their scores.`;

@@ -17,11 +17,11 @@ export function clusterGuide(config: TrainConfig): string {
     codeBlock('sh', [INSTALL_COMMAND, launchCommand('gpus', '--num_processes 4 ')].join('\n')),
     'To try it with two processes and no GPU:',
     codeBlock('sh', `${launchCommand('cpu')} --set max_steps=2 --output trial`),
-    'On several machines, run this on each, with its own rank:',
+    'On several machines, keep this folder on a disk that they share, and run this on each with its own rank:',
     codeBlock('sh', launchCommand('machines', '--machine_rank 0 --main_process_ip FIRST_MACHINE ')),
     '## Options',
     [
-      '- `--set KEY=VALUE` changes a key of `config.yaml`, or any other of `GRPOConfig`, such as `report_to=wandb`.',
+      '- `--set KEY=VALUE` changes a training or reward key of `config.yaml`, or any key of `GRPOConfig`. The prompts are fixed.',
       '- `--model NAME` trains another model, such as a bigger one, from a Hub id or a folder. The exported weights fit',
       '  only their own, so it starts afresh, with a supervised warm-up of `sft_steps` steps.',
       '- `--output FOLDER` is `output` by default, and `--resume` goes on from the latest checkpoint in it.',

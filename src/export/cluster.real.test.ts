@@ -72,6 +72,7 @@ it('goes on with multi-answer RL under GSPO in two processes, resumes, and comes
 
 it('goes on with RLPR', async () => {
   await exported('rlpr', 'starter-rlpr');
+  await expect(launch('rlpr', '--set', 'system_prompt=Hi')).rejects.toThrow('the export fixed it');
   const [first] = await launch('rlpr');
   expect(first['rewards/probability_reward/mean']).toBeGreaterThan(0.1);
 });
@@ -90,6 +91,17 @@ it('starts another model afresh, with a warm-up', async () => {
   const adapter = JSON.parse(workspace.text('other/trial/final/adapter_config.json'));
   expect(adapter).toMatchObject({ r: 4, base_model_name_or_path: workspace.path('bigger') });
   expect(await logprobsOf('other/trial/final', CASE)).not.toEqual([]);
+});
+
+it('repeats rows that are fewer than a batch, and measures KL from after the warm-up', async () => {
+  const dataset_name = workspace.writeJsonl(
+    'few.jsonl',
+    ['Migraine', 'Sinusitis', 'Bronchitis'].map((answer) => ({ problem: CASE, answer })),
+  );
+  await exported('few', 'starter', { dataset_name, sft_steps: 2, beta: 0.1, use_peft: false, sft_learning_rate: 1e-4 });
+  const steps = await launch('few', '--model', packagePath('public/starter'));
+  expect(steps).toHaveLength(2);
+  expect(steps[0].kl).toBeCloseTo(0, 6);
 });
 
 it.each([

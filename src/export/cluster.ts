@@ -62,12 +62,15 @@ export async function clusterFiles(departing: Departing): Promise<OutputFile[]> 
   const config = { ...clusterConfig(departing.config), ...(adapter && { model_name_or_path: base.files.name }) };
   const weights = await exportFiles({ ...departing.model, trainedWith }, format);
   const needsBase = adapter && !base.files.isOnHub;
+  const carded = needsBase
+    ? { ...trainedWith, config: { ...trainedWith.config, model_name_or_path: '../base' } }
+    : trainedWith;
   return [
     textFile(MODEL_CARD_FILE, clusterGuide(departing.config)),
     textFile(CONFIG_FILE, configToYaml(config)),
     ...departing.program,
     ...(await dataFiles({ ...departing, config })),
-    ...inFolder('weights', [...weights, modelCard({ trainedWith, format, seesImages: false })]),
+    ...inFolder('weights', [...weights, modelCard({ trainedWith: carded, format, seesImages: false })]),
     ...(needsBase ? inFolder('base', await mergedFiles(base)) : []),
   ];
 }

@@ -41,6 +41,8 @@ export function pythonSnippet({ config, messages, isAdapter, seesImages }: Usage
     `temperature=${config.temperature.toPrecision(3)}`,
     `top_k=${config.top_k ?? 0}`,
     `top_p=${config.top_p}`,
+    `repetition_penalty=${config.repetition_penalty.toPrecision(3)}`,
+    ...(config.min_p ? [`min_p=${config.min_p}`] : []),
   ];
   const lines = [
     isAdapter && 'from peft import PeftModel',

@@ -9,6 +9,9 @@ export class JudgeError extends UnavailableError {
   override name = 'JudgeError';
 }
 
+/** The endpoint answers, but not this question, as when it is too long. Asking again would not help. */
+export class QuestionRefused extends JudgeError {}
+
 export interface EndpointOptions {
   /** Such as `http://localhost:8000/v1`. */
   readonly baseUrl: string;
@@ -63,6 +66,7 @@ interface Failure {
   readonly cause: string;
   /** Set if it may pass: the least time to wait. */
   readonly retryAfter?: number;
+  readonly isOfQuestion?: boolean;
 }
 
 export function endpointJudge(options: EndpointOptions): AskModel {
@@ -121,8 +125,8 @@ class Endpoint {
       const outcome = await this.post(question, signal);
       if (!('cause' in outcome)) return outcome;
 
-      const { cause, retryAfter } = outcome;
-      if (retryAfter === undefined) throw this.error(cause);
+      const { cause, retryAfter, isOfQuestion } = outcome;
+      if (retryAfter === undefined) throw this.error(cause, isOfQuestion ? QuestionRefused : JudgeError);
       if (retryAfter > LONGEST_WAIT_SECONDS)
         throw this.error(`${cause} It asks for a wait of ${Math.ceil(retryAfter)} s.`);
       if (attempt >= attempts) throw this.error(`${cause} It was tried ${attempts} times.`);
@@ -183,11 +187,13 @@ class Endpoint {
     const said = (key ? message.replaceAll(key, '[key]') : message).replace(/\s+/g, ' ').trim().slice(0, LONGEST_QUOTE);
     const cause = `replied with status ${status}${said && `: "${said}"`}. ${ADVICE[status] ?? ''}`.trim();
     const mayPass = status === 408 || status === 429 || status >= 500;
-    return mayPass ? { cause, retryAfter: retryAfterOf(headers.get('Retry-After') ?? '') } : { cause };
+    return mayPass
+      ? { cause, retryAfter: retryAfterOf(headers.get('Retry-After') ?? '') }
+      : { cause, isOfQuestion: [400, 413, 422].includes(status) };
   }
 
-  private error(cause: string): JudgeError {
-    return new JudgeError(`The ${this.options.role} ${this.options.model} at ${this.options.baseUrl} ${cause}`);
+  private error(cause: string, Kind = JudgeError): JudgeError {
+    return new Kind(`The ${this.options.role} ${this.options.model} at ${this.options.baseUrl} ${cause}`);
   }
 }
 
@@ -212,7 +218,10 @@ function replyOf(body: string, { isYesOrNo }: Question): Reply | Failure {
   const [{ message, finish_reason, logprobs: tokens }] = data.choices;
   const text = message.content ?? '';
   if (text.trim() === '' && finish_reason === 'length') {
-    return { cause: 'used up its tokens before it wrote a word. Choose a model that does not reason first.' };
+    return {
+      cause: 'used up its tokens before it wrote a word. Choose a model that does not reason first.',
+      isOfQuestion: true,
+    };
   }
   const firstWord = tokens?.content.find(({ token }) => /\p{L}/u.test(token))?.top_logprobs;
   return {

@@ -23,6 +23,13 @@ GRPO_KEYS = (
     *("beta", "use_bias_correction_kl", "entropy_coef", "mask_truncated_completions"),
     *("eval_steps", "num_generations_eval", "save_strategy", "save_steps", "save_total_limit"),
 )
+# The studio's other keys that the rewards, the data and the warm-up read. The prompts were fixed at the export.
+OWN_KEYS = re.compile(
+    r"reward_(funcs|weights)|sft_.*|max_prompt_length|top_k|warmup_.*|eval_strategy|.*generation.*|.*adaptive_brier.*"
+    r"|strict_scoring|more_than_one_correctness_point|enforce_uniqueness|confidences_sum_to_less_than_1"
+    r"|rlpr_(?!template|format_mode).*|rosa_(objective|weights|sampled_rewards|inverse_temp.*|diversity.*|length.*)"
+)
+ANOTHER_MODELS_KEYS = re.compile(r"model_revision|use_peft|use_rslora|lora_.*")
 
 
 def parse_value(text: str) -> object:
@@ -30,10 +37,12 @@ def parse_value(text: str) -> object:
     return float(text) if re.fullmatch(r"[+-]?\d+(\.\d*)?[eE][+-]?\d+", text) else yaml.safe_load(text)
 
 
-def read_settings(path: Path, assignments: list[str]) -> tuple[dict[str, Any], dict[str, object]]:
-    """The studio's config, and the keys that only GRPOConfig has."""
+def read_settings(path: Path, assignments: list[str], model: str | None) -> tuple[dict[str, Any], dict[str, object]]:
+    """The studio's config, and the keys that go straight to GRPOConfig."""
     config: dict[str, Any] = yaml.safe_load(path.read_text(encoding="utf-8"))
     trl_keys = [field.name for field in dataclasses.fields(GRPOConfig)]
+    if model:
+        config |= {"model_name_or_path": model, "model_revision": "main"}
     extra = {}
     for assignment in assignments:
         key, sign, text = assignment.partition("=")
@@ -49,10 +58,14 @@ def read_settings(path: Path, assignments: list[str]) -> tuple[dict[str, Any], d
             raise SystemExit(f"--set {key}: the value is not valid YAML.") from None
         # YAML 1.1 reads the strategy "no" as false.
         value = "no" if key.endswith("_strategy") and value is False else value
-        if key in config:
+        is_read = key in GRPO_KEYS or OWN_KEYS.fullmatch(key) or (model and ANOTHER_MODELS_KEYS.fullmatch(key))
+        if key in config and is_read:
             config[key] = value
-        else:
+        elif key in trl_keys:
             extra[key] = value
+        else:
+            cause = "it applies only with --model" if ANOTHER_MODELS_KEYS.fullmatch(key) else "the export fixed it"
+            raise SystemExit(f"--set {key}: this cannot change here, because {cause}.")
     if len(config["reward_funcs"]) != len(config["reward_weights"]):
         raise SystemExit("reward_weights must have one entry for each of reward_funcs.")
     return config, extra

@@ -42,6 +42,9 @@ class StudioTrainer(GRPOTrainer):  # type: ignore[misc]
         super().__init__(
             model, self.total, args=arguments, train_dataset=train, eval_dataset=test, processing_class=tokenizer
         )
+        if self.ref_model is not None:
+            # TRL loads it by name, and so without the warm-up.
+            self.accelerator.unwrap_model(self.ref_model).load_state_dict(model.state_dict())
         # Made before a resume loads its checkpoint, so that the baselines stay those of the start.
         self.prober = Prober(config, self.model, tokenizer) if config["method"] == "rlpr" else None
 

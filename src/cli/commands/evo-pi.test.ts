@@ -3,6 +3,8 @@ import { join } from 'node:path';
 import { expect, it, onTestFinished } from 'vitest';
 import { scanCase, scanImage } from '../../data/scans.ts';
 import { serveJudge } from '../../judge/testing.ts';
+import { editedPrinciples } from '../principles.ts';
+import { RunFolder } from '../run-folder.ts';
 import { overrides, Workspace } from '../testing.ts';
 
 const workspace = new Workspace();
@@ -93,6 +95,14 @@ it('waits for a judge that is away and for a review, takes the edited file, and 
   expect(banksOf('judged')).toMatchObject([
     { modality: 'own', principles: [{ text: 'Name the shade.' }, { text: 'Look twice.' }] },
   ]);
+
+  cpSync(workspace.path('judged'), workspace.path('rolled-back'), { recursive: true });
+  const [{ files: first }] = workspace.jsonl('judged/rounds.jsonl');
+  workspace.write('rolled-back/principles.json', `${JSON.stringify(first['principles.json'], null, 2)}\n`);
+  expect(await editedPrinciples(new RunFolder(workspace.path('judged')))).toBeUndefined();
+  expect(await editedPrinciples(new RunFolder(workspace.path('rolled-back')))).toMatchObject({
+    banks: [{ principles: [{ text: 'Name the shade.' }] }],
+  });
 
   workspace.write(
     'judged/principles.json',

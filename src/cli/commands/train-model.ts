@@ -32,7 +32,8 @@ import { located, type Opening, type RunFolder } from '../run-folder.ts';
 import { diagnosisReporter, stepReport, threeDigits } from '../step-report.ts';
 import { megabytes, printResult, say, showProgress } from '../terminal.ts';
 
-const KEYS_ADVICE = "Nothing was scored in its place. A judge's key is read from JUDGE_API_KEY.";
+const KEYS_ADVICE =
+  "Nothing was scored in its place. A judge's key is read from JUDGE_API_KEY, and that of an editor elsewhere from EDITOR_API_KEY.";
 
 export async function trainModel(
   { folder, config, saved, from, beforeWriting }: Opening,

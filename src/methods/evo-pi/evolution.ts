@@ -6,6 +6,7 @@ import { bankSchema, PRINCIPLES_VERSION, type Bank, type GivenBank } from '../..
 import type { TrainConfig } from '../../config/schema.ts';
 import type { JudgeUsage } from '../../judge/types.ts';
 import { totalUsage } from '../../judge/usage.ts';
+import { QuestionRefused } from '../../judge/endpoint.ts';
 import { checkedState } from '../../rl/loop-state.ts';
 import type { Interlude, Memory, Rounds, RunPosition, Scoring } from '../../rl/method.ts';
 import { BadReply, editsIn, withEdits, withPrinciples } from './edits.ts';
@@ -192,6 +193,7 @@ export class Evolution implements Rounds, Memory {
     if (failures.length === 0) return undefined;
     const dossier = { bank: this.banks[index], passRates: passRates(ledger), failures };
     return editor({ ...dossier, mostPrinciples: this.config.evo_max_principles }, scoring).catch((error: unknown) => {
+      if (error instanceof QuestionRefused) return error;
       if (error instanceof InputError && !(error instanceof UnavailableError)) return error;
       throw error;
     });

@@ -46,7 +46,11 @@ export function shippedBank({ modality, principles }: StartingBank): Bank {
 /** A bank that names the modality wins over one that names none. */
 export function givenFor(given: readonly GivenBank[], modality: string): GivenBank | undefined {
   const isNamed = (bank: GivenBank): boolean => spelling(usualName(bank.modality ?? '')) === spelling(modality);
-  return given.find((bank) => bank.modality && isNamed(bank)) ?? given.find((bank) => !bank.modality);
+  return (
+    given.find((bank) => bank.modality === modality) ??
+    given.find((bank) => bank.modality && isNamed(bank)) ??
+    given.find((bank) => !bank.modality)
+  );
 }
 
 export function givenBanks({ evo_principles: given, evo_max_principles: most }: TrainConfig): readonly GivenBank[] {
@@ -66,7 +70,13 @@ export function givenBanks({ evo_principles: given, evo_max_principles: most }: 
 export async function modalitiesIn(config: TrainConfig, { train }: Splits): Promise<string[]> {
   const found = new Set<string>();
   for await (const row of scan(train)) {
-    if (found.add(modalityOf(config, row)).size <= MOST_MODALITIES) continue;
+    const name = modalityOf(config, row);
+    const twin = [...found].find((other) => other !== name && other.toLowerCase() === name.toLowerCase());
+    if (twin)
+      throw new InputError(
+        `${train.name}: some rows have the modality "${twin}", and some "${name}". Spell it one way.`,
+      );
+    if (found.add(name).size <= MOST_MODALITIES) continue;
     throw new InputError(
       `${train.name}: the rows' source names over ${MOST_MODALITIES} modalities, such as ${[...found].slice(0, 3).join(', ')}. ` +
         'Set dataset_source_column to the column of modalities, or evo_modality to the one that they all have.',

@@ -25,7 +25,9 @@ export interface Layout {
 export function entriesOf<Value>(
   mapping: ReadonlyMap<string, Value> | Readonly<Record<string, Value>>,
 ): [string, Value][] {
-  return mapping instanceof Map ? [...(mapping as Map<string, Value>)] : Object.entries(mapping);
+  return mapping instanceof Map
+    ? [...(mapping as Map<string, Value>)]
+    : Object.entries(mapping as Record<string, Value>);
 }
 
 /** Completes a sentence about the slots, or is undefined if they are sound. */

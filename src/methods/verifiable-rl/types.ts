@@ -26,6 +26,8 @@ export interface CaseTable {
   readonly columns: readonly string[];
   /** Numbers have a decimal point and no thousands separator. */
   readonly rows: readonly (readonly string[])[];
+  /** The same rows as the file spelled them, for writing them back. */
+  readonly written?: readonly (readonly string[])[];
   /** Such as `line 12`, for each row. */
   readonly places?: readonly string[];
 }

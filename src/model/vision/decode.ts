@@ -33,7 +33,7 @@ const PNG_INTERLACE_AT = 28;
 
 /** MozJPEG decodes to the same bytes as Pillow's libjpeg-turbo. An error ends an instance, so each file has its own. */
 async function jpegDecoder({ jpegWasm }: DecodeOptions): Promise<(bytes: Uint8Array) => RgbImage> {
-  const library = (await import('@jsquash/jpeg/codec/dec/mozjpeg_dec.js')) as { default: Mozjpeg };
+  const library: { default: Mozjpeg } = await import('@jsquash/jpeg/codec/dec/mozjpeg_dec.js');
   let complaint: string | undefined;
   const printErr = (message: string): void => void (complaint = message);
   const mozjpeg = await library.default({ wasmBinary: await jpegWasm?.(), printErr });

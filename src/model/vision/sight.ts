@@ -84,7 +84,9 @@ export class Sight {
     const cached = await cache?.get(id, encoderKey!).catch(() => undefined);
     if (cached?.length === length) return cached;
 
-    const name = source.nameOf?.(id) ?? `${source.name}, image ${id.slice(0, 20)}`;
+    const name =
+      source.nameOf?.(id) ??
+      `${source.name}, ${FILE_ID.test(id) ? 'the image whose SHA-256 begins' : 'image'} ${id.slice(0, 20)}`;
     if (!source.image) throw new InputError(`${name}: the data set does not hold it.`);
     await options.gate?.();
     const image = await decodeImage({ name, bytes: await source.image(id) }, options);

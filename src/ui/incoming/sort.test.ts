@@ -56,3 +56,9 @@ it('refuses a folder with nothing of use, and two configs at once', async () => 
   await expect(sortIncoming([], [folder('photos', 'cat.png')])).rejects.toThrow('photos: there are images, but no CSV');
   await expect(sortIncoming([file('a.yaml'), file('b.yaml')])).rejects.toThrow('a.yaml and b.yaml: drop one');
 });
+
+it('goes by what a file holds, when its name speaks of principles', async () => {
+  const data = new File(['[{"question": "Why?", "answer": "So."}]'], 'accounting_principles.json');
+  const bank = new File(['["Look twice."]'], 'my-principles.json');
+  expect(await sortIncoming([data, bank])).toMatchObject({ data: [data], principles: [bank] });
+});

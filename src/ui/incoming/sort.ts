@@ -47,12 +47,11 @@ async function kindOf(file: File): Promise<FileKind> {
 
   const head = await headOf(file);
   if (/\bslots\b.*\.json$/i.test(file.name) && hasKey(head, 'columns|cost')) return 'slots';
-  if (hasKey(head, 'principles') && !hasKey(head, 'problem|question|prompt')) return 'principles';
-  if (/principles.*\.json$/i.test(file.name)) return 'principles';
   if (hasKey(head, 'problem|question|prompt|answers?')) return 'data';
   if (hasKey(head, 'model_name_or_path|reward_funcs') || /^(model_name_or_path|reward_funcs):/m.test(head)) {
     return 'trainingConfigs';
   }
+  if (hasKey(head, 'principles') || /principles.*\.json$/i.test(file.name)) return 'principles';
   const namesModels = hasKey(head, 'dataset_name') && hasKey(head, 'model');
   return namesModels || hasKey(head, 'check_fn|vllm_task|hash_key') ? 'evalConfigs' : 'data';
 }
@@ -100,7 +99,7 @@ function imagesIn({ files }: DroppedFolder): Map<string, File> {
 
 /** Of a folder that was picked as data. */
 export function dataIn(folder: DroppedFolder): DroppedData {
-  const files = usableIn(folder).filter(({ name }) => TABLE.test(name) || /(?<!principles)\.json$/i.test(name));
+  const files = usableIn(folder).filter(({ name }) => TABLE.test(name) || /(?<!(^|-)principles)\.json$/i.test(name));
   return { files, images: imagesIn(folder) };
 }
 

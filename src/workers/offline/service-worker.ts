@@ -8,11 +8,13 @@ declare const SITE: {
   readonly version: string;
   /** Fetched at the first visit. */
   readonly files: readonly string[];
+  /** Kept once they have been used. */
+  readonly onDemand: readonly string[];
 };
 
 /** The little that is needed of the WebWorker library, which cannot be loaded beside DOM. */
 interface Scope {
-  readonly registration: { readonly scope: string };
+  readonly registration: { readonly scope: string; unregister(): Promise<boolean> };
   readonly clients: { claim(): Promise<void> };
   addEventListener(
     type: 'install' | 'activate' | 'fetch',
@@ -69,13 +71,14 @@ async function asset(request: Request): Promise<Response> {
 
 /** From the network while there is one, so that an update shows at the next reload. */
 async function latest(request: Request, path: string): Promise<Response> {
-  try {
-    return await fetch(request);
-  } catch {
-    const kept = await caches.match(scope + path, { cacheName: CACHE, ignoreVary: true });
-    // The app asks for a model's optional files, and must hear that they are absent.
-    return kept ?? new Response('Not found', { status: 404 });
+  const response = await fetch(request).catch(() => caches.match(scope + path, { cacheName: CACHE, ignoreVary: true }));
+  // The app asks for a model's optional files, and must hear that they are absent.
+  if (!response) return new Response('Not found', { status: 404 });
+  // Another app has taken the address, as happens with a port of localhost.
+  if (path === 'index.html' && response.ok && !(await response.clone().text()).includes('Rollout Studio')) {
+    await worker.registration.unregister();
   }
+  return response;
 }
 
 worker.addEventListener('install', (event) => event.waitUntil(install()));
@@ -84,7 +87,6 @@ worker.addEventListener('fetch', (event) => {
   const { request } = event;
   if (request.method !== 'GET' || !request.url.startsWith(scope)) return;
   const path = request.url.slice(scope.length).replace(/[?#].*/s, '') || 'index.html';
-  if (isAsset(path)) event.respondWith(asset(request).then(withPolicy));
-  else if (SITE.files.includes(path) || path.startsWith('starter/'))
-    event.respondWith(latest(request, path).then(withPolicy));
+  if (![...SITE.files, ...SITE.onDemand].includes(path) && !path.startsWith('starter/')) return;
+  event.respondWith(isAsset(path) ? asset(request).then(withPolicy) : latest(request, path));
 });

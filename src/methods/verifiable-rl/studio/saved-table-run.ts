@@ -1,6 +1,6 @@
 /** A run on a table as the studio keeps it: the same logs, checkpoints and controls as a language model's. */
 import { textFile, type OutputFile } from '../../../base/bytes.ts';
-import { InputError } from '../../../base/errors.ts';
+import { InputError, UnavailableError } from '../../../base/errors.ts';
 import { departures } from '../../../config/departures.ts';
 import type { TrainConfig } from '../../../config/schema.ts';
 import { configToYaml } from '../../../config/yaml.ts';
@@ -107,16 +107,20 @@ export class SavedTableRun implements Saveable {
     onEvent: (event: TrainingEvent) => void | Promise<void>,
   ): Promise<'finished' | 'stopped'> {
     const events = this.events();
+    let logged = this.step;
     try {
       for (;;) {
         await nextTask();
         const next = await this.gate.work(() => events.next());
         if (next.done) break;
         await recorder.log(next.value);
+        logged = this.step;
         await onEvent(next.value);
         await recorder.saveIfDue(next.value, this);
       }
     } catch (error) {
+      // A supervisor that is away fails an update before it changes anything.
+      if (error instanceof UnavailableError && logged === this.step) await recorder.stop(this);
       if (!(error instanceof Stopped)) throw error;
       await recorder.stop(this);
       return 'stopped';

@@ -23,11 +23,12 @@ export interface ValueCount {
   count: number;
 }
 
-/** The values that are not missing, the commonest first. */
+/** The values that are not missing, the commonest first. Beside `+`, a `-` is a value. */
 export function valueCounts(cells: readonly string[]): ValueCount[] {
   const counts = new Map<string, ValueCount>();
+  const hasSigns = cells.includes('+');
   for (const cell of cells) {
-    if (isMissing(cell)) continue;
+    if (isMissing(cell) && !(hasSigns && cell === '-')) continue;
     const key = keyOf(cell);
     if (!counts.has(key)) counts.set(key, { key, value: cell.trim(), count: 0 });
     counts.get(key)!.count++;
@@ -72,6 +73,7 @@ export function someRows(table: CaseTable, rows: readonly number[]): CaseTable {
   return {
     ...table,
     rows: rows.map((row) => table.rows[row]),
+    written: table.written && rows.map((row) => table.written![row]),
     places: rows.map((row) => table.places?.[row] ?? `row ${row + 1}`),
   };
 }

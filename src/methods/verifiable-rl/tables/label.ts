@@ -4,13 +4,13 @@ import { DataError } from '../errors.ts';
 import type { CaseTable, Label } from '../types.ts';
 import { cellsOf, columnIndex, isMissing, keyOf, placeOf, someRows, valueCounts } from './cells.ts';
 
-const LABEL_NAME = /^(label|target|class|y|outcome|result|diagnosis)$/i;
-const YES = ['1', 'true', 'yes', 'y', 't', 'positive', 'pos'];
+export const LABEL_NAMES = ['label', 'target', 'class', 'y', 'outcome', 'result', 'diagnosis'];
+const YES = ['1', 'true', 'yes', 'y', 't', 'positive', 'pos', '+'];
 
 /** A column with a label's name, or else the last that has two values. */
 export function likelyLabel(table: CaseTable): string | undefined {
   const distinct = (column: string): number => valueCounts(cellsOf(table, column)).length;
-  const named = table.columns.filter((column) => LABEL_NAME.test(column));
+  const named = table.columns.filter((column) => LABEL_NAMES.includes(column.toLowerCase()));
   const isBinary = (column: string): boolean => distinct(column) === 2;
   return (
     named.findLast(isBinary) ?? named.findLast((column) => distinct(column) > 2) ?? table.columns.findLast(isBinary)
@@ -46,8 +46,11 @@ export function chooseLabel(table: CaseTable, name: string | null, positiveValue
 }
 
 /** The rows whose label is not missing. */
-export function labelledRows(table: CaseTable, { column }: Label): CaseTable {
-  const rows = cellsOf(table, column).flatMap((cell, row) => (isMissing(cell) ? [] : row));
+export function labelledRows(table: CaseTable, { column, positive, negative }: Label): CaseTable {
+  const hasSigns = [positive, negative].some((value) => /^(-|\++)$/.test(value));
+  const rows = cellsOf(table, column).flatMap((cell, row) =>
+    isMissing(cell) && !(hasSigns && cell === '-') ? [] : row,
+  );
   if (rows.length === 0) throw new DataError(`${table.name}: no row has a value for ${quote(column)}.`);
   return someRows(table, rows);
 }

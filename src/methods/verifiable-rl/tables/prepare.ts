@@ -70,6 +70,14 @@ function digestOf(slots: readonly TableSlot[], tables: readonly CaseTable[]): st
   return bytesToHex(hash.digest());
 }
 
+/** Tables of a few coded columns repeat rows by chance, so it takes most of them to count. */
+function overlapNotice(train: CaseTable, heldOut: CaseTable): string[] {
+  const known = new Set(train.rows.map((row) => JSON.stringify(row)));
+  const shared = heldOut.rows.filter((row) => known.has(JSON.stringify(row))).length;
+  const text = `${heldOut.name}: ${shared} of ${heldOut.rows.length} held-out rows are also training rows, which may flatter their scores.`;
+  return shared > heldOut.rows.length / 2 ? [text] : [];
+}
+
 export async function prepare(inputs: RunInputs): Promise<Prepared> {
   const settings = resolveSettings(inputs.settings);
   const label = chooseLabel(inputs.train, settings.label, settings.positive);
@@ -85,6 +93,7 @@ export async function prepare(inputs: RunInputs): Promise<Prepared> {
   };
   const whole = labelled(inputs.train);
   const [trainTable, heldOutTable] = inputs.heldOut ? [whole, labelled(inputs.heldOut)] : split(whole, label, settings);
+  if (inputs.heldOut) notices.push(...overlapNotice(trainTable, heldOutTable));
 
   const profile = profileTable(trainTable, { label: label.column, positive: label.positive });
   const slots = slotsFor(trainTable, label.column, inputs.slots ?? defaultSlots(profile));

@@ -4,8 +4,10 @@ import { InputError } from '../../../base/errors.ts';
 import { inWords, MAX_COLUMNS } from '../../../data/limits.ts';
 import { numberStyleOf, plainNumber, type NumberStyle } from '../../../data/numbers.ts';
 import { openTable } from '../../../data/open-table.ts';
+import { quote } from '../../../data/table.ts';
 import type { CaseTable } from '../types.ts';
 import { isMissing } from './cells.ts';
+import { LABEL_NAMES } from './label.ts';
 
 export interface ReadTable extends CaseTable {
   /** What was passed over or assumed. */
@@ -18,18 +20,28 @@ const MOST_CELLS = 20_000_000;
 function textOf(value: unknown): string {
   if (value === null || value === undefined) return '';
   if (value instanceof Date) return value.toISOString();
-  if (typeof value !== 'object') return String(value as string | number | bigint | boolean).trim();
+  if (typeof value !== 'object') return String(value as string | number).trim();
   return JSON.stringify(value, (_, inner: unknown) => (typeof inner === 'bigint' ? String(inner) : inner));
 }
 
 /** `1,234` could be either style, so a column of such cells follows the columns that leave no doubt. */
-function withPlainNumbers(rows: readonly string[][], width: number, mayHaveDecimalCommas: boolean): string[][] {
-  const columns = Array.from({ length: width }, (_, column) =>
-    rows.map((row) => row[column] ?? '').filter((cell) => !isMissing(cell)),
-  );
+function withPlainNumbers(
+  rows: readonly string[][],
+  names: readonly string[],
+  mayHaveDecimalCommas: boolean,
+  onNotice: (text: string) => void,
+): string[][] {
+  const columns = names.map((_, column) => rows.map((row) => row[column] ?? '').filter((cell) => !isMissing(cell)));
   const styles = columns.map((cells) => numberStyleOf(cells, true));
   const sure = new Set(styles.filter((style) => style === 'point' || style === 'comma'));
   const usual: NumberStyle = sure.size === 1 ? [...sure][0] : mayHaveDecimalCommas ? 'unknown' : 'point';
+  columns.forEach((cells, column) => {
+    const doubtful = usual === 'unknown' && styles[column] === 'unknown' && cells.find((cell) => cell.includes('.'));
+    if (doubtful)
+      onNotice(
+        `in ${quote(names[column])}, the point in ${quote(doubtful)} is read as a decimal one. If it marks thousands, remove it.`,
+      );
+  });
   return rows.map((row) =>
     styles.map((style, column) => {
       const cell = row[column] ?? '';
@@ -41,7 +53,7 @@ function withPlainNumbers(rows: readonly string[][], width: number, mayHaveDecim
 /** `expected` names columns that help to find the header. A row that cannot be read is an error. */
 export async function readCaseTable(source: ByteSource, expected: readonly string[] = []): Promise<ReadTable> {
   const { name } = source;
-  const table = await openTable(source, expected);
+  const table = await openTable(source, [...expected, ...LABEL_NAMES]);
   const notices = [...(table.notices ?? [])];
   const columns = new Map<string, number>();
   const [rows, places]: [string[][], string[]] = [[], []];
@@ -61,7 +73,10 @@ export async function readCaseTable(source: ByteSource, expected: readonly strin
   return {
     name,
     columns: [...columns.keys()],
-    rows: withPlainNumbers(rows, columns.size, table.mayHaveDecimalCommas ?? false),
+    rows: withPlainNumbers(rows, [...columns.keys()], table.mayHaveDecimalCommas ?? false, (text) =>
+      notices.push(text),
+    ),
+    written: rows,
     places,
     notices: notices.map((notice) => `${name}: ${notice}`),
   };

@@ -90,7 +90,7 @@ export class TableModel {
     // As text, a negative number would be escaped as a formula.
     const kept = (cell: string): Cell => (/^-\d+(\.\d+)?$/.test(cell) && cell.length <= 16 ? Number(cell) : cell);
     const rows = (results ?? (await this.score(table))).map(({ probability, prediction, decisionPath, cost }, row) => [
-      ...table.columns.map((_, column) => kept(table.rows[row][column] ?? '')),
+      ...table.columns.map((_, column) => kept((table.written ?? table.rows)[row][column] ?? '')),
       Number(probability.toPrecision(6)),
       kept(prediction === 1 ? label.positive : label.negative),
       decisionPath.join(' > '),

@@ -221,3 +221,27 @@ describe('baselines', () => {
     expect(ranked.every((mask) => costOf(mask, costs) <= 4)).toBe(true);
   });
 });
+
+describe('awkward tables', () => {
+  const read = (text: string) => readCaseTable(memoryFile('awkward.csv', text));
+  const SIGNS =
+    'id;amount;2020;label\n555 123 456;1.950;1;+\n555 123 457;2.050;2;-\n555 123 458;2.100;4;+\n555 123 459;1.100;3;-\n';
+
+  it('finds a header with a number in it, keeps cells as written, and says how it read a doubtful point', async () => {
+    const { columns, rows, written, notices } = await read(SIGNS);
+    expect(columns).toEqual(['id', 'amount', '2020', 'label']);
+    expect([rows[0][0], written![0][0]]).toEqual(['555123456', '555 123 456']);
+    expect(notices.join()).toContain('"1.950" is read as a decimal');
+  });
+
+  it('predicts + against -, and says when the held-out rows are the training rows', async () => {
+    const train = await read(SIGNS);
+    const prepared = await prepare({
+      train,
+      heldOut: train,
+      slots: [{ name: 'amount', columns: ['amount'], cost: 1 }],
+    });
+    expect([...prepared.train.labels]).toEqual([1, 0, 1, 0]);
+    expect(prepared.notices.join()).toContain('4 of 4 held-out rows are also training rows');
+  });
+});
