@@ -48,7 +48,7 @@ describe('a switch', () => {
           use_peft: true,
           constrained_decoding: true,
           sft_steps: 60,
-          learning_rate: 1e-4,
+          learning_rate: 1.5e-4,
         });
         expect(Object.keys(changes).filter((key) => !(key in reasons))).toEqual([]);
         expect(Object.keys(changes).join()).not.toMatch(
@@ -71,7 +71,7 @@ describe('a switch', () => {
   });
 
   it("keeps the user's model where LoRA is enough, and offers nothing where nothing fits", () => {
-    expect(offers(LARGE, { gpu_memory_gib: 24 })[0].changes).toEqual({ use_peft: true, learning_rate: 1e-4 });
+    expect(offers(LARGE, { gpu_memory_gib: 24 })[0].changes).toEqual({ use_peft: true, learning_rate: 1.5e-4 });
     expect(offers(LARGE, { gpu_memory_gib: 0.1 })).toEqual([]);
   });
 

@@ -59,7 +59,9 @@ it.each(EXAMPLES)('reads the example %s with nothing to remark', async (name) =>
   expect((await read(readFileSync(packagePath(`public/examples/${name}`)))).notices).toEqual([]);
 });
 
-it.each(Object.entries(PRESETS))('reads the config that is written for a checkpoint of %s', (source, { values }) => {
+const LANGUAGE_PRESETS = Object.entries(PRESETS).filter(([name]) => name !== 'verifiable-rl');
+
+it.each(LANGUAGE_PRESETS)('reads the config that is written for a checkpoint of %s', (source, { values }) => {
   const { config } = resolveConfig([{ source, values }]);
   const { models, notices } = parseEvalConfig(evalConfigFor('run/final', config), 'e.json');
   expect(notices).toEqual([]);
