@@ -1,8 +1,8 @@
-/** Installs the package into empty folders, from a git URL and from `npm pack`, and uses each as the docs say. */
+/** Installs the last commit into empty folders, from a git URL and from `npm pack`, and uses each as the docs say. */
 import assert from 'node:assert/strict';
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
@@ -70,10 +70,13 @@ async function checkInstall(folder: string, source: string): Promise<void> {
 
 const root = mkdtempSync(join(tmpdir(), 'rollout-install-'));
 try {
-  run(packagePath('.'), 'npm', 'pack', '--pack-destination', root);
-  await checkInstall(join(root, 'packed'), join(root, readdirSync(root)[0]));
-  // Git gives the last commit, and not what has been changed since.
-  await checkInstall(join(root, 'cloned'), `git+${pathToFileURL(packagePath('.')).href.replace(/\/$/, '')}`);
+  // Packing builds, so it is done in a clone, and this checkout's dist/ is left alone.
+  const clone = join(root, 'clone');
+  run(root, 'git', 'clone', '--quiet', packagePath('.'), clone);
+  symlinkSync(packagePath('node_modules'), join(clone, 'node_modules'));
+  const archive = run(clone, 'npm', 'pack', '--silent').trim();
+  await checkInstall(join(root, 'from-pack'), join(clone, archive));
+  await checkInstall(join(root, 'from-git'), `git+${pathToFileURL(clone).href}`);
 } finally {
   rmSync(root, { recursive: true, force: true });
 }

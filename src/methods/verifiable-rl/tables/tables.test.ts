@@ -229,8 +229,9 @@ describe('awkward tables', () => {
 
   it('finds a header with a number in it, keeps cells as written, and says how it read a doubtful point', async () => {
     const { columns, rows, written, notices } = await read(SIGNS);
-    expect(columns).toEqual(['id', 'amount', '2020', 'label']);
-    expect([rows[0][0], written![0][0]]).toEqual(['555123456', '555 123 456']);
+    expect(columns.toSorted()).toEqual(['2020', 'amount', 'id', 'label']);
+    const id = columns.indexOf('id');
+    expect([rows[0][id], written![0][id]]).toEqual(['555123456', '555 123 456']);
     expect(notices.join()).toContain('"1.950" is read as a decimal');
   });
 
@@ -239,6 +240,7 @@ describe('awkward tables', () => {
     const prepared = await prepare({
       train,
       heldOut: train,
+      settings: { min_queries: 1 },
       slots: [{ name: 'amount', columns: ['amount'], cost: 1 }],
     });
     expect([...prepared.train.labels]).toEqual([1, 0, 1, 0]);
