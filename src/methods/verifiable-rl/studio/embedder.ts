@@ -20,7 +20,7 @@ async function open({ files: openFiles, library }: EmbedderOptions): Promise<(te
   const [{ env, pipeline }, files] = await Promise.all([library(), openFiles()]);
   let fault: unknown;
   const fetch = async (url: string | URL): Promise<Response> => {
-    const source = await files.open(String(url).slice(ORIGIN.length)).catch((error: unknown) => {
+    const source = await files.open(new URL(url).pathname.replace(/^\/+/, '')).catch((error: unknown) => {
       throw (fault = error);
     });
     if (!source) return new Response(null, { status: 404 });
