@@ -7,6 +7,7 @@ const FIRST_STEPS = overrides({
   dataset_name: packagePath('../shared/data/ddxplus/train.parquet'),
   sft_steps: 3,
   sft_batch_size: 2,
+  closing_steps: 0,
   max_steps: 3,
   num_generations: 4,
   per_device_train_batch_size: 4,

@@ -152,6 +152,8 @@ const warmUpKeys = {
   sft_steps: integer(0).default(0),
   sft_learning_rate: positive.default(5e-4),
   sft_batch_size: integer(1).default(8),
+  closing_steps: integer(0).default(0),
+  closing_learning_rate: positive.default(2e-4),
 };
 
 const reportingKeys = {

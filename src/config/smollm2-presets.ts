@@ -50,6 +50,8 @@ export const SMOLLM2_PRESETS = {
       learning_rate: 1.5e-4,
       // At its optimum a stated confidence varies by K * entropy_coef / (2 * Brier's weight), and all of that is error.
       entropy_coef: 0.005,
+      // Without these, the trained model no longer writes the tags unaided.
+      closing_steps: 16,
     },
   },
   'smollm2-rlpr': {

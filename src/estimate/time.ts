@@ -140,12 +140,14 @@ export function trainingTime(
     costs.sample({ cases: promptsPerBatch, samples }) / updatesPerBatch +
     costs.update({ cases: promptsPerBatch / updatesPerPass, samples }, lengths.drawn, rescorings);
 
+  const few = { cases: config.sft_batch_size, samples: 1 };
+  const closingSteps = config.constrained_decoding && totalSteps > 0 ? config.closing_steps : 0;
   const interval = { no: totalSteps, steps: config.eval_steps, epoch: stepsPerEpoch }[config.eval_strategy];
   const evaluations = (1 + Math.ceil(totalSteps / Math.max(1, interval))) * (config.eval_shuffled_images ? 2 : 1);
   return {
     compiling: COMPILES.training * speed.compileSeconds,
-    warmUp: config.sft_steps * costs.update({ cases: config.sft_batch_size, samples: 1 }, lengths.reply, 0),
-    steps: totalSteps * step,
+    warmUp: config.sft_steps * costs.update(few, lengths.reply, 0),
+    steps: totalSteps * step + closingSteps * (costs.sample(few) + costs.update(few, lengths.reply, 0)),
     sampling: evaluations * costs.sample({ cases: rows.heldOut, samples: config.num_generations_eval }),
   };
 }

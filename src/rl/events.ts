@@ -7,6 +7,7 @@ export type Phase =
   | 'reading prompts'
   | 'loading weights'
   | 'warming up'
+  | 'closing'
   | 'evaluating'
   | 'rolling out'
   | 'updating'

@@ -12,6 +12,7 @@ const schema = z.object({
   optimizerSteps: count,
   /** Warm-up steps taken, until the last of them has been. */
   warmUpDone: count.optional(),
+  closingDone: count.optional(),
   /** The metrics of the latest step, while its held-out scores are still owed. */
   unscored: z.record(z.string(), metric).optional(),
   /** The step after which the method last had an interlude. */

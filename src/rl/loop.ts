@@ -7,6 +7,7 @@
 import { UnavailableError } from '../base/errors.ts';
 import { sum } from '../base/statistics.ts';
 import { keepsReference } from '../config/methods.ts';
+import { closingStep, closingSteps } from './closing.ts';
 import type { TrainingEvent } from './events.ts';
 import { fillBatch, FRESH_FEED, type FeedState, type Filled } from './feed.ts';
 import { Stopped, type Gate } from './gate.ts';
@@ -33,6 +34,7 @@ export class Loop {
   private batch?: Batch;
   private feed: FeedState;
   private warmUpDone?: number;
+  private closingDone?: number;
   private unscored?: Metrics;
   private interludeAt?: number;
 
@@ -43,6 +45,7 @@ export class Loop {
     const { step = 0, tokensSeen = 0, batch, unscored, feed = FRESH_FEED } = run.resumed ?? {};
     this.feed = feed;
     this.warmUpDone = run.resumed ? run.resumed.warmUpDone : 0;
+    this.closingDone = run.resumed?.closingDone;
     this.unscored = unscored;
     this.interludeAt = run.resumed?.interludeAt;
     this.step = step;
@@ -88,12 +91,13 @@ export class Loop {
   }
 
   state(): LoopState {
-    const { batch, tokensSeen, warmUpDone, unscored, interludeAt, feed, run } = this;
+    const { batch, tokensSeen, warmUpDone, closingDone, unscored, interludeAt, feed, run } = this;
     const samples = batch?.samples.map((sample) => ({ ...sample, allowed: undefined, images: undefined }));
     return {
       tokensSeen,
       optimizerSteps: run.policy.optimizer.steps,
       warmUpDone,
+      closingDone,
       unscored,
       interludeAt,
       feed: feed === FRESH_FEED ? undefined : feed,
@@ -119,6 +123,7 @@ export class Loop {
     });
 
     const step = ++this.step;
+    this.closingDone = undefined;
     method.rounds?.commit();
     this.feed = state;
     this.batch = index + 1 < schedule.updatesPerBatch ? batch : undefined;
@@ -179,13 +184,19 @@ export class Loop {
     this.unscored = {};
   }
 
-  /** Adds held-out scores, when they are due. */
+  /** Takes any closing steps, and adds held-out scores when they are due. */
   private async evaluated(event: StepEvent): Promise<StepEvent> {
     const { config, method, heldOut, schedule } = this.run;
     const isDue = isEvaluationDue(config, schedule, event.step) || method.rounds?.endsAt(this.position);
-    this.unscored = isDue && heldOut.size > 0 ? event.metrics : undefined;
-    if (!this.unscored) return event;
+    const [isScored, closing] = [isDue && heldOut.size > 0, closingSteps(this.run, event.step)];
+    this.unscored = event.metrics;
     try {
+      for (let done = this.closingDone ?? 0; done < closing; this.closingDone = ++done)
+        await closingStep(this.run, done);
+      if (!isScored) {
+        this.unscored = undefined;
+        return event;
+      }
       const { metrics, lists, detail } = await scoreHeldOut(this.run);
       this.unscored = undefined;
       return { ...event, metrics: { ...event.metrics, ...metrics }, lists, evaluation: detail };

@@ -8,4 +8,5 @@ export const STREAM = {
   warmUpTargets: 6,
   /** For whatever a method draws. */
   method: 7,
+  closing: 8,
 } as const;

@@ -189,6 +189,31 @@ describe('a run', () => {
     expect(resumed.weights).toEqual(straight.weights);
   });
 
+  it('teaches the forced tokens in its closing steps, and resumes exactly from among them', async () => {
+    const values = { max_steps: 2, temperature: 1, closing_steps: 16, closing_learning_rate: 0.02 };
+    const unaided = async (initialWeights) => {
+      const free = { method: { ...method, grammar: undefined }, initialWeights };
+      const { steps } = await run({ max_steps: 1, temperature: 1 }, free);
+      return steps[1].groups.flatMap(({ rollouts }) => rollouts).filter(({ text }) => text.startsWith('[')).length;
+    };
+    const straight = await run(values);
+    expect(await unaided((await run({ ...values, closing_steps: 0 })).weights)).toBeLessThan(4);
+    expect(await unaided(straight.weights)).toBeGreaterThan(10);
+
+    const first: Training = await create(values, {
+      onProgress: ({ phase, done }) => phase === 'closing' && done === 5 && first.stop(),
+    });
+    for await (const event of first.run()) expect(event.type).toBe('step');
+    expect(first.isComplete).toBe(false);
+    const snapshot = await first.snapshot();
+    first.dispose();
+    const resumed = await run(values, {
+      resumeFrom: { ...snapshot, state: JSON.parse(JSON.stringify(snapshot.state)) },
+    });
+    expect(resumed.metrics).toEqual(straight.metrics.slice(-1));
+    expect(resumed.weights).toEqual(straight.weights);
+  });
+
   it('skips flat groups, and takes the step that it would take with them', async () => {
     const oneFlat: Method = {
       ...method,

@@ -54,12 +54,17 @@ export async function supervisedStep(
   policy: Learner,
   sequences: readonly Sequence[],
   settings: StepSettings,
+  temperature = 1,
 ): Promise<{ loss: number; gradNorm: number }> {
   const slope = -1 / Math.max(sum(sequences.map(({ completionIds }) => completionIds.length)), 1);
-  const scores = await policy.accumulateGradients(sequences, {
-    readsLogprobs: false,
-    slopes: (_, logprobs) => ({ logprobs: logprobs.map(() => slope) }),
-  });
+  const scores = await policy.accumulateGradients(
+    sequences,
+    {
+      readsLogprobs: false,
+      slopes: (_, logprobs) => ({ logprobs: logprobs.map(() => slope) }),
+    },
+    temperature,
+  );
   const loss = slope * sum(scores.map(({ logprobs }) => sum(logprobs)));
   return { loss, gradNorm: await policy.optimizer.step(settings) };
 }

@@ -8,6 +8,7 @@ const SMALL = {
   dataset_name: packagePath('../shared/data/ddxplus/train.parquet'),
   sft_steps: 1,
   sft_batch_size: 1,
+  closing_steps: 1,
   max_steps: 3,
   num_generations: 4,
   per_device_train_batch_size: 4,
