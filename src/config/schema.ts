@@ -154,7 +154,6 @@ const warmUpKeys = {
   sft_batch_size: integer(1).default(8),
   closing_steps: integer(0).default(0),
   closing_learning_rate: positive.default(2e-4),
-  closing_temperature: positive.default(0.5),
 };
 
 const reportingKeys = {

@@ -1,7 +1,7 @@
 /**
  * The closing steps. RL under a grammar gives forced tokens no gradient, and the model may drift until it cannot write
- * them unaided. So a run can end by training on its own guided rollouts with no grammar. That teaches the forced tokens.
- * The rollouts are drawn cool, because imitating the noise of warm ones blurs the choices that RL has learned.
+ * them unaided. So a run can end by training on its own guided rollouts with no grammar. That teaches the forced tokens,
+ * and leaves the choices as they are, in expectation.
  */
 import { stepSettings } from './schedule.ts';
 import type { LoopParts } from './set-up.ts';
@@ -18,9 +18,9 @@ export async function closingStep(run: LoopParts, done: number): Promise<void> {
   const { config, policy, prompts, rollouts, sight, progressOf } = run;
   const stream = [config.seed, STREAM.closing];
   const drawn = await prompts.batch(done, config.sft_batch_size, stream);
-  const groups = await rollouts
-    .atTemperature(config.closing_temperature)
-    .draw(drawn, 1, [...stream, done], () => progressOf('closing')(done, config.closing_steps));
+  const groups = await rollouts.draw(drawn, 1, [...stream, done], () =>
+    progressOf('closing')(done, config.closing_steps),
+  );
   const sequences = groups.map(({ row, promptIds, rollouts: [{ completionIds }] }) => ({
     promptIds,
     imageIds: row.images,

@@ -33,7 +33,7 @@ export class Rollouts {
     private readonly policy: Learner,
     private readonly tokenizer: Tokenizer,
     private readonly sight: RunSight,
-    private readonly config: TrainConfig,
+    config: TrainConfig,
     readonly grammar?: Grammar,
   ) {
     this.sampling = {
@@ -42,10 +42,6 @@ export class Rollouts {
       stopIds: tokenizer.stopIds,
       grammar,
     };
-  }
-
-  atTemperature(temperature: number): Rollouts {
-    return new Rollouts(this.policy, this.tokenizer, this.sight, { ...this.config, temperature }, this.grammar);
   }
 
   /** `count` rollouts of each prompt, from the named random stream. */
