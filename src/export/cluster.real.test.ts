@@ -1,11 +1,12 @@
 /** Exported folders, run as their READMEs say. */
 import { execFile } from 'node:child_process';
-import { cpSync, readFileSync } from 'node:fs';
+import { cpSync } from 'node:fs';
 import { promisify } from 'node:util';
 import { expect, it } from 'vitest';
 import { packagePath } from '../cli/package-folder.ts';
 import { pythonProgram } from '../cli/python.ts';
 import { overrides, Workspace } from '../cli/testing.ts';
+import { scanCase, scanImage } from '../data/scans.ts';
 
 const workspace = new Workspace();
 const SMALL = { max_steps: 2, per_device_train_batch_size: 16, eval_sample_size: 8, num_generations_eval: 2 };
@@ -51,6 +52,7 @@ async function logprobsOf(model: string, prompt: string): Promise<number[]> {
   return JSON.parse(stdout).logprobs;
 }
 
+const SCAN = scanCase('train', 0).row;
 const CASE = 'An adult has a headache.';
 
 it('goes on with multi-answer RL under GSPO in two processes, resumes, and comes back to be scored', async () => {
@@ -107,7 +109,7 @@ it('repeats rows that are fewer than a batch, and measures KL from after the war
 it.each([
   ['starter', 'adapter', CASE, '</confidence3>'],
   ['starter', 'merged', CASE, '</confidence3>'],
-  ['starter-evo-pi', 'merged', 'Which finding does this toy X-ray show: nodule, scar, mass or effusion?', '<think>'],
+  ['starter-evo-pi', 'merged', SCAN.problem.replace('<image>', ''), '<think>'],
 ])("runs the snippet in the card of %s's %s export", async (preset, format, text, expected) => {
   const name = `${preset}-${format}`;
   const values = { ...SMALL, evo_rounds: preset === 'starter' ? undefined : 1 };
@@ -120,7 +122,7 @@ it.each([
     `${name}-run`,
   ]);
   await workspace.succeeds(['export', '--run', `${name}-run`, '--format', format, '--output', name]);
-  workspace.write(`${name}/image.png`, readFileSync(packagePath('docs/screenshot.png')));
+  workspace.write(`${name}/image.png`, await scanImage(SCAN.images![0]));
   const snippet = /```python\n(.*?)\n```/s
     .exec(workspace.text(`${name}/README.md`))![1]
     .replace('Write your case here.', text)
