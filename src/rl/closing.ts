@@ -1,7 +1,7 @@
 /**
  * The closing steps. RL under a grammar gives forced tokens no gradient, and the model may drift until it cannot write
  * them unaided. So a run can end by training on its own guided rollouts with no grammar. That teaches the forced tokens,
- * and leaves the choices as they are, in expectation.
+ * and costs some of what RL gained: docs/recipe.md has the figures.
  */
 import { stepSettings } from './schedule.ts';
 import type { LoopParts } from './set-up.ts';

@@ -52,7 +52,7 @@ async function openWeights({ run: runPath, checkpoint, base }: ExportOptions): P
   return openNamed(folder, { base: base ?? places.find((place) => existsSync(place)) });
 }
 
-/** A folder with a README of the user's own has always been a fit place for an export. */
+/** The user's own README is neither replaced nor a reason to refuse the folder. */
 function cardIn({ output }: ExportOptions, subject: CardSubject): OutputFile {
   return modelCard(subject, existsSync(join(output, MODEL_CARD_FILE)) ? 'MODEL_CARD.md' : MODEL_CARD_FILE);
 }
