@@ -1,5 +1,5 @@
 import { afterEach, expect, it, vi } from 'vitest';
-import { KINDS } from './kernels/matmul/choices.ts';
+import { KINDS, softwareChoices } from './kernels/matmul/choices.ts';
 import * as kernels from './kernels/matmul.ts';
 import { testGpu } from './testing.ts';
 import { parseVariants, timeVariants, tune, variantsText } from './tuning.ts';
@@ -53,6 +53,14 @@ it('keeps the defaults, and caches nothing, if timing fails', async () => {
   const set = vi.fn(async () => undefined);
   await tune(gpu, { get: async () => undefined, set });
   expect([gpu.matmulChoices, set.mock.calls]).toEqual([{}, []]);
+});
+
+it.each(['google swiftshader', 'mesa software llvmpipe'])('can pin, and so checks, what it picks for %s', (adapter) => {
+  const matmulChoices = softwareChoices(adapter);
+  expect(Object.keys(matmulChoices).length).toBeGreaterThan(0);
+  const { choices, unknown } = parseVariants(variantsText({ tuning: 'software', matmulChoices }));
+  expect(choices).toMatchObject(matmulChoices);
+  expect(unknown).toEqual([]);
 });
 
 it('reads back the choices that it writes, and lists what it does not know', () => {

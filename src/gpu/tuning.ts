@@ -4,7 +4,7 @@ import type { Gpu } from './device.ts';
 import { matmul } from './kernels/matmul.ts';
 import {
   KINDS,
-  SWIFTSHADER_CHOICES,
+  softwareChoices,
   type MatmulChoices,
   type MatmulKind,
   type MatmulVariant,
@@ -114,7 +114,7 @@ export async function timeVariants(gpu: Gpu, now = (): number => performance.now
 export async function tune(gpu: Gpu, cache: TuningCache): Promise<void> {
   // A software adapter would be slow to time, and what suits it is known.
   if (gpu.tuning === 'software') {
-    gpu.matmulChoices = /swiftshader/i.test(gpu.adapter.name) ? SWIFTSHADER_CHOICES : {};
+    gpu.matmulChoices = softwareChoices(gpu.adapter.name);
     return;
   }
   const offered = KIND_NAMES.map((kind) => KINDS[kind].card);

@@ -38,6 +38,8 @@ export interface Tile {
   readonly columnBlocks: number;
   /** A tile of one row block that works on its first row alone. */
   readonly oneRow?: boolean;
+  /** Asks for `fma`, which a card's compiler makes by itself and lavapipe's does not. */
+  readonly fused?: boolean;
 }
 
 export function tileRows({ rowBlocks, oneRow }: Tile): number {
@@ -79,7 +81,7 @@ export function declareSums(tile: Tile): string {
 /** Adds one step of depth to a tile's sums. `read` gives WGSL for one quad of one of the thread's blocks. */
 export function multiplyStep(
   { left, right }: Pick<Product, 'left' | 'right'>,
-  { rowBlocks, columnBlocks, oneRow }: Tile,
+  { rowBlocks, columnBlocks, oneRow, fused }: Tile,
   read: (side: 'left' | 'right', block: number, part: number) => string,
   /** The side that is held in registers while the other streams past. */
   held: 'left' | 'right' = 'right',
@@ -94,8 +96,10 @@ export function multiplyStep(
   const multiply = (rowBlock: number, columnBlock: number): string =>
     lines(oneRow ? 1 : 4, (i) => {
       const sum = `sum${rowBlock * 4 + i}_${columnBlock}`;
-      const terms = [0, 1, 2, 3].map((k) => `right${columnBlock}[${k}] * left${rowBlock}[${i}][${k}]`);
-      return `${sum} = ${sum} + ${terms.join(' + ')};`;
+      const factors = [0, 1, 2, 3].map((k) => [`right${columnBlock}[${k}]`, `left${rowBlock}[${i}][${k}]`]);
+      const add = (total: string, [quad, scalar]: string[]): string =>
+        fused ? `fma(${quad}, vec4f(${scalar}), ${total})` : `${total} + ${quad} * ${scalar}`;
+      return `${sum} = ${factors.reduce(add, sum)};`;
     });
   return held === 'right'
     ? lines(columnBlocks, (j) => load('right', j)) +

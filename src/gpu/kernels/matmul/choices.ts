@@ -1,9 +1,20 @@
 /** The variants of matmul, the *kinds* of product that want different ones, and which variants may serve each kind. */
 import type { Tuning } from '../../device.ts';
-import type { Layout, Variant } from './blocks.ts';
+import type { Launch, Layout, Variant } from './blocks.ts';
 import { inRegisters } from './registers.ts';
 import { splitting } from './split.ts';
 import { tiled } from './tiled.ts';
+
+const PREFETCHING = { spread: 'columns', threads: 8, columnBlocks: 4, prefetches: true } as const;
+const FEWEST_GROUPS = 6;
+
+/** A short row in 1 x 16 tiles is too few workgroups to share evenly among cores, so it gets 1 x 12. */
+const prefetchingOneRow: Variant = (signature, rows, columns) => {
+  const launch = (columnBlocks: number): Launch =>
+    inRegisters({ ...PREFETCHING, rowBlocks: 1, oneRow: true, fused: true, columnBlocks })(signature, rows, columns);
+  const wide = launch(4);
+  return wide.groups < FEWEST_GROUPS ? launch(3) : wide;
+};
 
 /** Named for the outputs of a workgroup, a team or a thread. Users pin them by these names. */
 export const VARIANTS = {
@@ -22,6 +33,9 @@ export const VARIANTS = {
   columns1x16: inRegisters({ spread: 'columns', threads: 8, rowBlocks: 1, oneRow: true, columnBlocks: 4 }),
   columns8x16: inRegisters({ spread: 'columns', threads: 8, rowBlocks: 2, columnBlocks: 4 }),
   columns16x4: inRegisters({ spread: 'columns', threads: 8, rowBlocks: 4, columnBlocks: 1 }),
+  fused8x16: inRegisters({ spread: 'rows', threads: 8, rowBlocks: 2, columnBlocks: 4, fused: true }),
+  prefetch1x16: prefetchingOneRow,
+  prefetch8x16: inRegisters({ ...PREFETCHING, rowBlocks: 2 }),
 } satisfies Record<string, Variant>;
 
 export type MatmulVariant = keyof typeof VARIANTS;
@@ -42,28 +56,33 @@ const example = (layout: Layout, rows: number, depth: number, columns: number): 
   depth,
   columns,
 });
-const LARGE = { card: ['tile64x64', 'tile128x64'], software: ['rows8x16', 'rows16x16'] } as const;
+const LARGE_IN_REGISTERS = ['rows8x16', 'rows16x16', 'fused8x16'] as const;
+const LARGE = { card: ['tile64x64', 'tile128x64'], software: LARGE_IN_REGISTERS } as const;
 const NARROW = { card: ['split4x4', 'split8x4', 'wideSplit8x4'], software: ['rows4x16'] } as const;
 
 export const KINDS = {
   one: {
     example: example('nt', 1, 1024, 2048),
     card: ['split1x4', 'wideSplit1x4'],
-    software: ['columns1x16', 'columns1x8'],
+    software: ['columns1x16', 'columns1x8', 'prefetch1x16'],
   },
-  few: { example: example('nt', 8, 1024, 2048), card: ['split8x4', 'split4x4'], software: ['columns8x16'] },
+  few: {
+    example: example('nt', 8, 1024, 2048),
+    card: ['split8x4', 'split4x4'],
+    software: ['columns8x16', 'prefetch8x16'],
+  },
   /** Up to 48 rows, or up to 128 of a tiny model. */
   several: { example: example('nt', 32, 1024, 1024), card: ['split8x4', 'tile32x32'], software: ['rows4x16'] },
   some: {
     example: example('nt', 64, 1024, 1024),
     card: ['split8x4', 'tile32x32', 'tile64x64'],
-    software: ['rows8x16', 'rows16x16'],
+    software: LARGE_IN_REGISTERS,
   },
   /** As many rows into the head, where even large tiles fill a card. */
   wide: {
     example: example('nt', 64, 512, 16384),
     card: ['tile64x64', 'tile32x32'],
-    software: ['rows8x16', 'rows16x16'],
+    software: LARGE_IN_REGISTERS,
   },
   many: { example: example('nt', 1024, 1024, 1024), ...LARGE },
   backward: { example: example('nn', 1024, 1024, 1024), ...LARGE },
@@ -75,7 +94,7 @@ export const KINDS = {
   deep: {
     example: example('nn', 256, 8192, 512),
     card: ['tile32x32', 'split8x4', 'tile64x64'],
-    software: ['rows8x16', 'rows16x16'],
+    software: LARGE_IN_REGISTERS,
   },
   weightGradient: { example: example('tn', 1024, 1024, 1024), ...LARGE },
   adapterGradient: { example: example('tn', 1024, 1024, 16), ...NARROW },
@@ -86,8 +105,18 @@ export const KINDS = {
 export type MatmulKind = keyof typeof KINDS;
 export type MatmulChoices = Readonly<Partial<Record<MatmulKind, MatmulVariant>>>;
 
-/** The software defaults were timed on lavapipe. These were timed on SwiftShader, whose vectors are half as wide. */
-export const SWIFTSHADER_CHOICES: MatmulChoices = {
+const LAVAPIPE_CHOICES: MatmulChoices = {
+  one: 'prefetch1x16',
+  few: 'prefetch8x16',
+  some: 'fused8x16',
+  wide: 'fused8x16',
+  many: 'fused8x16',
+  backward: 'fused8x16',
+  deep: 'fused8x16',
+};
+
+/** Its vectors are half as wide as lavapipe's, and prefetching slows it down. */
+const SWIFTSHADER_CHOICES: MatmulChoices = {
   one: 'columns1x8',
   some: 'rows16x16',
   wide: 'rows16x16',
@@ -95,6 +124,12 @@ export const SWIFTSHADER_CHOICES: MatmulChoices = {
   backward: 'rows16x16',
   deep: 'rows16x16',
 };
+
+/** What was fastest on a software adapter of this name. */
+export function softwareChoices(adapter: string): MatmulChoices {
+  if (/swiftshader/i.test(adapter)) return SWIFTSHADER_CHOICES;
+  return /llvmpipe|lavapipe/i.test(adapter) ? LAVAPIPE_CHOICES : {};
+}
 
 const WIDEST_NARROW = 64;
 const NARROWEST_WIDE = 8192;
