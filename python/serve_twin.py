@@ -59,10 +59,8 @@ class Twin:
 
     def score(self, targets: list[Target], temperature: float, trains: bool) -> list[list[float]]:
         """A log-probability and an entropy for each target, all of which are in one tree."""
-        tree = targets[0]["tree"]
-        outputs = (self.forest.replay(tree) if trains else self.forest.outputs[tree])[
-            [each["slot"] for each in targets]
-        ]
+        tree, slots = targets[0]["tree"], [each["slot"] for each in targets]
+        outputs = self.forest.replay(tree, slots) if trains else self.forest.outputs[tree, slots]
         among = distributions(self.model.head, outputs, [each["allowed"] for each in targets], temperature)
         scores = torch.stack([among.of(torch.tensor([each["id"] for each in targets])), among.entropies], dim=1)
         if trains:

@@ -86,10 +86,13 @@ class Forest:
         embedded = self.model.decoder.embed_tokens(ids)
         self.outputs[trees, slots] = self.model.run(embedded, sees.sum(dim=1) - 1, project, attend)
 
-    def replay(self, tree: int) -> Tensor:
-        """The tree's outputs again, as a graph whose backward pass trains the adapter."""
-        size = self.sizes[tree]
-        sees = torch.from_numpy(self.sees[tree, :size, :size])
+    def replay(self, tree: int, slots: list[int]) -> Tensor:
+        """The outputs at these slots again, as a graph whose backward pass trains the adapter."""
+        needed = torch.from_numpy(self.sees[tree, slots].any(axis=0)).nonzero()[:, 0]
+        size = len(needed)
+        # A slice copies nothing.
+        kept = slice(size) if needed[-1] == size - 1 else needed
+        sees = torch.from_numpy(self.sees[tree])[kept][:, kept]
         positions = sees.sum(dim=1) - 1
         leaves = sees[sees.sum(dim=0) == 1]
         trunk = int(leaves.all(dim=0).sum())
@@ -100,7 +103,7 @@ class Forest:
 
         def project(index: int, x: Tensor) -> Tensor:
             known: Tensor = Recalled.apply(  # type: ignore[no-untyped-call]
-                x, self.products[index][tree, :size], self.model.matrices[index], self.model.scale
+                x, self.products[index][tree, kept], self.model.matrices[index], self.model.scale
             )
             return known
 
@@ -115,5 +118,5 @@ class Forest:
             order = owners * branches.shape[1] + positions[trunk:] - trunk
             return torch.cat([mixed, branches.flatten(0, 1).index_select(0, order)]).flatten(1)
 
-        embedded = self.model.decoder.embed_tokens(self.ids[tree, :size]).requires_grad_()
-        return self.model.run(embedded, positions, project, attend)
+        embedded = self.model.decoder.embed_tokens(self.ids[tree, kept]).requires_grad_()
+        return self.model.run(embedded, positions, project, attend)[torch.searchsorted(needed, torch.tensor(slots))]
