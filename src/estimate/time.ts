@@ -136,9 +136,12 @@ export function trainingTime(
   const rescorings =
     (Number(config.beta > 0) + Number(updatesPerBatch > 1) + Number(METHOD_RULES[config.method].rescores ?? false)) /
     config.num_iterations;
+  const cases = promptsPerBatch / updatesPerPass;
+  const hasGrammarLoss = config.constrained_decoding && config.grammar_loss_coef > 0;
   const step =
     costs.sample({ cases: promptsPerBatch, samples }) / updatesPerBatch +
-    costs.update({ cases: promptsPerBatch / updatesPerPass, samples }, lengths.drawn, rescorings);
+    costs.update({ cases, samples }, lengths.drawn, rescorings) +
+    (hasGrammarLoss ? costs.update({ cases, samples: 1 }, lengths.reply, 0) : 0);
 
   const few = { cases: config.sft_batch_size, samples: 1 };
   const closingSteps = config.constrained_decoding && totalSteps > 0 ? config.closing_steps : 0;

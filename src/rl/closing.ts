@@ -1,7 +1,7 @@
 /**
  * The closing steps. RL under a grammar gives forced tokens no gradient, and the model may drift until it cannot write
  * them unaided. So a run can end by training on its own guided rollouts with no grammar. That teaches the forced tokens,
- * and costs some of what RL gained: docs/recipe.md has the figures.
+ * and costs some of what RL gained. The grammar loss prevents the drift instead.
  */
 import { stepSettings } from './schedule.ts';
 import type { LoopParts } from './set-up.ts';
@@ -29,5 +29,7 @@ export async function closingStep(run: LoopParts, done: number): Promise<void> {
   // RL's moments are of another loss, on another scale.
   if (done === 0) policy.optimizer.reset();
   const rate = config.closing_learning_rate * (1 - done / config.closing_steps);
-  await supervisedStep(policy, await sight.shown(sequences), stepSettings(config, rate), config.temperature);
+  await supervisedStep(policy, await sight.shown(sequences), stepSettings(config, rate), {
+    temperature: config.temperature,
+  });
 }

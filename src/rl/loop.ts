@@ -1,7 +1,7 @@
 /**
  * The training loop that every method shares. It follows TRL's GRPOTrainer, except that:
  * - a batch is not shuffled before it is split between updates, so a step can be replayed from its log;
- * - tokens that a grammar forced carry no gradient and count in no denominator;
+ * - tokens that a grammar forced count in no denominator, and carry no gradient but the grammar loss's (see grammar-loss.ts);
  * - the entropy bonus is a mean over the update, not over each micro-batch (see loss.ts).
  */
 import { UnavailableError } from '../base/errors.ts';
@@ -157,8 +157,10 @@ export class Loop {
     if (warmUp.length === 0) this.endWarmUp();
     for (let step = done + 1; step <= warmUp.length; step++) {
       const sequences = await sight.shown(warmUp[step - 1]);
-      progressOf('warming up')(step - 1, warmUp.length);
-      const result = await supervisedStep(policy, sequences, stepSettings(config, config.sft_learning_rate));
+      const onProgress = progressOf('warming up');
+      onProgress(0, 1);
+      const settings = stepSettings(config, config.sft_learning_rate);
+      const result = await supervisedStep(policy, sequences, settings, { onProgress });
       this.warmUpDone = step;
       if (step === warmUp.length) this.endWarmUp();
       yield { type: 'warm-up', step, ...result };

@@ -189,13 +189,20 @@ describe('a run', () => {
     expect(resumed.weights).toEqual(straight.weights);
   });
 
+  const unaided = async (initialWeights, opening = '[') => {
+    const free = { method: { ...method, grammar: undefined }, initialWeights };
+    const { steps } = await run({ max_steps: 1, temperature: 1 }, free);
+    return steps[1].groups.flatMap(({ rollouts }) => rollouts).filter(({ text }) => text.startsWith(opening)).length;
+  };
+
+  it('learns to write what is rewarded with no grammar, under the grammar loss', async () => {
+    const values = { max_steps: 25, temperature: 1, lr_scheduler_type: 'constant' };
+    expect(await unaided((await run(values)).weights, '[b]')).toBeLessThan(4);
+    expect(await unaided((await run({ ...values, grammar_loss_coef: 1 })).weights, '[b]')).toBeGreaterThan(10);
+  });
+
   it('teaches the forced tokens in its closing steps, and resumes exactly from among them', async () => {
     const values = { max_steps: 2, temperature: 1, closing_steps: 16, closing_learning_rate: 0.02 };
-    const unaided = async (initialWeights) => {
-      const free = { method: { ...method, grammar: undefined }, initialWeights };
-      const { steps } = await run({ max_steps: 1, temperature: 1 }, free);
-      return steps[1].groups.flatMap(({ rollouts }) => rollouts).filter(({ text }) => text.startsWith('[')).length;
-    };
     const straight = await run(values);
     expect(await unaided((await run({ ...values, closing_steps: 0 })).weights)).toBeLessThan(4);
     expect(await unaided(straight.weights)).toBeGreaterThan(10);

@@ -3,6 +3,7 @@ import { mean, sum } from '../base/statistics.ts';
 import type { TrainConfig } from '../config/schema.ts';
 import { isForced } from '../model/engine/scorer.ts';
 import type { OnProgress, Learner, Sequence } from '../model/policy.ts';
+import { GrammarLoss } from './grammar-loss.ts';
 import { averaging, completionLoss, type CompletionLoss, type LossInput } from './loss.ts';
 import type { Metrics } from './method.ts';
 import { scheduleOf, stepSettings } from './schedule.ts';
@@ -24,11 +25,12 @@ function isIdle({ beta, entropy_coef }: TrainConfig, { advantage, meanEntropy }:
   return advantage === 0 && beta === 0 && entropy_coef === 0 && meanEntropy !== undefined;
 }
 
-/** A masked or idle completion need not run at all. */
-function sequencesOf(config: TrainConfig, samples: readonly Sample[]): Sequence[] {
-  return samples.map((sample) =>
-    countedTokens(config, sample).length > 0 && !isIdle(config, sample) ? sample : { ...sample, completionIds: [] },
-  );
+/** A masked or idle completion need not run at all, unless the grammar loss is taken on it. */
+function sequencesOf(config: TrainConfig, samples: readonly Sample[], grammar?: GrammarLoss): Sequence[] {
+  return samples.map((sample, i) => {
+    const runs = grammar?.covers(i) || (countedTokens(config, sample).length > 0 && !isIdle(config, sample));
+    return runs ? sample : { ...sample, completionIds: [] };
+  });
 }
 
 /**
@@ -70,35 +72,39 @@ export async function update(policy: Learner, config: TrainConfig, job: Update):
   const inputs = samples.map((sample) => ({ ...sample, counted: countedTokens(config, sample) }));
   const lengths = inputs.map(({ counted }) => counted.length);
   const weights = averaging(config, lengths, sum(batch.map((sample) => countedTokens(config, sample).length)));
+  const grammar = new GrammarLoss(config, samples);
+  const [onFirstPass, onSecondPass] = grammar.progress(onProgress);
+  const lossOf = (i: number, logprobs: Float32Array): CompletionLoss =>
+    completionLoss(config, isIdle(config, inputs[i]) ? { ...inputs[i], counted: [] } : inputs[i], logprobs);
 
   const objective = {
     readsLogprobs: samples.some((sample) => sample.oldLogprobs ?? sample.referenceLogprobs),
     slopes: (i: number, logprobs: Float32Array) => ({
-      logprobs: completionLoss(config, inputs[i], logprobs).slopes.map((slope) => slope * weights[i].policy),
-      entropies: logprobs.map(() => -config.entropy_coef * weights[i].entropy),
+      logprobs: lossOf(i, logprobs).slopes.map((slope) => slope * weights[i].policy + grammar.guidedSlope(i)),
+      entropies: logprobs.map(() => (lengths[i] > 0 ? -config.entropy_coef * weights[i].entropy : 0)),
     }),
   };
   const scores = await policy.accumulateGradients(
-    sequencesOf(config, samples),
+    sequencesOf(config, samples, grammar),
     objective,
     config.temperature,
-    onProgress,
+    onFirstPass,
   );
+  const grammarLoss = await grammar.finish(policy, scores, onSecondPass);
   const gradNorm = await policy.optimizer.step(stepSettings(config, learningRate));
 
-  const losses = inputs.map((input, i) =>
-    completionLoss(config, isIdle(config, input) ? { ...input, counted: [] } : input, scores[i].logprobs),
-  );
+  const losses = scores.map(({ logprobs }, i) => lossOf(i, logprobs));
   const entropies = samples.map((sample, i) =>
-    isIdle(config, sample) ? (sample.meanEntropy ?? 0) * lengths[i] : sum(scores[i].entropies),
+    isIdle(config, sample) || lengths[i] === 0 ? (sample.meanEntropy ?? 0) * lengths[i] : sum(scores[i].entropies),
   );
   const policyLoss = sum(losses.map(({ loss }, i) => loss * weights[i].policy));
   const bonus = config.entropy_coef * sum(entropies.map((entropy, i) => entropy * weights[i].entropy));
   return {
-    loss: policyLoss - bonus,
+    loss: policyLoss - bonus + config.grammar_loss_coef * (grammarLoss ?? 0),
     grad_norm: gradNorm,
     learning_rate: learningRate,
     ...(config.entropy_coef !== 0 && { policy_loss: policyLoss, entropy_coef: config.entropy_coef }),
+    ...(grammarLoss !== undefined && { grammar_loss: grammarLoss }),
     ...tokenMetrics(config, lengths, losses, entropies),
   };
 }

@@ -4,7 +4,7 @@ import { Random } from '../base/random.ts';
 import { sum } from '../base/statistics.ts';
 import type { TrainConfig } from '../config/schema.ts';
 import type { StepSettings } from '../model/engine/optimizer.ts';
-import type { Learner, Sequence } from '../model/policy.ts';
+import type { Learner, OnProgress, Sequence } from '../model/policy.ts';
 import type { Tokenizer } from '../model/types.ts';
 import type { Method } from './method.ts';
 import type { Prompts } from './prompts.ts';
@@ -54,7 +54,7 @@ export async function supervisedStep(
   policy: Learner,
   sequences: readonly Sequence[],
   settings: StepSettings,
-  temperature = 1,
+  { temperature = 1, onProgress }: { temperature?: number; onProgress?: OnProgress } = {},
 ): Promise<{ loss: number; gradNorm: number }> {
   const slope = -1 / Math.max(sum(sequences.map(({ completionIds }) => completionIds.length)), 1);
   const scores = await policy.accumulateGradients(
@@ -64,6 +64,7 @@ export async function supervisedStep(
       slopes: (_, logprobs) => ({ logprobs: logprobs.map(() => slope) }),
     },
     temperature,
+    onProgress,
   );
   const loss = slope * sum(scores.map(({ logprobs }) => sum(logprobs)));
   return { loss, gradNorm: await policy.optimizer.step(settings) };

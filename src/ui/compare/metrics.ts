@@ -12,6 +12,7 @@ const GLOSSES: Readonly<Record<string, readonly [title: string, hint: string]>> 
   grad_norm: ['Gradient norm', 'Before clipping. At 0, nothing is being learned.'],
   entropy: ['Entropy', 'Nats a token. Near 0, the model has stopped exploring.'],
   loss: ['Loss', 'It says little: unlike a supervised loss, it need not fall.'],
+  grammar_loss: ['Grammar loss', 'Nats a token. Near 0, the format holds unaided.'],
   kl: ['KL divergence', 'How far the model has moved from where RL began.'],
   learning_rate: ['Learning rate', 'As applied, after the schedule.'],
   'completions/mean_length': ['Length', 'Mean tokens a completion.'],

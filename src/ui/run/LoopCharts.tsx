@@ -3,6 +3,7 @@ import { memo, useMemo, type ReactElement } from 'react';
 import { columnOf, EMPTY_LOG, latestStep, withSteps, type MetricLog } from '../../base/metric-log.ts';
 import { isTableRun, warmUpLength } from '../../config/verifiable-rl.ts';
 import { StepChart, type StepSeries } from '../charts/StepChart.tsx';
+import { glossOf } from '../compare/metrics.ts';
 import { lineOf, stepsOf } from '../methods/series.ts';
 import type { RunRecord } from '../state/run-record.ts';
 
@@ -104,6 +105,9 @@ export const OptimiserCharts = memo(function OptimiserCharts({ run }: RunProps):
         }
         fromZero
       />
+      {config.constrained_decoding && config.grammar_loss_coef > 0 && (
+        <StepChart {...shared} {...glossOf('grammar_loss')} series={[line('grammar_loss', 'loss')]} fromZero />
+      )}
     </>
   );
 });

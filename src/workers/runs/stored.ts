@@ -1,6 +1,7 @@
 /** Stored runs, as the page is told of them. */
 import { EMPTY_LOG, withSteps } from '../../base/metric-log.ts';
 import { sum } from '../../base/statistics.ts';
+import { configSchema, type TrainConfig } from '../../config/schema.ts';
 import type { Metrics } from '../../rl/method.ts';
 import { HELD_OUT_FILE, METRICS_FILE, ROUNDS_FILE, SAMPLES_FILE, WARM_UP_FILE } from '../../run-folder/logs.ts';
 import { bestMetric, bestOf } from '../../run-folder/retention.ts';
@@ -22,6 +23,12 @@ import type {
 
 /** More than a slider has positions. */
 const MOST_HELD_OUT_POINTS = 400;
+const DEFAULTS = configSchema.parse({});
+
+/** With any key that is newer than the run. */
+function completed(config: TrainConfig): TrainConfig {
+  return { ...DEFAULTS, ...config };
+}
 
 export function infoOf({
   title,
@@ -33,7 +40,7 @@ export function infoOf({
   return {
     title,
     name: folder,
-    config,
+    config: completed(config),
     totalSteps: facts.total_steps ?? Math.max(config.max_steps, step),
     trainRows: facts.train_rows ?? NaN,
     heldOutRows: facts.held_out_rows ?? NaN,
@@ -60,7 +67,8 @@ export function summaryOf(run: StoredRun, isLocked: boolean): RunSummary {
   }
   const cutOff = state === 'hidden' || (state === 'training' && !isLocked);
   return {
-    ...{ id, folder, title, config, error, step, createdAt, trainedAt, checkpoints },
+    ...{ id, folder, title, error, step, createdAt, trainedAt, checkpoints },
+    config: completed(config),
     status: cutOff ? 'interrupted' : state,
     totalSteps: infoOf(run).totalSteps,
     bytes: run.logBytes + sum(checkpoints.map(({ bytes }) => bytes)),
