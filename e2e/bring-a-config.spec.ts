@@ -23,7 +23,7 @@ test("a cluster's YAML is reported on, mended, switched to a model that fits, an
   );
   await expect(part('Keys to fix')).toContainText('Line 32: unknown key "wieght_decay". The nearest is weight_decay.');
   await expect(part('Memory')).toContainText(/Qwen3-8B does not fit: this run needs at least 12\d GiB.* 2 GiB/);
-  await expect(part('Memory').getByRole('row', { name: /^learning_rate/ })).toContainText(/2e-6.*1\.5e-4.*higher rate/);
+  await expect(part('Memory').getByRole('row', { name: /^learning_rate/ })).toContainText(/2e-6.*2e-4.*higher rate/);
   await studio.audit('config-report');
 
   await studio.button('Rename to weight_decay').click();
@@ -55,7 +55,7 @@ test("a cluster's YAML is reported on, mended, switched to a model that fits, an
     dataset_name: 'starter',
     reward_weights: [0.25, 0.5, 1],
     weight_decay: 0.01,
-    sft_steps: 60,
+    sft_steps: 160,
     // The default, where the preset that was in the form has true.
     strict_scoring: false,
   });

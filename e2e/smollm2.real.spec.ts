@@ -12,7 +12,6 @@ const MODEL = 'HuggingFaceTB/SmolLM2-135M-Instruct';
 const SETTINGS = {
   max_steps: 2,
   sft_steps: 0,
-  closing_steps: 0,
   num_candidates: 2,
   num_generations: 3,
   per_device_train_batch_size: 3,

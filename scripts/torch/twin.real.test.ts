@@ -7,7 +7,6 @@ const FIRST_STEPS = overrides({
   dataset_name: packagePath('../shared/data/ddxplus/train.parquet'),
   sft_steps: 3,
   sft_batch_size: 2,
-  closing_steps: 0,
   max_steps: 3,
   num_generations: 4,
   per_device_train_batch_size: 4,
@@ -27,7 +26,10 @@ it("takes the engine's path through the first steps of the smollm2 preset", asyn
   const { code, stderr } = await runNode(['--import', 'tsx', 'scripts/torch/train.ts', ...flags('twin')]);
   expect(code, stderr).toBe(0);
 
-  const compared = { 'warm-up.jsonl': ['loss', 'grad_norm'], 'metrics.jsonl': ['reward', 'entropy', 'grad_norm'] };
+  const compared = {
+    'warm-up.jsonl': ['loss', 'grad_norm'],
+    'metrics.jsonl': ['reward', 'entropy', 'grammar_loss', 'grad_norm'],
+  };
   for (const [log, keys] of Object.entries(compared)) {
     const [engine, twin] = ['engine', 'twin'].map((run) =>
       workspace.jsonl(`${run}/${log}`).filter(({ step }) => step > 0),

@@ -30,7 +30,7 @@ export const SMOLLM2_PRESETS = {
   smollm2: {
     title: 'SmolLM2-135M',
     description:
-      'Three answers with confidences from SmolLM2-135M-Instruct, under LoRA. A short supervised warm-up teaches the ' +
+      'Three answers with confidences from SmolLM2-135M-Instruct, under LoRA. A supervised warm-up teaches the ' +
       'tags, and a grammar keeps rollouts to the labels of the data. Runs on generated cases, or on your own file.',
     values: {
       ...SMOLLM2,
@@ -39,7 +39,7 @@ export const SMOLLM2_PRESETS = {
       num_candidates: 3,
       system_prompt: 'Give {K} different likely answers, each with its probability of being right.',
       reward_funcs: ['format', 'accuracy', 'brier'],
-      reward_weights: [1, 1, 2],
+      reward_weights: [1, 1, 3],
       more_than_one_correctness_point: true,
       // A case can have many golds, and honest confidences then sum to more than 1.
       confidences_sum_to_less_than_1: false,
@@ -47,11 +47,14 @@ export const SMOLLM2_PRESETS = {
       // A model this small gains nothing from free reasoning, and forced tokens are appended in bulk.
       think_text: 'Weighing the evidence.',
       max_completion_length: 160,
-      learning_rate: 1.5e-4,
+      sft_steps: 160,
+      max_steps: 80,
+      learning_rate: 2e-4,
+      lr_scheduler_type: 'linear',
       // At its optimum a stated confidence varies by K * entropy_coef / (2 * Brier's weight), and all of that is error.
-      entropy_coef: 0.005,
-      // Without these, the trained model no longer writes the tags unaided.
-      closing_steps: 16,
+      entropy_coef: 0.002,
+      // Without it, the trained model no longer writes the tags unaided.
+      grammar_loss_coef: 1,
     },
   },
   'smollm2-rlpr': {

@@ -93,7 +93,7 @@ function scheduleAdvice(config: TrainConfig, preset: TrainConfig): Advice[] {
     ),
     [
       { lr_scheduler_type: preset.lr_scheduler_type, warmup_ratio: 0, warmup_steps: 0 },
-      'A short run needs its full rate from the first step.',
+      'A short run starts at its full rate, on the schedule that this model learns with.',
     ],
     [
       { temperature: Math.max(config.temperature, preset.temperature) },
@@ -118,6 +118,11 @@ export function smallModelAdvice(config: TrainConfig): Advice[] {
       config.sft_steps === 0,
       { sft_steps, sft_batch_size, sft_learning_rate },
       'A supervised warm-up teaches the tags and the labels before RL.',
+    ),
+    ...when(
+      config.method === 'multi-answer' && config.grammar_loss_coef === 0 && config.closing_steps === 0,
+      { grammar_loss_coef: preset.grammar_loss_coef },
+      'It keeps the tags through RL, so that an export writes them with no grammar.',
     ),
     ...scheduleAdvice(config, preset),
   ];

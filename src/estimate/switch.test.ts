@@ -47,12 +47,13 @@ describe('a switch', () => {
         expect(config).toMatchObject({
           use_peft: true,
           constrained_decoding: true,
-          sft_steps: 60,
-          learning_rate: 1.5e-4,
+          sft_steps: 160,
+          grammar_loss_coef: 1,
+          learning_rate: 2e-4,
         });
         expect(Object.keys(changes).filter((key) => !(key in reasons))).toEqual([]);
         expect(Object.keys(changes).join()).not.toMatch(
-          /reward|dataset|format|candidates|loss|point|sum_to|strict|seed/,
+          /reward|dataset|format|candidates|loss_type|point|sum_to|strict|seed/,
         );
         const { architecture } = knownModel(config.model_name_or_path)!;
         expect(memoryVerdict(config, architecture, config.max_prompt_length!).fits).toBe(true);
@@ -71,7 +72,7 @@ describe('a switch', () => {
   });
 
   it("keeps the user's model where LoRA is enough, and offers nothing where nothing fits", () => {
-    expect(offers(LARGE, { gpu_memory_gib: 24 })[0].changes).toEqual({ use_peft: true, learning_rate: 1.5e-4 });
+    expect(offers(LARGE, { gpu_memory_gib: 24 })[0].changes).toEqual({ use_peft: true, learning_rate: 2e-4 });
     expect(offers(LARGE, { gpu_memory_gib: 0.1 })).toEqual([]);
   });
 

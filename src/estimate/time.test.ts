@@ -12,7 +12,7 @@ const LENGTHS: Lengths = { shared: 20, prompt: 200, reply: 100, drawn: 25, openi
 const SMALL = knownModel(SMOLLM2_135M)!.architecture;
 
 function timeOf(changes: object = {}, architecture = SMALL): TimeParts {
-  const config = configOf(PRESETS.smollm2.values, { closing_steps: 0, ...changes });
+  const config = configOf(PRESETS.smollm2.values, { max_steps: 100, sft_steps: 60, ...changes });
   return trainingTime(config, architecture, LENGTHS, { train: 800, heldOut: 64 }, SPEED);
 }
 
@@ -23,6 +23,7 @@ describe('the time of a run', () => {
     expect(timeOf({ max_steps: -1, num_train_epochs: 3 }).steps / base.steps).toBeCloseTo(3);
     expect(timeOf({ sft_steps: 30 }).warmUp / base.warmUp).toBeCloseTo(0.5);
     expect(timeOf({ closing_steps: 16 }).steps).toBeGreaterThan(base.steps);
+    expect(timeOf({ grammar_loss_coef: 0 }).steps).toBeLessThan(base.steps);
     expect(timeOf({ eval_strategy: 'no' }).sampling / base.sampling).toBeCloseTo(2 / 11);
     expect(timeOf({ max_steps: 0, sft_steps: 0 })).toMatchObject({ steps: 0, warmUp: 0 });
   });
@@ -48,9 +49,13 @@ it("counts a case's prompt once, however many samples it has", () => {
 it('knows the length of a reply only where the grammar or the training fixes it', () => {
   const rows = [{ problem: 'A cough.', answers: ['Croup'] }];
   const longest = (changes: object, taught = false): 'fixed' | number => {
-    const [least, most] = lengthRange(configOf(PRESETS.smollm2.values, { closing_steps: 0, ...changes }), rows, {
-      taught,
-    });
+    const [least, most] = lengthRange(
+      configOf(PRESETS.smollm2.values, { max_steps: 100, sft_steps: 60, ...changes }),
+      rows,
+      {
+        taught,
+      },
+    );
     return least === most ? 'fixed' : most.reply;
   };
   expect([longest({}), longest({ constrained_decoding: false }, true)]).toEqual(['fixed', 'fixed']);

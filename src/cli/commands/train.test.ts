@@ -2,6 +2,7 @@ import { appendFileSync, cpSync, existsSync, mkdirSync, readdirSync, readFileSyn
 import { pathToFileURL } from 'node:url';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { parse } from 'yaml';
+import { PRESETS } from '../../config/presets.ts';
 import { CONFIG_KEYS } from '../../config/schema.ts';
 import { readTrainedWeights } from '../../model/adapter.ts';
 import type { HostTensors } from '../../model/types.ts';
@@ -88,6 +89,15 @@ describe('a run', () => {
   it('prints its result on stdout, and its notices and progress on stderr', () => {
     expect(first.stdout).toBe('run/final\n');
     expect(first.stderr).toMatch(/ignoring report_to.*8 rows to train on and 2 held out.*Adapter: .*step 5\/5/s);
+  });
+
+  it('is resumed by the command that began it, though its preset has changed since', async () => {
+    const then = { sft_steps: 60, max_steps: 100, lr_scheduler_type: 'constant', learning_rate: 1e-4 };
+    const values = { ...PRESETS.smollm2.values, ...then, reward_weights: [1, 1, 1], entropy_coef: 0.01 };
+    cpSync(workspace.path('run'), workspace.path('earlier'), { recursive: true });
+    workspace.write('earlier/config.yaml', JSON.stringify({ ...values, grammar_loss_coef: undefined }));
+    const { stderr } = await workspace.succeeds(resume('earlier', '--preset', 'smollm2'));
+    expect(stderr).toContain('this run has finished');
   });
 
   it('writes its folder', () => {

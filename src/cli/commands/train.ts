@@ -1,6 +1,7 @@
 /** `rollout train`. Every input is checked before the run's folder is touched. */
 import { join } from 'node:path';
 import { InputError } from '../../base/errors.ts';
+import { layersAsBegun } from '../../config/earlier-presets.ts';
 import { checkTrainable, resolveConfig } from '../../config/resolve.ts';
 import type { TrainConfig } from '../../config/schema.ts';
 import { isTableRun } from '../../config/verifiable-rl.ts';
@@ -31,10 +32,12 @@ async function refuseUsedFolder(folder: RunFolder, more: readonly string[] = [])
   );
 }
 
-async function readConfig(options: TrainOptions, savedConfigPath?: string): Promise<TrainConfig> {
-  const layers = await configLayers(
-    options.preset ? options : { ...options, config: options.config ?? savedConfigPath },
+async function readConfig(options: TrainOptions, folder: RunFolder, saved?: TrainConfig): Promise<TrainConfig> {
+  const { preset, config: file } = options;
+  const given = await configLayers(
+    preset ? options : { ...options, config: file ?? (saved && join(folder.path, CONFIG_FILE)) },
   );
+  const layers = preset && saved && file === undefined ? layersAsBegun(saved, preset, given.slice(1)) : given;
   const { config, notices } = resolveConfig(layers);
   notices.forEach(say);
   checkTrainable(config, layers[0].source);
@@ -45,7 +48,7 @@ export async function train(options: TrainOptions): Promise<void> {
   const folder = new RunFolder(options.output);
   const saved = options.resume && folder.isOurs ? await folder.read() : undefined;
   if (!saved) await refuseUsedFolder(folder);
-  const given = await readConfig(options, saved && join(folder.path, CONFIG_FILE));
+  const given = await readConfig(options, folder, saved?.config);
   const config = saved ? withNewPlaces(saved.config, given) : given;
   if (options.resume && !saved) say(`${folder.path} holds no run, so a new one starts.`);
   const start = saved ? await resumePoint(folder, saved, config) : 'start';
