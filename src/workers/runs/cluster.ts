@@ -3,6 +3,9 @@ import { textFile, type OutputFile } from '../../base/bytes.ts';
 import type { TrainConfig } from '../../config/schema.ts';
 import { checkTravels, clusterFiles } from '../../export/cluster.ts';
 import { openNamedModel } from '../../inference/open.ts';
+import { dataDigest } from '../../run-folder/data-digest.ts';
+import { checkSameData } from '../../run-folder/resume.ts';
+import type { RunFacts } from '../../run-folder/run-file.ts';
 import { dataSplits } from '../data/sources.ts';
 import { modelResolver, type ModelAccess } from '../models/sources.ts';
 
@@ -15,13 +18,16 @@ const PROGRAM = import.meta.glob<string>('../../../python/cluster/**/*.{py,yaml,
 export async function storedClusterFiles(
   name: string,
   config: TrainConfig,
+  facts: RunFacts,
   access: ModelAccess,
 ): Promise<OutputFile[]> {
   checkTravels(name, config);
+  const data = await dataSplits(config, { database: access.database, hub: access.hub });
+  checkSameData(config.dataset_name, facts, await dataDigest(data));
   return clusterFiles({
     config,
     model: await openNamedModel(name, modelResolver(access)),
-    data: await dataSplits(config, { database: access.database, hub: access.hub }),
+    data,
     program: Object.entries(PROGRAM).map(([path, text]) => textFile(path.split('python/cluster/')[1], text)),
   });
 }

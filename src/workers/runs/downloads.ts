@@ -105,7 +105,7 @@ export async function checkpointZip(
   const access = { ...origins, database: () => Promise.resolve(database) };
   if (format === 'trl') {
     const { storedClusterFiles } = await import('./cluster.ts');
-    const zip = await zipFiles(await storedClusterFiles(model, config, access), onProgress);
+    const zip = await zipFiles(await storedClusterFiles(model, config, run.facts, access), onProgress);
     return { fileName: `${run.folder}-step-${step}-${format}.zip`, zip };
   }
   const files = await storedWeights(model, format, { config, step }, access);
