@@ -108,6 +108,16 @@ describe('the end of a round', () => {
     expect(principlesOf(interlude)).toEqual(['Alpha.', 'Beta.']);
     expect(interlude).toMatchObject({ notices: [expect.stringMatching(/MR is kept.*no JSON/)], question: undefined });
   });
+
+  it.each([400, 413, 422, 401])("keeps the bank if the editor's %i is about the question", async (status) => {
+    const { method } = await methodWith(editing({ status, body: { error: { message: 'not this' } } }));
+    await method.score(groupOf(reply('Mistaken', 'no')), END, SCORING);
+    method.rounds.commit();
+    const interlude = method.rounds.between(END, SCORING);
+    if (status === 401) return expect(interlude).rejects.toThrow(/401/);
+    expect(principlesOf(await interlude)).toEqual(['Alpha.', 'Beta.']);
+    expect((await interlude).notices).toEqual([expect.stringMatching(new RegExp(`MR is kept.*${status}`))]);
+  });
 });
 
 describe('the judge check', () => {
