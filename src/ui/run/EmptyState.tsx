@@ -4,7 +4,7 @@ const STORIES = {
   'language model': {
     title: 'Teach a language model how sure to be',
     what: 'Reinforcement learning on your own GPU',
-    sight: 'a tiny, overconfident model learn honest confidences',
+    invitation: 'to watch an overconfident model learn honest confidences. The starter needs no download.',
     stages: [
       ['Roll out', 'The model answers each case several times, with a few candidates and a confidence for each.'],
       ['Score', 'Right answers earn a reward, and so do confidences that match how often it is right.'],
@@ -16,7 +16,7 @@ const STORIES = {
   table: {
     title: 'Teach a classifier which test to order next',
     what: 'Reinforcement learning on a table',
-    sight: 'it learn to pay only for the tests that each case needs',
+    invitation: 'to watch it learn to pay only for the tests that each case needs. It needs no download.',
     stages: [
       ['Ask', "A policy reveals one slot of a case's columns at a time, and pays for each."],
       ['Stop', 'It stops once no other slot is worth its cost.'],
@@ -28,12 +28,12 @@ const STORIES = {
 };
 
 export function EmptyState({ of }: { readonly of: keyof typeof STORIES }): ReactElement {
-  const { title, what, sight, stages, drop, example } = STORIES[of];
+  const { title, what, invitation, stages, drop, example } = STORIES[of];
   return (
     <section className="empty-state">
       <h2>{title}</h2>
       <p className="empty-lead">
-        {what}, inside this tab. Press <strong>Train</strong> to watch {sight}. It needs no download.
+        {what}, inside this tab. Press <strong>Train</strong> {invitation}
       </p>
       <ol className="empty-stages">
         {stages.map(([name, text]) => (
