@@ -1,7 +1,7 @@
 import type { ReactElement } from 'react';
 import { Bar, BarChart, CartesianGrid, Tooltip, XAxis, YAxis } from 'recharts';
 import type { Table } from '../../base/csv.ts';
-import { valueAxis } from './axes.ts';
+import { heightAxis } from './axes.ts';
 import { ChartCard, type CardProps } from './ChartCard.tsx';
 import { BAR_TOOLTIP, FILL, GRID, MARGIN, namedAxis, X_AXIS, Y_AXIS, type LineStyle } from './style.ts';
 
@@ -46,7 +46,7 @@ export function Histogram({ binName, binLabel, series, format, ...card }: Histog
         <XAxis {...X_AXIS} {...namedAxis(binName)} dataKey="bin" />
         <YAxis
           {...Y_AXIS}
-          {...valueAxis([0, ...shown.flatMap(({ heights }) => heights)])}
+          {...heightAxis(shown.flatMap(({ heights }) => heights))}
           interval={0}
           tickFormatter={format}
         />

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { formatNumber } from '../format.ts';
-import { stepAxis, valueAxis } from './axes.ts';
+import { heightAxis, stepAxis, valueAxis } from './axes.ts';
 
 test('the step axis has a few whole ticks, holds the latest step and stops at the last', () => {
   fc.assert(
@@ -32,4 +32,9 @@ test('the value axis holds its values under a few different labels, at any magni
 
 test('a reward that tops out at 1 gets an axis that does', () => {
   expect(valueAxis([0.43, 1]).ticks).toEqual([0.4, 0.6, 0.8, 1]);
+});
+
+test('puts the ticks of small counts on whole numbers, and leaves those of shares', () => {
+  expect(heightAxis([1, 2]).ticks).toEqual([0, 1, 2]);
+  expect(heightAxis([0.25, 1]).ticks).toEqual([0, 0.2, 0.4, 0.6, 0.8, 1]);
 });

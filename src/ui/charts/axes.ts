@@ -39,3 +39,9 @@ export function valueAxis(values: readonly number[]): Axis {
   const ticks = multiples(spacing, first, Math.max(first + 1, Math.ceil(highest / spacing - 1e-9)));
   return { domain: [ticks[0], ticks[ticks.length - 1]], ticks };
 }
+
+/** For bars, from 0. Counts get no tick between whole numbers, where their labels would repeat. */
+export function heightAxis(heights: readonly number[]): Axis {
+  const { domain, ticks } = valueAxis([0, ...heights]);
+  return { domain, ticks: heights.every(Number.isInteger) ? ticks.filter(Number.isInteger) : ticks };
+}
