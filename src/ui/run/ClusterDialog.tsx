@@ -1,6 +1,7 @@
 import type { ReactElement } from 'react';
-import { clusterObstacle, staysBehind } from '../../config/cluster.ts';
+import { clusterObstacle, NO_IMAGES_ON_A_CLUSTER, staysBehind } from '../../config/cluster.ts';
 import type { TrainConfig } from '../../config/schema.ts';
+import { knownModel } from '../../estimate/known-models.ts';
 import { Button } from '../controls/Button.tsx';
 import { Dialog } from '../controls/Dialog.tsx';
 import { formatCount } from '../format.ts';
@@ -17,11 +18,17 @@ interface ClusterDialogProps {
 
 const TITLE = 'Continue on a cluster';
 
+/** As far as the name tells. The export itself reads the model. */
+function imageObstacle(name: string): string | undefined {
+  const seesImages = name === 'starter:scans' || knownModel(name)?.architecture.vision;
+  return seesImages ? `${name} sees images. ${NO_IMAGES_ON_A_CLUSTER}` : undefined;
+}
+
 export function ClusterDialog({ id, config, model, onClose }: ClusterDialogProps): ReactElement {
   const checkpoint = useRuns(({ runs }) =>
     runs?.find((run) => run.id === id)?.checkpoints.findLast((each) => each.model === (model ?? each.model)),
   );
-  const obstacle = clusterObstacle(config);
+  const obstacle = clusterObstacle(config) ?? imageObstacle(config.model_name_or_path);
   if (obstacle || !checkpoint) {
     return (
       <Dialog title={TITLE} buttons={<Button onClick={onClose}>Close</Button>} onClose={onClose}>
