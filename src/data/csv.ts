@@ -91,6 +91,7 @@ export async function openCsv(source: ByteSource, expected: readonly string[]): 
     description: `CSV, separated by ${DELIMITERS[delimiter]}, ${isData ? 'no header' : `header on line ${row.line}`}`,
     notices,
     mayHaveDecimalCommas: delimiter !== ',',
+    header: namesOf(header),
     records: (options) => recordsOf(source, header, options),
   };
 }

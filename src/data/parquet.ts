@@ -120,6 +120,7 @@ export async function openParquet(source: ByteSource): Promise<Table> {
   return {
     format: 'parquet',
     description: `Parquet${codec ? `, ${codec.toLowerCase()}` : ''}`,
+    header: parquetSchema(metadata).children.map(({ element }) => element.name),
     records: (options) => recordsOf(source, metadata, options),
   };
 }

@@ -30,6 +30,8 @@ export interface Table {
   readonly notices?: readonly string[];
   /** Set where the writer's numbers may be `1.234,5`. */
   readonly mayHaveDecimalCommas?: boolean;
+  /** The names of the columns in the file's order, where it has one. `fields` put names such as `2024` first. */
+  readonly header?: readonly string[];
   records(options?: ScanOptions): AsyncGenerator<FileRecord>;
 }
 

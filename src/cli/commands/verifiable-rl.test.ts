@@ -1,6 +1,7 @@
-import { cpSync, readFileSync, rmSync } from 'node:fs';
+import { cpSync, existsSync, readFileSync, rmSync } from 'node:fs';
 import Papa from 'papaparse';
-import { beforeAll, expect, it } from 'vitest';
+import { beforeAll, expect, it, onTestFinished } from 'vitest';
+import { serveJudge } from '../../judge/testing.ts';
 import { CLINIC_SLOTS, clinicTable } from '../../methods/verifiable-rl/tables/clinic.ts';
 import { overrides, Workspace } from '../testing.ts';
 
@@ -56,6 +57,33 @@ it('scores the held-out file as the run did, and an export gives the same rows w
   expect(unlabelled[0]).toEqual(['probability', 'prediction', 'path', 'cost']);
   expect(unlabelled).toHaveLength(81);
   expect(unlabelled).toEqual(labelled);
+});
+
+it('keeps a column that is named by a number in its place', async () => {
+  const { columns, rows } = clinicTable(3);
+  workspace.write('years.csv', csv({ columns: [...columns, '2024'], rows: rows.map((row) => [...row, 'x']) }));
+  await workspace.succeeds(['eval', '--model', 'run', '--dataset', 'years.csv', '--output', 'years']);
+  const [header, first] = Papa.parse<string[]>(workspace.text('years/rows.csv')).data.map((row) => row.slice(0, -4));
+  expect([header, first]).toEqual([
+    [...columns, '2024'],
+    [...rows[0], 'x'],
+  ]);
+});
+
+it('saves its place when the supervisor goes away, and resumes from there as if it had not', async () => {
+  let isAway = (): boolean => false;
+  const server = await serveJudge(() => (isAway() ? { status: 401 } : 'no idea'));
+  onTestFinished(() => server.close());
+  const values = { vrl_supervisor: 'm', vrl_supervisor_url: server.baseUrl, max_steps: 2, save_steps: 100 };
+  await workspace.succeeds(train('straight', values));
+
+  isAway = () =>
+    existsSync(workspace.path('away/metrics.jsonl')) && /"step":1\b/.test(workspace.text('away/metrics.jsonl'));
+  await workspace.refuses(train('away', values), /401/);
+  expect(existsSync(workspace.path('away/checkpoint-1'))).toBe(true);
+  isAway = () => false;
+  await workspace.succeeds(['train', '--output', 'away', '--resume']);
+  expect(workspace.text('away/metrics.jsonl')).toBe(workspace.text('straight/metrics.jsonl'));
 });
 
 it('names a column that the table lacks', async () => {

@@ -28,6 +28,8 @@ export interface CaseTable {
   readonly rows: readonly (readonly string[])[];
   /** The same rows as the file spelled them, for writing them back. */
   readonly written?: readonly (readonly string[])[];
+  /** The order in which the file had the columns, for the same purpose. */
+  readonly header?: readonly string[];
   /** Such as `line 12`, for each row. */
   readonly places?: readonly string[];
 }

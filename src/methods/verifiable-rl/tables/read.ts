@@ -78,6 +78,7 @@ export async function readCaseTable(source: ByteSource, expected: readonly strin
       notices.push(text),
     ),
     written: rows,
+    header: table.header,
     places,
     notices: notices.map((notice) => `${name}: ${notice}`),
   };

@@ -89,14 +89,17 @@ export class TableModel {
     const unused = (name: string): string => (findColumn(table, name) < 0 ? name : unused(`model_${name}`));
     // As text, a negative number would be escaped as a formula.
     const kept = (cell: string): Cell => (/^-\d+(\.\d+)?$/.test(cell) && cell.length <= 16 ? Number(cell) : cell);
+    const place = (column: number): number => table.header?.indexOf(table.columns[column]) ?? column;
+    const order = indices(table.columns.length).sort((a, b) => place(a) - place(b));
     const rows = (results ?? (await this.score(table))).map(({ probability, prediction, decisionPath, cost }, row) => [
-      ...table.columns.map((_, column) => kept((table.written ?? table.rows)[row][column] ?? '')),
+      ...order.map((column) => kept((table.written ?? table.rows)[row][column] ?? '')),
       Number(probability.toPrecision(6)),
       kept(prediction === 1 ? label.positive : label.negative),
       decisionPath.join(' > '),
       Number(cost.toPrecision(12)),
     ]);
-    return csvText({ columns: [...table.columns, ...['probability', 'prediction', 'path', 'cost'].map(unused)], rows });
+    const added = ['probability', 'prediction', 'path', 'cost'].map(unused);
+    return csvText({ columns: [...order.map((column) => table.columns[column]), ...added], rows });
   }
 
   /** Rows with no label are left out, and a path's `example` counts only the others. */
