@@ -4,7 +4,13 @@ import { PRESETS, type PresetName } from './presets.ts';
 import { resolveConfig, type ConfigLayer } from './resolve.ts';
 import type { TrainConfig } from './schema.ts';
 
-const SHORT_WARM_UP = { sft_steps: 60, max_steps: 100, lr_scheduler_type: 'constant', grammar_loss_coef: 0 } as const;
+const SHORT_WARM_UP = {
+  sft_steps: 60,
+  max_steps: 100,
+  lr_scheduler_type: 'constant',
+  grammar_loss_coef: 0,
+  sft_confidences: 'random',
+} as const;
 
 /** Where each differs from the present one. Add to this whenever a preset's values change. */
 const EARLIER: Partial<Record<PresetName, readonly Partial<TrainConfig>[]>> = {

@@ -71,6 +71,7 @@ export const multiAnswerKeys = {
 
   constrained_decoding: flag.default(false),
   answer_slot: oneOf(['free', 'labels']).default('free'),
+  sft_confidences: oneOf(['random', 'descending']).default('random'),
   think_text: optional(slotText),
   analysis_text: optional(slotText),
   max_think_tokens: optional(integer(1)),

@@ -48,6 +48,8 @@ export const SMOLLM2_PRESETS = {
       think_text: 'Weighing the evidence.',
       max_completion_length: 160,
       sft_steps: 160,
+      // From unsorted ones, RL settles on much the same confidence for every answer.
+      sft_confidences: 'descending',
       max_steps: 80,
       learning_rate: 2e-4,
       lr_scheduler_type: 'linear',

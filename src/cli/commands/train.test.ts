@@ -95,7 +95,10 @@ describe('a run', () => {
     const then = { sft_steps: 60, max_steps: 100, lr_scheduler_type: 'constant', learning_rate: 1e-4 };
     const values = { ...PRESETS.smollm2.values, ...then, reward_weights: [1, 1, 1], entropy_coef: 0.01 };
     cpSync(workspace.path('run'), workspace.path('earlier'), { recursive: true });
-    workspace.write('earlier/config.yaml', JSON.stringify({ ...values, grammar_loss_coef: undefined }));
+    workspace.write(
+      'earlier/config.yaml',
+      JSON.stringify({ ...values, grammar_loss_coef: undefined, sft_confidences: undefined }),
+    );
     const { stderr } = await workspace.succeeds(resume('earlier', '--preset', 'smollm2'));
     expect(stderr).toContain('this run has finished');
   });

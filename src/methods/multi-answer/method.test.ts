@@ -153,6 +153,24 @@ describe('a warm-up target', () => {
     expect(new Set(targets).size).toBe(allowed);
   });
 
+  it.each([true, false])('sorts its confidences if asked, and stays valid (sum rule %s)', async (rule) => {
+    const values = { sft_steps: 1, confidences_sum_to_less_than_1: rule };
+    const [plain, sorted] = [await create(values), await create({ ...values, sft_confidences: 'descending' })];
+    const levels = (method, seed: number): number[] =>
+      method
+        .warmUpTarget(ROWS[0], new Random(seed))
+        .join('')
+        .match(/\d\.\d/g)
+        .map(Number);
+    const descends = (list: number[]): boolean => list.every((level, i) => i === 0 || level <= list[i - 1]);
+    const seeds = Array.from({ length: 300 }, (_, seed) => seed);
+    expect(seeds.every((seed) => descends(levels(plain, seed)))).toBe(false);
+    for (const list of seeds.map((seed) => levels(sorted, seed))) {
+      expect([list.length, descends(list)]).toEqual([3, true]);
+      if (rule) expect(list[0] + list[1] + list[2]).toBeLessThanOrEqual(1);
+    }
+  });
+
   it("is the row's own completion, with a notice if that is not valid", async () => {
     const rows = [pairsText(['a', 0], ['b', 0], ['c', 0]), 'Otter'].map((completion) => ({
       ...rowOf('x'),

@@ -44,10 +44,12 @@ function spelling(answer: Answer, config: TrainConfig, labels: readonly Answer[]
   return label ?? answer;
 }
 
-/** Uniform over all the lists of levels that the sum rule allows. */
+/** Uniform over all the lists of levels that the sum rule allows, and then sorted if the config asks. */
 function randomConfidences(config: TrainConfig, count: number, random: Random): number[] {
+  const ordered = (levels: number[]): number[] =>
+    config.sft_confidences === 'descending' ? levels.sort((a, b) => b - a) : levels;
   if (!config.confidences_sum_to_less_than_1) {
-    return Array.from({ length: count }, () => CONFIDENCE_LEVELS[random.integer(CONFIDENCE_LEVELS.length)]);
+    return ordered(Array.from({ length: count }, () => CONFIDENCE_LEVELS[random.integer(CONFIDENCE_LEVELS.length)]));
   }
 
   // Ten tenths and `count` dividers in a random order: each confidence is the run of tenths before its divider.
@@ -57,8 +59,8 @@ function randomConfidences(config: TrainConfig, count: number, random: Random): 
       .shuffled(places)
       .slice(0, count)
       .sort((a, b) => a - b);
-    const confidences = dividers.map(
-      (place, index) => CONFIDENCE_LEVELS[index ? place - dividers[index - 1] - 1 : place],
+    const confidences = ordered(
+      dividers.map((place, index) => CONFIDENCE_LEVELS[index ? place - dividers[index - 1] - 1 : place]),
     );
     // Without strict scoring, a sum of exactly 1 can round to just above it.
     if (obeysSumRule(config, confidences)) return confidences;
