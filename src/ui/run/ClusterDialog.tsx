@@ -1,7 +1,6 @@
 import type { ReactElement } from 'react';
 import { clusterObstacle, NO_IMAGES_ON_A_CLUSTER, staysBehind } from '../../config/cluster.ts';
 import type { TrainConfig } from '../../config/schema.ts';
-import { knownModel } from '../../estimate/known-models.ts';
 import { Button } from '../controls/Button.tsx';
 import { Dialog } from '../controls/Dialog.tsx';
 import { formatCount } from '../format.ts';
@@ -20,7 +19,7 @@ const TITLE = 'Continue on a cluster';
 
 /** As far as the name tells. The export itself reads the model. */
 function imageObstacle(name: string): string | undefined {
-  const seesImages = name === 'starter:scans' || knownModel(name)?.architecture.vision;
+  const seesImages = /^(starter:scans$|HuggingFaceTB\/SmolVLM)/i.test(name);
   return seesImages ? `${name} sees images. ${NO_IMAGES_ON_A_CLUSTER}` : undefined;
 }
 
