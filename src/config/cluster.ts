@@ -4,7 +4,9 @@ import { paysFunctions, rosaRewardCount } from './rosa.ts';
 import type { TrainConfig } from './schema.ts';
 import { isTableRun } from './verifiable-rl.ts';
 
-export const NO_IMAGES_ON_A_CLUSTER = 'The folder for TRL trains text models only.';
+export function visionRefusal(model: string): string {
+  return `${model} sees images. The folder for TRL trains text models only.`;
+}
 
 function travels(config: TrainConfig, reward: string): boolean {
   return reward !== 'entropy' && !Object.hasOwn(config.custom_rewards, reward);

@@ -2,7 +2,7 @@
 import { textFile, type OutputFile } from '../base/bytes.ts';
 import { InputError } from '../base/errors.ts';
 import { Random } from '../base/random.ts';
-import { clusterConfig, clusterObstacle, NO_IMAGES_ON_A_CLUSTER } from '../config/cluster.ts';
+import { clusterConfig, clusterObstacle, visionRefusal } from '../config/cluster.ts';
 import type { TrainConfig } from '../config/schema.ts';
 import { configToYaml } from '../config/yaml.ts';
 import type { Row, Splits } from '../data/dataset.ts';
@@ -57,7 +57,7 @@ async function dataFiles({ config, model, data }: Departing): Promise<OutputFile
 
 export async function clusterFiles(departing: Departing): Promise<OutputFile[]> {
   const { base, adapter, name, trainedWith = { config: departing.config } } = departing.model;
-  if (base.architecture.vision) throw new InputError(`${name} sees images. ${NO_IMAGES_ON_A_CLUSTER}`);
+  if (base.architecture.vision) throw new InputError(visionRefusal(name));
   const format = adapter ? 'adapter' : 'merged';
   const config = { ...clusterConfig(departing.config), ...(adapter && { model_name_or_path: base.files.name }) };
   const weights = await exportFiles({ ...departing.model, trainedWith }, format);

@@ -53,7 +53,7 @@ export function SpreadCharts({ answers: { sides, spread }, looks, row }: SpreadC
         binName="confidence"
         binLabel={(tenths) => formatFixed(tenths / 10, 1)}
         series={looks.map((look, side) => ({ ...look, heights: sides[side].topConfidences }))}
-        format={(count) => (Number.isInteger(count) ? formatCount(count) : '')}
+        format={formatCount}
       />
     </div>
   );

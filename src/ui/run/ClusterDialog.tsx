@@ -1,5 +1,5 @@
 import type { ReactElement } from 'react';
-import { clusterObstacle, NO_IMAGES_ON_A_CLUSTER, staysBehind } from '../../config/cluster.ts';
+import { clusterObstacle, staysBehind, visionRefusal } from '../../config/cluster.ts';
 import type { TrainConfig } from '../../config/schema.ts';
 import { Button } from '../controls/Button.tsx';
 import { Dialog } from '../controls/Dialog.tsx';
@@ -20,7 +20,7 @@ const TITLE = 'Continue on a cluster';
 /** As far as the name tells. The export itself reads the model. */
 function imageObstacle(name: string): string | undefined {
   const seesImages = /^(starter:scans$|HuggingFaceTB\/SmolVLM)/i.test(name);
-  return seesImages ? `${name} sees images. ${NO_IMAGES_ON_A_CLUSTER}` : undefined;
+  return seesImages ? visionRefusal(name) : undefined;
 }
 
 export function ClusterDialog({ id, config, model, onClose }: ClusterDialogProps): ReactElement {
