@@ -1,6 +1,6 @@
 /** Our step, through the real training loop. */
-import { resolveConfig } from '../src/config/resolve.ts';
-import type { TrainConfig } from '../src/config/schema.ts';
+import { resolveConfig } from '../src/runs/config/resolve.ts';
+import type { TrainConfig } from '../src/config/keys.ts';
 import { datasetOf } from '../src/data/dataset.ts';
 import type { Gpu } from '../src/gpu/device.ts';
 import type { Plan } from '../src/model/policy.ts';

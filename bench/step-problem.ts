@@ -4,7 +4,7 @@
  */
 import { Random } from '../src/base/random.ts';
 import { mean } from '../src/base/statistics.ts';
-import { knownModel, SMOLLM2_135M } from '../src/estimate/known-models.ts';
+import { knownModel, SMOLLM2_135M } from '../src/runs/estimate/known-models.ts';
 import { elementCount } from '../src/model/dtypes.ts';
 import { projectionModule } from '../src/model/tensor-names.ts';
 import { loraTensorName, PROJECTIONS } from '../src/model/types.ts';

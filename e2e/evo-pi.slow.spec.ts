@@ -1,5 +1,5 @@
-import { scanCase, scanImage } from '../src/data/scans.ts';
-import { serveJudge } from '../src/judge/testing.ts';
+import { scanCase, scanImage } from '../src/tasks/starters/scans.ts';
+import { serveJudge } from '../src/rewards/judge/testing.ts';
 import { fixtureImage } from '../src/model/testing/vision-fixture.ts';
 import { csvOf } from './support/charts.ts';
 import { scratchFile } from './support/files.ts';

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import type { Locator } from '@playwright/test';
 import { strFromU8, unzipSync } from 'fflate';
-import type { CaseText } from '../src/methods/cases.ts';
+import type { CaseText } from '../src/runs/folder/shown.ts';
 import { jsonLines } from './support/files.ts';
 import { madeUpZip } from './support/made-up/zip.ts';
 import { STARTER_RUN } from './support/models.ts';

@@ -1,5 +1,5 @@
 import Papa from 'papaparse';
-import { serveJudge } from '../src/judge/testing.ts';
+import { serveJudge } from '../src/rewards/judge/testing.ts';
 import { csvOf, svgOf } from './support/charts.ts';
 import { Evaluate } from './support/evaluate.ts';
 import { clinicRows, jsonLines, scratchFile } from './support/files.ts';

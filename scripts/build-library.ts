@@ -23,7 +23,7 @@ const portableUtil: Plugin = {
 
 await rm(FOLDER, { recursive: true, force: true });
 await build({
-  entryPoints: ['src/library/index.ts'],
+  entryPoints: ['src/index.ts'],
   outdir: FOLDER,
   bundle: true,
   splitting: true,
@@ -35,4 +35,4 @@ await build({
   logLevel: 'warning',
 });
 const tsc = fileURLToPath(import.meta.resolve('typescript/bin/tsc'));
-execFileSync(process.execPath, [tsc, '-p', 'src/library/tsconfig.build.json'], { stdio: 'inherit' });
+execFileSync(process.execPath, [tsc, '-p', 'scripts/tsconfig.library.json'], { stdio: 'inherit' });

@@ -8,7 +8,7 @@ import { printResult } from '../src/cli/terminal.ts';
 import { clustersIn, PROTOQA_LAYOUTS } from '../src/data/clusters.ts';
 import { readJsonl } from '../src/data/jsonl.ts';
 import { valueAt } from '../src/data/paths.ts';
-import { FEWEST, sumCase } from '../src/data/sums.ts';
+import { FEWEST, sumCase } from '../src/tasks/starters/sums.ts';
 import type { Fields } from '../src/data/table.ts';
 import type { LabelledQuestion } from '../src/methods/rlpr/responses.ts';
 import { working } from './starter/sums.ts';

@@ -10,7 +10,7 @@ import { folderFiles, writeFiles } from '../src/cli/folder.ts';
 import { withGpu } from '../src/cli/gpu.ts';
 import { packagePath } from '../src/cli/package-folder.ts';
 import { printResult, say } from '../src/cli/terminal.ts';
-import { scanImage } from '../src/data/scans.ts';
+import { scanImage } from '../src/tasks/starters/scans.ts';
 import type { Gpu } from '../src/gpu/device.ts';
 import { mergedFiles } from '../src/model/export.ts';
 import { Policy, type Sequence } from '../src/model/policy.ts';

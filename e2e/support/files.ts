@@ -1,7 +1,7 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { scan, type Row } from '../../src/data/dataset.ts';
-import { generatedSplits } from '../../src/data/generated.ts';
+import { generatedSplits } from '../../src/tasks/starters/generated.ts';
 import { test } from './test.ts';
 
 /** Writes a file into the test's own folder, and gives its path. */

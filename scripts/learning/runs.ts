@@ -6,10 +6,10 @@ import { promisify } from 'node:util';
 import { packagePath } from '../../src/cli/package-folder.ts';
 import { say } from '../../src/cli/terminal.ts';
 import type { PresetName } from '../../src/config/presets.ts';
-import { resolveConfig } from '../../src/config/resolve.ts';
-import type { TrainConfig } from '../../src/config/schema.ts';
-import { parseConfigYaml } from '../../src/config/yaml.ts';
-import { CONFIG_FILE, METRICS_FILE } from '../../src/run-folder/logs.ts';
+import { resolveConfig } from '../../src/runs/config/resolve.ts';
+import type { TrainConfig } from '../../src/config/keys.ts';
+import { parseConfigYaml } from '../../src/runs/config/yaml.ts';
+import { CONFIG_FILE, METRICS_FILE } from '../../src/runs/folder/logs.ts';
 import type { FinishedRun } from './results.ts';
 
 export const SEEDS = [1, 2, 3];

@@ -1,8 +1,8 @@
 /** How each model that ships with the studio is made. */
 import type { Random } from '../../src/base/random.ts';
 import type { StarterModel } from '../../src/base/starters.ts';
-import { clinicCase } from '../../src/data/clinic.ts';
-import { PARITY_NUMBERS } from '../../src/data/parity.ts';
+import { clinicCase } from '../../src/tasks/starters/clinic.ts';
+import { PARITY_NUMBERS } from '../../src/tasks/starters/parity.ts';
 import { lessonOn, type Lesson } from './lessons.ts';
 import { vocabularyOf, type Vocabulary } from './phrase-tokenizer.ts';
 import { SCANS_ENCODER, SCANS_VOCABULARY, scansLesson } from './scans.ts';

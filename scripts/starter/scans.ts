@@ -3,7 +3,7 @@
  * those that it left out. Now and then it is hasty, and its answer has nothing to do with what it wrote.
  */
 import type { Random } from '../../src/base/random.ts';
-import { SCANS_PROMPT } from '../../src/config/evo-pi-presets.ts';
+import { SCANS_PROMPT } from '../../src/methods/evo-pi/presets.ts';
 import {
   findingOf,
   observation,
@@ -12,7 +12,7 @@ import {
   scanCase,
   TOY_MODALITIES,
   TRAIT_NAMES,
-} from '../../src/data/scans.ts';
+} from '../../src/tasks/starters/scans.ts';
 import { HASTE } from '../../src/methods/evo-pi/toy-principles.ts';
 import { IMAGE_TOKENS } from '../../src/model/vision/image-tokens.ts';
 import type { Lesson } from './lessons.ts';

@@ -2,7 +2,7 @@ import { expect, it } from 'vitest';
 import { Random } from '../../src/base/random.ts';
 import { modelFiles } from '../../src/cli/models.ts';
 import { packagePath } from '../../src/cli/package-folder.ts';
-import { clinicCase } from '../../src/data/clinic.ts';
+import { clinicCase } from '../../src/tasks/starters/clinic.ts';
 import { testGpu } from '../../src/gpu/testing.ts';
 import { Policy } from '../../src/model/policy.ts';
 import { openModel } from '../../src/model/pretrained.ts';

@@ -1,6 +1,6 @@
 /** A token for each whole phrase of the clinic, so that a case and its answers take some thirty tokens, not hundreds. */
-import { AGE_GROUPS, CONDITIONS, FINDINGS } from '../../src/data/clinic-model.ts';
-import { CONFIDENCE_LEVELS, layoutOf, slotPiece } from '../../src/methods/multi-answer/layout.ts';
+import { AGE_GROUPS, CONDITIONS, FINDINGS } from '../../src/tasks/starters/clinic-model.ts';
+import { CONFIDENCE_LEVELS, layoutOf, slotPiece } from '../../src/tasks/tagged/layout.ts';
 import { ANALYSIS_TEXT, FORMATS, THINK_TEXT } from './lessons.ts';
 import { vocabularyOf } from './phrase-tokenizer.ts';
 

@@ -2,7 +2,7 @@
 import { loadSplits } from '../../src/cli/datasets.ts';
 import { namedGpu } from '../../src/cli/gpu.ts';
 import { modelFiles } from '../../src/cli/models.ts';
-import type { TrainConfig } from '../../src/config/schema.ts';
+import type { TrainConfig } from '../../src/config/keys.ts';
 import { createMethod } from '../../src/methods/registry.ts';
 import { openModel } from '../../src/model/pretrained.ts';
 import type { PretrainedModel } from '../../src/model/types.ts';
@@ -10,7 +10,7 @@ import { Gate } from '../../src/rl/gate.ts';
 import { Loop } from '../../src/rl/loop.ts';
 import { Rollouts } from '../../src/rl/rollouts.ts';
 import { setUp, type LoopParts } from '../../src/rl/set-up.ts';
-import { readInitialWeights } from '../../src/run-folder/starting-model.ts';
+import { readInitialWeights } from '../../src/runs/starting-model.ts';
 import { Twin } from './twin.ts';
 
 export interface TwinRun {

@@ -12,11 +12,11 @@ import { namesIn, writeFiles } from '../../src/cli/folder.ts';
 import { stepReport, threeDigits } from '../../src/cli/step-report.ts';
 import { say } from '../../src/cli/terminal.ts';
 import { isPresetName } from '../../src/config/presets.ts';
-import { resolveConfig } from '../../src/config/resolve.ts';
-import { configToYaml } from '../../src/config/yaml.ts';
+import { resolveConfig } from '../../src/runs/config/resolve.ts';
+import { configToYaml } from '../../src/runs/config/yaml.ts';
 import { adapterFiles } from '../../src/model/export.ts';
-import { CONFIG_FILE, METRICS_FILE, WARM_UP_FILE } from '../../src/run-folder/logs.ts';
-import { trainedWithFile } from '../../src/run-folder/trained-with.ts';
+import { CONFIG_FILE, METRICS_FILE, WARM_UP_FILE } from '../../src/runs/folder/logs.ts';
+import { trainedWithFile } from '../../src/runs/folder/trained-with.ts';
 import { twinRun } from './run.ts';
 
 const text = { type: 'string' } as const;

@@ -1,9 +1,9 @@
 /** --config, --preset and --set. */
 import { InputError } from '../base/errors.ts';
 import { PRESETS, type PresetName } from '../config/presets.ts';
-import type { ConfigLayer } from '../config/resolve.ts';
+import type { ConfigLayer } from '../runs/config/resolve.ts';
 import { checkYamlSize } from '../config/yaml-limits.ts';
-import { parseConfigYaml, parseOverride } from '../config/yaml.ts';
+import { parseConfigYaml, parseOverride } from '../runs/config/yaml.ts';
 import { readLines } from '../data/lines.ts';
 import { inputFile } from './input-file.ts';
 

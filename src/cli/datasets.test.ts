@@ -1,8 +1,8 @@
 import { expect, it } from 'vitest';
-import { resolveConfig } from '../config/resolve.ts';
+import { resolveConfig } from '../runs/config/resolve.ts';
 import { scan, type Dataset } from '../data/dataset.ts';
 import { rulesOf } from '../data/rules.ts';
-import { dataDigest } from '../run-folder/data-digest.ts';
+import { dataDigest } from '../runs/folder/data-digest.ts';
 import { loadSplits } from './datasets.ts';
 import { Workspace } from './testing.ts';
 

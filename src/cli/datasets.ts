@@ -3,7 +3,7 @@ import { InputError } from '../base/errors.ts';
 import { isStarterData, type StarterData } from '../base/starters.ts';
 import { BadRows } from '../data/bad-rows.ts';
 import { asAliases, datasetOf, MissingSplitError, type Dataset, type Row } from '../data/dataset.ts';
-import { generatedSplits } from '../data/generated.ts';
+import { generatedSplits } from '../tasks/starters/generated.ts';
 import type { DataKeys } from '../data/keys.ts';
 import {
   resolveSplits,

@@ -1,9 +1,9 @@
 import { readdirSync } from 'node:fs';
 import { expect, it } from 'vitest';
 import { textFile } from '../base/bytes.ts';
-import { resolveConfig } from '../config/resolve.ts';
-import type { TrainConfig } from '../config/schema.ts';
-import { Recorder } from '../run-folder/recorder.ts';
+import { resolveConfig } from '../runs/config/resolve.ts';
+import type { TrainConfig } from '../config/keys.ts';
+import { Recorder } from '../runs/recorder.ts';
 import { diskStore } from './disk-store.ts';
 import { RunFolder } from './run-folder.ts';
 import { Workspace } from './testing.ts';

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { textFile } from '../base/bytes.ts';
 import { InputError, messageOf } from '../base/errors.ts';
 import type { LoggedStep } from '../base/metric-log.ts';
-import { configToYaml } from '../config/yaml.ts';
+import { configToYaml } from '../runs/config/yaml.ts';
 import {
   CONFIG_FILE,
   LOG_FILES,
@@ -14,11 +14,11 @@ import {
   ROLLOUTS_FILE,
   ROUNDS_FILE,
   stepOfLine,
-} from '../run-folder/logs.ts';
-import { readLogEntries } from '../run-folder/read-log.ts';
-import { readRetention } from '../run-folder/retention.ts';
-import { runFile } from '../run-folder/run-file.ts';
-import type { RunStore } from '../run-folder/store.ts';
+} from '../runs/folder/logs.ts';
+import { readLogEntries } from '../runs/folder/read-log.ts';
+import { readRetention } from '../runs/folder/retention.ts';
+import { runFile } from '../runs/folder/run-file.ts';
+import type { RunStore } from '../runs/host.ts';
 import { systemFault } from './failure.ts';
 import { folderFiles, isDraftName, removeFolder, statOf, writeFiles, writeFolder } from './folder.ts';
 import type { RunFolder } from './run-folder.ts';

@@ -1,7 +1,7 @@
 /** An evaluation replaces the results of an earlier one, and no other file. */
 import { join, resolve } from 'node:path';
 import { InputError } from '../base/errors.ts';
-import { METRICS_FILE, ROWS_JSONL_FILE, SUMMARY_FILE } from '../evaluation/files.ts';
+import { METRICS_FILE, ROWS_JSONL_FILE, SUMMARY_FILE } from '../eval/files.ts';
 import { namesIn, openFile, statOf } from './folder.ts';
 
 /** Enough for the first row, with all its samples. */

@@ -1,7 +1,7 @@
 /** An evaluation in words, for a terminal. */
-import { caveatsOf } from '../evaluation/caveats.ts';
-import type { Estimate, ModelResult } from '../evaluation/results.ts';
-import type { ModelSetUp } from '../evaluation/types.ts';
+import { caveatsOf } from '../eval/caveats.ts';
+import type { Estimate, ModelResult } from '../eval/results.ts';
+import type { ModelSetUp } from '../eval/types.ts';
 
 const SOUND = [
   'format_rate',

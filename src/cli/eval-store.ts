@@ -3,7 +3,7 @@ import { createReadStream } from 'node:fs';
 import { appendFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
-import type { EvalStore, EvaluatedRow } from '../evaluation/types.ts';
+import type { EvalStore, EvaluatedRow } from '../eval/types.ts';
 import { makeFolder, statOf } from './folder.ts';
 
 /** A key covers the version of its rows' format, so no file is ever read by a studio that did not write that format. */

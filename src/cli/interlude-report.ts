@@ -1,5 +1,5 @@
 /** What the command line says of the judge's check, and of each revision of the principles. */
-import type { Change, PrinciplesFile } from '../config/principles.ts';
+import type { Change, PrinciplesFile } from '../methods/evo-pi/principles.ts';
 import type { JudgeFile } from '../methods/evo-pi/evolution.ts';
 import type { Interlude } from '../rl/method.ts';
 import { threeDigits } from './step-report.ts';

@@ -3,7 +3,7 @@
  * only to the one that the user's own environment or command ties it to. Keys are written nowhere.
  */
 import { address } from '../config/fields.ts';
-import { parseOverride } from '../config/yaml.ts';
+import { parseOverride } from '../runs/config/yaml.ts';
 import { say } from './terminal.ts';
 
 const KEYS_ADVICE =

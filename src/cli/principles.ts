@@ -2,10 +2,10 @@
 import { createReadStream, existsSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { InputError } from '../base/errors.ts';
-import type { TrainConfig } from '../config/schema.ts';
+import type { TrainConfig } from '../config/keys.ts';
 import { readPrinciples } from '../methods/evo-pi/file.ts';
-import { methodFilesIn, PRINCIPLES_FILE, ROUNDS_FILE } from '../run-folder/logs.ts';
-import { readLogEntries } from '../run-folder/read-log.ts';
+import { methodFilesIn, PRINCIPLES_FILE, ROUNDS_FILE } from '../runs/folder/logs.ts';
+import { readLogEntries } from '../runs/folder/read-log.ts';
 import { inputFile } from './input-file.ts';
 import type { RunFolder } from './run-folder.ts';
 

@@ -3,9 +3,9 @@ import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { InputError } from '../base/errors.ts';
 import { isStarter } from '../base/starters.ts';
-import type { TrainConfig } from '../config/schema.ts';
-import { checkpointName } from '../run-folder/checkpoint.ts';
-import { checkChanges, isDamageTo, NEW_LENGTH, PLACE_KEYS } from '../run-folder/resume.ts';
+import type { TrainConfig } from '../config/keys.ts';
+import { checkpointName } from '../runs/folder/checkpoint.ts';
+import { checkChanges, isDamageTo, NEW_LENGTH, PLACE_KEYS } from '../runs/resume.ts';
 import type { RunFolder, RunOnDisk } from './run-folder.ts';
 import { say } from './terminal.ts';
 

@@ -6,11 +6,11 @@ import { createContext, Script } from 'node:vm';
 import { textFile } from '../base/bytes.ts';
 import { InputError, messageOf } from '../base/errors.ts';
 import { isRewardPath } from '../config/custom-rewards.ts';
-import type { TrainConfig } from '../config/schema.ts';
-import { fingerprint } from '../sandbox/fingerprint.ts';
-import { TIME_LIMIT_MILLISECONDS, tooSlow } from '../sandbox/limits.ts';
-import { readCode } from '../sandbox/read-code.ts';
-import type { RewardFunction, RewardOutput, StartReward } from '../sandbox/types.ts';
+import type { TrainConfig } from '../config/keys.ts';
+import { fingerprint } from '../rewards/sandbox/fingerprint.ts';
+import { TIME_LIMIT_MILLISECONDS, tooSlow } from '../rewards/sandbox/limits.ts';
+import { readCode } from '../rewards/sandbox/read-code.ts';
+import type { RewardFunction, RewardOutput, StartReward } from '../rewards/sandbox/types.ts';
 import { userCacheFolder } from './cache-folder.ts';
 import { writeFiles } from './folder.ts';
 import { inputFile } from './input-file.ts';
@@ -53,7 +53,7 @@ async function requireAgreement(name: string, code: string): Promise<void> {
 }
 
 async function start(name: string, code: string): Promise<RewardFunction> {
-  const call = await (await import('../sandbox/sandbox.ts')).createSandbox(name, code);
+  const call = await (await import('../rewards/sandbox/sandbox.ts')).createSandbox(name, code);
   // node:vm runs none of the user's code. It is only the timer, since it can stop WebAssembly in mid-flight.
   const script = new Script('work()');
   const context = createContext();

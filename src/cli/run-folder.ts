@@ -1,13 +1,13 @@
-/** A run's folder on disk. What its files hold is decided in src/run-folder, which the app shares. */
+/** A run's folder on disk. What its files hold is decided in src/runs/folder, which the app shares. */
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { InputError } from '../base/errors.ts';
-import { resolveConfig } from '../config/resolve.ts';
+import { resolveConfig } from '../runs/config/resolve.ts';
 import { isStarter } from '../base/starters.ts';
-import type { TrainConfig } from '../config/schema.ts';
-import { checkpointName, checkpointSteps, FINAL_FOLDER } from '../run-folder/checkpoint.ts';
-import { BEFORE_THEIR_KEYS, CONFIG_FILE, LOG_FILES, METRICS_FILE } from '../run-folder/logs.ts';
-import { readRunFile, RUN_FILE, type RunFacts } from '../run-folder/run-file.ts';
+import type { TrainConfig } from '../config/keys.ts';
+import { checkpointName, checkpointSteps, FINAL_FOLDER } from '../runs/folder/checkpoint.ts';
+import { BEFORE_THEIR_KEYS, CONFIG_FILE, LOG_FILES, METRICS_FILE } from '../runs/folder/logs.ts';
+import { readRunFile, RUN_FILE, type RunFacts } from '../runs/folder/run-file.ts';
 import { readConfigFile } from './config-options.ts';
 import { namesIn, openFile } from './folder.ts';
 

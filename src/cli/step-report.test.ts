@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { starterRun, starterSteps } from '../diagnosis/testing.ts';
+import { starterRun, starterSteps } from '../runs/diagnosis/testing.ts';
 import { diagnosisReporter } from './step-report.ts';
 
 const TRUNCATED = { 'completions/clipped_ratio': 1 };

@@ -1,9 +1,9 @@
 /** A run's events, as lines for a person. */
 import { EMPTY_LOG, withSteps, type LoggedStep } from '../base/metric-log.ts';
-import { diagnose } from '../diagnosis/diagnose.ts';
-import type { Finding, Patient } from '../diagnosis/finding.ts';
+import { diagnose } from '../runs/diagnosis/diagnose.ts';
+import type { Finding, Patient } from '../runs/diagnosis/finding.ts';
 import type { Metrics } from '../rl/method.ts';
-import type { StepEvent } from '../run-folder/logs.ts';
+import type { StepEvent } from '../runs/folder/logs.ts';
 
 /** The few metrics that say whether a run is learning. metrics.jsonl has them all. */
 const TRAINING_METRICS = ['reward', 'grad_norm', 'entropy', 'kl', 'frac_reward_zero_std'];

@@ -1,7 +1,7 @@
 /** What a run on a table is lent on the command line: files, the embedding model, and WebGPU for TensorFlow.js. */
 import { join } from 'node:path';
 import { InputError } from '../base/errors.ts';
-import type { TrainConfig } from '../config/schema.ts';
+import type { TrainConfig } from '../config/keys.ts';
 import { embedder } from '../methods/verifiable-rl/studio/embedder.ts';
 import type { Embed } from '../methods/verifiable-rl/tables/encoding.ts';
 import { readSlotsFile } from '../methods/verifiable-rl/tables/slots-file.ts';

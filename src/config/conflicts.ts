@@ -3,7 +3,7 @@ import { customRewardConflicts } from './custom-rewards.ts';
 import type { Conflict } from './fields.ts';
 import { limitConflicts } from './limits.ts';
 import { METHOD_RULES } from './methods.ts';
-import type { TrainConfig } from './schema.ts';
+import type { TrainConfig } from './keys.ts';
 
 export function conflictsOf(config: TrainConfig): Conflict[] {
   const method = METHOD_RULES[config.method];

@@ -1,7 +1,7 @@
 /** Users' own rewards: `custom_rewards` gives each a name, which `reward_funcs` can then list beside the built-in ones. */
 import { field, listOf, orWhenNone, type Conflict } from './fields.ts';
-import { REWARD_NAMES, type RewardName } from './multi-answer.ts';
-import type { TrainConfig } from './schema.ts';
+import { REWARD_NAMES, type RewardName } from '../tasks/tagged/config.ts';
+import type { TrainConfig } from './keys.ts';
 
 /** By name: JavaScript, or the path of a file of it, which is replaced by the file's text before a run starts. */
 export type CustomRewards = Readonly<Record<string, string>>;

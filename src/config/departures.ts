@@ -1,7 +1,7 @@
 /** What a run will send away from this machine. The app and the command line both say so before it does. */
-import { officerOf, ROLES } from './evo-pi.ts';
-import type { TrainConfig } from './schema.ts';
-import { isTableRun } from './verifiable-rl.ts';
+import { officerOf, ROLES } from '../methods/evo-pi/config.ts';
+import type { TrainConfig } from './keys.ts';
+import { isTableRun } from '../methods/verifiable-rl/studio/config.ts';
 
 export interface Departure {
   readonly url: string;

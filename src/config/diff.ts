@@ -1,5 +1,5 @@
 /** How configs differ. It imports no schema, so the page can use it without loading one. */
-import type { ConfigKey, TrainConfig } from './schema.ts';
+import type { ConfigKey, TrainConfig } from './keys.ts';
 
 /** The keys whose values are not the same in all of `configs`. One that was stored earlier may lack newer keys. */
 export function differingKeys(configs: readonly Partial<TrainConfig>[]): ConfigKey[] {

@@ -1,7 +1,7 @@
 import { expect, it } from 'vitest';
 import { layersAsBegun } from './earlier-presets.ts';
 import { PRESETS } from './presets.ts';
-import { resolveConfig } from './resolve.ts';
+import { resolveConfig } from '../runs/config/resolve.ts';
 
 /** As released. Never edit these: add another. */
 const FIRST = {

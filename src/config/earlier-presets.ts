@@ -1,8 +1,8 @@
 /** Presets as earlier releases had them, so that the command that began a run can still resume it. */
 import { differingKeys } from './diff.ts';
 import { PRESETS, type PresetName } from './presets.ts';
-import { resolveConfig, type ConfigLayer } from './resolve.ts';
-import type { TrainConfig } from './schema.ts';
+import { resolveConfig, type ConfigLayer } from '../runs/config/resolve.ts';
+import type { TrainConfig } from './keys.ts';
 
 const SHORT_WARM_UP = {
   sft_steps: 60,

@@ -1,6 +1,6 @@
 /** The forms in which the app gives a run's weights. */
-import type { TrainConfig } from './schema.ts';
-import { isTableRun } from './verifiable-rl.ts';
+import type { TrainConfig } from './keys.ts';
+import { isTableRun } from '../methods/verifiable-rl/studio/config.ts';
 
 export type ExportFormat = 'adapter' | 'merged' | 'networks';
 

@@ -1,6 +1,6 @@
 /** Sizes that no memory plan bounds, because their rollouts and examples are held outside the GPU. */
 import type { Conflict } from './fields.ts';
-import type { TrainConfig } from './schema.ts';
+import type { TrainConfig } from './keys.ts';
 
 const MOST_AT_ONCE = 65_536;
 const MOST_EXAMPLES = 500_000;

@@ -1,12 +1,12 @@
 /** What each method asks of a config. Its keys are spread into schema.ts. */
-import { EVO_PI_REWARDS, evoPiConflicts } from './evo-pi.ts';
+import { EVO_PI_REWARDS, evoPiConflicts } from '../methods/evo-pi/config.ts';
 import type { Conflict } from './fields.ts';
-import { multiAnswerConflicts, REWARD_NAMES } from './multi-answer.ts';
+import { multiAnswerConflicts, REWARD_NAMES } from '../tasks/tagged/config.ts';
 import type { PresetName } from './presets.ts';
-import { RLPR_REWARDS, rlprConflicts } from './rlpr.ts';
-import { rosaConflicts } from './rosa.ts';
-import type { ConfigKey, TrainConfig } from './schema.ts';
-import { verifiableRlConflicts } from './verifiable-rl.ts';
+import { RLPR_REWARDS, rlprConflicts } from '../methods/rlpr/config.ts';
+import { rosaConflicts } from '../methods/rosa/config.ts';
+import type { ConfigKey, TrainConfig } from './keys.ts';
+import { verifiableRlConflicts } from '../methods/verifiable-rl/studio/config.ts';
 
 interface MethodRules {
   /** What `reward_funcs` may list, besides the user's own. */

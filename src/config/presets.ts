@@ -1,11 +1,11 @@
 /** Ready-made configs. Each lists only what differs from the defaults. */
 import { isStarterModel, type StarterModel } from '../base/starters.ts';
-import { EVO_PI_PRESETS } from './evo-pi-presets.ts';
-import type { Preset } from './schema.ts';
+import { EVO_PI_PRESETS } from '../methods/evo-pi/presets.ts';
+import type { Preset } from './keys.ts';
 import { SMOLLM2_PRESETS } from './smollm2-presets.ts';
-import { STARTER_PRESETS } from './starter-presets.ts';
-import { SUMS_PRESETS } from './sums-presets.ts';
-import { VERIFIABLE_RL_PRESET } from './verifiable-rl.ts';
+import { STARTER_PRESETS } from '../methods/multi-answer/presets.ts';
+import { SUMS_PRESETS } from '../methods/rosa/presets.ts';
+import { VERIFIABLE_RL_PRESET } from '../methods/verifiable-rl/studio/config.ts';
 
 const asShipped: Preset = {
   title: 'As shipped',

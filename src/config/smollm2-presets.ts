@@ -1,5 +1,5 @@
 /** Each method on SmolLM2-135M-Instruct. */
-import type { Preset } from './schema.ts';
+import type { Preset } from './keys.ts';
 
 const SMOLLM2 = {
   model_name_or_path: 'HuggingFaceTB/SmolLM2-135M-Instruct',

@@ -1,6 +1,6 @@
 /** Keys of ours that a config's method does not read. Whoever writes one expects it to count, so it is refused. */
-import type { ConfigKey, TrainConfig } from './schema.ts';
-import { isTableRun, VERIFIABLE_RL } from './verifiable-rl.ts';
+import type { ConfigKey, TrainConfig } from './keys.ts';
+import { isTableRun, VERIFIABLE_RL } from '../methods/verifiable-rl/studio/config.ts';
 
 const METHOD_BY_PREFIX: ReadonlyMap<string, TrainConfig['method']> = new Map([
   ['rlpr', 'rlpr'],

@@ -2,7 +2,7 @@ import { parquetWriteBuffer } from 'hyparquet-writer';
 import { expect, it } from 'vitest';
 import { datasetOf, scan } from './dataset.ts';
 import { imageId } from './images.ts';
-import { scanImage } from './scans.ts';
+import { scanImage } from '../tasks/starters/scans.ts';
 import { holdOut } from './splits.ts';
 import { memoryFile, readFully } from './testing.ts';
 

@@ -1,7 +1,7 @@
 /** Which rows a config trains on and which it holds out. The app and the command line supply only the means to open a split. */
 import { isStarterData } from '../base/starters.ts';
 import { asAliases, MissingSplitError, type Dataset, type Splits } from './dataset.ts';
-import { generatedSplits } from './generated.ts';
+import { generatedSplits } from '../tasks/starters/generated.ts';
 import type { DataKeys } from './keys.ts';
 import type { DataRules } from './rules.ts';
 import { firstRows, holdOut } from './splits.ts';

@@ -1,5 +1,5 @@
 /** How a method puts one case to a trained model, with no data set and no reward. */
-import type { TrainConfig } from '../config/schema.ts';
+import type { TrainConfig } from '../config/keys.ts';
 import type { Row } from '../data/dataset.ts';
 import type { ChatMessage, GrammarPart, Tokenizer } from '../model/types.ts';
 import type { Briefing } from '../rl/method.ts';

@@ -8,7 +8,7 @@ import { buffer } from 'node:stream/consumers';
 import { gzipSync } from 'node:zlib';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import type { ByteSource } from '../base/bytes.ts';
-import { openNamedModel } from '../inference/open.ts';
+import { openNamedModel } from '../runs/open-model.ts';
 import { checkedDownload } from './download-check.ts';
 import { adapterFiles, mergedFiles } from './export.ts';
 import { hubFiles, isHubId, type DownloadProgress, type FileCache, type HubOptions } from './hub.ts';

@@ -1,10 +1,10 @@
 /** A model whose chat template opens the think block, from its template to its rewards. */
 import { beforeAll, expect, it } from 'vitest';
-import { resolveConfig } from '../config/resolve.ts';
+import { resolveConfig } from '../runs/config/resolve.ts';
 import { datasetOf } from '../data/dataset.ts';
 import { testGpu } from '../gpu/testing.ts';
-import { TextStream } from '../inference/text-stream.ts';
-import { caseText } from '../methods/cases.ts';
+import { TextStream } from './text-stream.ts';
+import { caseText } from '../runs/folder/shown.ts';
 import { createMethod } from '../methods/registry.ts';
 import { afterReasoning } from '../methods/rlpr/probe.ts';
 import { Prompts } from '../rl/prompts.ts';

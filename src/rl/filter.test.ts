@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { configSchema } from '../config/schema.ts';
+import { configSchema } from '../config/keys.ts';
 import { advanced, NO_DEVIATIONS, recorded, thresholdOf } from './filter.ts';
 
 it("moves its threshold as in RLPR's example", () => {

@@ -3,7 +3,7 @@
  * Its state is a value, so a step that is abandoned half way leaves no trace in it.
  */
 import { mean } from '../base/statistics.ts';
-import type { TrainConfig } from '../config/schema.ts';
+import type { TrainConfig } from '../config/keys.ts';
 
 export type FilterConfig = Pick<
   TrainConfig,

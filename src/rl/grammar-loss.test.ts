@@ -1,6 +1,6 @@
 import { expect, it, vi } from 'vitest';
 import { sum } from '../base/statistics.ts';
-import { resolveConfig } from '../config/resolve.ts';
+import { resolveConfig } from '../runs/config/resolve.ts';
 import { testGpu } from '../gpu/testing.ts';
 import { Policy } from '../model/policy.ts';
 import { toyModel } from '../model/testing/toy-model.ts';

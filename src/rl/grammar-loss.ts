@@ -8,7 +8,7 @@
  * log-probability, which the update's own pass takes, less the free one, which takes a second pass.
  */
 import { sum } from '../base/statistics.ts';
-import type { TrainConfig } from '../config/schema.ts';
+import type { TrainConfig } from '../config/keys.ts';
 import type { Learner, OnProgress, Sequence, TokenScores } from '../model/policy.ts';
 import { lengthOf } from './warm-up.ts';
 

@@ -6,7 +6,7 @@
  * The loss types differ only in how they average it. The engine carries the derivative from here to the weights.
  */
 import { sum } from '../base/statistics.ts';
-import type { TrainConfig } from '../config/schema.ts';
+import type { TrainConfig } from '../config/keys.ts';
 
 export type LossConfig = Pick<
   TrainConfig,

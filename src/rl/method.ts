@@ -1,6 +1,6 @@
 /** The seam between the loop and a method. The loop knows no method by name. */
 import type { Random } from '../base/random.ts';
-import type { TrainConfig } from '../config/schema.ts';
+import type { TrainConfig } from '../config/keys.ts';
 import type { Row } from '../data/dataset.ts';
 import type { Gpu } from '../gpu/device.ts';
 import type { Sequence, TokenScores } from '../model/policy.ts';

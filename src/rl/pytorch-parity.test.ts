@@ -2,8 +2,8 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { resolveConfig } from '../config/resolve.ts';
-import type { TrainConfig } from '../config/schema.ts';
+import { resolveConfig } from '../runs/config/resolve.ts';
+import type { TrainConfig } from '../config/keys.ts';
 import { testGpu, TUNINGS } from '../gpu/testing.ts';
 import type { Policy } from '../model/policy.ts';
 import { readAll } from '../model/safetensors.ts';

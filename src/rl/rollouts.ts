@@ -1,6 +1,6 @@
 /** Between prompts and the engine: draws groups of rollouts, and joins them with their scores. */
 import { hashKey } from '../base/random.ts';
-import type { TrainConfig } from '../config/schema.ts';
+import type { TrainConfig } from '../config/keys.ts';
 import type { Splits } from '../data/dataset.ts';
 import type { SamplingSettings } from '../gpu/kernels/sample.ts';
 import { completionText } from '../model/engine/draft.ts';

@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { resolveConfig } from '../config/resolve.ts';
+import { resolveConfig } from '../runs/config/resolve.ts';
 import { learningRate, scheduleOf } from './schedule.ts';
 
 const configOf = (values: object) => resolveConfig([{ source: 'test', values }]).config;

@@ -1,5 +1,5 @@
 /** How a config's batch sizes turn into steps, and the learning rate at each, as in TRL and transformers' Trainer. */
-import type { TrainConfig } from '../config/schema.ts';
+import type { TrainConfig } from '../config/keys.ts';
 import type { StepSettings } from '../model/engine/optimizer.ts';
 
 export interface Schedule {

@@ -3,7 +3,7 @@ import { InputError } from '../base/errors.ts';
 import { hashKey } from '../base/random.ts';
 import { keepsReference } from '../config/methods.ts';
 import { evaluationExcess } from '../config/limits.ts';
-import type { TrainConfig } from '../config/schema.ts';
+import type { TrainConfig } from '../config/keys.ts';
 import type { Row, Splits } from '../data/dataset.ts';
 import { mergedLabelsNotice } from '../data/merged-labels.ts';
 import { overlapNotice } from '../data/splits.ts';

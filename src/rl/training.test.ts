@@ -1,5 +1,5 @@
 import { describe, expect, it, vi } from 'vitest';
-import { resolveConfig } from '../config/resolve.ts';
+import { resolveConfig } from '../runs/config/resolve.ts';
 import { datasetOf } from '../data/dataset.ts';
 import { Gpu } from '../gpu/device.ts';
 import type { MatmulChoices } from '../gpu/kernels/matmul/choices.ts';

@@ -1,6 +1,6 @@
 /** From scored rollouts to optimiser steps. A batch is prepared once and may serve several updates. */
 import { mean, sum } from '../base/statistics.ts';
-import type { TrainConfig } from '../config/schema.ts';
+import type { TrainConfig } from '../config/keys.ts';
 import { isForced } from '../model/engine/scorer.ts';
 import type { OnProgress, Learner, Sequence } from '../model/policy.ts';
 import { GrammarLoss } from './grammar-loss.ts';

@@ -2,7 +2,7 @@
 import { InputError } from '../base/errors.ts';
 import { Random } from '../base/random.ts';
 import { sum } from '../base/statistics.ts';
-import type { TrainConfig } from '../config/schema.ts';
+import type { TrainConfig } from '../config/keys.ts';
 import type { StepSettings } from '../model/engine/optimizer.ts';
 import type { Learner, OnProgress, Sequence } from '../model/policy.ts';
 import { afterOpening } from '../model/think-tag.ts';

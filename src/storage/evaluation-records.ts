@@ -1,5 +1,5 @@
 /** How an evaluation is stored: one small record, and its rows in batches. */
-import type { EvalJson, EvaluatedRow, ModelSetUp } from '../evaluation/types.ts';
+import type { EvalJson, EvaluatedRow, ModelSetUp } from '../eval/types.ts';
 
 export const EVALUATION_VERSION = 1;
 

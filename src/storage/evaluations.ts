@@ -1,7 +1,7 @@
 /** Evaluations in IndexedDB. Whoever changes one holds its lock. */
 import { announce, EVALUATIONS_CHANNEL } from '../base/channels.ts';
 import { InputError } from '../base/errors.ts';
-import type { EvaluatedRow } from '../evaluation/types.ts';
+import type { EvaluatedRow } from '../eval/types.ts';
 import type { Database } from './database.ts';
 import { EVALUATION_VERSION, type StoredEvaluation } from './evaluation-records.ts';
 

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { DataSummariser } from '../methods/multi-answer/data-summary.ts';
+import { DataSummariser } from '../tasks/tagged/data-summary.ts';
 import { MIGRATIONS, openDatabase } from './database.ts';
 import { openDataset, storeDataset } from './datasets.ts';
 import { deleteEntry } from './entries.ts';

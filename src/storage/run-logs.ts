@@ -1,6 +1,6 @@
 /** Runs' logs in IndexedDB, a record for each step of each file. */
 import { sum } from '../base/statistics.ts';
-import { LOG_FILES, type LogEnds, type LogEntry, type LogFile } from '../run-folder/logs.ts';
+import { LOG_FILES, type LogEnds, type LogEntry, type LogFile } from '../runs/folder/logs.ts';
 import type { Database } from './database.ts';
 import type { RunLogKey } from './run-records.ts';
 

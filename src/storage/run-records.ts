@@ -1,8 +1,8 @@
 /** How a run is stored: one small record, its logs a step at a time, and a stored folder for each set of weights. */
-import type { TrainConfig } from '../config/schema.ts';
-import type { LogFile } from '../run-folder/logs.ts';
-import type { SavedCheckpoint } from '../run-folder/retention.ts';
-import type { RunFacts } from '../run-folder/run-file.ts';
+import type { TrainConfig } from '../config/keys.ts';
+import type { LogFile } from '../runs/folder/logs.ts';
+import type { SavedCheckpoint } from '../runs/folder/retention.ts';
+import type { RunFacts } from '../runs/folder/run-file.ts';
 
 export const STORED_RUN_VERSION = 1;
 

@@ -1,6 +1,6 @@
 /** Writes a run into IndexedDB. Its caller holds the run's lock. */
 import { InputError, messageOf } from '../base/errors.ts';
-import type { RunStore } from '../run-folder/store.ts';
+import type { RunStore } from '../runs/host.ts';
 import type { Database } from './database.ts';
 import { deleteFolder, openFolder, storeFolder } from './folders.ts';
 import { appendLogs, cutLogs } from './run-logs.ts';

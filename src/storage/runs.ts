@@ -1,7 +1,7 @@
 /** Runs' records in IndexedDB, and the lock that lets one tab at a time change a run. */
 import { announce, RUNS_CHANNEL } from '../base/channels.ts';
 import { InputError } from '../base/errors.ts';
-import { BEFORE_THEIR_KEYS } from '../run-folder/logs.ts';
+import { BEFORE_THEIR_KEYS } from '../runs/folder/logs.ts';
 import type { Database } from './database.ts';
 import { deleteEntry } from './entries.ts';
 import { tryLock, type Unlock } from './locks.ts';

@@ -3,7 +3,7 @@ import 'fake-indexeddb/auto';
 import { IDBFactory } from 'fake-indexeddb';
 import { vi } from 'vitest';
 import type { Dataset, Row } from '../data/dataset.ts';
-import { DataSummariser } from '../methods/multi-answer/data-summary.ts';
+import { DataSummariser } from '../tasks/tagged/data-summary.ts';
 import type { Database } from './database.ts';
 import { listDatasets, openDataset, storeDataset, type StoredDataset } from './datasets.ts';
 

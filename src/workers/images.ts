@@ -1,5 +1,5 @@
 /** Images in a browser: finding one by its id, and what the encoder is lent. */
-import { isScanId, scanImage } from '../data/scans.ts';
+import { isScanId, scanImage } from '../tasks/starters/scans.ts';
 import type { SightAids } from '../model/vision/sight.ts';
 import { featureCache, findImage } from '../storage/images.ts';
 import type { LazyDatabase } from './database.ts';

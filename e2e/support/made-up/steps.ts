@@ -1,5 +1,5 @@
 /** The steps of a run that nobody trained: noisy curves under the loop's own metric names. */
-import type { MultiAnswerDetail } from '../../../src/methods/multi-answer/detail.ts';
+import type { MultiAnswerDetail } from '../../../src/tasks/tagged/detail.ts';
 import type { Metrics } from '../../../src/rl/method.ts';
 
 export const EVAL_STEPS = 10;

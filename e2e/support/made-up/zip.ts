@@ -1,8 +1,8 @@
 import { strToU8, zipSync } from 'fflate';
 import { PRESETS } from '../../../src/config/presets.ts';
-import { resolveConfig } from '../../../src/config/resolve.ts';
-import type { TrainConfig } from '../../../src/config/schema.ts';
-import { configToYaml } from '../../../src/config/yaml.ts';
+import { resolveConfig } from '../../../src/runs/config/resolve.ts';
+import type { TrainConfig } from '../../../src/config/keys.ts';
+import { configToYaml } from '../../../src/runs/config/yaml.ts';
 import { jsonLines, scratchFile } from '../files.ts';
 import { madeUpStep, type MadeUpStep } from './steps.ts';
 

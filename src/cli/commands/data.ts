@@ -1,15 +1,15 @@
 /** `rollout data`: how a data set is read, or its rows. Either takes constant memory. */
 import { once } from 'node:events';
 import { isStarterData } from '../../base/starters.ts';
-import { resolveConfig } from '../../config/resolve.ts';
-import type { TrainConfig } from '../../config/schema.ts';
-import { parseOverride } from '../../config/yaml.ts';
+import { resolveConfig } from '../../runs/config/resolve.ts';
+import type { TrainConfig } from '../../config/keys.ts';
+import { parseOverride } from '../../runs/config/yaml.ts';
 import { BadRows } from '../../data/bad-rows.ts';
 import { scan, type Row } from '../../data/dataset.ts';
 import { inspectFile } from '../../data/inspect.ts';
 import { MergedLabels } from '../../data/merged-labels.ts';
 import type { Inspection } from '../../data/types.ts';
-import { DataSummariser } from '../../methods/multi-answer/data-summary.ts';
+import { DataSummariser } from '../../tasks/tagged/data-summary.ts';
 import { readConfigFile } from '../config-options.ts';
 import { locate } from '../data-files.ts';
 import { dataReport } from '../data-report.ts';

@@ -2,13 +2,13 @@
 import { dirname } from 'node:path';
 import { textFile, type OutputFile } from '../../base/bytes.ts';
 import { InputError } from '../../base/errors.ts';
-import { configKeys } from '../../config/schema.ts';
-import { METRICS_FILE, ROWS_CSV_FILE } from '../../evaluation/files.ts';
+import { configKeys } from '../../config/keys.ts';
+import { METRICS_FILE, ROWS_CSV_FILE } from '../../eval/files.ts';
 import { tableNamed } from '../../methods/verifiable-rl/studio/inputs.ts';
 import { cellsOf, findColumn, isMissing } from '../../methods/verifiable-rl/tables/cells.ts';
 import { TableModel } from '../../methods/verifiable-rl/tables/table-model.ts';
 import type { Metrics } from '../../rl/method.ts';
-import { readTrainedWith } from '../../run-folder/trained-with.ts';
+import { readTrainedWith } from '../../runs/folder/trained-with.ts';
 import { checkOutput } from '../eval-output.ts';
 import { checkWritable, folderFiles, writeFiles } from '../folder.ts';
 import { inputFile } from '../input-file.ts';

@@ -1,6 +1,6 @@
 import { cpSync, readdirSync } from 'node:fs';
 import { expect, it, onTestFinished } from 'vitest';
-import { serveJudge } from '../../judge/testing.ts';
+import { serveJudge } from '../../rewards/judge/testing.ts';
 import { checkOutput } from '../eval-output.ts';
 import { lockFolder } from '../folder-lock.ts';
 import { packagePath } from '../package-folder.ts';

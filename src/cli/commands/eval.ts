@@ -1,17 +1,17 @@
 /** `rollout eval`: scores the models of an eval config. Run again, it goes on from the rows that it has. */
 import { join, parse, resolve } from 'node:path';
 import { InputError } from '../../base/errors.ts';
-import { bind } from '../../config/eval-json.ts';
+import { bind } from '../../eval/eval-json.ts';
 import type { Dataset } from '../../data/dataset.ts';
-import { findUnbound, openRows } from '../../evaluation/binding.ts';
-import { parseEvalConfig } from '../../evaluation/config.ts';
-import { METRICS_FILE, ROWS_CSV_FILE, ROWS_JSONL_FILE, SUMMARY_FILE, resultFiles } from '../../evaluation/files.ts';
-import { readEvalFile } from '../../evaluation/read.ts';
-import { runEvaluation } from '../../evaluation/run.ts';
-import { summarise } from '../../evaluation/summary.ts';
-import type { EvalConfig, ModelRun } from '../../evaluation/types.ts';
-import { describeModel, openNamedModel } from '../../inference/open.ts';
-import { JudgeError } from '../../judge/endpoint.ts';
+import { findUnbound, openRows } from '../../eval/binding.ts';
+import { parseEvalConfig } from '../../eval/config.ts';
+import { METRICS_FILE, ROWS_CSV_FILE, ROWS_JSONL_FILE, SUMMARY_FILE, resultFiles } from '../../eval/files.ts';
+import { readEvalFile } from '../../eval/read.ts';
+import { runEvaluation } from '../../eval/run.ts';
+import { summarise } from '../../eval/summary.ts';
+import type { EvalConfig, ModelRun } from '../../eval/types.ts';
+import { describeModel, openNamedModel } from '../../runs/open-model.ts';
+import { JudgeError } from '../../rewards/judge/endpoint.ts';
 import { loadSplit } from '../datasets.ts';
 import { checkOutput } from '../eval-output.ts';
 import { caveatLines, resultTable, setUpLines } from '../eval-report.ts';

@@ -1,8 +1,8 @@
 import { cpSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it, onTestFinished } from 'vitest';
-import { scanCase, scanImage } from '../../data/scans.ts';
-import { serveJudge } from '../../judge/testing.ts';
+import { scanCase, scanImage } from '../../tasks/starters/scans.ts';
+import { serveJudge } from '../../rewards/judge/testing.ts';
 import { editedPrinciples } from '../principles.ts';
 import { RunFolder } from '../run-folder.ts';
 import { overrides, Workspace } from '../testing.ts';

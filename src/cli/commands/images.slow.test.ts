@@ -1,7 +1,7 @@
 /** Images with the other methods, and in the other commands. */
 import { expect, it } from 'vitest';
-import { scanCase, scanImage } from '../../data/scans.ts';
-import { SCANS_PROMPT } from '../../config/evo-pi-presets.ts';
+import { scanCase, scanImage } from '../../tasks/starters/scans.ts';
+import { SCANS_PROMPT } from '../../methods/evo-pi/presets.ts';
 import { overrides, Workspace } from '../testing.ts';
 
 const workspace = new Workspace();

@@ -4,9 +4,9 @@ import { parse } from 'yaml';
 import { differingKeys } from '../../config/diff.ts';
 import { layersAsBegun } from '../../config/earlier-presets.ts';
 import type { PresetName } from '../../config/presets.ts';
-import { resolveConfig } from '../../config/resolve.ts';
-import type { TrainConfig } from '../../config/schema.ts';
-import { RELEASED_FILES, releasedJson } from '../../run-folder/testing.ts';
+import { resolveConfig } from '../../runs/config/resolve.ts';
+import type { TrainConfig } from '../../config/keys.ts';
+import { RELEASED_FILES, releasedJson } from '../../runs/folder/testing.ts';
 import { packagePath } from '../package-folder.ts';
 import { overrides, Workspace } from '../testing.ts';
 

@@ -1,6 +1,6 @@
 /** `rollout reward-quality`: how well each reward ranks labelled responses. */
-import { parseOverride } from '../../config/yaml.ts';
-import { checkRewards } from '../../evaluation/reward-check.ts';
+import { parseOverride } from '../../runs/config/yaml.ts';
+import { checkRewards } from '../../eval/reward-check.ts';
 import { readLabelled } from '../../methods/rlpr/responses.ts';
 import { withGpu } from '../gpu.ts';
 import { inputFile } from '../input-file.ts';

@@ -4,7 +4,7 @@ import { inputsFor } from '../../methods/verifiable-rl/studio/inputs.ts';
 import { SavedTableRun } from '../../methods/verifiable-rl/studio/saved-table-run.ts';
 import type { ComparisonFile } from '../../methods/verifiable-rl/studio/types.ts';
 import type { TrainingEvent } from '../../rl/events.ts';
-import { Recorder } from '../../run-folder/recorder.ts';
+import { Recorder } from '../../runs/recorder.ts';
 import { diskStore } from '../disk-store.ts';
 import { folderFiles } from '../folder.ts';
 import { namedGpu } from '../gpu.ts';

@@ -2,10 +2,10 @@
 import { join } from 'node:path';
 import { InputError } from '../../base/errors.ts';
 import { layersAsBegun } from '../../config/earlier-presets.ts';
-import { checkTrainable, resolveConfig } from '../../config/resolve.ts';
-import type { TrainConfig } from '../../config/schema.ts';
-import { isTableRun } from '../../config/verifiable-rl.ts';
-import { CONFIG_FILE, METHOD_FILES } from '../../run-folder/logs.ts';
+import { checkTrainable, resolveConfig } from '../../runs/config/resolve.ts';
+import type { TrainConfig } from '../../config/keys.ts';
+import { isTableRun } from '../../methods/verifiable-rl/studio/config.ts';
+import { CONFIG_FILE, METHOD_FILES } from '../../runs/folder/logs.ts';
 import { configLayers, type ConfigOptions } from '../config-options.ts';
 import { checkLogs } from '../disk-store.ts';
 import { checkWritable } from '../folder.ts';

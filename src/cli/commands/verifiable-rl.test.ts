@@ -1,7 +1,7 @@
 import { cpSync, existsSync, readFileSync, rmSync } from 'node:fs';
 import Papa from 'papaparse';
 import { beforeAll, expect, it, onTestFinished } from 'vitest';
-import { serveJudge } from '../../judge/testing.ts';
+import { serveJudge } from '../../rewards/judge/testing.ts';
 import { CLINIC_SLOTS, clinicTable } from '../../methods/verifiable-rl/tables/clinic.ts';
 import { overrides, Workspace } from '../testing.ts';
 

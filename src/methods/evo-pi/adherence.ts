@@ -1,7 +1,7 @@
 /** A batch before the judge: each rollout's principle score, and what the batch shows of each bank. */
 import { UnavailableError } from '../../base/errors.ts';
 import { mean, sum } from '../../base/statistics.ts';
-import type { Bank } from '../../config/principles.ts';
+import type { Bank } from './principles.ts';
 import { knownRewards } from '../../rl/advantages.ts';
 import type { Metrics, Scoring } from '../../rl/method.ts';
 import type { Ledger } from './ledger.ts';

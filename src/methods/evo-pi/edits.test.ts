@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { parsePrinciples } from '../../config/principles.ts';
+import { parsePrinciples } from './principles.ts';
 import { BadReply, editsIn, withEdits, withPrinciples } from './edits.ts';
 
 const bankOf = (value) => ({ modality: 'CT', ...parsePrinciples(value, 'test').banks[0] });

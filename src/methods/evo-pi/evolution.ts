@@ -1,12 +1,12 @@
 /** The banks over a run: what each round shows of them, their revision between rounds, and the user's own edits. */
 import { z } from 'zod';
 import { InputError, UnavailableError } from '../../base/errors.ts';
-import { officerOf, RULES, type Role } from '../../config/evo-pi.ts';
-import { bankSchema, PRINCIPLES_VERSION, type Bank, type GivenBank } from '../../config/principles.ts';
-import type { TrainConfig } from '../../config/schema.ts';
-import type { JudgeUsage } from '../../judge/types.ts';
-import { totalUsage } from '../../judge/usage.ts';
-import { QuestionRefused } from '../../judge/endpoint.ts';
+import { officerOf, RULES, type Role } from './config.ts';
+import { bankSchema, PRINCIPLES_VERSION, type Bank, type GivenBank } from './principles.ts';
+import type { TrainConfig } from '../../config/keys.ts';
+import type { JudgeUsage } from '../../rewards/judge/types.ts';
+import { totalUsage } from '../../rewards/judge/usage.ts';
+import { QuestionRefused } from '../../rewards/judge/endpoint.ts';
 import { checkedState } from '../../rl/loop-state.ts';
 import type { Interlude, Memory, Rounds, RunPosition, Scoring } from '../../rl/method.ts';
 import { BadReply, editsIn, withEdits, withPrinciples } from './edits.ts';

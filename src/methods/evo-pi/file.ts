@@ -1,6 +1,6 @@
 import type { ByteSource } from '../../base/bytes.ts';
 import { InputError } from '../../base/errors.ts';
-import { parsePrinciples, type GivenBank, type PrinciplesFile } from '../../config/principles.ts';
+import { parsePrinciples, type GivenBank, type PrinciplesFile } from './principles.ts';
 import { readLines } from '../../data/lines.ts';
 import { parseJson } from '../../model/file-contents.ts';
 

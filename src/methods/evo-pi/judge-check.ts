@@ -1,8 +1,8 @@
 /** Whether the judge can tell reasoning that follows a principle from reasoning that does not, or that only repeats it. */
 import { z } from 'zod';
 import { mean } from '../../base/statistics.ts';
-import type { Bank, Principle } from '../../config/principles.ts';
-import { meanRoc } from '../../eval/roc.ts';
+import type { Bank, Principle } from './principles.ts';
+import { meanRoc } from '../../tasks/metrics/roc.ts';
 import type { Scoring } from '../../rl/method.ts';
 import { shippedBank } from './modalities.ts';
 import type { JudgePrinciples } from './officers.ts';

@@ -1,8 +1,8 @@
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { UnavailableError } from '../../base/errors.ts';
-import { resolveConfig } from '../../config/resolve.ts';
+import { resolveConfig } from '../../runs/config/resolve.ts';
 import { datasetOf } from '../../data/dataset.ts';
-import { serveJudge } from '../../judge/testing.ts';
+import { serveJudge } from '../../rewards/judge/testing.ts';
 import { createMethod } from '../registry.ts';
 import { checkJudge, labelledPrinciples } from './judge-check.ts';
 import { usualName } from './modalities.ts';

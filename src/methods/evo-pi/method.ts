@@ -8,9 +8,9 @@
 import { IMAGE_MARK } from '../../base/image-file.ts';
 import { mean } from '../../base/statistics.ts';
 import { departures } from '../../config/departures.ts';
-import { usesPrinciples } from '../../config/evo-pi.ts';
-import { PRINCIPLES_VERSION } from '../../config/principles.ts';
-import type { TrainConfig } from '../../config/schema.ts';
+import { usesPrinciples } from './config.ts';
+import { PRINCIPLES_VERSION } from './principles.ts';
+import type { TrainConfig } from '../../config/keys.ts';
 import type { Row, Splits } from '../../data/dataset.ts';
 import type { Tokenizer } from '../../model/types.ts';
 import type { Group, Method, Metrics, Score } from '../../rl/method.ts';

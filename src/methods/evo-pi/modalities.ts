@@ -1,7 +1,7 @@
 /** Which bank each row answers to, and what each bank begins as. */
 import { InputError } from '../../base/errors.ts';
-import { MOST_MODALITIES, parsePrinciples, type Bank, type GivenBank } from '../../config/principles.ts';
-import type { TrainConfig } from '../../config/schema.ts';
+import { MOST_MODALITIES, parsePrinciples, type Bank, type GivenBank } from './principles.ts';
+import type { TrainConfig } from '../../config/keys.ts';
 import { scan, type Row, type Splits } from '../../data/dataset.ts';
 import { GENERAL_BANK, STARTING_BANKS, type StartingBank } from './starting-banks.ts';
 import { TOY_BANKS } from './toy-principles.ts';

@@ -1,6 +1,6 @@
 /** The judge and the editor, as the method sees them, and the words that a language model is asked with. */
-import type { Bank } from '../../config/principles.ts';
-import type { Question } from '../../judge/types.ts';
+import type { Bank } from './principles.ts';
+import type { Question } from '../../rewards/judge/types.ts';
 import type { Scoring } from '../../rl/method.ts';
 
 /** The judge never sees the image or the right answer. */

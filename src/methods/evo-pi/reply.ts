@@ -1,5 +1,5 @@
 /** Evo-PI's prompt, and what is read from a reply: its format, its reasoning and whether it is right. */
-import type { TrainConfig } from '../../config/schema.ts';
+import type { TrainConfig } from '../../config/keys.ts';
 import type { Asking } from '../asking.ts';
 import type { Describe } from '../description.ts';
 import { askRlpr } from '../rlpr/ask.ts';

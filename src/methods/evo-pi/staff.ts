@@ -1,12 +1,12 @@
 /** Appoints the judge and the editor that a config names: the starter's rules, a model on our engine, or an endpoint. */
 import { InputError } from '../../base/errors.ts';
-import { officerOf, RULES, type Officer, type Role } from '../../config/evo-pi.ts';
-import type { TrainConfig } from '../../config/schema.ts';
-import { endpointJudge } from '../../judge/endpoint.ts';
-import { Judge, type Ruling } from '../../judge/judge.ts';
-import { localJudge } from '../../judge/local.ts';
-import { openReader, type OpenModel, type ReaderOn } from '../../judge/reader.ts';
-import type { JudgeUsage, Question } from '../../judge/types.ts';
+import { officerOf, RULES, type Officer, type Role } from './config.ts';
+import type { TrainConfig } from '../../config/keys.ts';
+import { endpointJudge } from '../../rewards/judge/endpoint.ts';
+import { Judge, type Ruling } from '../../rewards/judge/judge.ts';
+import { localJudge } from '../../rewards/judge/local.ts';
+import { openReader, type OpenModel, type ReaderOn } from '../../rewards/judge/reader.ts';
+import type { JudgeUsage, Question } from '../../rewards/judge/types.ts';
 import type { Scoring } from '../../rl/method.ts';
 import { editorQuestion, judgeQuestion, type EditBank, type JudgePrinciples } from './officers.ts';
 import { editByRules, judgeByRules } from './toy-officers.ts';

@@ -4,7 +4,7 @@
  * on what its reasoning left out.
  */
 import { mean } from '../../base/statistics.ts';
-import { TOY_MODALITIES } from '../../data/scans.ts';
+import { TOY_MODALITIES } from '../../tasks/starters/scans.ts';
 import type { Edit } from './edits.ts';
 import type { Dossier, EditBank, Failure, JudgePrinciples } from './officers.ts';
 import { stated, TOPICS, topicsOf, type Topic } from './toy-principles.ts';

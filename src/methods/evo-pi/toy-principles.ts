@@ -1,5 +1,5 @@
 /** The few principles that the starter's rules can judge and write, and the banks that its modalities begin with. */
-import { observation, TOY_MODALITIES, TRAIT_NAMES, type Trait } from '../../data/scans.ts';
+import { observation, TOY_MODALITIES, TRAIT_NAMES, type Trait } from '../../tasks/starters/scans.ts';
 import type { StartingBank } from './starting-banks.ts';
 
 /** What the starter writes when it is about to answer without regard to what it saw. */

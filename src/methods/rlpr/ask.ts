@@ -1,9 +1,9 @@
 /** RLPR's prompt, and the layout that its grammar and its warm-up share. */
-import { PROBLEM_PLACE } from '../../config/rlpr.ts';
-import type { TrainConfig } from '../../config/schema.ts';
+import { PROBLEM_PLACE } from './config.ts';
+import type { TrainConfig } from '../../config/keys.ts';
 import type { Asking } from '../asking.ts';
-import { grammarOf } from '../multi-answer/grammar.ts';
-import { fillLayout, layoutOf } from '../multi-answer/layout.ts';
+import { grammarOf } from '../../tasks/tagged/grammar.ts';
+import { fillLayout, layoutOf } from '../../tasks/tagged/layout.ts';
 import { ownAnswer } from './format.ts';
 
 const PROMPTS = {

@@ -2,7 +2,7 @@
 import { sha256 } from '@noble/hashes/sha2.js';
 import { bytesToHex, utf8ToBytes } from '@noble/hashes/utils.js';
 import { z } from 'zod';
-import type { TrainConfig } from '../../config/schema.ts';
+import type { TrainConfig } from '../../config/keys.ts';
 import type { Tokenizer } from '../../model/types.ts';
 import { checkedState } from '../../rl/loop-state.ts';
 import type { Memory, Scoring } from '../../rl/method.ts';

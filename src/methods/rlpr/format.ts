@@ -1,7 +1,7 @@
 /** Reading a reply: its format, the reasoning that can be scored, its own answer, and whether it goes round in circles. */
-import type { TrainConfig } from '../../config/schema.ts';
+import type { TrainConfig } from '../../config/keys.ts';
 import type { Describe } from '../description.ts';
-import { answerOf, goldIndex } from '../multi-answer/matching.ts';
+import { answerOf, goldIndex } from '../../tasks/matching/answers.ts';
 
 export type FormatMode = TrainConfig['rlpr_format_mode'];
 

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, it, vi } from 'vitest';
 import { modelFiles } from '../../cli/models.ts';
-import { resolveConfig } from '../../config/resolve.ts';
+import { resolveConfig } from '../../runs/config/resolve.ts';
 import { datasetOf } from '../../data/dataset.ts';
 import { openModel } from '../../model/pretrained.ts';
 import { createMethod } from '../registry.ts';

@@ -7,7 +7,7 @@
  * our own words. The grammar and the warm-up are additions. Its filter is the loop's: see rl/filter.ts.
  */
 import { mean } from '../../base/statistics.ts';
-import type { TrainConfig } from '../../config/schema.ts';
+import type { TrainConfig } from '../../config/keys.ts';
 import { scan, type Splits } from '../../data/dataset.ts';
 import type { Tokenizer } from '../../model/types.ts';
 import { knownRewards } from '../../rl/advantages.ts';

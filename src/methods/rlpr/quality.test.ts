@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { mean } from '../../base/statistics.ts';
-import { resolveConfig } from '../../config/resolve.ts';
+import { resolveConfig } from '../../runs/config/resolve.ts';
 import { memoryFile } from '../../data/testing.ts';
-import { meanRoc } from '../../eval/roc.ts';
+import { meanRoc } from '../../tasks/metrics/roc.ts';
 import { characterTokenizer } from '../../model/testing/toy-model.ts';
 import { asReply, rewardQuality } from './quality.ts';
 import { readLabelled } from './responses.ts';

@@ -1,9 +1,9 @@
 /** How well four rewards rank a question's right responses above its wrong ones. */
-import { prepareToMatch } from '../../base/answers/match.ts';
-import type { TrainConfig } from '../../config/schema.ts';
-import { meanRoc, type Roc } from '../../eval/roc.ts';
-import { agreements } from '../../judge/agreement.ts';
-import type { Reader } from '../../judge/reader.ts';
+import { prepareToMatch } from '../../tasks/matching/match.ts';
+import type { TrainConfig } from '../../config/keys.ts';
+import { meanRoc, type Roc } from '../../tasks/metrics/roc.ts';
+import { agreements } from '../../rewards/judge/agreement.ts';
+import type { Reader } from '../../rewards/judge/reader.ts';
 import type { OnProgress } from '../../model/policy.ts';
 import { askRlpr, replyPieces } from './ask.ts';
 import { goldByRule, leadIn, ownAnswer } from './format.ts';

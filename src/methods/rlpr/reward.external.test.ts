@@ -1,11 +1,11 @@
 /** RLPR's reward on a real model, against python/rlpr_reward.py. */
 import { expect, it } from 'vitest';
 import { resolveModel } from '../../cli/models.ts';
-import { resolveConfig } from '../../config/resolve.ts';
+import { resolveConfig } from '../../runs/config/resolve.ts';
 import { datasetOf } from '../../data/dataset.ts';
 import { testGpu } from '../../gpu/testing.ts';
-import { openNamedModel } from '../../inference/open.ts';
-import { openReader } from '../../judge/reader.ts';
+import { openNamedModel } from '../../runs/open-model.ts';
+import { openReader } from '../../rewards/judge/reader.ts';
 import { runPython } from '../../model/testing/python.ts';
 import { createMethod } from '../registry.ts';
 

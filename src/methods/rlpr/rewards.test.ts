@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
-import { prepareToMatch } from '../../base/answers/match.ts';
-import { resolveConfig } from '../../config/resolve.ts';
+import { prepareToMatch } from '../../tasks/matching/match.ts';
+import { resolveConfig } from '../../runs/config/resolve.ts';
 import { goldByRule, hasFormat, isRepetitive, leadIn } from './format.ts';
 import { aggregate } from './probe.ts';
 import { scoreOf } from './rewards.ts';

@@ -1,5 +1,5 @@
 /** From what is known of a reply to its reward. */
-import type { TrainConfig } from '../../config/schema.ts';
+import type { TrainConfig } from '../../config/keys.ts';
 import type { Score } from '../../rl/method.ts';
 import { weightedSum } from '../reward-sum.ts';
 import { describeReply, isRepetitive } from './format.ts';

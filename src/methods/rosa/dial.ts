@@ -2,8 +2,8 @@
 import { z } from 'zod';
 import { InputError } from '../../base/errors.ts';
 import { normalised } from '../../base/statistics.ts';
-import { rosaRewardCount, weightsFault } from '../../config/rosa.ts';
-import type { TrainConfig } from '../../config/schema.ts';
+import { rosaRewardCount, weightsFault } from './config.ts';
+import type { TrainConfig } from '../../config/keys.ts';
 import { checkedState } from '../../rl/loop-state.ts';
 import type { Memory } from '../../rl/method.ts';
 

@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { Random } from '../../base/random.ts';
 import { mean, normalised, sum } from '../../base/statistics.ts';
-import { SET_FUNCTIONS } from '../../config/rosa.ts';
+import { SET_FUNCTIONS } from './config.ts';
 import { advantagesOf, leaveOneOut, objectiveValue } from './estimator.ts';
 import { sampled } from './method.ts';
 

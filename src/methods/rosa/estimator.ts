@@ -1,7 +1,7 @@
 /** Advantages from a table of rewards: ROSA's leave-one-out set estimator, and the baselines that it is compared with. */
 import { mean, sum } from '../../base/statistics.ts';
-import { isSetFunction, type RosaBaseline, type SetFunction } from '../../config/rosa.ts';
-import type { TrainConfig } from '../../config/schema.ts';
+import { isSetFunction, type RosaBaseline, type SetFunction } from './config.ts';
+import type { TrainConfig } from '../../config/keys.ts';
 
 /** One group's rewards. */
 export interface Table {

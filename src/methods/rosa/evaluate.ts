@@ -1,8 +1,8 @@
 /** Held-out scores: where the policy's mass lies, where it should, and pass@k for each reward. */
 import { mean, sum } from '../../base/statistics.ts';
-import { isSetFunction } from '../../config/rosa.ts';
-import type { TrainConfig } from '../../config/schema.ts';
-import { passAtK } from '../../eval/pass-at-k.ts';
+import { isSetFunction } from './config.ts';
+import type { TrainConfig } from '../../config/keys.ts';
+import { passAtK } from '../../tasks/metrics/pass-at-k.ts';
 import type { Evaluation, Metrics } from '../../rl/method.ts';
 import { meanRewards, objectiveValue, type Table } from './estimator.ts';
 import { optimalMass, setObjectiveOf, totalVariation } from './optimum.ts';

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { resolveConfig } from '../../config/resolve.ts';
+import { resolveConfig } from '../../runs/config/resolve.ts';
 import { datasetOf } from '../../data/dataset.ts';
 import { characterTokenizer } from '../../model/testing/toy-model.ts';
 import { createMethod } from '../registry.ts';

@@ -6,12 +6,12 @@
  */
 import { Random } from '../../base/random.ts';
 import { mean, normalised, sum } from '../../base/statistics.ts';
-import { paysFunctions } from '../../config/rosa.ts';
-import type { TrainConfig } from '../../config/schema.ts';
+import { paysFunctions } from './config.ts';
+import type { TrainConfig } from '../../config/keys.ts';
 import type { Group, Method, Metrics, RunPosition, Scores, Scoring } from '../../rl/method.ts';
 import { STREAM } from '../../rl/streams.ts';
 import type { Describe } from '../description.ts';
-import { answerOf } from '../multi-answer/matching.ts';
+import { answerOf } from '../../tasks/matching/answers.ts';
 import { rewardMetrics } from '../reward-sum.ts';
 import { Dial } from './dial.ts';
 import { advantagesOf, meanRewards, type Table } from './estimator.ts';

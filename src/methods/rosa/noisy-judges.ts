@@ -1,6 +1,6 @@
 /** Simulated judges, each of which holds one answer to a case and pays for no other. Only some hold the true one. */
 import { hashKey, Random } from '../../base/random.ts';
-import type { TrainConfig } from '../../config/schema.ts';
+import type { TrainConfig } from '../../config/keys.ts';
 import type { Row } from '../../data/dataset.ts';
 
 const NEAR_MISSES = [-2, -1, 1, 2];

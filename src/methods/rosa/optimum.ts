@@ -4,8 +4,8 @@
  * concave. So at the optimum weight x G'(p) is the same for every reward that has any mass.
  */
 import { normalised, sum } from '../../base/statistics.ts';
-import { isSetFunction, type SetFunction } from '../../config/rosa.ts';
-import type { TrainConfig } from '../../config/schema.ts';
+import { isSetFunction, type SetFunction } from './config.ts';
+import type { TrainConfig } from '../../config/keys.ts';
 
 export interface SetObjective {
   readonly name: SetFunction;

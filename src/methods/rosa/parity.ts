@@ -1,7 +1,7 @@
 /** The paper's first experiment. A reply is five numbers, with no tags, and two rewards want opposite things of it. */
 import { mean } from '../../base/statistics.ts';
-import type { TrainConfig } from '../../config/schema.ts';
-import { PARITY_NUMBERS } from '../../data/parity.ts';
+import type { TrainConfig } from '../../config/keys.ts';
+import { PARITY_NUMBERS } from '../../tasks/starters/parity.ts';
 import type { GrammarPart } from '../../model/types.ts';
 import type { Method } from '../../rl/method.ts';
 import type { Asking } from '../asking.ts';

@@ -1,14 +1,14 @@
 /** The lists of rewards that `rosa_rewards` can name. */
-import { prepareToMatch } from '../../base/answers/match.ts';
+import { prepareToMatch } from '../../tasks/matching/match.ts';
 import { InputError } from '../../base/errors.ts';
-import { MOST_ROSA_REWARDS } from '../../config/rosa.ts';
-import type { TrainConfig } from '../../config/schema.ts';
+import { MOST_ROSA_REWARDS } from './config.ts';
+import type { TrainConfig } from '../../config/keys.ts';
 import { scan, type Cluster, type Dataset, type Row } from '../../data/dataset.ts';
-import { AGREEMENT_TOKENS, agreements } from '../../judge/agreement.ts';
-import { openReader, type OpenModel, type ReaderOn } from '../../judge/reader.ts';
+import { AGREEMENT_TOKENS, agreements } from '../../rewards/judge/agreement.ts';
+import { openReader, type OpenModel, type ReaderOn } from '../../rewards/judge/reader.ts';
 import type { Group, Score, Scoring } from '../../rl/method.ts';
 import type { Description } from '../description.ts';
-import { answerOf, comparesByValue, goldIndex } from '../multi-answer/matching.ts';
+import { answerOf, comparesByValue, goldIndex } from '../../tasks/matching/answers.ts';
 import { judgesTargets } from './noisy-judges.ts';
 import { lastParity, parityReward } from './parity.ts';
 

@@ -1,6 +1,6 @@
 /** Checks a model's config. Nothing here loads TensorFlow.js. */
 import type { Field } from '../../config/fields.ts';
-import { configKeys, OPTION_NAMES, type ValuesOf, type VerifiableRLConfig } from '../../config/vrl-model-keys.ts';
+import { configKeys, OPTION_NAMES, type ValuesOf, type VerifiableRLConfig } from './keys.ts';
 import { inWords } from '../../data/limits.ts';
 import { ConfigError } from './errors.ts';
 

@@ -1,6 +1,6 @@
 /** A supervisor that asks a language model, and never asks the same thing twice. */
 import { z } from 'zod';
-import { afterReasoning } from '../../judge/verdict.ts';
+import { afterReasoning } from '../../rewards/judge/verdict.ts';
 import type { ChatMessage } from '../../model/types.ts';
 import { ConfigError } from './errors.ts';
 import type { ActionSupervisor } from './supervisor.ts';

@@ -7,7 +7,7 @@ import { z } from 'zod';
 import { stateWidth, type LabelledCases, type Profile } from './cases.ts';
 import { loadCompute } from './compute.ts';
 import type { Device } from './compute/device.ts';
-import { key } from '../../config/vrl-model-keys.ts';
+import { key } from './keys.ts';
 import { checkSizes, resolveConfig, resolveKeys, type VerifiableRLConfig } from './config.ts';
 import { defaultCurriculum, masksBy, type Phase } from './curriculum.ts';
 import { ConfigError, NotFittedError } from './errors.ts';

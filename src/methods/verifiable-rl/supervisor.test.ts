@@ -1,6 +1,6 @@
 import { describe, expect, it, vi } from 'vitest';
-import { endpointJudge } from '../../judge/endpoint.ts';
-import { serveJudge } from '../../judge/testing.ts';
+import { endpointJudge } from '../../rewards/judge/endpoint.ts';
+import { serveJudge } from '../../rewards/judge/testing.ts';
 import { resolveConfig } from './config.ts';
 import { LLMActionSupervisor, type ChatModel } from './llm-supervisor.ts';
 import { VerifiableRL } from './model.ts';

@@ -1,5 +1,5 @@
 /** What Verifiable RL takes and gives. All of it is plain data, so it crosses a worker's boundary as it is. */
-import type { Bin } from '../../eval/calibration.ts';
+import type { Bin } from '../../tasks/metrics/calibration.ts';
 
 export type Backend = 'cpu' | 'webgpu';
 

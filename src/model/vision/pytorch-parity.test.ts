@@ -2,7 +2,7 @@
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { jpegWasm } from '../../cli/images.ts';
 import { testGpu, TUNINGS } from '../../gpu/testing.ts';
-import { TextGenerator } from '../../inference/generator.ts';
+import { TextGenerator } from '../generator.ts';
 import { mergedFiles } from '../export.ts';
 import { openModel } from '../pretrained.ts';
 import { largestDifference } from '../testing/comparison.ts';

@@ -2,7 +2,7 @@
 import { useCallback } from 'react';
 import { create } from 'zustand';
 import { createJSONStorage, persist } from 'zustand/middleware';
-import type { EvalJson } from '../../config/eval-json.ts';
+import type { EvalJson } from '../../eval/eval-json.ts';
 import type { EvalDraft, EvalReview } from '../../workers/evaluations/protocol.ts';
 import { useLoaded } from '../data/use-loaded.ts';
 import { useStoredModels } from '../models/stored.ts';

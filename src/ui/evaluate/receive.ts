@@ -1,6 +1,6 @@
 /** The ways into the Evaluate screen from the rest of the app. A file that is refused leaves the form as it was. */
 import { messageOf } from '../../base/errors.ts';
-import { evalJsonText } from '../../config/eval-json.ts';
+import { evalJsonText } from '../../eval/eval-json.ts';
 import type { EvalDraft } from '../../workers/evaluations/protocol.ts';
 import { download } from '../download.ts';
 import { goTo } from '../state/screen.ts';

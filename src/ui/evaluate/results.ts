@@ -1,7 +1,7 @@
 /** The page's line to the worker that scores stored rows. */
 import { useEffect, useState } from 'react';
 import { messageOf } from '../../base/errors.ts';
-import type { ModelResult } from '../../evaluation/results.ts';
+import type { ModelResult } from '../../eval/results.ts';
 import type { Connection } from '../../workers/connect.ts';
 import { connectResults } from '../../workers/evaluations/connect.ts';
 import type { EvaluationSummary, ResultsWorker } from '../../workers/evaluations/protocol.ts';

@@ -1,6 +1,6 @@
 import type { ReactElement } from 'react';
 import { departures } from '../../config/departures.ts';
-import type { TrainConfig } from '../../config/schema.ts';
+import type { TrainConfig } from '../../config/keys.ts';
 import { Notice } from '../controls/Notice.tsx';
 import { KeyBox } from './KeyBox.tsx';
 

@@ -2,7 +2,7 @@
 import { useCallback, useEffect } from 'react';
 import { create } from 'zustand';
 import { fileNameOf } from '../../base/file-name.ts';
-import { isTableRun } from '../../config/verifiable-rl.ts';
+import { isTableRun } from '../../methods/verifiable-rl/studio/config.ts';
 import type { DataPlan, HeldModel, StoredDataset } from '../../workers/data/protocol.ts';
 import type { EvaluationSummary } from '../../workers/evaluations/protocol.ts';
 import type { RunSummary } from '../../workers/runs/protocol.ts';

@@ -1,5 +1,5 @@
 import type { ReactElement } from 'react';
-import { isTableRun } from '../../config/verifiable-rl.ts';
+import { isTableRun } from '../../methods/verifiable-rl/studio/config.ts';
 import { Tile } from '../charts/Tile.tsx';
 import { formatFixed, formatPercent } from '../format.ts';
 import type { PanelProps } from './panels.ts';

@@ -1,6 +1,6 @@
 /** Each method's part of the dashboard. A new method adds a folder beside this file, and a line here. */
 import type { ComponentType } from 'react';
-import type { TrainConfig } from '../../config/schema.ts';
+import type { TrainConfig } from '../../config/keys.ts';
 import type { RunRecord } from '../state/run-record.ts';
 import { EvoPiCharts } from './evo-pi/Charts.tsx';
 import { evoPiFigures } from './evo-pi/figures.ts';

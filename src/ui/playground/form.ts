@@ -3,7 +3,7 @@ import { useEffect } from 'react';
 import { create } from 'zustand';
 import { createJSONStorage, persist } from 'zustand/middleware';
 import { messageOf } from '../../base/errors.ts';
-import { isTableRun } from '../../config/verifiable-rl.ts';
+import { isTableRun } from '../../methods/verifiable-rl/studio/config.ts';
 import type { Choice, Example, Inherited } from '../../workers/playground/protocol.ts';
 import { STARTER, useDraft } from '../state/draft.ts';
 import { useLibrary } from '../state/library.ts';

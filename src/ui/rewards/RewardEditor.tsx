@@ -6,7 +6,7 @@ import {
   REWARD_NAME_RULE,
 } from '../../config/custom-rewards.ts';
 import { readNumber } from '../../config/fields.ts';
-import type { TrainConfig } from '../../config/schema.ts';
+import type { TrainConfig } from '../../config/keys.ts';
 import { Button } from '../controls/Button.tsx';
 import { Dialog } from '../controls/Dialog.tsx';
 import { Field } from '../controls/Field.tsx';

@@ -1,7 +1,7 @@
 import { lazy, Suspense, type ReactElement } from 'react';
 import { isRewardPath } from '../../config/custom-rewards.ts';
-import { paysFunctions } from '../../config/rosa.ts';
-import type { TrainConfig } from '../../config/schema.ts';
+import { paysFunctions } from '../../methods/rosa/config.ts';
+import type { TrainConfig } from '../../config/keys.ts';
 import { Button } from '../controls/Button.tsx';
 import { Fold } from '../controls/Fold.tsx';
 import { formatNumber } from '../format.ts';

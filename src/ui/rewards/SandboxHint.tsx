@@ -1,5 +1,5 @@
 import type { ReactElement } from 'react';
-import { MEMORY_MIB, TIME_LIMIT_MILLISECONDS } from '../../sandbox/limits.ts';
+import { MEMORY_MIB, TIME_LIMIT_MILLISECONDS } from '../../rewards/sandbox/limits.ts';
 
 export function SandboxHint(): ReactElement {
   return (

@@ -1,6 +1,6 @@
 import { useEffect, useId, type ReactElement } from 'react';
 import { mean } from '../../base/statistics.ts';
-import type { CaseText } from '../../methods/cases.ts';
+import type { CaseText } from '../../runs/folder/shown.ts';
 import { caseWords } from '../data/CaseImages.tsx';
 import { formatFixed } from '../format.ts';
 

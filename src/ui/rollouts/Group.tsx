@@ -1,6 +1,6 @@
 import type { ReactElement } from 'react';
-import type { TrainConfig } from '../../config/schema.ts';
-import type { CaseText } from '../../methods/cases.ts';
+import type { TrainConfig } from '../../config/keys.ts';
+import type { CaseText } from '../../runs/folder/shown.ts';
 import { CaseImages, caseWords } from '../data/CaseImages.tsx';
 import { formatNumber } from '../format.ts';
 import { RolloutCard } from './RolloutCard.tsx';

@@ -1,5 +1,5 @@
 import { memo, type ReactElement } from 'react';
-import type { RolloutText } from '../../methods/cases.ts';
+import type { RolloutText } from '../../runs/folder/shown.ts';
 import { formatFixed, formatSigned } from '../format.ts';
 import { MarkedAnswers } from './MarkedAnswers.tsx';
 import { ProbedText } from './ProbedText.tsx';

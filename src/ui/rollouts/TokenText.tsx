@@ -1,5 +1,5 @@
 import { useMemo, useState, type KeyboardEvent, type PointerEvent, type ReactElement } from 'react';
-import type { Tokens } from '../../methods/cases.ts';
+import type { Tokens } from '../../runs/folder/shown.ts';
 import { counted, formatNumber, formatPercent } from '../format.ts';
 import { shadeOf, SHADES, spansOf, type Span } from './spans.ts';
 

@@ -1,4 +1,4 @@
-import type { RolloutText, Tokens } from '../../methods/cases.ts';
+import type { RolloutText, Tokens } from '../../runs/folder/shown.ts';
 
 /** The least stretch of a completion that is both whole tokens and whole characters. */
 export interface Span {

@@ -1,6 +1,6 @@
 import type { ReactElement } from 'react';
-import { clusterObstacle, staysBehind, visionRefusal } from '../../config/cluster.ts';
-import type { TrainConfig } from '../../config/schema.ts';
+import { clusterObstacle, staysBehind, visionRefusal } from '../../runs/export/trl-compatibility.ts';
+import type { TrainConfig } from '../../config/keys.ts';
 import { Button } from '../controls/Button.tsx';
 import { Dialog } from '../controls/Dialog.tsx';
 import { formatCount } from '../format.ts';

@@ -1,6 +1,6 @@
 import { useState, type ReactElement } from 'react';
 import { heldOutSteps, latestStep } from '../../base/metric-log.ts';
-import { isTableRun, warmUpLength } from '../../config/verifiable-rl.ts';
+import { isTableRun, warmUpLength } from '../../methods/verifiable-rl/studio/config.ts';
 import { ChartSubject } from '../charts/ChartCard.tsx';
 import { SmoothingSlider } from '../charts/SmoothingSlider.tsx';
 import { StepSlider } from '../charts/StepSlider.tsx';

@@ -1,7 +1,7 @@
 import { useState, type ReactElement } from 'react';
 import { messageOf } from '../../base/errors.ts';
-import { diagnose } from '../../diagnosis/diagnose.ts';
-import type { Finding } from '../../diagnosis/finding.ts';
+import { diagnose } from '../../runs/diagnosis/diagnose.ts';
+import type { Finding } from '../../runs/diagnosis/finding.ts';
 import { Button } from '../controls/Button.tsx';
 import { Notice } from '../controls/Notice.tsx';
 import { startFromConfig } from '../state/draft.ts';

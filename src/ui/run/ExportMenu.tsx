@@ -1,7 +1,7 @@
 import { useId, useState, type ReactElement } from 'react';
 import { formatsOf, type ExportFormat } from '../../config/formats.ts';
-import type { TrainConfig } from '../../config/schema.ts';
-import { isTableRun } from '../../config/verifiable-rl.ts';
+import type { TrainConfig } from '../../config/keys.ts';
+import { isTableRun } from '../../methods/verifiable-rl/studio/config.ts';
 import { Button } from '../controls/Button.tsx';
 import { Menu } from '../controls/Menu.tsx';
 import { Notice } from '../controls/Notice.tsx';

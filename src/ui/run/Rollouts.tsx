@@ -1,5 +1,5 @@
 import { memo, useState, type ReactElement } from 'react';
-import type { CaseText, RolloutText } from '../../methods/cases.ts';
+import type { CaseText, RolloutText } from '../../runs/folder/shown.ts';
 import { Button } from '../controls/Button.tsx';
 import { CaseImages, caseWords } from '../data/CaseImages.tsx';
 import { formatFixed, formatSigned } from '../format.ts';

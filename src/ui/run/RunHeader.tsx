@@ -1,6 +1,6 @@
 import type { ReactElement } from 'react';
 import { isStarterData } from '../../base/starters.ts';
-import { isTableRun, warmUpLength } from '../../config/verifiable-rl.ts';
+import { isTableRun, warmUpLength } from '../../methods/verifiable-rl/studio/config.ts';
 import type { RunInfo } from '../../workers/runs/protocol.ts';
 import { Button } from '../controls/Button.tsx';
 import { ProgressBar } from '../controls/ProgressBar.tsx';

@@ -1,5 +1,5 @@
 import { useState, type ReactElement } from 'react';
-import { isTableRun } from '../../config/verifiable-rl.ts';
+import { isTableRun } from '../../methods/verifiable-rl/studio/config.ts';
 import { Notice } from '../controls/Notice.tsx';
 import type { RunRecord } from '../state/run-record.ts';
 import { Diagnosis } from './Diagnosis.tsx';

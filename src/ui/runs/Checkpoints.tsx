@@ -1,6 +1,6 @@
 import { useId, useState, type ReactElement } from 'react';
 import { messageOf } from '../../base/errors.ts';
-import { isTableRun } from '../../config/verifiable-rl.ts';
+import { isTableRun } from '../../methods/verifiable-rl/studio/config.ts';
 import type { CheckpointSummary, RunSummary } from '../../workers/runs/protocol.ts';
 import { Button } from '../controls/Button.tsx';
 import { EvalConfigButton, EvaluateButton } from '../evaluate/EvaluateButtons.tsx';

@@ -1,6 +1,6 @@
 import { useState, type ReactElement } from 'react';
-import { officerOf } from '../../config/evo-pi.ts';
-import { isTableRun } from '../../config/verifiable-rl.ts';
+import { officerOf } from '../../methods/evo-pi/config.ts';
+import { isTableRun } from '../../methods/verifiable-rl/studio/config.ts';
 import type { ResumeChanges, RunSummary } from '../../workers/runs/protocol.ts';
 import { Button } from '../controls/Button.tsx';
 import { Dialog } from '../controls/Dialog.tsx';

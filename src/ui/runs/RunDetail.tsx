@@ -1,6 +1,6 @@
 import { useState, type ReactElement } from 'react';
 import { messageOf } from '../../base/errors.ts';
-import { isTableRun } from '../../config/verifiable-rl.ts';
+import { isTableRun } from '../../methods/verifiable-rl/studio/config.ts';
 import type { RunSummary } from '../../workers/runs/protocol.ts';
 import { Button } from '../controls/Button.tsx';
 import { ConfirmDelete } from '../controls/ConfirmDelete.tsx';

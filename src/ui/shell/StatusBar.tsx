@@ -1,5 +1,5 @@
 import type { ReactElement } from 'react';
-import { isTableRun } from '../../config/verifiable-rl.ts';
+import { isTableRun } from '../../methods/verifiable-rl/studio/config.ts';
 import { useBenchmark } from '../benchmark/benchmark.ts';
 import { ProgressBar } from '../controls/ProgressBar.tsx';
 import { useEvaluating } from '../evaluate/progress.ts';

@@ -4,7 +4,7 @@ import { create } from 'zustand';
 import { messageOf } from '../../base/errors.ts';
 import { isStarterModel } from '../../base/starters.ts';
 import { departures } from '../../config/departures.ts';
-import type { TrainConfig } from '../../config/schema.ts';
+import type { TrainConfig } from '../../config/keys.ts';
 import type { Connection } from '../../workers/connect.ts';
 import type { Activity } from '../../workers/protocol.ts';
 import { connectRun } from '../../workers/runs/connect.ts';

@@ -1,7 +1,7 @@
 /** The runs that this browser holds, whichever tab trains them. */
 import { create } from 'zustand';
 import { messageOf } from '../../base/errors.ts';
-import { isTableRun } from '../../config/verifiable-rl.ts';
+import { isTableRun } from '../../methods/verifiable-rl/studio/config.ts';
 import type { RunSummary, StepCases } from '../../workers/runs/protocol.ts';
 import { recordOf, type RunRecord } from './run-record.ts';
 import { useRun } from './run.ts';

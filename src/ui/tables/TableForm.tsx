@@ -2,7 +2,7 @@
 import { useCallback, useState, type ReactElement } from 'react';
 import { STARTER } from '../../base/starters.ts';
 import { sum } from '../../base/statistics.ts';
-import type { TrainConfig } from '../../config/schema.ts';
+import type { TrainConfig } from '../../config/keys.ts';
 import type { TableChoice, TableView } from '../../workers/tables/protocol.ts';
 import { Button } from '../controls/Button.tsx';
 import { FileButton } from '../controls/FileButton.tsx';

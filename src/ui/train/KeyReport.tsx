@@ -1,6 +1,6 @@
 /** What became of each key of a file. */
 import type { ReactElement } from 'react';
-import type { KeyFault, KeyReport } from '../../config/report.ts';
+import type { KeyFault, KeyReport } from '../../runs/config/report.ts';
 import { Button } from '../controls/Button.tsx';
 import { capitalised, counted } from '../format.ts';
 import { editBase } from './report.ts';

@@ -1,6 +1,6 @@
 /** Under the model's name: whether it fits, and where its weights and settings came from. */
 import type { ReactElement } from 'react';
-import type { MemoryVerdict } from '../../estimate/memory.ts';
+import type { MemoryVerdict } from '../../runs/estimate/memory.ts';
 import { Button } from '../controls/Button.tsx';
 import { Notice } from '../controls/Notice.tsx';
 import { counted, formatBytes } from '../format.ts';

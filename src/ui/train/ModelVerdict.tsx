@@ -1,5 +1,5 @@
 import { useState, type ReactElement } from 'react';
-import type { ModelSwitch } from '../../estimate/switch.ts';
+import type { ModelSwitch } from '../../runs/estimate/switch.ts';
 import type { RunForecast } from '../../workers/config/protocol.ts';
 import { Button } from '../controls/Button.tsx';
 import { Notice } from '../controls/Notice.tsx';

@@ -1,5 +1,5 @@
 import { useState, type ReactElement } from 'react';
-import { isTableRun } from '../../config/verifiable-rl.ts';
+import { isTableRun } from '../../methods/verifiable-rl/studio/config.ts';
 import { Button } from '../controls/Button.tsx';
 import { Notice } from '../controls/Notice.tsx';
 import { Task } from '../controls/Task.tsx';

@@ -1,5 +1,5 @@
 import { lazy, Suspense, type ReactElement } from 'react';
-import { isTableRun } from '../../config/verifiable-rl.ts';
+import { isTableRun } from '../../methods/verifiable-rl/studio/config.ts';
 import { RewardFold } from '../rewards/RewardFold.tsx';
 import { useDraft } from '../state/draft.ts';
 import { DataPicker } from './DataPicker.tsx';

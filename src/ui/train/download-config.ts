@@ -1,4 +1,4 @@
-import type { TrainConfig } from '../../config/schema.ts';
+import type { TrainConfig } from '../../config/keys.ts';
 import { download } from '../download.ts';
 import { studio } from '../state/studio.ts';
 

@@ -2,8 +2,8 @@
 import { useEffect } from 'react';
 import { create } from 'zustand';
 import { messageOf } from '../../base/errors.ts';
-import type { TrainConfig } from '../../config/schema.ts';
-import { isTableRun } from '../../config/verifiable-rl.ts';
+import type { TrainConfig } from '../../config/keys.ts';
+import { isTableRun } from '../../methods/verifiable-rl/studio/config.ts';
 import type { RunForecast } from '../../workers/config/protocol.ts';
 import { useStoredModels } from '../models/stored.ts';
 import { useDraft } from '../state/draft.ts';

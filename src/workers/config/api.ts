@@ -1,9 +1,9 @@
 /** The studio worker's calls about training configs, and about what work will cost. */
 import { blobSource } from '../../base/bytes.ts';
-import { linkOf, readLink } from '../../config/link.ts';
-import type { TrainConfig } from '../../config/schema.ts';
+import { linkOf, readLink } from '../../runs/config/link.ts';
+import type { TrainConfig } from '../../config/keys.ts';
 import { editKeys } from '../../config/yaml-edits.ts';
-import { configToYaml } from '../../config/yaml.ts';
+import { configToYaml } from '../../runs/config/yaml.ts';
 import { presetSummaries, resolveDraft, reviewDraft, switchedDraft } from './draft.ts';
 import type { Draft, ForecastOptions, SamplingJob } from './protocol.ts';
 

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { PRESETS } from '../../config/presets.ts';
-import { knownModel } from '../../estimate/known-models.ts';
-import { modelSwitches } from '../../estimate/switch.ts';
+import { knownModel } from '../../runs/estimate/known-models.ts';
+import { modelSwitches } from '../../runs/estimate/switch.ts';
 import { presetSummaries, resolveDraft, reviewDraft, switchedDraft } from './draft.ts';
 import type { Draft } from './protocol.ts';
 

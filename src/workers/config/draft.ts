@@ -2,12 +2,12 @@
 import { InputError, messageOf } from '../../base/errors.ts';
 import { readNumber } from '../../config/fields.ts';
 import { isPresetName, PRESET_NAMES, PRESETS } from '../../config/presets.ts';
-import { reportKeys, withoutFaults } from '../../config/report.ts';
-import { resolveConfig, type ConfigLayer } from '../../config/resolve.ts';
-import type { TrainConfig } from '../../config/schema.ts';
-import { isTableRun } from '../../config/verifiable-rl.ts';
+import { reportKeys, withoutFaults } from '../../runs/config/report.ts';
+import { resolveConfig, type ConfigLayer } from '../../runs/config/resolve.ts';
+import type { TrainConfig } from '../../config/keys.ts';
+import { isTableRun } from '../../methods/verifiable-rl/studio/config.ts';
 import { editKeys } from '../../config/yaml-edits.ts';
-import { parseConfigYaml } from '../../config/yaml.ts';
+import { parseConfigYaml } from '../../runs/config/yaml.ts';
 import { askerFor } from '../../methods/registry.ts';
 import type { Draft, DraftReview, PresetSummary, ResolvedDraft } from './protocol.ts';
 

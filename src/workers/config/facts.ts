@@ -1,7 +1,7 @@
 /** What can be known of a model or a data set without downloading it. */
-import type { TrainConfig } from '../../config/schema.ts';
+import type { TrainConfig } from '../../config/keys.ts';
 import type { Dataset } from '../../data/dataset.ts';
-import { knownModel } from '../../estimate/known-models.ts';
+import { knownModel } from '../../runs/estimate/known-models.ts';
 import { openTokenizer } from '../../model/tokenizer.ts';
 import type { Architecture, Tokenizer } from '../../model/types.ts';
 import { openStoredSplit } from '../data/sources.ts';

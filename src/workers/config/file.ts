@@ -1,9 +1,9 @@
 import { blobSource } from '../../base/bytes.ts';
 import { InputError } from '../../base/errors.ts';
-import { reportKeys } from '../../config/report.ts';
-import { isConfigKey } from '../../config/schema.ts';
+import { reportKeys } from '../../runs/config/report.ts';
+import { isConfigKey } from '../../config/keys.ts';
 import { checkYamlSize } from '../../config/yaml-limits.ts';
-import { parseConfigYaml } from '../../config/yaml.ts';
+import { parseConfigYaml } from '../../runs/config/yaml.ts';
 import { readLines } from '../../data/lines.ts';
 import type { BaseFile } from './protocol.ts';
 

@@ -2,11 +2,11 @@
 import { heldOutKeys } from '../../data/resolve.ts';
 import { sum } from '../../base/statistics.ts';
 import { isStarterData, STARTER } from '../../base/starters.ts';
-import { configSchema, type TrainConfig } from '../../config/schema.ts';
-import { lengthRange, sampleRows, type Lengths } from '../../estimate/lengths.ts';
-import { memoryVerdict, planFor } from '../../estimate/memory.ts';
-import { modelSwitches } from '../../estimate/switch.ts';
-import { samplingTime, totalSeconds, trainingTime, type TimeParts } from '../../estimate/time.ts';
+import { configSchema, type TrainConfig } from '../../config/keys.ts';
+import { lengthRange, sampleRows, type Lengths } from '../../runs/estimate/lengths.ts';
+import { memoryVerdict, planFor } from '../../runs/estimate/memory.ts';
+import { modelSwitches } from '../../runs/estimate/switch.ts';
+import { samplingTime, totalSeconds, trainingTime, type TimeParts } from '../../runs/estimate/time.ts';
 import type { Architecture } from '../../model/types.ts';
 import { scheduleOf } from '../../rl/schedule.ts';
 import { withFacts, type Facts, type ModelFacts } from './facts.ts';

@@ -1,4 +1,4 @@
-import { measureSpeed, type Speed } from '../../estimate/speed.ts';
+import { measureSpeed, type Speed } from '../../runs/estimate/speed.ts';
 import { requestGpu } from '../../gpu/device.ts';
 
 /** On a device of its own, which it gives back. */

@@ -1,10 +1,10 @@
 /** What the page and the studio worker say about training configs. */
 import type { PresetName } from '../../config/presets.ts';
-import type { KeyReport } from '../../config/report.ts';
-import type { TrainConfig } from '../../config/schema.ts';
-import type { MemoryVerdict } from '../../estimate/memory.ts';
-import type { Speed } from '../../estimate/speed.ts';
-import type { ModelSwitch } from '../../estimate/switch.ts';
+import type { KeyReport } from '../../runs/config/report.ts';
+import type { TrainConfig } from '../../config/keys.ts';
+import type { MemoryVerdict } from '../../runs/estimate/memory.ts';
+import type { Speed } from '../../runs/estimate/speed.ts';
+import type { ModelSwitch } from '../../runs/estimate/switch.ts';
 import type { Origins } from '../protocol.ts';
 
 /** The form's numbers, by config key. `cases_per_step` is the form's own, and sets TRL's two batch keys. */

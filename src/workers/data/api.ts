@@ -1,5 +1,5 @@
 /** The studio worker's calls about data sets and the Library. */
-import type { TrainConfig } from '../../config/schema.ts';
+import type { TrainConfig } from '../../config/keys.ts';
 import { scan, type Row } from '../../data/dataset.ts';
 import { heldOutCount } from '../../data/splits.ts';
 import type { DatasetDetails } from '../../storage/dataset-records.ts';
@@ -33,7 +33,7 @@ export const dataApi = {
     withDatabase(async (database) => {
       const stored = await database.get('datasetReports', dataset.id);
       if (stored) return stored;
-      const { summariseRows } = await import('../../methods/multi-answer/data-summary.ts');
+      const { summariseRows } = await import('../../tasks/tagged/data-summary.ts');
       const report = { summary: await summariseRows(scan(openDataset(database, dataset))), notices: [], badRows: [] };
       await database.put('datasetReports', report, dataset.id);
       return report;

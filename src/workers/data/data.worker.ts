@@ -1,5 +1,5 @@
 /** Does one import, or measures one model's prompts. It is then closed, which gives its memory back. */
-import type { TrainConfig } from '../../config/schema.ts';
+import type { TrainConfig } from '../../config/keys.ts';
 import type { Row } from '../../data/dataset.ts';
 import type { ColumnMapping, HubListing } from '../../data/types.ts';
 import { openDataset } from '../../storage/datasets.ts';

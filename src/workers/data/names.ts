@@ -1,7 +1,7 @@
 /** Which stored rows a config's names stand for. Nothing here reads rows or asks the Hub. */
 import { fileNameOf } from '../../base/file-name.ts';
 import { isStarterData } from '../../base/starters.ts';
-import type { TrainConfig } from '../../config/schema.ts';
+import type { TrainConfig } from '../../config/keys.ts';
 import { testRequest, trainRequest, type SplitRequest } from '../../data/resolve.ts';
 import { DATA_EXTENSION } from '../../data/split-names.ts';
 import { heldOutCount } from '../../data/splits.ts';

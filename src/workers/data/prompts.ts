@@ -1,8 +1,8 @@
 /** A data set's rows as the Train form's model would be shown them. */
 import { InputError } from '../../base/errors.ts';
-import type { TrainConfig } from '../../config/schema.ts';
+import type { TrainConfig } from '../../config/keys.ts';
 import type { Dataset, Row } from '../../data/dataset.ts';
-import { describeModel } from '../../inference/open.ts';
+import { describeModel } from '../../runs/open-model.ts';
 import { askerFor } from '../../methods/registry.ts';
 import { openTokenizer } from '../../model/tokenizer.ts';
 import { showing } from '../../model/vision/messages.ts';

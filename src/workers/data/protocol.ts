@@ -1,5 +1,5 @@
 /** What the page and its workers say about data sets, and about all that this browser holds. */
-import type { TrainConfig } from '../../config/schema.ts';
+import type { TrainConfig } from '../../config/keys.ts';
 import type { ColumnMapping, HubListing, Inspection } from '../../data/types.ts';
 import type { StoredDataset } from '../../storage/datasets.ts';
 import type { Activity, HubSettings } from '../protocol.ts';

@@ -1,6 +1,6 @@
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
-import { resolveConfig } from '../../config/resolve.ts';
-import type { TrainConfig } from '../../config/schema.ts';
+import { resolveConfig } from '../../runs/config/resolve.ts';
+import type { TrainConfig } from '../../config/keys.ts';
 import { MissingSplitError } from '../../data/dataset.ts';
 import { serveDatasets, type DatasetHub } from '../../data/hub/testing.ts';
 import { listDatasets } from '../../storage/datasets.ts';

@@ -1,9 +1,9 @@
 /** What a data set's name means in a browser: generated cases, a file that was added, or a Hub id. */
 import { InputError, messageOf } from '../../base/errors.ts';
 import { isStarterData } from '../../base/starters.ts';
-import type { TrainConfig } from '../../config/schema.ts';
+import type { TrainConfig } from '../../config/keys.ts';
 import { asAliases, MissingSplitError, type Dataset } from '../../data/dataset.ts';
-import { generatedSplits } from '../../data/generated.ts';
+import { generatedSplits } from '../../tasks/starters/generated.ts';
 import { resolveSplits, type DataHost, type ResolvedSplits } from '../../data/resolve.ts';
 import { DATA_RULES, type DataRules } from '../../data/rules.ts';
 import { partialNotice } from '../../data/split-names.ts';

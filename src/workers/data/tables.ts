@@ -9,7 +9,7 @@ import { MergedLabels } from '../../data/merged-labels.ts';
 import { readRows } from '../../data/read.ts';
 import { partialNotice } from '../../data/split-names.ts';
 import type { BadRow, ColumnMapping, Inspection } from '../../data/types.ts';
-import { DataSummariser } from '../../methods/multi-answer/data-summary.ts';
+import { DataSummariser } from '../../tasks/tagged/data-summary.ts';
 import type { Database } from '../../storage/database.ts';
 import type { HubOrigin } from '../../storage/dataset-records.ts';
 import { storeDataset, titleOf, type NewDataset, type StoredDataset } from '../../storage/datasets.ts';

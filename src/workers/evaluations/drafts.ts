@@ -1,13 +1,13 @@
 /** Eval configs before they run: read from a file, written for a checkpoint, and checked against what is stored. */
 import { blobSource } from '../../base/bytes.ts';
 import { InputError } from '../../base/errors.ts';
-import { findUnbound } from '../../evaluation/binding.ts';
-import { parseEvalConfig } from '../../evaluation/config.ts';
-import { settingsOf } from '../../evaluation/inherit.ts';
-import { readEvalFile } from '../../evaluation/read.ts';
-import type { EvalConfig, ModelEntry } from '../../evaluation/types.ts';
-import { evalConfigFor } from '../../evaluation/write.ts';
-import { describeModel } from '../../inference/open.ts';
+import { findUnbound } from '../../eval/binding.ts';
+import { parseEvalConfig } from '../../eval/config.ts';
+import { settingsOf } from '../../eval/inherit.ts';
+import { readEvalFile } from '../../eval/read.ts';
+import type { EvalConfig, ModelEntry } from '../../eval/types.ts';
+import { evalConfigFor } from '../../eval/write.ts';
+import { describeModel } from '../../runs/open-model.ts';
 import { fileNameOf, listRuns } from '../../storage/runs.ts';
 import type { SamplingJob } from '../config/protocol.ts';
 import { isHubDataset } from '../data/names.ts';

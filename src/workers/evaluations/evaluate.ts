@@ -1,10 +1,10 @@
 /** Runs an eval config in a browser. */
 import { messageOf } from '../../base/errors.ts';
-import { openRows } from '../../evaluation/binding.ts';
-import { parseEvalConfig } from '../../evaluation/config.ts';
-import { runEvaluation } from '../../evaluation/run.ts';
-import type { EvalProgress } from '../../evaluation/types.ts';
-import { describeModel, openNamedModel } from '../../inference/open.ts';
+import { openRows } from '../../eval/binding.ts';
+import { parseEvalConfig } from '../../eval/config.ts';
+import { runEvaluation } from '../../eval/run.ts';
+import type { EvalProgress } from '../../eval/types.ts';
+import { describeModel, openNamedModel } from '../../runs/open-model.ts';
 import { browserGpu } from '../browser-gpu.ts';
 import { openSplit } from '../data/sources.ts';
 import { lazyDatabase, type LazyDatabase } from '../database.ts';

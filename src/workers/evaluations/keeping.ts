@@ -1,6 +1,6 @@
 /** The evaluation of this worker in IndexedDB, under its lock. */
 import { InputError } from '../../base/errors.ts';
-import { EVAL_STORE_VERSION, type EvalConfig, type EvalStore, type ModelSetUp } from '../../evaluation/types.ts';
+import { EVAL_STORE_VERSION, type EvalConfig, type EvalStore, type ModelSetUp } from '../../eval/types.ts';
 import type { Database } from '../../storage/database.ts';
 import {
   addEvaluation,

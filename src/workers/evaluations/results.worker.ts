@@ -1,9 +1,9 @@
-import { prepareToMatch } from '../../base/answers/match.ts';
-import { resultFiles } from '../../evaluation/files.ts';
-import type { ModelResult, RowView } from '../../evaluation/results.ts';
-import { rowViews } from '../../evaluation/rows.ts';
-import { summarise } from '../../evaluation/summary.ts';
-import type { ModelRun } from '../../evaluation/types.ts';
+import { prepareToMatch } from '../../tasks/matching/match.ts';
+import { resultFiles } from '../../eval/files.ts';
+import type { ModelResult, RowView } from '../../eval/results.ts';
+import { rowViews } from '../../eval/rows.ts';
+import { summarise } from '../../eval/summary.ts';
+import type { ModelRun } from '../../eval/types.ts';
 import { gathered } from '../../storage/blobs.ts';
 import { getEvaluation, readBatches } from '../../storage/evaluations.ts';
 import { withDatabase } from '../database.ts';

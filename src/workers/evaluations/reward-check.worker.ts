@@ -1,5 +1,5 @@
 import { blobSource } from '../../base/bytes.ts';
-import { checkRewards } from '../../evaluation/reward-check.ts';
+import { checkRewards } from '../../eval/reward-check.ts';
 import { readLabelled } from '../../methods/rlpr/responses.ts';
 import { browserGpu } from '../browser-gpu.ts';
 import { lazyDatabase } from '../database.ts';

@@ -1,4 +1,4 @@
-import type { RowView, SampleView } from '../../evaluation/results.ts';
+import type { RowView, SampleView } from '../../eval/results.ts';
 import type { RowOutcome, RowPage, RowQuery } from './protocol.ts';
 
 function isRight({ candidates }: SampleView): boolean {

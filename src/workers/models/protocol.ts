@@ -1,5 +1,5 @@
 /** What the page and the studio worker say about models. */
-import type { TrainedWith } from '../../inference/open.ts';
+import type { TrainedWith } from '../../runs/open-model.ts';
 import type { Architecture, LoraConfig } from '../../model/types.ts';
 
 export interface ModelFolder {

@@ -1,8 +1,8 @@
 import { InputError } from '../../base/errors.ts';
-import { describeModel, type OpenOptions } from '../../inference/open.ts';
+import { describeModel, type OpenOptions } from '../../runs/open-model.ts';
 import { declaredBase, openAdapter } from '../../model/adapter.ts';
 import { parameterCount, weightsDownloadBytes } from '../../model/download-size.ts';
-import { readTrainedWith } from '../../run-folder/trained-with.ts';
+import { readTrainedWith } from '../../runs/folder/trained-with.ts';
 import type { AdapterSetUp, ModelSummary } from './protocol.ts';
 import { hubOptions, localFiles, modelResolver, type ModelAccess } from './sources.ts';
 

@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { testGpu } from '../../gpu/testing.ts';
-import type { TextGenerator } from '../../inference/generator.ts';
-import type { OpenedModel, ResolveModel } from '../../inference/open.ts';
+import type { TextGenerator } from '../../model/generator.ts';
+import type { OpenedModel, ResolveModel } from '../../runs/open-model.ts';
 import { filesOf, fixtureFolder, type Folder } from '../../model/testing/folders.ts';
 import { LoadedModels, type Versions } from './loaded-models.ts';
 

@@ -1,7 +1,7 @@
 /** The models of the last question, kept open and on the GPU for the next. An adapter and its base share weights. */
 import type { Gpu } from '../../gpu/device.ts';
-import { TextGenerator, type GeneratorOptions } from '../../inference/generator.ts';
-import { openNamedModel, type OpenedModel, type OpenOptions, type ResolveModel } from '../../inference/open.ts';
+import { TextGenerator, type GeneratorOptions } from '../../model/generator.ts';
+import { openNamedModel, type OpenedModel, type OpenOptions, type ResolveModel } from '../../runs/open-model.ts';
 import { openModel } from '../../model/pretrained.ts';
 import type { ImageFeatures, PretrainedModel } from '../../model/types.ts';
 import type { ImageFile } from '../../model/vision/decode.ts';

@@ -1,15 +1,15 @@
 /** Where a model's prompt, grammar and sampling settings come from. */
 import { isStarterModel } from '../../base/starters.ts';
 import { ownPreset } from '../../config/presets.ts';
-import { resolveConfig } from '../../config/resolve.ts';
-import type { TrainConfig } from '../../config/schema.ts';
+import { resolveConfig } from '../../runs/config/resolve.ts';
+import type { TrainConfig } from '../../config/keys.ts';
 import { InputError } from '../../base/errors.ts';
-import type { TrainedWith } from '../../inference/open.ts';
-import { knownModel } from '../../estimate/known-models.ts';
+import type { TrainedWith } from '../../runs/open-model.ts';
+import { knownModel } from '../../runs/estimate/known-models.ts';
 import { askerFor } from '../../methods/registry.ts';
 import { declaredBase } from '../../model/adapter.ts';
 import { readVisionArchitecture } from '../../model/vision/config.ts';
-import { readTrainedWith } from '../../run-folder/trained-with.ts';
+import { readTrainedWith } from '../../runs/folder/trained-with.ts';
 import { modelFiles, type ModelAccess } from '../models/sources.ts';
 import { cachedModelSummary } from '../models/summary.ts';
 import type { Choice, Inherited } from './protocol.ts';

@@ -1,10 +1,10 @@
 /** One model's answer to a question, from opening the model to its last token. */
-import { prepareToMatch } from '../../base/answers/match.ts';
+import { prepareToMatch } from '../../tasks/matching/match.ts';
 import { messageOf } from '../../base/errors.ts';
-import { drawSamples, lengthNeeded, resolveAskConfig, type Question } from '../../inference/ask.ts';
-import type { TextGenerator } from '../../inference/generator.ts';
-import { MissingBaseError, type OpenedModel } from '../../inference/open.ts';
-import { TextStream } from '../../inference/text-stream.ts';
+import { drawSamples, lengthNeeded, resolveAskConfig, type Question } from '../../runs/generate.ts';
+import type { TextGenerator } from '../../model/generator.ts';
+import { MissingBaseError, type OpenedModel } from '../../runs/open-model.ts';
+import { TextStream } from '../../model/text-stream.ts';
 import type { Asking } from '../../methods/asking.ts';
 import type { Description } from '../../methods/description.ts';
 import { askerFor, describerFor } from '../../methods/registry.ts';

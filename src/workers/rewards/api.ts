@@ -6,7 +6,7 @@ import type { Sample, Trial } from './protocol.ts';
 
 export const rewardsApi = {
   async readReward(file: File): Promise<string> {
-    return (await import('../../sandbox/read-code.ts')).readCode(blobSource(file.name, file));
+    return (await import('../../rewards/sandbox/read-code.ts')).readCode(blobSource(file.name, file));
   },
   async exampleRollouts(draft: Draft, origins: Origins): Promise<Sample[]> {
     return (await import('./trial.ts')).examplesFor(draft, origins);

@@ -1,8 +1,8 @@
-import { prepareToMatch } from '../../base/answers/match.ts';
+import { prepareToMatch } from '../../tasks/matching/match.ts';
 import { hashKey } from '../../base/random.ts';
-import { checkGeneratorFits, TextGenerator } from '../../inference/generator.ts';
-import { openNamedModel } from '../../inference/open.ts';
-import { rewardInput } from '../../methods/custom-rewards.ts';
+import { checkGeneratorFits, TextGenerator } from '../../model/generator.ts';
+import { openNamedModel } from '../../runs/open-model.ts';
+import { rewardInput } from '../../rewards/custom.ts';
 import { createMethod, describerFor } from '../../methods/registry.ts';
 import { showing } from '../../model/vision/messages.ts';
 import { Sight } from '../../model/vision/sight.ts';

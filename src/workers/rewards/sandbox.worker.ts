@@ -1,4 +1,4 @@
-import { createSandbox } from '../../sandbox/sandbox.ts';
+import { createSandbox } from '../../rewards/sandbox/sandbox.ts';
 import { serve } from '../serve.ts';
 import type { SandboxWorker } from './protocol.ts';
 

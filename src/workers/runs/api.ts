@@ -1,6 +1,6 @@
 /** The studio worker's calls about runs. */
 import { InputError } from '../../base/errors.ts';
-import { SAMPLES_FILE } from '../../run-folder/logs.ts';
+import { SAMPLES_FILE } from '../../runs/folder/logs.ts';
 import { loggedSteps } from '../../storage/run-logs.ts';
 import { changeRun, deleteAbandonedRuns, deleteLockedRun, getRun, tryLockRun } from '../../storage/runs.ts';
 import { withDatabase } from '../database.ts';

@@ -1,12 +1,12 @@
 /** The zip that goes on with a stored checkpoint in TRL. */
 import { textFile, type OutputFile } from '../../base/bytes.ts';
-import type { TrainConfig } from '../../config/schema.ts';
+import type { TrainConfig } from '../../config/keys.ts';
 import { rulesOf } from '../../data/rules.ts';
-import { checkTravels, clusterFiles } from '../../export/cluster.ts';
-import { openNamedModel } from '../../inference/open.ts';
-import { dataDigest } from '../../run-folder/data-digest.ts';
-import { checkSameData } from '../../run-folder/resume.ts';
-import type { RunFacts } from '../../run-folder/run-file.ts';
+import { checkTravels, clusterFiles } from '../../runs/export/trl.ts';
+import { openNamedModel } from '../../runs/open-model.ts';
+import { dataDigest } from '../../runs/folder/data-digest.ts';
+import { checkSameData } from '../../runs/resume.ts';
+import type { RunFacts } from '../../runs/folder/run-file.ts';
 import { dataSplits } from '../data/sources.ts';
 import { modelResolver, type ModelAccess } from '../models/sources.ts';
 

@@ -1,7 +1,7 @@
 /** Tells from its files' names whether a zip or a folder holds a run or a model, and where. */
 import { InputError } from '../../base/errors.ts';
-import { CONFIG_FILE, METRICS_FILE } from '../../run-folder/logs.ts';
-import { RUN_FILE } from '../../run-folder/run-file.ts';
+import { CONFIG_FILE, METRICS_FILE } from '../../runs/folder/logs.ts';
+import { RUN_FILE } from '../../runs/folder/run-file.ts';
 import type { IncomingFile } from './unzip.ts';
 
 export interface Contents {

@@ -1,18 +1,18 @@
 /** The zips that a run gives: its whole folder, or one set of weights. Only the merge of a 4-bit run needs a GPU. */
 import { textFile, type OutputFile } from '../../base/bytes.ts';
 import { InputError } from '../../base/errors.ts';
-import { resolveConfig } from '../../config/resolve.ts';
-import type { TrainConfig } from '../../config/schema.ts';
-import { configToYaml } from '../../config/yaml.ts';
-import { modelCard } from '../../export/model-card.ts';
-import { exportFiles } from '../../inference/export.ts';
-import { openNamedModel } from '../../inference/open.ts';
+import { resolveConfig } from '../../runs/config/resolve.ts';
+import type { TrainConfig } from '../../config/keys.ts';
+import { configToYaml } from '../../runs/config/yaml.ts';
+import { modelCard } from '../../runs/export/model-card.ts';
+import { exportFiles } from '../../runs/export/export.ts';
+import { openNamedModel } from '../../runs/open-model.ts';
 import { ADAPTER_CONFIG_FILE, ADAPTER_WEIGHTS_FILE, adaptsVisionModel, declaredBase } from '../../model/adapter.ts';
 import { TOKENIZER_FILES } from '../../model/tokenizer.ts';
-import { exportedTableFiles } from '../../run-folder/checkpoint.ts';
-import { CONFIG_FILE, LOG_FILES, methodFilesIn, METRICS_FILE, ROUNDS_FILE, stepOfLine } from '../../run-folder/logs.ts';
-import { runFile } from '../../run-folder/run-file.ts';
-import { exportedWithFile, readTrainedWith, type TrainedWith } from '../../run-folder/trained-with.ts';
+import { exportedTableFiles } from '../../runs/folder/checkpoint.ts';
+import { CONFIG_FILE, LOG_FILES, methodFilesIn, METRICS_FILE, ROUNDS_FILE, stepOfLine } from '../../runs/folder/logs.ts';
+import { runFile } from '../../runs/folder/run-file.ts';
+import { exportedWithFile, readTrainedWith, type TrainedWith } from '../../runs/folder/trained-with.ts';
 import type { Database } from '../../storage/database.ts';
 import { openFolder, type StoredFolder } from '../../storage/folders.ts';
 import { loggedSteps, readLog, readSteps } from '../../storage/run-logs.ts';

@@ -2,12 +2,12 @@
 import { blobSource, type ByteSource, type OutputFile } from '../../base/bytes.ts';
 import { InputError } from '../../base/errors.ts';
 import { sum } from '../../base/statistics.ts';
-import { resolveConfig } from '../../config/resolve.ts';
-import { parseConfigYaml } from '../../config/yaml.ts';
+import { resolveConfig } from '../../runs/config/resolve.ts';
+import { parseConfigYaml } from '../../runs/config/yaml.ts';
 import { readText } from '../../model/file-contents.ts';
 import { openSafetensors } from '../../model/safetensors.ts';
 import type { ModelFiles } from '../../model/types.ts';
-import { checkpointName, checkpointSteps, FINAL_FOLDER } from '../../run-folder/checkpoint.ts';
+import { checkpointName, checkpointSteps, FINAL_FOLDER } from '../../runs/folder/checkpoint.ts';
 import {
   BEFORE_THEIR_KEYS,
   CONFIG_FILE,
@@ -15,11 +15,11 @@ import {
   METHOD_FILES,
   type LogEntry,
   type LogFile,
-} from '../../run-folder/logs.ts';
-import { readLogEntries } from '../../run-folder/read-log.ts';
-import { readRetention, type SavedCheckpoint } from '../../run-folder/retention.ts';
-import { readRunFile, RUN_FILE } from '../../run-folder/run-file.ts';
-import { readTrainedWith } from '../../run-folder/trained-with.ts';
+} from '../../runs/folder/logs.ts';
+import { readLogEntries } from '../../runs/folder/read-log.ts';
+import { readRetention, type SavedCheckpoint } from '../../runs/folder/retention.ts';
+import { readRunFile, RUN_FILE } from '../../runs/folder/run-file.ts';
+import { readTrainedWith } from '../../runs/folder/trained-with.ts';
 import { gathered } from '../../storage/blobs.ts';
 import type { Database } from '../../storage/database.ts';
 import { openFolder, storeFolder } from '../../storage/folders.ts';

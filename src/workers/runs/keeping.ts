@@ -1,8 +1,8 @@
 /** Where the run of this worker is kept: in IndexedDB, under the run's lock, or nowhere. */
 import { InputError, messageOf } from '../../base/errors.ts';
 import { EMPTY_LOG } from '../../base/metric-log.ts';
-import { METRICS_FILE } from '../../run-folder/logs.ts';
-import type { RunStore } from '../../run-folder/store.ts';
+import { METRICS_FILE } from '../../runs/folder/logs.ts';
+import type { RunStore } from '../../runs/host.ts';
 import type { Database } from '../../storage/database.ts';
 import { readLog } from '../../storage/run-logs.ts';
 import type { StoredRun } from '../../storage/run-records.ts';

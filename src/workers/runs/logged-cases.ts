@@ -1,13 +1,13 @@
 /** The cases of a run that came with `rollouts.jsonl` and no samples. That log has token ids, and no golds. */
 import { z } from 'zod';
 import { InputError } from '../../base/errors.ts';
-import type { TrainConfig } from '../../config/schema.ts';
-import { caseText } from '../../methods/cases.ts';
+import type { TrainConfig } from '../../config/keys.ts';
+import { caseText } from '../../runs/folder/shown.ts';
 import { describerFor } from '../../methods/registry.ts';
 import { checked, parseJson } from '../../model/file-contents.ts';
 import { openTokenizer } from '../../model/tokenizer.ts';
 import type { Tokenizer } from '../../model/types.ts';
-import { ROLLOUTS_FILE } from '../../run-folder/logs.ts';
+import { ROLLOUTS_FILE } from '../../runs/folder/logs.ts';
 import type { Database } from '../../storage/database.ts';
 import { readSteps } from '../../storage/run-logs.ts';
 import { getRun } from '../../storage/runs.ts';

@@ -1,10 +1,10 @@
 /** Everything before the first step of a run on a table. It needs no GPU. */
-import { modelCard } from '../../export/model-card.ts';
-import { openNamedModel } from '../../inference/open.ts';
+import { modelCard } from '../../runs/export/model-card.ts';
+import { openNamedModel } from '../../runs/open-model.ts';
 import { bytesOfFiles, folderFromBytes } from '../../methods/verifiable-rl/files/in-memory.ts';
 import { inputsFor } from '../../methods/verifiable-rl/studio/inputs.ts';
 import { SavedTableRun } from '../../methods/verifiable-rl/studio/saved-table-run.ts';
-import { exportedTableFiles } from '../../run-folder/checkpoint.ts';
+import { exportedTableFiles } from '../../runs/folder/checkpoint.ts';
 import { openStoredTable } from '../../storage/tables.ts';
 import { browserGpu } from '../browser-gpu.ts';
 import { downloadActivity, modelResolver, type ModelAccess } from '../models/sources.ts';

@@ -1,8 +1,8 @@
 /** What the page and its workers say about training runs. */
 import type { MetricLog } from '../../base/metric-log.ts';
-import type { TrainConfig } from '../../config/schema.ts';
+import type { TrainConfig } from '../../config/keys.ts';
 import type { ExportFormat } from '../../config/formats.ts';
-import type { CaseText } from '../../methods/cases.ts';
+import type { CaseText } from '../../runs/folder/shown.ts';
 import type { TrainingEvent } from '../../rl/events.ts';
 import type { Interlude, Metrics } from '../../rl/method.ts';
 import type { Draft } from '../config/protocol.ts';

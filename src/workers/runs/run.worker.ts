@@ -1,4 +1,4 @@
-import { isTableRun } from '../../config/verifiable-rl.ts';
+import { isTableRun } from '../../methods/verifiable-rl/studio/config.ts';
 import { prepareRun } from './prepare.ts';
 import type { RunWorker } from './protocol.ts';
 import { serve } from '../serve.ts';

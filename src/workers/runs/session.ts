@@ -1,11 +1,11 @@
 /** A run from its first step to its last export. The loop here waits only for the GPU, so a hidden tab keeps going. */
 import type { OutputFile } from '../../base/bytes.ts';
 import { messageOf } from '../../base/errors.ts';
-import type { TrainConfig } from '../../config/schema.ts';
-import type { CaseText } from '../../methods/cases.ts';
+import type { TrainConfig } from '../../config/keys.ts';
+import type { CaseText } from '../../runs/folder/shown.ts';
 import type { ScoredGroup } from '../../rl/events.ts';
-import type { Recorder } from '../../run-folder/recorder.ts';
-import type { RunEvent, SavedRun } from '../../run-folder/saved-run.ts';
+import type { Recorder } from '../../runs/recorder.ts';
+import type { RunEvent, SavedRun } from '../../runs/run.ts';
 import { weightsZip } from './downloads.ts';
 import type { Keeping } from './keeping.ts';
 import { Pace } from './pace.ts';

@@ -1,10 +1,10 @@
 /** What every run in a browser begins with: its config, and the place where it is kept. */
 import { InputError } from '../../base/errors.ts';
-import { checkTrainable, resolveConfig } from '../../config/resolve.ts';
-import type { TrainConfig } from '../../config/schema.ts';
-import { Recorder, type RecorderOptions, type Saveable } from '../../run-folder/recorder.ts';
-import { checkChanges, isDamageTo, NEW_LENGTH, type StartingPoint } from '../../run-folder/resume.ts';
-import type { RunFacts } from '../../run-folder/run-file.ts';
+import { checkTrainable, resolveConfig } from '../../runs/config/resolve.ts';
+import type { TrainConfig } from '../../config/keys.ts';
+import { Recorder, type RecorderOptions, type Saveable } from '../../runs/recorder.ts';
+import { checkChanges, isDamageTo, NEW_LENGTH, type StartingPoint } from '../../runs/resume.ts';
+import type { RunFacts } from '../../runs/folder/run-file.ts';
 import { checkpointModel } from '../../storage/runs.ts';
 import { resolveDraft } from '../config/draft.ts';
 import { lazyDatabase, type LazyDatabase } from '../database.ts';

@@ -1,10 +1,10 @@
 /** Stored runs, as the page is told of them. */
 import { EMPTY_LOG, withSteps } from '../../base/metric-log.ts';
 import { sum } from '../../base/statistics.ts';
-import { configSchema, type TrainConfig } from '../../config/schema.ts';
+import { configSchema, type TrainConfig } from '../../config/keys.ts';
 import type { Metrics } from '../../rl/method.ts';
-import { HELD_OUT_FILE, METRICS_FILE, ROUNDS_FILE, SAMPLES_FILE, WARM_UP_FILE } from '../../run-folder/logs.ts';
-import { bestMetric, bestOf } from '../../run-folder/retention.ts';
+import { HELD_OUT_FILE, METRICS_FILE, ROUNDS_FILE, SAMPLES_FILE, WARM_UP_FILE } from '../../runs/folder/logs.ts';
+import { bestMetric, bestOf } from '../../runs/folder/retention.ts';
 import type { Database } from '../../storage/database.ts';
 import { withLockedIds } from '../../storage/locks.ts';
 import { loggedSteps, readLog, readSteps } from '../../storage/run-logs.ts';

@@ -2,11 +2,11 @@
 import { blobSource } from '../../base/bytes.ts';
 import { InputError } from '../../base/errors.ts';
 import { mean, sum } from '../../base/statistics.ts';
-import { configKeys } from '../../config/schema.ts';
+import { configKeys } from '../../config/keys.ts';
 import { readCaseTable } from '../../methods/verifiable-rl/tables/read.ts';
 import { TABLE_FILE, TableModel } from '../../methods/verifiable-rl/tables/table-model.ts';
 import type { CaseTable } from '../../methods/verifiable-rl/types.ts';
-import { readTrainedWith } from '../../run-folder/trained-with.ts';
+import { readTrainedWith } from '../../runs/folder/trained-with.ts';
 import { lazyDatabase } from '../database.ts';
 import { downloadActivity, folderFiles, modelFiles, type ModelAccess } from '../models/sources.ts';
 import { serve } from '../serve.ts';

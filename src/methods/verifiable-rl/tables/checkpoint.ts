@@ -4,7 +4,7 @@ import type { OutputFile } from '../../../base/bytes.ts';
 import { InputError } from '../../../base/errors.ts';
 import { openSafetensors, readAll, safetensorsFile } from '../../../model/safetensors.ts';
 import type { HostTensor, ModelFiles } from '../../../model/types.ts';
-import { readVersioned, versionedFile } from '../../../run-folder/versioned.ts';
+import { readVersioned, versionedFile } from '../../../runs/folder/versioned.ts';
 import type { LearnerState } from '../compute/learner.ts';
 import type { PretrainerState } from '../compute/pretrainer.ts';
 import type { TrainerState } from '../compute/trainer.ts';

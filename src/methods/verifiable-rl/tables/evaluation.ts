@@ -6,7 +6,7 @@ import {
   brierSkill,
   expectedCalibrationError,
   reliabilityBins,
-} from '../../../eval/calibration.ts';
+} from '../../../tasks/metrics/calibration.ts';
 import type { Label, QueryResult, TableEvaluation } from '../types.ts';
 import type { Fitted } from '../weights.ts';
 import { flowOf } from './flow.ts';

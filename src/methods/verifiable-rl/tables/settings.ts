@@ -1,4 +1,4 @@
-import { settingKeys, STUDIO_PRESET, type TableSettings } from '../../../config/vrl-table-keys.ts';
+import { settingKeys, STUDIO_PRESET, type TableSettings } from './keys.ts';
 import { resolveKeys } from '../config.ts';
 import { ConfigError } from '../errors.ts';
 import { objectiveOf } from './objective.ts';

@@ -4,7 +4,7 @@ import type { OutputFile } from '../../../base/bytes.ts';
 import { csvText } from '../../../base/csv.ts';
 import { InputError } from '../../../base/errors.ts';
 import type { ModelFiles } from '../../../model/types.ts';
-import { readVersioned, versionedFile } from '../../../run-folder/versioned.ts';
+import { readVersioned, versionedFile } from '../../../runs/folder/versioned.ts';
 import type { Cases } from '../cases.ts';
 import { loadCompute } from '../compute.ts';
 import type { Device } from '../compute/device.ts';

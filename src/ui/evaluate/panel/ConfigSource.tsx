@@ -1,6 +1,6 @@
 import { useState, type ReactElement } from 'react';
 import { messageOf } from '../../../base/errors.ts';
-import { evalJsonText } from '../../../config/eval-json.ts';
+import { evalJsonText } from '../../../eval/eval-json.ts';
 import type { EvalDraft } from '../../../workers/evaluations/protocol.ts';
 import { Button } from '../../controls/Button.tsx';
 import { Dialog } from '../../controls/Dialog.tsx';

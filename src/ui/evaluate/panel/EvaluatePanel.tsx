@@ -1,5 +1,5 @@
 import type { ReactElement } from 'react';
-import { bind, isPlaceholder, withAnotherModel } from '../../../config/eval-json.ts';
+import { bind, isPlaceholder, withAnotherModel } from '../../../eval/eval-json.ts';
 import type { EvalDraft, EvalReview } from '../../../workers/evaluations/protocol.ts';
 import { useBenchmarkObstacle } from '../../benchmark/benchmark.ts';
 import { Button } from '../../controls/Button.tsx';

@@ -1,5 +1,5 @@
 import type { ReactElement } from 'react';
-import { isMapping, isPlaceholder, withKeys, type EvalJson } from '../../../config/eval-json.ts';
+import { isMapping, isPlaceholder, withKeys, type EvalJson } from '../../../eval/eval-json.ts';
 import { Field } from '../../controls/Field.tsx';
 import { Notice } from '../../controls/Notice.tsx';
 import { KeyBox } from '../../judge/KeyBox.tsx';

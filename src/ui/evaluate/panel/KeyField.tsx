@@ -1,5 +1,5 @@
 import { useState, type ReactElement } from 'react';
-import { withKeys, type EvalJson } from '../../../config/eval-json.ts';
+import { withKeys, type EvalJson } from '../../../eval/eval-json.ts';
 import { Field } from '../../controls/Field.tsx';
 import { editJson, textOf } from '../form.ts';
 

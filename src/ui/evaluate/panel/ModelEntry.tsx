@@ -1,6 +1,6 @@
 import type { ReactElement } from 'react';
-import { bind, isPlaceholder, type EvalJson } from '../../../config/eval-json.ts';
-import type { Unbound } from '../../../evaluation/types.ts';
+import { bind, isPlaceholder, type EvalJson } from '../../../eval/eval-json.ts';
+import type { Unbound } from '../../../eval/types.ts';
 import { Button } from '../../controls/Button.tsx';
 import { Fold } from '../../controls/Fold.tsx';
 import { Notice } from '../../controls/Notice.tsx';

@@ -1,5 +1,5 @@
 import type { ReactElement } from 'react';
-import { caveatsOf } from '../../../evaluation/caveats.ts';
+import { caveatsOf } from '../../../eval/caveats.ts';
 import type { EvaluationSummary } from '../../../workers/evaluations/protocol.ts';
 import { ChartSubject } from '../../charts/ChartCard.tsx';
 import { Notice } from '../../controls/Notice.tsx';

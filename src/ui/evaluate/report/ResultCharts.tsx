@@ -1,5 +1,5 @@
 import { useState, type ReactElement } from 'react';
-import type { Abstention, AtK } from '../../../evaluation/results.ts';
+import type { Abstention, AtK } from '../../../eval/results.ts';
 import { LineChart, type LineSeries } from '../../charts/LineChart.tsx';
 import { Slider } from '../../charts/Slider.tsx';
 import { IDEAL } from '../../charts/style.ts';

@@ -1,5 +1,5 @@
 import { useCallback, useState, type ReactElement } from 'react';
-import type { RowView, SampleView } from '../../../evaluation/results.ts';
+import type { RowView, SampleView } from '../../../eval/results.ts';
 import type { RowOutcome, RowQuery } from '../../../workers/evaluations/protocol.ts';
 import { Button } from '../../controls/Button.tsx';
 import { Notice } from '../../controls/Notice.tsx';

@@ -1,6 +1,6 @@
 import { useState, type ReactElement } from 'react';
-import { hasPaperValues } from '../../../evaluation/caveats.ts';
-import type { Estimate } from '../../../evaluation/results.ts';
+import { hasPaperValues } from '../../../eval/caveats.ts';
+import type { Estimate } from '../../../eval/results.ts';
 import { Swatch } from '../../charts/ChartCard.tsx';
 import { Segments } from '../../controls/Segments.tsx';
 import { counted, formatFixed, formatSigned } from '../../format.ts';

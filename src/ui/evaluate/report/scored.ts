@@ -1,4 +1,4 @@
-import type { ModelResult, Scores } from '../../../evaluation/results.ts';
+import type { ModelResult, Scores } from '../../../eval/results.ts';
 import { lineStyle, type LineStyle } from '../../charts/style.ts';
 
 /** A model that has scores, with its look in the table and the charts. */

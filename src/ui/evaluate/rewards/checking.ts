@@ -2,7 +2,7 @@
 import { proxy } from 'comlink';
 import { create } from 'zustand';
 import { messageOf } from '../../../base/errors.ts';
-import type { RewardReport } from '../../../evaluation/reward-check.ts';
+import type { RewardReport } from '../../../eval/reward-check.ts';
 import { connectRewardCheck } from '../../../workers/evaluations/connect.ts';
 import type { Activity } from '../../../workers/protocol.ts';
 import { useDraft } from '../../state/draft.ts';

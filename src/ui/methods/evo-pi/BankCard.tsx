@@ -1,6 +1,6 @@
 import { useId, useState, type ReactElement } from 'react';
 import { messageOf } from '../../../base/errors.ts';
-import type { Principle } from '../../../config/principles.ts';
+import type { Principle } from '../../../methods/evo-pi/principles.ts';
 import { Button } from '../../controls/Button.tsx';
 import { Notice } from '../../controls/Notice.tsx';
 import { download } from '../../download.ts';

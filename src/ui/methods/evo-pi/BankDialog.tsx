@@ -1,6 +1,6 @@
 import { useState, type ReactElement } from 'react';
 import { messageOf } from '../../../base/errors.ts';
-import { LONGEST_PRINCIPLE, unusedId, type Bank, type Principle } from '../../../config/principles.ts';
+import { LONGEST_PRINCIPLE, unusedId, type Bank, type Principle } from '../../../methods/evo-pi/principles.ts';
 import { Button } from '../../controls/Button.tsx';
 import { Dialog } from '../../controls/Dialog.tsx';
 import { Notice } from '../../controls/Notice.tsx';

@@ -1,5 +1,5 @@
 import { useState, type ReactElement } from 'react';
-import { usesPrinciples } from '../../../config/evo-pi.ts';
+import { usesPrinciples } from '../../../methods/evo-pi/config.ts';
 import { StepChart, type StepSeries } from '../../charts/StepChart.tsx';
 import { BASELINE, IDEAL, lineStyle, NOW } from '../../charts/style.ts';
 import type { RunRecord } from '../../state/run-record.ts';

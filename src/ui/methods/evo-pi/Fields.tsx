@@ -1,6 +1,6 @@
 /** Evo-PI's part of the Train form. */
 import type { ReactElement } from 'react';
-import { RULES, type Role } from '../../../config/evo-pi.ts';
+import { RULES, type Role } from '../../../methods/evo-pi/config.ts';
 import { Button } from '../../controls/Button.tsx';
 import { Field } from '../../controls/Field.tsx';
 import { FileButton } from '../../controls/FileButton.tsx';

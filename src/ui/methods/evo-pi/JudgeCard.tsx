@@ -1,5 +1,5 @@
 import { useId, type ReactElement } from 'react';
-import { officerOf, ROLES, RULES } from '../../../config/evo-pi.ts';
+import { officerOf, ROLES, RULES } from '../../../methods/evo-pi/config.ts';
 import { Notice } from '../../controls/Notice.tsx';
 import { capitalised, counted, formatFixed } from '../../format.ts';
 import type { RunRecord } from '../../state/run-record.ts';

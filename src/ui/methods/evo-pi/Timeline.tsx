@@ -1,5 +1,5 @@
 import type { ReactElement } from 'react';
-import type { Change } from '../../../config/principles.ts';
+import type { Change } from '../../../methods/evo-pi/principles.ts';
 import { Button } from '../../controls/Button.tsx';
 import { counted, formatCount } from '../../format.ts';
 import type { Version } from './history.ts';

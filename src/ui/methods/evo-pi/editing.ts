@@ -1,5 +1,5 @@
 /** The user's changes to a live run's banks. The run saves them at once, and reports them after its next step. */
-import type { Bank, Principle, PrinciplesFile } from '../../../config/principles.ts';
+import type { Bank, Principle, PrinciplesFile } from '../../../methods/evo-pi/principles.ts';
 import type { RunRecord } from '../../state/run-record.ts';
 import { adjustRun } from '../../state/run.ts';
 import { principlesOf } from './history.ts';

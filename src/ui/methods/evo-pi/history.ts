@@ -1,5 +1,5 @@
 /** A run's interludes, read as Evo-PI's. */
-import type { Bank, Change, PrinciplesFile } from '../../../config/principles.ts';
+import type { Bank, Change, PrinciplesFile } from '../../../methods/evo-pi/principles.ts';
 import type { JudgeFile } from '../../../methods/evo-pi/evolution.ts';
 import type { InterludePoint } from '../../../workers/runs/protocol.ts';
 

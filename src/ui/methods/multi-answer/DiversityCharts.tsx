@@ -1,5 +1,5 @@
 import type { ReactElement } from 'react';
-import type { AnswerMass as Mass, MultiAnswerDetail } from '../../../methods/multi-answer/detail.ts';
+import type { AnswerMass as Mass, MultiAnswerDetail } from '../../../tasks/tagged/detail.ts';
 import { BarList } from '../../charts/BarList.tsx';
 import { Histogram } from '../../charts/Histogram.tsx';
 import { formatNumber, formatPercent } from '../../format.ts';

@@ -1,4 +1,4 @@
-import type { MultiAnswerDetail } from '../../../methods/multi-answer/detail.ts';
+import type { MultiAnswerDetail } from '../../../tasks/tagged/detail.ts';
 import type { Stage } from '../stages.ts';
 
 export type DetailedStage = Required<Omit<Stage<MultiAnswerDetail>, 'dash'>>;

@@ -2,7 +2,7 @@ import { useId, useState, type ReactElement } from 'react';
 import { messageOf } from '../../../base/errors.ts';
 import { columnOf } from '../../../base/metric-log.ts';
 import { normalised, sum } from '../../../base/statistics.ts';
-import { rosaRewardCount } from '../../../config/rosa.ts';
+import { rosaRewardCount } from '../../../methods/rosa/config.ts';
 import { optimalMass, setObjectiveOf, weightsFor } from '../../../methods/rosa/optimum.ts';
 import { Slider } from '../../charts/Slider.tsx';
 import { Button } from '../../controls/Button.tsx';

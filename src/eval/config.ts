@@ -1,0 +1,120 @@
+/** Turns the JSON of an eval config into checked settings. */
+import { InputError } from '../base/errors.ts';
+import { isMapping } from './eval-json.ts';
+import { isNone } from '../config/fields.ts';
+import type { JudgeChoice } from '../rewards/judge/types.ts';
+import { FOLLOW_UPS, MOST_MODELS, checkKeys, entryKeys, heldOutKeys, sharedKeys } from './keys.ts';
+import { Sections, nearest, quote, type LineOf, type Path } from './sections.ts';
+import { INHERITED_KEYS, type EvalConfig, type FollowUp, type ModelEntry, type SharedSettings } from './types.ts';
+
+type Values = Readonly<Record<string, unknown>>;
+
+const SHAPE = 'an eval config is a list: an object of shared settings, then an object for each model';
+const SECRET = /(^|_)(api_?key|key|token|secret|password|authorization|headers)$/i;
+
+/** Throws one InputError with a line for each fault. */
+export function parseEvalConfig(json: unknown, source: string, lineOf?: LineOf): EvalConfig {
+  if (!Array.isArray(json)) {
+    throw new InputError(`${source}: ${SHAPE}. This is ${isMapping(json) ? 'one object' : quote(json)}.`);
+  }
+  if (json.length < 2) throw new InputError(`${source}: ${SHAPE}. This list has no model.`);
+  if (json.length > MOST_MODELS + 1) {
+    throw new InputError(`${source}: there are ${json.length - 1} models, and ${MOST_MODELS} is the most.`);
+  }
+
+  const sections = new Sections(source, lineOf);
+  const [first, ...others] = json.map((item: unknown, index) => {
+    if (!isMapping(item)) sections.fault([index], `${SHAPE}. This is ${quote(item)}.`);
+    return isMapping(item) ? item : undefined;
+  });
+  const shared = first && readShared(sections, first);
+  const models = others.map((values, index) => values && readEntry(sections, [index + 1], values));
+  models.forEach((entry, index) => {
+    const earlier = models.findIndex((other) => other?.name === entry?.name);
+    if (!entry || earlier === index) return;
+    sections.fault([index + 1, 'name'], `model ${earlier + 1} is named ${quote(entry.name)} too. Names must differ.`);
+  });
+  sections.refuseFaults();
+  return { source, shared: shared!, models: models.filter((entry) => !!entry), notices: sections.notices };
+}
+
+function readShared(sections: Sections, values: Values): SharedSettings | undefined {
+  sections.refuseUnknown([0], sharedKeys, values);
+  const read = sections.read([0], sharedKeys, values);
+  if (!read) return undefined;
+  const { gpu_memory_utilization, held_out, ...shared } = read;
+  if (gpu_memory_utilization !== undefined) {
+    const text = 'ignoring gpu_memory_utilization, which is for vLLM. gpu_memory_gib sets the memory here.';
+    sections.notice([0, 'gpu_memory_utilization'], text);
+  }
+  if (held_out) sections.refuseUnknown([0, 'held_out'], heldOutKeys, held_out);
+  return { ...shared, held_out: (held_out && sections.read([0, 'held_out'], heldOutKeys, held_out)) ?? null };
+}
+
+function readEntry(sections: Sections, path: Path, values: Values): ModelEntry | undefined {
+  sections.refuseUnknown(path, entryKeys, values);
+  const read = sections.read(path, entryKeys, values);
+  const args = isMapping(values.check_fn_args) ? values.check_fn_args : {};
+  const check = readCheck(sections, [...path, 'check_fn_args'], args);
+  if (!read || !check) return undefined;
+
+  const { name, model, n, temperature, seed, check_fn, pass_k_vals, task_spec, tokenize_key, fresh, max_tokens } = read;
+  const isJudged = check_fn === 'llm_confidence_verifier';
+  const idle = ['class_model', 'use_hf', 'split_at_confidence', 'correctness_fn'].filter(
+    (key) => values[key] && !isNone(values[key]),
+  );
+  if (idle.length > 0) sections.notice([...path, idle[0]], `ignoring ${idle.join(', ')}, which no step here reads.`);
+  if (check_fn === null) {
+    sections.notice(path, 'there is no check_fn, so this model gets outputs and no metrics. Use confidence_verifier.');
+  }
+  if (!isJudged && (args.judge_model || args.judge_base_url)) {
+    sections.notice([...path, 'check_fn_args'], 'no judge is asked, because check_fn is not llm_confidence_verifier.');
+  }
+  const said = INHERITED_KEYS.filter((key) => values[key] !== undefined && !isNone(values[key]));
+  return {
+    ...{ name, model, n, temperature, seed, check_fn, pass_k_vals, task_spec, tokenize_key, fresh, max_tokens },
+    ...Object.fromEntries(said.map((key) => [key, read[key]])),
+    format_pattern: check.format_pattern,
+    judge: isJudged ? check.judge : null,
+    vllm_task: readTasks(sections, [...path, 'vllm_task'], read.vllm_task),
+  };
+}
+
+/** Upstream ignores the other keys of `check_fn_args`, so they get a notice instead of an error. */
+function readCheck(
+  sections: Sections,
+  path: Path,
+  args: Values,
+): { format_pattern: ModelEntry['format_pattern']; judge: JudgeChoice } | undefined {
+  for (const key of Object.keys(args).filter((each) => !Object.hasOwn(checkKeys, each))) {
+    if (SECRET.test(key)) {
+      const advice =
+        'Remove it: the app asks for the key, and the command line reads JUDGE_API_KEY and JUDGE_BASE_URL.';
+      sections.fault([...path, key], `${quote(key)} would put a secret into stored and shared files. ${advice}`);
+    } else {
+      const advice = key === 'format_fn' ? '' : ` The nearest key is ${nearest(key, Object.keys(checkKeys))}.`;
+      sections.notice([...path, key], `ignoring ${quote(key)} in check_fn_args.${advice}`);
+    }
+  }
+  const read = sections.read(path, checkKeys, args);
+  if (!read) return undefined;
+  const { format_pattern, judge_model: model, judge_base_url: baseUrl } = read;
+  return { format_pattern, judge: baseUrl === null ? { kind: 'local', model } : { kind: 'endpoint', baseUrl, model } };
+}
+
+function readTasks(sections: Sections, path: Path, written: readonly string[]): FollowUp[] {
+  const tasks = written.map((task) => task.trim().toLowerCase());
+  const known = ['generate', ...FOLLOW_UPS];
+  for (const task of tasks.filter((each) => !known.includes(each))) {
+    if (task === 'gen_then_classify') {
+      sections.fault(
+        path,
+        'gen_then_classify needs a separate classifier (class_model), and that baseline is not supported. ' +
+          'Remove it from vllm_task to score the stated confidence.',
+      );
+    } else {
+      sections.notice(path, `vllm_task ${quote(task)} does nothing. The nearest is ${nearest(task, known)}.`);
+    }
+  }
+  return FOLLOW_UPS.filter((task) => tasks.includes(task));
+}

@@ -1,0 +1,128 @@
+/** An entry's settings, with what it leaves unsaid taken from what its model was trained with. */
+import { InputError } from '../base/errors.ts';
+import { configSchema, type TrainConfig } from '../config/keys.ts';
+import { cellOf, type Row } from '../data/dataset.ts';
+import type { TrainedWith } from '../runs/open-model.ts';
+import { inheritedPrompt } from '../tasks/tagged/ask.ts';
+import { PATTERNS } from '../tasks/tagged/patterns.ts';
+import { conversation } from '../tasks/tagged/prompts.ts';
+import { setUpNotices } from '../tasks/tagged/set-up.ts';
+import { askerFor } from '../methods/registry.ts';
+import type { ChatMessage } from '../model/types.ts';
+import { rulesOf, trainingPattern } from './rules.ts';
+import { INHERITED_KEYS, type EvalPattern, type ModelEntry } from './types.ts';
+
+export interface Settings {
+  /** The entry as a training config, for the method's prompt and grammar. */
+  readonly config: TrainConfig;
+  readonly pattern: EvalPattern;
+  readonly systemPrompt: string;
+  readonly inherited: readonly string[];
+  readonly notices: readonly string[];
+  readonly messages: (row: Row) => readonly ChatMessage[];
+}
+
+/** For a model that brings no settings. */
+const DEFAULTS = {
+  format_pattern: 'tabc',
+  num_candidates: 1,
+  max_completion_length: 4096,
+  strict_scoring: true,
+} as const;
+
+/** A model that brings no settings is asked as one `beside` it was trained, if their system prompts are the same. */
+export function settingsOf(
+  entry: ModelEntry,
+  trainedWith?: TrainedWith,
+  beside: readonly TrainedWith[] = [],
+): Settings {
+  const settings = patternSettings(entry, trainedWith && { ...trainedWith, config: asEvaluated(trainedWith.config) });
+  const askings = (trainedWith ? [trainedWith] : beside).map((each) => askerFor(each.config, each));
+  const template = askings.find(
+    ({ asPattern, systemPrompt }) => asPattern && systemPrompt === settings.systemPrompt && !isFromColumn(entry),
+  );
+  const notice = trainedWith
+    ? askings[0].asPattern?.notice
+    : template && 'It is asked with the template of the checkpoint that it is compared with.';
+  return {
+    ...settings,
+    notices: [...settings.notices, ...(notice ? [notice] : [])],
+    messages: template ? (row) => template.messages(row) : settings.messages,
+  };
+}
+
+/** A training config in the terms of the format patterns, which are all that an evaluation reads. */
+export function asEvaluated(trained: TrainConfig): TrainConfig {
+  return { ...trained, ...askerFor(trained).asPattern?.values };
+}
+
+function isFromColumn(entry: ModelEntry): boolean {
+  return entry.task_spec !== 'gen' || entry.tokenize_key !== 'prompt';
+}
+
+function patternSettings(entry: ModelEntry, trainedWith?: TrainedWith): Settings {
+  const trained = trainedWith?.config;
+  const defaults = configSchema.parse(DEFAULTS);
+  const namesPrompt = entry.sys_prompt_name !== undefined || entry.system_prompt !== undefined;
+  const taken = INHERITED_KEYS.filter(
+    (key) => entry[key] === undefined && !(namesPrompt && key.includes('prompt')) && (trained?.[key] ?? null) !== null,
+  );
+  const pattern = entry.format_pattern ?? trained?.format_pattern ?? DEFAULTS.format_pattern;
+  const config: TrainConfig = {
+    ...defaults,
+    ...Object.fromEntries(INHERITED_KEYS.map((key) => [key, entry[key] ?? defaults[key]])),
+    ...Object.fromEntries(taken.map((key) => [key, trained?.[key]])),
+    format_pattern: trainingPattern(pattern),
+    max_completion_length: entry.max_tokens ?? (trained ?? defaults).max_completion_length,
+  };
+  const fromColumn = isFromColumn(entry);
+  const systemPrompt = fromColumn ? '' : inheritedPrompt(config, trainedWith);
+  const otherPrompt = trained && !fromColumn && systemPrompt !== inheritedPrompt(trained, trainedWith);
+  const unsaid = (['format_pattern', 'max_tokens'] as const).filter((key) => entry[key] === undefined);
+
+  return {
+    config,
+    pattern,
+    systemPrompt,
+    inherited: trained ? [...unsaid, ...taken.filter((key) => trained[key] !== defaults[key])] : [],
+    notices: [
+      ...(fromColumn
+        ? [`The prompt is the column ${entry.tokenize_key} as it stands, with no system prompt added.`]
+        : []),
+      ...(otherPrompt ? ['The system prompt is not the one that this model was trained with.'] : []),
+      ...(entry.check_fn === null ? [] : scoringNotices(entry, config)),
+    ],
+    messages: (row) => (fromColumn ? messagesIn(row, entry) : conversation(systemPrompt, row)),
+  };
+}
+
+function scoringNotices(entry: ModelEntry, config: TrainConfig): string[] {
+  const { format_pattern: pattern, strict_scoring: strict } = config;
+  const rules = rulesOf({ pattern, strict, candidates: config.num_candidates ?? 1 });
+  const { family, hasConfidence } = PATTERNS[pattern];
+  const notices = setUpNotices({ ...config, ...rules });
+  if (family === 'multi' && hasConfidence && rules.num_candidates === 1 && !strict) {
+    notices.push(`With num_candidates 1, no natural output is valid for ${pattern}. Set num_candidates.`);
+  }
+  if (strict && entry.strict_scoring === undefined) {
+    notices.push("To score as the multi-answer paper's code does, add strict_scoring: false to this model's entry.");
+  }
+  if (entry.n > 1 && entry.temperature === 0) {
+    notices.push(`At temperature 0, the ${entry.n} samples of a row are all the same.`);
+  }
+  const beyond = entry.pass_k_vals.filter((k) => k > entry.n);
+  if (family !== 'multi' && beyond.length > 0) {
+    notices.push(`pass_k_vals above n (${entry.n}) cannot be measured: ${beyond.join(', ')}.`);
+  }
+  return notices;
+}
+
+/** A row keeps the chat that its case came from, whatever that column was called. Plain text is the user's turn. */
+function messagesIn(row: Row, { name, tokenize_key: column }: ModelEntry): readonly ChatMessage[] {
+  if (row.messages && row.extra?.[column] === undefined) return row.messages;
+  const content = cellOf(row, column);
+  if (content !== undefined) return [{ role: 'user', content }];
+  throw new InputError(
+    `${name}: tokenize_key names ${column}, which the rows do not keep. Make it the case, with dataset_problem_column.`,
+  );
+}

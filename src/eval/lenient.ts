@@ -1,0 +1,60 @@
+/** How upstream's evaluation reads an output: with no format gate, the last of each tag, and percentages allowed. */
+import { parseNumeral, strip } from '../tasks/python.ts';
+import { lastElement } from '../tasks/tagged/tags.ts';
+import type { EvalPattern } from './types.ts';
+
+export interface LenientReading {
+  /** In tag order. A gap in the numbers is an empty answer. */
+  readonly answers: readonly string[];
+  /** Each answer's numbered confidence. */
+  readonly confidences: readonly (number | undefined)[];
+  /** The last unnumbered confidence. */
+  readonly scalar: number | undefined;
+}
+
+/** Upstream would make a list as long as any number that a model writes in a tag. */
+const HIGHEST_INDEX = 10_000;
+const FIRST_NUMBER = /-?\p{Nd}+(?:\.\p{Nd}+)?/u;
+const NUMBERED = {
+  answer: /<answer(\d+)>(.*?)<\/answer\1>/gs,
+  confidence: /<confidence(\d+)>(.*?)<\/confidence\1>/gs,
+};
+
+export function modeOf(pattern: EvalPattern): 'ranked' | 'listed' | 'single' {
+  if (!pattern.startsWith('multi_answer')) return 'single';
+  return pattern.includes('rlvr') ? 'listed' : 'ranked';
+}
+
+export function readLeniently(pattern: EvalPattern, text: string): LenientReading {
+  const scalar = scalarConfidence(lastElement(text, 'confidence'));
+  if (modeOf(pattern) === 'single') return { answers: [lastElement(text, 'answer')], confidences: [], scalar };
+  const answers = numbered('answer', text);
+  const stated = numbered('confidence', text);
+  return { answers, confidences: answers.map((_, index) => numberedConfidence(stated.at(index) ?? '')), scalar };
+}
+
+function numbered(name: keyof typeof NUMBERED, text: string): string[] {
+  const found: (string | undefined)[] = [];
+  for (const [, digits, content] of text.matchAll(NUMBERED[name])) {
+    const index = Number(digits);
+    if (index >= 1 && index <= HIGHEST_INDEX) found[index - 1] = strip(content);
+  }
+  return Array.from(found, (content) => content ?? '');
+}
+
+function asShare(value: number | undefined): number | undefined {
+  if (value === undefined || value < 0 || value > 100) return undefined;
+  return value > 1 ? value / 100 : value;
+}
+
+function firstNumber(text: string): number | undefined {
+  return parseNumeral(FIRST_NUMBER.exec(text)?.[0] ?? '');
+}
+
+export function scalarConfidence(text: string): number | undefined {
+  return asShare(parseNumeral(text) ?? firstNumber(text));
+}
+
+export function numberedConfidence(text: string): number | undefined {
+  return asShare(parseNumeral(text)) ?? asShare(firstNumber(text));
+}

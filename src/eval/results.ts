@@ -1,0 +1,105 @@
+/** What an evaluation found, as plain data. Null stands where there was nothing to measure. */
+import type { JudgeUsage } from '../rewards/judge/types.ts';
+import type { MultiAnswerDetail } from '../tasks/tagged/detail.ts';
+import type { ModelSetUp } from './types.ts';
+
+/** A value, and the 95% bootstrap interval over rows. */
+export interface Estimate {
+  readonly value: number | null;
+  readonly low: number | null;
+  readonly high: number | null;
+}
+
+/** By the keys of `metrics.json`. */
+export type Estimates = Readonly<Record<string, Estimate>>;
+
+/** What `k` answers achieve: whole samples first, then the top-ranked answers of one more. */
+export interface AtK {
+  readonly k: number;
+  /** The mean number of different correct answers among them. */
+  readonly coverage: number;
+  /** The chance that any is correct. */
+  readonly pass: number;
+  /** The same for the `k` most frequent golds. */
+  readonly baselineCoverage: number;
+  readonly baselinePass: number;
+}
+
+/** An output answers if its top-ranked answer has at least `threshold` as its confidence. */
+export interface Abstention {
+  readonly threshold: number;
+  /** A share of all outputs. An unparsable one never answers. */
+  readonly answered: number;
+  /** Of the top-ranked answer, among those that answered. */
+  readonly accuracy: number | null;
+}
+
+/** Giving every row the same answers, the most frequent golds, each with its own hit rate as the confidence. */
+export interface Baseline {
+  readonly answers: readonly string[];
+  /** `top1_accuracy`, `hit_rate`, `coverage` and `candidate_brier`. */
+  readonly metrics: Estimates;
+}
+
+export interface Scores {
+  /** The metrics of training, with `accuracy` renamed `top1_accuracy`. */
+  readonly sound: Estimates;
+  /** The paper's plain names, such as `accuracy` and `ece`. `hasPaperValues` says what they carry. */
+  readonly upstream: Estimates;
+  /** This model minus the first that has scores, paired by row, for both kinds of key. Empty for that first one. */
+  readonly versusFirst: Estimates;
+  /** How many answers `coverage` and the baseline count in. */
+  readonly setSize: number;
+  readonly baseline: Baseline;
+  /** Reliability bins and diversity histograms. */
+  readonly detail: MultiAnswerDetail;
+  /** From k = 1 to all the answers of a row. */
+  readonly atK: readonly AtK[];
+  /** For the thresholds 0, 0.01 .. 1. Empty under a pattern without confidences. */
+  readonly abstention: readonly Abstention[];
+}
+
+export interface ModelResult {
+  readonly setUp: ModelSetUp;
+  /** Rows so far, of `setUp.rowCount`, with those that were too long. */
+  readonly rows: number;
+  /** Rows whose prompt was too long for the model. No metric counts them. */
+  readonly tooLong: number;
+  readonly outputs: number;
+  /** Outputs that reached `maxTokens`. */
+  readonly truncated: number;
+  readonly tokens: number;
+  /** Shares of the outputs, for the steps that were on: `ans_calls_needed` and the like. */
+  readonly calls: Readonly<Record<string, number>>;
+  readonly judgeUsage: JudgeUsage | null;
+  /** The judge's replies that gave no verdict. They count as no. */
+  readonly unclearVerdicts: number;
+  /** Null without a `check_fn`, and until there is an output. */
+  readonly scores: Scores | null;
+}
+
+export interface CandidateView {
+  readonly answer: string;
+  readonly confidence: number | null;
+  readonly correct: boolean;
+}
+
+export interface SampleView {
+  readonly text: string;
+  readonly appended: string;
+  readonly tokens: number;
+  readonly truncated: boolean;
+  readonly parsable: boolean;
+  /** As the sound metrics read them, best-ranked first. Empty if it is not parsable. */
+  readonly candidates: readonly CandidateView[];
+}
+
+export interface RowView {
+  readonly index: number;
+  readonly id: number;
+  readonly problem: string;
+  readonly images?: readonly string[];
+  readonly answers: readonly string[];
+  /** Each model's samples: null if it has not reached the row, and empty if the prompt was too long for it. */
+  readonly samples: readonly (readonly SampleView[] | null)[];
+}

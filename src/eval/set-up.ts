@@ -1,0 +1,266 @@
+/** Everything that happens before the first row, for all models at once. Whatever can be refused is refused here. */
+import { InputError } from '../base/errors.ts';
+import { isPlaceholder } from './eval-json.ts';
+import { asAliases, cellOf, scan, type Dataset, type Row } from '../data/dataset.ts';
+import { firstRows } from '../data/splits.ts';
+import { modelDigest } from './digest.ts';
+import { checkGeneratorFits } from '../model/generator.ts';
+import type { OpenedModel, OpenOptions } from '../runs/open-model.ts';
+import { grammarOf } from '../tasks/tagged/grammar.ts';
+import { surveyRows } from '../tasks/tagged/survey.ts';
+import type { GrammarPart } from '../model/types.ts';
+import { showing } from '../model/vision/messages.ts';
+import { sha256 } from '../model/weights-hash.ts';
+import { trainingRowsNotice } from './binding.ts';
+import { fitOf, type Fit } from './fit.ts';
+import { followUpTokens } from './follow-ups.ts';
+import { settingsOf, type Settings } from './inherit.ts';
+import { EVAL_STORE_VERSION, SCORING_REVISION, type EvalConfig, type ModelEntry, type ModelSetUp } from './types.ts';
+
+export interface SetUpOptions {
+  readonly config: EvalConfig;
+  /** The whole split. `sample_size` is applied here. */
+  readonly dataset: Dataset;
+  /** `options.check` refuses a model that cannot fit, before its weights are downloaded. */
+  readonly openModel: (name: string, options: OpenOptions) => Promise<OpenedModel>;
+  /** Of a stored evaluation that goes on: it ends under the scoring that it began with. */
+  readonly begunAs?: readonly ModelSetUp[];
+  readonly signal?: AbortSignal;
+}
+
+/** One entry, ready to run. */
+export interface Job extends Fit, Pick<Settings, 'messages'> {
+  readonly setUp: ModelSetUp;
+  readonly rows: Dataset;
+  readonly model: OpenedModel;
+  readonly judgeModel?: OpenedModel;
+  readonly grammar?: readonly GrammarPart[];
+  readonly hashKey: string;
+  readonly inFourBits: boolean;
+}
+
+interface Opened {
+  readonly entry: ModelEntry;
+  readonly model: OpenedModel;
+  readonly judgeModel?: OpenedModel;
+}
+
+export function digestOf(text: string): Promise<string> {
+  return sha256(new TextEncoder().encode(text));
+}
+
+export function budgetOf({ shared }: EvalConfig): number {
+  return shared.gpu_memory_gib * 2 ** 30;
+}
+
+export async function setUpJobs(options: SetUpOptions, onEntry: (index: number) => void): Promise<Job[]> {
+  const { config, dataset } = options;
+  const { sample_size: size, dataset_answers_are: meaning } = config.shared;
+  const rows = firstRows(meaning === 'aliases' ? asAliases(dataset) : dataset, size ?? Infinity);
+  if (rows.size === 0) throw new InputError(`${dataset.name}: there are no rows to evaluate on.`);
+
+  const opened = await openAll(options, onEntry);
+  const jobs: Job[] = [];
+  for (const [index, each] of opened.entries()) {
+    onEntry(index);
+    jobs.push(await jobOf(each, opened, rows, options));
+  }
+  return jobs;
+}
+
+async function openAll(options: SetUpOptions, onEntry: (index: number) => void): Promise<Opened[]> {
+  const { config, openModel, signal } = options;
+  const models = new Map<string, OpenedModel>();
+  const open = async (name: string, inFourBits?: boolean): Promise<OpenedModel> => {
+    signal?.throwIfAborted();
+    if (isPlaceholder(name)) throw new InputError(`${config.source}: choose a model in place of "${name}".`);
+    const check: OpenOptions['check'] = (shape, trainedWith) =>
+      checkGeneratorFits(shape, budgetOf(config), inFourBits ?? trainedWith?.config.load_in_4bit);
+    const model = models.get(name) ?? (await openModel(name, { check }));
+    models.set(name, model);
+    return model;
+  };
+  const opened: Opened[] = [];
+  for (const [index, entry] of config.models.entries()) {
+    onEntry(index);
+    const model = await open(entry.model, entry.load_in_4bit);
+    opened.push({
+      entry,
+      model,
+      judgeModel: entry.judge?.kind === 'local' ? await open(entry.judge.model) : undefined,
+    });
+  }
+  return opened;
+}
+
+async function jobOf(own: Opened, all: readonly Opened[], rows: Dataset, options: SetUpOptions): Promise<Job> {
+  const { entry, model, judgeModel } = own;
+  const { tokenizer, architecture } = model.base;
+  const { hash_key: hashKey } = options.config.shared;
+  const begun = options.begunAs?.at(all.indexOf(own));
+  const revision = begun ? begun.revision : SCORING_REVISION;
+  const settings = settingsOf(
+    begun ? { ...entry, strict_scoring: begun.strict } : entry,
+    model.trainedWith,
+    all.flatMap((each) => each.model.trainedWith ?? []),
+  );
+  const { config } = settings;
+  const read = await readRows(
+    rows,
+    (row) => tokenizer.encodeChat(showing(tokenizer, settings.messages(row), row)),
+    hashKey,
+    options.signal,
+  );
+
+  const { maxPositions: positions } = architecture;
+  const wanted = config.max_completion_length;
+  const fit = fitOf(positions, read.lengths, wanted, followUpTokens(entry.vllm_task, tokenizer));
+  if (!fit) {
+    const shortest = read.lengths.reduce((least, length) => Math.min(least, length));
+    throw new InputError(
+      `${entry.name}: no prompt leaves room for an output in the ${positions} positions of ${model.name} (the ` +
+        `shortest has ${shortest} tokens). Shorten the system prompt, or choose another model.`,
+    );
+  }
+  const { grammar, notice } = await guidanceOf(settings, own, all, options.dataset, fit.maxTokens);
+  const tooLong = read.lengths.filter((length) => length > fit.promptLimit).length;
+
+  const decisive = {
+    pattern: settings.pattern,
+    candidates: config.num_candidates ?? 1,
+    strict: config.strict_scoring,
+    systemPrompt: settings.systemPrompt,
+    grammar: grammar ? config.answer_slot : ('off' as const),
+    samples: entry.n,
+    temperature: entry.temperature,
+    maxTokens: fit.maxTokens,
+    seed: entry.seed,
+    followUps: entry.vllm_task,
+    checkFn: entry.check_fn,
+  };
+  const judge = judgeModel ? await identityOf(judgeModel) : entry.judge;
+  const parts = [
+    EVAL_STORE_VERSION,
+    decisive,
+    await identityOf(model),
+    judge,
+    grammar,
+    fit,
+    read.digest,
+    config.load_in_4bit,
+    // Verdicts are stored with their rows. Everything else is scored afresh from the outputs.
+    ...(judge && revision ? [revision] : []),
+  ];
+  const notices = [
+    ...model.notices,
+    ...settings.notices,
+    notice,
+    rows.image && !architecture.vision && 'This model reads text only, so it does not see the images.',
+    config.load_in_4bit && 'The frozen weights are in 4 bits.',
+    await trainingRowsNotice(model.trainedWith, rows),
+    fit.maxTokens < wanted &&
+      `max_tokens is ${fit.maxTokens} instead of ${wanted}, to fit the ${positions} positions of ${model.name}.`,
+    tooLong > 0 &&
+      `${tooLong} of ${rows.size} prompts are over ${fit.promptLimit} tokens. No metric counts their rows.`,
+    read.unkeyed > 0 && `${read.unkeyed} rows have no ${hashKey} column (hash_key), so their id is the problem's hash.`,
+  ].filter((each) => typeof each === 'string');
+
+  const setUp: ModelSetUp = {
+    name: entry.name,
+    model: entry.model,
+    key: await digestOf(JSON.stringify(parts)),
+    rowCount: rows.size,
+    ...decisive,
+    revision,
+    judge: entry.judge,
+    passK: entry.pass_k_vals,
+    inherited: settings.inherited,
+    notices,
+  };
+  return {
+    ...fit,
+    setUp,
+    rows,
+    model,
+    judgeModel,
+    grammar,
+    hashKey,
+    inFourBits: config.load_in_4bit,
+    messages: settings.messages,
+  };
+}
+
+/** What decides a model's outputs, whatever it is called. The probe stands for its chat template and vocabulary. */
+async function identityOf(model: OpenedModel): Promise<unknown> {
+  const { architecture, tokenizer } = model.base;
+  const probe = tokenizer.encodeChat([{ role: 'user', content: 'Which model is this?' }]);
+  return [await modelDigest(model), architecture, tokenizer.stopIds, probe];
+}
+
+const DIGEST_CHUNK = 2 ** 20;
+
+/** The digest covers all that a stored row holds, and its prompt's ids. */
+async function readRows(
+  rows: Dataset,
+  encode: (row: Row) => number[],
+  hashKey: string,
+  signal?: AbortSignal,
+): Promise<{ lengths: number[]; unkeyed: number; digest: string }> {
+  const lengths: number[] = [];
+  let unkeyed = 0;
+  let listing = hashKey;
+  for await (const row of scan(rows)) {
+    signal?.throwIfAborted();
+    const ids = encode(row);
+    lengths.push(ids.length);
+    if (cellOf(row, hashKey) === undefined) unkeyed++;
+    listing += JSON.stringify([
+      ids,
+      row.problem,
+      row.answers,
+      row.aliases,
+      row.source,
+      row.posterior,
+      row.extra,
+      ...(row.images ?? []),
+    ]);
+    if (listing.length > DIGEST_CHUNK) listing = await digestOf(listing);
+  }
+  return { lengths, unkeyed, digest: await digestOf(listing) };
+}
+
+async function guidanceOf(
+  { config }: Settings,
+  own: Opened,
+  all: readonly Opened[],
+  dataset: Dataset,
+  maxTokens: number,
+): Promise<{ grammar?: GrammarPart[]; notice?: string }> {
+  if (!config.constrained_decoding) return {};
+  try {
+    const { labels, notice } = config.answer_slot === 'labels' ? await labelsOf() : { labels: [], notice: undefined };
+    const grammar = grammarOf({ ...config, max_completion_length: maxTokens }, labels, own.model.base.tokenizer);
+    return { grammar, notice };
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error;
+    const message = error.message.replace('max_completion_length', 'max_tokens').replace('training rows', 'rows');
+    throw new InputError(`${own.entry.name}: ${message}`);
+  }
+
+  /** A base model has none, and borrows those of the checkpoint that it is compared with. */
+  async function labelsOf(): Promise<{ labels: readonly string[]; notice?: string }> {
+    const enough = config.num_candidates ?? 1;
+    for (const { entry, model } of [own, ...all]) {
+      const labels = model.trainedWith?.labels ?? [];
+      if (labels.length < enough) continue;
+      return { labels, notice: entry === own.entry ? undefined : `The grammar offers the labels of ${entry.name}.` };
+    }
+    const { labels } = await surveyRows(config, dataset);
+    return {
+      labels: labels.map(({ text }) => text),
+      notice:
+        `No model here has saved labels, so the grammar offers the ${labels.length} golds of ${dataset.name}. ` +
+        'With few rows, that gives the answers away.',
+    };
+  }
+}

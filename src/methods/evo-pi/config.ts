@@ -1,0 +1,79 @@
+/** Evo-PI's part of the config. */
+import { messageOf } from '../../base/errors.ts';
+import { address, field, flag, integer, oneOf, optional, text, type Conflict } from '../../config/fields.ts';
+import { MOST_PRINCIPLES, parsePrinciples } from './principles.ts';
+
+export const EVO_PI_REWARDS = ['accuracy', 'format', 'principles'] as const;
+
+/** In place of a model's name: the starter's judge or editor, which is a few rules about toy scans. */
+export const RULES = 'rules';
+
+export const ROLES = ['judge', 'editor'] as const;
+export type Role = (typeof ROLES)[number];
+
+/** The path of a file, which is replaced by what the file holds before a run starts. Or that, written out. */
+const principles = field<string | object>('the path of a principles.json, or its contents', (value) =>
+  (typeof value === 'string' && value.trim() !== '') || (typeof value === 'object' && value !== null)
+    ? value
+    : undefined,
+);
+
+export const evoPiKeys = {
+  evo_mode: oneOf(['evolving', 'fixed', 'none']).default('evolving'),
+  evo_rounds: integer(1, 1000).default(3),
+  evo_principles: optional(principles),
+  evo_max_principles: integer(1, MOST_PRINCIPLES).default(10),
+  evo_modality: optional(text),
+  evo_review: flag.default(false),
+  evo_judge: optional(text),
+  evo_judge_url: optional(address),
+  evo_judge_check: flag.default(true),
+  evo_editor: optional(text),
+  evo_editor_url: optional(address),
+  evo_editor_traces: integer(1, 256).default(8),
+};
+
+interface EvoPiConfig {
+  readonly method: string;
+  readonly model_name_or_path: string;
+  readonly reward_funcs: readonly string[];
+  readonly evo_mode: 'evolving' | 'fixed' | 'none';
+  readonly evo_principles: string | object | null;
+  readonly evo_judge: string | null;
+  readonly evo_judge_url: string | null;
+  readonly evo_editor: string | null;
+  readonly evo_editor_url: string | null;
+}
+
+export interface Officer {
+  readonly model: string;
+  /** Null for a model on this machine. */
+  readonly url: string | null;
+}
+
+export function usesPrinciples(config: EvoPiConfig): boolean {
+  return config.method === 'evo-pi' && config.evo_mode !== 'none' && config.reward_funcs.includes('principles');
+}
+
+/** The judge is the base model unless one is named, and the editor is the judge. Undefined if the run has no use for one. */
+export function officerOf(config: EvoPiConfig, role: Role): Officer | undefined {
+  if (!usesPrinciples(config) || (role === 'editor' && config.evo_mode !== 'evolving')) return undefined;
+  return role === 'editor' && config.evo_editor !== null
+    ? { model: config.evo_editor, url: config.evo_editor_url }
+    : { model: config.evo_judge ?? config.model_name_or_path, url: config.evo_judge_url };
+}
+
+export function evoPiConflicts(config: EvoPiConfig): Conflict[] {
+  const conflicts = ROLES.flatMap((role): Conflict[] => {
+    const [model, url] = [`evo_${role}`, `evo_${role}_url`] as const;
+    if (config[url] === null || (config[model] ?? RULES) !== RULES) return [];
+    return [{ keys: [model, url], message: `${url} needs ${model}: the name of the model at that address.` }];
+  });
+  if (config.evo_principles === null || typeof config.evo_principles === 'string') return conflicts;
+  try {
+    parsePrinciples(config.evo_principles, 'evo_principles');
+    return conflicts;
+  } catch (error) {
+    return [...conflicts, { keys: ['evo_principles'], message: messageOf(error) }];
+  }
+}

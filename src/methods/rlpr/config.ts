@@ -1,0 +1,41 @@
+/** RLPR's part of the config. */
+import { field, flag, oneOf, optional, type Conflict } from '../../config/fields.ts';
+
+/** Upstream's `compute_score_name` values stand for the plain names. */
+const AGGREGATION_ALIASES = {
+  mean_exp_log_softmax: 'mean',
+  exp_mean_log_softmax: 'geometric_mean',
+  likelihood: 'geometric_mean',
+  exp_sum_log_softmax: 'product',
+  mean_log_softmax: 'mean_log',
+} as const;
+
+export const RLPR_REWARDS = ['probability', 'format', 'accuracy'] as const;
+
+export const PROBLEM_PLACE = '{problem}';
+
+export const rlprKeys = {
+  rlpr_format_mode: oneOf(['R1', 'R1_nothink']).default('R1'),
+  /** The user's turn. Null takes the format mode's own. */
+  rlpr_template: optional(
+    field(`text with ${PROBLEM_PLACE} in it`, (value) =>
+      typeof value === 'string' && value.includes(PROBLEM_PLACE) ? value : undefined,
+    ),
+  ),
+  rlpr_aggregation: oneOf(['mean', 'geometric_mean', 'product', 'mean_log'], AGGREGATION_ALIASES).default('mean'),
+  rlpr_debias: flag.default(true),
+  rlpr_score_next_token: flag.default(false),
+  rlpr_format_gate: flag.default(false),
+  rlpr_repetition_penalty: flag.default(true),
+};
+
+export function rlprConflicts(config: {
+  readonly rlpr_aggregation: string;
+  readonly rlpr_debias: boolean;
+}): Conflict[] {
+  if (config.rlpr_aggregation !== 'mean_log' || config.rlpr_debias) return [];
+  const message =
+    'rlpr_aggregation mean_log is never above 0, so without rlpr_debias a reply that cannot be scored would earn the most. ' +
+    'Set rlpr_debias to true, or choose another aggregation.';
+  return [{ keys: ['rlpr_aggregation', 'rlpr_debias'], message }];
+}

@@ -1,0 +1,100 @@
+/** RLPR's and ROSA's presets for the small starters. docs/rlpr.md and docs/rosa.md have what they measure. */
+import type { Preset } from '../../config/keys.ts';
+
+/** `starter:sums` is too small to read instructions, and knows only these. */
+export const SUMS_PROMPTS = {
+  system: 'Think inside think tags, then answer inside answer tags.',
+  inUserTurn: ' Work it out, then answer inside answer tags.',
+} as const;
+
+const SUMS = {
+  model_name_or_path: 'starter:sums',
+  dataset_name: 'starter:sums',
+  system_prompt: SUMS_PROMPTS.system,
+  use_peft: true,
+  lora_r: 8,
+  lora_alpha: 16,
+  learning_rate: 2e-3,
+  max_steps: 60,
+  num_generations: 8,
+  per_device_train_batch_size: 128,
+  max_completion_length: 16,
+  eval_strategy: 'steps',
+  eval_steps: 10,
+  eval_sample_size: 256,
+  num_generations_eval: 4,
+} as const;
+
+const ROSA = {
+  ...SUMS,
+  method: 'rosa',
+  format_pattern: 'rlvr_single_answer',
+  num_candidates: 1,
+  eval_steps: 20,
+  eval_sample_size: 128,
+  num_generations_eval: 16,
+} as const;
+
+export const SUMS_PRESETS = {
+  'starter-rlpr': {
+    title: 'RLPR: no verifier',
+    description:
+      'A tiny model slips as it works out sums. It is paid the probability that its own working gives to the right answer, and nothing checks what it answered. Nothing to download.',
+    values: { ...SUMS, method: 'rlpr', scale_rewards: 'group', epsilon_high: 0.27, std_filter_beta: 0.5 },
+  },
+  'starter-rosa': {
+    title: 'ROSA: three right answers',
+    description:
+      'Each case has three right answers, weighted 0.5, 0.3 and 0.2. Plain policy gradient would keep only the first; ROSA spreads over all three. Move the weights as it trains.',
+    values: {
+      ...ROSA,
+      dataset_name: 'starter:fruit',
+      rosa_rewards: 'answers',
+      rosa_weights: [0.5, 0.3, 0.2],
+      num_generations: 4,
+      per_device_train_batch_size: 256,
+      learning_rate: 4e-3,
+      max_steps: 200,
+      max_completion_length: 8,
+      eval_steps: 25,
+      eval_sample_size: 256,
+    },
+  },
+  'rosa-parity': {
+    title: 'ROSA: conflicting preferences',
+    description:
+      "One reward wants five numbers with the prompt's parity, and the other wants the opposite, so their mean is always 0. A model with random weights learns to serve both.",
+    values: {
+      method: 'rosa',
+      model_name_or_path: 'starter:blank',
+      dataset_name: 'starter:parity',
+      system_prompt: '',
+      rosa_rewards: 'parity',
+      // In groups of 8, each prompt comes to serve only one of the preferences.
+      num_generations: 16,
+      // The paper's 0.01 holds pass@1 below 0.2 at this batch size.
+      entropy_coef: 0.002,
+      per_device_train_batch_size: 128,
+      max_completion_length: 10,
+      learning_rate: 1e-3,
+      lr_scheduler_type: 'constant',
+      max_steps: 1600,
+      eval_strategy: 'steps',
+      eval_steps: 100,
+      eval_sample_size: 128,
+      num_generations_eval: 16,
+    },
+  },
+  'rosa-lengths': {
+    title: 'ROSA: several valid lengths',
+    description:
+      'Four rewards each pay for a right answer whose length lies in their own band. ROSA learns the sums and keeps all four manners of working them.',
+    values: { ...ROSA, rosa_rewards: 'lengths', rosa_length_bands: [0, 70, 105, 145], max_steps: 100 },
+  },
+  'rosa-judges': {
+    title: 'ROSA: noisy judges',
+    description:
+      'Eight simulated judges mark each sum, and only three of them hold the true answer. The learner is not told which.',
+    values: { ...ROSA, rosa_rewards: 'noisy_judges' },
+  },
+} as const satisfies Record<string, Preset>;

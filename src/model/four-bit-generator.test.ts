@@ -1,0 +1,62 @@
+import { expect, it } from 'vitest';
+import { Random } from '../base/random.ts';
+import { openDawn } from '../cli/dawn.ts';
+import { requestGpu } from '../gpu/device.ts';
+import { testGpu } from '../gpu/testing.ts';
+import { safetensorsFile } from './safetensors.ts';
+import { openModel } from './pretrained.ts';
+import { largestDifference } from './testing/comparison.ts';
+import { randomAdapter, randomModel } from './testing/random-model.ts';
+import { filesOf, fixtureFolder, folderOf, jsonIn, withKeys } from './testing/folders.ts';
+import { exportedWithFile, readTrainedWith } from '../runs/folder/trained-with.ts';
+import { resolveAskConfig } from '../runs/generate.ts';
+import { exportFiles } from '../runs/export/export.ts';
+import { TextGenerator } from './generator.ts';
+import type { OpenedModel } from '../runs/open-model.ts';
+
+const config = resolveAskConfig([{ source: '--set', values: { load_in_4bit: true } }]);
+
+it('a model with no adapter can be asked in 4 bits', () => {
+  expect(config.load_in_4bit).toBe(true);
+});
+
+it.each([
+  ['adapter', true],
+  ['merged', false],
+] as const)('the %s export of a 4-bit run opens in 4 bits: %s', async (format, expected) => {
+  const files = filesOf(await folderOf([exportedWithFile({ config }, format)]));
+  expect((await readTrainedWith(files))?.config.load_in_4bit).toBe(expected);
+});
+
+it('the merge of a 4-bit run scores as the run did, and the unrounded base does not', async () => {
+  // The MLP's second matrix cannot be rounded, and only one of the others is adapted.
+  const folder = withKeys(fixtureFolder('llama/model'), 'config.json', { hidden_size: 32, intermediate_size: 40 });
+  const { weights, tensors } = randomModel(jsonIn(folder, 'config.json'), new Random(1));
+  const stored = await folderOf([safetensorsFile('model.safetensors', tensors)]);
+  const base = { ...(await openModel(filesOf({ ...folder, ...stored }))), weights };
+  const adapter = randomAdapter(
+    weights,
+    { rank: 2, alpha: 4, rankStabilised: false, targets: ['v_proj'] },
+    new Random(2),
+  );
+  const trained = { name: 'run', base, adapter, trainedWith: { config }, notices: [] };
+
+  async function scores(model: OpenedModel, inFourBits: boolean): Promise<ArrayLike<number>[]> {
+    const generator = await TextGenerator.create(await testGpu(), model, {
+      sequenceLength: 16,
+      rollouts: 1,
+      inFourBits,
+    });
+    const scored = await generator.logprobs([{ promptIds: [5, 9, 14], completionIds: [3, 20, 7, 11] }], {
+      temperature: 1,
+    });
+    generator.dispose();
+    return scored.map(({ logprobs }) => logprobs);
+  }
+
+  const files = await exportFiles(trained, 'merged', async () => requestGpu(await openDawn()));
+  const merged = { name: 'merged', base: await openModel(filesOf(await folderOf(files))), notices: [] };
+  const expected = await scores(trained, true);
+  expect(largestDifference(await scores(merged, false), expected)).toBeLessThan(1e-4);
+  expect(largestDifference(await scores(trained, false), expected)).toBeGreaterThan(1e-2);
+});

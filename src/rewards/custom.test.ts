@@ -1,0 +1,85 @@
+import { describe, expect, it } from 'vitest';
+import type { TrainConfig } from '../config/keys.ts';
+import { datasetOf } from '../data/dataset.ts';
+import type { Tokenizer } from '../model/types.ts';
+import { createSandbox } from './sandbox/sandbox.ts';
+import type { StartReward } from './sandbox/types.ts';
+import { CHARACTERS, configWith, groupOf, pairsText } from '../tasks/tagged/testing.ts';
+import { createMethod, exampleRollouts } from '../methods/registry.ts';
+
+const rows = [
+  { problem: 'What swims?', answers: ['Otter'] },
+  { problem: 'What flies?', answers: ['Wren', 'Bat', 'Moth'] },
+];
+const train = datasetOf('rows.jsonl', rows);
+const inputs = { data: { train, heldOut: train }, tokenizer: CHARACTERS as Tokenizer };
+const position = { step: 1, totalSteps: 10 };
+
+const startReward: StartReward = async (name, code) => {
+  const call = await createSandbox(name, code);
+  return (input) => Promise.resolve().then(() => call(input));
+};
+
+function withReward(code: string): TrainConfig {
+  return configWith({ reward_funcs: ['format', 'mine'], reward_weights: [1, 0.5], custom_rewards: { mine: code } });
+}
+
+const right = pairsText(['Eel', 0.2], ['Otter', 0.6], ['Cod', 0.1]);
+const groups = [groupOf(rows[0], [right, 'no tags'])];
+
+describe("a user's reward", () => {
+  it('is weighted, logged and counted in the held-out reward', async () => {
+    const code = 'const reward = ({ candidates }) => candidates.find(({ correct }) => correct)?.confidence ?? -1;';
+    const method = await createMethod(withReward(code), { ...inputs, startReward });
+    const { scores, metrics } = await method.score(groups, position);
+    expect(scores[0]).toMatchObject([
+      { reward: Math.fround(1.3), rewards: { format: 1, mine: 0.6 } },
+      { reward: -0.5, rewards: { format: 0, mine: -1 } },
+    ]);
+    expect(metrics['rewards/mine/mean']).toBeCloseTo(-0.2);
+    expect((await method.evaluate(groups)).metrics.reward).toBeCloseTo(0.4);
+  });
+
+  it('is left out of the sum and the mean where it returns null', async () => {
+    const config = withReward('const reward = ({ valid }) => (valid ? 4 : null);');
+    const { scores, metrics } = await (await createMethod(config, { ...inputs, startReward })).score(groups, position);
+    expect(scores[0].map(({ reward }) => reward)).toEqual([3, 0]);
+    expect(metrics['rewards/mine/mean']).toBe(4);
+  });
+
+  it('is refused before training if it cannot cope with a malformed reply', async () => {
+    const config = withReward('function reward({ candidates }) {\n  return candidates[0].confidence ?? 0;\n}');
+    await expect(createMethod(config, { ...inputs, startReward })).rejects.toThrow(
+      /Reward mine, line 2: TypeError[^]*The completion was/,
+    );
+  });
+
+  it('never runs where nobody can agree to it', async () => {
+    await expect(createMethod(withReward('const reward = () => 1;'), inputs)).rejects.toThrow('not been allowed');
+  });
+
+  it('is not even asked about unless reward_funcs lists it', async () => {
+    const method = await createMethod(configWith({ custom_rewards: { mine: 'throw 1' } }), inputs);
+    expect(Object.keys((await method.score(groups, position)).scores[0][0].rewards)).not.toContain('mine');
+  });
+
+  it.each([
+    [{ custom_rewards: { brier: 'x.js' } }, /names a built-in reward/],
+    [{ custom_rewards: { 'My Reward': 'x.js' } }, /custom_rewards/],
+    [{ reward_funcs: ['format', 'mine'] }, /entry 2 of reward_funcs/],
+  ])('is refused in a config that names it badly (%#)', (values, message) => {
+    expect(() => configWith(values)).toThrow(message);
+  });
+});
+
+it('has examples to be tried on that are what their labels say', async () => {
+  const examples = await exampleRollouts(configWith(), train);
+  expect(
+    examples.map(({ label, input }) => [label, input.valid, input.candidates.some(({ correct }) => correct)]),
+  ).toEqual([
+    ['Right', true, true],
+    ['Wrong', true, false],
+    ['Cut off', false, expect.any(Boolean)],
+    ['Empty', false, false],
+  ]);
+});

@@ -1,0 +1,248 @@
+/** Turns layers of raw values (a preset, a file, overrides) into one checked config. */
+import { distance } from 'fastest-levenshtein';
+import { InputError } from '../../base/errors.ts';
+import { conflictsOf } from '../../config/conflicts.ts';
+import { isMapping } from '../../eval/eval-json.ts';
+import { FIXED_KEYS, IGNORED_KEYS, loadingFaults } from '../../config/foreign-keys.ts';
+import { METHOD_RULES } from '../../config/methods.ts';
+import { CONFIG_KEYS, configKeys, configSchema, isConfigKey, type TrainConfig } from '../../config/keys.ts';
+import { methodOfKey, whyUnread } from '../../config/unread-keys.ts';
+import { isTableRun } from '../../methods/verifiable-rl/studio/config.ts';
+
+export interface ConfigLayer {
+  /** What messages call it: a file's name, a preset or a flag. */
+  readonly source: string;
+  readonly values: unknown;
+  /** The line of each key, when it came from a file. */
+  readonly lines?: ReadonlyMap<string, number>;
+  /** Someone wrote these keys, as YAML or as a flag. A preset or a form may hold keys that its method has no use for. */
+  readonly isWritten?: boolean;
+}
+
+export interface ResolvedConfig {
+  readonly config: TrainConfig;
+  /** One sentence for each group of keys that was ignored. */
+  readonly notices: string[];
+}
+
+interface Setting {
+  readonly value: unknown;
+  readonly source: string;
+  /** The source, and the line if it has lines. */
+  readonly place: string;
+  /** Undefined unless the layer `isWritten`. */
+  readonly writer?: 'person' | 'run';
+}
+
+/** In the order in which they were last set. */
+type Settings = ReadonlyMap<string, Setting>;
+
+const LONGEST_QUOTE = 60;
+const MOST_FAULTS = 20;
+/** A run's config.yaml spells out every key of every method, which is more than anyone writes. */
+const KEYS_OF_A_RUN = 80;
+
+/** Rules about the second key also read the first, and so cannot be judged while it is at fault. */
+const ALSO_READ = [
+  ['custom_rewards', 'reward_funcs'],
+  ['steps_per_generation', 'num_generations'],
+  ['generation_batch_size', 'num_generations'],
+];
+
+export interface UnreadKey {
+  readonly reason: string;
+  /** Undefined in a run's own config, which has to load whatever it holds. */
+  readonly fault?: string;
+}
+
+/** Later layers win. Throws one InputError with a line for each fault. */
+export function resolveConfig(layers: readonly ConfigLayer[], { checkConflicts = true } = {}): ResolvedConfig {
+  const settings = merge(layers);
+  const faulty = [...settings].flatMap(([key, { value, place }]) =>
+    faultsOf(key, value).map((fault) => ({ key, fault: `${place}: ${fault}` })),
+  );
+  const config = soundConfig(settings);
+
+  // A rule is judged only if the keys that it reads hold what was meant.
+  const doubted = new Set(faulty.map(({ key }) => (!isConfigKey(key) && isLikelySlip(key) ? nearestKey(key) : key)));
+  for (const [read, key] of ALSO_READ) if (doubted.has(read)) doubted.add(key);
+  const isJudged = checkConflicts && !doubted.has('method');
+  const unread = isJudged ? unreadAmong(settings, config) : new Map<string, UnreadKey>();
+  const refused = [...unread].flatMap(([key, { fault }]) => (fault ? { keys: [key], message: fault } : []));
+  const conflicts = (isJudged ? conflictsOf(config) : []).filter(({ keys }) =>
+    keys.every((key) => !doubted.has(key) && !unread.get(key)?.fault),
+  );
+  refuse([
+    ...faulty.map(({ fault }) => fault),
+    ...[...refused, ...conflicts].map(({ keys, message }) => {
+      const last = [...settings].findLast(([key]) => keys.includes(key));
+      return last ? `${last[1].place}: ${message}` : message;
+    }),
+  ]);
+  return { config, notices: [...noticesOf(settings, unread), ...paperNotice(settings)] };
+}
+
+function configOf(given: Readonly<Record<string, unknown>>): TrainConfig {
+  const { defaults } = METHOD_RULES[configKeys.method.parse(given.method)];
+  return configSchema.parse({ ...defaults?.(given), ...given });
+}
+
+/** A key whose value is at fault takes its default. */
+function soundConfig(settings: Settings): TrainConfig {
+  const sound = [...settings].filter(([key, { value }]) => isConfigKey(key) && faultsOf(key, value).length === 0);
+  return configOf(Object.fromEntries(sound.map(([key, { value }]) => [key, value])));
+}
+
+function unreadAmong(settings: Settings, config: TrainConfig): Map<string, UnreadKey> {
+  const unread = new Map<string, UnreadKey>();
+  let blank: TrainConfig | undefined;
+  for (const [key, { writer }] of settings) {
+    if (writer === undefined || !isConfigKey(key)) continue;
+    const why = whyUnread(config, key);
+    if (!why) continue;
+    blank ??= configOf({ method: config.method });
+    const isDefault = JSON.stringify(config[key]) === JSON.stringify(blank[key]);
+    if (writer === 'run' ? isDefault : isDefault && !why.isReplaced) continue;
+    const fault = `${key} would have no effect: ${why.reason}. ${why.advice}`;
+    unread.set(key, { reason: why.reason, ...(writer === 'person' && { fault }) });
+  }
+  return unread;
+}
+
+/** The keys of one layer that `config`, or else the layer's own, does not read. */
+export function unreadKeys(layer: ConfigLayer, config?: TrainConfig): Map<string, UnreadKey> {
+  const settings = merge([layer]);
+  const isInDoubt = settings.has('method') && faultsOf('method', settings.get('method')?.value).length > 0;
+  return isInDoubt ? new Map<string, UnreadKey>() : unreadAmong(settings, config ?? soundConfig(settings));
+}
+
+/** Scoring needs neither a model nor a data set, so `resolveConfig` lets them be absent. Training calls this too. */
+export function checkTrainable(config: TrainConfig, source = 'The config'): void {
+  const needed = [
+    ['model_name_or_path', 'a Hub id, a folder or "starter"'],
+    ['dataset_name', 'a file, a folder of splits or "starter"'],
+  ] as const;
+  refuse(
+    needed
+      .filter(([key]) => config[key].trim() === '' && !(key === 'model_name_or_path' && isTableRun(config)))
+      .map(([key, kinds]) => `${source} has no ${key}. Training needs one: ${kinds}.`),
+  );
+}
+
+function refuse(faults: readonly string[]): void {
+  const more = faults.length > MOST_FAULTS ? [`... and ${faults.length - MOST_FAULTS} more.`] : [];
+  if (faults.length > 0) throw new InputError([...faults.slice(0, MOST_FAULTS), ...more].join('\n'));
+}
+
+function merge(layers: readonly ConfigLayer[]): Settings {
+  const settings = new Map<string, Setting>();
+  for (const { source, values, lines, isWritten } of layers) {
+    if (!isMapping(values)) {
+      throw new InputError(`${source}: a config is a mapping of keys to values, not ${quote(values)}.`);
+    }
+    const isOfRun = Object.keys(values).filter(isConfigKey).length >= KEYS_OF_A_RUN;
+    const set = (key: string, value: unknown, line: number | undefined): void => {
+      if (value === undefined) return;
+      const place = line === undefined ? source : `${source}, line ${line}`;
+      settings.delete(key);
+      settings.set(key, { value, source, place, ...(isWritten && { writer: isOfRun ? 'run' : 'person' }) });
+    };
+    for (const [key, value] of Object.entries(values)) set(key, value, lines?.get(key));
+    // As in TRL, it wins over a model_revision beside it.
+    set('model_revision', revisionIn(values.model_init_kwargs), lines?.get('model_init_kwargs'));
+  }
+  return settings;
+}
+
+function revisionIn(kwargs: unknown): unknown {
+  return (isMapping(kwargs) ? kwargs.revision : undefined) ?? undefined;
+}
+
+/** What is wrong with one setting, whatever the others are. */
+export function faultsOf(key: string, value: unknown): string[] {
+  if (key === 'model_init_kwargs') return loadingFaults(value);
+  if (IGNORED_KEYS.has(key)) return [];
+
+  const fixed = FIXED_KEYS.get(key);
+  if (fixed) {
+    if (fixed.accepts(value)) return [];
+    return [`${key} cannot be ${quote(value)}: ${fixed.reason}. Remove the key or set it to ${fixed.only}.`];
+  }
+
+  if (!isConfigKey(key)) return [`unknown key ${quote(key)}. The nearest is ${nearestKey(key)}.`];
+
+  const isPath = /(dataset_name|name_or_path|_from|_file|_slots|_principles)$/.test(key) && typeof value === 'string';
+  if (isPath && value.includes('\0')) return [`${key} has a NUL character in it: ${quote(value)}.`];
+
+  return (configKeys[key].safeParse(value).error?.issues ?? []).map(({ path: [index], message }) =>
+    Array.isArray(value) && typeof index === 'number'
+      ? `entry ${index + 1} of ${key} must be ${message}, not ${quote(value[index])}.`
+      : // An address that is refused may have a password in it.
+        `${key} must be ${message}${key.endsWith('_url') ? '' : `, not ${quote(value)}`}.`,
+  );
+}
+
+/** What people who come from other trainers write, where spelling alone would point elsewhere. */
+const SYNONYMS: ReadonlyMap<string, string> = new Map([
+  ['model', 'model_name_or_path'],
+  ['model_name', 'model_name_or_path'],
+  ['dataset', 'dataset_name'],
+  ['dataset_prompt_column', 'dataset_problem_column'],
+  ['lr', 'learning_rate'],
+  ['batch_size', 'per_device_train_batch_size'],
+  ['epochs', 'num_train_epochs'],
+  ['steps', 'max_steps'],
+  ['max_tokens', 'max_completion_length'],
+  ['max_new_tokens', 'max_completion_length'],
+  ['evaluation_strategy', 'eval_strategy'],
+  ['kl_coef', 'beta'],
+  ['k', 'num_candidates'],
+]);
+
+export function nearestKey(key: string): string {
+  const typed = key.slice(0, LONGEST_QUOTE).toLowerCase();
+  // A method's own key is offered only for what was surely meant as one.
+  const mayBeMeant = (name: string): boolean =>
+    [undefined, methodOfKey(typed)].includes(methodOfKey(name)) ||
+    distance(typed, name) <= 2 ||
+    name === `vrl_${typed}`;
+  const names = [...CONFIG_KEYS.filter(mayBeMeant), ...FIXED_KEYS.keys(), ...IGNORED_KEYS.keys()];
+  return (
+    SYNONYMS.get(typed) ?? names.reduce((best, name) => (distance(typed, name) < distance(typed, best) ? name : best))
+  );
+}
+
+/** Whether the nearest key is near enough to be offered in its place. */
+export function isLikelySlip(key: string): boolean {
+  const typed = key.slice(0, LONGEST_QUOTE).toLowerCase();
+  return SYNONYMS.has(typed) || distance(typed, nearestKey(key)) <= typed.length / 3;
+}
+
+function quote(value: unknown): string {
+  if (value === null || value === undefined) return 'empty';
+  const written = typeof value === 'number' ? String(value) : JSON.stringify(value);
+  return written.length > LONGEST_QUOTE ? `${written.slice(0, LONGEST_QUOTE)}...` : written;
+}
+
+/** Undefined for a key that counts. */
+export function whyIgnored(key: string, value: unknown): string | undefined {
+  return key === 'model_init_kwargs' && revisionIn(value) !== undefined ? undefined : IGNORED_KEYS.get(key);
+}
+
+/** The configs that come with the multi-answer paper's code are those that name one of its prompts. */
+function paperNotice(settings: Settings): string[] {
+  const prompt = settings.get('sys_prompt_name');
+  if (!prompt?.value || prompt.writer !== 'person' || settings.has('strict_scoring')) return [];
+  return [`${prompt.source}: to score as the paper's code does, loopholes included, set strict_scoring to false.`];
+}
+
+function noticesOf(settings: Settings, unread: ReadonlyMap<string, UnreadKey>): string[] {
+  const groups = new Map<string, { source: string; reason: string; keys: string[] }>();
+  for (const [key, { source, value }] of settings) {
+    const reason = whyIgnored(key, value) ?? unread.get(key)?.reason;
+    if (reason === undefined) continue;
+    const id = `${source}\n${reason}`;
+    groups.set(id, { source, reason, keys: [...(groups.get(id)?.keys ?? []), key] });
+  }
+  return [...groups.values()].map(({ source, reason, keys }) => `${source}: ignoring ${keys.join(', ')} (${reason}).`);
+}

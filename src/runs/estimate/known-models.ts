@@ -1,0 +1,64 @@
+/** The published dimensions and sizes of well-known Hub models, so that they can be judged with no request. */
+import { parseArchitecture } from '../../model/architecture.ts';
+import type { Architecture } from '../../model/types.ts';
+import { VISION_TYPE } from '../../model/vision/config.ts';
+
+export const SMOLLM2_135M = 'HuggingFaceTB/SmolLM2-135M-Instruct';
+export const SMOLLM2_360M = 'HuggingFaceTB/SmolLM2-360M-Instruct';
+export const SMOLVLM_256M = 'HuggingFaceTB/SmolVLM-256M-Instruct';
+
+const SMOLLM2 = { model_type: 'llama', vocab_size: 49_152, max_position_embeddings: 8192 };
+const QWEN2 = { model_type: 'qwen2', vocab_size: 151_936, max_position_embeddings: 32_768 };
+const QWEN3 = { model_type: 'qwen3', vocab_size: 151_936, max_position_embeddings: 40_960 };
+const OWN_HEAD = { tie_word_embeddings: false };
+const SMOLVLM = { ...SMOLLM2, ...OWN_HEAD, vocab_size: 49_280 };
+const SIGLIP = { hidden_size: 768, num_attention_heads: 12, image_size: 512, patch_size: 16 };
+
+type Dimensions = [layers: number, width: number, mlpWidth: number, heads: number, kvHeads: number];
+
+const MODELS = new Map<string, [config: object, dimensions: Dimensions, weightBytes: number]>([
+  [SMOLLM2_135M, [SMOLLM2, [30, 576, 1536, 9, 3], 269_060_552]],
+  [SMOLLM2_360M, [SMOLLM2, [32, 960, 2560, 15, 5], 723_674_912]],
+  [SMOLVLM_256M, [SMOLVLM, [30, 576, 1536, 9, 3], 513_028_808]],
+  ['Qwen/Qwen2.5-0.5B-Instruct', [QWEN2, [24, 896, 4864, 14, 2], 988_097_824]],
+  ['Qwen/Qwen2.5-1.5B-Instruct', [QWEN2, [28, 1536, 8960, 12, 2], 3_087_467_144]],
+  [
+    'Qwen/Qwen2.5-7B-Instruct',
+    [{ ...QWEN2, ...OWN_HEAD, vocab_size: 152_064 }, [28, 3584, 18_944, 28, 4], 15_231_233_024],
+  ],
+  ['Qwen/Qwen3-0.6B', [QWEN3, [28, 1024, 3072, 16, 8], 1_503_300_328]],
+  ['Qwen/Qwen3-1.7B', [QWEN3, [28, 2048, 6144, 16, 8], 4_063_479_808]],
+  ['Qwen/Qwen3-4B', [QWEN3, [36, 2560, 9728, 32, 8], 8_044_936_192]],
+  ['Qwen/Qwen3-8B', [{ ...QWEN3, ...OWN_HEAD }, [36, 4096, 12_288, 32, 8], 16_381_470_720]],
+]);
+
+export const KNOWN_MODELS: readonly string[] = [...MODELS.keys()];
+
+export interface KnownModel {
+  /** Right in its sizes only: never run it. */
+  readonly architecture: Architecture;
+  readonly weightBytes: number;
+}
+
+export function knownModel(id: string): KnownModel | undefined {
+  const entry = MODELS.get(KNOWN_MODELS.find((name) => name.toLowerCase() === id.trim().toLowerCase()) ?? '');
+  if (!entry) return undefined;
+  const [family, [layers, width, mlpWidth, heads, kvHeads], weightBytes] = entry;
+  const config = {
+    tie_word_embeddings: true,
+    ...family,
+    num_hidden_layers: layers,
+    hidden_size: width,
+    intermediate_size: mlpWidth,
+    num_attention_heads: heads,
+    num_key_value_heads: kvHeads,
+  };
+  const seeing = {
+    model_type: VISION_TYPE,
+    image_token_id: 49_190,
+    scale_factor: 4,
+    vision_config: SIGLIP,
+    text_config: config,
+  };
+  return { architecture: parseArchitecture(family === SMOLVLM ? seeing : config, id), weightBytes };
+}

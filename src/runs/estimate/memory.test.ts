@@ -1,0 +1,31 @@
+import { expect, it } from 'vitest';
+import { resolveModel } from '../../cli/models.ts';
+import { PRESETS } from '../../config/presets.ts';
+import { generatedSplits } from '../../tasks/starters/generated.ts';
+import { DEVICE_BYTES } from '../../gpu/device.ts';
+import { testGpu } from '../../gpu/testing.ts';
+import { createMethod } from '../../methods/registry.ts';
+import { openModel } from '../../model/pretrained.ts';
+import { Training } from '../../rl/training.ts';
+import { lengthRange, sampleRows } from './lengths.ts';
+import { planFor } from './memory.ts';
+import { configOf } from './testing.ts';
+
+it.each([{}, { use_peft: true, beta: 0.1 }, { gpu_memory_gib: 0.02 }])(
+  'the estimate before a run with %o is within 10% of what the run allocates',
+  async (changes) => {
+    const config = configOf(PRESETS.starter.values, changes);
+    const [gpu, model, data] = [
+      await testGpu(),
+      await openModel(resolveModel('starter')),
+      generatedSplits('starter', config.eval_sample_size),
+    ];
+    const { tokenizer, architecture } = model;
+    const [{ longestPrompt }] = lengthRange(config, await sampleRows(data.train), { taught: true, tokenizer });
+    const method = await createMethod(config, { data, tokenizer });
+    const training = await Training.create({ gpu, config, model, data, method });
+    const allocated = gpu.allocatedBytes + DEVICE_BYTES;
+    training.dispose();
+    expect(Math.abs(planFor(config, architecture, longestPrompt).bytes / allocated - 1)).toBeLessThan(0.1);
+  },
+);

@@ -1,0 +1,45 @@
+/** Whether a run fits its budget, by the engine's own planner, from the model's dimensions alone. */
+import { keepsReference } from '../../config/methods.ts';
+import type { TrainConfig } from '../../config/keys.ts';
+import { parameterCount } from '../../model/download-size.ts';
+import { layOut, type Layout } from '../../model/engine/layout.ts';
+import { planMemory, type Plan } from '../../model/engine/plan.ts';
+import type { Architecture } from '../../model/types.ts';
+import { memoryOptions, workloadOf } from '../../rl/set-up.ts';
+
+export interface MemoryVerdict {
+  readonly fits: boolean;
+  /** Of the smallest plan that could do the work. */
+  readonly leastBytes: number;
+  readonly budgetBytes: number;
+  readonly parameters: number;
+}
+
+/** Frozen weights are taken to be 16-bit, as nearly all on the Hub are. */
+export function layoutFor(config: TrainConfig, architecture: Architecture): Layout {
+  return layOut(architecture, () => 'bf16', memoryOptions(config));
+}
+
+/** The plan within the config's budget or, where there is none, the smallest that could do the work. */
+export function planFor(
+  config: TrainConfig,
+  architecture: Architecture,
+  promptTokens: number,
+  heldOutRows = config.eval_sample_size,
+): Plan {
+  const layout = layoutFor(config, architecture);
+  // Values, gradients, Adam's two moments, and the starting weights of a KL term or a baseline.
+  const banks = keepsReference(config) ? 5 : 4;
+  const sequenceLength = promptTokens + config.max_completion_length;
+  const workload = workloadOf(config, sequenceLength, heldOutRows);
+  const within = (budgetBytes: number): Plan =>
+    planMemory(layout, banks, workload, { budgetBytes, maxBufferBytes: Infinity });
+  return within(Math.max(config.gpu_memory_gib * 2 ** 30, within(Number.MAX_VALUE).leastBytes));
+}
+
+/** With the default prompt of one token, the verdict is the one that a run gives before it downloads weights. */
+export function memoryVerdict(config: TrainConfig, architecture: Architecture, promptTokens = 1): MemoryVerdict {
+  const { leastBytes } = planFor(config, architecture, promptTokens);
+  const budgetBytes = config.gpu_memory_gib * 2 ** 30;
+  return { fits: leastBytes <= budgetBytes, leastBytes, budgetBytes, parameters: parameterCount(architecture) };
+}

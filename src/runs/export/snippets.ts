@@ -1,0 +1,71 @@
+/** The code in a model card, which runs the weights beside it. */
+import { isStarterModel, starterFolder } from '../../base/starters.ts';
+import type { TrainConfig } from '../../config/keys.ts';
+import type { ChatMessage } from '../../model/types.ts';
+import { quoted } from './markdown.ts';
+
+/** Stands for the case in `messages`. */
+export const CASE = '\u0000case\u0000';
+
+export interface Usage {
+  readonly config: TrainConfig;
+  readonly messages: readonly ChatMessage[];
+  readonly isAdapter: boolean;
+  readonly seesImages: boolean;
+  readonly hasOwnTokenizer?: boolean;
+}
+
+function expression(content: string): string {
+  const terms = content.split(CASE).flatMap((part, index) => [index > 0 && 'case', part !== '' && quoted(part)]);
+  return terms.filter(Boolean).join(' + ') || '""';
+}
+
+function baseLine({ model_name_or_path: name }: TrainConfig): string {
+  return isStarterModel(name)
+    ? `base = ${quoted(`public/${starterFolder(name)}`)}  # This is in Rollout Studio's own folder.`
+    : `base = ${quoted(name)}`;
+}
+
+export function pythonSnippet({ config, messages, isAdapter, seesImages, hasOwnTokenizer }: Usage): string {
+  const [loader, reader] = seesImages
+    ? ['AutoModelForImageTextToText', 'AutoProcessor']
+    : ['AutoModelForCausalLM', 'PreTrainedTokenizerFast'];
+  const revision = isAdapter && config.model_revision !== 'main' ? `, revision=${quoted(config.model_revision)}` : '';
+  const source = isAdapter ? `base${revision}` : 'folder';
+  const contentOf = ({ role, content }: ChatMessage): string =>
+    seesImages
+      ? `[${role === 'user' ? '{"type": "image", "path": image}, ' : ''}{"type": "text", "text": ${expression(content)}}]`
+      : expression(content);
+  const sampling = [
+    `max_new_tokens=${config.max_completion_length}`,
+    'do_sample=True',
+    `temperature=${config.temperature.toPrecision(3)}`,
+    `top_k=${config.top_k ?? 0}`,
+    `top_p=${config.top_p}`,
+    `repetition_penalty=${config.repetition_penalty.toPrecision(3)}`,
+    ...(config.min_p ? [`min_p=${config.min_p}`] : []),
+  ];
+  const lines = [
+    isAdapter && 'from peft import PeftModel',
+    `from transformers import ${loader}, ${reader}`,
+    '',
+    'folder = "."',
+    isAdapter && baseLine(config),
+    'case = "Write your case here."',
+    seesImages && 'image = "image.png"',
+    '',
+    `tokenizer = ${reader}.from_pretrained(${hasOwnTokenizer && !seesImages ? 'folder' : source}${seesImages ? ', do_image_splitting=False' : ''})`,
+    seesImages && 'tokenizer.chat_template = tokenizer.chat_template or tokenizer.tokenizer.chat_template',
+    `model = ${loader}.from_pretrained(${source}, dtype="float32")`,
+    isAdapter && 'model = PeftModel.from_pretrained(model, folder)',
+    'messages = [',
+    ...messages.map((message) => `    {"role": "${message.role}", "content": ${contentOf(message)}},`),
+    ']',
+    'inputs = tokenizer.apply_chat_template(',
+    '    messages, add_generation_prompt=True, tokenize=True, return_dict=True, return_tensors="pt"',
+    ')',
+    `ids = model.generate(**inputs, ${sampling.join(', ')})`,
+    'print(tokenizer.decode(ids[0, inputs["input_ids"].shape[1] :], skip_special_tokens=True))',
+  ];
+  return lines.filter((line) => line !== false).join('\n');
+}

@@ -1,0 +1,103 @@
+import { existsSync } from 'node:fs';
+import { parquetReadObjects } from 'hyparquet';
+import { expect, it } from 'vitest';
+import { bytesOfFiles } from '../../methods/verifiable-rl/index.ts';
+import { resolveModel } from '../../cli/models.ts';
+import { overrides, Workspace } from '../../cli/testing.ts';
+import { clusterConfig, clusterObstacle, staysBehind } from './trl-compatibility.ts';
+import { PRESETS, type PresetName } from '../../config/presets.ts';
+import { resolveConfig } from '../config/resolve.ts';
+import { datasetOf } from '../../data/dataset.ts';
+import { openNamedModel } from '../open-model.ts';
+import { clusterFiles } from './trl.ts';
+import { modelCard } from './model-card.ts';
+
+const workspace = new Workspace();
+const configOf = (preset: PresetName, values = {}) =>
+  resolveConfig([PRESETS[preset].values, values].map((each) => ({ source: 'test', values: each }))).config;
+
+it('names what cannot travel, and leaves it out of the config', () => {
+  const rewards = { reward_funcs: ['mine', 'format', 'entropy', 'brier'], reward_weights: [1, 2, 3, 4] };
+  const config = configOf('smollm2', { ...rewards, custom_rewards: { mine: '() => 1' } });
+  expect(staysBehind(config).join('\n')).toMatch(/The grammar.*reward entropy.*reward mine/s);
+  expect(clusterConfig(config)).toMatchObject({
+    reward_funcs: ['format', 'brier'],
+    reward_weights: [2, 4],
+    custom_rewards: {},
+  });
+  expect(clusterObstacle(config)).toBeUndefined();
+  expect(clusterObstacle({ ...config, reward_funcs: ['mine'] })).toMatch(/None of its rewards/);
+  for (const preset of ['starter-evo-pi', 'verifiable-rl', 'rosa-parity'] as const)
+    expect(clusterObstacle(configOf(preset)), preset).toBeDefined();
+});
+
+it('writes each row with its prompt and its targets, even where no warm-up can be built', async () => {
+  const clusters = [{ answers: ['Flu', 'Grippe'], weight: 3 }];
+  const train = datasetOf('rows', [{ problem: 'Fever, "é"', answers: ['Flu', 'Grippe'], clusters }]);
+  const config = configOf('starter', { method: 'rosa', rosa_rewards: 'answers' });
+  const model = await openNamedModel('starter', resolveModel);
+  const data = { train, heldOut: datasetOf('none', []) };
+  const files = await bytesOfFiles(await clusterFiles({ config, model, data, program: [] }));
+  expect(files).not.toHaveProperty(['data/test.parquet']);
+  expect(await parquetReadObjects({ file: files['data/train.parquet'].slice().buffer })).toEqual([
+    {
+      ...{
+        problem: 'Fever, "é"',
+        answers: ['Flu', 'Grippe'],
+        aliases: false,
+        source: '',
+        warm_up: '',
+        targets: clusters,
+      },
+      prompt: [
+        { role: 'system', content: 'Diagnose the case. Give your top 3, with confidences.' },
+        { role: 'user', content: '\n\nPROBLEM: Fever, "é"\n\n' },
+      ],
+    },
+  ]);
+});
+
+it("keeps a user's prompt as text in the model card", async () => {
+  const system = 'Say ```\n"); import os # \\';
+  const trainedWith = { config: configOf('starter', { system_prompt: system }) };
+  const files = await bytesOfFiles([modelCard({ trainedWith, format: 'merged', seesImages: false })]);
+  const card = new TextDecoder().decode(files['README.md']);
+  expect(card).toContain(`\n\`\`\`\`text\n${system}\n\`\`\`\`\n`);
+  const [, literal] = /^ {4}\{"role": "system", "content": (.*)\},$/m.exec(card)!;
+  expect(JSON.parse(literal)).toBe(system);
+});
+
+it("exports from the command line, and spares the user's own README", async () => {
+  await workspace.succeeds([
+    'train',
+    '--preset',
+    'starter',
+    ...overrides({ max_steps: 0, eval_sample_size: 0 }),
+    '--output',
+    'run',
+  ]);
+  const to = (format: string, output: string): string[] => [
+    'export',
+    '--run',
+    'run',
+    '--format',
+    format,
+    '--output',
+    output,
+  ];
+  expect((await workspace.succeeds(to('trl', 'cluster'))).stderr).toContain('These stay behind');
+  for (const path of [
+    'train.py',
+    'studio/rosa.py',
+    'weights/README.md',
+    'base/model.safetensors',
+    'data/train.parquet',
+  ])
+    expect(existsSync(workspace.path(`cluster/${path}`)), path).toBe(true);
+
+  workspace.write('mine/README.md', 'Mine');
+  await workspace.refuses(to('trl', 'mine'), /already has README\.md/);
+  await workspace.succeeds(to('adapter', 'mine'));
+  expect(workspace.text('mine/README.md')).toBe('Mine');
+  expect(workspace.text('mine/MODEL_CARD.md')).toContain('Give your top 3');
+});

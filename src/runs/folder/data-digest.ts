@@ -1,0 +1,48 @@
+import { sha256 } from '@noble/hashes/sha2.js';
+import { bytesToHex, utf8ToBytes } from '@noble/hashes/utils.js';
+import { scan, type Splits } from '../../data/dataset.ts';
+import { DATA_RULES, type DataRules } from '../../data/rules.ts';
+import { recordCases } from '../../data/same-case.ts';
+
+/** What weights keep of their training data, so that an evaluation knows those rows under any name. */
+export interface DataRecord {
+  readonly data_rules: DataRules;
+  /** An export has none. */
+  readonly case_hashes?: string;
+}
+
+const records = new WeakMap<Splits, DataRecord>();
+
+/** Reads the rows once, however many checkpoints ask. */
+export async function dataRecord(data: Splits & { readonly rules?: DataRules }): Promise<DataRecord> {
+  const record = records.get(data) ?? {
+    data_rules: data.rules ?? DATA_RULES,
+    case_hashes: await recordCases(data.train),
+  };
+  records.set(data, record);
+  return record;
+}
+
+/** Tells a resumed run whether its rows are the ones that it started on. WebCrypto cannot hash a stream. */
+export async function dataDigest({ train, heldOut }: Splits): Promise<string> {
+  const hash = sha256.create();
+  for (const dataset of [train, heldOut]) {
+    hash.update(utf8ToBytes(`${dataset.size}\n`));
+    for await (const { problem, answers, source, isWritingPrompt, completion, aliases, clusters, images } of scan(
+      dataset,
+    )) {
+      const fields = [
+        problem,
+        answers,
+        source,
+        isWritingPrompt,
+        completion,
+        ...(aliases ? ['aliases'] : []),
+        ...(clusters ?? []),
+        ...(images ?? []),
+      ];
+      hash.update(utf8ToBytes(JSON.stringify(fields)));
+    }
+  }
+  return bytesToHex(hash.digest());
+}

@@ -1,0 +1,76 @@
+/** Which checkpoints a run keeps. */
+import { z } from 'zod';
+import type { OutputFile } from '../../base/bytes.ts';
+import { InputError } from '../../base/errors.ts';
+import type { TrainConfig } from '../../config/keys.ts';
+import type { ModelFiles } from '../../model/types.ts';
+import { NewerFormatError, readVersioned, versionedFile } from './versioned.ts';
+
+const NOTE_FILE = 'retention.json';
+const NOTE_VERSION = 1;
+
+const noteSchema = z.object({
+  /** Written only in case of an interruption, or for being the best so far. It goes once it is neither. */
+  temporary: z.boolean(),
+  /** The value of `metric_for_best_model`, if the step was scored on held-out cases. */
+  score: z.number().optional(),
+});
+
+export type SavedCheckpoint = Readonly<z.output<typeof noteSchema> & { step: number }>;
+
+type BestKeys = Pick<TrainConfig, 'metric_for_best_model' | 'greater_is_better'>;
+
+/** It lies in the checkpoint's folder, so that the two appear together. */
+export function retentionFile({ temporary, score }: SavedCheckpoint): OutputFile {
+  return versionedFile(NOTE_FILE, NOTE_VERSION, { temporary, score });
+}
+
+export async function readRetention(files: ModelFiles, step: number): Promise<SavedCheckpoint> {
+  const source = await files.open(NOTE_FILE);
+  if (!source) return { step, temporary: false };
+  try {
+    return { step, ...(await readVersioned(source, NOTE_VERSION, noteSchema)) };
+  } catch (error) {
+    if (!(error instanceof InputError) || error instanceof NewerFormatError) throw error;
+    throw new InputError(`${error.message}. Delete this file: it only says whether the checkpoint may be dropped.`);
+  }
+}
+
+/** As in transformers, the `eval_` may be left out. */
+export function namedMetric({ metric_for_best_model: name }: BestKeys): string {
+  return `eval_${(name ?? 'reward').replace(/^eval_/, '')}`;
+}
+
+/** Configs for transformers name the loss, which held-out rollouts do not have. */
+export function bestMetric(config: BestKeys): string {
+  return namedMetric(config).replace(/^eval_loss$/, 'eval_reward');
+}
+
+function isGreaterBetter(config: BestKeys): boolean {
+  const name = namedMetric(config);
+  return name === 'eval_loss' || (config.greater_is_better ?? !/_(brier|ece|mce|nll)$/.test(name));
+}
+
+/** Of equals, the earliest. */
+export function bestOf<Checkpoint extends SavedCheckpoint>(
+  checkpoints: readonly Checkpoint[],
+  config: BestKeys,
+): Checkpoint | undefined {
+  const sign = isGreaterBetter(config) ? 1 : -1;
+  let best: Checkpoint | undefined;
+  for (const checkpoint of checkpoints) {
+    if (checkpoint.score === undefined) continue;
+    if (best?.score === undefined || sign * checkpoint.score > sign * best.score) best = checkpoint;
+  }
+  return best;
+}
+
+/** Those of `checkpoints`, oldest first, that can go. The newest and the best never do. */
+export function surplusOf(
+  checkpoints: readonly SavedCheckpoint[],
+  config: BestKeys & Pick<TrainConfig, 'save_total_limit'>,
+): SavedCheckpoint[] {
+  const lasting = checkpoints.filter(({ temporary }) => !temporary).slice(-(config.save_total_limit ?? Infinity));
+  const kept = new Set([...lasting, checkpoints.at(-1), bestOf(checkpoints, config)]);
+  return checkpoints.filter((checkpoint) => !kept.has(checkpoint));
+}

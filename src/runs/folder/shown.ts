@@ -1,0 +1,75 @@
+/** A step's rollouts, as they are stored and shown. Plain data that survives JSON, which turns NaN into null. */
+import type { Describe, Description } from '../../methods/description.ts';
+import type { Tokenizer } from '../../model/types.ts';
+import type { ScoredGroup, ScoredRollout } from '../../rl/events.ts';
+import type { ProbedPiece } from '../../rl/method.ts';
+import { tokenLengths } from '../../model/token-lengths.ts';
+
+export interface Tokens {
+  /** How much of the text each token completes: 0 for a stop token, and for one that ends inside a character. */
+  readonly lengths: readonly number[];
+  /** To four figures. Null for a token that a grammar forced. */
+  readonly logprobs: readonly (number | null)[];
+}
+
+export interface RolloutText {
+  readonly text: string;
+  readonly truncated: boolean;
+  readonly rewards: Readonly<Record<string, number | null>>;
+  readonly reward: number | null;
+  readonly advantage: number;
+  /** Absent when the tokenizer was not at hand. */
+  readonly tokens?: Tokens;
+  readonly reading?: Description;
+  readonly probed?: readonly ProbedPiece[];
+}
+
+export interface CaseText {
+  /** Empty, as are the golds, when a log did not record them. */
+  readonly problem: string;
+  readonly answers: readonly string[];
+  /** Their ids. The images stay with their data set. */
+  readonly images?: readonly string[];
+  /** Best first. */
+  readonly rollouts: readonly RolloutText[];
+}
+
+/** What there is to read rollouts with. */
+export interface CaseReaders {
+  readonly tokenizer?: Pick<Tokenizer, 'decode' | 'opening'>;
+  readonly describe?: Describe;
+}
+
+/** A group from the loop, or one put together from the lines of `rollouts.jsonl`. */
+export interface GroupToShow {
+  readonly row: Pick<ScoredGroup['row'], 'problem' | 'answers' | 'source' | 'images'>;
+  readonly rollouts: readonly Omit<ScoredRollout, 'meanEntropy'>[];
+}
+
+function tokensOf(rollout: GroupToShow['rollouts'][number], tokenizer: Pick<Tokenizer, 'decode' | 'opening'>): Tokens {
+  const { completionIds, logprobs, allowedIds, text } = rollout;
+  // The prompt's think tag is shown with the first token.
+  const { opening = '' } = tokenizer;
+  const given =
+    opening && text.startsWith(opening) && !tokenizer.decode(completionIds).startsWith(opening) ? opening.length : 0;
+  const lengths = tokenLengths((ids) => tokenizer.decode(ids), completionIds, text.slice(given));
+  return {
+    lengths: lengths.map((length, index) => length + (index === 0 ? given : 0)),
+    logprobs: logprobs.map((value, index) => (allowedIds?.[index]?.length === 1 ? null : Number(value.toPrecision(4)))),
+  };
+}
+
+export function caseText({ row, rollouts }: GroupToShow, { tokenizer, describe }: CaseReaders): CaseText {
+  return {
+    problem: row.problem,
+    answers: row.answers,
+    ...(row.images && { images: row.images }),
+    rollouts: rollouts
+      .map((rollout) => {
+        const { text, truncated, rewards, reward, advantage, probed } = rollout;
+        const tokens = tokenizer && tokensOf(rollout, tokenizer);
+        return { text, truncated, rewards, reward, advantage, tokens, reading: describe?.(text, row), probed };
+      })
+      .sort((a, b) => b.advantage - a.advantage),
+  };
+}

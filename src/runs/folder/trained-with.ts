@@ -1,0 +1,79 @@
+/** The file beside a run's weights that lets them be used alone. PEFT and transformers pass it over. */
+import { z } from 'zod';
+import type { ByteSource, OutputFile } from '../../base/bytes.ts';
+import { InputError } from '../../base/errors.ts';
+import { resolveConfig } from '../config/resolve.ts';
+import { CONFIG_KEYS, type TrainConfig } from '../../config/keys.ts';
+import { parseConfigYaml } from '../config/yaml.ts';
+import { KNOWN_RULES } from '../../data/rules.ts';
+import { readText } from '../../model/file-contents.ts';
+import type { ModelFiles } from '../../model/types.ts';
+import type { Briefing } from '../../rl/method.ts';
+import type { DataRecord } from './data-digest.ts';
+import { BEFORE_THEIR_KEYS, CONFIG_FILE } from './logs.ts';
+import { readVersioned, versionedFile } from './versioned.ts';
+
+export const TRAINED_WITH_FILE = 'rollout_studio.json';
+
+const VERSION = 1;
+
+/** A folder from before this file existed has only its config. */
+export interface TrainedWith extends Partial<Briefing> {
+  readonly config: TrainConfig;
+  readonly step?: number;
+  readonly data?: DataRecord;
+}
+
+const schema = z.object({
+  step: z.int().nonnegative().optional(),
+  system_prompt: z.string().optional(),
+  labels: z.array(z.string()).optional(),
+  config: z.looseObject({}),
+  data: z.object({ data_rules: z.literal(KNOWN_RULES), case_hashes: z.string().optional() }).optional(),
+});
+
+export function trainedWithFile({ config, step, systemPrompt, labels, data }: TrainedWith): OutputFile {
+  return versionedFile(TRAINED_WITH_FILE, VERSION, { step, system_prompt: systemPrompt, labels, config, data });
+}
+
+/**
+ * An export is shared, and with the cases' hashes anyone could test whether a case was trained on.
+ * A merge holds the rounded base plus the update. Rounding the sum to 4 bits again would bury the update.
+ */
+export function exportedWithFile(trainedWith: TrainedWith, format: 'adapter' | 'merged'): OutputFile {
+  const config = { ...trainedWith.config, ...(format === 'merged' && { load_in_4bit: false }) };
+  const data = trainedWith.data && { data_rules: trainedWith.data.data_rules };
+  return trainedWithFile({ ...trainedWith, config, data });
+}
+
+/** Other trainers leave a config.yaml beside their weights too, and theirs is no fault. */
+async function readOlderConfig(source: ByteSource): Promise<TrainedWith | undefined> {
+  try {
+    const layer = parseConfigYaml(await readText(source), source.name);
+    return layer.lines?.has('format_pattern')
+      ? { config: resolveConfig([BEFORE_THEIR_KEYS, layer]).config }
+      : undefined;
+  } catch (error) {
+    if (error instanceof InputError) return undefined;
+    throw error;
+  }
+}
+
+/** Undefined for weights that the studio did not train. */
+export async function readTrainedWith(files: ModelFiles): Promise<TrainedWith | undefined> {
+  const source = await files.open(TRAINED_WITH_FILE);
+  if (!source) {
+    const older = await files.open(CONFIG_FILE);
+    return older && readOlderConfig(older);
+  }
+  const { step, system_prompt: systemPrompt, labels, config, data } = await readVersioned(source, VERSION, schema);
+  // A later studio may add keys for training without changing what the weights need.
+  const values = Object.fromEntries(CONFIG_KEYS.map((key) => [key, config[key]]));
+  return {
+    config: resolveConfig([BEFORE_THEIR_KEYS, { source: source.name, values }]).config,
+    step,
+    systemPrompt,
+    labels,
+    data,
+  };
+}

@@ -1,0 +1,31 @@
+import { expect, it } from 'vitest';
+import { answerOf, comparesByValue, goldIndex, normalise } from './answers.ts';
+
+function earned(answer: string, golds: string[], strict: boolean, source?: string): number {
+  const read = (text: string) => answerOf(text, comparesByValue(strict, source));
+  return goldIndex(read(answer), golds.map(read));
+}
+
+it("drops case, ASCII punctuation and whole articles under the paper's rule, and nothing else", () => {
+  expect(['The  Sea-Lion, an OTTER!', 'Vitamin A', 'ça theory', 'l’eau'].map(normalise)).toEqual([
+    'sealion otter',
+    'vitamin',
+    'ça theory',
+    'l’eau',
+  ]);
+});
+
+it("confuses 1.5 with 15 only under the paper's rule, and not on maths data", () => {
+  expect([earned('1.5', ['15'], false), earned('1.5', ['15'], false, 'MATH'), earned('1.5', ['15'], true)]).toEqual([
+    0, -1, -1,
+  ]);
+});
+
+it('credits the gold that says the same before one that says less', () => {
+  expect([earned('5 mg', ['5', '5 mg'], true), earned('5 g', ['5 mg', '5'], true)]).toEqual([1, 1]);
+});
+
+it("credits an option's letter with its text only if both are right", () => {
+  const answers = ['B. E. coli', '(B) E. coli', '**B) e coli**', 'C. E. coli', 'B. Listeria', 'B. C. E. coli'];
+  expect(answers.map((answer) => earned(answer, ['B', 'E. coli'], true))).toEqual([1, 1, 1, -1, -1, -1]);
+});

@@ -1,0 +1,41 @@
+/** The data sets that `starter` and `starter:NAME` mean. Their rows are made on demand, and are the same for every seed. */
+import type { StarterData } from '../../base/starters.ts';
+import { clinicCase } from './clinic.ts';
+import type { Dataset, GeneratedSplit, Row, Splits } from '../../data/dataset.ts';
+import { PARITY_CASES, parityCase } from './parity.ts';
+import { scanCase, scanImage } from './scans.ts';
+import { fruitCase, sumCase } from './sums.ts';
+
+interface Generator {
+  readonly size: number;
+  readonly row: (split: GeneratedSplit, index: number) => Row;
+  readonly image?: Dataset['image'];
+}
+
+const USUAL_SIZE = 4096;
+
+const GENERATORS: Readonly<Record<StarterData, Generator>> = {
+  starter: { size: USUAL_SIZE, row: clinicCase },
+  'starter:sums': {
+    size: USUAL_SIZE,
+    row: (split, index) => {
+      const { problem, answers } = sumCase(split, index);
+      return { problem, answers };
+    },
+  },
+  'starter:fruit': { size: USUAL_SIZE, row: fruitCase },
+  'starter:parity': { size: PARITY_CASES, row: parityCase },
+  'starter:scans': { size: USUAL_SIZE, row: (split, index) => scanCase(split, index).row, image: scanImage },
+};
+
+/** No more cases are held out than are trained on, so that asking for "all of them" has an end. */
+export function generatedSplits(name: StarterData, heldOutSize: number): Splits {
+  const { size, row, image } = GENERATORS[name];
+  const dataset = (split: GeneratedSplit, wanted: number): Dataset => ({
+    name: `${name} (${split})`,
+    size: Math.min(wanted, size),
+    image,
+    rows: (indices) => Promise.resolve(indices.map((index) => row(split, index))),
+  });
+  return { train: dataset('train', size), heldOut: dataset('held-out', heldOutSize) };
+}

@@ -1,0 +1,19 @@
+/** The prompts of ROSA's parity task: three numbers below 20. */
+import { Random } from '../../base/random.ts';
+import type { GeneratedSplit, Row } from '../../data/dataset.ts';
+
+export const PARITY_NUMBERS = Array.from({ length: 20 }, (_, number) => number);
+/** In each split. */
+export const PARITY_CASES = 512;
+
+const BASE = PARITY_NUMBERS.length;
+const STREAM = 0x9a7;
+let order: readonly number[] | undefined;
+
+/** No prompt comes twice. The gold names the last number's parity, for the reader: the rewards work it out. */
+export function parityCase(split: GeneratedSplit, index: number): Row {
+  order ??= new Random(STREAM).shuffled(Array.from({ length: BASE ** 3 }, (_, code) => code));
+  const code = order[split === 'train' ? index : PARITY_CASES + index];
+  const numbers = [2, 1, 0].map((place) => Math.floor(code / BASE ** place) % BASE);
+  return { problem: numbers.join(' '), answers: [numbers[2] % 2 === 0 ? 'even' : 'odd'] };
+}

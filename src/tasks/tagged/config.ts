@@ -1,0 +1,95 @@
+/** Multi-answer RL's part of the config: its names, its keys and the rules between them. */
+import { anyNumber, field, flag, fraction, integer, oneOf, optional, text, type Conflict } from '../../config/fields.ts';
+
+export const FORMAT_PATTERNS = [
+  'multi_answer',
+  'multi_answer_no_analysis',
+  'multi_answer_rlvr',
+  'rlcr_single_answer',
+  'rlvr_single_answer',
+  'ta',
+  'tac',
+  'tabc',
+  'tbac',
+] as const;
+export type FormatPattern = (typeof FORMAT_PATTERNS)[number];
+
+export const LEGACY_PATTERNS: readonly FormatPattern[] = ['ta', 'tac', 'tabc', 'tbac'];
+
+export const REWARD_NAMES = [
+  'format',
+  'accuracy',
+  'brier',
+  'uniqueness',
+  'response_constraint',
+  'combined_format_and_constraint',
+  'pass_at_1',
+  'pass_at_3',
+  'mean_confidence',
+  'confidence_one_or_zero',
+  'entropy',
+] as const;
+export type RewardName = (typeof REWARD_NAMES)[number];
+
+export const PROMPT_NAMES = [
+  'gen_medical',
+  'medical_rlcr_single_answer_no_extra_stuff_in_answer',
+  'multi_answer_rlvr_medical',
+  'multi_answer_rlvr_medical_modified1',
+  'multi_answer_short_medical',
+  'og_multi_answer_short_medical',
+  'rlcr_no_analysis_multi_answer_medical',
+  'rlcr_no_analysis_conf_less_than_1_multi_answer_medical',
+  'rlcr_no_analysis_conf_less_than_1_multi_answer_medical_reasonAboutUncertaintyInPrompt',
+  'rlcr_no_analysis_more_than_one_conf_multi_answer_medical_reasonAboutUncertaintyInPrompt',
+] as const;
+export type PromptName = (typeof PROMPT_NAMES)[number];
+
+const MOST_CANDIDATES = 100;
+
+const slotText = field('text that is not blank and has no "<" in it', (value) =>
+  typeof value === 'string' && value.trim() !== '' && !value.includes('<') ? value.trim() : undefined,
+);
+
+export const multiAnswerKeys = {
+  format_pattern: oneOf(FORMAT_PATTERNS).default('ta'),
+  num_candidates: optional(integer(1, MOST_CANDIDATES)),
+  /** Null picks the pattern's own prompt, which names no field. */
+  sys_prompt_name: optional(oneOf(PROMPT_NAMES)),
+  system_prompt: optional(text),
+
+  strict_scoring: flag.default(true),
+  more_than_one_correctness_point: flag.default(false),
+  enforce_uniqueness: optional(flag),
+  /** Null holds only the rows with one right answer to it. */
+  confidences_sum_to_less_than_1: optional(flag),
+  enable_adaptive_brier: flag.default(false),
+  adaptive_brier_weight_start: anyNumber.default(0),
+  adaptive_brier_weight_end: anyNumber.default(0.05),
+  adaptive_brier_ramp_start_step: integer(0).default(200),
+  entropy_decay_start_step: integer(0).default(200),
+  entropy_decay_final_factor: fraction.default(0),
+
+  constrained_decoding: flag.default(false),
+  answer_slot: oneOf(['free', 'labels']).default('free'),
+  sft_confidences: oneOf(['random', 'descending']).default('random'),
+  think_text: optional(slotText),
+  analysis_text: optional(slotText),
+  max_think_tokens: optional(integer(1)),
+  max_answer_tokens: integer(1).default(16),
+};
+
+export function multiAnswerConflicts(config: {
+  readonly format_pattern: FormatPattern;
+  readonly num_candidates: number | null;
+}): Conflict[] {
+  const pattern = config.format_pattern;
+  if (config.num_candidates !== null || LEGACY_PATTERNS.includes(pattern)) return [];
+  const advice = pattern.startsWith('multi') ? 'the number of answers to give' : '1';
+  return [
+    {
+      keys: ['format_pattern', 'num_candidates'],
+      message: `format_pattern ${pattern} needs num_candidates. Set it to ${advice}.`,
+    },
+  ];
+}

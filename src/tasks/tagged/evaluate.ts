@@ -1,0 +1,73 @@
+/** A run's held-out scores: the sound metrics, the mean reward, and what the charts draw. */
+import { mean, sum } from '../../base/statistics.ts';
+import type { TrainConfig } from '../../config/keys.ts';
+import { reliabilityBins } from '../metrics/calibration.ts';
+import { distinctHistogram, massByRank, tally } from '../metrics/diversity.ts';
+import { valuesOf } from '../metrics/statistic.ts';
+import type { Evaluation, Group } from '../../rl/method.ts';
+import { answersOf, candidatesOf, readCases, type Case } from './cases.ts';
+import type { AnswerMass, MultiAnswerDetail } from './detail.ts';
+import { entropyShare, scoreOf, weightsAt } from './rewards.ts';
+import { soundStatistics } from './sound-metrics.ts';
+
+const MOST_ANSWERS_SHOWN = 50;
+
+export function evaluateGroups(
+  config: TrainConfig,
+  groups: readonly Group[],
+  vocabularySize: number,
+): Evaluation<MultiAnswerDetail> {
+  const cases = readCases(
+    config,
+    groups.map(({ row, rollouts }) => ({
+      row,
+      outputs: rollouts.map(({ text, completionIds }) => ({ text, tokens: completionIds.length })),
+    })),
+  );
+  // One yardstick for the whole run: an adaptive Brier weight at its end, and the entropy reward before its decay.
+  const weights = weightsAt(config, 1);
+  const rewards = groups.flatMap(({ rollouts }, group) =>
+    rollouts.map(({ meanEntropy, customRewards }, index) => {
+      const { reading } = cases[group].outputs[index];
+      return scoreOf(config, { reading, entropy: entropyShare(meanEntropy, vocabularySize), customRewards }, weights);
+    }),
+  );
+  return {
+    metrics: {
+      reward: mean(rewards.map(({ reward }) => reward).filter((reward) => !Number.isNaN(reward))),
+      ...valuesOf(soundStatistics(config, cases), cases.length),
+    },
+    detail: detailOf(cases, config.constrained_decoding),
+  };
+}
+
+export function detailOf(cases: readonly Case[], guided: boolean): MultiAnswerDetail {
+  const outputs = cases.flatMap((each) => each.outputs);
+  const answers = cases.map(answersOf);
+  const mass = massOnEachAnswer(cases);
+  return {
+    cases: cases.length,
+    outputs: outputs.length,
+    guided,
+    reliability: reliabilityBins(outputs.flatMap(({ forecasts }) => forecasts)).map((bin) =>
+      bin.count > 0 ? bin : { ...bin, confidence: null, accuracy: null },
+    ),
+    distinctAnswers: distinctHistogram(answers),
+    answerMass: mass.slice(0, MOST_ANSWERS_SHOWN),
+    otherMass: sum(mass.slice(MOST_ANSWERS_SHOWN).map(({ share }) => share)),
+    massByRank: massByRank(answers),
+  };
+}
+
+function massOnEachAnswer(cases: readonly Case[]): AnswerMass[] {
+  const given = cases.flatMap(candidatesOf);
+  const golds = cases.flatMap((each) => each.golds);
+  const timesCorrect = new Map(tally(given.filter(({ correct }) => correct).map(({ answer }) => answer)));
+  const timesGold = new Map(tally(golds));
+  return tally(given.map(({ answer }) => answer)).map(([answer, count]) => ({
+    answer: answer.text,
+    share: count / given.length,
+    correctShare: (timesCorrect.get(answer) ?? 0) / given.length,
+    goldShare: (timesGold.get(answer) ?? 0) / Math.max(1, golds.length),
+  }));
+}

@@ -1,0 +1,49 @@
+/** The `smollm2` preset, with the real tokenizer, on both kinds of data that it is meant for. */
+import { beforeAll, describe, expect, it } from 'vitest';
+import { Random } from '../../base/random.ts';
+import { openFile } from '../../cli/folder.ts';
+import { modelFiles } from '../../cli/models.ts';
+import { PRESETS } from '../../config/presets.ts';
+import { resolveConfig } from '../../runs/config/resolve.ts';
+import { generatedSplits } from '../starters/generated.ts';
+import { datasetOf, scan, type Dataset, type Row } from '../../data/dataset.ts';
+import { readRows } from '../../data/read.ts';
+import { openTokenizer } from '../../model/tokenizer.ts';
+import type { Tokenizer } from '../../model/types.ts';
+import { createMultiAnswer } from './method.ts';
+
+const { config } = resolveConfig([{ source: 'smollm2', values: PRESETS.smollm2.values }]);
+
+async function ddxplus(): Promise<Dataset> {
+  const file = await openFile('../shared/data/ddxplus/train.parquet');
+  if (!file) throw new Error('The DDXPlus sample is missing');
+  const rows: Row[] = [];
+  for await (const row of readRows(file)) rows.push(row);
+  return datasetOf(file.name, rows);
+}
+
+describe('the smollm2 preset', () => {
+  let tokenizer: Tokenizer;
+  beforeAll(async () => {
+    tokenizer = await openTokenizer(modelFiles(config.model_name_or_path));
+  });
+
+  it.each([
+    ['DDXPlus', ddxplus],
+    ['generated cases', () => Promise.resolve(generatedSplits('starter', 0).train)],
+  ])('fits every row of %s, in pieces that tokenise as the whole text does', async (_, open) => {
+    const train = await open();
+    const method = await createMultiAnswer(config, train, tokenizer);
+    expect(method.notices).toEqual([]);
+    expect(train.size).toBeGreaterThan(100);
+
+    const random = new Random(0);
+    for await (const row of scan(train)) {
+      const pieces = method.warmUpTarget(row, random);
+      const ids = pieces.flatMap((piece) => tokenizer.encode(piece));
+      expect(ids).toEqual(tokenizer.encode(pieces.join('')));
+      expect(ids.length).toBeLessThan(config.max_completion_length);
+      expect(tokenizer.encodeChat(method.messages(row)).length).toBeLessThanOrEqual(config.max_prompt_length ?? 0);
+    }
+  });
+});

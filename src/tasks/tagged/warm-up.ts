@@ -1,0 +1,68 @@
+/**
+ * Targets for the supervised warm-up. They teach the tags and the answers. Their confidences are random, so that RL
+ * starts from every level being tried and calibration is left for it to learn.
+ */
+import type { Random } from '../../base/random.ts';
+import type { TrainConfig } from '../../config/keys.ts';
+import type { Row } from '../../data/dataset.ts';
+import { CONFIDENCE_LEVELS, fillLayout, layoutOf } from './layout.ts';
+import { distinctAnswers, sameAnswer, type Answer } from '../matching/answers.ts';
+import { PATTERNS, answerCount } from './patterns.ts';
+import { hasSumRule, obeysSumRule } from './reading.ts';
+import { writableGolds } from './survey.ts';
+
+const THINK_TEXT = 'Weighing the evidence.';
+const ANALYSIS_TEXT = 'The evidence leaves room for doubt.';
+
+/** Makes the function that gives a row's target, in pieces. `labels` are those of the training rows. */
+export function warmUpTargets(config: TrainConfig, labels: readonly Answer[]): (row: Row, random: Random) => string[] {
+  const layout = layoutOf(config.format_pattern, config.num_candidates);
+  const count = answerCount(PATTERNS[config.format_pattern], config.num_candidates);
+
+  return (row, random) => {
+    if (row.completion) return [row.completion];
+
+    const golds = distinctAnswers(writableGolds(config, row).map((gold) => spelling(gold, config, labels)));
+    let answers = row.aliases ? golds.slice(0, 1) : golds;
+    if (answers.length < count) {
+      // An answer's other names earn nothing, so they are the last resort.
+      const others = random.shuffled(labels).filter((label) => !golds.some((gold) => sameAnswer(gold, label)));
+      answers = distinctAnswers([...answers, ...others, ...golds]);
+    }
+    return fillLayout(layout, {
+      think: config.think_text ?? THINK_TEXT,
+      analysis: config.analysis_text ?? ANALYSIS_TEXT,
+      answers: answers.slice(0, count).map(({ text }) => text),
+      confidences: randomConfidences(config, row, count, random),
+    });
+  };
+}
+
+/** A label slot allows one spelling of each answer, so that is the one to teach. */
+function spelling(answer: Answer, config: TrainConfig, labels: readonly Answer[]): Answer {
+  const label = config.answer_slot === 'labels' ? labels.find((other) => sameAnswer(answer, other)) : undefined;
+  return label ?? answer;
+}
+
+/** Uniform over all the lists of levels that the sum rule allows, and then sorted if the config asks. */
+function randomConfidences(config: TrainConfig, row: Row, count: number, random: Random): number[] {
+  const ordered = (levels: number[]): number[] =>
+    config.sft_confidences === 'descending' ? levels.sort((a, b) => b - a) : levels;
+  if (!hasSumRule(config, row)) {
+    return ordered(Array.from({ length: count }, () => CONFIDENCE_LEVELS[random.integer(CONFIDENCE_LEVELS.length)]));
+  }
+
+  // Ten tenths and `count` dividers in a random order: each confidence is the run of tenths before its divider.
+  const places = Array.from({ length: CONFIDENCE_LEVELS.length - 1 + count }, (_, place) => place);
+  for (;;) {
+    const dividers = random
+      .shuffled(places)
+      .slice(0, count)
+      .sort((a, b) => a - b);
+    const confidences = ordered(
+      dividers.map((place, index) => CONFIDENCE_LEVELS[index ? place - dividers[index - 1] - 1 : place]),
+    );
+    // Without strict scoring, a sum of exactly 1 can round to just above it.
+    if (obeysSumRule(config, confidences)) return confidences;
+  }
+}
