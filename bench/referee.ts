@@ -4,11 +4,11 @@
  */
 import { sum } from '../src/base/statistics.ts';
 import type { Gpu } from '../src/gpu/device.ts';
-import { Policy } from '../src/model/policy.ts';
+import { Engine } from '../src/model/engine/engine.ts';
 import {
+  logprobGradientsOf,
   LORA,
   rolloutPrompts,
-  slopesOf,
   type StepContender,
   type StepOutcome,
   type StepProblem,
@@ -18,11 +18,11 @@ import {
 const TOLERANCE = { f32: 2e-3, half: 0.1 };
 
 /** With the problem's weights. */
-export async function policyFor(gpu: Gpu, problem: StepProblem): Promise<Policy> {
+export async function policyFor(gpu: Gpu, problem: StepProblem): Promise<Engine> {
   const { base, adapter, prompts, rolloutsPerPrompt, promptTokens, completionTokens } = problem;
   const [sequenceLength, rollouts] = [promptTokens + completionTokens, prompts * rolloutsPerPrompt];
   const workload = { sequenceLength, rollouts, trainingTokens: sequenceLength * rollouts };
-  const policy = await Policy.create(gpu, base, { lora: LORA, seed: 0, workload });
+  const policy = await Engine.create(gpu, base, { lora: LORA, seed: 0, workload });
   await policy.load(adapter);
   return policy;
 }
@@ -38,7 +38,7 @@ export function checkLogprobs(
 }
 
 export async function checkStep(
-  policy: Policy,
+  policy: Engine,
   problem: StepProblem,
   { name, isHalfPrecision }: Pick<StepContender, 'name' | 'isHalfPrecision'>,
   { completionIds, logprobs, gradNorm }: StepOutcome,
@@ -51,11 +51,11 @@ export async function checkStep(
   if (sequences.some((sequence) => sequence.completionIds.length !== problem.completionTokens)) {
     throw new Error(`${name} did not sample every token`);
   }
-  const slopes = slopesOf(problem, completionIds);
+  const gradients = logprobGradientsOf(problem, completionIds);
   policy.optimizer.reset();
   const scores = await policy.accumulateGradients(sequences, {
     readsLogprobs: false,
-    slopes: (rollout, own) => ({ logprobs: own.map(() => slopes[rollout]) }),
+    gradients: (rollout, own) => ({ logprobs: own.map(() => gradients[rollout]) }),
   });
   checkLogprobs(
     name,

@@ -1,6 +1,7 @@
 /** The `prefill` and `decode` workloads: the two halves of rolling out, at the step's size. */
 import type { Gpu } from '../src/gpu/device.ts';
-import type { Completion, OnProgress, Policy } from '../src/model/policy.ts';
+import type { Engine } from '../src/model/engine/engine.ts';
+import type { Completion, OnProgress } from '../src/model/policy.ts';
 import { checkLogprobs, policyFor } from './referee.ts';
 import type { Finding } from './report.ts';
 import { rolloutPrompts, type StepProblem } from './step-problem.ts';
@@ -8,12 +9,12 @@ import { interleavedMedians, ROUNDS, timingOf, type Timing } from './timing.ts';
 
 type Prompts = StepProblem['promptIds'];
 
-function rollOut(policy: Policy, prompts: Prompts, maxTokens: number, onProgress?: OnProgress): Promise<Completion[]> {
+function rollOut(policy: Engine, prompts: Prompts, maxTokens: number, onProgress?: OnProgress): Promise<Completion[]> {
   const requests = prompts.map((promptIds, key) => ({ promptIds, key }));
   return policy.rollOut(requests, { temperature: 1, maxTokens, stopIds: [] }, onProgress);
 }
 
-async function check(policy: Policy, prompts: Prompts, maxTokens: number): Promise<void> {
+async function check(policy: Engine, prompts: Prompts, maxTokens: number): Promise<void> {
   const drawn = await rollOut(policy, prompts, maxTokens);
   const scores = await policy.logprobs(drawn.map((completion, i) => ({ ...completion, promptIds: prompts[i] })));
   checkLogprobs(
@@ -24,7 +25,7 @@ async function check(policy: Policy, prompts: Prompts, maxTokens: number): Promi
 }
 
 /** Every prompt, up to its first token. */
-async function prefill(policy: Policy, { promptIds }: StepProblem): Promise<Timing> {
+async function prefill(policy: Engine, { promptIds }: StepProblem): Promise<Timing> {
   await check(policy, promptIds, 1);
   const work = async (repeats: number): Promise<void> => {
     for (let i = 0; i < repeats; i++) await rollOut(policy, promptIds, 1);
@@ -33,7 +34,7 @@ async function prefill(policy: Policy, { promptIds }: StepProblem): Promise<Timi
 }
 
 /** One more token for every rollout. It is timed from the first read-back, when the prompts are done. */
-async function decode(policy: Policy, problem: StepProblem): Promise<Timing> {
+async function decode(policy: Engine, problem: StepProblem): Promise<Timing> {
   const prompts = rolloutPrompts(problem);
   await check(policy, prompts, problem.completionTokens);
   const samples: number[] = [];

@@ -4,11 +4,18 @@
  */
 import { Random } from '../src/base/random.ts';
 import { mean } from '../src/base/statistics.ts';
-import { knownModel, SMOLLM2_135M } from '../src/runs/estimate/known-models.ts';
 import { elementCount } from '../src/model/dtypes.ts';
 import { projectionModule } from '../src/model/tensor-names.ts';
-import { loraTensorName, PROJECTIONS } from '../src/model/types.ts';
-import type { Architecture, HostTensor, HostTensors, LoraConfig, PretrainedModel } from '../src/model/types.ts';
+import {
+  loraTensorName,
+  PROJECTIONS,
+  type Architecture,
+  type HostTensor,
+  type HostTensors,
+  type LoraConfig,
+  type PretrainedModel,
+} from '../src/model/types.ts';
+import { knownModel, SMOLLM2_135M } from '../src/runs/estimate/known-models.ts';
 import { randomModel } from './random-model.ts';
 
 export interface StepSize {
@@ -98,8 +105,8 @@ export function rewardOf({ base }: StepProblem, completionIds: readonly number[]
   return mean(completionIds) / base.architecture.vocabSize;
 }
 
-/** For each rollout, the loss's slope with respect to the log-probability of any of its tokens. */
-export function slopesOf(problem: StepProblem, completionIds: StepOutcome['completionIds']): number[] {
+/** For each rollout, the loss's gradient with respect to the log-probability of any of its tokens. */
+export function logprobGradientsOf(problem: StepProblem, completionIds: StepOutcome['completionIds']): number[] {
   const { rolloutsPerPrompt: group, completionTokens } = problem;
   const rewards = completionIds.map((ids) => rewardOf(problem, ids));
   return rewards.map((reward, rollout) => {

@@ -69,9 +69,9 @@ def take_step(model: Any, optimizer: torch.optim.Optimizer, problem: dict[str, A
     del drawn
 
     rewards = completions.float().mean(1).view(-1, group) / shape["vocabSize"]
-    slopes = -(rewards - rewards.mean(1, keepdim=True)).flatten() / completions.numel()
+    gradients = -(rewards - rewards.mean(1, keepdim=True)).flatten() / completions.numel()
     size = micro_batch(ids.shape[1], shape["layers"])
-    for rows, targets, weights in zip(ids.split(size), completions.split(size), slopes.split(size), strict=True):
+    for rows, targets, weights in zip(ids.split(size), completions.split(size), gradients.split(size), strict=True):
         with precision:
             logits = model(rows[:, :-1], logits_to_keep=length, use_cache=False).logits
         logprobs = logits.float().log_softmax(-1).gather(2, targets[..., None])

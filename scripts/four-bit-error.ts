@@ -5,7 +5,7 @@ import { loadSplit } from '../src/cli/datasets.ts';
 import { withGpu } from '../src/cli/gpu.ts';
 import { resolveModel } from '../src/cli/models.ts';
 import { megabytes, printResult } from '../src/cli/terminal.ts';
-import { Policy } from '../src/model/policy.ts';
+import { Engine } from '../src/model/engine/engine.ts';
 import { openModel } from '../src/model/pretrained.ts';
 import { PROJECTIONS } from '../src/model/types.ts';
 
@@ -20,11 +20,11 @@ const prompts = rows.map(({ problem }) => model.tokenizer.encodeChat([{ role: 'u
 const sequenceLength = Math.max(...prompts.map(({ length }) => length)) + TOKENS;
 
 await withGpu(async (gpu) => {
-  async function withPolicy<T>(inFourBits: boolean, work: (policy: Policy) => Promise<T>): Promise<T> {
+  async function withPolicy<T>(inFourBits: boolean, work: (policy: Engine) => Promise<T>): Promise<T> {
     // A new adapter changes nothing.
     const lora = { rank: 4, alpha: 4, rankStabilised: false, targets: PROJECTIONS };
     const workload = { sequenceLength, rollouts: CASES, trainingTokens: sequenceLength };
-    const policy = await Policy.create(gpu, model, { lora, inFourBits, workload, seed: 0 });
+    const policy = await Engine.create(gpu, model, { lora, inFourBits, workload, seed: 0 });
     printResult(`load_in_4bit: ${inFourBits} needs at least ${megabytes(policy.plan.leastBytes)}.`);
     return work(policy).finally(() => policy.dispose());
   }

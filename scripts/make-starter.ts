@@ -10,15 +10,16 @@ import { folderFiles, writeFiles } from '../src/cli/folder.ts';
 import { withGpu } from '../src/cli/gpu.ts';
 import { packagePath } from '../src/cli/package-folder.ts';
 import { printResult, say } from '../src/cli/terminal.ts';
-import { scanImage } from '../src/tasks/starters/scans.ts';
 import type { Gpu } from '../src/gpu/device.ts';
+import { Engine } from '../src/model/engine/engine.ts';
 import { mergedFiles } from '../src/model/export.ts';
-import { Policy, type Sequence } from '../src/model/policy.ts';
+import type { Sequence } from '../src/model/policy.ts';
 import { openModel } from '../src/model/pretrained.ts';
 import type { PretrainedModel, Tokenizer, TrainedWeights } from '../src/model/types.ts';
 import { withImages } from '../src/model/vision/messages.ts';
 import { Sight } from '../src/model/vision/sight.ts';
 import { supervisedStep } from '../src/rl/warm-up.ts';
+import { scanImage } from '../src/tasks/starters/scans.ts';
 import { RECIPES, type Recipe } from './starter/recipes.ts';
 import { untrainedFiles } from './starter/untrained.ts';
 
@@ -49,7 +50,7 @@ async function batchAt({ lesson }: Schooling, step: number, tokenizer: Tokenizer
 
 async function pretrain(gpu: Gpu, model: PretrainedModel, { schooling }: Recipe): Promise<TrainedWeights> {
   const workload = { sequenceLength: LONGEST_LESSON, rollouts: 1, trainingTokens: BATCH_SIZE * LONGEST_LESSON };
-  const policy = await Policy.create(gpu, model, { seed: SEED, workload });
+  const policy = await Engine.create(gpu, model, { seed: SEED, workload });
   if (!schooling) return policy.trainedWeights();
   const { steps } = schooling;
   const sight = new Sight(gpu, model);

@@ -6,7 +6,14 @@
 import { blockUntilReady, getWebGPUDevice, grad, jit, nn, numpy as np, random, tree } from '@jax-js/jax';
 import { EMBEDDING, FINAL_NORM } from '../../src/model/tensor-names.ts';
 import { loraScale, loraTensorName, type HostTensor } from '../../src/model/types.ts';
-import { ADAM, LORA, rolloutPrompts, slopesOf, type StepContender, type StepProblem } from '../step-problem.ts';
+import {
+  ADAM,
+  logprobGradientsOf,
+  LORA,
+  rolloutPrompts,
+  type StepContender,
+  type StepProblem,
+} from '../step-problem.ts';
 import { baseTensors, byRollout, microBatches, ropeTables } from './peer.ts';
 
 type Tensors = Record<string, np.Array>;
@@ -131,11 +138,11 @@ function loss(
   weights: Tensors,
   ids: np.Array,
   completions: np.Array,
-  slopes: np.Array,
+  logprobGradients: np.Array,
 ): np.Array {
   const attend: Attend = (_, q, k, v) => nn.dotProductAttention(q, k, v, { isCausal: true });
   const distribution = forward(problem, weights, ids, np.arange(ids.shape[1]), problem.completionTokens, attend);
-  return pick(distribution, completions).reshape([slopes.shape[0], -1]).sum(-1).mul(slopes).sum();
+  return pick(distribution, completions).reshape([logprobGradients.shape[0], -1]).sum(-1).mul(logprobGradients).sum();
 }
 
 /** `corrections` has Adam's two bias corrections. Gives the norm, and then the weights and both moments. */
@@ -223,14 +230,14 @@ export async function jaxStep(problem: StepProblem): Promise<Omit<StepContender,
   return {
     async step() {
       const [completionIds, logprobs] = await sample();
-      const slopes = slopesOf(problem, completionIds);
+      const logprobGradients = logprobGradientsOf(problem, completionIds);
       const inputs = prompts.map((prompt, i) => [...prompt, ...completionIds[i].slice(0, -1)]);
       let gradients = zeros();
       for (const [first, end] of microBatches(problem)) {
         const batch = [
           idsOf(inputs.slice(first, end)),
           idsOf(completionIds.slice(first, end)),
-          np.array(slopes.slice(first, end)),
+          np.array(logprobGradients.slice(first, end)),
         ];
         gradients = addGradient(gradients, tree.ref(state[0]), tree.ref(frozen), ...batch);
         await blockUntilReady(Object.values(gradients)[0]);

@@ -2,8 +2,15 @@
 import * as tf from '@tensorflow/tfjs';
 import { EMBEDDING, FINAL_NORM } from '../../src/model/tensor-names.ts';
 import { loraScale, loraTensorName, type HostTensor } from '../../src/model/types.ts';
-import { ADAM, LORA, rolloutPrompts, slopesOf } from '../step-problem.ts';
-import type { StepContender, StepOutcome, StepProblem } from '../step-problem.ts';
+import {
+  ADAM,
+  logprobGradientsOf,
+  LORA,
+  rolloutPrompts,
+  type StepContender,
+  type StepOutcome,
+  type StepProblem,
+} from '../step-problem.ts';
 import { baseTensors, byRollout, microBatches, ropeTables } from './peer.ts';
 
 /** Keys and values of each layer, each [rollouts, kvHeads, positions, headWidth]. */
@@ -115,7 +122,7 @@ async function sample(model: Model, problem: StepProblem): Promise<Omit<StepOutc
 
 function gradientsOf(model: Model, problem: StepProblem, completions: StepOutcome['completionIds']): tf.Tensor[] {
   const { completionTokens, base } = problem;
-  const slopes = slopesOf(problem, completions);
+  const logprobGradients = logprobGradientsOf(problem, completions);
   const inputs = rolloutPrompts(problem).map((prompt, i) => [...prompt, ...completions[i].slice(0, -1)]);
   let totals: tf.Tensor[] = [];
   for (const [first, end] of microBatches(problem)) {
@@ -127,7 +134,7 @@ function gradientsOf(model: Model, problem: StepProblem, completions: StepOutcom
         .mul(picked)
         .reshape([end - first, -1])
         .sum(1);
-      return logprobs.mul(slopes.slice(first, end)).sum();
+      return logprobs.mul(logprobGradients.slice(first, end)).sum();
     };
     const earlier = totals;
     totals = tf.tidy(() => {

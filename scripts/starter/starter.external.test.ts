@@ -2,11 +2,11 @@ import { expect, it } from 'vitest';
 import { Random } from '../../src/base/random.ts';
 import { modelFiles } from '../../src/cli/models.ts';
 import { packagePath } from '../../src/cli/package-folder.ts';
-import { clinicCase } from '../../src/tasks/starters/clinic.ts';
 import { testGpu } from '../../src/gpu/testing.ts';
-import { Policy } from '../../src/model/policy.ts';
+import { Engine } from '../../src/model/engine/engine.ts';
 import { openModel } from '../../src/model/pretrained.ts';
 import { queryModels, type TokenAnswers } from '../../src/model/testing/python.ts';
+import { clinicCase } from '../../src/tasks/starters/clinic.ts';
 import { lessonOn } from './lessons.ts';
 
 it('loads in transformers, with the same token ids and log-probabilities', async () => {
@@ -30,7 +30,7 @@ it('loads in transformers, with the same token ids and log-probabilities', async
   });
 
   const workload = { sequenceLength: 64, rollouts: 1, trainingTokens: 64 };
-  const policy = await Policy.create(await testGpu(), model, { seed: 0, workload });
+  const policy = await Engine.create(await testGpu(), model, { seed: 0, workload });
   const [ours] = await policy.logprobs([{ promptIds, completionIds }]);
   policy.dispose();
   expect(logprobs).toEqual(Array.from(ours.logprobs, (value): unknown => expect.closeTo(value, 3)));

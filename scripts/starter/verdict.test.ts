@@ -1,5 +1,6 @@
 import { expect, it } from 'vitest';
-import { missedBars, resultsTable, type FinishedRun } from './verdict.ts';
+import type { FinishedRun } from '../learning/results.ts';
+import { missedBars, resultsTable } from './verdict.ts';
 
 const RUN: FinishedRun = {
   preset: 'starter',

@@ -14,8 +14,8 @@ import { isForced } from '../../src/model/engine/scorer.ts';
 import { idsOf, type TokenSet } from '../../src/model/engine/token-set.ts';
 import type {
   Completion,
-  Learner,
   Objective,
+  Policy,
   RolloutRequest,
   Sampling,
   Sequence,
@@ -39,11 +39,11 @@ async function inTemporaryFolder<Result>(work: (folder: string) => Promise<Resul
   return work(folder).finally(() => removeFolder(folder));
 }
 
-export class Twin implements Learner {
+export class Twin implements Policy {
   /** Those of the last call, until the weights change. */
   private trees?: Trees;
 
-  readonly optimizer: Learner['optimizer'] = {
+  readonly optimizer: Policy['optimizer'] = {
     steps: 0,
     step: (settings) => {
       this.trees = undefined;
@@ -119,7 +119,7 @@ export class Twin implements Learner {
   ): Promise<TokenScores[]> {
     const now = objective.readsLogprobs ? await this.score(sequences, temperature) : undefined;
     const slopes = sequences.map(({ completionIds }, i) =>
-      objective.slopes(i, now?.[i].logprobs ?? new Float32Array(completionIds.length)),
+      objective.gradients(i, now?.[i].logprobs ?? new Float32Array(completionIds.length)),
     );
     if (this.optimizer.steps === 0) await this.python.call('reset');
     return this.score(sequences, temperature, (i, token) => [
@@ -141,6 +141,18 @@ export class Twin implements Learner {
       await this.python.call('save', { path: join(folder, ADAPTER) });
       return { lora: this.lora, tensors: await readAll(await openSafetensors(await inputFile(join(folder, ADAPTER)))) };
     });
+  }
+
+  load(): never {
+    throw new InputError('The twin cannot resume.');
+  }
+
+  optimizerState(): never {
+    this.load();
+  }
+
+  loadOptimizerState(): never {
+    this.load();
   }
 
   dispose(): void {

@@ -3,16 +3,16 @@ import { Random } from '../base/random.ts';
 import { openDawn } from '../cli/dawn.ts';
 import { requestGpu } from '../gpu/device.ts';
 import { testGpu } from '../gpu/testing.ts';
-import { safetensorsFile } from './safetensors.ts';
-import { openModel } from './pretrained.ts';
-import { largestDifference } from './testing/comparison.ts';
-import { randomAdapter, randomModel } from './testing/random-model.ts';
-import { filesOf, fixtureFolder, folderOf, jsonIn, withKeys } from './testing/folders.ts';
+import { exportFiles } from '../runs/export/export.ts';
 import { exportedWithFile, readTrainedWith } from '../runs/folder/trained-with.ts';
 import { resolveAskConfig } from '../runs/generate.ts';
-import { exportFiles } from '../runs/export/export.ts';
 import { TextGenerator } from './generator.ts';
-import type { OpenedModel } from '../runs/open-model.ts';
+import { openModel } from './pretrained.ts';
+import { safetensorsFile } from './safetensors.ts';
+import { largestDifference } from './testing/comparison.ts';
+import { filesOf, fixtureFolder, folderOf, jsonIn, withKeys } from './testing/folders.ts';
+import { randomAdapter, randomModel } from './testing/random-model.ts';
+import type { LoadedModel } from './types.ts';
 
 const config = resolveAskConfig([{ source: '--set', values: { load_in_4bit: true } }]);
 
@@ -41,7 +41,7 @@ it('the merge of a 4-bit run scores as the run did, and the unrounded base does 
   );
   const trained = { name: 'run', base, adapter, trainedWith: { config }, notices: [] };
 
-  async function scores(model: OpenedModel, inFourBits: boolean): Promise<ArrayLike<number>[]> {
+  async function scores(model: LoadedModel, inFourBits: boolean): Promise<ArrayLike<number>[]> {
     const generator = await TextGenerator.create(await testGpu(), model, {
       sequenceLength: 16,
       rollouts: 1,

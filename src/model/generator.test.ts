@@ -2,12 +2,11 @@ import { describe, expect, onTestFinished, test } from 'vitest';
 import { DEVICE_BYTES } from '../gpu/device.ts';
 import { testGpu } from '../gpu/testing.ts';
 import { allowedAlong, compileGrammar } from './engine/grammar.ts';
+import { checkGeneratorFits, TextGenerator, type GeneratorOptions } from './generator.ts';
 import { largestDifference } from './testing/comparison.ts';
 import { sequenceOf, testPolicy, type Scored, type WeightedSequence } from './testing/engine-scores.ts';
 import { fixtureJson, fixtureModel, SMALL_MODELS } from './testing/folders.ts';
-import type { GrammarPart } from './types.ts';
-import { checkGeneratorFits, TextGenerator, type GeneratorOptions } from './generator.ts';
-import type { OpenedModel } from '../runs/open-model.ts';
+import type { GrammarPart, LoadedModel } from './types.ts';
 
 interface Scores extends Record<'full' | 'lora', Omit<Scored, 'gradients'>> {
   readonly temperature: number;
@@ -28,12 +27,12 @@ const GRAMMAR: readonly GrammarPart[] = [
   { kind: 'literal', text: ' </b>' },
 ];
 
-async function fixture(name = 'llama'): Promise<Record<'plain' | 'adapted', OpenedModel>> {
+async function fixture(name = 'llama'): Promise<Record<'plain' | 'adapted', LoadedModel>> {
   const { model: base, adapter } = await fixtureModel(name);
   return { plain: { name, base, notices: [] }, adapted: { name, base, adapter, notices: [] } };
 }
 
-async function generatorOf(model: OpenedModel, options: Partial<GeneratorOptions> = {}): Promise<TextGenerator> {
+async function generatorOf(model: LoadedModel, options: Partial<GeneratorOptions> = {}): Promise<TextGenerator> {
   const sizes = { sequenceLength: SEQUENCE_LENGTH, rollouts: 4 };
   const generator = await TextGenerator.create(await testGpu(), model, { ...sizes, ...options });
   onTestFinished(() => generator.dispose());

@@ -1,25 +1,14 @@
-/**
- * A frozen model on the GPU. It runs the kernels that train, with no gradients and no optimiser, and its weights keep
- * the type that they are stored in. Calls wait their turn, since they share buffers.
- */
+/** Text from a frozen model, on the engine that trains. Calls wait their turn, since they share buffers. */
 import { InputError } from '../base/errors.ts';
 import type { Gpu } from '../gpu/device.ts';
 import type { SamplingSettings } from '../gpu/kernels/sample.ts';
-import type { Allocator } from './engine/allocator.ts';
 import { completionText, type Completion, type RolloutRequest } from './engine/draft.ts';
+import { checkBudget, Engine } from './engine/engine.ts';
 import { compileGrammar, type Grammar } from './engine/grammar.ts';
-import { Head } from './engine/head.ts';
-import { layOut, type Layout } from './engine/layout.ts';
-import { DEFAULT_BUDGET_BYTES, withinMemory } from './engine/memory.ts';
-import { planMemory, type Plan, type Sizes } from './engine/plan.ts';
-import { Sampler, type OnTokens } from './engine/sampler.ts';
-import { Scorer, type Sequence, type TokenScores } from './engine/scorer.ts';
-import { loadCheckpoint, writeBank } from './engine/transfer.ts';
-import { Transformer } from './engine/transformer.ts';
-import { Weights } from './engine/weights.ts';
-import type { OnProgress } from './policy.ts';
-import type { Architecture, GrammarPart, Tokenizer } from './types.ts';
-import type { OpenedModel } from '../runs/open-model.ts';
+import type { Plan, Sizes } from './engine/plan.ts';
+import type { OnTokens } from './engine/sampler.ts';
+import type { OnProgress, Sequence, TokenScores } from './policy.ts';
+import type { Architecture, GrammarPart, LoadedModel, Tokenizer } from './types.ts';
 
 export interface GeneratorOptions {
   /** The longest prompt and completion together. It is cut to the model's positions. */
@@ -55,72 +44,52 @@ export interface Generation extends Completion {
 }
 
 /** Refuses, from its config alone, a model that would not fit the budget even if it were stored in 16 bits. */
-export function checkGeneratorFits(
-  architecture: Architecture,
-  budgetBytes = DEFAULT_BUDGET_BYTES,
-  inFourBits = false,
-): void {
-  const layout = layOut(architecture, () => 'bf16', { learns: false, inFourBits });
+export function checkGeneratorFits(architecture: Architecture, budgetBytes?: number, inFourBits?: boolean): void {
   const workload = { sequenceLength: 2, rollouts: 1, trainingTokens: 1 };
-  planMemory(layout, 1, workload, { budgetBytes, maxBufferBytes: Infinity });
+  checkBudget(architecture, { learns: false, workload, budgetBytes, inFourBits });
 }
 
 export class TextGenerator {
   readonly tokenizer: Tokenizer;
-  private readonly weights: Weights;
-  private readonly sampler: Sampler;
-  private readonly scorer: Scorer;
+  readonly plan: Plan;
   private readonly grammars = new WeakMap<readonly GrammarPart[], Grammar>();
   private queue: Promise<unknown> = Promise.resolve();
-  private signal?: AbortSignal;
 
   private constructor(
-    private readonly allocator: Allocator,
-    layout: Layout,
-    readonly plan: Plan,
-    readonly model: OpenedModel,
+    private readonly engine: Engine,
+    readonly model: LoadedModel,
     readonly inFourBits: boolean,
-    lender?: Weights,
+    /** The call under way, whose signal the engine's gate checks. */
+    private readonly turn: { signal?: AbortSignal },
   ) {
-    const { gpu } = allocator;
-    const breathe = async (): Promise<void> => {
-      await gpu.pace();
-      this.signal?.throwIfAborted();
-    };
     this.tokenizer = model.base.tokenizer;
-    this.weights = new Weights(allocator, layout, ['values'], gpu.maxBufferBytes, lender);
-    const transformer = new Transformer(allocator, this.weights, plan, breathe);
-    const head = new Head(allocator, this.weights, plan, breathe);
-    this.sampler = new Sampler(allocator, transformer, head, plan, layout.architecture.vocabSize);
-    this.scorer = new Scorer(transformer, head, plan);
+    this.plan = engine.plan;
   }
 
-  static create(gpu: Gpu, model: OpenedModel, options: GeneratorOptions): Promise<TextGenerator> {
+  static async create(gpu: Gpu, model: LoadedModel, options: GeneratorOptions): Promise<TextGenerator> {
     const { base, adapter } = model;
-    const { architecture, weights } = base;
-    const { inFourBits = false } = options;
-    const layout = layOut(architecture, (tensor) => weights.tensors.get(tensor)?.dtype ?? 'f32', {
-      lora: adapter?.lora,
-      learns: false,
-      inFourBits,
-    });
-    const { rollouts } = options;
-    const sequenceLength = Math.min(options.sequenceLength, architecture.maxPositions);
-    const workload = { sequenceLength, rollouts, trainingTokens: sequenceLength * rollouts };
+    const { rollouts, budgetBytes, sizes, inFourBits = false } = options;
+    const sequenceLength = Math.min(options.sequenceLength, base.architecture.maxPositions);
     const lender = options.beside?.find(
-      (other) => other.model.base.weights === weights && other.inFourBits === inFourBits,
-    )?.weights;
-    const onLoadProgress: OnProgress = (done, total) => {
-      options.signal?.throwIfAborted();
-      options.onLoadProgress?.(done, total);
-    };
-    return withinMemory(gpu, layout, 1, { ...options, workload }, async (allocator, plan) => {
-      const generator = new TextGenerator(allocator, layout, plan, model, inFourBits, lender);
-      await gpu.finish();
-      if (!lender) await loadCheckpoint(gpu, generator.weights, weights, onLoadProgress);
-      if (adapter) await writeBank(gpu, generator.weights, 'values', adapter.tensors);
-      return generator;
+      (other) => other.model.base.weights === base.weights && other.inFourBits === inFourBits,
+    );
+    const turn: TextGenerator['turn'] = {};
+    const engine = await Engine.create(gpu, base, {
+      learns: false,
+      lora: adapter?.lora,
+      adapter: adapter?.tensors,
+      lender: lender?.engine,
+      workload: { sequenceLength, rollouts, trainingTokens: sequenceLength * rollouts },
+      budgetBytes,
+      sizes,
+      inFourBits,
+      gate: () => turn.signal?.throwIfAborted(),
+      onLoadProgress: (done, total) => {
+        options.signal?.throwIfAborted();
+        options.onLoadProgress?.(done, total);
+      },
     });
+    return new TextGenerator(engine, model, inFourBits, turn);
   }
 
   /**
@@ -132,7 +101,7 @@ export class TextGenerator {
     return this.inTurn(signal, async () => {
       for (const { promptIds } of requests) this.checkLength(promptIds.length, settings.maxTokens);
       const sampling = { ...settings, stopIds: this.tokenizer.stopIds, grammar: grammar && this.compiled(grammar) };
-      const completions = await this.sampler.run(requests, sampling, onProgress, onTokens);
+      const completions = await this.engine.rollOut(requests, sampling, onProgress, onTokens);
       return completions.map((completion) => ({ ...completion, text: completionText(this.tokenizer, completion) }));
     });
   }
@@ -144,19 +113,19 @@ export class TextGenerator {
   ): Promise<TokenScores[]> {
     return this.inTurn(signal, () => {
       for (const { promptIds, completionIds } of sequences) this.checkLength(promptIds.length, completionIds.length);
-      return this.scorer.run(sequences, temperature);
+      return this.engine.logprobs(sequences, temperature);
     });
   }
 
   /** No call may be under way. */
   dispose(): void {
-    this.allocator.freeAll();
+    this.engine.dispose();
   }
 
   private inTurn<Result>(signal: AbortSignal | undefined, work: () => Promise<Result>): Promise<Result> {
     const result = this.queue.then(() => {
       signal?.throwIfAborted();
-      this.signal = signal;
+      this.turn.signal = signal;
       return work();
     });
     this.queue = result.catch(() => undefined);

@@ -179,6 +179,14 @@ export interface TrainedWeights {
   readonly tensors: HostTensors;
 }
 
+/** A model that is ready to run. */
+export interface LoadedModel {
+  readonly name: string;
+  /** The whole model, or what the adapter applies to. It has the tokenizer and the architecture. */
+  readonly base: PretrainedModel;
+  readonly adapter?: TrainedWeights;
+}
+
 /** One stretch of an output grammar. Two slots always have a literal between them. */
 export type GrammarPart =
   | { readonly kind: 'literal'; readonly text: string }

@@ -1,9 +1,9 @@
 import { expect, it, vi } from 'vitest';
 import { sum } from '../base/statistics.ts';
-import { resolveConfig } from '../runs/config/resolve.ts';
 import { testGpu } from '../gpu/testing.ts';
-import { Policy } from '../model/policy.ts';
+import { Engine } from '../model/engine/engine.ts';
 import { toyModel } from '../model/testing/toy-model.ts';
+import { resolveConfig } from '../runs/config/resolve.ts';
 import { prepareBatch, update, type Sample } from './update.ts';
 
 const TEMPERATURE = 1.5;
@@ -26,7 +26,7 @@ const BATCH = [
 ];
 
 /** From its definition: the free probability of every allowed token, at each place in each group's first rollout. */
-async function byEnumeration(policy: Policy): Promise<number> {
+async function byEnumeration(policy: Engine): Promise<number> {
   const losses: number[] = [];
   for (const { promptIds, completionIds } of [BATCH[0], BATCH[2]]) {
     for (const place of completionIds.keys()) {
@@ -51,7 +51,7 @@ async function setUp(changes: object) {
     ...changes,
   };
   const workload = { sequenceLength: 16, rollouts: 4, trainingTokens: 64 };
-  const policy = await Policy.create(await testGpu(), toyModel(), { seed: 1, workload, reference: true });
+  const policy = await Engine.create(await testGpu(), toyModel(), { seed: 1, workload, reference: true });
   policy.keepReference();
   // The gradient then stays where it can be read.
   vi.spyOn(policy.optimizer, 'step').mockResolvedValue(1);

@@ -9,7 +9,7 @@
  */
 import { sum } from '../base/statistics.ts';
 import type { TrainConfig } from '../config/keys.ts';
-import type { Learner, OnProgress, Sequence, TokenScores } from '../model/policy.ts';
+import type { OnProgress, Policy, Sequence, TokenScores } from '../model/policy.ts';
 import { lengthOf } from './warm-up.ts';
 
 export class GrammarLoss {
@@ -49,14 +49,14 @@ export class GrammarLoss {
   }
 
   /** Adds the free half of the gradient. Returns the loss before its coefficient, if any rollout is covered. */
-  async finish(policy: Learner, guided: readonly TokenScores[], onProgress: OnProgress): Promise<number | undefined> {
+  async finish(policy: Policy, guided: readonly TokenScores[], onProgress: OnProgress): Promise<number | undefined> {
     const { chosen, samples } = this;
     if (this.tokens === 0) return undefined;
     const free = await policy.accumulateGradients(
       chosen.map((i) => ({ ...samples[i], allowed: undefined })),
       {
         readsLogprobs: false,
-        slopes: (i, logprobs) => ({ logprobs: logprobs.map(() => -this.guidedSlope(chosen[i])) }),
+        gradients: (i, logprobs) => ({ logprobs: logprobs.map(() => -this.guidedSlope(chosen[i])) }),
       },
       this.config.temperature,
       onProgress,

@@ -2,14 +2,14 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { resolveConfig } from '../runs/config/resolve.ts';
 import type { TrainConfig } from '../config/keys.ts';
 import { testGpu, TUNINGS } from '../gpu/testing.ts';
-import type { Policy } from '../model/policy.ts';
+import type { Engine } from '../model/engine/engine.ts';
 import { readAll } from '../model/safetensors.ts';
 import { largestDifference, worstTensor } from '../model/testing/comparison.ts';
 import { testPolicy } from '../model/testing/engine-scores.ts';
 import { fixtureJson, fixtureModel, FIXTURES, fixtureTensors, SMALL_MODELS } from '../model/testing/folders.ts';
+import { resolveConfig } from '../runs/config/resolve.ts';
 import { groupAdvantages } from './advantages.ts';
 import type { Metrics } from './method.ts';
 import { learningRate, scheduleOf } from './schedule.ts';
@@ -30,7 +30,7 @@ interface Run {
 const SEQUENCE_LENGTH = 20;
 
 /** The training loop, with the fixture's rollouts in place of the sampler's. */
-async function train(policy: Policy, config: TrainConfig, batches: Run['batches']): Promise<Metrics[]> {
+async function train(policy: Engine, config: TrainConfig, batches: Run['batches']): Promise<Metrics[]> {
   const { updatesPerBatch, totalSteps } = scheduleOf(config, 1);
   const steps: Metrics[] = [];
   if (config.beta > 0) policy.keepReference();

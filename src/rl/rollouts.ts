@@ -6,7 +6,7 @@ import type { SamplingSettings } from '../gpu/kernels/sample.ts';
 import { completionText } from '../model/engine/draft.ts';
 import { allowedAlong, type Grammar } from '../model/engine/grammar.ts';
 import { idsOf } from '../model/engine/token-set.ts';
-import type { OnProgress, Learner, Sampling } from '../model/policy.ts';
+import type { OnProgress, Policy, Sampling } from '../model/policy.ts';
 import type { Tokenizer } from '../model/types.ts';
 import type { ScoredGroup } from './events.ts';
 import type { Group, Scores } from './method.ts';
@@ -30,7 +30,7 @@ export class Rollouts {
   private readonly sampling: Sampling;
 
   constructor(
-    private readonly policy: Learner,
+    private readonly policy: Policy,
     private readonly tokenizer: Tokenizer,
     private readonly sight: RunSight,
     private readonly config: TrainConfig,

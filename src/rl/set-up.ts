@@ -1,17 +1,18 @@
 /** Everything that happens before a run's first step. Whatever can be refused is refused here. */
 import { InputError } from '../base/errors.ts';
 import { hashKey } from '../base/random.ts';
-import { keepsReference } from '../config/methods.ts';
-import { evaluationExcess } from '../config/limits.ts';
 import type { TrainConfig } from '../config/keys.ts';
+import { evaluationExcess } from '../config/limits.ts';
+import { keepsReference } from '../config/methods.ts';
 import type { Row, Splits } from '../data/dataset.ts';
 import { mergedLabelsNotice } from '../data/merged-labels.ts';
 import { overlapNotice } from '../data/splits.ts';
 import type { Gpu } from '../gpu/device.ts';
 import { parseVariants, pinVariants, variantsText } from '../gpu/tuning.ts';
+import { checkBudget, Engine } from '../model/engine/engine.ts';
 import { compileGrammar } from '../model/engine/grammar.ts';
 import { gibibytes } from '../model/engine/plan.ts';
-import { checkBudget, Policy, type Learner, type OnProgress, type Sequence, type Workload } from '../model/policy.ts';
+import type { OnProgress, Policy, Sequence, Workload } from '../model/policy.ts';
 import type { Architecture, LoraConfig, PretrainedModel, TrainedWeights } from '../model/types.ts';
 import { showing } from '../model/vision/messages.ts';
 import type { SightAids } from '../model/vision/sight.ts';
@@ -42,7 +43,7 @@ export interface TrainingOptions {
 export interface LoopParts {
   readonly config: TrainConfig;
   readonly method: Method;
-  readonly policy: Learner;
+  readonly policy: Policy;
   readonly rollouts: Rollouts;
   readonly sight: RunSight;
   readonly scoring: Scoring;
@@ -57,7 +58,7 @@ export interface LoopParts {
 }
 
 export interface SetUp extends LoopParts {
-  readonly policy: Policy;
+  readonly policy: Engine;
 }
 
 /** The settings that decide how much memory the weights take, and may take. */
@@ -152,7 +153,7 @@ export async function setUp(options: TrainingOptions, gate: Gate): Promise<SetUp
   pinVariants(gpu, config.kernel_variants);
 
   let shrunk: string | undefined;
-  const policy = await Policy.create(gpu, model, {
+  const policy = await Engine.create(gpu, model, {
     ...memory,
     budgetBytes: memory.budgetBytes - sight.bytes,
     seed: hashKey(config.seed, STREAM.adapter),

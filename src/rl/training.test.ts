@@ -1,11 +1,11 @@
 import { describe, expect, it, vi } from 'vitest';
-import { resolveConfig } from '../runs/config/resolve.ts';
 import { datasetOf } from '../data/dataset.ts';
 import { Gpu } from '../gpu/device.ts';
 import type { MatmulChoices } from '../gpu/kernels/matmul/choices.ts';
 import { testGpu } from '../gpu/testing.ts';
-import { Policy } from '../model/policy.ts';
+import { Engine } from '../model/engine/engine.ts';
 import { characterTokenizer, toyModel } from '../model/testing/toy-model.ts';
+import { resolveConfig } from '../runs/config/resolve.ts';
 import type { TrainingEvent } from './events.ts';
 import type { Method } from './method.ts';
 import type { TrainingOptions } from './set-up.ts';
@@ -237,7 +237,7 @@ describe('a run', () => {
         metrics: {},
       }),
     };
-    const accumulate = vi.spyOn(Policy.prototype, 'accumulateGradients');
+    const accumulate = vi.spyOn(Engine.prototype, 'accumulateGradients');
     const trained = (): number => accumulate.mock.lastCall![0].filter((each) => each.completionIds.length > 0).length;
     const skipping = await run({ max_steps: 1 }, { method: oneFlat });
     expect(trained()).toBe(8);

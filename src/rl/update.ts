@@ -2,7 +2,7 @@
 import { mean, sum } from '../base/statistics.ts';
 import type { TrainConfig } from '../config/keys.ts';
 import { isForced } from '../model/engine/scorer.ts';
-import type { OnProgress, Learner, Sequence } from '../model/policy.ts';
+import type { OnProgress, Policy, Sequence } from '../model/policy.ts';
 import { GrammarLoss } from './grammar-loss.ts';
 import { averaging, completionLoss, type CompletionLoss, type LossInput } from './loss.ts';
 import type { Metrics } from './method.ts';
@@ -37,11 +37,7 @@ function sequencesOf(config: TrainConfig, samples: readonly Sample[], grammar?: 
  * Adds the log-probabilities that later updates compare with. The old ones come from the training kernels rather
  * than from the sampler, whose different rounding alone could trip a clip range as narrow as GSPO's.
  */
-export async function prepareBatch(
-  policy: Learner,
-  config: TrainConfig,
-  samples: readonly Sample[],
-): Promise<Sample[]> {
+export async function prepareBatch(policy: Policy, config: TrainConfig, samples: readonly Sample[]): Promise<Sample[]> {
   const sequences = sequencesOf(config, samples);
   const reused = scheduleOf(config, 1).updatesPerBatch > 1;
   const old = reused ? await policy.logprobs(sequences, config.temperature) : undefined;
@@ -62,7 +58,7 @@ export interface Update {
 }
 
 /** Takes one optimiser step, unless the gradient is not finite, and returns its metrics. */
-export async function update(policy: Learner, config: TrainConfig, job: Update): Promise<Metrics> {
+export async function update(policy: Policy, config: TrainConfig, job: Update): Promise<Metrics> {
   const { batch, index, learningRate, onProgress } = job;
   const { rolloutsPerUpdate, updatesPerPass } = scheduleOf(config, 1);
   const first = (index % updatesPerPass) * rolloutsPerUpdate;
@@ -79,7 +75,7 @@ export async function update(policy: Learner, config: TrainConfig, job: Update):
 
   const objective = {
     readsLogprobs: samples.some((sample) => sample.oldLogprobs ?? sample.referenceLogprobs),
-    slopes: (i: number, logprobs: Float32Array) => ({
+    gradients: (i: number, logprobs: Float32Array) => ({
       logprobs: lossOf(i, logprobs).slopes.map((slope) => slope * weights[i].policy + grammar.guidedSlope(i)),
       entropies: logprobs.map(() => (lengths[i] > 0 ? -config.entropy_coef * weights[i].entropy : 0)),
     }),

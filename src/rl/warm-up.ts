@@ -4,7 +4,7 @@ import { Random } from '../base/random.ts';
 import { sum } from '../base/statistics.ts';
 import type { TrainConfig } from '../config/keys.ts';
 import type { StepSettings } from '../model/engine/optimizer.ts';
-import type { Learner, OnProgress, Sequence } from '../model/policy.ts';
+import type { OnProgress, Policy, Sequence } from '../model/policy.ts';
 import { afterOpening } from '../model/think-tag.ts';
 import type { Tokenizer } from '../model/types.ts';
 import type { Method } from './method.ts';
@@ -54,7 +54,7 @@ export function lengthOf({ promptIds, completionIds }: Sequence): number {
 
 /** One optimiser step on the mean cross-entropy of the completions' tokens. */
 export async function supervisedStep(
-  policy: Learner,
+  policy: Policy,
   sequences: readonly Sequence[],
   settings: StepSettings,
   { temperature = 1, onProgress }: { temperature?: number; onProgress?: OnProgress } = {},
@@ -64,7 +64,7 @@ export async function supervisedStep(
     sequences,
     {
       readsLogprobs: false,
-      slopes: (_, logprobs) => ({ logprobs: logprobs.map(() => slope) }),
+      gradients: (_, logprobs) => ({ logprobs: logprobs.map(() => slope) }),
     },
     temperature,
     onProgress,

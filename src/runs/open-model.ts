@@ -2,7 +2,7 @@
 import { InputError, messageOf } from '../base/errors.ts';
 import { ADAPTER_CONFIG_FILE, declaredBase, readTrainedWeights } from '../model/adapter.ts';
 import { openModel, readArchitecture, withOwnTokenizer } from '../model/pretrained.ts';
-import type { Architecture, ModelFiles, PretrainedModel, ResolveModel, TrainedWeights } from '../model/types.ts';
+import type { Architecture, LoadedModel, ModelFiles, PretrainedModel, ResolveModel } from '../model/types.ts';
 import { CONFIG_FILE } from './folder/logs.ts';
 import { readTrainedWith, TRAINED_WITH_FILE, type TrainedWith } from './folder/trained-with.ts';
 
@@ -37,11 +37,7 @@ export interface ModelDescription {
   readonly notices: readonly string[];
 }
 
-export interface OpenedModel extends Pick<ModelDescription, 'name' | 'trainedWith' | 'notices'> {
-  /** The whole model, or what the adapter applies to. It has the tokenizer and the architecture. */
-  readonly base: PretrainedModel;
-  readonly adapter?: TrainedWeights;
-}
+export interface OpenedModel extends LoadedModel, Pick<ModelDescription, 'trainedWith' | 'notices'> {}
 
 const OPTIONAL_FILES = [ADAPTER_CONFIG_FILE, TRAINED_WITH_FILE, CONFIG_FILE];
 

@@ -12,7 +12,7 @@ import type { Weights } from './weights.ts';
 
 export interface HeadTarget {
   readonly id: number;
-  /** The loss's slopes with respect to this target's log-probability and to the row's entropy. */
+  /** The loss's gradients with respect to this target's log-probability and to the row's entropy. */
   readonly weight: number;
   readonly entropyWeight: number;
 }
@@ -44,7 +44,7 @@ export class Head {
     private readonly allocator: Allocator,
     private readonly weights: Weights,
     private readonly plan: Plan,
-    private readonly breathe: () => Promise<void>,
+    private readonly yieldTurn: () => Promise<void>,
   ) {
     const { architecture, head } = weights.layout;
     const matrix = (label: string, width: number): View => view(allocator.words(label, plan.headRows * width), width);
@@ -97,7 +97,7 @@ export class Head {
           this.noLinks,
         );
       }
-      await this.breathe();
+      await this.yieldTurn();
     }
     return new Float32Array(await gpu.read(this.results, 0, targetCount * 8));
   }

@@ -1,4 +1,4 @@
-/** AdamW over the trained arenas, with clipping by the global norm. */
+/** AdamW over the trained arenas, with clipping by the global norm. `Policy.optimizer` says what each member does. */
 import { sum } from '../../base/statistics.ts';
 import type { Gpu } from '../../gpu/device.ts';
 import { adamw, type AdamSettings } from '../../gpu/kernels/adamw.ts';
@@ -12,7 +12,6 @@ export interface StepSettings extends AdamSettings {
 }
 
 export class Optimizer {
-  /** Updates applied so far, for Adam's bias correction. */
   steps = 0;
   private readonly gpu: Gpu;
   private readonly partials: GPUBuffer;
@@ -25,10 +24,6 @@ export class Optimizer {
     this.partials = allocator.words('partial sums', arenas.length * PARTIAL_SUMS);
   }
 
-  /**
-   * Applies the accumulated gradients, clears them, and returns their norm before clipping.
-   * If that is not finite, nothing is applied.
-   */
   async step(settings: StepSettings): Promise<number> {
     const { gpu, arenas, partials } = this;
     arenas.forEach((arena, i) => sumOfSquares(gpu, bankOf(arena, 'gradients'), partials, i * PARTIAL_SUMS));
@@ -51,7 +46,6 @@ export class Optimizer {
     return norm;
   }
 
-  /** Forgets all history, as a new optimiser would. */
   reset(): void {
     this.steps = 0;
     this.clear('gradients', 'firstMoments', 'secondMoments');

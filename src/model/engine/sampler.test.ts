@@ -1,10 +1,11 @@
 import { describe, expect, it } from 'vitest';
 import { hashKey, Random } from '../../base/random.ts';
 import { testGpu, TUNINGS } from '../../gpu/testing.ts';
-import { Policy, type Completion, type PolicyOptions, type RolloutRequest, type Sampling } from '../policy.ts';
-import type { GrammarPart } from '../types.ts';
-import { allowedAlong, compileGrammar } from './grammar.ts';
+import type { Completion, PolicyOptions, RolloutRequest, Sampling } from '../policy.ts';
 import { characterTokenizer, toyModel } from '../testing/toy-model.ts';
+import type { GrammarPart } from '../types.ts';
+import { Engine } from './engine.ts';
+import { allowedAlong, compileGrammar } from './grammar.ts';
 
 const model = toyModel();
 const { vocabSize } = model.architecture;
@@ -31,13 +32,13 @@ const grammar = compileGrammar(parts, characterTokenizer, vocabSize);
 const guided = { temperature: 0.7, maxTokens: 130, stopIds: [0, 1], grammar };
 
 describe.each(TUNINGS)('sampling tuned for %s', (tuning) => {
-  async function withPolicy<T>(options: Partial<PolicyOptions>, use: (policy: Policy) => Promise<T>) {
-    const policy = await Policy.create(await testGpu(tuning), model, { seed: 1, workload, ...options });
+  async function withPolicy<T>(options: Partial<PolicyOptions>, use: (policy: Engine) => Promise<T>) {
+    const policy = await Engine.create(await testGpu(tuning), model, { seed: 1, workload, ...options });
     return use(policy).finally(() => policy.dispose());
   }
 
   async function expectRatioOfOne(
-    policy: Policy,
+    policy: Engine,
     asked: RolloutRequest[],
     completions: Completion[],
     sampling: Sampling,

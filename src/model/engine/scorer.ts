@@ -28,17 +28,17 @@ export interface TokenScores {
   readonly entropies: Float32Array;
 }
 
-/** The loss's derivative with respect to each of a sequence's TokenScores. */
-export interface Slopes {
+/** The loss's gradient with respect to each of a sequence's TokenScores. */
+export interface TokenGradients {
   readonly logprobs: ArrayLike<number>;
   readonly entropies?: ArrayLike<number>;
 }
 
 export interface Objective {
-  /** Whether `slopes` looks at its second argument. If so, the head runs twice. */
+  /** Whether `gradients` looks at its second argument. If so, the head runs twice. */
   readonly readsLogprobs: boolean;
   /** Called once a sequence, with the whole sequence's current log-probabilities if they were asked for. */
-  slopes(sequence: number, logprobs: Float32Array): Slopes;
+  gradients(sequence: number, logprobs: Float32Array): TokenGradients;
 }
 
 export function isForced({ allowed }: Sequence, token: number): boolean {
@@ -68,7 +68,7 @@ export class Scorer {
       logprobs: new Float32Array(length),
       entropies: new Float32Array(length),
     }));
-    const slopes: Slopes[] = [];
+    const gradients: TokenGradients[] = [];
     const inputs = transformer.images.place(sequences).map((sequence) => this.inputIds(sequence));
     const tree = prefixTree(inputs);
     const total = tree.reduce((count, { size }) => count + size, 0);
@@ -78,9 +78,9 @@ export class Scorer {
       const weighted = queries.map((query) => ({
         ...query,
         targets: query.targets.map(({ sequence, token }) => {
-          const slope = loss && (slopes[sequence] ??= loss.slopes(sequence, scores[sequence].logprobs));
+          const own = loss && (gradients[sequence] ??= loss.gradients(sequence, scores[sequence].logprobs));
           const id = sequences[sequence].completionIds[token];
-          return { id, weight: slope?.logprobs[token] ?? 0, entropyWeight: slope?.entropies?.[token] ?? 0 };
+          return { id, weight: own?.logprobs[token] ?? 0, entropyWeight: own?.entropies?.[token] ?? 0 };
         }),
       }));
       const results = await head.score(weighted, temperature, transformer.output, loss && transformer.outputGradient);

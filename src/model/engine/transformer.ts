@@ -60,7 +60,7 @@ export class Transformer {
     private readonly weights: Weights,
     private readonly plan: Plan,
     /** Awaited between layers; this is where a run paces itself, pauses and stops. */
-    private readonly breathe: () => Promise<void>,
+    private readonly yieldTurn: () => Promise<void>,
   ) {
     this.gpu = allocator.gpu;
     this.architecture = weights.layout.architecture;
@@ -115,7 +115,7 @@ export class Transformer {
     }
     for (let index = 0; index < layout.layers.length; index++) {
       this.layerForward(this.frame(index, batch), this.scratch(batch));
-      await this.breathe();
+      await this.yieldTurn();
     }
     rmsNorm(this.gpu, this.finalNorm(batch), this.scratch(batch).final, this.architecture.normEpsilon);
   }
@@ -136,7 +136,7 @@ export class Transformer {
       const frame = this.frame(index, batch);
       if (this.plan.recompute) this.layerForward(frame, scratch);
       this.layerBackward(frame, scratch, this.activations.poolGradients[index], index > 0 || layout.embedding.trained);
-      await this.breathe();
+      await this.yieldTurn();
     }
     if (!layout.embedding.trained) return;
     this.gpu.write(this.links, linkRepeats(ids), batch.firstToken * 4);

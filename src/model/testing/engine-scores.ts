@@ -1,7 +1,8 @@
 /** Scores and gradients from the engine, in the form that the references give them. */
 import { expect, onTestFinished, type TestContext } from 'vitest';
 import type { Gpu } from '../../gpu/device.ts';
-import { Policy, type PolicyOptions, type Sequence } from '../policy.ts';
+import { Engine } from '../engine/engine.ts';
+import type { PolicyOptions, Sequence } from '../policy.ts';
 import type { HostTensors, ImageFeatures, PretrainedModel, TrainedWeights } from '../types.ts';
 import { largestDifference, worstTensor } from './comparison.ts';
 
@@ -32,9 +33,9 @@ export async function testPolicy(
   adapter: TrainedWeights | undefined,
   sequenceLength: number,
   options: Partial<PolicyOptions> = {},
-): Promise<Policy> {
+): Promise<Engine> {
   const workload = { sequenceLength, rollouts: 1, trainingTokens: 4 * sequenceLength };
-  const policy = await Policy.create(gpu, model, { lora: adapter?.lora, seed: 0, workload, ...options });
+  const policy = await Engine.create(gpu, model, { lora: adapter?.lora, seed: 0, workload, ...options });
   onTestFinished(() => policy.dispose());
   if (adapter) await policy.load(adapter.tensors);
   return policy;
@@ -46,15 +47,15 @@ export function sequenceOf({ prompt_ids, completion_ids, allowed_ids, features }
 }
 
 export async function engineScores(
-  policy: Policy,
+  policy: Engine,
   sequences: readonly WeightedSequence[],
   temperature: number,
 ): Promise<Scored> {
-  const slopes = sequences.map((sequence) => ({
+  const gradients = sequences.map((sequence) => ({
     logprobs: sequence.logprob_weights,
     entropies: sequence.entropy_weights,
   }));
-  const objective = { readsLogprobs: false, slopes: (index: number) => slopes[index] };
+  const objective = { readsLogprobs: false, gradients: (index: number) => gradients[index] };
   const scores = await policy.accumulateGradients(sequences.map(sequenceOf), objective, temperature);
   return {
     logprobs: scores.map(({ logprobs }) => logprobs),

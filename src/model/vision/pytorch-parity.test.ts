@@ -2,8 +2,8 @@
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { jpegWasm } from '../../cli/images.ts';
 import { testGpu, TUNINGS } from '../../gpu/testing.ts';
-import { TextGenerator } from '../generator.ts';
 import { mergedFiles } from '../export.ts';
+import { TextGenerator } from '../generator.ts';
 import { openModel } from '../pretrained.ts';
 import { largestDifference } from '../testing/comparison.ts';
 import { engineScores, expectSameScores, sequenceOf, testPolicy } from '../testing/engine-scores.ts';
@@ -86,7 +86,7 @@ test('a prefix is shared as far as the images are the same', async () => {
   const copy = { ...first, images: structuredClone(first.images) };
   const tokensRun = async (other: typeof first): Promise<number> => {
     let tokens = 0;
-    const objective = { readsLogprobs: false, slopes: () => ({ logprobs: [1] }) };
+    const objective = { readsLogprobs: false, gradients: () => ({ logprobs: [1] }) };
     const sequences = [first, other].map((sequence) => ({ ...sequence, completionIds: [5] }));
     await policy.accumulateGradients(sequences, objective, 1, (done) => (tokens = done));
     return tokens;

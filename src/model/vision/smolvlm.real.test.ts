@@ -17,8 +17,8 @@ import { testPolicy } from '../testing/engine-scores.ts';
 import { queryModels } from '../testing/python.ts';
 import { PROJECTIONS } from '../types.ts';
 import { encoderBytes } from './encoder.ts';
-import { seeOnce } from './sight.ts';
 import { withImages } from './messages.ts';
+import { seeOnce } from './sight.ts';
 
 const ID = 'HuggingFaceTB/SmolVLM-256M-Instruct';
 const TOLERANCE = 5e-3;
@@ -55,7 +55,7 @@ test('has the log-probabilities of PyTorch, takes a step, and exports it', async
   const policy = await testPolicy(gpu, model, undefined, promptIds.length + completionIds.length, { lora });
 
   // A new adapter changes nothing, so the gradient is taken at the base.
-  const objective = { readsLogprobs: false, slopes: () => ({ logprobs: completionIds.map(() => -1) }) };
+  const objective = { readsLogprobs: false, gradients: () => ({ logprobs: completionIds.map(() => -1) }) };
   const [{ logprobs: before }] = await policy.accumulateGradients(sequences, objective);
   await policy.optimizer.step({
     learningRate: 1e-4,

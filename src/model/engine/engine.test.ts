@@ -1,12 +1,13 @@
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
-import { Random } from '../base/random.ts';
-import { DEVICE_BYTES } from '../gpu/device.ts';
-import { OutOfMemoryError } from '../gpu/errors.ts';
-import { testGpu, TUNINGS } from '../gpu/testing.ts';
-import { Policy, type Objective, type PolicyOptions, type Sequence } from './policy.ts';
-import { worstTensor } from './testing/comparison.ts';
-import { toyModel } from './testing/toy-model.ts';
-import { PROJECTIONS } from './types.ts';
+import { Random } from '../../base/random.ts';
+import { DEVICE_BYTES } from '../../gpu/device.ts';
+import { OutOfMemoryError } from '../../gpu/errors.ts';
+import { testGpu, TUNINGS } from '../../gpu/testing.ts';
+import type { Objective, PolicyOptions, Sequence } from '../policy.ts';
+import { worstTensor } from '../testing/comparison.ts';
+import { toyModel } from '../testing/toy-model.ts';
+import { PROJECTIONS } from '../types.ts';
+import { Engine } from './engine.ts';
 
 const model = toyModel({ model_type: 'qwen3', attention_bias: true, tie_word_embeddings: true });
 const workload = { sequenceLength: 30, rollouts: 8, trainingTokens: 300 };
@@ -26,18 +27,18 @@ const sequences: Sequence[] = [draw(5), draw(9), []].flatMap((problem) =>
 );
 sequences.push({ promptIds: draw(1), completionIds: draw(4) });
 
-// As under GSPO, every slope depends on the whole sequence's log-probabilities.
+// As under GSPO, every gradient depends on the whole sequence's log-probabilities.
 const objective = (first = 0): Objective => ({
   readsLogprobs: true,
-  slopes: (i, logprobs) => {
+  gradients: (i, logprobs) => {
     const overall = logprobs.reduce((a, b) => a + b) / logprobs.length;
     return { logprobs: logprobs.map((_, t) => Math.sin(first + i + t) * overall), entropies: logprobs.map(() => 0.3) };
   },
 });
 
 describe.each(TUNINGS)('a policy tuned for %s', (tuning) => {
-  async function withPolicy<T>(options: Partial<PolicyOptions>, use: (policy: Policy) => Promise<T>) {
-    const policy = await Policy.create(await testGpu(tuning), model, { seed: 1, workload, ...options });
+  async function withPolicy<T>(options: Partial<PolicyOptions>, use: (policy: Engine) => Promise<T>) {
+    const policy = await Engine.create(await testGpu(tuning), model, { seed: 1, workload, ...options });
     try {
       if (options.lora) {
         const { tensors } = await policy.trainedWeights();
@@ -97,7 +98,7 @@ describe.each(TUNINGS)('a policy tuned for %s', (tuning) => {
       const before = await policy.trainedWeights();
       await policy.accumulateGradients(sequences, {
         readsLogprobs: false,
-        slopes: (_, own) => ({ logprobs: own.map(() => 3e38) }),
+        gradients: (_, own) => ({ logprobs: own.map(() => 3e38) }),
       });
       expect(Number.isFinite(await policy.optimizer.step(adam))).toBe(false);
       expect(await policy.trainedWeights()).toEqual(before);
@@ -112,7 +113,7 @@ describe('memory', () => {
   it.each([0.75, 2, 64])('stays within a budget of %d MiB, and as planned', async (mebibytes) => {
     const gpu = await testGpu();
     const before = gpu.allocatedBytes;
-    const policy = await Policy.create(gpu, model, {
+    const policy = await Engine.create(gpu, model, {
       seed: 1,
       workload: wide,
       budgetBytes: (mebibytes + 0.25) * 2 ** 20 + DEVICE_BYTES,
@@ -134,7 +135,7 @@ describe('memory', () => {
     });
     onTestFinished(() => spy.mockRestore());
     const planned = async () => {
-      const policy = await Policy.create(gpu, model, { seed: 1, workload: wide });
+      const policy = await Engine.create(gpu, model, { seed: 1, workload: wide });
       policy.dispose();
       return policy.plan;
     };
@@ -147,7 +148,7 @@ describe('memory', () => {
 
   it('refuses what cannot fit, with the numbers', async () => {
     await expect(
-      Policy.create(await testGpu(), model, { seed: 1, workload: wide, budgetBytes: 2 ** 18 }),
+      Engine.create(await testGpu(), model, { seed: 1, workload: wide, budgetBytes: 2 ** 18 }),
     ).rejects.toThrow(/needs at least [\d.]+ GiB.*200 tokens.*budget is 0.000244 GiB.*gpu_memory_gib/);
   });
 });

@@ -1,0 +1,176 @@
+/** The engine's one facade: a `Policy` on WebGPU. Sampling and scoring share their buffers, so one call runs at a time. */
+import type { Gpu } from '../../gpu/device.ts';
+import { swap } from '../../gpu/kernels/swap.ts';
+import type { OnProgress, Policy, PolicyOptions } from '../policy.ts';
+import type { Architecture, HostTensors, PretrainedModel, TrainedWeights } from '../types.ts';
+import type { Allocator } from './allocator.ts';
+import type { Completion, RolloutRequest } from './draft.ts';
+import { Head } from './head.ts';
+import { layOut, type Layout } from './layout.ts';
+import { DEFAULT_BUDGET_BYTES, withinMemory } from './memory.ts';
+import { Optimizer } from './optimizer.ts';
+import { planMemory, type Plan } from './plan.ts';
+import { Sampler, type OnTokens, type Sampling } from './sampler.ts';
+import { Scorer, type Objective, type Sequence, type TokenScores } from './scorer.ts';
+import { initialiseAdapters, loadCheckpoint, readBank, writeBank } from './transfer.ts';
+import { Transformer } from './transformer.ts';
+import { bankOf, Weights, type Bank } from './weights.ts';
+
+/** For an engine that only samples and scores. It has no room for gradients, and its weights keep their stored type. */
+interface FrozenOptions extends Omit<PolicyOptions, 'seed' | 'reference'> {
+  readonly learns: false;
+  /** The values of `lora`. */
+  readonly adapter?: HostTensors;
+  /** An engine on the same GPU with the same base, whose weights are then shared, and outlast either alone. */
+  readonly lender?: Engine;
+}
+
+type EngineOptions = PolicyOptions | FrozenOptions;
+type BudgetOptions = Omit<PolicyOptions, 'seed'> | FrozenOptions;
+
+function isFrozen(options: BudgetOptions): options is FrozenOptions {
+  return 'learns' in options;
+}
+
+function banksOf(options: BudgetOptions): Bank[] {
+  if (isFrozen(options)) return ['values'];
+  const banks: Bank[] = ['values', 'gradients', 'firstMoments', 'secondMoments'];
+  return options.reference ? [...banks, 'reference'] : banks;
+}
+
+/** Refuses, from its config alone, a model that would not fit the budget even if it were stored in 16 bits. */
+export function checkBudget(architecture: Architecture, options: BudgetOptions): void {
+  const limits = { budgetBytes: options.budgetBytes ?? DEFAULT_BUDGET_BYTES, maxBufferBytes: Infinity };
+  planMemory(
+    layOut(architecture, () => 'bf16', options),
+    banksOf(options).length,
+    options.workload,
+    limits,
+  );
+}
+
+export class Engine implements Policy {
+  readonly optimizer: Optimizer;
+  private readonly gpu: Gpu;
+  private readonly weights: Weights;
+  private readonly scorer: Scorer;
+  private readonly sampler: Sampler;
+  /** Where the trained values are now: they trade places with the reference while that is being scored. */
+  private current: Bank = 'values';
+  private reading: Promise<unknown> = Promise.resolve();
+
+  private constructor(
+    private readonly allocator: Allocator,
+    layout: Layout,
+    private readonly banks: readonly Bank[],
+    readonly plan: Plan,
+    private readonly options: EngineOptions,
+  ) {
+    const gpu = (this.gpu = allocator.gpu);
+    const yieldTurn = async (): Promise<void> => {
+      await gpu.pace();
+      await options.gate?.();
+    };
+    const lender = isFrozen(options) ? options.lender?.weights : undefined;
+    this.weights = new Weights(allocator, layout, banks, options.shardBytes ?? gpu.maxBufferBytes, lender);
+    const transformer = new Transformer(allocator, this.weights, plan, yieldTurn);
+    const head = new Head(allocator, this.weights, plan, yieldTurn);
+    this.scorer = new Scorer(transformer, head, plan);
+    this.sampler = new Sampler(allocator, transformer, head, plan, layout.architecture.vocabSize);
+    this.optimizer = new Optimizer(allocator, layout.learns ? this.weights.arenas : []);
+  }
+
+  static async create(
+    gpu: Gpu,
+    { architecture, weights }: Pick<PretrainedModel, 'architecture' | 'weights'>,
+    options: EngineOptions,
+  ): Promise<Engine> {
+    const layout = layOut(architecture, (tensor) => weights.tensors.get(tensor)?.dtype ?? 'f32', options);
+    const banks = banksOf(options);
+    return withinMemory(gpu, layout, banks.length, options, async (allocator, plan) => {
+      const engine = new Engine(allocator, layout, banks, plan, options);
+      await gpu.finish();
+      const isLent = isFrozen(options) && options.lender;
+      if (!isLent) await loadCheckpoint(gpu, engine.weights, weights, (...at) => options.onLoadProgress?.(...at));
+      if (!isFrozen(options)) await initialiseAdapters(gpu, engine.weights, options.seed);
+      else if (options.adapter) await engine.load(options.adapter);
+      return engine;
+    });
+  }
+
+  rollOut(
+    requests: readonly RolloutRequest[],
+    sampling: Sampling,
+    onProgress?: OnProgress,
+    onTokens?: OnTokens,
+  ): Promise<Completion[]> {
+    return this.sampler.run(requests, sampling, onProgress, onTokens);
+  }
+
+  logprobs(sequences: readonly Sequence[], temperature = 1): Promise<TokenScores[]> {
+    return this.scorer.run(sequences, temperature);
+  }
+
+  accumulateGradients(
+    sequences: readonly Sequence[],
+    objective: Objective,
+    temperature = 1,
+    onProgress?: OnProgress,
+  ): Promise<TokenScores[]> {
+    return this.scorer.run(sequences, temperature, objective, onProgress);
+  }
+
+  /** Under LoRA this copies the adapter alone. */
+  keepReference(): void {
+    for (const arena of this.weights.arenas) this.gpu.copy(bankOf(arena, 'values'), bankOf(arena, 'reference'));
+  }
+
+  async referenceLogprobs(sequences: readonly Sequence[], temperature = 1): Promise<TokenScores[]> {
+    const exchange = async (current: Bank): Promise<void> => {
+      // Otherwise a reader would get some tensors of each.
+      await this.reading;
+      for (const arena of this.weights.arenas) swap(this.gpu, bankOf(arena, 'values'), bankOf(arena, 'reference'));
+      this.current = current;
+    };
+    await exchange('reference');
+    try {
+      return await this.logprobs(sequences, temperature);
+    } finally {
+      await exchange('values');
+    }
+  }
+
+  async trainedWeights(): Promise<TrainedWeights> {
+    const tensors = readBank(this.gpu, this.weights, this.current);
+    this.reading = Promise.allSettled([this.reading, tensors]).then(() => undefined);
+    return { lora: this.options.lora, tensors: await tensors };
+  }
+
+  load(tensors: HostTensors): Promise<void> {
+    return writeBank(this.gpu, this.weights, 'values', tensors);
+  }
+
+  /** Under the trained tensors' names. */
+  gradients(): Promise<HostTensors> {
+    return readBank(this.gpu, this.weights, 'gradients');
+  }
+
+  async optimizerState(): Promise<HostTensors> {
+    const banks = await Promise.all(
+      this.savedBanks().map((bank) => readBank(this.gpu, this.weights, bank, `${bank}.`)),
+    );
+    return new Map(banks.flatMap((tensors) => [...tensors]));
+  }
+
+  async loadOptimizerState(tensors: HostTensors): Promise<void> {
+    for (const bank of this.savedBanks()) await writeBank(this.gpu, this.weights, bank, tensors, `${bank}.`);
+  }
+
+  dispose(): void {
+    this.allocator.freeAll();
+  }
+
+  private savedBanks(): Bank[] {
+    return this.banks.filter((bank) => bank !== 'values' && bank !== 'gradients');
+  }
+}
