@@ -39,6 +39,7 @@ function reading({ files, inspection }: Findings): Entry[] {
 }
 
 function baseline({ summary, candidates, meaning }: Findings): string {
+  if (summary.baselines.length === 0) return '';
   const { answers, coverage, hitRate } = summary.baselines[Math.min(candidates, summary.baselines.length) - 1];
   const share = `${summary.areHitRatesExact ? '' : 'about '}${(100 * hitRate).toFixed(1)}% of rows`;
   const found =

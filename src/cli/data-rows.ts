@@ -4,7 +4,7 @@ import { InputError } from '../base/errors.ts';
 import { describeBadRow, type BadRows } from '../data/bad-rows.ts';
 import type { Row } from '../data/dataset.ts';
 import type { ImageAccess } from '../data/images.ts';
-import { keysOf, mappingOf, type DataKeys } from '../data/keys.ts';
+import { ANSWERING_KEYS, keysOf, mappingOf, type DataKeys } from '../data/keys.ts';
 import type { PlanOptions } from '../data/plan.ts';
 import { MappingNeeded, readRows } from '../data/read.ts';
 import type { DataRules } from '../data/rules.ts';
@@ -14,20 +14,14 @@ import { say, showProgress } from './terminal.ts';
 
 const SHOWN_BAD_ROWS = 20;
 
-const KEYS = {
-  problem: 'dataset_problem_column',
-  answers: 'dataset_answers_column',
-  separator: 'dataset_answer_separator',
-} as const;
-
 /** The flags and the config keys that would answer the reader's questions with its guess. */
 function howToAnswer({ questions, guess }: MappingNeeded): string {
   const keys = keysOf(guess);
   const lines = questions.map(({ about }) => {
-    const values = [keys[KEYS[about]] ?? []].flat();
+    const values = [keys[ANSWERING_KEYS[about]] ?? []].flat();
     const quoted = (values.length > 0 ? values : ['COLUMN']).map((value) => JSON.stringify(value));
     const flags = quoted.map((value) => `--${about} ${value}`).join(' ');
-    const yaml = `${KEYS[about]}: ${quoted.length > 1 ? `[${quoted.join(', ')}]` : quoted[0]}`;
+    const yaml = `${ANSWERING_KEYS[about]}: ${quoted.length > 1 ? `[${quoted.join(', ')}]` : quoted[0]}`;
     return `  ${yaml}   (rollout data: ${flags})${about === 'separator' ? '; or none, for one answer' : ''}`;
   });
   return ['Say so in the config. The best guess is:', ...lines].join('\n');
@@ -35,14 +29,17 @@ function howToAnswer({ questions, guess }: MappingNeeded): string {
 
 export async function planOptions(file: DataFile, keys: Partial<DataKeys>): Promise<PlanOptions> {
   const named = keys.dataset_evidences_file;
-  return { mapping: mappingOf(keys), evidences: named ? await inputFile(named) : await file.evidences() };
+  return {
+    mapping: mappingOf(keys),
+    needsAnswers: keys.needsAnswers,
+    evidences: named ? await inputFile(named) : await file.evidences(),
+  };
 }
 
 export interface SplitReading {
   readonly keys: Partial<DataKeys>;
   readonly bad: BadRows;
   readonly rules?: DataRules;
-  readonly keepColumns?: boolean;
   /** Without it, images are passed over. */
   readonly keepImage?: ImageAccess['keep'];
   /** Called as each file is opened. */
@@ -50,7 +47,7 @@ export interface SplitReading {
 }
 
 export async function* rowsOfFiles(files: readonly DataFile[], reading: SplitReading): AsyncGenerator<Row> {
-  const { keys, bad, keepColumns, keepImage: keep, onFile, rules } = reading;
+  const { keys, bad, keepImage: keep, onFile, rules } = reading;
   for (const file of files) {
     const progressOf = (doing: string) => (fraction: number) =>
       showProgress(`${doing} ${file.name}: ${Math.floor(100 * fraction)}%`);
@@ -60,7 +57,7 @@ export async function* rowsOfFiles(files: readonly DataFile[], reading: SplitRea
     await onFile?.(source, options);
     const onProgress = progressOf('reading');
     try {
-      yield* readRows(source, { ...options, keepColumns, onProgress, onNotice: say, onBadRow: bad.add });
+      yield* readRows(source, { ...options, onProgress, onNotice: say, onBadRow: bad.add });
     } catch (error) {
       throw error instanceof MappingNeeded ? new InputError(`${error.message}\n${howToAnswer(error)}`) : error;
     }

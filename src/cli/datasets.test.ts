@@ -86,3 +86,12 @@ it.each<[string, object, RegExp]>([
 ])('refuses %s with %j', async (name, values, message) => {
   await expect(load(name, values)).rejects.toThrow(message);
 });
+
+it('gives training rows their chat and their columns, and needs no answers unless told so', async () => {
+  const record = { prompt: [{ role: 'user', content: 'Describe the sea.' }], words: 12 };
+  const values = { dataset_name: workspace.writeJsonl('open.jsonl', [record]) };
+  const { config } = resolveConfig([{ source: 'test', values }]);
+  const { train } = await loadSplits({ ...config, needsAnswers: false });
+  expect(await train.rows([0])).toMatchObject([{ answers: [], messages: record.prompt, columns: record }]);
+  await expect(loadSplits(config)).rejects.toThrow('which column holds the right answers');
+});

@@ -3,7 +3,6 @@ import { InputError } from '../base/errors.ts';
 import { isStarterData, type StarterData } from '../base/starters.ts';
 import { BadRows } from '../data/bad-rows.ts';
 import { asAliases, datasetOf, MissingSplitError, type Dataset, type Row } from '../data/dataset.ts';
-import { generatedSplits } from '../tasks/starters/generated.ts';
 import type { DataKeys } from '../data/keys.ts';
 import {
   resolveSplits,
@@ -14,21 +13,17 @@ import {
 } from '../data/resolve.ts';
 import { DATA_RULES, type DataRules } from '../data/rules.ts';
 import { firstRows } from '../data/splits.ts';
+import { generatedSplits } from '../tasks/starters/generated.ts';
 import { locate, type DataFile, type DataLocation } from './data-files.ts';
 import { rowsOfFiles, settleBadRows } from './data-rows.ts';
-
-/** Images are read only for a model that sees them, so a text model is not refused for a bad one. */
-interface Seeing {
-  readonly seesImages?: boolean;
-}
 
 /** The starter's test split has no end of its own. */
 const STARTER_TEST_ROWS = 1000;
 
 async function readDataset(
   files: readonly DataFile[],
-  keys: Partial<DataKeys> & Seeing,
-  { limit = Infinity, keepColumns, rules }: { limit?: number; keepColumns?: boolean; rules: DataRules },
+  keys: Partial<DataKeys>,
+  { limit = Infinity, rules }: { limit?: number; rules: DataRules },
 ): Promise<Dataset> {
   const rows: Row[] = [];
   const bad = new BadRows();
@@ -36,7 +31,7 @@ async function readDataset(
   const keepImage = keys.seesImages
     ? (id: string, bytes: Uint8Array) => void images.set(id, images.get(id) ?? bytes.slice())
     : undefined;
-  for await (const row of limit > 0 ? rowsOfFiles(files, { keys, bad, keepColumns, keepImage, rules }) : []) {
+  for await (const row of limit > 0 ? rowsOfFiles(files, { keys, bad, keepImage, rules }) : []) {
     if (rows.push(row) >= limit) break;
   }
   settleBadRows(bad, rows.length, keys);
@@ -51,13 +46,13 @@ export function starterSplit(name: StarterData, split: string, limit = Infinity)
 
 /** The first `limit` rows of one split, with their other columns. A lone file is every split of itself. */
 export async function loadSplit(
-  keys: Partial<DataKeys> & Seeing & { readonly dataset_name: string },
+  keys: Partial<DataKeys> & { readonly dataset_name: string },
   split: string,
   limit?: number,
 ): Promise<Dataset> {
   if (isStarterData(keys.dataset_name)) return starterSplit(keys.dataset_name, split, limit);
   const location = await locate(keys.dataset_name, keys);
-  const dataset = await readDataset(await location.files(split), keys, { limit, keepColumns: true, rules: DATA_RULES });
+  const dataset = await readDataset(await location.files(split), keys, { limit, rules: DATA_RULES });
   return keys.dataset_answers_are === 'aliases' ? asAliases(dataset) : dataset;
 }
 
@@ -70,7 +65,7 @@ async function locateKey({ key, name, keys }: SplitRequest, rules: DataRules): P
   });
 }
 
-export function loadSplits(config: DataConfig & Seeing, rules: DataRules = DATA_RULES): Promise<ResolvedSplits> {
+export function loadSplits(config: DataConfig, rules: DataRules = DATA_RULES): Promise<ResolvedSplits> {
   // Once for each name, so that the splits of a Hub data set come from one commit.
   const locations = new Map<string, DataLocation>();
   const locationOf = async (request: SplitRequest): Promise<DataLocation> => {

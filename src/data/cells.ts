@@ -1,5 +1,6 @@
 /** A cell as text. */
-import { parseWritten } from './literals.ts';
+import { MAX_DEPTH } from './limits.ts';
+import { parseWritten, TOO_DEEP } from './literals.ts';
 import { isList, isObject, quote, RowFault } from './table.ts';
 
 export interface Message {
@@ -29,6 +30,27 @@ export function textOf(column: string, value: unknown): string {
     throw new RowFault(`${quote(column)} has a number too large to read exactly. Write it as text, in quotes.`);
   }
   return String(value);
+}
+
+/** A data URL, alone or at the start of a list that is written out. */
+const ENCODED_FILE = /^[\s["']*data:[^,]*;base64,/;
+
+/** Undefined for a file's bytes, and for what JSON has no value for. Texts are shared, not copied. */
+export function asJson(value: unknown, depth = 0): unknown {
+  if (typeof value === 'string') return ENCODED_FILE.test(value) ? undefined : value;
+  if (typeof value === 'number') return Number.isFinite(value) ? value : null;
+  if (typeof value === 'bigint') return Number.isSafeInteger(Number(value)) ? Number(value) : String(value);
+  if (typeof value === 'boolean' || value === null) return value;
+  if (typeof value !== 'object' || value instanceof Uint8Array) return undefined;
+  if (value instanceof Date) return Number.isNaN(value.getTime()) ? null : textOf('', value);
+  if (depth > MAX_DEPTH) throw new RowFault(TOO_DEEP);
+  if (Symbol.iterator in value) {
+    return Array.from(value as Iterable<unknown>, (item) => asJson(item ?? null, depth + 1)).filter(
+      (item) => item !== undefined,
+    );
+  }
+  const entries = Object.entries(value).map(([key, item]) => [key, asJson(item, depth + 1)] as const);
+  return Object.fromEntries(entries.filter(([, item]) => item !== undefined));
 }
 
 /** ShareGPT's names for the roles. */

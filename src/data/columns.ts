@@ -1,7 +1,7 @@
 /** How the mapped columns of a record make a Row. */
 import { InputError } from '../base/errors.ts';
 import { answersIn, type AnswerStyle } from './answers.ts';
-import { beforeReply, caseOf, messagesOf, replyOf, textOf, tidy } from './cells.ts';
+import { asJson, beforeReply, caseOf, messagesOf, replyOf, textOf, tidy } from './cells.ts';
 import { clustersIn } from './clusters.ts';
 import type { Row } from './dataset.ts';
 import { inWords, MAX_ANSWERS } from './limits.ts';
@@ -13,6 +13,7 @@ import { isList, quote, RowFault, type Fields, type FileRecord } from './table.t
 export interface RowRules {
   readonly problem: readonly string[];
   readonly answers: readonly string[];
+  readonly needsAnswers: boolean;
   readonly source?: string;
   readonly completion?: string;
   readonly image?: string;
@@ -27,9 +28,6 @@ interface Cell {
   readonly value: unknown;
 }
 
-/** A longer cell is no id or label, and would swell every stored row. */
-const LONGEST_EXTRA = 200;
-
 export function isKnownColumn(column: string): boolean {
   return KNOWN_COLUMNS.includes(plainName(column));
 }
@@ -39,20 +37,21 @@ export function standInsFor(columns: readonly string[], usual: readonly string[]
   return columns.length === 1 && usual.includes(plainName(columns[0])) ? usual : [];
 }
 
-function filledCells(fields: Fields, columns: readonly string[], usual: readonly string[], what: string): Cell[] {
-  const cellsOf = (names: readonly string[]): Cell[] =>
-    names.map((column) => ({ column, value: valueAt(fields, column) }));
-  const cells = cellsOf(columns);
-  const filled = cells.filter(({ value }) => !isEmpty(value));
-  if (filled.length > 0) return filled;
-  const standIn = cellsOf(standInsFor(columns, usual)).find(({ value }) => !isEmpty(value));
-  if (standIn) return [standIn];
+function filledCells(fields: Fields, columns: readonly string[], usual: readonly string[]): Cell[] {
+  const filled = (names: readonly string[]): Cell[] =>
+    names.map((column) => ({ column, value: valueAt(fields, column) })).filter(({ value }) => !isEmpty(value));
+  const cells = filled(columns);
+  return cells.length > 0 ? cells : filled(standInsFor(columns, usual)).slice(0, 1);
+}
+
+function unfilled(fields: Fields, columns: readonly string[], what: string): RowFault {
+  if (columns.some((path) => valueAt(fields, path) !== undefined))
+    return new RowFault(`${quote(columns[0])} is empty.`);
   const names = columns.map((column) => quote(column)).join(' or ');
-  if (cells.some(({ value }) => value !== undefined)) throw new RowFault(`${quote(columns[0])} is empty.`);
   const found = Object.keys(fields)
     .slice(0, 20)
     .map((name) => quote(name));
-  throw new RowFault(`no column for ${what}. Expected ${names}; found ${found.join(', ') || 'no columns'}.`);
+  return new RowFault(`no column for ${what}. Expected ${names}; found ${found.join(', ') || 'no columns'}.`);
 }
 
 function labelled({ column, value }: Cell): string {
@@ -64,22 +63,34 @@ function labelled({ column, value }: Cell): string {
 function problemOf(
   fields: Fields,
   { problem: columns, writeCase }: RowRules,
-): Pick<Row, 'problem' | 'isWritingPrompt'> {
+): Pick<Row, 'problem' | 'isWritingPrompt' | 'messages'> {
   if (writeCase) return { problem: tidy(writeCase(fields)) };
-  const cells = filledCells(fields, columns, TEXT_COLUMNS, "the case's text");
+  const cells = filledCells(fields, columns, TEXT_COLUMNS);
+  if (cells.length === 0) throw unfilled(fields, columns, "the case's text");
   if (columns.length > 1) return { problem: cells.map(labelled).join('\n') };
   const [{ column, value }] = cells;
   const messages = messagesOf(column, value);
   const problem = tidy(messages ? caseOf(messages) : textOf(column, value));
   if (problem.trim() === '')
     throw new RowFault(`${quote(column)} ${messages ? 'has no message from the user' : 'is empty'}.`);
-  return !messages && plainName(column) === 'prompt' ? { problem, isWritingPrompt: true } : { problem };
+  if (!messages) return plainName(column) === 'prompt' ? { problem, isWritingPrompt: true } : { problem };
+  return {
+    problem,
+    messages: beforeReply(messages).map(({ role, content }) => ({
+      role: role === 'system' || role === 'assistant' ? role : 'user',
+      content,
+    })),
+  };
 }
 
-function goldsOf(fields: Fields, columns: readonly string[], style: AnswerStyle): string[] {
-  const cells = filledCells(fields, columns, ANSWER_COLUMNS, 'the right answers');
+function goldsOf(
+  fields: Fields,
+  { answers: columns, needsAnswers, style }: Pick<RowRules, 'answers' | 'needsAnswers' | 'style'>,
+): string[] {
+  const cells = filledCells(fields, columns, ANSWER_COLUMNS);
+  if (needsAnswers && cells.length === 0) throw unfilled(fields, columns, 'the right answers');
   const answers = cells.flatMap(({ column, value }) => answersIn(column, value, style));
-  if (answers.length === 0) throw new RowFault(`${quote(cells[0].column)} is empty.`);
+  if (needsAnswers && answers.length === 0) throw new RowFault(`${quote(cells[0].column)} is empty.`);
   if (answers.length > MAX_ANSWERS) throw new RowFault(`has more than ${inWords(MAX_ANSWERS)} answers.`);
   return answers;
 }
@@ -95,15 +106,17 @@ export function rowOf(fields: Fields, rules: RowRules): Row {
   const options = rules.options ? optionsIn(fields, rules.options.columns) : [];
   const isOption = (path: string): boolean => rules.options!.columns.some((column) => liesIn(path, column));
   const stem = rules.options ? rules.problem.filter((path) => !isOption(path)) : rules.problem;
-  const { problem, isWritingPrompt } =
+  const { problem, isWritingPrompt, messages } =
     stem.length > 0 ? problemOf(fields, { ...rules, problem: stem }) : { problem: '' };
   const source = rules.source && valueAt(fields, rules.source);
   const completion = rules.completion && completionOf(fields, rules.completion);
-  const golds = goldsOf(fields, rules.answers, rules.style);
-  const { answers, aliases } = rules.options ? goldsAmong(golds, options, rules.options) : { answers: golds };
+  const golds = goldsOf(fields, rules);
+  const { answers, aliases } =
+    rules.options && golds.length > 0 ? goldsAmong(golds, options, rules.options) : { answers: golds };
   const clusters = clustersIn(fields, rules.answers, answers);
   const asked = rules.options?.isShown ? withOptions(problem, options).replace(/^\n/, '') : problem;
   if (asked === '') throw new RowFault(`${quote(rules.problem[0])} is empty.`);
+  const mapped = [...(rules.problem.length === 1 ? rules.problem : []), ...rules.answers].map(plainName);
   return {
     problem: asked,
     answers,
@@ -113,30 +126,16 @@ export function rowOf(fields: Fields, rules: RowRules): Row {
     ...(typeof source === 'string' && !isEmpty(source) && { source: tidy(source) }),
     ...(isWritingPrompt && { isWritingPrompt }),
     ...(completion && { completion }),
+    ...(messages && { messages }),
+    columns: asJson(fields) as Fields,
+    mappedColumns: Object.keys(fields).filter((name) => mapped.includes(plainName(name))),
   };
-}
-
-/** What evaluation may want besides: the short, plain cells that a Row does not hold already, and its chat. */
-export function extraCells(fields: Fields, { problem, answers }: RowRules): Pick<Row, 'extra' | 'messages'> {
-  const chat = problem.length === 1 ? messagesOf(problem[0], valueAt(fields, problem[0])) : undefined;
-  const messages: Row['messages'] =
-    chat &&
-    beforeReply(chat).map(({ role, content }) => ({
-      role: role === 'system' || role === 'assistant' ? role : 'user',
-      content,
-    }));
-  const held = [...(problem.length === 1 ? problem : []), ...answers].map(plainName);
-  const cells = Object.entries(fields)
-    .filter(([name, value]) => typeof value !== 'object' && !isEmpty(value) && !held.includes(plainName(name)))
-    .map(([name, value]) => [name.trim(), String(value)] as const)
-    .filter(([, text]) => text.length <= LONGEST_EXTRA);
-  return { ...(cells.length > 0 && { extra: Object.fromEntries(cells) }), ...(messages && { messages }) };
 }
 
 /** The golds of a record that is not part of a data set. Its place names the file. */
 export function answersOf({ place, fields }: FileRecord): string[] {
   try {
-    return goldsOf(fields, ['answers'], { separator: 'none' });
+    return goldsOf(fields, { answers: ['answers'], needsAnswers: true, style: { separator: 'none' } });
   } catch (error) {
     throw error instanceof RowFault ? new InputError(`${place}: ${error.message}`) : error;
   }

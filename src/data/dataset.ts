@@ -1,4 +1,6 @@
 import { InputError } from '../base/errors.ts';
+import { plainName, TEXT_COLUMNS } from './names.ts';
+import { isEmpty } from './paths.ts';
 
 /** A folder or a Hub data set lacks the split that was asked for. */
 export class MissingSplitError extends InputError {}
@@ -13,7 +15,7 @@ export interface Cluster {
 /** One case, whatever file or generator it came from. */
 export interface Row {
   readonly problem: string;
-  /** The golds: every accepted answer. */
+  /** Every accepted answer. Empty only where the data was read without `needsAnswers`. */
   readonly answers: readonly string[];
   /** Set when the golds are names for one answer, so that a case has one hit to give at most. */
   readonly aliases?: boolean;
@@ -28,9 +30,11 @@ export interface Row {
   readonly completion?: string;
   /** Each label's exact probability of being gold. Only generated cases know it. */
   readonly posterior?: Readonly<Record<string, number>>;
-  /** The file's other short cells, such as an id, where the reader was asked to keep them. */
-  readonly extra?: Readonly<Record<string, string>>;
-  /** Kept likewise: the chat that the case came from, up to its last question. */
+  /** The user's whole record as JSON values, less the bytes of images. Generated rows have none: see `recordOf`. */
+  readonly columns?: Readonly<Record<string, unknown>>;
+  /** The names of the `columns` that `problem` and `answers` stand for. */
+  readonly mappedColumns?: readonly string[];
+  /** The chat that `problem` came from, up to its last question. */
   readonly messages?: readonly { readonly role: 'system' | 'user' | 'assistant'; readonly content: string }[];
 }
 
@@ -81,9 +85,30 @@ export function asAliases(dataset: Dataset): Dataset {
   };
 }
 
-/** A cell by its column's name, in any letter case. The case's text answers to each of its usual names. */
+/** What a user's reward or environment is given as `row`. */
+export function recordOf({ columns, problem, answers }: Row): Record<string, unknown> {
+  return columns ? { ...columns } : { problem, answers };
+}
+
+/** A longer cell is no id or label, and would swell every line of an evaluation's files. */
+const LONGEST_SHORT_CELL = 200;
+
+/** The filled cells that are neither mapped nor nested, as text. */
+function otherCells({ columns = {}, mappedColumns = [] }: Row): [name: string, text: string][] {
+  return Object.entries(columns)
+    .filter(([name, value]) => typeof value !== 'object' && !isEmpty(value) && !mappedColumns.includes(name))
+    .map(([name, value]) => [name.trim(), String(value)]);
+}
+
+/** The cells that describe a row, such as an id. Undefined if it has none. */
+export function shortCellsOf(row: Row): Record<string, string> | undefined {
+  const cells = otherCells(row).filter(([, text]) => text.length <= LONGEST_SHORT_CELL);
+  return cells.length > 0 ? Object.fromEntries(cells) : undefined;
+}
+
+/** A cell by its column's name, in any letter case. The prompt's text answers to its usual names, unless a short cell has one. */
 export function cellOf(row: Row, column: string): string | undefined {
-  const name = column.trim().toLowerCase();
-  const kept = Object.entries(row.extra ?? {}).find(([key]) => key.toLowerCase() === name);
-  return kept?.[1] ?? (['problem', 'question', 'prompt'].includes(name) ? row.problem : undefined);
+  const name = plainName(column);
+  const text = otherCells(row).find(([key]) => plainName(key) === name)?.[1];
+  return TEXT_COLUMNS.includes(name) && (text === undefined || text.length > LONGEST_SHORT_CELL) ? row.problem : text;
 }

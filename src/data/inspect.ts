@@ -24,7 +24,7 @@ export async function inspectFile(source: ByteSource, options: PlanOptions = {})
   const { table, sample, columns, layout, mapping, rules, questions, notices } = await planReading(source, options);
   const records = sample.slice(0, PREVIEW_ROWS);
   const shown = records.filter(({ fault }) => fault === undefined);
-  const isMapped = rules.problem.length > 0 && rules.answers.length > 0;
+  const isMapped = rules.problem.length > 0 && (rules.answers.length > 0 || !rules.needsAnswers);
   const images = new Map<string, Uint8Array>();
   const keep = (id: string, bytes: Uint8Array): void =>
     void (images.size < PREVIEW_IMAGES && images.set(id, bytes.slice()));

@@ -88,7 +88,7 @@ async function cursorAt(source: ByteSource, position: Position, options?: ScanOp
 
 /** Reads the columns side by side, each from its own place in the file. */
 async function* rowsAcross(source: ByteSource, all: Member[], options?: ScanOptions): AsyncGenerator<FileRecord> {
-  const wanted = all.filter(({ key }) => options?.wants?.(key, false) ?? true);
+  const wanted = all.filter(({ key }) => options?.wants?.(key) ?? true);
   const columns = [];
   for (const [index, member] of wanted.entries()) {
     const end = wanted.at(index + 1)?.offset;

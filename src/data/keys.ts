@@ -16,7 +16,18 @@ export interface DataKeys extends MappingKeys {
   readonly dataset_evidences_file: string | null;
   readonly dataset_answers_are: AnswerMeaning;
   readonly dataset_skip_bad_rows: boolean;
+  /** No config key, but a run's word on its rewards. True by default; without it, a row may have no reference answers. */
+  readonly needsAnswers?: boolean;
+  /** Likewise, on its model. Images are read only for one that sees them, so a text model is not refused for a bad one. */
+  readonly seesImages?: boolean;
 }
+
+/** The key that answers each of the reader's questions. */
+export const ANSWERING_KEYS = {
+  problem: 'dataset_problem_column',
+  answers: 'dataset_answers_column',
+  separator: 'dataset_answer_separator',
+} as const;
 
 /** Undefined when no key is set. */
 export function mappingOf(keys: Partial<MappingKeys>): ColumnMapping | undefined {
@@ -35,7 +46,7 @@ export function keysOf(mapping: ColumnMapping = {}): MappingKeys {
   const column = (name: string | undefined): string | null => (name === '' ? 'none' : (name ?? null));
   return {
     dataset_problem_column: mapping.problem ?? null,
-    dataset_answers_column: mapping.answers ?? null,
+    dataset_answers_column: mapping.answers?.length ? mapping.answers : null,
     dataset_answer_separator: mapping.separator || null,
     dataset_source_column: column(mapping.source),
     dataset_completion_column: column(mapping.completion),

@@ -91,9 +91,7 @@ function refusal(place: string, error: unknown): InputError {
 
 async function* recordsOf(source: ByteSource, footer: Footer, options?: ScanOptions): AsyncGenerator<FileRecord> {
   const { metadata } = footer;
-  const wanted = parquetSchema(metadata).children.filter(
-    ({ element, children }) => options?.wants?.(element.name, children.length > 0) ?? true,
-  );
+  const wanted = parquetSchema(metadata).children.filter(({ element }) => options?.wants?.(element.name) ?? true);
   const isUnread = (node: SchemaTree): boolean => holdsFiles(node) && !options?.wantsFiles?.(node.element.name);
   const unread = wanted.filter(isUnread).map(({ element }): [string, unknown] => [element.name, new Uint8Array()]);
   const nodes = wanted.filter((node) => !isUnread(node));

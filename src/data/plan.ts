@@ -16,8 +16,13 @@ import { surveyOf, type Survey } from './survey.ts';
 import { quote, type Fields, type FileRecord, type ProgressListener, type Table } from './table.ts';
 import type { ColumnMapping, LayoutName } from './types.ts';
 
+/** A file, or records that need no parsing. */
+export type RowSource = ByteSource | { readonly name: string; readonly table: Table };
+
 export interface PlanOptions {
   readonly mapping?: ColumnMapping;
+  /** True by default. Without it, a row that has no reference answers is a good row. */
+  readonly needsAnswers?: boolean;
   /** DDXPlus's release_evidences.json. */
   readonly evidences?: ByteSource;
   readonly images?: ImageAccess;
@@ -48,7 +53,7 @@ const sameColumns = (a: readonly string[], b: readonly string[] = []): boolean =
 /** The user's choice, else the recognised one, else a guess and a question. */
 function chooseColumns(
   columns: Columns,
-  given: ColumnMapping,
+  { mapping: given = {}, needsAnswers = true }: PlanOptions,
   { questions }: Remarks,
 ): [string[], string[], LayoutName?] {
   const layout = recognise(columns);
@@ -56,6 +61,7 @@ function chooseColumns(
     const choice = given[about]?.length ? given[about] : layout[about];
     const missing = choice?.find((path) => !columns.has(path));
     if (choice && missing === undefined) return choice;
+    if (!choice && about === 'answers' && !needsAnswers) return [];
     const cause =
       missing === undefined ? `cannot tell which column holds ${what}` : `no column ${quote(missing)} for ${what}`;
     questions.push({ about, text: `${cause}. It has ${listed(columns.paths) || 'no columns'}.` });
@@ -69,7 +75,7 @@ function chooseColumns(
 }
 
 /** An import plans each file several times. */
-const surveys = new WeakMap<ByteSource, Map<string, Survey>>();
+const surveys = new WeakMap<RowSource, Map<string, Survey>>();
 
 interface Surveyed {
   readonly columns: Columns;
@@ -79,13 +85,13 @@ interface Surveyed {
 
 /** Of the whole file, so that no guess depends on which rows come first. */
 async function surveyFile(
-  source: ByteSource,
+  source: RowSource,
   table: Table,
   head: readonly Fields[],
   isAll: boolean,
   options: PlanOptions,
 ): Promise<Surveyed> {
-  const { mapping = {}, version = DATA_RULES, onSurvey: onProgress } = options;
+  const { version = DATA_RULES, onSurvey: onProgress } = options;
   const known = surveys.get(source) ?? new Map<string, Survey>();
   surveys.set(source, known);
   const filled = new Set(
@@ -98,7 +104,7 @@ async function surveyFile(
     for await (const { fields } of table.records({ wants, onProgress })) yield fields;
   }
   async function surveyed(columns: Columns): Promise<Surveyed> {
-    const [, answers] = chooseColumns(columns, mapping, { questions: [], notices: [] });
+    const [, answers] = chooseColumns(columns, options, { questions: [], notices: [] });
     const found = version > 1 ? findOptionColumns(columns) : [];
     const optionColumns = found.some((column) => answers.some((path) => liesIn(path, column))) ? [] : found;
     const standIns = version > 1 ? standInsFor(answers, ANSWER_COLUMNS) : [];
@@ -177,14 +183,18 @@ function usualSource(columns: Columns, hasImages: boolean): string {
   return names.find((name) => columns.has(name)) ?? 'source';
 }
 
-export async function planReading(source: ByteSource, options: PlanOptions): Promise<Plan> {
-  const { mapping: given = {}, evidences, version = DATA_RULES, signal } = options;
-  const expected = [...(given.problem ?? []), ...(given.answers ?? []), ...DDXPLUS_PATIENT, DDXPLUS_ANSWERS];
+function tableOf(source: ByteSource, { mapping = {}, version = DATA_RULES, signal }: PlanOptions): Promise<Table> {
+  const expected = [...(mapping.problem ?? []), ...(mapping.answers ?? []), ...DDXPLUS_PATIENT, DDXPLUS_ANSWERS];
   const read: ByteSource['read'] = (start, end) => {
     signal?.throwIfAborted();
     return source.read(start, end);
   };
-  const table = await openTable({ name: source.name, size: source.size, read }, expected, version);
+  return openTable({ name: source.name, size: source.size, read }, expected, version);
+}
+
+export async function planReading(source: RowSource, options: PlanOptions): Promise<Plan> {
+  const { mapping: given = {}, needsAnswers = true, evidences, version = DATA_RULES } = options;
+  const table = 'table' in source ? source.table : await tableOf(source, options);
   const sample = await sampleOf(table);
   if (sample.length === 0) throw new InputError(`${source.name}: the file has no rows.`);
   const parsed = sample.filter(({ fault }) => fault === undefined).map(({ fields }) => fields);
@@ -193,7 +203,7 @@ export async function planReading(source: ByteSource, options: PlanOptions): Pro
   const surveyed = await surveyFile(source, table, parsed, isWhole(sample), options);
   const { columns, survey } = surveyed;
   const remarks: Remarks = { questions: [], notices: [...(table.notices ?? [])] };
-  const [stem, answers, layout] = chooseColumns(columns, given, remarks);
+  const [stem, answers, layout] = chooseColumns(columns, options, remarks);
   const [problem, choices] = chooseOptions(surveyed, stem, Boolean(given.problem?.length), remarks);
   const style = chooseStyle({ table, columns, answers, survey, version }, given.separator || undefined, remarks);
   remarks.notices.push(...whatIsLeftOut(columns, problem));
@@ -213,6 +223,7 @@ export async function planReading(source: ByteSource, options: PlanOptions): Pro
   const rules: RowRules = {
     problem,
     answers,
+    needsAnswers,
     source: optionalColumn(source.name, columns, given.source, usualSource(columns, image !== undefined)),
     completion: optionalColumn(
       source.name,

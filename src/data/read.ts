@@ -1,21 +1,16 @@
 /** A data file as Rows, in constant memory. */
-import type { ByteSource } from '../base/bytes.ts';
 import { InputError } from '../base/errors.ts';
 import { IMAGE_MARK } from '../base/image-file.ts';
 import { describeBadRow } from './bad-rows.ts';
-import { WEIGHT_COLUMNS } from './clusters.ts';
-import { extraCells, rowOf, standInsFor, type RowRules } from './columns.ts';
+import { rowOf, type RowRules } from './columns.ts';
 import type { Row } from './dataset.ts';
 import { imagesOf, type ImageAccess } from './images.ts';
-import { ANSWER_COLUMNS, TEXT_COLUMNS } from './names.ts';
 import { liesIn } from './paths.ts';
-import { planReading, type PlanOptions } from './plan.ts';
+import { planReading, type PlanOptions, type RowSource } from './plan.ts';
 import { quote, RowFault, type FileRecord, type ProgressListener } from './table.ts';
 import type { BadRow, ColumnMapping, OpenQuestion } from './types.ts';
 
 export interface ReadOptions extends PlanOptions {
-  /** Fills in `Row.extra`. */
-  readonly keepColumns?: boolean;
   readonly onProgress?: ProgressListener;
   /** Without it, the first bad row ends the read with an InputError. */
   readonly onBadRow?: (row: BadRow) => void;
@@ -71,37 +66,20 @@ export async function interpretWithImages(
   }
 }
 
-function neededPaths({ problem, answers, source, completion, image, options }: RowRules): string[] {
-  const standIns = [...standInsFor(problem, TEXT_COLUMNS), ...standInsFor(answers, ANSWER_COLUMNS)];
-  return [
-    ...problem,
-    ...answers,
-    ...standIns,
-    ...(options?.columns ?? []),
-    ...WEIGHT_COLUMNS,
-    source ?? '',
-    completion ?? '',
-    image ?? '',
-  ].filter((path) => path !== '');
-}
-
-async function* rowsOf(source: ByteSource, options: ReadOptions): AsyncGenerator<Row> {
-  const { keepColumns = false, signal, onProgress, onBadRow } = options;
+async function* rowsOf(source: RowSource, options: ReadOptions): AsyncGenerator<Row> {
+  const { signal, onProgress, onBadRow } = options;
   const { table, rules, mapping, questions, notices } = await planReading(source, options);
   if (questions.length > 0) throw new MappingNeeded(source.name, questions, mapping);
   const onNotice = (text: string): void => options.onNotice?.(`${source.name}: ${text}`);
   notices.forEach(onNotice);
 
-  const paths = neededPaths(rules);
-  const wants = (column: string, isNested: boolean): boolean =>
-    (keepColumns && !isNested) || paths.some((path) => liesIn(path, column));
   const wantsFiles = (column: string): boolean => rules.image !== undefined && liesIn(rules.image, column);
-  for await (const record of table.records({ wants, wantsFiles, onProgress, onNotice })) {
+  for await (const record of table.records({ wantsFiles, onProgress, onNotice })) {
     signal?.throwIfAborted();
     const outcome = rules.image
       ? await interpretWithImages(source.name, record, rules, options.images)
       : interpret(source.name, record, rules);
-    if ('problem' in outcome) yield keepColumns ? { ...outcome, ...extraCells(record.fields, rules) } : outcome;
+    if ('problem' in outcome) yield outcome;
     else if (onBadRow) onBadRow(outcome);
     else throw new InputError(describeBadRow(outcome));
   }
@@ -109,7 +87,7 @@ async function* rowsOf(source: ByteSource, options: ReadOptions): AsyncGenerator
 }
 
 /** A file with no rows, or one that cannot be read to its end, is an InputError. */
-export async function* readRows(source: ByteSource, options: ReadOptions = {}): AsyncGenerator<Row> {
+export async function* readRows(source: RowSource, options: ReadOptions = {}): AsyncGenerator<Row> {
   try {
     yield* rowsOf(source, options);
   } catch (error) {

@@ -17,7 +17,7 @@ export interface FileRecord {
 
 export interface ScanOptions {
   /** Says which columns are needed, for the formats that can pass the others over. */
-  readonly wants?: (column: string, isNested: boolean) => boolean;
+  readonly wants?: (column: string) => boolean;
   /** Says which columns of files, such as images, are to be read. The others come as empty bytes. */
   readonly wantsFiles?: (column: string) => boolean;
   readonly onProgress?: ProgressListener;

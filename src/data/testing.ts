@@ -7,10 +7,16 @@ export function memoryFile(name: string, content: string | Uint8Array | ArrayBuf
   return blobSource(name, new Blob([typeof content === 'string' ? content : new Uint8Array(content)]));
 }
 
-export async function allRows(source: ByteSource, options?: ReadOptions): Promise<Row[]> {
+export async function wholeRows(source: ByteSource, options?: ReadOptions): Promise<Row[]> {
   const rows: Row[] = [];
   for await (const row of readRows(source, options)) rows.push(row);
   return rows;
+}
+
+/** What the mapping makes of each record, without the record itself. */
+export async function allRows(source: ByteSource, options?: ReadOptions): Promise<Row[]> {
+  const rows = await wholeRows(source, options);
+  return rows.map((row) => ({ ...row, columns: undefined, mappedColumns: undefined, messages: undefined }));
 }
 
 /** Everything that a read reports. Bad rows are `place: cause`. */

@@ -1,6 +1,6 @@
 /** Generates the outputs of a few rows. */
 import { hashKey } from '../base/random.ts';
-import { cellOf, type Row } from '../data/dataset.ts';
+import { cellOf, shortCellsOf, type Row } from '../data/dataset.ts';
 import type { TextGenerator } from '../model/generator.ts';
 import type { OnProgress } from '../model/policy.ts';
 import type { ImageFeatures } from '../model/types.ts';
@@ -68,14 +68,7 @@ export async function generateRows(
   );
 }
 
-function keptOf({
-  problem,
-  answers,
-  aliases,
-  source,
-  posterior,
-  extra,
-  images,
-}: Row): Pick<EvaluatedRow, keyof Row & keyof EvaluatedRow> {
-  return { problem, answers, aliases, source, posterior, extra, images };
+function keptOf(row: Row): Pick<EvaluatedRow, (keyof Row & keyof EvaluatedRow) | 'extra'> {
+  const { problem, answers, aliases, source, posterior, images } = row;
+  return { problem, answers, aliases, source, posterior, extra: shortCellsOf(row), images };
 }

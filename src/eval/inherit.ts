@@ -1,14 +1,14 @@
 /** An entry's settings, with what it leaves unsaid taken from what its model was trained with. */
 import { InputError } from '../base/errors.ts';
 import { configSchema, type TrainConfig } from '../config/keys.ts';
-import { cellOf, type Row } from '../data/dataset.ts';
+import { cellOf, shortCellsOf, type Row } from '../data/dataset.ts';
+import { askerFor } from '../methods/registry.ts';
+import type { ChatMessage } from '../model/types.ts';
 import type { TrainedWith } from '../runs/open-model.ts';
 import { inheritedPrompt } from '../tasks/tagged/ask.ts';
 import { PATTERNS } from '../tasks/tagged/patterns.ts';
 import { conversation } from '../tasks/tagged/prompts.ts';
 import { setUpNotices } from '../tasks/tagged/set-up.ts';
-import { askerFor } from '../methods/registry.ts';
-import type { ChatMessage } from '../model/types.ts';
 import { rulesOf, trainingPattern } from './rules.ts';
 import { INHERITED_KEYS, type EvalPattern, type ModelEntry } from './types.ts';
 
@@ -119,7 +119,7 @@ function scoringNotices(entry: ModelEntry, config: TrainConfig): string[] {
 
 /** A row keeps the chat that its case came from, whatever that column was called. Plain text is the user's turn. */
 function messagesIn(row: Row, { name, tokenize_key: column }: ModelEntry): readonly ChatMessage[] {
-  if (row.messages && row.extra?.[column] === undefined) return row.messages;
+  if (row.messages && shortCellsOf(row)?.[column] === undefined) return row.messages;
   const content = cellOf(row, column);
   if (content !== undefined) return [{ role: 'user', content }];
   throw new InputError(

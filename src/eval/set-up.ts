@@ -1,17 +1,17 @@
 /** Everything that happens before the first row, for all models at once. Whatever can be refused is refused here. */
 import { InputError } from '../base/errors.ts';
-import { isPlaceholder } from './eval-json.ts';
-import { asAliases, cellOf, scan, type Dataset, type Row } from '../data/dataset.ts';
+import { asAliases, cellOf, scan, shortCellsOf, type Dataset, type Row } from '../data/dataset.ts';
 import { firstRows } from '../data/splits.ts';
-import { modelDigest } from './digest.ts';
 import { checkGeneratorFits } from '../model/generator.ts';
-import type { OpenedModel, OpenOptions } from '../runs/open-model.ts';
-import { grammarOf } from '../tasks/tagged/grammar.ts';
-import { surveyRows } from '../tasks/tagged/survey.ts';
 import type { GrammarPart } from '../model/types.ts';
 import { showing } from '../model/vision/messages.ts';
 import { sha256 } from '../model/weights-hash.ts';
+import type { OpenedModel, OpenOptions } from '../runs/open-model.ts';
+import { grammarOf } from '../tasks/tagged/grammar.ts';
+import { surveyRows } from '../tasks/tagged/survey.ts';
 import { trainingRowsNotice } from './binding.ts';
+import { modelDigest } from './digest.ts';
+import { isPlaceholder } from './eval-json.ts';
 import { fitOf, type Fit } from './fit.ts';
 import { followUpTokens } from './follow-ups.ts';
 import { settingsOf, type Settings } from './inherit.ts';
@@ -221,7 +221,7 @@ async function readRows(
       row.aliases,
       row.source,
       row.posterior,
-      row.extra,
+      shortCellsOf(row),
       ...(row.images ?? []),
     ]);
     if (listing.length > DIGEST_CHUNK) listing = await digestOf(listing);

@@ -4,8 +4,7 @@
  */
 import { openDB, type DBSchema, type IDBPDatabase, type IDBPTransaction, type StoreNames } from 'idb';
 import { InputError } from '../base/errors.ts';
-import type { Row } from '../data/dataset.ts';
-import type { DatasetDetails, DatasetReport } from './dataset-records.ts';
+import type { DatasetDetails, DatasetReport, StoredRow } from './dataset-records.ts';
 import type { EvaluationLogItem, EvaluationLogKey, StoredEvaluation } from './evaluation-records.ts';
 import type { StoredImage } from './images.ts';
 import type { RunLogItem, RunLogKey, StoredRun } from './run-records.ts';
@@ -15,7 +14,7 @@ export type FilePiece = Blob | ArrayBuffer;
 
 /** What a part of each kind of entry holds. */
 export interface Parts {
-  dataset: readonly Row[];
+  dataset: readonly StoredRow[];
   file: FilePiece;
   /** A stretch of one of the folder's files. */
   folder: { readonly path: string; readonly blob: FilePiece };

@@ -1,5 +1,17 @@
 /** What is stored about a data set, beside its rows. */
+import type { Row } from '../data/dataset.ts';
 import type { BadRow, ColumnMapping, DataSummary, LayoutName, MeaningSettings } from '../data/types.ts';
+
+/**
+ * A row in a part. Inside `columns` and `messages`, `undefined`, which no JSON value is, stands for a text that is the same
+ * as `problem`, so that it is stored once.
+ */
+export interface StoredRow extends Omit<Row, 'columns' | 'messages'> {
+  readonly columns?: unknown;
+  readonly messages?: unknown;
+  /** What a row that was stored without `columns` has of them: the short cells that were not mapped. */
+  readonly extra?: Readonly<Record<string, string>>;
+}
 
 /** Each split of a Hub data set is stored on its own, under the Hub id. */
 export interface HubOrigin {
@@ -20,6 +32,8 @@ export interface DatasetDetails {
   readonly badRowCount: number;
   /** How many different ones. Absent if there are none. */
   readonly images?: number;
+  /** How many rows have no reference answers. Absent if all have some. */
+  readonly unanswered?: number;
   /** Whether any row has several answers. */
   readonly hasLists: boolean;
   /** Absent for data that was stored before columns could be mapped. */

@@ -1,5 +1,5 @@
 import { beforeEach, expect, test } from 'vitest';
-import type { Row } from '../data/dataset.ts';
+import { recordOf, shortCellsOf, type Row } from '../data/dataset.ts';
 import { openDatabase, type Database } from './database.ts';
 import { listDatasets, updateDataset } from './datasets.ts';
 import { deleteAbandonedEntries, deleteEntry, listEntries } from './entries.ts';
@@ -81,4 +81,30 @@ test('a pairing goes with its test rows', async () => {
   expect((await listDatasets(database)).map(({ testId }) => testId)).toEqual([id, undefined]);
   await deleteEntry(database, id);
   expect((await listDatasets(database)).map(({ testId }) => testId)).toEqual([undefined]);
+});
+
+test("a row's columns and chat come back whole, and its text is stored once", async () => {
+  const problem = 'A long text. '.repeat(100);
+  const messages = [{ role: 'user', content: problem }] as const;
+  const row = {
+    problem,
+    answers: [],
+    messages,
+    columns: { prompt: messages, words: 12, note: null, copies: [problem] },
+  };
+  const { bytes, unanswered } = await storeRows(database, NAME, streamOf([row]));
+  expect(await (await openNamed(database, NAME))?.rows([0])).toStrictEqual([row]);
+  expect(bytes).toBeLessThan(1.2 * problem.length);
+  expect(unanswered).toBe(1);
+});
+
+test('rows that were stored with only their short cells have those as columns', async () => {
+  const { id } = await storeRows(database, NAME, streamOf(rowsOf(2)));
+  const messages = [{ role: 'user', content: 'q' }];
+  const plain = { problem: 'q', answers: ['a'] };
+  await database.put('parts', [{ ...plain, extra: { id: '7' }, messages }, plain], [id, 0]);
+  const rows = await (await openNamed(database, NAME))!.rows([0, 1]);
+  expect(rows.map(recordOf)).toEqual([{ ...plain, id: '7' }, plain]);
+  expect(rows.map(shortCellsOf)).toEqual([{ id: '7' }, undefined]);
+  expect(rows[0].messages).toEqual(messages);
 });

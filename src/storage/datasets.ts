@@ -3,8 +3,9 @@ import { InputError } from '../base/errors.ts';
 import { STARTER_DATA } from '../base/starters.ts';
 import type { Dataset, Row } from '../data/dataset.ts';
 import type { ImageAccess } from '../data/images.ts';
+import { isList, isObject } from '../data/table.ts';
 import type { Database, Entry, Parts } from './database.ts';
-import type { DatasetDetails, DatasetReport, HubOrigin } from './dataset-records.ts';
+import type { DatasetDetails, DatasetReport, HubOrigin, StoredRow } from './dataset-records.ts';
 import { listEntries, writeEntry } from './entries.ts';
 
 /** Part of the stored format. A shuffled step reads one part for each of its prompts. */
@@ -60,14 +61,40 @@ export function unusedName(wanted: string, taken: ReadonlySet<string>): string {
   return name;
 }
 
+/** A copy, with `to` in place of each `from` at any depth. */
+function replaced(value: unknown, from: unknown, to: unknown): unknown {
+  if (isList(value)) return value.map((item) => replaced(item, from, to));
+  if (!isObject(value)) return value === from ? to : value;
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, replaced(item, from, to)]));
+}
+
+function packed({ columns, messages, ...row }: Row): StoredRow {
+  const pack = (value: unknown): unknown => replaced(value, row.problem, undefined);
+  return { ...row, ...(columns && { columns: pack(columns) }), ...(messages && { messages: pack(messages) }) };
+}
+
+function unpacked({ extra, columns, messages, ...stored }: StoredRow): Row {
+  const { problem, answers } = stored;
+  const unpack = (value: unknown): unknown => replaced(value, undefined, problem);
+  const row = {
+    ...stored,
+    ...(!!columns && { columns: unpack(columns) }),
+    ...(!!messages && { messages: unpack(messages) }),
+  } as Row;
+  if (!extra) return row;
+  const mappedColumns = ['problem', 'answers'].filter((name) => !(name in extra));
+  return { ...row, columns: { ...extra, problem, answers, ...extra }, mappedColumns };
+}
+
 async function write(database: Database, name: string, dataset: NewDataset): Promise<StoredDataset> {
   let bytes = 0;
-  const weighed = (part: Row[]): Row[] => {
+  let unanswered = 0;
+  const weighed = (part: StoredRow[]): StoredRow[] => {
     bytes += JSON.stringify(part).length;
     return part;
   };
   const images = new Set<string>();
-  async function* parts(entry: number): AsyncGenerator<Row[]> {
+  async function* parts(entry: number): AsyncGenerator<StoredRow[]> {
     const keep = async (id: string, image: Uint8Array): Promise<void> => {
       if (images.has(id)) return;
       images.add(id);
@@ -75,13 +102,14 @@ async function write(database: Database, name: string, dataset: NewDataset): Pro
       // A view would take the whole of its buffer with it.
       await database.put('images', { id, bytes: image.slice() }, [entry, id]);
     };
-    let part: Row[] = [];
+    let part: StoredRow[] = [];
     for await (const row of typeof dataset.rows === 'function' ? dataset.rows(keep) : dataset.rows) {
       if (part.length === ROWS_PER_PART) {
         yield weighed(part);
         part = [];
       }
-      part.push(row);
+      part.push(packed(row));
+      if (row.answers.length === 0) unanswered++;
     }
     if (part.length === 0) throw new InputError(`${dataset.name}: the file has no rows.`);
     yield weighed(part);
@@ -97,6 +125,7 @@ async function write(database: Database, name: string, dataset: NewDataset): Pro
       mapping,
       layout,
       hub: dataset.hub,
+      ...(unanswered > 0 && { unanswered }),
       ...(images.size > 0 && { images: images.size }),
     };
   }
@@ -149,7 +178,7 @@ export function openDataset(database: Database, { id, title, rows, images }: Sto
         return [position, part as Parts['dataset']];
       };
       const parts = new Map(await Promise.all([...new Set(indices.map(positionOf))].map(read)));
-      return indices.map((index) => parts.get(positionOf(index))![index % ROWS_PER_PART]);
+      return indices.map((index) => unpacked(parts.get(positionOf(index))![index % ROWS_PER_PART]));
     },
   };
 }

@@ -78,7 +78,8 @@ export async function importNamedSplit(
   const listing = await listingOf(id, revision, access);
   const database = await access.database();
   return withIncoming(database, async (cache) => {
-    const table = hubTable({ listing, revision, config: keys.dataset_config ?? undefined }, split, cache, access);
+    const request = { listing, revision, config: keys.dataset_config ?? undefined };
+    const table = { ...hubTable(request, split, cache, access), needsAnswers: keys.needsAnswers };
     const mapping = mappingOf(keys);
     const inspection = await inspectTable(table, mapping, access);
     const [question] = inspection.questions;

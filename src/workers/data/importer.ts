@@ -84,8 +84,9 @@ export class Importer {
     });
   }
 
-  private async add(database: Database, table: Table): Promise<StoredDataset | undefined> {
+  private async add(database: Database, given: Table): Promise<StoredDataset | undefined> {
     const { signal } = this.watch;
+    const table = { ...given, needsAnswers: this.options.needsAnswers };
     try {
       const reading = signal.aborted ? undefined : await this.readingOf(table);
       return reading && (await storeTable(database, table, reading, this.watch));

@@ -40,6 +40,8 @@ export type ImportSource = DroppedData | HubRequest;
 export interface ImportOptions {
   /** Asks about columns even where they are recognised. */
   readonly asksAlways: boolean;
+  /** True by default. Without it, a file need have no reference answers. */
+  readonly needsAnswers?: boolean;
   /** The Train form's. Its choice of columns holds for the data that it names. */
   readonly config?: TrainConfig;
 }

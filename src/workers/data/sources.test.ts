@@ -1,8 +1,8 @@
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
-import { resolveConfig } from '../../runs/config/resolve.ts';
 import type { TrainConfig } from '../../config/keys.ts';
 import { MissingSplitError } from '../../data/dataset.ts';
 import { serveDatasets, type DatasetHub } from '../../data/hub/testing.ts';
+import { resolveConfig } from '../../runs/config/resolve.ts';
 import { listDatasets } from '../../storage/datasets.ts';
 import { listEntries } from '../../storage/entries.ts';
 import { installEmptyStorage } from '../../storage/testing.ts';
@@ -39,6 +39,7 @@ beforeEach(async () => {
         ],
       },
     },
+    'owner/open': { files: { 'train.jsonl': '{"prompt": "The sea", "words": 12}' } },
     'owner/odd': { files: { 'train.csv': 'Notes,Verdict\nA barking cough,Croup\n' } },
   });
   access = { database: lazyDatabase(), hub: { endpoint: hub.url, token: '' } };
@@ -169,4 +170,11 @@ test('Hub data with unknown columns needs them named, and a download that is cut
   expect(await (await access.database()).count('entries')).toBe(0);
   hub.truncates = false;
   expect(await sizes(named)).toEqual([1, 0]);
+});
+
+test('rows without answers keep their columns, and serve only what needs no answers', async () => {
+  await expect(openSplit('owner/open', 'train', access)).rejects.toThrow('which column holds the right answers');
+  const dataset = await openSplit('owner/open', 'train', access, { needsAnswers: false });
+  expect(await dataset.rows([0])).toMatchObject([{ answers: [], columns: { prompt: 'The sea', words: 12 } }]);
+  await expect(openSplit('owner/open', 'train', access)).rejects.toThrow('1 of 1 rows have no right answers');
 });

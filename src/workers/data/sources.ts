@@ -3,12 +3,13 @@ import { InputError, messageOf } from '../../base/errors.ts';
 import { isStarterData } from '../../base/starters.ts';
 import type { TrainConfig } from '../../config/keys.ts';
 import { asAliases, MissingSplitError, type Dataset } from '../../data/dataset.ts';
-import { generatedSplits } from '../../tasks/starters/generated.ts';
+import type { DataKeys } from '../../data/keys.ts';
 import { resolveSplits, type DataHost, type ResolvedSplits } from '../../data/resolve.ts';
 import { DATA_RULES, type DataRules } from '../../data/rules.ts';
 import { partialNotice } from '../../data/split-names.ts';
 import type { Database } from '../../storage/database.ts';
 import { listDatasets, openDataset, updateDataset, type StoredDataset } from '../../storage/datasets.ts';
+import { generatedSplits } from '../../tasks/starters/generated.ts';
 import type { LazyDatabase } from '../database.ts';
 import type { Activity, HubSettings } from '../protocol.ts';
 import { findSplit, findStored, isHubDataset, mappingConflict, splitsStored } from './names.ts';
@@ -22,13 +23,22 @@ export interface DataAccess {
 }
 
 /** Any of a config's `dataset_*` keys. */
-export type SplitKeys = Partial<Omit<TrainConfig, 'dataset_name'>>;
+export type SplitKeys = Partial<Omit<TrainConfig, 'dataset_name'> & DataKeys>;
+
+/** Rows that were stored for rewards that need no reference answers do not serve those that do. */
+function checked(stored: StoredDataset, { needsAnswers = true }: SplitKeys): StoredDataset {
+  if (!needsAnswers || !stored.unanswered) return stored;
+  throw new InputError(
+    `${stored.title}: ${stored.unanswered} of ${stored.rows} rows have no right answers, which are needed here. ` +
+      'Delete the data set, and add it again with its column of answers.',
+  );
+}
 
 /** A Hub split is imported once. After that the Hub is not asked again. */
 async function requireStored(name: string, split: string, access: DataAccess, keys: SplitKeys): Promise<StoredDataset> {
   const datasets = await listDatasets(await access.database());
   const stored = findStored(datasets, name, split, keys);
-  if (stored) return stored;
+  if (stored) return checked(stored, keys);
   const known = splitsStored(datasets, name, keys).at(0)?.hub?.splits;
   if (known && !known.includes(split))
     throw new MissingSplitError(`${name} has no split "${split}". It has ${known.join(', ')}.`);
@@ -49,7 +59,7 @@ async function requireStored(name: string, split: string, access: DataAccess, ke
 /** Its lists mean what the user said of them, unless `keys` makes them aliases. */
 function openAsSaid(database: Database, stored: StoredDataset, keys: SplitKeys): Dataset {
   const meaning = keys.dataset_answers_are === 'aliases' ? 'aliases' : stored.meaning?.dataset_answers_are;
-  const dataset = openDataset(database, stored);
+  const dataset = openDataset(database, checked(stored, keys));
   return meaning === 'aliases' ? asAliases(dataset) : dataset;
 }
 

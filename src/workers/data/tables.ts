@@ -9,10 +9,10 @@ import { MergedLabels } from '../../data/merged-labels.ts';
 import { readRows } from '../../data/read.ts';
 import { partialNotice } from '../../data/split-names.ts';
 import type { BadRow, ColumnMapping, Inspection } from '../../data/types.ts';
-import { DataSummariser } from '../../tasks/tagged/data-summary.ts';
 import type { Database } from '../../storage/database.ts';
 import type { HubOrigin } from '../../storage/dataset-records.ts';
 import { storeDataset, titleOf, type NewDataset, type StoredDataset } from '../../storage/datasets.ts';
+import { DataSummariser } from '../../tasks/tagged/data-summary.ts';
 import type { DataAccess } from './sources.ts';
 
 /** Any more are only counted. */
@@ -31,6 +31,8 @@ export interface Table {
   readonly files: readonly TableFile[];
   /** What raw DDXPlus's codes stand for. */
   readonly evidences?: TableFile;
+  /** True by default. */
+  readonly needsAnswers?: boolean;
   /** The image files that came with it. */
   readonly openImage?: ImageAccess['open'];
 }
@@ -44,19 +46,19 @@ export interface Reading {
 
 /** Of its first file. */
 export async function inspectTable(
-  { name, hub, files, evidences, openImage: open }: Table,
+  { name, hub, files, evidences, needsAnswers, openImage: open }: Table,
   mapping: ColumnMapping | undefined,
   { signal, onActivity }: Pick<DataAccess, 'signal' | 'onActivity'>,
 ): Promise<Inspection> {
   const onSurvey = (fraction: number): void => onActivity?.({ label: `checking ${titleOf(name, hub)}`, fraction });
-  const options = { mapping, evidences: await evidences?.open(), images: { open }, signal, onSurvey };
+  const options = { mapping, needsAnswers, evidences: await evidences?.open(), images: { open }, signal, onSurvey };
   return inspectFile(await files[0].open(), options);
 }
 
 /** Bad rows are left out, counted and listed. A table with no good row is refused. */
 export function storeTable(
   database: Database,
-  { name, hub, files, evidences, openImage: open }: Table,
+  { name, hub, files, evidences, needsAnswers, openImage: open }: Table,
   { inspection, mapping }: Reading,
   { signal, onActivity }: Pick<DataAccess, 'signal' | 'onActivity'>,
 ): Promise<StoredDataset> {
@@ -81,7 +83,7 @@ export function storeTable(
         mapping,
         evidences: await evidences?.open(),
         images: { open, keep },
-        keepColumns: true,
+        needsAnswers,
         signal,
         onProgress,
         onBadRow,
@@ -111,6 +113,6 @@ export function storeTable(
     layout: mapping ? undefined : inspection.layout,
   });
   onActivity?.({ label, fraction: 0 });
-  // No size is promised: most of a file may be columns that are not kept.
+  // No size is promised: a file's says little of its rows'.
   return storeDataset(database, { name, hub, rows, describe }, signal);
 }
