@@ -24,3 +24,8 @@ export function blobSource(name: string, blob: Blob): ByteSource {
 export function textFile(path: string, text: string): OutputFile {
   return { path, chunks: () => [new TextEncoder().encode(text)] };
 }
+
+/** A path, as a config for the command line has it, means its file. */
+export function fileNameOf(path: string): string {
+  return path.slice(path.search(/[^/\\]*$/));
+}

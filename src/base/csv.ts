@@ -3,7 +3,7 @@ import Papa from 'papaparse';
 /** NaN, infinity, null and undefined are written as an empty cell. */
 export type Cell = string | number | boolean | null | undefined;
 
-export interface Table {
+export interface CsvTable {
   readonly columns: readonly string[];
   readonly rows: readonly (readonly Cell[])[];
 }
@@ -20,7 +20,7 @@ interface CsvOptions {
 }
 
 /** Rows as RFC 4180 has them, each with its line break. Text that a spreadsheet would run gets a leading apostrophe. */
-export function csvLines(rows: Table['rows'], { keepsSigns }: CsvOptions = {}): string {
+export function csvLines(rows: CsvTable['rows'], { keepsSigns }: CsvOptions = {}): string {
   if (rows.length === 0) return '';
   const cells = rows.map((row) =>
     row.map((cell) => (typeof cell === 'number' && !Number.isFinite(cell) ? null : cell)),
@@ -30,6 +30,6 @@ export function csvLines(rows: Table['rows'], { keepsSigns }: CsvOptions = {}): 
   return `${Papa.unparse(cells, { escapeFormulae: keepsSigns ? FORMULA_NOT_NUMBER : FORMULA, quotes })}\r\n`;
 }
 
-export function csvText({ columns, rows }: Table, options?: CsvOptions): string {
+export function csvText({ columns, rows }: CsvTable, options?: CsvOptions): string {
   return csvLines([columns, ...rows], options);
 }

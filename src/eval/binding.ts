@@ -1,12 +1,12 @@
 /** What an eval config names and the user must supply: its models, judges and data. */
+import { fileNameOf } from '../base/bytes.ts';
 import { InputError } from '../base/errors.ts';
-import { fileNameOf } from '../base/file-name.ts';
-import { isPlaceholder, type BindingTarget } from './eval-json.ts';
 import { MissingSplitError, type Dataset } from '../data/dataset.ts';
 import { DATA_RULES, rulesOf } from '../data/rules.ts';
 import { countRecorded } from '../data/same-case.ts';
 import { holdOut } from '../data/splits.ts';
 import type { TrainedWith } from '../runs/folder/trained-with.ts';
+import { isPlaceholder, type BindingTarget } from './eval-json.ts';
 import type { EvalConfig, SharedSettings, Unbound } from './types.ts';
 
 /** Each throws an InputError that says why the name cannot be had. */

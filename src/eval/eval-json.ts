@@ -1,5 +1,5 @@
 /** An eval config as it is written, and the edits that a picker makes to it. src/eval checks and runs it. */
-import { fileNameOf } from '../base/file-name.ts';
+import { fileNameOf } from '../base/bytes.ts';
 
 /** The shared settings, then an object for each model. */
 export type EvalJson = readonly Readonly<Record<string, unknown>>[];

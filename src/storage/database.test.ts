@@ -1,7 +1,7 @@
 import { beforeEach, expect, test } from 'vitest';
 import { MIGRATIONS, openDatabase, type Migration } from './database.ts';
 import { listDatasets } from './datasets.ts';
-import { fileCache } from './file-cache.ts';
+import { fileCache } from './files.ts';
 import { installEmptyStorage, openNamed, storeRows, streamOf } from './testing.ts';
 
 const ROW = { problem: 'cough', answers: ['Croup'] };

@@ -4,10 +4,18 @@
  */
 import { openDB, type DBSchema, type IDBPDatabase, type IDBPTransaction, type StoreNames } from 'idb';
 import { InputError } from '../base/errors.ts';
-import type { DatasetDetails, DatasetReport, StoredRow } from './dataset-records.ts';
-import type { EvaluationLogItem, EvaluationLogKey, StoredEvaluation } from './evaluation-records.ts';
-import type { StoredImage } from './images.ts';
-import type { RunLogItem, RunLogKey, StoredRun } from './run-records.ts';
+import type {
+  DatasetDetails,
+  DatasetReport,
+  EvaluationLogItem,
+  EvaluationLogKey,
+  RunLogItem,
+  RunLogKey,
+  StoredEvaluation,
+  StoredImage,
+  StoredRow,
+  StoredRun,
+} from './records.ts';
 
 /** A Blob, wherever the browser stores those. */
 export type FilePiece = Blob | ArrayBuffer;

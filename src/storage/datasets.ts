@@ -5,8 +5,8 @@ import type { Dataset, Row } from '../data/dataset.ts';
 import type { ImageAccess } from '../data/images.ts';
 import { isList, isObject } from '../data/table.ts';
 import type { Database, Entry, Parts } from './database.ts';
-import type { DatasetDetails, DatasetReport, HubOrigin, StoredRow } from './dataset-records.ts';
 import { listEntries, writeEntry } from './entries.ts';
+import type { DatasetDetails, DatasetReport, HubOrigin, StoredRow } from './records.ts';
 
 /** Part of the stored format. A shuffled step reads one part for each of its prompts. */
 const ROWS_PER_PART = 128;

@@ -1,9 +1,9 @@
 /** Evaluations in IndexedDB. Whoever changes one holds its lock. */
-import { announce, EVALUATIONS_CHANNEL } from '../base/channels.ts';
 import { InputError } from '../base/errors.ts';
 import type { EvaluatedRow } from '../eval/types.ts';
 import type { Database } from './database.ts';
-import { EVALUATION_VERSION, type StoredEvaluation } from './evaluation-records.ts';
+import { EVALUATION_VERSION, type StoredEvaluation } from './records.ts';
+import { announce, EVALUATIONS_CHANNEL } from './tabs.ts';
 
 export const EVALUATION_LOCK = 'rollout-studio:evaluation:';
 

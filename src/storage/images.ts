@@ -2,11 +2,6 @@
 import type { FeatureCache } from '../model/vision/sight.ts';
 import type { Database } from './database.ts';
 
-export interface StoredImage {
-  readonly id: string;
-  readonly bytes: Uint8Array;
-}
-
 /** From whichever data set has it. */
 export async function findImage(database: Database, id: string): Promise<Uint8Array | undefined> {
   return (await database.getFromIndex('images', 'id', id))?.bytes;

@@ -2,7 +2,7 @@
 import { sum } from '../base/statistics.ts';
 import { LOG_FILES, type LogEnds, type LogEntry, type LogFile } from '../runs/folder/logs.ts';
 import type { Database } from './database.ts';
-import type { RunLogKey } from './run-records.ts';
+import type { RunLogKey } from './records.ts';
 
 /** About how much text one read brings into memory. */
 const CHARACTERS_PER_READ = 2 ** 22;

@@ -2,9 +2,9 @@
 import { InputError, messageOf } from '../base/errors.ts';
 import type { RunStore } from '../runs/host.ts';
 import type { Database } from './database.ts';
-import { deleteFolder, openFolder, storeFolder } from './folders.ts';
+import { deleteFolder, openFolder, storeFolder } from './files.ts';
+import type { StoredRun } from './records.ts';
 import { appendLogs, cutLogs } from './run-logs.ts';
-import type { StoredRun } from './run-records.ts';
 import { announceRuns, changeRun, checkpointModel, deleteRunFolders } from './runs.ts';
 
 /** Other tabs hear of a new step this often. */

@@ -1,11 +1,10 @@
 /** Runs' records in IndexedDB, and the lock that lets one tab at a time change a run. */
-import { announce, RUNS_CHANNEL } from '../base/channels.ts';
 import { InputError } from '../base/errors.ts';
 import { BEFORE_THEIR_KEYS } from '../runs/folder/logs.ts';
 import type { Database } from './database.ts';
 import { deleteEntry } from './entries.ts';
-import { tryLock, type Unlock } from './locks.ts';
-import { STORED_RUN_VERSION, type StoredRun } from './run-records.ts';
+import { STORED_RUN_VERSION, type StoredRun } from './records.ts';
+import { announce, RUNS_CHANNEL, tryLock, type Unlock } from './tabs.ts';
 
 export const RUN_LOCK = 'rollout-studio:run:';
 const LONGEST_FOLDER_NAME = 60;

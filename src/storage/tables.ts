@@ -1,12 +1,11 @@
 /** Tables to predict from, in IndexedDB. Each is kept as the file that it came as, since any column may come to be used. */
-import type { ByteSource } from '../base/bytes.ts';
+import { fileNameOf, type ByteSource } from '../base/bytes.ts';
 import { InputError } from '../base/errors.ts';
-import { fileNameOf } from '../base/file-name.ts';
 import { STARTER } from '../base/starters.ts';
 import type { Database } from './database.ts';
 import { NAMING_LOCK, unusedName } from './datasets.ts';
 import { listEntries } from './entries.ts';
-import { fileCache } from './file-cache.ts';
+import { fileCache } from './files.ts';
 
 const PREFIX = 'tables/v1/';
 

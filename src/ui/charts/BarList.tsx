@@ -1,6 +1,6 @@
 import type { ReactElement } from 'react';
 import { BarChart, usePlotArea } from 'recharts';
-import type { Table } from '../../base/csv.ts';
+import type { CsvTable } from '../../base/csv.ts';
 import { ChartCard, type CardProps } from './ChartCard.tsx';
 import { FILL, TICK, type LineStyle } from './style.ts';
 
@@ -92,7 +92,7 @@ function Bars({ items, series, ticks, format }: BarsProps): ReactElement | null 
 export function BarList({ itemName, items, checked, series, ticks, format, ...card }: BarListProps): ReactElement {
   const all = ticks ? [...series, { ...ticks, colour: TICK_COLOUR }] : series;
   const columns = checked ? [...all, checked] : all;
-  const table = (): Table => ({
+  const table = (): CsvTable => ({
     columns: [itemName, ...columns.map(({ label }) => label)],
     rows: items.map((item, index) => [item, ...columns.map(({ values }) => values[index])]),
   });

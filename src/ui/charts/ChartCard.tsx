@@ -1,5 +1,5 @@
 import { createContext, use, useId, useState, type ReactElement, type ReactNode } from 'react';
-import { csvText, type Table } from '../../base/csv.ts';
+import { csvText, type CsvTable } from '../../base/csv.ts';
 import { Notice } from '../controls/Notice.tsx';
 import { download } from '../download.ts';
 import { InTurn } from './InTurn.tsx';
@@ -32,7 +32,7 @@ interface ChartCardProps extends CardProps {
   readonly className?: string;
   readonly legend?: readonly LegendItem[];
   /** All of the data, however little of it is drawn. Called only for a download. */
-  readonly table: () => Table;
+  readonly table: () => CsvTable;
   /** For the SVG file: what the page says elsewhere. */
   readonly fileNote?: string;
   /** Draws in SVG. Whatever has `data-page-only` is left out of the file. */

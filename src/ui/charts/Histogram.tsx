@@ -1,6 +1,6 @@
 import type { ReactElement } from 'react';
 import { Bar, BarChart, CartesianGrid, Tooltip, XAxis, YAxis } from 'recharts';
-import type { Table } from '../../base/csv.ts';
+import type { CsvTable } from '../../base/csv.ts';
 import { heightAxis } from './axes.ts';
 import { ChartCard, type CardProps } from './ChartCard.tsx';
 import { BAR_TOOLTIP, FILL, GRID, MARGIN, namedAxis, X_AXIS, Y_AXIS, type LineStyle } from './style.ts';
@@ -30,7 +30,7 @@ export function Histogram({ binName, binLabel, series, format, ...card }: Histog
   const filled = rows.map(({ heights }) => heights.some((height) => height > 0));
   const shown = rows.slice(filled.indexOf(true), filled.lastIndexOf(true) + 1);
   const legend = series.map((bars) => ({ ...bars, isBar: true }));
-  const table = (): Table => ({
+  const table = (): CsvTable => ({
     columns: [binName, ...series.map(({ label }) => label)],
     rows: rows.map(({ bin, heights }) => [bin, ...heights]),
   });

@@ -11,7 +11,7 @@ import {
   YAxis,
   ZAxis,
 } from 'recharts';
-import type { Table } from '../../base/csv.ts';
+import type { CsvTable } from '../../base/csv.ts';
 import { ChartCard, type CardProps } from './ChartCard.tsx';
 import { BAR_TOOLTIP, FILL, GRID, IDEAL, MARGIN, TOOLTIP, X_AXIS, Y_AXIS, type LineStyle } from './style.ts';
 import { formatCount, formatNumber } from '../format.ts';
@@ -102,7 +102,7 @@ function Counts({ series }: SeriesProps): ReactElement {
   );
 }
 
-function tableOf(series: readonly ReliabilitySeries[]): Table {
+function tableOf(series: readonly ReliabilitySeries[]): CsvTable {
   return {
     columns: ['series', 'lower', 'upper', 'count', 'confidence', 'accuracy'],
     rows: series.flatMap(({ label, bins }) =>

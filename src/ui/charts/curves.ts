@@ -1,5 +1,5 @@
 /** From a curve of any length to the few points that are drawn. Only the first look at a curve reads all of it. */
-import type { Table } from '../../base/csv.ts';
+import type { CsvTable } from '../../base/csv.ts';
 import { nearestIndex, type Curve } from '../../base/metric-log.ts';
 
 export interface Survey {
@@ -86,7 +86,7 @@ export function trend(curve: Curve, reach: number): Curve {
 }
 
 /** Every point of every curve, with a row for each `x` that any of them has. */
-export function curveTable(xName: string, curves: readonly (Curve & { readonly name: string })[]): Table {
+export function curveTable(xName: string, curves: readonly (Curve & { readonly name: string })[]): CsvTable {
   const rows = new Map<number, (number | undefined)[]>();
   curves.forEach(({ x, y }, column) => {
     for (let index = 0; index < x.length; index++) {

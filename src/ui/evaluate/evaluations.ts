@@ -1,8 +1,8 @@
 /** The evaluations that this browser holds, and the commands that start, cancel and delete them. */
 import { proxy } from 'comlink';
 import { create } from 'zustand';
-import { EVALUATIONS_CHANNEL } from '../../base/channels.ts';
 import { messageOf } from '../../base/errors.ts';
+import { EVALUATIONS_CHANNEL } from '../../storage/tabs.ts';
 import type { Connection } from '../../workers/connect.ts';
 import { connectEvaluation } from '../../workers/evaluations/connect.ts';
 import type {
@@ -11,9 +11,9 @@ import type {
   EvaluationSummary,
   EvaluationWorker,
 } from '../../workers/evaluations/protocol.ts';
+import { useJudgeKeys } from '../judge/keys.ts';
 import { coalesced } from '../state/batch.ts';
 import { refreshLibrary } from '../state/library.ts';
-import { useJudgeKeys } from '../judge/keys.ts';
 import { origins } from '../state/settings.ts';
 import { studio } from '../state/studio.ts';
 import { useEvalForm } from './form.ts';

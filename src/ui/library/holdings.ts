@@ -1,7 +1,7 @@
 /** All that this browser holds, and what depends on what. */
 import { useCallback, useEffect } from 'react';
 import { create } from 'zustand';
-import { fileNameOf } from '../../base/file-name.ts';
+import { fileNameOf } from '../../base/bytes.ts';
 import { isTableRun } from '../../methods/verifiable-rl/studio/config.ts';
 import type { DataPlan, HeldModel, StoredDataset } from '../../workers/data/protocol.ts';
 import type { EvaluationSummary } from '../../workers/evaluations/protocol.ts';

@@ -1,6 +1,6 @@
 import { useId, useState, type ReactElement } from 'react';
+import { fileNameOf } from '../../base/bytes.ts';
 import { messageOf } from '../../base/errors.ts';
-import { fileNameOf } from '../../base/file-name.ts';
 import type { ColumnProfile } from '../../methods/verifiable-rl/types.ts';
 import type { TableView } from '../../workers/tables/protocol.ts';
 import { Button } from '../controls/Button.tsx';

@@ -1,7 +1,7 @@
 /** Dropped files that may be tables to predict from, and the slots files that go with them. */
-import { fileNameOf } from '../../base/file-name.ts';
-import { isTableRun, VERIFIABLE_RL } from '../../methods/verifiable-rl/studio/config.ts';
+import { fileNameOf } from '../../base/bytes.ts';
 import type { TrainConfig } from '../../config/keys.ts';
+import { isTableRun, VERIFIABLE_RL } from '../../methods/verifiable-rl/studio/config.ts';
 import type { TableDetail } from '../../methods/verifiable-rl/studio/types.ts';
 import type { TableSniff } from '../../workers/tables/protocol.ts';
 import { choosePreset, setValues, useDraft } from '../state/draft.ts';

@@ -2,9 +2,9 @@
 import type { TrainConfig } from '../../config/keys.ts';
 import { scan, type Row } from '../../data/dataset.ts';
 import { heldOutCount } from '../../data/splits.ts';
-import type { DatasetDetails } from '../../storage/dataset-records.ts';
 import { listDatasets, openDataset, updateDataset } from '../../storage/datasets.ts';
 import { deleteAbandonedEntries, deleteEntry } from '../../storage/entries.ts';
+import type { DatasetDetails } from '../../storage/records.ts';
 import { withDatabase } from '../database.ts';
 import { imageById } from '../images.ts';
 import { deleteIncoming } from './incoming.ts';

@@ -1,6 +1,5 @@
 /** What the files of one drop are to each other: shards of one table, training and test rows, or DDXPlus's codes. */
-import { blobSource, type ByteSource } from '../../base/bytes.ts';
-import { fileNameOf } from '../../base/file-name.ts';
+import { blobSource, fileNameOf, type ByteSource } from '../../base/bytes.ts';
 import { isEvidencesFile } from '../../data/ddxplus.ts';
 import { splitOfName } from '../../data/split-names.ts';
 import type { StoredDataset } from './protocol.ts';

@@ -3,7 +3,7 @@ import { sum } from '../../base/statistics.ts';
 import { ADAPTER_CONFIG_FILE, declaredBase } from '../../model/adapter.ts';
 import type { Database, Entry } from '../../storage/database.ts';
 import { listEntries } from '../../storage/entries.ts';
-import { openFolder } from '../../storage/folders.ts';
+import { openFolder } from '../../storage/files.ts';
 import type { HeldModel } from './protocol.ts';
 
 /** As `hubFiles` keys its cache. */

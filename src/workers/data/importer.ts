@@ -1,6 +1,6 @@
 /** One import that the user watches: it can ask about columns, and be cancelled. */
+import { fileNameOf } from '../../base/bytes.ts';
 import { messageOf } from '../../base/errors.ts';
-import { fileNameOf } from '../../base/file-name.ts';
 import { mappingOf } from '../../data/keys.ts';
 import type { ColumnMapping, Inspection } from '../../data/types.ts';
 import type { Database } from '../../storage/database.ts';

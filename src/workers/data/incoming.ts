@@ -2,7 +2,7 @@
 import type { FileCache } from '../../model/hub.ts';
 import type { Database } from '../../storage/database.ts';
 import { deleteEntry, listEntries } from '../../storage/entries.ts';
-import { fileCache } from '../../storage/file-cache.ts';
+import { fileCache } from '../../storage/files.ts';
 
 const PREFIX = 'incoming/';
 

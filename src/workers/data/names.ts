@@ -1,5 +1,5 @@
 /** Which stored rows a config's names stand for. Nothing here reads rows or asks the Hub. */
-import { fileNameOf } from '../../base/file-name.ts';
+import { fileNameOf } from '../../base/bytes.ts';
 import { isStarterData } from '../../base/starters.ts';
 import type { TrainConfig } from '../../config/keys.ts';
 import { testRequest, trainRequest, type SplitRequest } from '../../data/resolve.ts';

@@ -4,7 +4,7 @@ import type { ColumnMapping, HubListing, Inspection } from '../../data/types.ts'
 import type { StoredDataset } from '../../storage/datasets.ts';
 import type { Activity, HubSettings } from '../protocol.ts';
 
-export type { DatasetReport } from '../../storage/dataset-records.ts';
+export type { DatasetReport } from '../../storage/records.ts';
 export type { StoredDataset, StoredRows } from '../../storage/datasets.ts';
 
 /** Where a config's rows would come from, as far as can be told without the network. */

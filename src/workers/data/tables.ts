@@ -10,8 +10,8 @@ import { readRows } from '../../data/read.ts';
 import { partialNotice } from '../../data/split-names.ts';
 import type { BadRow, ColumnMapping, Inspection } from '../../data/types.ts';
 import type { Database } from '../../storage/database.ts';
-import type { HubOrigin } from '../../storage/dataset-records.ts';
 import { storeDataset, titleOf, type NewDataset, type StoredDataset } from '../../storage/datasets.ts';
+import type { HubOrigin } from '../../storage/records.ts';
 import { DataSummariser } from '../../tasks/tagged/data-summary.ts';
 import type { DataAccess } from './sources.ts';
 

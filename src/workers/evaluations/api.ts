@@ -2,9 +2,9 @@
 import { InputError } from '../../base/errors.ts';
 import { sum } from '../../base/statistics.ts';
 import type { Database } from '../../storage/database.ts';
-import type { StoredEvaluation } from '../../storage/evaluation-records.ts';
 import { deleteLockedEvaluation, EVALUATION_LOCK, isReadable } from '../../storage/evaluations.ts';
-import { tryLock, withLockedIds } from '../../storage/locks.ts';
+import type { StoredEvaluation } from '../../storage/records.ts';
+import { tryLock, withLockedIds } from '../../storage/tabs.ts';
 import { withDatabase } from '../database.ts';
 import type { Origins } from '../protocol.ts';
 import type { EvalDraft, EvaluationSummary } from './protocol.ts';

@@ -12,8 +12,8 @@ import {
   readBatches,
   setEvaluationError,
 } from '../../storage/evaluations.ts';
-import { tryLock, type Unlock } from '../../storage/locks.ts';
 import { storageFault } from '../../storage/run-store.ts';
+import { tryLock, type Unlock } from '../../storage/tabs.ts';
 import type { EvalDraft } from './protocol.ts';
 
 export class KeptEvaluation implements EvalStore {

@@ -1,11 +1,11 @@
-import { prepareToMatch } from '../../tasks/matching/match.ts';
 import { resultFiles } from '../../eval/files.ts';
 import type { ModelResult, RowView } from '../../eval/results.ts';
 import { rowViews } from '../../eval/rows.ts';
 import { summarise } from '../../eval/summary.ts';
 import type { ModelRun } from '../../eval/types.ts';
-import { gathered } from '../../storage/blobs.ts';
 import { getEvaluation, readBatches } from '../../storage/evaluations.ts';
+import { gathered } from '../../storage/files.ts';
+import { prepareToMatch } from '../../tasks/matching/match.ts';
 import { withDatabase } from '../database.ts';
 import { serve } from '../serve.ts';
 import type { ResultsWorker } from './protocol.ts';

@@ -1,22 +1,29 @@
 /** The zips that a run gives: its whole folder, or one set of weights. Only the merge of a 4-bit run needs a GPU. */
 import { textFile, type OutputFile } from '../../base/bytes.ts';
 import { InputError } from '../../base/errors.ts';
-import { resolveConfig } from '../../runs/config/resolve.ts';
 import type { TrainConfig } from '../../config/keys.ts';
-import { configToYaml } from '../../runs/config/yaml.ts';
-import { modelCard } from '../../runs/export/model-card.ts';
-import { exportFiles } from '../../runs/export/export.ts';
-import { openNamedModel } from '../../runs/open-model.ts';
 import { ADAPTER_CONFIG_FILE, ADAPTER_WEIGHTS_FILE, adaptsVisionModel, declaredBase } from '../../model/adapter.ts';
 import { TOKENIZER_FILES } from '../../model/tokenizer.ts';
+import { resolveConfig } from '../../runs/config/resolve.ts';
+import { configToYaml } from '../../runs/config/yaml.ts';
+import { exportFiles } from '../../runs/export/export.ts';
+import { modelCard } from '../../runs/export/model-card.ts';
 import { exportedTableFiles } from '../../runs/folder/checkpoint.ts';
-import { CONFIG_FILE, LOG_FILES, methodFilesIn, METRICS_FILE, ROUNDS_FILE, stepOfLine } from '../../runs/folder/logs.ts';
+import {
+  CONFIG_FILE,
+  LOG_FILES,
+  methodFilesIn,
+  METRICS_FILE,
+  ROUNDS_FILE,
+  stepOfLine,
+} from '../../runs/folder/logs.ts';
 import { runFile } from '../../runs/folder/run-file.ts';
 import { exportedWithFile, readTrainedWith, type TrainedWith } from '../../runs/folder/trained-with.ts';
+import { openNamedModel } from '../../runs/open-model.ts';
 import type { Database } from '../../storage/database.ts';
-import { openFolder, type StoredFolder } from '../../storage/folders.ts';
+import { openFolder, type StoredFolder } from '../../storage/files.ts';
+import type { StoredRun } from '../../storage/records.ts';
 import { loggedSteps, readLog, readSteps } from '../../storage/run-logs.ts';
-import type { StoredRun } from '../../storage/run-records.ts';
 import { checkpointModel, getRun } from '../../storage/runs.ts';
 import { browserGpu } from '../browser-gpu.ts';
 import { modelResolver, type ModelAccess } from '../models/sources.ts';

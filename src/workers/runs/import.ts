@@ -2,11 +2,11 @@
 import { blobSource, type ByteSource, type OutputFile } from '../../base/bytes.ts';
 import { InputError } from '../../base/errors.ts';
 import { sum } from '../../base/statistics.ts';
-import { resolveConfig } from '../../runs/config/resolve.ts';
-import { parseConfigYaml } from '../../runs/config/yaml.ts';
 import { readText } from '../../model/file-contents.ts';
 import { openSafetensors } from '../../model/safetensors.ts';
 import type { ModelFiles } from '../../model/types.ts';
+import { resolveConfig } from '../../runs/config/resolve.ts';
+import { parseConfigYaml } from '../../runs/config/yaml.ts';
 import { checkpointName, checkpointSteps, FINAL_FOLDER } from '../../runs/folder/checkpoint.ts';
 import {
   BEFORE_THEIR_KEYS,
@@ -20,11 +20,10 @@ import { readLogEntries } from '../../runs/folder/read-log.ts';
 import { readRetention, type SavedCheckpoint } from '../../runs/folder/retention.ts';
 import { readRunFile, RUN_FILE } from '../../runs/folder/run-file.ts';
 import { readTrainedWith } from '../../runs/folder/trained-with.ts';
-import { gathered } from '../../storage/blobs.ts';
 import type { Database } from '../../storage/database.ts';
-import { openFolder, storeFolder } from '../../storage/folders.ts';
+import { gathered, openFolder, storeFolder } from '../../storage/files.ts';
+import type { StoredCheckpoint, StoredRun } from '../../storage/records.ts';
 import { appendLogs } from '../../storage/run-logs.ts';
-import type { StoredCheckpoint, StoredRun } from '../../storage/run-records.ts';
 import { storageFault } from '../../storage/run-store.ts';
 import { addRun, changeRun, checkpointModel, deleteLockedRun, fileNameOf, type NewRun } from '../../storage/runs.ts';
 import type { ModelFolder } from '../models/protocol.ts';

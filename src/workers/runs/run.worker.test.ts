@@ -1,4 +1,5 @@
 /** The app's run worker, on Node: Dawn for its GPU, and IndexedDB and the network in memory. */
+import './run.worker.ts';
 import { createHash } from 'node:crypto';
 import { existsSync, readFileSync } from 'node:fs';
 import { strFromU8, unzipSync } from 'fflate';
@@ -7,17 +8,16 @@ import { parse } from 'yaml';
 import { openDawn } from '../../cli/dawn.ts';
 import { packagePath } from '../../cli/package-folder.ts';
 import type { PresetName } from '../../config/presets.ts';
-import type { Bank, PrinciplesFile } from '../../methods/evo-pi/principles.ts';
 import { requestGpu } from '../../gpu/device.ts';
+import type { Bank, PrinciplesFile } from '../../methods/evo-pi/principles.ts';
 import { releasedJson } from '../../runs/folder/testing.ts';
 import { MIGRATIONS, openDatabase } from '../../storage/database.ts';
-import type { StoredRun } from '../../storage/run-records.ts';
+import type { StoredRun } from '../../storage/records.ts';
 import { installEmptyStorage } from '../../storage/testing.ts';
 import { evaluationsApi } from '../evaluations/api.ts';
 import { serve } from '../serve.ts';
 import { runsApi } from './api.ts';
 import type { LoadedRun, Resume, RunUpdate, RunWorker } from './protocol.ts';
-import './run.worker.ts';
 
 vi.mock('../serve.ts', () => ({ serve: vi.fn() }));
 vi.mock('../browser-gpu.ts', () => ({ browserGpu: async () => requestGpu(await openDawn()) }));

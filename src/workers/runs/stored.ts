@@ -6,10 +6,10 @@ import type { Metrics } from '../../rl/method.ts';
 import { HELD_OUT_FILE, METRICS_FILE, ROUNDS_FILE, SAMPLES_FILE, WARM_UP_FILE } from '../../runs/folder/logs.ts';
 import { bestMetric, bestOf } from '../../runs/folder/retention.ts';
 import type { Database } from '../../storage/database.ts';
-import { withLockedIds } from '../../storage/locks.ts';
+import type { StoredRun } from '../../storage/records.ts';
 import { loggedSteps, readLog, readSteps } from '../../storage/run-logs.ts';
-import type { StoredRun } from '../../storage/run-records.ts';
 import { checkpointModel, getRun, listRuns, RUN_LOCK } from '../../storage/runs.ts';
+import { withLockedIds } from '../../storage/tabs.ts';
 import type {
   HeldOutPoint,
   InterludePoint,

@@ -1,7 +1,7 @@
 /** Writes a zip of any size, a piece at a time. */
 import { ZipWriter } from '@zip.js/zip.js/lib/zip-core-custom.js';
 import type { OutputFile } from '../../base/bytes.ts';
-import { gathered } from '../../storage/blobs.ts';
+import { gathered } from '../../storage/files.ts';
 
 /** Told how much has been written. It may throw, to give up. */
 export type OnBytes = (bytes: number) => void;

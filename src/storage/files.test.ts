@@ -1,7 +1,6 @@
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { openDatabase } from './database.ts';
-import { fileCache } from './file-cache.ts';
-import { openFolder, storeFolder } from './folders.ts';
+import { fileCache, openFolder, storeFolder } from './files.ts';
 import { installEmptyStorage, streamOf } from './testing.ts';
 
 const MIB = 2 ** 20;

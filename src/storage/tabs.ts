@@ -1,4 +1,7 @@
-/** Web Locks on numbered records, so that one tab at a time changes each. A lock's name is a prefix and the number. */
+/**
+ * How tabs share the stored records: a Web Lock lets one tab at a time change each, and a broadcast tells the others.
+ * A lock's name is a prefix and the record's number.
+ */
 
 export type Unlock = () => Promise<void>;
 
@@ -26,4 +29,15 @@ export async function withLockedIds<Result>(
   const before = await lockedIds(prefix);
   const result = await read();
   return [result, new Set([...before, ...(await lockedIds(prefix))])];
+}
+
+/** Every tab hears on this BroadcastChannel that some run has changed. */
+export const RUNS_CHANNEL = 'rollout-studio:runs';
+/** The same for evaluations. */
+export const EVALUATIONS_CHANNEL = 'rollout-studio:evaluations';
+
+export function announce(name: string): void {
+  const channel = new BroadcastChannel(name);
+  channel.postMessage(null);
+  channel.close();
 }
