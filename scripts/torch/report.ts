@@ -1,5 +1,5 @@
 /**
- * Scores adapters of the `smollm2` preset on a test file, with the grammar and without, on the PyTorch twin. Each is
+ * Scores adapters of the `smollm2` preset on a test file, with the grammar and without, on the PyTorch back end. Each is
  * NAME=FOLDER, or NAME alone for the base model. Replies are kept in --output, so a second call adds only what is new.
  */
 import { existsSync } from 'node:fs';
@@ -12,16 +12,16 @@ import { loadSplit } from '../../src/cli/datasets.ts';
 import { writeFiles } from '../../src/cli/folder.ts';
 import { printResult, say } from '../../src/cli/terminal.ts';
 import { PRESETS } from '../../src/config/presets.ts';
+import { Rollouts } from '../../src/rl/rollouts.ts';
+import { STREAM } from '../../src/rl/streams.ts';
 import { resolveConfig } from '../../src/runs/config/resolve.ts';
 import { intervalOf, resample } from '../../src/tasks/metrics/bootstrap.ts';
 import { once, type Statistic, type Statistics } from '../../src/tasks/metrics/statistic.ts';
 import { readCases, type Sampled } from '../../src/tasks/tagged/cases.ts';
 import { soundStatistics } from '../../src/tasks/tagged/sound-metrics.ts';
-import { Rollouts } from '../../src/rl/rollouts.ts';
-import { STREAM } from '../../src/rl/streams.ts';
 import { markdownTable } from '../learning/results.ts';
-import { twinRun } from './run.ts';
-import { WAVE } from './twin.ts';
+import { WAVE } from './policy.ts';
+import { pyTorchRun } from './run.ts';
 
 const KEYS = ['format_rate', 'coverage', 'candidate_brier', 'rank_constant_brier', 'brier_skill', 'candidate_ece'];
 const RESAMPLES = 2000;
@@ -40,8 +40,8 @@ const data = { dataset_name: train, eval_dataset_name: test, eval_sample_size: s
 const { config } = resolveConfig([PRESETS.smollm2.values, data].map((each) => ({ source: 'report', values: each })));
 
 async function draw(adapter: string | null): Promise<Replies> {
-  const { model, twin, parts } = await twinRun({ ...config, init_weights_from: adapter });
-  const samplers = { on: parts.rollouts, off: new Rollouts(twin, model.tokenizer, parts.sight, config) };
+  const { model, policy, parts } = await pyTorchRun({ ...config, init_weights_from: adapter });
+  const samplers = { on: parts.rollouts, off: new Rollouts(policy, model.tokenizer, parts.sight, config) };
   const prompts = await parts.heldOut.all();
   const replies: Replies = { on: [], off: [] };
   for (let first = 0; first < prompts.length; first += WAVE) {
@@ -55,7 +55,7 @@ async function draw(adapter: string | null): Promise<Replies> {
     }
     say(`${adapter ?? 'base'}: ${replies.on.length} of ${prompts.length} cases`);
   }
-  twin.dispose();
+  policy.dispose();
   return replies;
 }
 

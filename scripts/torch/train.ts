@@ -1,5 +1,5 @@
 /**
- * `rollout train` on the PyTorch twin, for finding a recipe on a CPU. It writes the logs, and an adapter every `save_steps`
+ * `rollout train` on the PyTorch back end, for finding a recipe on a CPU. It writes the logs, and an adapter every `save_steps`
  * steps: `warm-up-N` and `checkpoint-N`. Each can be scored, or named as `init_weights_from`. It cannot resume.
  */
 import { appendFile } from 'node:fs/promises';
@@ -12,12 +12,12 @@ import { namesIn, writeFiles } from '../../src/cli/folder.ts';
 import { stepReport, threeDigits } from '../../src/cli/step-report.ts';
 import { say } from '../../src/cli/terminal.ts';
 import { isPresetName } from '../../src/config/presets.ts';
+import { adapterFiles } from '../../src/model/export.ts';
 import { resolveConfig } from '../../src/runs/config/resolve.ts';
 import { configToYaml } from '../../src/runs/config/yaml.ts';
-import { adapterFiles } from '../../src/model/export.ts';
 import { CONFIG_FILE, METRICS_FILE, WARM_UP_FILE } from '../../src/runs/folder/logs.ts';
 import { trainedWithFile } from '../../src/runs/folder/trained-with.ts';
-import { twinRun } from './run.ts';
+import { pyTorchRun } from './run.ts';
 
 const text = { type: 'string' } as const;
 const { values } = parseArgs({
@@ -28,7 +28,7 @@ if (preset !== undefined && !isPresetName(preset)) throw new InputError(`There i
 if (!output || (await namesIn(output)).length > 0)
   throw new InputError('Give --output, a folder that is new or empty.');
 const { config } = resolveConfig(await configLayers({ ...values, preset, set: values.set ?? [] }));
-const { model, twin, parts, loop } = await twinRun(config);
+const { model, policy, parts, loop } = await pyTorchRun(config);
 await writeFiles(output, [textFile(CONFIG_FILE, configToYaml(config))]);
 
 for await (const event of loop.events()) {
@@ -47,8 +47,8 @@ for await (const event of loop.events()) {
   if (step % config.save_steps !== 0 && step !== last) continue;
   const trainedWith = trainedWithFile({ config, step: loop.step, ...parts.method.briefing });
   await writeFiles(join(output, `${folder}-${step}`), [
-    ...(await adapterFiles(model, await twin.trainedWeights())),
+    ...(await adapterFiles(model, await policy.trainedWeights())),
     trainedWith,
   ]);
 }
-twin.dispose();
+policy.dispose();

@@ -12,9 +12,9 @@ import { Optimizer } from './optimizer.ts';
 import { planMemory, type Plan } from './plan.ts';
 import { Sampler, type OnTokens, type Sampling } from './sampler.ts';
 import { Scorer, type Objective, type Sequence, type TokenScores } from './scorer.ts';
-import { initialiseAdapters, loadCheckpoint, readBank, writeBank } from './transfer.ts';
+import { initialAdapter, loadCheckpoint, readBank, writeBank } from './transfer.ts';
 import { Transformer } from './transformer.ts';
-import { bankOf, Weights, type Bank } from './weights.ts';
+import { bankOf, savedBanks, Weights, type Bank } from './weights.ts';
 
 /** For an engine that only samples and scores. It has no room for gradients, and its weights keep their stored type. */
 interface FrozenOptions extends Omit<PolicyOptions, 'seed' | 'reference'> {
@@ -33,9 +33,7 @@ function isFrozen(options: BudgetOptions): options is FrozenOptions {
 }
 
 function banksOf(options: BudgetOptions): Bank[] {
-  if (isFrozen(options)) return ['values'];
-  const banks: Bank[] = ['values', 'gradients', 'firstMoments', 'secondMoments'];
-  return options.reference ? [...banks, 'reference'] : banks;
+  return isFrozen(options) ? ['values'] : ['values', 'gradients', ...savedBanks(options)];
 }
 
 /** Refuses, from its config alone, a model that would not fit the budget even if it were stored in 16 bits. */
@@ -55,6 +53,7 @@ export class Engine implements Policy {
   private readonly weights: Weights;
   private readonly scorer: Scorer;
   private readonly sampler: Sampler;
+  private readonly savedBanks: readonly Bank[];
   /** Where the trained values are now: they trade places with the reference while that is being scored. */
   private current: Bank = 'values';
   private reading: Promise<unknown> = Promise.resolve();
@@ -62,7 +61,6 @@ export class Engine implements Policy {
   private constructor(
     private readonly allocator: Allocator,
     layout: Layout,
-    private readonly banks: readonly Bank[],
     readonly plan: Plan,
     private readonly options: EngineOptions,
   ) {
@@ -72,7 +70,8 @@ export class Engine implements Policy {
       await options.gate?.();
     };
     const lender = isFrozen(options) ? options.lender?.weights : undefined;
-    this.weights = new Weights(allocator, layout, banks, options.shardBytes ?? gpu.maxBufferBytes, lender);
+    this.savedBanks = isFrozen(options) ? [] : savedBanks(options);
+    this.weights = new Weights(allocator, layout, banksOf(options), options.shardBytes ?? gpu.maxBufferBytes, lender);
     const transformer = new Transformer(allocator, this.weights, plan, yieldTurn);
     const head = new Head(allocator, this.weights, plan, yieldTurn);
     this.scorer = new Scorer(transformer, head, plan);
@@ -86,14 +85,13 @@ export class Engine implements Policy {
     options: EngineOptions,
   ): Promise<Engine> {
     const layout = layOut(architecture, (tensor) => weights.tensors.get(tensor)?.dtype ?? 'f32', options);
-    const banks = banksOf(options);
-    return withinMemory(gpu, layout, banks.length, options, async (allocator, plan) => {
-      const engine = new Engine(allocator, layout, banks, plan, options);
+    return withinMemory(gpu, layout, banksOf(options).length, options, async (allocator, plan) => {
+      const engine = new Engine(allocator, layout, plan, options);
       await gpu.finish();
       const isLent = isFrozen(options) && options.lender;
       if (!isLent) await loadCheckpoint(gpu, engine.weights, weights, (...at) => options.onLoadProgress?.(...at));
-      if (!isFrozen(options)) await initialiseAdapters(gpu, engine.weights, options.seed);
-      else if (options.adapter) await engine.load(options.adapter);
+      const adapter = isFrozen(options) ? options.adapter : options.lora && initialAdapter(layout, options.seed);
+      if (adapter) await engine.load(adapter);
       return engine;
     });
   }
@@ -156,21 +154,15 @@ export class Engine implements Policy {
   }
 
   async optimizerState(): Promise<HostTensors> {
-    const banks = await Promise.all(
-      this.savedBanks().map((bank) => readBank(this.gpu, this.weights, bank, `${bank}.`)),
-    );
+    const banks = await Promise.all(this.savedBanks.map((bank) => readBank(this.gpu, this.weights, bank, `${bank}.`)));
     return new Map(banks.flatMap((tensors) => [...tensors]));
   }
 
   async loadOptimizerState(tensors: HostTensors): Promise<void> {
-    for (const bank of this.savedBanks()) await writeBank(this.gpu, this.weights, bank, tensors, `${bank}.`);
+    for (const bank of this.savedBanks) await writeBank(this.gpu, this.weights, bank, tensors, `${bank}.`);
   }
 
   dispose(): void {
     this.allocator.freeAll();
-  }
-
-  private savedBanks(): Bank[] {
-    return this.banks.filter((bank) => bank !== 'values' && bank !== 'gradients');
   }
 }

@@ -121,14 +121,27 @@ function adaptersOf({ layers }: Layout): { a: Matrix; b: Matrix }[] {
   return layers.flatMap((layer) => LINEAR_NAMES.flatMap((name) => layer[name].lora ?? []));
 }
 
-/** As PEFT does: A is uniform within 1 / sqrt(inputs), and B stays zero, so that the adapter starts as no change. */
-export async function initialiseAdapters(gpu: Gpu, weights: Weights, seed: number): Promise<void> {
+/** As PEFT does: A is uniform within 1 / sqrt(inputs), and B is zero, so that the adapter starts as no change. */
+export function initialAdapter(layout: Layout, seed: number): HostTensors {
   const random = new Random(seed);
-  for (const { a } of adaptersOf(weights.layout)) {
-    await upload(gpu, weights, a, 'values', (block, start, end) =>
-      Float32Array.from({ length: end - start }, () => (2 * random.next() - 1) / Math.sqrt(extent(block).columns)),
-    );
+  const tensors = new Map<string, HostTensor>();
+  for (const { a, b } of adaptersOf(layout)) {
+    for (const { tensor, shape } of a.blocks) {
+      const draw = (): number => (2 * random.next() - 1) / Math.sqrt(shape[1]);
+      tensors.set(tensor, { shape, data: Float32Array.from({ length: elementCount(shape) }, draw) });
+    }
+    for (const { tensor, shape } of b.blocks)
+      tensors.set(tensor, { shape, data: new Float32Array(elementCount(shape)) });
   }
+  return tensors;
+}
+
+/** Refuses a tensor that is missing, or has another shape. */
+export function savedTensor(tensors: HostTensors, name: string, shape: readonly number[]): HostTensor {
+  const found = tensors.get(name);
+  if (!found) throw new InputError(`The saved weights lack the tensor ${name}.`);
+  if (found.shape.join() === shape.join()) return found;
+  throw new InputError(`The saved tensor ${name} has shape [${found.shape.join(', ')}], not [${shape.join(', ')}].`);
 }
 
 function trainedMatrices({ layout }: Weights): Matrix[] {
@@ -143,16 +156,7 @@ export async function writeBank(
   tensors: HostTensors,
   prefix = '',
 ): Promise<void> {
-  const dataOf = ({ tensor, shape }: Block): Float32Array => {
-    const found = tensors.get(prefix + tensor);
-    if (!found) throw new InputError(`The saved weights lack the tensor ${prefix}${tensor}.`);
-    if (found.shape.join() !== shape.join()) {
-      throw new InputError(
-        `The saved tensor ${tensor} has shape [${found.shape.join(', ')}], not [${shape.join(', ')}].`,
-      );
-    }
-    return found.data;
-  };
+  const dataOf = ({ tensor, shape }: Block): Float32Array => savedTensor(tensors, prefix + tensor, shape).data;
   const matrices = trainedMatrices(weights);
   // All are checked before any is written, so that a refusal changes nothing.
   for (const { blocks } of matrices) blocks.forEach(dataOf);

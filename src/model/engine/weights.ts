@@ -10,6 +10,11 @@ import type { Layout, Matrix, MatrixSet } from './layout.ts';
 
 export type Bank = 'values' | 'gradients' | 'firstMoments' | 'secondMoments' | 'reference';
 
+/** Those that a checkpoint holds as the optimiser's state. */
+export function savedBanks({ reference }: { readonly reference?: boolean }): Bank[] {
+  return ['firstMoments', 'secondMoments', ...(reference ? (['reference'] as const) : [])];
+}
+
 export interface Arena {
   readonly decays: boolean;
   readonly banks: ReadonlyMap<Bank, GPUBuffer>;

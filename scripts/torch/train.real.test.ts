@@ -23,7 +23,7 @@ it("takes the engine's path through the first steps of the smollm2 preset", asyn
     workspace.path(output),
   ];
   await workspace.succeeds(['train', ...flags('engine')]);
-  const { code, stderr } = await runNode(['--import', 'tsx', 'scripts/torch/train.ts', ...flags('twin')]);
+  const { code, stderr } = await runNode(['--import', 'tsx', 'scripts/torch/train.ts', ...flags('torch')]);
   expect(code, stderr).toBe(0);
 
   const compared = {
@@ -31,12 +31,12 @@ it("takes the engine's path through the first steps of the smollm2 preset", asyn
     'metrics.jsonl': ['reward', 'entropy', 'grammar_loss', 'grad_norm'],
   };
   for (const [log, keys] of Object.entries(compared)) {
-    const [engine, twin] = ['engine', 'twin'].map((run) =>
+    const [engine, torch] = ['engine', 'torch'].map((run) =>
       workspace.jsonl(`${run}/${log}`).filter(({ step }) => step > 0),
     );
-    expect([engine.length, twin.length]).toEqual([3, 3]);
+    expect([engine.length, torch.length]).toEqual([3, 3]);
     for (const key of keys) {
-      const error = Math.max(...engine.map((line, step) => Math.abs(twin[step][key] / line[key] - 1)));
+      const error = Math.max(...engine.map((line, step) => Math.abs(torch[step][key] / line[key] - 1)));
       console.log(
         log,
         key,

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import scaled_dot_product_attention
 
-from twin.model import Matrix, Model
+from torch_backend.model import Matrix, Model
 
 
 class Recalled(torch.autograd.Function):
@@ -19,14 +19,14 @@ class Recalled(torch.autograd.Function):
         return result.view_as(result)
 
     @staticmethod
-    def backward(context: Any, slope: Tensor) -> tuple[Tensor, None, None, None]:  # noqa: ANN401
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None, None, None]:  # noqa: ANN401
         x, matrix, scale = context.known
         del context.known
         for part in matrix.parts:
-            own = slope[:, part.rows]
+            own = gradient[:, part.rows]
             part.b.grad.addmm_(own.T, x @ part.a.T, alpha=scale)
             part.a.grad.addmm_((own @ part.b).T, x, alpha=scale)
-        return slope @ matrix.merged, None, None, None
+        return gradient @ matrix.merged, None, None, None
 
 
 class Forest:

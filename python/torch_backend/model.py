@@ -1,4 +1,4 @@
-"""A Llama with a LoRA adapter, whose layers leave their matrix products and their attention to the caller."""
+"""A bias-free Llama with a LoRA adapter. Its layers leave their matrix products and their attention to the caller."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -22,6 +22,8 @@ class Part:
     """One adapted projection, and its rows in the matrix."""
 
     rows: slice
+    # The names of A and B.
+    names: tuple[str, str]
     a: Tensor
     b: Tensor
 
@@ -41,11 +43,9 @@ type Attend = Callable[[int, Tensor, Tensor, Tensor], Tensor]
 
 
 class Model:
-    def __init__(self, name: str, adapter: dict[str, Tensor], scale: float) -> None:
-        whole = AutoModelForCausalLM.from_pretrained(name, dtype=torch.float32).requires_grad_(False)
+    def __init__(self, folder: str, adapter: dict[str, Tensor], scale: float) -> None:
+        whole = AutoModelForCausalLM.from_pretrained(folder, dtype=torch.float32).requires_grad_(False)
         self.config = whole.config
-        if self.config.model_type != "llama" or self.config.attention_bias or self.config.mlp_bias:
-            raise ValueError(f"{name}: only a Llama with no biases has a twin")
         self.decoder = whole.model
         self.head: Tensor = whole.lm_head.weight
         self.adapter = adapter
@@ -53,24 +53,25 @@ class Model:
         self.matrices = [self._matrix(layer, names) for layer in range(len(whole.model.layers)) for names in GROUPS]
         for tensor in adapter.values():
             tensor.grad = torch.zeros_like(tensor)
-        self.merge()
+        self.merge(adapter)
 
     def _matrix(self, layer: int, names: tuple[str, ...]) -> Matrix:
         weights = [self.decoder.layers[layer].get_submodule(name).weight for name in names]
         parts, first = [], 0
         for name, weight in zip(names, weights, strict=True):
-            a, b = (self.adapter.get(f"base_model.model.model.layers.{layer}.{name}.lora_{x}.weight") for x in "AB")
-            if a is not None and b is not None:
-                parts.append(Part(slice(first, first + len(weight)), a, b))
+            a, b = (f"base_model.model.model.layers.{layer}.{name}.lora_{half}.weight" for half in "AB")
+            if a in self.adapter:
+                parts.append(Part(slice(first, first + len(weight)), (a, b), self.adapter[a], self.adapter[b]))
             first += len(weight)
         frozen = torch.cat(weights)
         return Matrix(frozen, frozen.clone(), parts)
 
-    def merge(self) -> None:
-        """Call it whenever the adapter has changed."""
+    def merge(self, adapter: dict[str, Tensor]) -> None:
+        """Sets the values that forward passes use: the adapter's own whenever they have changed, or a reference's."""
         for matrix in self.matrices:
             for part in matrix.parts:
-                torch.addmm(matrix.frozen[part.rows], part.b, part.a, alpha=self.scale, out=matrix.merged[part.rows])
+                a, b = (adapter[name] for name in part.names)
+                torch.addmm(matrix.frozen[part.rows], b, a, alpha=self.scale, out=matrix.merged[part.rows])
 
     def run(self, x: Tensor, positions: Tensor, project: Project, attend: Attend) -> Tensor:
         """From embeddings to what the head reads, both [tokens, width]."""
