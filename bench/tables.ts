@@ -2,7 +2,7 @@
 import { mean, sum } from '../src/base/statistics.ts';
 import type { Measurement, Report } from './report.ts';
 
-export interface Table {
+export interface ReportTable {
   readonly title: string;
   /** What to take from it. */
   readonly summary: string;
@@ -17,7 +17,7 @@ const figure = (value: number | undefined): string =>
 const gigaflops = ({ flops = NaN, ms }: Pick<Measurement, 'flops' | 'ms'>): number => flops / ms / 1e6;
 const isOurs = ({ contender }: Measurement): boolean => contender.startsWith('ours');
 
-function matmulTable(all: readonly Measurement[]): Table {
+function matmulTable(all: readonly Measurement[]): ReportTable {
   const results = all.filter(({ workload }) => workload === 'matmul');
   const contenders = [...new Set(results.map(({ contender }) => contender))];
   const lines = results
@@ -41,7 +41,7 @@ function matmulTable(all: readonly Measurement[]): Table {
   };
 }
 
-function stepTable(all: readonly Measurement[]): Table {
+function stepTable(all: readonly Measurement[]): ReportTable {
   const results = all.filter(({ workload }) => workload !== 'matmul');
   const ours = (workload: string): Measurement | undefined =>
     results.find((each) => each.workload === workload && isOurs(each));
@@ -64,7 +64,7 @@ function stepTable(all: readonly Measurement[]): Table {
   };
 }
 
-function profileTable({ profile }: Report): Table {
+function profileTable({ profile }: Report): ReportTable {
   const total = sum(profile.map(({ ms }) => ms));
   return {
     title: 'Profile',
@@ -80,7 +80,7 @@ function profileTable({ profile }: Report): Table {
   };
 }
 
-function countsTable({ counts }: Report): Table {
+function countsTable({ counts }: Report): ReportTable {
   const gibibytes = (bytes: number): string => (bytes / 2 ** 30).toFixed(3);
   const lines = {
     'budget, GiB': (each) => figure(each.budgetBytes / 2 ** 30),
@@ -100,12 +100,12 @@ function countsTable({ counts }: Report): Table {
   };
 }
 
-export function tablesOf(report: Report): Table[] {
+export function tablesOf(report: Report): ReportTable[] {
   const tables = [stepTable(report.results), matmulTable(report.results), profileTable(report), countsTable(report)];
   return tables.filter(({ rows }) => rows.length > 0);
 }
 
-function markdownOf({ title, summary, columns, rows }: Table): string {
+function markdownOf({ title, summary, columns, rows }: ReportTable): string {
   const widths = columns.map((name, i) => Math.max(3, name.length, ...rows.map((row) => row[i].length)));
   const line = (cells: readonly string[]): string =>
     `| ${cells.map((cell, i) => cell[i > 0 ? 'padStart' : 'padEnd'](widths[i])).join(' | ')} |`;

@@ -4,6 +4,8 @@
  */
 import type { Random } from '../../src/base/random.ts';
 import { SCANS_PROMPT } from '../../src/methods/evo-pi/presets.ts';
+import { HASTE } from '../../src/methods/evo-pi/toy-principles.ts';
+import { IMAGE_TOKENS } from '../../src/model/vision/messages.ts';
 import {
   findingOf,
   observation,
@@ -13,8 +15,6 @@ import {
   TOY_MODALITIES,
   TRAIT_NAMES,
 } from '../../src/tasks/starters/scans.ts';
-import { HASTE } from '../../src/methods/evo-pi/toy-principles.ts';
-import { IMAGE_TOKENS } from '../../src/model/vision/image-tokens.ts';
 import type { Lesson } from './lessons.ts';
 import { vocabularyOf } from './phrase-tokenizer.ts';
 

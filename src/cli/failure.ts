@@ -1,7 +1,7 @@
 /** How a command ends when it cannot do its job. */
 import { getSystemErrorMap } from 'node:util';
 import { InputError } from '../base/errors.ts';
-import { GpuError } from '../gpu/errors.ts';
+import { GpuError } from '../gpu/device.ts';
 import { say } from './terminal.ts';
 
 /** What the system refused, such as a write to a read-only disk: the path and the cause. A stack would add nothing. */

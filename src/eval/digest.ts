@@ -1,4 +1,4 @@
-import { sha256, weightsHash } from '../model/weights-hash.ts';
+import { sha256, weightsHash } from '../model/fingerprint.ts';
 import type { OpenedModel } from '../runs/open-model.ts';
 
 /** Identifies the weights in use, the base's and the adapter's, whatever they are called. It reads them all. */

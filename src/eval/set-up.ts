@@ -2,10 +2,10 @@
 import { InputError } from '../base/errors.ts';
 import { asAliases, cellOf, scan, shortCellsOf, type Dataset, type Row } from '../data/dataset.ts';
 import { firstRows } from '../data/splits.ts';
+import { sha256 } from '../model/fingerprint.ts';
 import { checkGeneratorFits } from '../model/generator.ts';
 import type { GrammarPart } from '../model/types.ts';
 import { showing } from '../model/vision/messages.ts';
-import { sha256 } from '../model/weights-hash.ts';
 import type { OpenedModel, OpenOptions } from '../runs/open-model.ts';
 import { grammarOf } from '../tasks/tagged/grammar.ts';
 import { surveyRows } from '../tasks/tagged/survey.ts';

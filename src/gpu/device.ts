@@ -5,11 +5,21 @@
  */
 import { messageOf } from '../base/errors.ts';
 import { Commands, PARAMETER_BUFFER_BYTES, type Dispatch, type Watcher } from './commands.ts';
-import { GpuError, NoAdapterError, OutOfMemoryError } from './errors.ts';
 import type { Kernel } from './kernel.ts';
 import type { MatmulChoices } from './kernels/matmul/choices.ts';
 
-export { NoAdapterError };
+/** The device refused a command, or was lost. */
+export class GpuError extends Error {
+  override name = 'GpuError';
+}
+
+export class OutOfMemoryError extends GpuError {
+  override name = 'OutOfMemoryError';
+}
+
+export class NoAdapterError extends GpuError {
+  override name = 'NoAdapterError';
+}
 
 /** Which family of kernel variants runs. Either gives the same results on any adapter, up to rounding. */
 export type Tuning = 'card' | 'software';

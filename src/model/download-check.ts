@@ -1,7 +1,7 @@
 /** Checks a download as it passes, so that a cache is never handed the end of a file that is wrong. */
 import { InputError } from '../base/errors.ts';
 import { MAX_TEXT_BYTES, parseJson, refuseImpostor, SIGNATURE_BYTES } from './file-contents.ts';
-import { checkFileSize, dataStartOf, parseHeader } from './safetensors-header.ts';
+import { checkFileSize, dataStartOf, parseHeader } from './safetensors.ts';
 
 function joined(chunks: readonly Uint8Array[], size: number): Uint8Array {
   const bytes = new Uint8Array(size);

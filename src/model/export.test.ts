@@ -2,14 +2,25 @@ import { describe, expect, test } from 'vitest';
 import { Random } from '../base/random.ts';
 import { readTrainedWeights } from './adapter.ts';
 import { adapterFiles, mergedFiles } from './export.ts';
+import { weightsHash } from './fingerprint.ts';
 import { openModel } from './pretrained.ts';
 import { openSafetensors, readAll, safetensorsFile, tensorNamed } from './safetensors.ts';
 import { FINAL_NORM } from './tensor-names.ts';
-import { bytesOf, filesOf, fixtureFolder, folderOf, jsonIn, SMALL_MODELS, sourceOf } from './testing/folders.ts';
-import { fixtureModel, withKeys, withTensors, type Folder } from './testing/folders.ts';
+import {
+  bytesOf,
+  filesOf,
+  fixtureFolder,
+  fixtureModel,
+  folderOf,
+  jsonIn,
+  SMALL_MODELS,
+  sourceOf,
+  withKeys,
+  withTensors,
+  type Folder,
+} from './testing/folders.ts';
 import { refusalOf } from './testing/refusal.ts';
 import { loraTensorName, type HostTensor } from './types.ts';
-import { weightsHash } from './weights-hash.ts';
 
 const CONFIG = 'adapter_config.json';
 const WEIGHTS = 'adapter_model.safetensors';

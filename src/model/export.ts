@@ -3,18 +3,41 @@ import { z } from 'zod';
 import { textFile, type ByteSource, type OutputFile } from '../base/bytes.ts';
 import { InputError } from '../base/errors.ts';
 import type { Gpu } from '../gpu/device.ts';
-import { ADAPTER_CONFIG_FILE, ADAPTER_WEIGHTS_FILE, adaptedModule } from './adapter.ts';
-import { adapterConfig, adapterMetadata, checkFit } from './adapter.ts';
+import { quantise } from '../gpu/kernels/quantise.ts';
+import { bytesPerElement, Q4_GROUP, Q4_GROUP_WORDS } from '../gpu/view.ts';
+import {
+  adaptedModule,
+  ADAPTER_CONFIG_FILE,
+  ADAPTER_WEIGHTS_FILE,
+  adapterConfig,
+  adapterMetadata,
+  checkFit,
+} from './adapter.ts';
 import { PROCESSOR_TEMPLATE_FILE } from './chat-template.ts';
 import { toFloat32 } from './dtypes.ts';
 import { readJson, readOptionalJson, requireFile } from './file-contents.ts';
-import { isHeldInFourBits, roundedToFourBits } from './four-bit.ts';
-import { piecesOfTensor, readPieces, safetensorsFile, shapesOf } from './safetensors.ts';
-import { streamedSafetensorsFile, tensorNamed } from './safetensors.ts';
+import {
+  piecesOfTensor,
+  readPieces,
+  safetensorsFile,
+  shapesOf,
+  streamedSafetensorsFile,
+  tensorNamed,
+} from './safetensors.ts';
 import { TOKENIZER_FILES } from './tokenizer.ts';
-import { loraScale, loraTensorName } from './types.ts';
-import type { HostTensor, ModelFiles, PretrainedModel, TensorSource, TrainedWeights } from './types.ts';
-import { exportedProcessorConfigs } from './vision/processor.ts';
+import {
+  loraScale,
+  loraTensorName,
+  PROJECTIONS,
+  type Dtype,
+  type HostTensor,
+  type ModelFiles,
+  type PretrainedModel,
+  type TensorSource,
+  type TrainedWeights,
+} from './types.ts';
+import { exportedProcessorConfigs } from './vision/config.ts';
+import { isVisionTensor } from './vision/tensor-names.ts';
 import { WEIGHTS_FILE } from './weight-files.ts';
 
 /** Merging this many weights takes some milliseconds, so a worker still hears its messages. */
@@ -68,6 +91,35 @@ function addLowRank(rows: Float32Array, firstRow: number, a: HostTensor, b: Host
     }
     rows.set(sums, row * inputs);
   }
+}
+
+function isHeldInFourBits(name: string, shape: readonly number[]): boolean {
+  const isProjection = PROJECTIONS.some((projection) => name.endsWith(`.${projection}.weight`));
+  return isProjection && !isVisionTensor(name) && shape[1] % Q4_GROUP === 0;
+}
+
+/**
+ * Whole rows of a weight, as the engine holds them under `load_in_4bit`. The loader's own kernel rounds them, since
+ * GPUs break ties differently.
+ */
+async function roundedToFourBits(gpu: Gpu, piece: Uint8Array, dtype: Dtype): Promise<Float32Array> {
+  const values = new Float32Array(piece.length / bytesPerElement(dtype));
+  const packedBytes = values.length * bytesPerElement('q4');
+  const [source, packed] = [gpu.upload('weights', piece), gpu.buffer('4-bit weights', packedBytes)];
+  quantise(gpu, source, dtype, values.length, packed, 0);
+  const words = new Uint32Array(await gpu.read(packed, 0, packedBytes));
+  for (const buffer of [source, packed]) gpu.free(buffer);
+
+  const heads = Uint32Array.from({ length: values.length / Q4_GROUP }, (_, group) => words[group * Q4_GROUP_WORDS]);
+  // A step and a base for each group.
+  const fits = toFloat32(new Uint8Array(heads.buffer), 'f16');
+  for (let group = 0; group < heads.length; group++) {
+    for (let place = 0; place < Q4_GROUP; place++) {
+      const level = (words[group * Q4_GROUP_WORDS + 1 + (place >> 3)] >>> (4 * (place & 7))) & 15;
+      values[group * Q4_GROUP + place] = fits[2 * group + 1] + level * fits[2 * group];
+    }
+  }
+  return values;
 }
 
 async function* mergedPieces(

@@ -1,8 +1,38 @@
 /** Everything about a base model that decides what a checkpoint on it computes. It ignores names, sharding and formatting. */
 import { z } from 'zod';
+import { readPieces, tensorNamed } from './safetensors.ts';
 import { tokenizerDefinition } from './tokenizer.ts';
-import type { ModelFiles, PretrainedModel } from './types.ts';
-import { sha256, weightsHash } from './weights-hash.ts';
+import type { ModelFiles, PretrainedModel, TensorSource } from './types.ts';
+
+/** Part of the hash's definition: changing it would disown every adapter already written. */
+const HASHED_PIECE_ELEMENTS = 2 ** 22;
+
+const knownHashes = new WeakMap<TensorSource, string>();
+
+export async function sha256(bytes: Uint8Array): Promise<string> {
+  const digest = new Uint8Array(await crypto.subtle.digest('SHA-256', new Uint8Array(bytes)));
+  return Array.from(digest, (byte) => byte.toString(16).padStart(2, '0')).join('');
+}
+
+/**
+ * Identifies weights, whatever they are called and however they are sharded.
+ * It is the SHA-256 of a line a tensor, in order of name: its name, dtype and shape, and the SHA-256 of each piece of it.
+ * It has two levels because WebCrypto cannot hash a stream.
+ */
+export async function weightsHash(weights: TensorSource): Promise<string> {
+  const remembered = knownHashes.get(weights);
+  if (remembered) return remembered;
+  let listing = '';
+  for (const name of [...weights.tensors.keys()].sort()) {
+    const { dtype, shape } = tensorNamed(weights.tensors, name);
+    listing += `${name} ${dtype} ${shape.join('x')}`;
+    for await (const piece of readPieces(weights, name, HASHED_PIECE_ELEMENTS)) listing += ` ${await sha256(piece)}`;
+    listing += '\n';
+  }
+  const hash = await sha256(new TextEncoder().encode(listing));
+  knownHashes.set(weights, hash);
+  return hash;
+}
 
 export const fingerprintSchema = z.object({
   weights: z.string(),
@@ -25,7 +55,7 @@ function hashOf(value: unknown): Promise<string> {
 }
 
 /** A run goes on saving after its base's files have been moved. */
-const known = new WeakMap<ModelFiles, Pick<Fingerprint, 'tokenizer' | 'template'>>();
+const knownParts = new WeakMap<ModelFiles, Pick<Fingerprint, 'tokenizer' | 'template'>>();
 
 async function promptParts({
   files,
@@ -39,8 +69,8 @@ async function promptParts({
 /** Stored runs and adapters record it, so what goes into it must not change. */
 export async function fingerprintOf(model: PretrainedModel): Promise<Fingerprint> {
   const { files, architecture, imageProcessor, weights } = model;
-  const parts = known.get(files) ?? (await promptParts(model));
-  known.set(files, parts);
+  const parts = knownParts.get(files) ?? (await promptParts(model));
+  knownParts.set(files, parts);
   // A longer context alone changes no result.
   const config = await hashOf([{ ...architecture, maxPositions: undefined }, imageProcessor]);
   return { weights: await weightsHash(weights), config, ...parts };

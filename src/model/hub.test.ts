@@ -1,4 +1,3 @@
-import fc from 'fast-check';
 import { createHash } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
@@ -6,18 +5,19 @@ import type { AddressInfo } from 'node:net';
 import { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import { gzipSync } from 'node:zlib';
+import fc from 'fast-check';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import type { ByteSource } from '../base/bytes.ts';
 import { openNamedModel } from '../runs/open-model.ts';
 import { checkedDownload } from './download-check.ts';
 import { adapterFiles, mergedFiles } from './export.ts';
+import { weightsHash } from './fingerprint.ts';
 import { hubFiles, isHubId, type DownloadProgress, type FileCache, type HubOptions } from './hub.ts';
 import { openModel } from './pretrained.ts';
 import { readAll } from './safetensors.ts';
 import { filesOf, fixtureFolder, fixtureModel, folderOf, sourceOf, type Folder } from './testing/folders.ts';
 import { refusalOf } from './testing/refusal.ts';
 import type { ModelFiles, ResolveModel } from './types.ts';
-import { weightsHash } from './weights-hash.ts';
 
 const LLAMA = fixtureFolder('llama/model');
 const WEIGHTS = Buffer.from(LLAMA['model.safetensors'] ?? '');

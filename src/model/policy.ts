@@ -3,9 +3,8 @@
  * and knows no reward. The studio's own is `Engine`; scripts/torch has another, for finding recipes on a CPU.
  */
 import type { Completion, RolloutRequest } from './engine/draft.ts';
-import type { MemoryOptions } from './engine/memory.ts';
 import type { StepSettings } from './engine/optimizer.ts';
-import type { Plan, Workload } from './engine/plan.ts';
+import type { MemoryOptions, Plan, Workload } from './engine/plan.ts';
 import type { Sampling } from './engine/sampler.ts';
 import type { Objective, Sequence, TokenScores } from './engine/scorer.ts';
 import type { HostTensors, LoraConfig, PretrainedModel, TrainedWeights } from './types.ts';

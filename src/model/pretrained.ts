@@ -8,7 +8,7 @@ import { isSameTensor, tensorNamed } from './safetensors.ts';
 import { decoderName, EMBEDDING, expectedTensors, HEAD } from './tensor-names.ts';
 import { openTokenizer, TOKENIZER_FILES, tokenizerDefinition } from './tokenizer.ts';
 import type { Architecture, ModelFiles, PretrainedModel, TensorSource, Tokenizer } from './types.ts';
-import { readImageProcessor } from './vision/processor.ts';
+import { readImageProcessor } from './vision/config.ts';
 import { checkShapes, openWeights } from './weight-files.ts';
 
 export async function readArchitecture(files: ModelFiles): Promise<Architecture> {

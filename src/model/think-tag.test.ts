@@ -1,15 +1,15 @@
 /** A model whose chat template opens the think block, from its template to its rewards. */
 import { beforeAll, expect, it } from 'vitest';
-import { resolveConfig } from '../runs/config/resolve.ts';
 import { datasetOf } from '../data/dataset.ts';
 import { testGpu } from '../gpu/testing.ts';
-import { TextStream } from './text-stream.ts';
-import { caseText } from '../runs/folder/shown.ts';
 import { createMethod } from '../methods/registry.ts';
 import { afterReasoning } from '../methods/rlpr/probe.ts';
 import { Prompts } from '../rl/prompts.ts';
 import { Training } from '../rl/training.ts';
 import { warmUpBatches } from '../rl/warm-up.ts';
+import { resolveConfig } from '../runs/config/resolve.ts';
+import { caseText } from '../runs/folder/shown.ts';
+import { TextStream } from './completion-text.ts';
 import { completionText } from './engine/draft.ts';
 import { openModel } from './pretrained.ts';
 import { filesOf, fixtureFolder } from './testing/folders.ts';

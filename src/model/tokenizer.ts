@@ -10,7 +10,7 @@ import { findTemplate, openChatTemplate } from './chat-template.ts';
 import { readJson, readOptionalJson, requireFile } from './file-contents.ts';
 import type { ModelFiles, PromptMessage, Tokenizer } from './types.ts';
 import { readVisionArchitecture } from './vision/config.ts';
-import { withImageTokens } from './vision/image-tokens.ts';
+import { withImageTokens } from './vision/messages.ts';
 
 /** An export carries those of them that its base has. */
 export const TOKENIZER_FILES = [

@@ -2,18 +2,23 @@
 import type { OutputFile } from '../base/bytes.ts';
 import { InputError } from '../base/errors.ts';
 import type { TrainConfig } from '../config/keys.ts';
-import type { Gpu } from '../gpu/device.ts';
-import { GpuError, NoAdapterError } from '../gpu/errors.ts';
+import { GpuError, NoAdapterError, type Gpu } from '../gpu/device.ts';
 import type { TrainedWeights } from '../model/types.ts';
 import type { Snapshot, TrainingEvent } from '../rl/events.ts';
 import type { TrainingOptions } from '../rl/set-up.ts';
 import { Training } from '../rl/training.ts';
-import { checkpointFiles, checkpointName, finalFiles, readCheckpoint, type PromptAndData } from './folder/checkpoint.ts';
+import {
+  checkpointFiles,
+  checkpointName,
+  finalFiles,
+  readCheckpoint,
+  type PromptAndData,
+} from './folder/checkpoint.ts';
 import { dataRecord } from './folder/data-digest.ts';
 import type { StepEvent } from './folder/logs.ts';
+import { bestMetric, namedMetric } from './folder/retention.ts';
 import { SaveError, type Recorder, type Saveable } from './recorder.ts';
 import { startingPointOf, withFreeChanges } from './resume.ts';
-import { bestMetric, namedMetric } from './folder/retention.ts';
 
 /** `rewound`: the logs have been cut back to a checkpoint, and the steps after it will come again. */
 export type RunEvent = TrainingEvent | { readonly type: 'rewound' };

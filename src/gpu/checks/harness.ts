@@ -24,7 +24,7 @@ export function total(length: number, term: (index: number) => number): number {
   return sum;
 }
 
-/** Central differences: the slope of `loss` with respect to every cell of `values`, which it reads. */
+/** Central differences: the gradient of `loss` with respect to every cell of `values`, which it reads. */
 export function numericGradient(values: Grid, loss: () => number): Grid {
   const step = 1e-5;
   return values.map((row) =>

@@ -1,10 +1,8 @@
-import { adapterInputChecks } from './adapter-input.ts';
 import { attentionChecks } from './attention.ts';
 import type { KernelCheck } from './harness.ts';
-import { fourBitChecks } from './four-bit.ts';
 import { headChecks } from './head.ts';
 import { layerChecks } from './layers.ts';
-import { matmulChecks } from './matmul.ts';
+import { fourBitChecks, matmulChecks } from './matmul.ts';
 import { optimizerChecks } from './optimizer.ts';
 import { visionChecks } from './vision.ts';
 
@@ -12,7 +10,6 @@ import { visionChecks } from './vision.ts';
 export const KERNEL_CHECKS: readonly KernelCheck[] = [
   ...matmulChecks,
   ...layerChecks,
-  ...adapterInputChecks,
   ...attentionChecks,
   ...headChecks,
   ...optimizerChecks,

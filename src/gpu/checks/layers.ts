@@ -1,10 +1,11 @@
 /** Checks of the kernels between the matmuls. Gradients are compared with central differences of the reference. */
+import { rmsNormIntoAdapter, swigluIntoAdapter } from '../kernels/adapter-input.ts';
 import { columnSum } from '../kernels/column-sum.ts';
 import { rmsNorm, rmsNormBackward } from '../kernels/rms-norm.ts';
 import { rope, ropeBackward, ropeTable } from '../kernels/rope.ts';
 import { gatherRows, linkRepeats, scatterRows } from '../kernels/rows.ts';
 import { swiglu, swigluBackward } from '../kernels/swiglu.ts';
-import { check, innerProduct, numericGradient, range, total, type Grid } from './harness.ts';
+import { check, innerProduct, numericGradient, range, total, type Grid, type KernelCheck } from './harness.ts';
 
 const plus = (a: Grid, b: Grid): Grid => a.map((row, i) => row.map((value, j) => value + b[i][j]));
 
@@ -159,4 +160,54 @@ const rowsCheck = check('gather and scatter', async (bench, gpu) => {
   }
 });
 
-export const layerChecks = [normCheck, biasCheck, swigluCheck, ropeCheck, rowsCheck];
+/** Rows, width and ranks. */
+const FUSED_SHAPES = [
+  [1, 4, 4],
+  [7, 268, 12],
+  [17, 44, 20],
+  [70, 72, 48],
+];
+const FUSED_EPSILON = 0.01;
+
+function fusedCheck(activation: 'RMSNorm' | 'SwiGLU'): KernelCheck {
+  return check(`${activation} into an adapter`, async (bench, gpu) => {
+    for (const [rows, width, ranks] of FUSED_SHAPES) {
+      const a = bench.grid(ranks, width);
+      const adapter = { a: bench.matrix(a), ranks, scale: 0.5, low: bench.blank(rows, ranks) };
+      const y = bench.blank(rows, width);
+      let expected: Grid;
+      if (activation === 'RMSNorm') {
+        const [x, gain] = [bench.grid(rows, width), bench.grid(1, width)];
+        const factors = x.map((row) => [1 / Math.sqrt(total(width, (i) => row[i] ** 2) / width + FUSED_EPSILON)]);
+        const norm = {
+          rows,
+          heads: 1,
+          width,
+          x: bench.matrix(x),
+          gain: bench.matrix(gain),
+          inverseRms: bench.blank(rows, 1),
+        };
+        rmsNormIntoAdapter(gpu, norm, y, FUSED_EPSILON, adapter);
+        await bench.expectMatrix('1 / rms', norm.inverseRms, factors);
+        expected = x.map((row, r) => row.map((value, i) => value * factors[r][0] * gain[0][i]));
+      } else {
+        const gateUp = bench.grid(rows, 2 * width);
+        swigluIntoAdapter(gpu, { rows, width, gateUp: bench.matrix(gateUp) }, y, adapter);
+        expected = gateUp.map((row) => range(width, (i) => (row[i] / (1 + Math.exp(-row[i]))) * row[width + i]));
+      }
+      await bench.expectMatrix('activation', y, expected);
+      const low = expected.map((row) => a.map((weights) => 0.5 * total(width, (i) => row[i] * weights[i])));
+      await bench.expectMatrix('adapter', adapter.low, low);
+    }
+  });
+}
+
+export const layerChecks = [
+  normCheck,
+  biasCheck,
+  swigluCheck,
+  ropeCheck,
+  rowsCheck,
+  fusedCheck('RMSNorm'),
+  fusedCheck('SwiGLU'),
+];

@@ -1,7 +1,6 @@
 /** One AdamW step over a whole buffer of parameters, as torch.optim.AdamW takes it. */
 import type { Gpu } from '../device.ts';
-import { ELEMENT_THREADS, elementGrid } from '../elementwise.ts';
-import { defineKernel } from '../kernel.ts';
+import { defineKernel, ELEMENT_THREADS, elementGrid } from '../kernel.ts';
 
 export interface AdamSettings {
   readonly learningRate: number;

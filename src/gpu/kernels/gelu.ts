@@ -1,7 +1,6 @@
 /** GELU in its tanh approximation, in place.   x [rows, width]   Only a frozen encoder uses it, so it has no backward. */
 import type { Gpu } from '../device.ts';
-import { ELEMENT_PROLOGUE, ELEMENT_THREADS, elementGrid } from '../elementwise.ts';
-import { defineKernel } from '../kernel.ts';
+import { defineKernel, ELEMENT_PROLOGUE, ELEMENT_THREADS, elementGrid } from '../kernel.ts';
 import { bindViews, rowOf, viewParameterNames, type View } from '../view.ts';
 import { SIGMOID_WGSL } from './swiglu.ts';
 

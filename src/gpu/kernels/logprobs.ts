@@ -28,8 +28,8 @@ const GRADIENT = `
   if (live) {
     for (var quad = lane; quad < quadCount(); quad += LANES) {
       let logprob = scaledLogits(row, quad) - distribution.largest - distribution.logMass;
-      let slope = weights.x + weights.y * (max(logprob, vec4f(-100.0)) + distribution.entropy);
-      logits[row.logitsAt + quad] = -boundedExp(logprob) * slope / p.temperature;
+      let gradient = weights.x + weights.y * (max(logprob, vec4f(-100.0)) + distribution.entropy);
+      logits[row.logitsAt + quad] = -boundedExp(logprob) * gradient / p.temperature;
     }
   }
   teamSync();

@@ -3,8 +3,7 @@
  * and a base to each rounding by least squares, and keeps the pair with the least error.
  */
 import type { Gpu } from '../device.ts';
-import { ELEMENT_PROLOGUE, ELEMENT_THREADS, elementGrid } from '../elementwise.ts';
-import { defineKernel } from '../kernel.ts';
+import { defineKernel, ELEMENT_PROLOGUE, ELEMENT_THREADS, elementGrid } from '../kernel.ts';
 import { Q4_GROUP, Q4_GROUP_WORDS, quadReader, quadType, type Dtype } from '../view.ts';
 
 const QUADS = Q4_GROUP / 4;

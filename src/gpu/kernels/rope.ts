@@ -3,8 +3,7 @@
  *   qkv [rows, heads + 2 kvHeads, headWidth] -> queries [rows, heads, headWidth], pool [slots, 2 kvHeads, headWidth]
  */
 import type { Gpu } from '../device.ts';
-import { ELEMENT_PROLOGUE, ELEMENT_THREADS, elementGrid } from '../elementwise.ts';
-import { defineKernel, type Kernel } from '../kernel.ts';
+import { defineKernel, ELEMENT_PROLOGUE, ELEMENT_THREADS, elementGrid, type Kernel } from '../kernel.ts';
 import { bindViews, rowOf, viewParameterNames, type View } from '../view.ts';
 import { PLACEMENT_WGSL, type Heads, type Placement } from './placement.ts';
 

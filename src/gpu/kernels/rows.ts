@@ -3,8 +3,7 @@
  * A table may be one shard of a larger one; ids outside the shard are left to the other shards.
  */
 import type { Gpu } from '../device.ts';
-import { ELEMENT_PROLOGUE, ELEMENT_THREADS, elementGrid } from '../elementwise.ts';
-import { defineKernel } from '../kernel.ts';
+import { defineKernel, ELEMENT_PROLOGUE, ELEMENT_THREADS, elementGrid } from '../kernel.ts';
 import { bindViews, quadReader, quadType, rowOf, viewParameterNames, type Encoding, type View } from '../view.ts';
 
 /** Rows `firstRow` up to `firstRow + rows` of a matrix. */

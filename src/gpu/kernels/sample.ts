@@ -19,7 +19,7 @@ export interface SamplingSettings {
   readonly repetitionPenalty?: number;
 }
 
-export interface Sample extends SamplingSettings {
+export interface SampleJob extends SamplingSettings {
   readonly rows: number;
   readonly vocabSize: number;
   readonly logits: View;
@@ -134,7 +134,7 @@ const kernel = defineKernel('sample', (lanes: number, cutOffs: boolean) => {
   };
 });
 
-export function sample(gpu: Gpu, job: Sample): void {
+export function sample(gpu: Gpu, job: SampleJob): void {
   const { rows, vocabSize, logits, firstRow, firstToken, firstId, keys, masks, seen, tokens, draws, ids } = job;
   const { temperature, topK = 0, topP = 1, minP = 0, repetitionPenalty: penalty = 1 } = job;
   const lanes = distributionLanes(gpu, vocabSize);

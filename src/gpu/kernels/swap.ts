@@ -1,7 +1,6 @@
 /** Exchanges the contents of two buffers of one size, with no third. */
 import type { Gpu } from '../device.ts';
-import { ELEMENT_THREADS, elementGrid } from '../elementwise.ts';
-import { defineKernel } from '../kernel.ts';
+import { defineKernel, ELEMENT_THREADS, elementGrid } from '../kernel.ts';
 
 const kernel = defineKernel('swap', () => ({
   threads: ELEMENT_THREADS,

@@ -1,7 +1,6 @@
 /** SwiGLU.   gateUp [rows, 2 width], the gates first -> hidden [rows, width] = silu(gate) * up */
 import type { Gpu } from '../device.ts';
-import { ELEMENT_PROLOGUE, ELEMENT_THREADS, elementGrid } from '../elementwise.ts';
-import { defineKernel } from '../kernel.ts';
+import { defineKernel, ELEMENT_PROLOGUE, ELEMENT_THREADS, elementGrid } from '../kernel.ts';
 import { bindViews, rowOf, viewParameterNames, type View } from '../view.ts';
 
 export interface Swiglu {

@@ -1,12 +1,12 @@
 /** A reference answer, put after some text so that the policy's probability of its tokens can be read. */
 import { mean, sum } from '../../base/statistics.ts';
 import type { TrainConfig } from '../../config/keys.ts';
+import { tokenLengths } from '../../model/completion-text.ts';
 import type { Prompt } from '../../model/engine/image-rows.ts';
 import type { Sequence } from '../../model/policy.ts';
 import { openingOf } from '../../model/think-tag.ts';
 import type { Tokenizer } from '../../model/types.ts';
 import type { ProbedPiece } from '../../rl/method.ts';
-import { tokenLengths } from '../../model/token-lengths.ts';
 import { leadIn } from './format.ts';
 
 /** Its completion is the tokens to score. */

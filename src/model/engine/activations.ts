@@ -4,9 +4,9 @@
  */
 import { from, roundUpTo4, view, type View } from '../../gpu/view.ts';
 import type { Allocator } from './allocator.ts';
-import type { Layout, LinearName } from './layout.ts';
+import type { LinearName, WeightLayout } from './layout.ts';
 
-export function activationWidths({ architecture, layers, learns }: Layout): ActivationWidths {
+export function activationWidths({ architecture, layers, learns }: WeightLayout): ActivationWidths {
   const { width, heads, kvHeads, headWidth, qkNorm } = architecture;
   const mlp = roundUpTo4(architecture.mlpWidth);
   const queries = heads * headWidth;
@@ -101,7 +101,7 @@ export function fromRow<Key extends string>(
 
 export function allocateActivations(
   allocator: Allocator,
-  layout: Layout,
+  layout: WeightLayout,
   { rows, slots, recompute }: { rows: number; slots: number; recompute: boolean },
 ): Activations {
   const widths = activationWidths(layout);

@@ -1,8 +1,7 @@
 import { withOpening } from '../think-tag.ts';
 import type { Tokenizer } from '../types.ts';
-import { GrammarCursor, type Grammar } from './grammar.ts';
+import { GrammarCursor, idsOf, type Grammar } from './grammar.ts';
 import type { Prompt } from './image-rows.ts';
-import { idsOf } from './token-set.ts';
 
 export interface RolloutRequest extends Prompt {
   /** With a token's position, this decides the draw; which rollouts share a wave does not. */

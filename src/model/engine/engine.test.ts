@@ -1,7 +1,6 @@
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { Random } from '../../base/random.ts';
-import { DEVICE_BYTES } from '../../gpu/device.ts';
-import { OutOfMemoryError } from '../../gpu/errors.ts';
+import { DEVICE_BYTES, OutOfMemoryError } from '../../gpu/device.ts';
 import { testGpu, TUNINGS } from '../../gpu/testing.ts';
 import type { Objective, PolicyOptions, Sequence } from '../policy.ts';
 import { worstTensor } from '../testing/comparison.ts';
@@ -18,7 +17,7 @@ const random = new Random(1);
 const draw = (length: number) => Array.from({ length }, () => random.integer(101));
 const system = draw(7);
 const opening = draw(3);
-// Shared system prompt, shared cases, completions that begin alike, one that is a prefix of another, and a repeat.
+// Shared system prompt, shared prompts, completions that begin alike, one that is a prefix of another, and a repeat.
 const sequences: Sequence[] = [draw(5), draw(9), []].flatMap((problem) =>
   [draw(11), [...opening, ...draw(6)], [...opening, ...draw(2)], opening, opening, draw(1)].map((completionIds) => ({
     promptIds: [...system, ...problem],

@@ -6,10 +6,9 @@ import type { Architecture, HostTensors, PretrainedModel, TrainedWeights } from 
 import type { Allocator } from './allocator.ts';
 import type { Completion, RolloutRequest } from './draft.ts';
 import { Head } from './head.ts';
-import { layOut, type Layout } from './layout.ts';
-import { DEFAULT_BUDGET_BYTES, withinMemory } from './memory.ts';
+import { layOut, type WeightLayout } from './layout.ts';
 import { Optimizer } from './optimizer.ts';
-import { planMemory, type Plan } from './plan.ts';
+import { DEFAULT_BUDGET_BYTES, planMemory, withinMemory, type Plan } from './plan.ts';
 import { Sampler, type OnTokens, type Sampling } from './sampler.ts';
 import { Scorer, type Objective, type Sequence, type TokenScores } from './scorer.ts';
 import { initialAdapter, loadCheckpoint, readBank, writeBank } from './transfer.ts';
@@ -60,7 +59,7 @@ export class Engine implements Policy {
 
   private constructor(
     private readonly allocator: Allocator,
-    layout: Layout,
+    layout: WeightLayout,
     readonly plan: Plan,
     private readonly options: EngineOptions,
   ) {

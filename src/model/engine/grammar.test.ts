@@ -1,9 +1,8 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import type { GrammarPart } from '../types.ts';
-import { allowedAlong, compileGrammar } from './grammar.ts';
 import { characterTokenizer } from '../testing/toy-model.ts';
-import { idsOf } from './token-set.ts';
+import type { GrammarPart } from '../types.ts';
+import { allowedAlong, compileGrammar, idsOf } from './grammar.ts';
 
 const compile = (parts: GrammarPart[]) => compileGrammar(parts, characterTokenizer, 101);
 const literal = (text: string): GrammarPart => ({ kind: 'literal', text });

@@ -5,9 +5,9 @@ import { logprobs } from '../../gpu/kernels/logprobs.ts';
 import { gatherRows, scatterRows } from '../../gpu/kernels/rows.ts';
 import { view, type View } from '../../gpu/view.ts';
 import type { Allocator } from './allocator.ts';
+import { writeMask, type TokenSet } from './grammar.ts';
 import { linearBackward, linearForward } from './linear.ts';
 import type { Plan } from './plan.ts';
-import { writeMask, type TokenSet } from './token-set.ts';
 import type { Weights } from './weights.ts';
 
 export interface HeadTarget {

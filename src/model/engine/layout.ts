@@ -56,7 +56,7 @@ export interface MatrixSet {
   readonly matrices: readonly Matrix[];
 }
 
-export interface Layout extends MatrixSet {
+export interface WeightLayout extends MatrixSet {
   readonly architecture: Architecture;
   /** Without it there is no backward pass, and no room is made for one. */
   readonly learns: boolean;
@@ -86,7 +86,7 @@ export function layOut(
   architecture: Architecture,
   storedType: (tensor: string) => Dtype,
   { lora, learns = true, inFourBits }: LayoutOptions,
-): Layout {
+): WeightLayout {
   const { width, headWidth, vocabSize } = architecture;
   const matrices: Matrix[] = [];
 

@@ -4,14 +4,15 @@
  */
 import { InputError } from '../../base/errors.ts';
 import { sum } from '../../base/statistics.ts';
-import { DEVICE_BYTES } from '../../gpu/device.ts';
+import { DEVICE_BYTES, OutOfMemoryError, type Gpu } from '../../gpu/device.ts';
 import { CURSOR_WORDS } from '../../gpu/kernels/automaton.ts';
 import { maskWords } from '../../gpu/kernels/distribution.ts';
 import { RECORD_WORDS } from '../../gpu/kernels/placement.ts';
 import { bytesPerElement } from '../../gpu/view.ts';
 import { activationWidths } from './activations.ts';
+import { Allocator } from './allocator.ts';
 import { PAGE_SLOTS } from './kv-pages.ts';
-import type { Layout } from './layout.ts';
+import type { WeightLayout } from './layout.ts';
 import { landingBytes } from './transfer.ts';
 
 /** Tokens decoded between two read-backs. */
@@ -67,7 +68,7 @@ export function spanCapacity({ rows, slots, wave }: Sizes): number {
   return Math.max(rows, Math.ceil(slots / PAGE_SLOTS) + 3 * wave);
 }
 
-function weightBytes({ matrices }: Layout, banks: number): number {
+function weightBytes({ matrices }: WeightLayout, banks: number): number {
   return sum(
     matrices.map(
       ({ rows, columns, dtype, trained }) => rows * columns * bytesPerElement(dtype) * (trained ? banks : 1),
@@ -76,7 +77,7 @@ function weightBytes({ matrices }: Layout, banks: number): number {
 }
 
 /** The bytes of everything but the weights, and of the largest buffer among them. */
-function workingBytes(layout: Layout, sequenceLength: number, sizes: Sizes): { total: number; largest: number } {
+function workingBytes(layout: WeightLayout, sequenceLength: number, sizes: Sizes): { total: number; largest: number } {
   const { rows, slots, wave, headRows, recompute } = sizes;
   const { layers, width, headWidth, vocabSize } = layout.architecture;
   const widths = activationWidths(layout);
@@ -109,7 +110,7 @@ export function gibibytes(bytes: number): string {
 
 /** `banks` is how many copies of each trained weight there are: value, gradient, moments and so on. */
 export function planMemory(
-  layout: Layout,
+  layout: WeightLayout,
   banks: number,
   workload: Workload,
   limits: Limits,
@@ -153,12 +154,12 @@ export function planMemory(
   return { ...sizes, sequenceLength, bytes: weights + cost(sizes).total, leastBytes: weights + cost(least).total };
 }
 
-export function shorterAdvice({ learns }: Layout): string {
+function shorterAdvice({ learns }: WeightLayout): string {
   return learns ? 'shorten max_prompt_length or max_completion_length' : 'shorten the prompt or the completion';
 }
 
 function refusal(
-  layout: Layout,
+  layout: WeightLayout,
   sequenceLength: number,
   weights: number,
   working: { total: number; largest: number },
@@ -179,4 +180,53 @@ function refusal(
       `${gibibytes(working.total)} for a sequence of ${sequenceLength} tokens), and the budget is ` +
       `${gibibytes(budgetBytes)}. Raise gpu_memory_gib if your GPU has more; otherwise ${lora}${shorter}, or pick a smaller model.`,
   );
+}
+
+export const DEFAULT_BUDGET_BYTES = 2 * 2 ** 30;
+
+export interface MemoryOptions {
+  readonly workload: Workload;
+  /** 2 GiB by default. Each time that an allocation fails, what the plan could do without is halved. */
+  readonly budgetBytes?: number;
+  /** Overrides the plan's choices, to repeat an earlier plan or to test one. */
+  readonly sizes?: Partial<Sizes>;
+  /** Called when an allocation has failed, with the plan that is tried next. */
+  readonly onSmallerPlan?: (plan: Plan) => void;
+}
+
+/**
+ * Allocates by a plan, and by smaller ones if the GPU turns out to have less memory than the budget.
+ * Whatever a failed `build` allocated is freed.
+ */
+export async function withinMemory<Built>(
+  gpu: Gpu,
+  layout: WeightLayout,
+  banks: number,
+  options: MemoryOptions,
+  build: (allocator: Allocator, plan: Plan) => Promise<Built>,
+): Promise<Built> {
+  const planFor = (budgetBytes: number, sizes?: Partial<Sizes>): Plan =>
+    planMemory(layout, banks, options.workload, { budgetBytes, maxBufferBytes: gpu.maxBufferBytes }, sizes);
+  let plan = planFor(options.budgetBytes ?? DEFAULT_BUDGET_BYTES, options.sizes);
+  for (;;) {
+    const allocator = new Allocator(gpu);
+    try {
+      const built = await build(allocator, plan);
+      await gpu.finish();
+      return built;
+    } catch (error) {
+      allocator.freeAll();
+      if (!(error instanceof OutOfMemoryError)) throw error;
+      const { bytes, leastBytes } = plan;
+      if (bytes <= leastBytes) {
+        throw new InputError(
+          `The GPU ran out of memory, even at the least that this ${layout.learns ? 'run' : 'model'} needs, ` +
+            `${gibibytes(leastBytes)}. Close other programs that use it, ${shorterAdvice(layout)}, or pick a smaller model.`,
+        );
+      }
+      const optional = (bytes - leastBytes) / 2;
+      plan = planFor(leastBytes + (optional > 0.05 * leastBytes ? optional : 0));
+      options.onSmallerPlan?.(plan);
+    }
+  }
 }

@@ -1,5 +1,5 @@
 /**
- * Sequences as a tree in which every common prefix appears once: the system prompt for a whole step, a case for its
+ * Sequences as a tree in which every common prefix appears once: the system prompt for a whole step, a prompt for its
  * group, even the first tokens of rollouts that began alike. Packed depth-first, a token's descendants are the rows
  * that directly follow it.
  */

@@ -4,8 +4,7 @@
  * them, retires finished rollouts, and appends in bulk whatever the grammar forces next. A burst is cut short where
  * every rollout is sure to have reached such a stretch.
  */
-import { GpuError } from '../../gpu/errors.ts';
-import type { Gpu } from '../../gpu/device.ts';
+import { GpuError, type Gpu } from '../../gpu/device.ts';
 import { CURSOR_WORDS, stepAutomaton } from '../../gpu/kernels/automaton.ts';
 import { maskWords, setBit } from '../../gpu/kernels/distribution.ts';
 import { RECORD_WORDS } from '../../gpu/kernels/placement.ts';
@@ -27,7 +26,7 @@ const DRAW_WORDS = 3;
 /** Told of a rollout's new tokens, forced ones included. While one listens, a burst is one token long. */
 export type OnTokens = (rollout: number, ids: readonly number[]) => void;
 
-interface Row {
+interface ActiveRollout {
   readonly draft: Draft;
   /** Its number in the wave. */
   readonly index: number;
@@ -128,7 +127,11 @@ export class Sampler {
     const pages = new KvPages(drafts.map(prefixOf), this.plan.slots);
     this.transformer.setSpans(0, pages.spans);
     await this.prefill(pages.prefixes.ids, pages.prefixes.tokens);
-    let rows: Row[] = drafts.map((draft, index) => ({ draft, index, cached: draft.request.promptIds.length - 1 }));
+    let rows: ActiveRollout[] = drafts.map((draft, index) => ({
+      draft,
+      index,
+      cached: draft.request.promptIds.length - 1,
+    }));
     while (rows.length > 0) {
       const steps = Math.min(
         longestBurst,
@@ -160,7 +163,7 @@ export class Sampler {
   }
 
   /** Runs every row's known tokens but its last, which starts the next burst. */
-  private async catchUp(rows: readonly Row[], pages: KvPages): Promise<void> {
+  private async catchUp(rows: readonly ActiveRollout[], pages: KvPages): Promise<void> {
     const ids: number[] = [];
     const records: number[] = [];
     for (const row of rows) {
@@ -172,7 +175,12 @@ export class Sampler {
     await this.prefill(ids, records);
   }
 
-  private async burst(active: readonly Row[], pages: KvPages, steps: number, sampling: Sampling): Promise<void> {
+  private async burst(
+    active: readonly ActiveRollout[],
+    pages: KvPages,
+    steps: number,
+    sampling: Sampling,
+  ): Promise<void> {
     const { gpu, transformer, vocabSize, keys, masks, seen, cursors, draws, table } = this;
     const { tokens, ids } = transformer;
     const rows = active.length;

@@ -6,11 +6,11 @@
  * they sent to its keys and values. So the result does not depend on where the tree was cut.
  */
 import { NO_SPAN } from '../../gpu/kernels/placement.ts';
+import type { TokenSet } from './grammar.ts';
 import type { Head, HeadQuery } from './head.ts';
 import type { Prompt } from './image-rows.ts';
 import type { Plan } from './plan.ts';
 import { microBatches, pack, prefixTree, type MicroBatch, type Packing } from './prefix-tree.ts';
-import type { TokenSet } from './token-set.ts';
 import type { Transformer } from './transformer.ts';
 
 export interface Sequence extends Prompt {

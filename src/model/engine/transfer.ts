@@ -6,7 +6,7 @@ import { quantise } from '../../gpu/kernels/quantise.ts';
 import { bytesPerElement } from '../../gpu/view.ts';
 import { elementCount, toFloat32 } from '../dtypes.ts';
 import type { HostTensor, HostTensors, TensorSource } from '../types.ts';
-import { extent, LINEAR_NAMES, type Block, type Layout, type Matrix, type MatrixSet } from './layout.ts';
+import { extent, LINEAR_NAMES, type Block, type Matrix, type MatrixSet, type WeightLayout } from './layout.ts';
 import type { Bank, Weights } from './weights.ts';
 
 /** A large matrix passes through the CPU in pieces of about this size. */
@@ -117,12 +117,12 @@ export async function loadMatrices(
   }
 }
 
-function adaptersOf({ layers }: Layout): { a: Matrix; b: Matrix }[] {
+function adaptersOf({ layers }: WeightLayout): { a: Matrix; b: Matrix }[] {
   return layers.flatMap((layer) => LINEAR_NAMES.flatMap((name) => layer[name].lora ?? []));
 }
 
 /** As PEFT does: A is uniform within 1 / sqrt(inputs), and B is zero, so that the adapter starts as no change. */
-export function initialAdapter(layout: Layout, seed: number): HostTensors {
+export function initialAdapter(layout: WeightLayout, seed: number): HostTensors {
   const random = new Random(seed);
   const tensors = new Map<string, HostTensor>();
   for (const { a, b } of adaptersOf(layout)) {

@@ -6,7 +6,7 @@
 import type { Shard } from '../../gpu/kernels/rows.ts';
 import { bytesPerElement, type View } from '../../gpu/view.ts';
 import type { Allocator } from './allocator.ts';
-import type { Layout, Matrix, MatrixSet } from './layout.ts';
+import type { Matrix, MatrixSet, WeightLayout } from './layout.ts';
 
 export type Bank = 'values' | 'gradients' | 'firstMoments' | 'secondMoments' | 'reference';
 
@@ -38,7 +38,7 @@ function frozenOf({ matrices }: MatrixSet): Matrix[] {
   return matrices.filter(({ trained }) => !trained);
 }
 
-export class Weights<Laid extends MatrixSet = Layout> {
+export class Weights<Laid extends MatrixSet = WeightLayout> {
   readonly arenas: Arena[] = [];
   private readonly placed = new Map<Matrix, Map<Bank, Shard[]>>();
 

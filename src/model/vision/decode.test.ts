@@ -2,10 +2,10 @@
 import { encode } from 'fast-png';
 import { describe, expect, test } from 'vitest';
 import { jpegWasm } from '../../cli/images.ts';
+import { sha256 } from '../fingerprint.ts';
 import { fixtureJson } from '../testing/folders.ts';
 import { refusalOf } from '../testing/refusal.ts';
 import { fixtureImage } from '../testing/vision-fixture.ts';
-import { sha256 } from '../weights-hash.ts';
 import { decodeImage } from './decode.ts';
 import { toSquare } from './preprocess.ts';
 

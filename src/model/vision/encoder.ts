@@ -4,8 +4,7 @@
  */
 import { InputError } from '../../base/errors.ts';
 import { sum } from '../../base/statistics.ts';
-import { DEVICE_BYTES, type Gpu } from '../../gpu/device.ts';
-import { OutOfMemoryError } from '../../gpu/errors.ts';
+import { DEVICE_BYTES, OutOfMemoryError, type Gpu } from '../../gpu/device.ts';
 import { attention } from '../../gpu/kernels/attention.ts';
 import { gelu } from '../../gpu/kernels/gelu.ts';
 import { layerNorm } from '../../gpu/kernels/layer-norm.ts';
@@ -15,8 +14,7 @@ import { bytesPerElement, from, roundUpTo4, view, type View } from '../../gpu/vi
 import { Allocator } from '../engine/allocator.ts';
 import type { Linear } from '../engine/layout.ts';
 import { linearForward } from '../engine/linear.ts';
-import { DEFAULT_BUDGET_BYTES } from '../engine/memory.ts';
-import { gibibytes } from '../engine/plan.ts';
+import { DEFAULT_BUDGET_BYTES, gibibytes } from '../engine/plan.ts';
 import { loadMatrices } from '../engine/transfer.ts';
 import { Weights } from '../engine/weights.ts';
 import type { ImageProcessor, PretrainedModel, VisionArchitecture } from '../types.ts';

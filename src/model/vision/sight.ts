@@ -1,8 +1,8 @@
 /** From images to features. Each is encoded once, when it is first needed, and the encoder is loaded only if one has to be. */
 import { InputError } from '../../base/errors.ts';
 import type { Gpu } from '../../gpu/device.ts';
+import { sha256, weightsHash } from '../fingerprint.ts';
 import type { ImageFeatures } from '../types.ts';
-import { sha256, weightsHash } from '../weights-hash.ts';
 import { decodeImage, type DecodeOptions, type ImageFile } from './decode.ts';
 import { VisionEncoder, visionOf, type EncoderOptions, type VisionModel } from './encoder.ts';
 import { encoderOf } from './tensor-names.ts';

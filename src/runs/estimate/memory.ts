@@ -1,8 +1,8 @@
 /** Whether a run fits its budget, by the engine's own planner, from the model's dimensions alone. */
-import { keepsReference } from '../../config/methods.ts';
 import type { TrainConfig } from '../../config/keys.ts';
+import { keepsReference } from '../../config/methods.ts';
 import { parameterCount } from '../../model/download-size.ts';
-import { layOut, type Layout } from '../../model/engine/layout.ts';
+import { layOut, type WeightLayout } from '../../model/engine/layout.ts';
 import { planMemory, type Plan } from '../../model/engine/plan.ts';
 import type { Architecture } from '../../model/types.ts';
 import { memoryOptions, workloadOf } from '../../rl/set-up.ts';
@@ -16,7 +16,7 @@ export interface MemoryVerdict {
 }
 
 /** Frozen weights are taken to be 16-bit, as nearly all on the Hub are. */
-export function layoutFor(config: TrainConfig, architecture: Architecture): Layout {
+export function layoutFor(config: TrainConfig, architecture: Architecture): WeightLayout {
   return layOut(architecture, () => 'bf16', memoryOptions(config));
 }
 

@@ -1,8 +1,8 @@
 /** Counts the engine's work, pass by pass, and prices it at an adapter's measured speed. */
 import { sum } from '../../base/statistics.ts';
-import { METHOD_RULES } from '../../config/methods.ts';
 import type { TrainConfig } from '../../config/keys.ts';
-import type { Layout } from '../../model/engine/layout.ts';
+import { METHOD_RULES } from '../../config/methods.ts';
+import type { WeightLayout } from '../../model/engine/layout.ts';
 import type { Plan } from '../../model/engine/plan.ts';
 import type { Architecture } from '../../model/types.ts';
 import { scheduleOf } from '../../rl/schedule.ts';
@@ -27,7 +27,7 @@ interface Batch {
 }
 
 class Costs {
-  private readonly layout: Layout;
+  private readonly layout: WeightLayout;
   private readonly plan: Plan;
   private readonly body: number;
   private readonly trained: number;

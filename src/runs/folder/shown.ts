@@ -1,9 +1,9 @@
 /** A step's rollouts, as they are stored and shown. Plain data that survives JSON, which turns NaN into null. */
 import type { Describe, Description } from '../../methods/description.ts';
+import { tokenLengths } from '../../model/completion-text.ts';
 import type { Tokenizer } from '../../model/types.ts';
 import type { ScoredGroup, ScoredRollout } from '../../rl/events.ts';
 import type { ProbedPiece } from '../../rl/method.ts';
-import { tokenLengths } from '../../model/token-lengths.ts';
 
 export interface Tokens {
   /** How much of the text each token completes: 0 for a stop token, and for one that ends inside a character. */

@@ -1,6 +1,6 @@
 import type { ReactElement } from 'react';
 import type { Workload } from '../../../bench/report.ts';
-import type { BenchmarkRequest } from '../../workers/benchmark/protocol.ts';
+import type { BenchmarkRequest } from '../../workers/benchmark/connect.ts';
 import { Button } from '../controls/Button.tsx';
 import { Task } from '../controls/Task.tsx';
 import { canTrainOn, useStudio } from '../state/studio.ts';

@@ -1,15 +1,15 @@
 import { useState, type ReactElement } from 'react';
 import type { Report } from '../../../bench/report.ts';
-import { reportText, tablesOf, type Table } from '../../../bench/tables.ts';
+import { reportText, tablesOf, type ReportTable } from '../../../bench/tables.ts';
 import { Button } from '../controls/Button.tsx';
 import { Notice } from '../controls/Notice.tsx';
 import { download } from '../download.ts';
 import { reportCrash } from '../state/studio.ts';
-import { useBenchmark } from './benchmark.ts';
 import { BenchmarkPanel } from './BenchmarkPanel.tsx';
+import { useBenchmark } from './benchmark.ts';
 import './benchmark.css';
 
-function TableCard({ table: { title, summary, columns, rows } }: { readonly table: Table }): ReactElement {
+function TableCard({ table: { title, summary, columns, rows } }: { readonly table: ReportTable }): ReactElement {
   return (
     <section className="benchmark-card" aria-label={title} tabIndex={0}>
       <h3>{title}</h3>

@@ -1,7 +1,7 @@
 import { PEERS, runBenchmark } from '../../../bench/benchmark.ts';
 import { browserGpu } from '../browser-gpu.ts';
 import { serve } from '../serve.ts';
-import type { BenchmarkWorker } from './protocol.ts';
+import type { BenchmarkWorker } from './connect.ts';
 
 serve<BenchmarkWorker>({
   async run({ workloads, peers: wanted, full }, onProgress) {

@@ -1,11 +1,11 @@
 /** Puts one case to the chosen models. They load one after the other, and answer at the same time. */
 import { InputError } from '../../base/errors.ts';
 import { isStarterModel } from '../../base/starters.ts';
+import { DEFAULT_BUDGET_BYTES } from '../../model/engine/plan.ts';
 import { checkGeneratorFits } from '../../model/generator.ts';
-import { spreadOf } from '../../tasks/tagged/spread.ts';
-import { DEFAULT_BUDGET_BYTES } from '../../model/engine/memory.ts';
 import type { ImageFile } from '../../model/vision/decode.ts';
 import { listEntries } from '../../storage/entries.ts';
+import { spreadOf } from '../../tasks/tagged/spread.ts';
 import type { LazyDatabase } from '../database.ts';
 import { imageById, sightAids } from '../images.ts';
 import { downloadActivity, modelResolver } from '../models/sources.ts';

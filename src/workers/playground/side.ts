@@ -1,14 +1,14 @@
 /** One model's answer to a question, from opening the model to its last token. */
-import { prepareToMatch } from '../../tasks/matching/match.ts';
 import { messageOf } from '../../base/errors.ts';
-import { drawSamples, lengthNeeded, resolveAskConfig, type Question } from '../../runs/generate.ts';
-import type { TextGenerator } from '../../model/generator.ts';
-import { MissingBaseError, type OpenedModel } from '../../runs/open-model.ts';
-import { TextStream } from '../../model/text-stream.ts';
 import type { Asking } from '../../methods/asking.ts';
 import type { Description } from '../../methods/description.ts';
 import { askerFor, describerFor } from '../../methods/registry.ts';
+import { TextStream } from '../../model/completion-text.ts';
+import type { TextGenerator } from '../../model/generator.ts';
 import { showing } from '../../model/vision/messages.ts';
+import { drawSamples, lengthNeeded, resolveAskConfig, type Question } from '../../runs/generate.ts';
+import { MissingBaseError, type OpenedModel } from '../../runs/open-model.ts';
+import { prepareToMatch } from '../../tasks/matching/match.ts';
 import type { Activity } from '../protocol.ts';
 import type { AskRequest, Sample, Side } from './protocol.ts';
 import type { Inheritance } from './settings.ts';

@@ -7,10 +7,10 @@ import { lines, type Kernel, type KernelSource } from '../../kernel.ts';
 import { quadReader, quadType, rowOf, viewParameterNames, type Encoding } from '../../view.ts';
 
 /** Which operands are stored transposed, as in BLAS: `nt` is a forward pass, `nn` its input gradient, `tn` its weight gradient. */
-export type Layout = 'nt' | 'nn' | 'tn';
+export type Transposition = 'nt' | 'nn' | 'tn';
 
 export interface Signature {
-  readonly layout: Layout;
+  readonly layout: Transposition;
   /** The type of `b`. Everything else is f32. */
   readonly dtype: Encoding;
   readonly second: boolean;

@@ -1,6 +1,6 @@
 /** The variants of matmul, the *kinds* of product that want different ones, and which variants may serve each kind. */
 import type { Tuning } from '../../device.ts';
-import type { Launch, Layout, Variant } from './blocks.ts';
+import type { Launch, Transposition, Variant } from './blocks.ts';
 import { inRegisters } from './registers.ts';
 import { splitting } from './split.ts';
 import { tiled } from './tiled.ts';
@@ -41,7 +41,7 @@ export const VARIANTS = {
 export type MatmulVariant = keyof typeof VARIANTS;
 
 export interface Shape {
-  readonly layout: Layout;
+  readonly layout: Transposition;
   readonly rows: number;
   readonly columns: number;
   readonly depth: number;
@@ -50,7 +50,7 @@ export interface Shape {
 /** The first of each tuning's variants is its default. `example` is what they are timed on. */
 type Kind = Readonly<Record<Tuning, readonly MatmulVariant[]>> & { readonly example: Shape };
 
-const example = (layout: Layout, rows: number, depth: number, columns: number): Shape => ({
+const example = (layout: Transposition, rows: number, depth: number, columns: number): Shape => ({
   layout,
   rows,
   depth,

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { TextStream } from './completion-text.ts';
 import { fixtureModel } from './testing/folders.ts';
-import { TextStream } from './text-stream.ts';
 
 test('streamed text only ever grows, and ends as the whole text', async () => {
   const { tokenizer } = (await fixtureModel('llama')).model;
