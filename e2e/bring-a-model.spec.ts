@@ -118,7 +118,7 @@ test('an adapter from another machine is bound to its base, and set up to train 
   await studio.drop(withWeights('other-weights', (bytes) => `${bytes.slice(0, -4)}\0\0\0\0`));
   await expect(modelControl(page)).toHaveValue('other-weights');
 
-  const adapter = adapterFolder('theirs', {
+  const adapter = await adapterFolder('theirs', {
     'adapter_config.json': (text) => text.replace('"starter"', '"/data/models/base"'),
   });
   await studio.drop(adapter);

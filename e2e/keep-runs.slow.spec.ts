@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
-import { strFromU8, unzipSync } from 'fflate';
 import { parse } from 'yaml';
+import { decoded, unzipped } from '../src/base/testing.ts';
 import { openSafetensors, readAll } from '../src/model/safetensors.ts';
 import { scratchFile } from './support/files.ts';
 import { storedRecords, trainConfig } from './support/library.ts';
@@ -11,7 +11,7 @@ const TITLE = '<b>Night shift</b>';
 
 test('a run is imported, renamed, downloaded, deleted and imported again', async ({ studio, page }) => {
   const list = page.getByRole('list', { name: 'Runs' });
-  const original = unzipSync(readFileSync(STARTER_RUN));
+  const original = await unzipped(readFileSync(STARTER_RUN));
   await studio.open('Runs');
   await expect(page.getByText('No runs yet')).toBeVisible();
   await studio.audit('runs-empty');
@@ -35,7 +35,7 @@ test('a run is imported, renamed, downloaded, deleted and imported again', async
     );
     expect(metrics.map(({ step }) => step)).toEqual([0, 1, 2]);
     const { text } = await studio.saved(studio.button('Download its config as YAML'));
-    expect(parse(text)).toMatchObject(parse(strFromU8(original['starter-run/config.yaml'])) as Record<string, unknown>);
+    expect(parse(text)).toMatchObject(parse(decoded(original['starter-run/config.yaml'])) as Record<string, unknown>);
   });
 
   await studio.button('Rename').click();
@@ -43,7 +43,7 @@ test('a run is imported, renamed, downloaded, deleted and imported again', async
   await page.keyboard.press('Enter');
   await expect(list).toContainText(TITLE);
   const zip = await studio.saved(studio.button('Download the run as a zip'));
-  const copy = unzipSync(readFileSync(zip.path));
+  const copy = await unzipped(readFileSync(zip.path));
   expect(Object.keys(copy).sort()).toEqual(Object.keys(original).sort());
   for (const path of Object.keys(original).filter((each) => !/^starter-run\/(run\.json|config\.yaml)$/.test(each))) {
     expect(Buffer.from(copy[path]).equals(original[path]), path).toBe(true);

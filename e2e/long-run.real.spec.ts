@@ -27,7 +27,7 @@ async function timeFrames(page: Page, what: string, move: (index: number) => Pro
 test('charts of 100,000 steps keep a spike, and follow the pointer', async ({ studio, page }) => {
   const metrics = ({ step }: { step: number }): Record<string, number> =>
     step === SPIKE.step ? { grad_norm: SPIKE.height } : {};
-  const zip = madeUpZip('long', { steps: STEPS, metrics });
+  const zip = await madeUpZip('long', { steps: STEPS, metrics });
   const chart = studio.chart('Gradient norm');
   const dropped = Date.now();
   await studio.drop(zip);

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import type { Locator } from '@playwright/test';
-import { strFromU8, unzipSync } from 'fflate';
+import { decoded, unzipped } from '../src/base/testing.ts';
 import type { CaseText } from '../src/runs/folder/shown.ts';
 import { jsonLines } from './support/files.ts';
 import { madeUpZip } from './support/made-up/zip.ts';
@@ -9,8 +9,8 @@ import { expect, test } from './support/test.ts';
 
 const MARKUP = '<img src=x onerror=alert(1)>';
 
-function loggedCases(step: number): CaseText[] {
-  const log = strFromU8(unzipSync(readFileSync(STARTER_RUN))['starter-run/samples.jsonl']);
+async function loggedCases(step: number): Promise<CaseText[]> {
+  const log = decoded((await unzipped(readFileSync(STARTER_RUN)))['starter-run/samples.jsonl']);
   const steps = log
     .trim()
     .split('\n')
@@ -49,7 +49,7 @@ test("a case's rollouts stand side by side, marked, scored and shaded as they we
   await studio.drop(STARTER_RUN);
   await studio.open('Rollouts');
   await expect(heading).toHaveText('Step 6, case 1 of 4');
-  await expectGroup(screen, loggedCases(6)[0]);
+  await expectGroup(screen, (await loggedCases(6))[0]);
   await studio.audit('rollouts');
 
   await test.step('the arrow keys turn the step and the case', async () => {
@@ -57,12 +57,12 @@ test("a case's rollouts stand side by side, marked, scored and shaded as they we
     await expect(heading).toHaveText('Step 5, case 1 of 4');
     await page.keyboard.press('ArrowDown');
     await expect(heading).toHaveText('Step 5, case 2 of 4');
-    await expectGroup(screen, loggedCases(5)[1]);
+    await expectGroup(screen, (await loggedCases(5))[1]);
   });
 
   await test.step('the least likely token has a stronger shade than the likeliest, and tells its probability', async () => {
     const card = screen.getByRole('article').first();
-    const logprobs = loggedCases(5)[1].rollouts[0].tokens!.logprobs.map(Number);
+    const logprobs = (await loggedCases(5))[1].rollouts[0].tokens!.logprobs.map(Number);
     const [least, most] = [Math.min(...logprobs), Math.max(...logprobs)].map((logprob) =>
       card.getByRole('group', { name: 'Tokens' }).locator('span').nth(logprobs.indexOf(logprob)),
     );
@@ -89,7 +89,7 @@ test("a case's rollouts stand side by side, marked, scored and shaded as they we
       { ...scores, text: MARKUP.repeat(80), truncated: true, reading: { valid: false, answers: [] } },
     ];
     const samples = jsonLines([{ step: 1, cases: [{ problem: MARKUP, answers: [MARKUP], rollouts }] }]);
-    await studio.drop(madeUpZip('odd', { steps: 1, files: { 'samples.jsonl': samples } }));
+    await studio.drop(await madeUpZip('odd', { steps: 1, files: { 'samples.jsonl': samples } }));
     await studio.open('Rollouts');
     await screen.getByLabel('Run').selectOption('odd');
     await expect(screen.getByRole('group', { name: 'Tokens' })).toHaveText(MARKUP);

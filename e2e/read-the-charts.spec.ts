@@ -7,7 +7,7 @@ import { expect, test } from './support/test.ts';
 const STEPS = 300;
 
 test('every chart downloads, and the sliders smooth and replay', async ({ studio, page }) => {
-  await studio.drop(madeUpZip('ward', { steps: STEPS }));
+  await studio.drop(await madeUpZip('ward', { steps: STEPS }));
   const norms = Array.from({ length: STEPS }, (_, index) => madeUpStep(index + 1, STEPS).metrics.grad_norm);
   expect((await csvOf(studio.chart('Gradient norm'))).map(({ grad_norm }) => Number(grad_norm))).toEqual(norms);
 
@@ -38,8 +38,8 @@ test('every chart downloads, and the sliders smooth and replay', async ({ studio
 });
 
 test('runs are overlaid, beside the settings that differ', async ({ studio, page }) => {
-  await studio.drop(madeUpZip('slow', { steps: 100 }));
-  await studio.drop(madeUpZip('fast', { steps: 200, seed: 1, config: { learning_rate: 0.02 } }));
+  await studio.drop(await madeUpZip('slow', { steps: 100 }));
+  await studio.drop(await madeUpZip('fast', { steps: 200, seed: 1, config: { learning_rate: 0.02 } }));
   await expect(page.getByRole('heading', { name: 'fast' })).toBeVisible();
   await page.getByLabel('Compare slow').check();
   const differing = page.getByRole('table', { name: 'Settings that differ' });
@@ -56,7 +56,7 @@ test('runs are overlaid, beside the settings that differ', async ({ studio, page
 });
 
 test('a run that is not learning says why, and its remedy reaches the form', async ({ studio, page }) => {
-  await studio.drop(madeUpZip('cut-off', { steps: 40, metrics: () => ({ 'completions/clipped_ratio': 0.8 }) }));
+  await studio.drop(await madeUpZip('cut-off', { steps: 40, metrics: () => ({ 'completions/clipped_ratio': 0.8 }) }));
   await expect(page.getByText('Completions are truncated')).toBeVisible();
   await studio.audit('diagnosis');
   await studio.button('Use in a new run').click();

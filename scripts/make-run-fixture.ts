@@ -2,7 +2,7 @@
 import { mkdtempSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { zipSync } from 'fflate';
+import { zipped } from '../src/base/testing.ts';
 import { train } from '../src/cli/commands/train.ts';
 import { packagePath } from '../src/cli/package-folder.ts';
 
@@ -30,5 +30,5 @@ const files = readdirSync(output, { recursive: true, encoding: 'utf8' })
   .filter((path) => statSync(join(output, path)).isFile())
   .sort()
   .map((path) => [`${NAME}/${path}`, readFileSync(join(output, path))] as const);
-writeFileSync(packagePath(`e2e/fixtures/${NAME}.zip`), zipSync(Object.fromEntries(files), { mtime: '2020-01-01' }));
+writeFileSync(packagePath(`e2e/fixtures/${NAME}.zip`), await zipped(Object.fromEntries(files)));
 rmSync(output, { recursive: true });

@@ -1,5 +1,5 @@
-import { unzipSync } from 'fflate';
 import { parse } from 'yaml';
+import { unzipped } from '../../src/base/testing.ts';
 import type { ModelFiles } from '../../src/model/types.ts';
 
 /** A downloaded zip, which can also be opened as a model's folder. */
@@ -9,8 +9,8 @@ export interface Export extends ModelFiles {
   readonly metrics: readonly Readonly<Record<string, number>>[];
 }
 
-export function readExport(name: string, zip: Uint8Array): Export {
-  const contents = unzipSync(zip);
+export async function readExport(name: string, zip: Uint8Array): Promise<Export> {
+  const contents = await unzipped(zip);
   const text = (path: string): string => new TextDecoder().decode(contents[path]);
   return {
     name,

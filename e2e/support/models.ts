@@ -1,7 +1,7 @@
 /** Model folders on disk, for a test to drop. */
 import { cpSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { unzipSync } from 'fflate';
+import { unzipped } from '../../src/base/testing.ts';
 import { scratchFile } from './files.ts';
 import { repoPath, test } from './test.ts';
 
@@ -26,9 +26,9 @@ export function modelFolder(name: string, edits: Edits = {}): string {
 }
 
 /** A copy of the final adapter of `STARTER_RUN`. */
-export function adapterFolder(name: string, edits: Edits = {}): string {
+export async function adapterFolder(name: string, edits: Edits = {}): Promise<string> {
   const prefix = 'starter-run/final/';
-  const files = unzipSync(readFileSync(STARTER_RUN), { filter: (file) => file.name.startsWith(prefix) });
-  for (const [path, bytes] of Object.entries(files)) scratchFile(`${name}/${path.slice(prefix.length)}`, bytes);
+  const files = Object.entries(await unzipped(readFileSync(STARTER_RUN))).filter(([path]) => path.startsWith(prefix));
+  for (const [path, bytes] of files) scratchFile(`${name}/${path.slice(prefix.length)}`, bytes);
   return edited(test.info().outputPath(name), edits);
 }

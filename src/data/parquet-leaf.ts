@@ -13,8 +13,7 @@ import {
 import { parquetHeader, readPage } from 'hyparquet/src/column.js';
 import { convert, DEFAULT_PARSERS } from 'hyparquet/src/convert.js';
 import { getMaxDefinitionLevel, isFlatColumn } from 'hyparquet/src/schema.js';
-import type { ByteSource } from '../base/bytes.ts';
-import { crc32 } from '../base/crc32.ts';
+import { crc32, type ByteSource } from '../base/bytes.ts';
 import { inWords, MAX_PAGE_BYTES, MAX_PAGE_VALUES } from './limits.ts';
 import { holdsBytes, type LeafReading } from './parquet-values.ts';
 

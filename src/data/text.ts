@@ -1,7 +1,6 @@
 /** A text file, a chunk at a time: UTF-8 or UTF-16, with or without a BOM, gzipped or not, with every line end as \n. */
 import { Gunzip } from 'fflate';
-import type { ByteSource } from '../base/bytes.ts';
-import { crc32 } from '../base/crc32.ts';
+import { crc32, type ByteSource } from '../base/bytes.ts';
 import { InputError } from '../base/errors.ts';
 import { MAX_GZIP_RATIO } from './limits.ts';
 import type { ProgressListener } from './table.ts';

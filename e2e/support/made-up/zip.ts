@@ -1,7 +1,7 @@
-import { strToU8, zipSync } from 'fflate';
+import { zipped } from '../../../src/base/testing.ts';
+import type { TrainConfig } from '../../../src/config/keys.ts';
 import { PRESETS } from '../../../src/config/presets.ts';
 import { resolveConfig } from '../../../src/runs/config/resolve.ts';
-import type { TrainConfig } from '../../../src/config/keys.ts';
 import { configToYaml } from '../../../src/runs/config/yaml.ts';
 import { jsonLines, scratchFile } from '../files.ts';
 import { madeUpStep, type MadeUpStep } from './steps.ts';
@@ -17,7 +17,7 @@ interface MadeUpRun {
 }
 
 /** The zip of a run with logs and no weights. Gives its path. */
-export function madeUpZip(name: string, run: MadeUpRun): string {
+export async function madeUpZip(name: string, run: MadeUpRun): Promise<string> {
   const values = {
     ...PRESETS.starter.values,
     run_name: name,
@@ -32,6 +32,6 @@ export function madeUpZip(name: string, run: MadeUpRun): string {
     'held-out.jsonl': jsonLines(steps.flatMap(({ step, detail }) => (detail ? [{ step, detail }] : []))),
     ...run.files,
   };
-  const entries = Object.entries(files).flatMap(([path, text]) => (text ? [[`${name}/${path}`, strToU8(text)]] : []));
-  return scratchFile(`${name}.zip`, zipSync(Object.fromEntries(entries), { level: 1 }));
+  const entries = Object.entries(files).flatMap(([path, text]) => (text ? [[`${name}/${path}`, text]] : []));
+  return scratchFile(`${name}.zip`, await zipped(Object.fromEntries(entries)));
 }

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
-import { unzipSync } from 'fflate';
 import { beforeAll, expect, it } from 'vitest';
+import { unzipped } from '../../base/testing.ts';
 import { openTokenizer } from '../../model/tokenizer.ts';
 import { folderFiles } from '../folder.ts';
 import { packagePath } from '../package-folder.ts';
@@ -33,7 +33,7 @@ const generate = (model: string, ...more: string[]): string[] => [
 let lines: Line[];
 
 beforeAll(async () => {
-  const files = unzipSync(readFileSync(packagePath('e2e/fixtures/starter-run.zip')));
+  const files = await unzipped(readFileSync(packagePath('e2e/fixtures/starter-run.zip')));
   for (const [path, bytes] of Object.entries(files)) workspace.write(path, bytes);
   for (const name of ['adapter_model.safetensors', 'adapter_config.json']) {
     const text = readFileSync(workspace.path(`${CHECKPOINT}/${name}`), 'latin1');

@@ -7,12 +7,12 @@
  * database.json                           every record of its app's IndexedDB in Chromium, with Blobs in base64
  */
 import { readFileSync } from 'node:fs';
-import { strFromU8, unzipSync } from 'fflate';
+import { decoded, unzipped } from '../../base/testing.ts';
 
-export const RELEASED_FILES = unzipSync(readFileSync(new URL('./fixtures/0.1.0.zip', import.meta.url)));
+export const RELEASED_FILES = await unzipped(readFileSync(new URL('./fixtures/0.1.0.zip', import.meta.url)));
 
 export function releasedJson<Contents>(path: string): Contents {
   const revive = (_key: string, value: { base64?: string } | null): unknown =>
     value?.base64 === undefined ? value : new Blob([Buffer.from(value.base64, 'base64')]);
-  return JSON.parse(strFromU8(RELEASED_FILES[path]), revive) as Contents;
+  return JSON.parse(decoded(RELEASED_FILES[path]), revive) as Contents;
 }

@@ -2,7 +2,7 @@
 import { InputError } from '../../base/errors.ts';
 import { CONFIG_FILE, METRICS_FILE } from '../../runs/folder/logs.ts';
 import { RUN_FILE } from '../../runs/folder/run-file.ts';
-import type { IncomingFile } from './unzip.ts';
+import type { IncomingFile } from './zip.ts';
 
 export interface Contents {
   readonly kind: 'run' | 'model';

@@ -29,7 +29,7 @@ import { addRun, changeRun, checkpointModel, deleteLockedRun, fileNameOf, type N
 import type { ModelFolder } from '../models/protocol.ts';
 import { contentsOf, type Contents } from './contents.ts';
 import type { Imported } from './protocol.ts';
-import { incomingFiles, type IncomingFile } from './unzip.ts';
+import { incomingFiles, type IncomingFile } from './zip.ts';
 
 /** checkpoint.json holds a batch of rollouts, if the batch is reused. */
 const MOST_SMALL_FILE_BYTES = 64 * 2 ** 20;

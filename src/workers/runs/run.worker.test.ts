@@ -2,9 +2,9 @@
 import './run.worker.ts';
 import { createHash } from 'node:crypto';
 import { existsSync, readFileSync } from 'node:fs';
-import { strFromU8, unzipSync } from 'fflate';
 import { beforeEach, expect, it, vi } from 'vitest';
 import { parse } from 'yaml';
+import { decoded, unzipped } from '../../base/testing.ts';
 import { openDawn } from '../../cli/dawn.ts';
 import { packagePath } from '../../cli/package-folder.ts';
 import type { PresetName } from '../../config/presets.ts';
@@ -112,9 +112,9 @@ it('saves a move of the dial while paused at a checkpoint, for a resume, a fork 
   await steering;
 
   const exported = await runsApi.checkpointZip({ id, format: 'adapter', ...ORIGINS }, () => undefined);
-  const files = unzipSync(new Uint8Array(await exported!.zip.arrayBuffer()));
-  expect(parse(strFromU8(files['config.yaml']))).toMatchObject(changes);
-  expect(JSON.parse(strFromU8(files['rollout_studio.json']))).toMatchObject({ step: 1, config: changes });
+  const files = await unzipped(exported!.zip);
+  expect(parse(decoded(files['config.yaml']))).toMatchObject(changes);
+  expect(JSON.parse(decoded(files['rollout_studio.json']))).toMatchObject({ step: 1, config: changes });
   expect(lastStep(await train({ id }))).toMatchObject({ step: 2, metrics: { 'rosa_weight/answer_3': 0.5 } });
 });
 
@@ -154,7 +154,7 @@ it.each([
 ] as const)("leaves the training rows' hashes with the run, and out of its %s", async (format, file, key, run) => {
   const { id, info } = await train(run);
   const hasHashes = async (exported: { zip: Blob } | undefined, path: string): Promise<boolean> =>
-    strFromU8(unzipSync(new Uint8Array(await exported!.zip.arrayBuffer()))[path]).includes(key);
+    decoded((await unzipped(exported!.zip))[path]).includes(key);
   const quiet = (): void => undefined;
   expect([
     await hasHashes(await runsApi.runZip(id, quiet), `${info.name}/final/${file}`),

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
-import { unzipSync } from 'fflate';
 import { expect, test } from 'vitest';
+import { unzipped } from '../../base/testing.ts';
 import { zipFiles } from './zip.ts';
 
 test('any files, in any pieces, unzip to the same bytes', async () => {
@@ -14,8 +14,8 @@ test('any files, in any pieces, unzip to the same bytes', async () => {
         files.map((pieces, index) => ({ path: `é${index}`, chunks: () => pieces })),
         () => undefined,
       );
-      const unzipped = Object.entries(unzipSync(new Uint8Array(await zip.arrayBuffer())));
-      expect(unzipped.map(([path, bytes]) => [path, [...bytes]])).toEqual(
+      const entries = Object.entries(await unzipped(zip));
+      expect(entries.map(([path, bytes]) => [path, [...bytes]])).toEqual(
         files.map((pieces, index) => [`é${index}`, pieces.flatMap((piece) => [...piece])]),
       );
     }),

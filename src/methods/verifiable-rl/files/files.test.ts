@@ -1,7 +1,7 @@
 import fc from 'fast-check';
-import { unzipSync, zipSync } from 'fflate';
 import { describe, expect, it } from 'vitest';
 import { InputError } from '../../../base/errors.ts';
+import { unzipped, zipped } from '../../../base/testing.ts';
 import { openSafetensors, readAll } from '../../../model/safetensors.ts';
 import { filesOf, folderOf, jsonIn, sourceOf, withKeys, type Folder } from '../../../model/testing/folders.ts';
 import { refusalOf } from '../../../model/testing/refusal.ts';
@@ -18,9 +18,9 @@ const config = { policy_hidden: 12, clf_hidden: 10 };
 const { fitted } = await readSavedModel(filesOf(FIXTURE));
 const fixture = (name: string): ReturnType<typeof sourceOf> => sourceOf(name, FIXTURE[name]!);
 const latin1 = (text: string): Uint8Array => Uint8Array.from(text, (character) => character.charCodeAt(0));
-const ARCHIVE = unzipSync(FIXTURE['model.pt'] as Uint8Array);
-const rezipped = (changes: Record<string, Uint8Array>): ReturnType<typeof sourceOf> =>
-  sourceOf('m.pt', zipSync({ ...ARCHIVE, ...changes }, { level: 0 }));
+const ARCHIVE = await unzipped(FIXTURE['model.pt'] as Uint8Array);
+const rezipped = async (changes: Record<string, Uint8Array>): Promise<ReturnType<typeof sourceOf>> =>
+  sourceOf('m.pt', await zipped({ ...ARCHIVE, ...changes }, 0));
 
 function withOneWeightChanged(): ReturnType<typeof sourceOf> {
   const bytes = Buffer.from(FIXTURE['model.pt'] as Uint8Array);
@@ -28,7 +28,7 @@ function withOneWeightChanged(): ReturnType<typeof sourceOf> {
   return sourceOf('m.pt', bytes);
 }
 
-describe("PyTorch's files", () => {
+describe("PyTorch's files", async () => {
   it.each(['model.pt', 'final_model.pt'])('%s gives the same probabilities and paths', async (name) => {
     const model = await VerifiableRL.fromStateDicts(fixture(name), WIDTHS, { config });
     expectSameResults(await model.predictPaths(EXPECTED.features), EXPECTED.results);
@@ -70,11 +70,11 @@ describe("PyTorch's files", () => {
 
   it.each([
     [fixture('other_global.pt'), 'names the global "argparse.Namespace"'],
-    [rezipped({ 'model/data/0': new Uint8Array(8) }), 'outside its storage'],
-    [rezipped({ 'model/byteorder': latin1('big') }), 'big-endian'],
+    [await rezipped({ 'model/data/0': new Uint8Array(8) }), 'outside its storage'],
+    [await rezipped({ 'model/byteorder': latin1('big') }), 'big-endian'],
     [sourceOf('m.pt', FIXTURE['model.pt']!.slice(0, 3000)), 'damaged or cut short'],
     [withOneWeightChanged(), 'the checksum of model/data/0 is wrong'],
-    [sourceOf('m.pt', zipSync({ 'notes.txt': latin1('hello') })), 'no data.pkl'],
+    [sourceOf('m.pt', await zipped({ 'notes.txt': latin1('hello') })), 'no data.pkl'],
     [sourceOf('m.pt', latin1('\x80\x02}.')), 'not the zip'],
     [sourceOf('m.pt', 'version https://git-lfs.github.com/spec/v1'), 'Git LFS'],
   ])('refuses a file that is not one (%#)', async (source, message) => {
@@ -103,7 +103,7 @@ describe('the unpickler', () => {
     const property = fc.asyncProperty(edits, async (changes) => {
       const damaged = pickle.slice();
       for (const [at, byte] of changes) damaged[at] = byte;
-      await networksIn(rezipped({ 'model/data.pkl': damaged }), fitted.layout, fitted.config).then(
+      await networksIn(await rezipped({ 'model/data.pkl': damaged }), fitted.layout, fitted.config).then(
         ({ policy }) => expect(policy).toHaveLength(fitted.policy.length),
         (error: unknown) => expect(error).toBeInstanceOf(InputError),
       );

@@ -1,8 +1,7 @@
 /** A file of `torch.save`: a zip of one pickle, and of the float32 storages that its tensors point into. */
-import { unzipSync } from 'fflate';
 import type { ByteSource } from '../../../base/bytes.ts';
-import { crc32 } from '../../../base/crc32.ts';
-import { InputError } from '../../../base/errors.ts';
+import { InputError, messageOf } from '../../../base/errors.ts';
+import { sum } from '../../../base/statistics.ts';
 import { elementCount, toFloat32 } from '../../../model/dtypes.ts';
 import { refuseImpostor } from '../../../model/file-contents.ts';
 import type { HostTensor } from '../../../model/types.ts';
@@ -22,44 +21,37 @@ export function isZip(start: Uint8Array): boolean {
   return start[0] === 0x50 && start[1] === 0x4b && start[2] === 3 && start[3] === 4;
 }
 
-const END_OF_DIRECTORY = 0x06054b50;
+const END_BYTES = 22;
+const ZIP64_END_BYTES = 76;
 
 /**
- * In the order of the zip's directory. fflate does not check them. zip.js does, but cannot find the directory of some
- * files of `torch.save`, such as the fixture pretrained_classifier.pt.
+ * `torch.save` writes zip64's end records even where nothing needs them. zip.js then misplaces the directory if its first
+ * entry is as long as they are, as in any file called pretrained_classifier.pt.
  */
-function checksumsIn(bytes: Uint8Array): number[] {
-  const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
-  let end = bytes.length - 22;
-  while (view.getUint32(end, true) !== END_OF_DIRECTORY) end--;
-  let next = view.getUint32(end + 16, true);
-  return Array.from({ length: view.getUint16(end + 10, true) }, () => {
-    const entry = next;
-    next += [28, 30, 32].reduce((length, at) => length + view.getUint16(entry + at, true), 46);
-    return view.getUint32(entry + 16, true);
-  });
+function withoutZip64End(bytes: Uint8Array): Uint8Array {
+  const at = bytes.length - END_BYTES - ZIP64_END_BYTES;
+  if (String.fromCharCode(...bytes.subarray(at, at + 4)) !== 'PK\x06\x06') return bytes;
+  return new Uint8Array(bytes).copyWithin(at, -END_BYTES).subarray(0, at + END_BYTES);
 }
 
-function entriesIn(bytes: Uint8Array, name: string): Record<string, Uint8Array | undefined> {
-  let unpacked = 0;
-  let entries;
-  let checksums;
-  const paths: string[] = [];
-  try {
-    entries = unzipSync(bytes, {
-      filter: ({ name: path, size, originalSize }) => {
-        paths.push(path);
-        return (unpacked += Math.max(size, originalSize)) <= MOST_BYTES;
-      },
-    });
-    checksums = checksumsIn(bytes);
-  } catch {
-    throw new InputError(`${name}: the archive is damaged or cut short.`);
+async function entriesIn(bytes: Uint8Array, name: string): Promise<Record<string, Uint8Array | undefined>> {
+  const zip = await import('@zip.js/zip.js/lib/zip-core-custom.js');
+  const damaged = (): InputError => new InputError(`${name}: the archive is damaged or cut short.`);
+  const reader = new zip.ZipReader(new zip.Uint8ArrayReader(withoutZip64End(bytes)), { useWebWorkers: false });
+  const files = (await reader.getEntries().catch(() => Promise.reject(damaged()))).filter((entry) => !entry.directory);
+  if (sum(files.map((file) => Math.max(file.compressedSize, file.uncompressedSize))) > MOST_BYTES) {
+    throw new InputError(`${name}: it unpacks to over ${MOST_BYTES / 2 ** 20} MiB.`);
   }
-  if (unpacked > MOST_BYTES) throw new InputError(`${name}: it unpacks to over ${MOST_BYTES / 2 ** 20} MiB.`);
-  // PyTorch can be told to skip checksums, and then writes 0.
-  const damaged = paths.find((path, index) => checksums[index] && checksums[index] !== crc32(entries[path]));
-  if (damaged) throw new InputError(`${name}: the archive is damaged: the checksum of ${damaged} is wrong.`);
+  const entries: Record<string, Uint8Array> = {};
+  for (const file of files) {
+    try {
+      // PyTorch can be told to skip checksums, and then writes 0.
+      entries[file.filename] = new Uint8Array(await file.arrayBuffer({ checkCrc32: file.crc32 !== 0 }));
+    } catch (error) {
+      if (messageOf(error) !== zip.ERR_INVALID_CRC32) throw damaged();
+      throw new InputError(`${name}: the archive is damaged: the checksum of ${file.filename} is wrong.`);
+    }
+  }
   return entries;
 }
 
@@ -71,7 +63,7 @@ export async function openTorchFile(source: ByteSource): Promise<TorchFile> {
   if (!isZip(bytes)) {
     throw new InputError(`${name}: this is not the zip that torch.save has written since PyTorch 1.6. Save it again.`);
   }
-  const entries = entriesIn(bytes, name);
+  const entries = await entriesIn(bytes, name);
   const path = Object.keys(entries).find((entry) => /^[^/]*\/data\.pkl$/.test(entry));
   if (!path) throw new InputError(`${name}: the zip has no data.pkl, so torch.save did not write it.`);
   const [folder, pickle] = [path.slice(0, -'data.pkl'.length), entries[path]!];

@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import fc from 'fast-check';
-import { strFromU8, unzipSync } from 'fflate';
 import { describe, expect, it } from 'vitest';
 import { Random } from '../../../base/random.ts';
+import { decoded, unzipped } from '../../../base/testing.ts';
 import { refusalOf } from '../../../model/testing/refusal.ts';
 import { bytesOfFiles, fileFromBytes, folderFromBytes } from '../files/in-memory.ts';
 import { indices } from '../masks.ts';
@@ -99,8 +99,8 @@ it('knows its training rows by their cells, under any name and in any order', as
 
 /** stored-run.zip was written by a version that split by rows. Its table has copies, and no-break spaces in `fee`. */
 describe('a stored run that was split by rows', async () => {
-  const files = unzipSync(readFileSync(new URL('stored-run.zip', import.meta.url)));
-  const expected = JSON.parse(strFromU8(files['expected.json'])) as {
+  const files = await unzipped(readFileSync(new URL('stored-run.zip', import.meta.url)));
+  const expected = JSON.parse(decoded(files['expected.json'])) as {
     settings: TableSettings;
     heldOut: string[];
     probabilities: number[];
