@@ -1,6 +1,36 @@
 import react from '@vitejs/plugin-react';
-import { defineConfig } from 'vite';
-import { site } from './scripts/site-plugin.ts';
+import { defineConfig, type Plugin } from 'vite';
+import { VitePWA } from 'vite-plugin-pwa';
+import { CONTENT_POLICY } from './src/base/content-policy.ts';
+
+/** Only the built site has the policy: the development server's scripts are inline. */
+const contentPolicy: Plugin = {
+  name: 'rollout-studio:content-policy',
+  apply: 'build',
+  transformIndexHtml: () => [
+    { tag: 'meta', attrs: { 'http-equiv': 'Content-Security-Policy', content: CONTENT_POLICY } },
+  ],
+};
+
+const offline = VitePWA({
+  // The worker is ours, and not a generated one, because it adds headers to responses.
+  strategies: 'injectManifest',
+  srcDir: 'src/workers/offline',
+  // An installed worker looks for its update under its own name, so that must not change.
+  filename: 'service-worker.ts',
+  // It registers once the page has loaded, so the copying does not slow the first visit.
+  injectRegister: 'script-defer',
+  manifest: false,
+  // The worker's own build does not inherit --logLevel.
+  integration: { configureCustomSWViteBuild: (config) => void (config.logLevel = 'warn') },
+  injectManifest: {
+    rollupFormat: 'iife',
+    globPatterns: ['**/*'],
+    // Kept only once they have been used: the runtime for text columns, which needs the Hub anyway, and a benchmark's peer.
+    globIgnores: ['assets/{ort[-.],transformers.web-,jax-}*'],
+    maximumFileSizeToCacheInBytes: 2 ** 25,
+  },
+});
 
 const rolldownOptions = {
   checks: { pluginTimings: false },
@@ -13,7 +43,7 @@ export default defineConfig({
   base: './',
   // A missing model file must be a 404, not index.html.
   appType: 'mpa',
-  plugins: [react(), site()],
+  plugins: [react(), contentPolicy, offline],
   build: { outDir: 'dist/app', target: 'es2023', reportCompressedSize: false, rolldownOptions },
   // Module workers can load their heavy parts lazily.
   worker: { format: 'es', rolldownOptions },

@@ -1,5 +1,7 @@
-import { readFileSync } from 'node:fs';
+import { appendFileSync, cpSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
+import { CONTENT_POLICY } from '../src/base/content-policy.ts';
 import { serveFolder } from '../src/cli/static-server.ts';
 import { Studio, TINY_RUN } from './support/studio.ts';
 import { expect, repoPath, test } from './support/test.ts';
@@ -67,5 +69,60 @@ test.describe('after one visit', () => {
       ]),
     );
     expect(refusals).toEqual([]);
+  });
+
+  test("an update shows at once, and drops the old version's files when its tabs have closed", async ({
+    context,
+  }, info) => {
+    const site = info.outputPath('site');
+    cpSync(repoPath('dist/app'), site, { recursive: true });
+    writeFileSync(join(site, 'assets/on-demand.js'), '');
+    const server = await serveFolder(site, 0);
+    const old = await context.newPage();
+    await old.goto(server.url);
+    await old.waitForFunction(() => navigator.serviceWorker.controller);
+    await old.evaluate(async (scope) => {
+      await fetch('assets/on-demand.js');
+      for (const owner of [scope, `${scope}other/`]) await caches.open(`rollout-studio ${owner} 0123`);
+    }, server.url);
+    const kept = (page: typeof old): Promise<string[]> => page.evaluate(() => caches.keys());
+    const [precache, runtime] = ['precache-v2', 'runtime'].map((kind) => `rollout-studio-${kind}-${server.url}`);
+    await expect.poll(() => kept(old)).toContain(runtime);
+
+    appendFileSync(join(site, 'index.html'), '<p id="updated"></p>');
+    appendFileSync(join(site, 'service-worker.js'), '\n// updated');
+    await old.reload();
+    await expect(old.locator('#updated')).toBeAttached();
+    await old.evaluate(async () => void (await (await navigator.serviceWorker.ready).update()));
+    await expect
+      .poll(() => old.evaluate(async () => (await navigator.serviceWorker.ready).waiting?.state))
+      .toBe('installed');
+    await server.close();
+    expect(await old.evaluate(async () => (await fetch('assets/on-demand.js')).status)).toBe(200);
+    // As from a host that sets no headers.
+    const policy = old.evaluate(async (name) => {
+      await (await caches.open(name)).put('assets/bare.js', new Response(''));
+      return (await fetch('assets/bare.js')).headers.get('Content-Security-Policy');
+    }, runtime);
+    expect(await policy).toBe(CONTENT_POLICY);
+
+    const [worker] = context.serviceWorkers().slice(-1);
+    await old.close();
+    await expect
+      .poll(() => worker.evaluate(() => caches.keys()))
+      .toEqual([precache, `rollout-studio ${server.url}other/ 0123`]);
+  });
+
+  test('another app that takes the address is left alone', async ({ page }, info) => {
+    const site = info.outputPath('site');
+    cpSync(repoPath('dist/app'), site, { recursive: true });
+    const server = await serveFolder(site, 0);
+    await page.goto(server.url);
+    await page.waitForFunction(() => navigator.serviceWorker.controller);
+    writeFileSync(join(site, 'index.html'), '<title>Another app</title>');
+    await page.reload();
+    await expect(page).toHaveTitle('Another app');
+    expect(await page.evaluate(() => navigator.serviceWorker.getRegistrations())).toEqual([]);
+    await server.close();
   });
 });

@@ -1,50 +1,32 @@
 /**
- * Keeps the site for use offline. scripts/site-plugin.ts builds this file alone, and fills in SITE. A new version waits
- * until the old one's tabs have closed, so a run in one of them can still load its code.
+ * Keeps the site for use offline. vite-plugin-pwa builds this file alone, and fills in the list of files to copy. A new
+ * version waits until the old one's tabs have closed, so a run in one of them can still load its code.
  */
+import { cacheNames, clientsClaim, setCacheNameDetails } from 'workbox-core';
+import { getCacheKeyForURL, matchPrecache, precache, type PrecacheEntry } from 'workbox-precaching';
+import { registerRoute } from 'workbox-routing';
+import { CacheFirst } from 'workbox-strategies';
 import { CONTENT_POLICY } from '../../base/content-policy.ts';
 
-declare const SITE: {
-  readonly version: string;
-  /** Fetched at the first visit. */
-  readonly files: readonly string[];
-  /** Kept once they have been used. */
-  readonly onDemand: readonly string[];
+/** The little that is needed of the WebWorker library, which cannot be loaded beside DOM. */
+declare const self: {
+  readonly __WB_MANIFEST: PrecacheEntry[];
+  readonly registration: ServiceWorkerRegistration;
+  addEventListener(type: 'activate', listener: (event: { waitUntil(work: Promise<unknown>): void }) => void): void;
 };
 
-/** The little that is needed of the WebWorker library, which cannot be loaded beside DOM. */
-interface Scope {
-  readonly registration: { readonly scope: string; unregister(): Promise<boolean> };
-  readonly clients: { claim(): Promise<void> };
-  addEventListener(
-    type: 'install' | 'activate' | 'fetch',
-    listener: (event: {
-      readonly request: Request;
-      waitUntil(work: Promise<unknown>): void;
-      respondWith(response: Promise<Response>): void;
-    }) => void,
-  ): void;
+const { scope } = self.registration;
+
+/** Relative to the site, and empty for an address outside it. */
+function pathOf({ href }: URL): string {
+  return href.startsWith(scope) ? href.slice(scope.length).replace(/[?#].*/s, '') || 'index.html' : '';
 }
 
-const worker = self as unknown as Scope;
-const { scope } = worker.registration;
-/** Copies of the site under other paths of this origin keep their own. */
-const FAMILY = `rollout-studio ${scope} `;
-const CACHE = FAMILY + SITE.version;
-
-/** Their names change whenever their contents do. */
-const isAsset = (path: string): boolean => path.startsWith('assets/');
-
-async function install(): Promise<void> {
-  const requests = SITE.files.map(
-    (path) => new Request(scope + path, { cache: isAsset(path) ? 'default' : 'no-cache' }),
-  );
-  await (await caches.open(CACHE)).addAll(requests);
-}
-
-async function activate(): Promise<void> {
-  for (const name of await caches.keys()) if (name.startsWith(FAMILY) && name !== CACHE) await caches.delete(name);
-  await worker.clients.claim();
+/** What the last version kept on demand, and the caches of versions that did not use Workbox. */
+async function dropOldCaches(): Promise<void> {
+  for (const name of await caches.keys()) {
+    if (name === cacheNames.runtime || name.startsWith(`rollout-studio ${scope} `)) await caches.delete(name);
+  }
 }
 
 /** A worker takes its policy from its own response, and not from the page, and few static hosts can set headers. */
@@ -55,38 +37,31 @@ function withPolicy(response: Response): Response {
   return new Response(response.body, { status: response.status, headers });
 }
 
-async function asset(request: Request): Promise<Response> {
-  const kept = await caches.match(request, { ignoreVary: true });
-  if (kept) return kept;
-  const response = await fetch(request);
-  const copy = response.status === 200 && response.clone();
-  // A full disk must not fail the request.
-  if (copy)
-    caches
-      .open(CACHE)
-      .then((cache) => cache.put(request, copy))
-      .catch(() => undefined);
-  return response;
-}
-
 /** From the network while there is one, so that an update shows at the next reload. */
 async function latest(request: Request, path: string): Promise<Response> {
-  const response = await fetch(request).catch(() => caches.match(scope + path, { cacheName: CACHE, ignoreVary: true }));
+  const response = await fetch(request).catch(() => matchPrecache(path));
   // The app asks for a model's optional files, and must hear that they are absent.
   if (!response) return new Response('Not found', { status: 404 });
   // Another app has taken the address, as happens with a port of localhost.
   if (path === 'index.html' && response.ok && !(await response.clone().text()).includes('Rollout Studio')) {
-    await worker.registration.unregister();
+    await self.registration.unregister();
   }
   return response;
 }
 
-worker.addEventListener('install', (event) => event.waitUntil(install()));
-worker.addEventListener('activate', (event) => event.waitUntil(activate()));
-worker.addEventListener('fetch', (event) => {
-  const { request } = event;
-  if (request.method !== 'GET' || !request.url.startsWith(scope)) return;
-  const path = request.url.slice(scope.length).replace(/[?#].*/s, '') || 'index.html';
-  if (![...SITE.files, ...SITE.onDemand].includes(path) && !path.startsWith('starter/')) return;
-  event.respondWith(isAsset(path) ? asset(request).then(withPolicy) : latest(request, path));
-});
+// A cache's name also has the scope, so copies of the site under other paths of this origin keep their own.
+setCacheNameDetails({ prefix: 'rollout-studio' });
+precache(self.__WB_MANIFEST);
+clientsClaim();
+self.addEventListener('activate', (event) => event.waitUntil(dropOldCaches()));
+
+// An asset's name changes whenever its contents do. One that was not copied at first is kept once it has been used.
+const onDemand = new CacheFirst({ matchOptions: { ignoreVary: true } });
+registerRoute(
+  ({ url }) => pathOf(url).startsWith('assets/'),
+  async (options) => withPolicy((await matchPrecache(pathOf(options.url))) ?? (await onDemand.handle(options))),
+);
+registerRoute(
+  ({ url }) => pathOf(url).startsWith('starter/') || getCacheKeyForURL(pathOf(url)),
+  ({ request, url }) => latest(request, pathOf(url)),
+);
