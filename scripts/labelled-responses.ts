@@ -6,11 +6,11 @@ import { Random } from '../src/base/random.ts';
 import { inputFile } from '../src/cli/input-file.ts';
 import { printResult } from '../src/cli/terminal.ts';
 import { clustersIn, PROTOQA_LAYOUTS } from '../src/data/clusters.ts';
-import { readJsonl } from '../src/data/jsonl.ts';
+import { readJsonl } from '../src/data/json.ts';
 import { valueAt } from '../src/data/paths.ts';
-import { FEWEST, sumCase } from '../src/tasks/starters/sums.ts';
 import type { Fields } from '../src/data/table.ts';
 import type { LabelledQuestion } from '../src/methods/rlpr/responses.ts';
+import { FEWEST, sumCase } from '../src/tasks/starters/sums.ts';
 import { working } from './starter/sums.ts';
 
 const EXAMPLES = 24;

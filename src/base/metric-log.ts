@@ -88,7 +88,7 @@ export function metricsAt(log: MetricLog, step: number): Record<string, number> 
   );
 }
 
-/** The steps that were scored on held-out cases. */
+/** The steps that were scored on held-out rows. */
 export function heldOutSteps(log: MetricLog): Float64Array {
   const columns = [...log].flatMap(([name, { x }]) => (name.startsWith('eval_') ? [x] : []));
   return columns.reduce((longest, x) => (x.length > longest.length ? x : longest), EMPTY_COLUMN.x);

@@ -1,10 +1,10 @@
 /** --config, --preset and --set. */
 import { InputError } from '../base/errors.ts';
 import { PRESETS, type PresetName } from '../config/presets.ts';
-import type { ConfigLayer } from '../runs/config/resolve.ts';
 import { checkYamlSize } from '../config/yaml-limits.ts';
+import { readLines } from '../data/text.ts';
+import type { ConfigLayer } from '../runs/config/resolve.ts';
 import { parseConfigYaml, parseOverride } from '../runs/config/yaml.ts';
-import { readLines } from '../data/lines.ts';
 import { inputFile } from './input-file.ts';
 
 export interface ConfigOptions {

@@ -1,18 +1,22 @@
 /** The files behind a data set's name on the command line: a file, a folder of splits, or a Hub id. */
 import { readdir } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
+import { Readable } from 'node:stream';
 import type { ByteSource } from '../base/bytes.ts';
 import { InputError } from '../base/errors.ts';
-import { isHubId } from '../base/hub.ts';
+import { HubUnreachable, isHubId, type FileCache, type HubAccess } from '../base/hub.ts';
 import { MissingSplitError } from '../data/dataset.ts';
 import { EVIDENCES_FILE } from '../data/ddxplus.ts';
+import { downloadHubFile, hubSplits, listHubDataset, splitNamed } from '../data/hub-dataset.ts';
 import type { ImageAccess } from '../data/images.ts';
-import type { DataKeys } from '../data/keys.ts';
-import { DATA_RULES, type DataRules } from '../data/rules.ts';
-import { DATA_EXTENSION, inOneFormat, splitOfName } from '../data/split-names.ts';
+import { DATA_RULES, type DataKeys, type DataRules } from '../data/keys.ts';
+import { DATA_EXTENSION, inOneFormat, partialNotice, splitOfName } from '../data/split-names.ts';
+import type { HubDataFile, HubListing } from '../data/types.ts';
 import { openFile, statOf } from './folder.ts';
 import { imagesBeside } from './images.ts';
 import { inputFile } from './input-file.ts';
+import { diskCache, hubAccess } from './models.ts';
+import { say } from './terminal.ts';
 
 export interface DataFile {
   readonly name: string;
@@ -90,6 +94,50 @@ async function folderLocation(
   };
 }
 
+/** Asks each time, since a branch moves. The last answer serves when the Hub cannot be reached. */
+async function listingOf(
+  id: string,
+  revision: string,
+  access: HubAccess & { cache: FileCache },
+  rules: DataRules,
+): Promise<HubListing> {
+  const key = `dataset-listings/v1/${id}/${encodeURIComponent(revision)}`;
+  try {
+    const listing = await listHubDataset({ ...access, id, revision }, rules);
+    await access.cache.put(key, undefined, Readable.from([Buffer.from(JSON.stringify(listing))]));
+    return listing;
+  } catch (error) {
+    const cached = error instanceof HubUnreachable ? await access.cache.get(key) : undefined;
+    if (!cached) throw error;
+    const listing = JSON.parse(new TextDecoder().decode(await cached.read(0, cached.size))) as HubListing;
+    say(`${id}: ${access.endpoint} cannot be reached, so the cached commit ${listing.commit.slice(0, 7)} is used.`);
+    return listing;
+  }
+}
+
+/** Its files go through the same cache as models. */
+async function hubLocation(id: string, keys: Partial<DataKeys>, rules: DataRules): Promise<DataLocation> {
+  const access = { ...hubAccess(), cache: diskCache() };
+  const listing = await listingOf(id, keys.dataset_revision ?? 'main', access, rules);
+  const splits = hubSplits(listing, keys.dataset_config);
+  const filesOf = (split: string): readonly HubDataFile[] => {
+    const { files, isPartial } = splitNamed(id, splits, split);
+    if (isPartial) say(partialNotice(id, split));
+    return files;
+  };
+  return {
+    hasSplits: true,
+    files: async (split) =>
+      Promise.resolve(
+        filesOf(split).map((file) => ({
+          name: `${id}/${file.path}`,
+          open: () => downloadHubFile(listing, file, access),
+          evidences: async () => listing.evidences && downloadHubFile(listing, listing.evidences, access),
+        })),
+      ),
+  };
+}
+
 /** As in `datasets`, a file or folder wins over a Hub id of the same name. */
 export async function locate(
   name: string,
@@ -99,8 +147,7 @@ export async function locate(
   const stats = await statOf(name);
   if (stats?.isDirectory()) return folderLocation(name, keys.dataset_config, rules);
   if (stats || name === '-') return { hasSplits: false, files: () => Promise.resolve([diskFile(name)]) };
-  if (isHubId(name) && !DATA_EXTENSION.test(name))
-    return (await import('./hub-data.ts')).hubLocation(name, keys, rules);
+  if (isHubId(name) && !DATA_EXTENSION.test(name)) return hubLocation(name, keys, rules);
   throw new InputError(
     `${name}: no such file or folder. A data set is a file, a folder of splits, a Hub id or "starter".`,
   );

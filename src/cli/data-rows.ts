@@ -1,13 +1,11 @@
 /** Reads a split's files, and says everything that the reader had to say of them. */
 import type { ByteSource } from '../base/bytes.ts';
 import { InputError } from '../base/errors.ts';
-import { describeBadRow, type BadRows } from '../data/bad-rows.ts';
 import type { Row } from '../data/dataset.ts';
 import type { ImageAccess } from '../data/images.ts';
-import { ANSWERING_KEYS, keysOf, mappingOf, type DataKeys } from '../data/keys.ts';
+import { ANSWERING_KEYS, keysOf, mappingOf, type DataKeys, type DataRules } from '../data/keys.ts';
 import type { PlanOptions } from '../data/plan.ts';
-import { MappingNeeded, readRows } from '../data/read.ts';
-import type { DataRules } from '../data/rules.ts';
+import { describeBadRow, MappingNeeded, readRows, type BadRows } from '../data/read.ts';
 import type { DataFile } from './data-files.ts';
 import { inputFile } from './input-file.ts';
 import { say, showProgress } from './terminal.ts';

@@ -1,7 +1,7 @@
 import { expect, it } from 'vitest';
-import { resolveConfig } from '../runs/config/resolve.ts';
 import { scan, type Dataset } from '../data/dataset.ts';
-import { rulesOf } from '../data/rules.ts';
+import { rulesOf } from '../data/keys.ts';
+import { resolveConfig } from '../runs/config/resolve.ts';
 import { dataDigest } from '../runs/folder/data-digest.ts';
 import { loadSplits } from './datasets.ts';
 import { Workspace } from './testing.ts';

@@ -1,9 +1,9 @@
 /** What `dataset_name` and `eval_dataset_name` mean on the command line, as rows in memory. */
 import { InputError } from '../base/errors.ts';
 import { isStarterData, type StarterData } from '../base/starters.ts';
-import { BadRows } from '../data/bad-rows.ts';
 import { asAliases, datasetOf, MissingSplitError, type Dataset, type Row } from '../data/dataset.ts';
-import type { DataKeys } from '../data/keys.ts';
+import { DATA_RULES, type DataKeys, type DataRules } from '../data/keys.ts';
+import { BadRows } from '../data/read.ts';
 import {
   resolveSplits,
   type DataConfig,
@@ -11,7 +11,6 @@ import {
   type ResolvedSplits,
   type SplitRequest,
 } from '../data/resolve.ts';
-import { DATA_RULES, type DataRules } from '../data/rules.ts';
 import { firstRows } from '../data/splits.ts';
 import { generatedSplits } from '../tasks/starters/generated.ts';
 import { locate, type DataFile, type DataLocation } from './data-files.ts';

@@ -3,19 +3,39 @@ import { createHash } from 'node:crypto';
 import { existsSync, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { InputError } from '../base/errors.ts';
+import type { DownloadProgress, HubAccess } from '../base/hub.ts';
 import { isStarterModel, starterFolder } from '../base/starters.ts';
-import { describeModel, MissingBaseError, openNamedModel } from '../runs/open-model.ts';
-import type { ModelDescription, OpenedModel, OpenOptions } from '../runs/open-model.ts';
 import { hubFiles, isHubId, type FileCache } from '../model/hub.ts';
 import type { ModelFiles } from '../model/types.ts';
 import { FINAL_FOLDER } from '../runs/folder/checkpoint.ts';
 import { CONFIG_FILE } from '../runs/folder/logs.ts';
 import { RUN_FILE } from '../runs/folder/run-file.ts';
+import {
+  describeModel,
+  MissingBaseError,
+  openNamedModel,
+  type ModelDescription,
+  type OpenedModel,
+  type OpenOptions,
+} from '../runs/open-model.ts';
 import { userCacheFolder } from './cache-folder.ts';
 import { folderFiles, openFile, writeFiles } from './folder.ts';
-import { hubAccess } from './hub-access.ts';
 import { packagePath } from './package-folder.ts';
-import { say } from './terminal.ts';
+import { megabytes, say, showProgress } from './terminal.ts';
+
+function showDownload({ file, loaded, total }: DownloadProgress): void {
+  showProgress(`downloading ${file}: ${megabytes(loaded)}${total === undefined ? '' : ` of ${megabytes(total)}`}`);
+}
+
+/** The Hub that the environment names. */
+export function hubAccess(): HubAccess {
+  return {
+    endpoint: process.env.HF_ENDPOINT || 'https://huggingface.co',
+    token: process.env.HF_TOKEN || undefined,
+    onProgress: showDownload,
+    onWait: (seconds, cause) => say(`${cause} Trying again in ${seconds} s.`),
+  };
+}
 
 /** `v1` is the version of the folder's layout: one file an entry, named for its key. */
 export function diskCache(folder = join(userCacheFolder(), 'rollout-studio', 'hub-v1')): FileCache {

@@ -2,8 +2,7 @@
 import { tidy } from './cells.ts';
 import type { Cluster } from './dataset.ts';
 import { parseWritten } from './literals.ts';
-import { plainName } from './names.ts';
-import { valueAt } from './paths.ts';
+import { plainName, valueAt } from './paths.ts';
 import { isList, isObject, type Fields } from './table.ts';
 
 /** Where the clusters' wordings are, in ProtoQA's own files and in its copy on the Hub. */
@@ -26,7 +25,7 @@ function zipped(answers: unknown, weights: unknown): Pair[] {
     : [];
 }
 
-function pairsIn(fields: Fields, column: string, golds: readonly string[]): readonly Pair[] {
+function pairsIn(fields: Fields, column: string, references: readonly string[]): readonly Pair[] {
   const layout = PROTOQA_LAYOUTS.find(({ answers }) => answers === plainName(column));
   const cell = parsed(valueAt(fields, layout?.clusters ?? column));
   if (layout && isObject(cell)) {
@@ -35,7 +34,8 @@ function pairsIn(fields: Fields, column: string, golds: readonly string[]): read
   }
   if (isList(cell) && cell.every((item): item is Pair => isList(item) && item.length === 2)) return cell;
   return (
-    WEIGHT_COLUMNS.map((name) => zipped(golds, parsed(valueAt(fields, name)))).find(({ length }) => length > 0) ?? []
+    WEIGHT_COLUMNS.map((name) => zipped(references, parsed(valueAt(fields, name)))).find(({ length }) => length > 0) ??
+    []
   );
 }
 
@@ -43,13 +43,13 @@ function pairsIn(fields: Fields, column: string, golds: readonly string[]): read
 export function clustersIn(
   fields: Fields,
   columns: readonly string[],
-  golds: readonly string[],
+  references: readonly string[],
 ): Cluster[] | undefined {
-  const clusters = (columns.length === 1 ? pairsIn(fields, columns[0], golds) : []).map(([answers, weight]) => ({
+  const clusters = (columns.length === 1 ? pairsIn(fields, columns[0], references) : []).map(([answers, weight]) => ({
     answers: [answers]
       .flat()
       .map((answer) => tidy(String(answer)).trim())
-      .filter((answer) => golds.includes(answer)),
+      .filter((answer) => references.includes(answer)),
     weight: typeof weight === 'number' || typeof weight === 'bigint' ? Number(weight) : NaN,
   }));
   if (!clusters.every(({ weight }) => weight >= 0 && weight < Infinity)) return undefined;

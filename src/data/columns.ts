@@ -1,13 +1,12 @@
 /** How the mapped columns of a record make a Row. */
 import { InputError } from '../base/errors.ts';
 import { answersIn, type AnswerStyle } from './answers.ts';
-import { asJson, beforeReply, caseOf, messagesOf, replyOf, textOf, tidy } from './cells.ts';
+import { asJson, askedIn, beforeReply, messagesOf, replyOf, textOf, tidy } from './cells.ts';
 import { clustersIn } from './clusters.ts';
 import type { Row } from './dataset.ts';
 import { inWords, MAX_ANSWERS } from './limits.ts';
-import { ANSWER_COLUMNS, KNOWN_COLUMNS, plainName, TEXT_COLUMNS } from './names.ts';
-import { goldsAmong, optionsIn, withOptions, type OptionRules } from './options.ts';
-import { isEmpty, liesIn, valueAt } from './paths.ts';
+import { answersAmong, optionsIn, withOptions, type OptionRules } from './options.ts';
+import { ANSWER_COLUMNS, isEmpty, KNOWN_COLUMNS, liesIn, plainName, TEXT_COLUMNS, valueAt } from './paths.ts';
 import { isList, quote, RowFault, type Fields, type FileRecord } from './table.ts';
 
 export interface RowRules {
@@ -19,11 +18,11 @@ export interface RowRules {
   readonly image?: string;
   readonly style: AnswerStyle;
   readonly options?: OptionRules;
-  /** For a layout that words the case itself. */
-  readonly writeCase?: (fields: Fields) => string;
+  /** For a layout that words the prompt itself. */
+  readonly writeProblem?: (fields: Fields) => string;
 }
 
-interface Cell {
+interface NamedCell {
   readonly column: string;
   readonly value: unknown;
 }
@@ -37,8 +36,8 @@ export function standInsFor(columns: readonly string[], usual: readonly string[]
   return columns.length === 1 && usual.includes(plainName(columns[0])) ? usual : [];
 }
 
-function filledCells(fields: Fields, columns: readonly string[], usual: readonly string[]): Cell[] {
-  const filled = (names: readonly string[]): Cell[] =>
+function filledCells(fields: Fields, columns: readonly string[], usual: readonly string[]): NamedCell[] {
+  const filled = (names: readonly string[]): NamedCell[] =>
     names.map((column) => ({ column, value: valueAt(fields, column) })).filter(({ value }) => !isEmpty(value));
   const cells = filled(columns);
   return cells.length > 0 ? cells : filled(standInsFor(columns, usual)).slice(0, 1);
@@ -54,23 +53,23 @@ function unfilled(fields: Fields, columns: readonly string[], what: string): Row
   return new RowFault(`no column for ${what}. Expected ${names}; found ${found.join(', ') || 'no columns'}.`);
 }
 
-function labelled({ column, value }: Cell): string {
+function labelled({ column, value }: NamedCell): string {
   const messages = messagesOf(column, value);
-  const items = messages ? [caseOf(messages)] : isList(value) ? value.filter((item) => item != null) : [value];
+  const items = messages ? [askedIn(messages)] : isList(value) ? value.filter((item) => item != null) : [value];
   return `${column}: ${items.map((item) => tidy(textOf(column, item))).join('; ')}`;
 }
 
 function problemOf(
   fields: Fields,
-  { problem: columns, writeCase }: RowRules,
+  { problem: columns, writeProblem }: RowRules,
 ): Pick<Row, 'problem' | 'isWritingPrompt' | 'messages'> {
-  if (writeCase) return { problem: tidy(writeCase(fields)) };
+  if (writeProblem) return { problem: tidy(writeProblem(fields)) };
   const cells = filledCells(fields, columns, TEXT_COLUMNS);
-  if (cells.length === 0) throw unfilled(fields, columns, "the case's text");
+  if (cells.length === 0) throw unfilled(fields, columns, "the prompt's text");
   if (columns.length > 1) return { problem: cells.map(labelled).join('\n') };
   const [{ column, value }] = cells;
   const messages = messagesOf(column, value);
-  const problem = tidy(messages ? caseOf(messages) : textOf(column, value));
+  const problem = tidy(messages ? askedIn(messages) : textOf(column, value));
   if (problem.trim() === '')
     throw new RowFault(`${quote(column)} ${messages ? 'has no message from the user' : 'is empty'}.`);
   if (!messages) return plainName(column) === 'prompt' ? { problem, isWritingPrompt: true } : { problem };
@@ -83,7 +82,7 @@ function problemOf(
   };
 }
 
-function goldsOf(
+function referencesOf(
   fields: Fields,
   { answers: columns, needsAnswers, style }: Pick<RowRules, 'answers' | 'needsAnswers' | 'style'>,
 ): string[] {
@@ -110,9 +109,9 @@ export function rowOf(fields: Fields, rules: RowRules): Row {
     stem.length > 0 ? problemOf(fields, { ...rules, problem: stem }) : { problem: '' };
   const source = rules.source && valueAt(fields, rules.source);
   const completion = rules.completion && completionOf(fields, rules.completion);
-  const golds = goldsOf(fields, rules);
+  const references = referencesOf(fields, rules);
   const { answers, aliases } =
-    rules.options && golds.length > 0 ? goldsAmong(golds, options, rules.options) : { answers: golds };
+    rules.options && references.length > 0 ? answersAmong(references, options, rules.options) : { answers: references };
   const clusters = clustersIn(fields, rules.answers, answers);
   const asked = rules.options?.isShown ? withOptions(problem, options).replace(/^\n/, '') : problem;
   if (asked === '') throw new RowFault(`${quote(rules.problem[0])} is empty.`);
@@ -132,10 +131,10 @@ export function rowOf(fields: Fields, rules: RowRules): Row {
   };
 }
 
-/** The golds of a record that is not part of a data set. Its place names the file. */
+/** The answers of a record that is not part of a data set. Its place names the file. */
 export function answersOf({ place, fields }: FileRecord): string[] {
   try {
-    return goldsOf(fields, { answers: ['answers'], needsAnswers: true, style: { separator: 'none' } });
+    return referencesOf(fields, { answers: ['answers'], needsAnswers: true, style: { separator: 'none' } });
   } catch (error) {
     throw error instanceof RowFault ? new InputError(`${place}: ${error.message}`) : error;
   }

@@ -1,9 +1,11 @@
-/** Lines as rows of cells. A row with a stray quote spoils only its own line, not the rows that the quote would swallow. */
+/**
+ * Lines as rows of cells, each parsed by Papa Parse. Its own streaming makes one cell of a line such as `"Stop" he said,a` and
+ * of every row down to the next quote, and cuts `x, "b, c"` into three. Here a stray quote spoils only its own line.
+ */
 import Papa from 'papaparse';
 import { InputError } from '../base/errors.ts';
 import { inWords, MAX_QUOTED_LENGTH } from './limits.ts';
-import type { Line } from './lines.ts';
-import { countOf } from './text.ts';
+import { countOf, type Line } from './text.ts';
 
 export interface CsvRow {
   /** Where it starts. */

@@ -47,6 +47,14 @@ it('counts each bad row by its line, and keeps the others', async () => {
   expect(bad).toEqual(['line 4: "answer" is empty.', expect.stringMatching(/^line 5: has 3 cells/)]);
 });
 
+it('loses only the line that has a stray quote, and takes a space before a quoted cell', async () => {
+  const { rows, bad } = await readFully(
+    memoryFile('cases.csv', 'answer,problem\na,"Stop" he said\nb,Next\nc, "x, y"\n'),
+  );
+  expect(rows.map(({ problem }) => problem)).toEqual(['Next', 'x, y']);
+  expect(bad).toEqual([expect.stringMatching(/^line 2: a quote is not closed/)]);
+});
+
 it('does not let two quotes that pair up by chance swallow rows', async () => {
   const lines = ['problem,answer', '"Open wide,a', 'Next,b', 'A cut of 2",c', 'Last,d'].join('\n');
   const tabs = memoryFile('cases.tsv', lines.replaceAll(',', '\t'));

@@ -1,6 +1,5 @@
 import { InputError } from '../base/errors.ts';
-import { plainName, TEXT_COLUMNS } from './names.ts';
-import { isEmpty } from './paths.ts';
+import { isEmpty, plainName, TEXT_COLUMNS } from './paths.ts';
 
 /** A folder or a Hub data set lacks the split that was asked for. */
 export class MissingSplitError extends InputError {}
@@ -12,14 +11,14 @@ export interface Cluster {
   readonly weight: number;
 }
 
-/** One case, whatever file or generator it came from. */
+/** One prompt, whatever file or generator it came from. */
 export interface Row {
   readonly problem: string;
   /** Every accepted answer. Empty only where the data was read without `needsAnswers`. */
   readonly answers: readonly string[];
-  /** Set when the golds are names for one answer, so that a case has one hit to give at most. */
+  /** Set when the answers are names for one answer, so that a row has one hit to give at most. */
   readonly aliases?: boolean;
-  /** The golds by meaning, heaviest first, where the data says how much each meaning weighs. */
+  /** The answers by meaning, heaviest first, where the data says how much each meaning weighs. */
   readonly clusters?: readonly Cluster[];
   readonly source?: string;
   /** Ids for `Dataset.image`. That of a file is its SHA-256. */
@@ -28,7 +27,7 @@ export interface Row {
   readonly isWritingPrompt?: boolean;
   /** A target for the supervised warm-up. */
   readonly completion?: string;
-  /** Each label's exact probability of being gold. Only generated cases know it. */
+  /** Each label's exact probability of being right. Only generated rows know it. */
   readonly posterior?: Readonly<Record<string, number>>;
   /** The user's whole record as JSON values, less the bytes of images. Generated rows have none: see `recordOf`. */
   readonly columns?: Readonly<Record<string, unknown>>;
@@ -75,7 +74,7 @@ export async function* scan(dataset: Dataset): AsyncGenerator<Row> {
   }
 }
 
-/** The same rows, with each one's golds taken as names for one answer. */
+/** The same rows, with each one's answers taken as names for one answer. */
 export function asAliases(dataset: Dataset): Dataset {
   return {
     name: dataset.name,

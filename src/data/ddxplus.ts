@@ -2,10 +2,10 @@
 import type { ByteSource } from '../base/bytes.ts';
 import { InputError } from '../base/errors.ts';
 import { textOf } from './cells.ts';
-import { readLines } from './lines.ts';
 import { parseWritten } from './literals.ts';
 import { isEmpty, valueAt } from './paths.ts';
 import { isList, isObject, quote, RowFault, type Fields } from './table.ts';
+import { readLines } from './text.ts';
 
 export const DDXPLUS_PATIENT = ['AGE', 'SEX', 'INITIAL_EVIDENCE', 'EVIDENCES'];
 export const DDXPLUS_ANSWERS = 'DIFFERENTIAL_DIAGNOSIS';
@@ -38,7 +38,7 @@ export function isEvidencesFile(source: ByteSource): Promise<boolean> {
 }
 
 /** A line for each question, with every answer that the patient gave to it. */
-function inWords(codes: readonly string[], evidences: Evidences): { line: string; isHistory: boolean }[] {
+function repliesTo(codes: readonly string[], evidences: Evidences): { line: string; isHistory: boolean }[] {
   const replies = new Map<Fields, string[]>();
   for (const code of codes) {
     const [name, value = ''] = code.split('_@_');
@@ -74,10 +74,10 @@ export function patientOf(fields: Fields, evidences?: Evidences): string {
     ].join('\n');
   }
   const joined = (lines: readonly { line: string }[]): string => lines.map(({ line }) => `\n${line}`).join('');
-  const findings = inWords(others, evidences);
+  const findings = repliesTo(others, evidences);
   return [
     patient,
-    ...section('Presenting complaint', joined(inWords(complaint, evidences))),
+    ...section('Presenting complaint', joined(repliesTo(complaint, evidences))),
     ...section('Findings', joined(findings.filter(({ isHistory }) => !isHistory))),
     ...section('History', joined(findings.filter(({ isHistory }) => isHistory))),
   ].join('\n');

@@ -2,11 +2,11 @@
 import { blobSource, type ByteSource } from '../base/bytes.ts';
 import { InputError } from '../base/errors.ts';
 import { bodyOf, checkedRepo, hubGet, refusalOf, type FileCache, type HubAccess, type HubRepo } from '../base/hub.ts';
+import { MissingSplitError } from './dataset.ts';
 import { EVIDENCES_FILE } from './ddxplus.ts';
 import { configsOf, convertedConfigs } from './hub/configs.ts';
+import { DATA_RULES, type DataRules } from './keys.ts';
 import { inWords, MAX_HUB_ANSWER_BYTES, MAX_HUB_FILES } from './limits.ts';
-import { MissingSplitError } from './dataset.ts';
-import { DATA_RULES, type DataRules } from './rules.ts';
 import { isList, isObject, quote } from './table.ts';
 import type { HubDataFile, HubListing, HubSplit } from './types.ts';
 

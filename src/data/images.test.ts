@@ -1,8 +1,8 @@
 import { parquetWriteBuffer } from 'hyparquet-writer';
 import { expect, it } from 'vitest';
+import { scanImage } from '../tasks/starters/scans.ts';
 import { datasetOf, scan } from './dataset.ts';
 import { imageId } from './images.ts';
-import { scanImage } from '../tasks/starters/scans.ts';
 import { holdOut } from './splits.ts';
 import { memoryFile, readFully } from './testing.ts';
 
@@ -32,7 +32,7 @@ it('reads the images that a table names, and lists the rows whose images are bad
     expect.stringMatching(/^line 6: the image "gone.png" is not among/),
     'line 7: the image "cut.png" is cut short.',
     expect.stringMatching(/^line 8: .*not a JPEG or a PNG/),
-    expect.stringMatching(/^line 9: the case says <image> 2 time/),
+    expect.stringMatching(/^line 9: the prompt says <image> 2 time/),
   ]);
 });
 

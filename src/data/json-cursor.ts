@@ -1,6 +1,7 @@
 /**
- * Walks a JSON document of any size and cuts out one value at a time, for JSON.parse. A streaming parser would give no
- * line numbers, and would end the whole file at one bad row or one of Python's NaNs.
+ * Walks a JSON document of any size and cuts out one value at a time, for JSON.parse. @streamparser/json ends the whole file
+ * at `[{"weight": NaN}]`, which is how Python's `json.dump` writes a missing value, at a comma after the last row, and at any
+ * one damaged row.
  */
 import type { ByteSource } from '../base/bytes.ts';
 import { InputError } from '../base/errors.ts';

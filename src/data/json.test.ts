@@ -2,7 +2,7 @@ import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { InputError } from '../base/errors.ts';
-import { allRows, memoryFile } from './testing.ts';
+import { allRows, memoryFile, readFully } from './testing.ts';
 
 const ROWS = [
   { problem: 'Cough {"]', answers: ['Croup', 'Asthma'] },
@@ -36,4 +36,17 @@ it('refuses a list that is cut short anywhere', async () => {
 
 it('does not choose between two lists of rows', async () => {
   await expect(read(JSON.stringify({ train: ROWS, test: ROWS }))).rejects.toThrow(/several lists.*"train", "test"/);
+});
+
+it("takes Python's NaN and a last comma, and loses only the row that is damaged", async () => {
+  const lines = [
+    '[',
+    '{"problem": "a", "answer": "b", "weight": NaN},',
+    '{"problem": "c" "answer": "d"},',
+    '{"problem": "e", "answer": "f"},',
+    ']',
+  ];
+  const { rows, bad } = await readFully(memoryFile('cases.json', lines.join('\n')));
+  expect(rows.map(({ problem }) => problem)).toEqual(['a', 'e']);
+  expect(bad).toEqual([expect.stringMatching(/^line 3: not valid JSON/)]);
 });

@@ -1,12 +1,53 @@
-/** One JSON document that holds a table, in any of the shapes that people and pandas give it. */
+/** JSON Lines, and one JSON document that holds a table in any of the shapes that people and pandas give it. */
 import type { ByteSource } from '../base/bytes.ts';
 import { InputError } from '../base/errors.ts';
 import { JsonCursor, type Position } from './json-cursor.ts';
-import { jsonRecord } from './jsonl.ts';
 import { MAX_COLUMNS } from './limits.ts';
 import { parseJson } from './literals.ts';
-import { plainName, TEXT_COLUMNS } from './names.ts';
-import { faulty, isList, quote, RowFault, type FileRecord, type ScanOptions, type Table } from './table.ts';
+import { plainName, TEXT_COLUMNS } from './paths.ts';
+import {
+  faulty,
+  isList,
+  quote,
+  RowFault,
+  type Fields,
+  type FileRecord,
+  type FileTable,
+  type ProgressListener,
+  type ScanOptions,
+} from './table.ts';
+import { isCodeFence, readLines } from './text.ts';
+
+export function jsonRecord(place: string, text: string): FileRecord {
+  if (!text.startsWith('{')) return faulty(place, `expected a JSON object, {...}, and found ${quote(text, 40)}.`);
+  try {
+    return { place, fields: parseJson(text) as Fields, length: text.length };
+  } catch (error) {
+    if (error instanceof RowFault) return faulty(place, error.message);
+    throw error;
+  }
+}
+
+export function isComment(line: string): boolean {
+  return line.startsWith('//') || line.startsWith('#') || isCodeFence(line);
+}
+
+export async function* jsonlRecords(source: ByteSource, onProgress?: ProgressListener): AsyncGenerator<FileRecord> {
+  for await (const line of readLines(source, onProgress)) {
+    // trim() also takes off the BOMs that joining files leaves in the middle.
+    const text = line.text.trim();
+    if (text === '' || isComment(text)) continue;
+    yield jsonRecord(`line ${line.number}`, text.endsWith('},') ? text.slice(0, -1) : text);
+  }
+}
+
+/** For files that are not data sets: stops at the first bad line, and each place includes the file's name. */
+export async function* readJsonl(source: ByteSource): AsyncGenerator<FileRecord> {
+  for await (const { place, fields, fault } of jsonlRecords(source)) {
+    if (fault) throw new InputError(`${source.name}, ${place}: ${fault}`);
+    yield { place: `${source.name}, ${place}`, fields };
+  }
+}
 
 /** A key of the outermost object. */
 interface Member extends Position {
@@ -125,10 +166,14 @@ function wrapperOf(source: ByteSource, lists: readonly Member[]): Member {
   throw new InputError(`${source.name}: holds several lists of rows (${names.join(', ')}). Save each as its own file.`);
 }
 
-export async function openJson(source: ByteSource): Promise<Table> {
-  const table = (description: string, records: Table['records']): Table => ({ format: 'json', description, records });
+export async function openJson(source: ByteSource): Promise<FileTable> {
+  const table = (description: string, records: FileTable['records']): FileTable => ({
+    format: 'json',
+    description,
+    records,
+  });
   const loose = table('JSON', (options) => looseRows(new JsonCursor(source, options?.onProgress)));
-  const under = (description: string, position: Position, header?: readonly string[]): Table =>
+  const under = (description: string, position: Position, header?: readonly string[]): FileTable =>
     table(description, async function* (options) {
       yield* rowsIn(await cursorAt(source, position, options), header);
     });

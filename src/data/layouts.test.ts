@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { inspectFile } from './inspect.ts';
+import { inspectFile } from './read.ts';
 import { allRows, memoryFile } from './testing.ts';
 
 const fileOf = (row: object): ReturnType<typeof memoryFile> => memoryFile('cases.jsonl', JSON.stringify(row));

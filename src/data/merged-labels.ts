@@ -4,7 +4,7 @@ import { scan, type Dataset, type Row } from './dataset.ts';
 import { labelsOf } from './options.ts';
 import { quote } from './table.ts';
 
-/** With more than these, golds are free text and no set of labels. */
+/** With more than these, answers are free text and no set of labels. */
 const MOST_SPELLINGS = 20_000;
 const LONGEST_LABEL = 200;
 const SHOWN_GROUPS = 10;

@@ -1,10 +1,9 @@
 /** Tells a file's format from how it starts, so that a wrong or missing extension does no harm. */
 import type { ByteSource } from '../base/bytes.ts';
 import { InputError } from '../base/errors.ts';
-import { openJson } from './json.ts';
-import { isComment, jsonlRecords } from './jsonl.ts';
-import type { DataRules } from './rules.ts';
-import type { Table } from './table.ts';
+import { isComment, jsonlRecords, openJson } from './json.ts';
+import type { DataRules } from './keys.ts';
+import type { FileTable } from './table.ts';
 import { byteChunks, encodingOf, isGzip } from './text.ts';
 
 const WHAT_WORKS = 'The studio reads JSON Lines, JSON, CSV, TSV and Parquet.';
@@ -43,7 +42,7 @@ async function openText(
   head: string,
   expected: readonly string[],
   rules?: DataRules,
-): Promise<Table> {
+): Promise<FileTable> {
   const format = textFormat(source.name, head);
   if (format === 'csv') return (await import('./csv.ts')).openCsv(source, expected, rules === 1);
   if (format === 'json') return openJson(source);
@@ -51,14 +50,14 @@ async function openText(
 }
 
 /**
- * `expected` names columns that the user has mapped, which helps to find a header. `rules` are given for cases, which a
+ * `expected` names columns that the user has mapped, which helps to find a header. `rules` are given for prompts, which a
  * model reads as text. Without them, Parquet's times and class labels stay numbers.
  */
 export async function openTable(
   source: ByteSource,
   expected: readonly string[] = [],
   rules?: DataRules,
-): Promise<Table> {
+): Promise<FileTable> {
   const first = await byteChunks(source).next();
   const head = first.done ? new Uint8Array() : first.value;
   const signature = String.fromCharCode(...head.subarray(0, 32));

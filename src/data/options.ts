@@ -1,12 +1,11 @@
-/** Multiple choice: a row's options, and the one that its gold names. */
+/** Multiple choice: a row's options, and the one that its answer names. */
 import { answerKey, meaningOf } from '../base/answers/key.ts';
 import { shorterForms } from '../base/answers/maths.ts';
 import { textOf, tidy } from './cells.ts';
 import type { Row } from './dataset.ts';
 import type { Columns } from './layouts.ts';
 import { parseWritten } from './literals.ts';
-import { plainName } from './names.ts';
-import { isEmpty, valueAt } from './paths.ts';
+import { isEmpty, plainName, valueAt } from './paths.ts';
 import { isList, isObject, quote, RowFault, type Fields } from './table.ts';
 
 export interface Option {
@@ -16,15 +15,15 @@ export interface Option {
   readonly place: number;
 }
 
-/** How golds name options. Where two fit as many rows, the first holds. */
-export const GOLD_FORMS = ['label', 'text', 'from 0', 'from 1'] as const;
-export type GoldForm = (typeof GOLD_FORMS)[number];
+/** How answers name options. Where two fit as many rows, the first holds. */
+export const OPTION_FORMS = ['label', 'text', 'from 0', 'from 1'] as const;
+export type OptionForm = (typeof OPTION_FORMS)[number];
 
 export interface OptionRules {
   /** One that holds them all, or one for each. */
   readonly columns: readonly string[];
-  readonly form: GoldForm;
-  /** Whether the case lists them. */
+  readonly form: OptionForm;
+  /** Whether the prompt lists them. */
   readonly isShown: boolean;
 }
 
@@ -90,26 +89,27 @@ export function areBareLetters(columns: readonly string[]): boolean {
   return plainName(columns[0]) === 'a';
 }
 
-export function optionNamed(gold: string, options: readonly Option[], form: GoldForm): Option | undefined {
+export function optionNamed(reference: string, options: readonly Option[], form: OptionForm): Option | undefined {
   if (form === 'text') {
-    const exact = options.find(({ text }) => text === gold);
-    const key = exact ? undefined : answerKey(gold);
+    const exact = options.find(({ text }) => text === reference);
+    const key = exact ? undefined : answerKey(reference);
     return (
-      exact ?? options.find(({ text }) => text.length <= 2 * gold.length + LONGEST_VALUE && answerKey(text) === key)
+      exact ??
+      options.find(({ text }) => text.length <= 2 * reference.length + LONGEST_VALUE && answerKey(text) === key)
     );
   }
   if (form === 'label') {
-    const [, label = '', rest = ''] = LABELLED.exec(gold) ?? [];
+    const [, label = '', rest = ''] = LABELLED.exec(reference) ?? [];
     return options.find(
       (option) =>
         option.label.toUpperCase() === label.toUpperCase() && (!rest || answerKey(rest) === answerKey(option.text)),
     );
   }
-  const place = /^\d/.test(gold) ? Number(gold) - (form === 'from 1' ? 1 : 0) : NaN;
+  const place = /^\d/.test(reference) ? Number(reference) - (form === 'from 1' ? 1 : 0) : NaN;
   return options.find((option) => option.place === place);
 }
 
-/** Nothing is added to a case that lists them itself. */
+/** Nothing is added to a prompt that lists them itself. */
 export function withOptions(problem: string, options: readonly Option[]): string {
   const isListed = ({ label, text }: Option): boolean =>
     ['. ', ') ', ': ', '.', ')'].some((mark) => problem.includes(label + mark + text));
@@ -132,24 +132,25 @@ function isClear(option: Option, options: readonly Option[]): boolean {
   );
 }
 
-/** The letter where the case shows it, and otherwise the option's text. A lone gold earns as either. */
-export function goldsAmong(
-  golds: readonly string[],
+/** The letter where the prompt shows it, and otherwise the option's text. A lone answer earns as either. */
+export function answersAmong(
+  references: readonly string[],
   options: readonly Option[],
   { form, isShown }: OptionRules,
 ): Pick<Row, 'answers' | 'aliases'> {
-  if (options.length === 0) return { answers: golds };
+  if (options.length === 0) return { answers: references };
   if (form === 'text') {
-    const option = isShown && golds.length === 1 ? optionNamed(golds[0], options, form) : undefined;
+    const option = isShown && references.length === 1 ? optionNamed(references[0], options, form) : undefined;
     return option && isClear(option, options)
-      ? { answers: [golds[0], option.label], aliases: true }
-      : { answers: golds };
+      ? { answers: [references[0], option.label], aliases: true }
+      : { answers: references };
   }
-  const named = golds.map((gold) => {
-    const option = optionNamed(gold, options, form) ?? (form === 'label' && optionNamed(gold, options, 'text'));
+  const named = references.map((reference) => {
+    const option =
+      optionNamed(reference, options, form) ?? (form === 'label' && optionNamed(reference, options, 'text'));
     if (option) return option;
     const counted = form === 'label' ? '' : `, counting ${form}`;
-    throw new RowFault(`the answer ${quote(gold)} names none of the ${options.length} options${counted}.`);
+    throw new RowFault(`the answer ${quote(reference)} names none of the ${options.length} options${counted}.`);
   });
   const [first] = named;
   if (isShown && named.length === 1 && isLetter(first.label) && isClear(first, options))
@@ -159,7 +160,7 @@ export function goldsAmong(
 
 const isLetter = (label: string): boolean => LETTERS.includes(label);
 
-/** Without the option's text that stands beside a letter gold. It earns the row, but is no label of the data set. */
+/** Without the option's text that stands beside a letter answer. It earns the row, but is no label of the data set. */
 export function labelsOf({ problem, answers, aliases }: Row): readonly string[] {
   const isOption = aliases && answers.length === 2 && isLetter(answers[0]) && problem.includes(answers[1]);
   return isOption ? answers.slice(0, 1) : answers;

@@ -39,7 +39,7 @@ it.each<[ColumnSource, string]>([
 const fixtureBytes = (name: string): Buffer =>
   readFileSync(new URL(`../../python/fixtures/parquet/${name}.parquet`, import.meta.url));
 const fixture = (name: string): ByteSource => memoryFile(`${name}.parquet`, fixtureBytes(name));
-const goldsIn = async (name: string, column: string, version?: 1): Promise<string[]> =>
+const referencesIn = async (name: string, column: string, version?: 1): Promise<string[]> =>
   (await readFully(fixture(name), { mapping: { answers: [column] }, version })).rows.flatMap(({ answers }) => answers);
 
 it.each([
@@ -61,12 +61,12 @@ it.each([
   ['flag', 'true'],
   ['uuid', '00000000-0000-0000-0000-0000000000ff'],
   ['category', 'Rash'],
-])("reads pyarrow's %s as %s", async (column, gold) => {
-  expect(await goldsIn('types', column)).toEqual([gold]);
+])("reads pyarrow's %s as %s", async (column, reference) => {
+  expect(await referencesIn('types', column)).toEqual([reference]);
 });
 
 it("reads Spark's timestamps and DuckDB's intervals, and takes no bytes for text", async () => {
-  expect(await goldsIn('int96', 'naive')).toEqual(['1961-04-12T06:07:00.000005']);
+  expect(await referencesIn('int96', 'naive')).toEqual(['1961-04-12T06:07:00.000005']);
   const element = { name: 'stay', type: 'FIXED_LEN_BYTE_ARRAY', converted_type: 'INTERVAL' } as const;
   const [interval] = leafReadings({} as FileMetaData, [{ element, path: ['stay'], children: [], count: 1 }]);
   expect(interval?.convert(new Uint8Array(Uint32Array.of(1, 3, 90_000).buffer))).toBe('1 month 3 days 00:01:30');
@@ -78,15 +78,17 @@ it('gives class labels their names, at any depth, and an unlabelled row none', a
     rows: [{ answers: ['Fracture'] }],
     bad: ['row 2: "answer" is empty.'],
   });
-  expect(await goldsIn('labels', 'tags')).toEqual(['Fracture', 'Sprain', 'Sprain']);
-  expect(await goldsIn('labels', 'note.label')).toEqual(['Sprain', 'Fracture']);
-  expect(await goldsIn('labels', 'note.seen')).toEqual(['1', '0']);
+  expect(await referencesIn('labels', 'tags')).toEqual(['Fracture', 'Sprain', 'Sprain']);
+  expect(await referencesIn('labels', 'note.label')).toEqual(['Sprain', 'Fracture']);
+  expect(await referencesIn('labels', 'note.seen')).toEqual(['1', '0']);
 });
 
 it('keeps the values of a run that began under the first rules', async () => {
-  expect(await goldsIn('labels', 'answer', 1)).toEqual(['1', '-1']);
-  const golds = await Promise.all(['time_ms', 'kolkata', 'single'].map((column) => goldsIn('types', column, 1)));
-  expect(golds.flat()).toEqual(['27900000', '2021-03-04T22:15:00.000Z', '1.234568']);
+  expect(await referencesIn('labels', 'answer', 1)).toEqual(['1', '-1']);
+  const references = await Promise.all(
+    ['time_ms', 'kolkata', 'single'].map((column) => referencesIn('types', column, 1)),
+  );
+  expect(references.flat()).toEqual(['27900000', '2021-03-04T22:15:00.000Z', '1.234568']);
 });
 
 it('refuses a page whose checksum is wrong', async () => {

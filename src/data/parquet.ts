@@ -1,36 +1,17 @@
 /** Parquet, a few hundred rows at a time, and only the columns that are asked for. */
-import { parquetMetadata, parquetSchema, type FileMetaData, type RowGroup, type SchemaTree } from 'hyparquet';
-import { assembleColumn } from 'hyparquet/src/assemble.js';
-import { DEFAULT_PARSERS } from 'hyparquet/src/convert.js';
-import { getSchemaPath, isFlatColumn } from 'hyparquet/src/schema.js';
+import { parquetMetadata, parquetSchema, type SchemaTree } from 'hyparquet';
 import type { ByteSource } from '../base/bytes.ts';
 import { InputError, messageOf } from '../base/errors.ts';
 import { sum } from '../base/statistics.ts';
 import { inWords, MAX_COLUMNS, MAX_DEPTH, MAX_FOOTER_BYTES } from './limits.ts';
-import { LeafReader } from './parquet-leaf.ts';
-import { holdsBytes, leafReadings, plainReading, type LeafReading } from './parquet-values.ts';
-import type { FileRecord, ScanOptions, Table } from './table.ts';
+import { leavesOf, openColumn, type Footer } from './parquet-pages.ts';
+import { holdsBytes, leafReadings, plainReading } from './parquet-values.ts';
+import type { FileRecord, FileTable, ScanOptions } from './table.ts';
 
 const BATCH_ROWS = 256;
 const BATCH_ROWS_WITH_FILES = 8;
 /** The footer's length, then `PAR1`. */
 const TRAILER_BYTES = 8;
-
-interface Column {
-  readonly name: string;
-  take(count: number): Promise<unknown[]>;
-  hasMore(): Promise<boolean>;
-}
-
-interface Footer {
-  readonly metadata: FileMetaData;
-  /** By the path of each leaf. */
-  readonly readings: ReadonlyMap<string, LeafReading | undefined>;
-}
-
-function leavesOf(node: SchemaTree): SchemaTree[] {
-  return node.children.length > 0 ? node.children.flatMap(leavesOf) : [node];
-}
 
 function holdsFiles(node: SchemaTree): boolean {
   return leavesOf(node).some(({ element }) => holdsBytes(element));
@@ -52,37 +33,6 @@ async function readFooter(source: ByteSource, asWritten: boolean): Promise<Foote
   if (leaves.some(({ path }) => path.length > MAX_DEPTH)) throw new Error(`it nests more than ${MAX_DEPTH} levels`);
   const readings = asWritten ? leafReadings(metadata, leaves) : leaves.map(plainReading);
   return { metadata, readings: new Map(leaves.map(({ path }, leaf) => [path.join('.'), readings[leaf]])) };
-}
-
-function openColumn(source: ByteSource, { metadata, readings }: Footer, group: RowGroup, node: SchemaTree): Column {
-  const leaves = leavesOf(node).map(({ path }) => {
-    const key = path.join('.');
-    const chunk = group.columns.find((column) => column.meta_data?.path_in_schema.join('.') === key)?.meta_data;
-    if (!chunk) throw new Error(`a row group lacks the column ${key}`);
-    const schemaPath = getSchemaPath(metadata.schema, path);
-    return {
-      key,
-      isFlat: isFlatColumn(schemaPath),
-      reader: new LeafReader(source, chunk, schemaPath, readings.get(key)),
-    };
-  });
-  return {
-    name: node.element.name,
-    hasMore: () => leaves[0].reader.hasMore(),
-    async take(count) {
-      const parts: Parameters<typeof assembleColumn>[1] = new Map();
-      for (const { key, isFlat, reader } of leaves) {
-        const { values, definitions, repetitions } = await reader.take(count);
-        if (isFlat) return values;
-        const levels = {
-          definitionLevels: Uint8Array.from(definitions),
-          repetitionLevels: Uint8Array.from(repetitions),
-        };
-        parts.set(key, { skipped: 0, data: [values], ...levels });
-      }
-      return assembleColumn(node, parts, DEFAULT_PARSERS, 0, count) as unknown[];
-    },
-  };
 }
 
 function refusal(place: string, error: unknown): InputError {
@@ -119,7 +69,7 @@ async function* recordsOf(source: ByteSource, footer: Footer, options?: ScanOpti
   }
 }
 
-export async function openParquet(source: ByteSource, asWritten: boolean): Promise<Table> {
+export async function openParquet(source: ByteSource, asWritten: boolean): Promise<FileTable> {
   const footer = await readFooter(source, asWritten).catch((error: unknown) => {
     throw refusal(source.name, error);
   });

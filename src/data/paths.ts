@@ -1,7 +1,15 @@
 /** Columns by name or path: `answers`, `reward_model.ground_truth`, `choices.0`, `clusters.*.answers`. */
 import { parseWritten } from './literals.ts';
-import { plainName } from './names.ts';
 import { isList, isObject, type Fields } from './table.ts';
+
+/** The column names that need no mapping, in order of precedence. */
+export const TEXT_COLUMNS = ['question', 'problem', 'prompt'];
+export const ANSWER_COLUMNS = ['answers', 'answer'];
+export const KNOWN_COLUMNS = [...TEXT_COLUMNS, ...ANSWER_COLUMNS, 'source', 'completion'];
+
+export function plainName(column: string): string {
+  return column.trim().toLowerCase();
+}
 
 function keyIn(fields: Fields, name: string): string | undefined {
   if (Object.hasOwn(fields, name)) return name;

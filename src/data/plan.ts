@@ -1,23 +1,21 @@
 /** Decides from a file's records, and from what the user has said, how every record is to be read. */
 import type { ByteSource } from '../base/bytes.ts';
 import { InputError } from '../base/errors.ts';
-import { chooseGoldForm, chooseStyle, type Remarks } from './answer-style.ts';
+import { chooseOptionForm, chooseStyle, type Remarks } from './answer-style.ts';
 import { standInsFor, type RowRules } from './columns.ts';
 import { DDXPLUS_ANSWERS, DDXPLUS_PATIENT, EVIDENCES_FILE, patientOf, readEvidences } from './ddxplus.ts';
 import { findImageColumn, type ImageAccess } from './images.ts';
-import { Columns, guessAnswers, guessProblem, recognise } from './layouts.ts';
-import { ANSWER_COLUMNS, plainName } from './names.ts';
+import { DATA_RULES, type DataRules } from './keys.ts';
+import { Columns, guessAnswers, guessProblem, isWhole, recognise, sampleOf } from './layouts.ts';
 import { openTable } from './open-table.ts';
 import { findOptionColumns, type OptionRules } from './options.ts';
-import { isEmpty, liesIn } from './paths.ts';
-import { DATA_RULES, type DataRules } from './rules.ts';
-import { isWhole, sampleOf } from './sample.ts';
+import { ANSWER_COLUMNS, isEmpty, liesIn, plainName } from './paths.ts';
 import { surveyOf, type Survey } from './survey.ts';
-import { quote, type Fields, type FileRecord, type ProgressListener, type Table } from './table.ts';
+import { quote, type Fields, type FileRecord, type FileTable, type ProgressListener } from './table.ts';
 import type { ColumnMapping, LayoutName } from './types.ts';
 
 /** A file, or records that need no parsing. */
-export type RowSource = ByteSource | { readonly name: string; readonly table: Table };
+export type RowSource = ByteSource | { readonly name: string; readonly table: FileTable };
 
 export interface PlanOptions {
   readonly mapping?: ColumnMapping;
@@ -32,8 +30,8 @@ export interface PlanOptions {
   readonly onSurvey?: ProgressListener;
 }
 
-export interface Plan extends Remarks {
-  readonly table: Table;
+export interface ReadingPlan extends Remarks {
+  readonly table: FileTable;
   readonly sample: readonly FileRecord[];
   readonly columns: Columns;
   readonly layout?: LayoutName;
@@ -67,7 +65,7 @@ function chooseColumns(
     questions.push({ about, text: `${cause}. It has ${listed(columns.paths) || 'no columns'}.` });
     return undefined;
   };
-  const knownProblem = settled('problem', "the case's text");
+  const knownProblem = settled('problem', "the prompt's text");
   const answers = settled('answers', 'the right answers') ?? guessAnswers(columns, knownProblem ?? []);
   const problem = knownProblem ?? guessProblem(columns, answers);
   const isAsRecognised = sameColumns(problem, layout.problem) && sameColumns(answers, layout.answers);
@@ -86,7 +84,7 @@ interface Surveyed {
 /** Of the whole file, so that no guess depends on which rows come first. */
 async function surveyFile(
   source: RowSource,
-  table: Table,
+  table: FileTable,
   head: readonly Fields[],
   isAll: boolean,
   options: PlanOptions,
@@ -117,22 +115,22 @@ async function surveyFile(
   return first.survey.lateRows.length > 0 ? surveyed(new Columns([...head, ...first.survey.lateRows])) : first;
 }
 
-/** The case lists its options, unless the user has named its columns without them, or it is a chat, which is whole. */
+/** The prompt lists its options, unless the user has named its columns without them, or it is a chat, which is whole. */
 function chooseOptions(
   { columns, optionColumns, survey }: Surveyed,
   problem: readonly string[],
   isGiven: boolean,
   { notices }: Remarks,
 ): [problem: readonly string[], OptionRules?] {
-  const form = chooseGoldForm(optionColumns, survey);
+  const form = chooseOptionForm(optionColumns, survey);
   if (!form) return [problem];
   const isMapped = problem.some((path) => optionColumns.some((column) => liesIn(path, column)));
   const isChat = problem.some((path) => columns.kind(path) === 'chat');
   if (isChat && !isMapped && form === 'label') return [problem];
   const isShown = isMapped || !(isGiven || isChat);
   if (form.startsWith('from')) {
-    const gold = isShown ? 'letter' : 'text';
-    notices.push(`the answers count the options ${form}. Each is read as its option's ${gold}.`);
+    const part = isShown ? 'letter' : 'text';
+    notices.push(`the answers count the options ${form}. Each is read as its option's ${part}.`);
   }
   return [isShown && !isMapped ? [...problem, ...optionColumns] : problem, { columns: optionColumns, form, isShown }];
 }
@@ -154,7 +152,7 @@ function whatIsLeftOut(columns: Columns, problem: readonly string[]): string[] {
   const unused = (name: string): boolean => !problem.some((path) => liesIn(path, name));
   for (const name of ['context', 'choices', 'options'].filter(unused)) {
     if (columns.filledCells(name).length > 0)
-      notices.push(`"${name}" is not in the case's text. Map it too if it is needed.`);
+      notices.push(`"${name}" is not in the prompt's text. Map it too if it is needed.`);
   }
   return notices;
 }
@@ -183,7 +181,7 @@ function usualSource(columns: Columns, hasImages: boolean): string {
   return names.find((name) => columns.has(name)) ?? 'source';
 }
 
-function tableOf(source: ByteSource, { mapping = {}, version = DATA_RULES, signal }: PlanOptions): Promise<Table> {
+function tableOf(source: ByteSource, { mapping = {}, version = DATA_RULES, signal }: PlanOptions): Promise<FileTable> {
   const expected = [...(mapping.problem ?? []), ...(mapping.answers ?? []), ...DDXPLUS_PATIENT, DDXPLUS_ANSWERS];
   const read: ByteSource['read'] = (start, end) => {
     signal?.throwIfAborted();
@@ -192,7 +190,7 @@ function tableOf(source: ByteSource, { mapping = {}, version = DATA_RULES, signa
   return openTable({ name: source.name, size: source.size, read }, expected, version);
 }
 
-export async function planReading(source: RowSource, options: PlanOptions): Promise<Plan> {
+export async function planReading(source: RowSource, options: PlanOptions): Promise<ReadingPlan> {
   const { mapping: given = {}, needsAnswers = true, evidences, version = DATA_RULES } = options;
   const table = 'table' in source ? source.table : await tableOf(source, options);
   const sample = await sampleOf(table);
@@ -234,7 +232,7 @@ export async function planReading(source: RowSource, options: PlanOptions): Prom
     image,
     style,
     options: choices,
-    writeCase: isPatient ? (fields) => patientOf(fields, words) : undefined,
+    writeProblem: isPatient ? (fields) => patientOf(fields, words) : undefined,
   };
   const shown = (key: 'source' | 'completion'): string | undefined =>
     given[key] ?? (rules[key] && columns.find(rules[key]));

@@ -35,5 +35,7 @@ it("reads ProtoQA's clusters, heaviest first", async () => {
 });
 
 it('asks for the columns of a table of numbers instead of guessing', async () => {
-  await expect(read('tabular/heart.csv')).rejects.toThrow("heart.csv: cannot tell which column holds the case's text");
+  await expect(read('tabular/heart.csv')).rejects.toThrow(
+    "heart.csv: cannot tell which column holds the prompt's text",
+  );
 });

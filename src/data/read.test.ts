@@ -91,7 +91,7 @@ describe('columns', () => {
   });
 
   it.each([
-    ['{"text": "q", "answer": "a"}', /no column for the case's text.*"problem".*found "text", "answer"/],
+    ['{"text": "q", "answer": "a"}', /no column for the prompt's text.*"problem".*found "text", "answer"/],
     ['{"problem": "q"}', /no column for the right answers/],
     ['{"problem": " ", "answer": "a"}', /"problem" is empty/],
     ['{"problem": "q", "answers": []}', /"answers" is empty/],

@@ -1,14 +1,15 @@
-/** A data file as Rows, in constant memory. */
+/** A data file as Rows: all of them in constant memory, or the first few as a preview. */
+import type { ByteSource } from '../base/bytes.ts';
 import { InputError } from '../base/errors.ts';
 import { IMAGE_MARK } from '../base/image-file.ts';
-import { describeBadRow } from './bad-rows.ts';
 import { rowOf, type RowRules } from './columns.ts';
 import type { Row } from './dataset.ts';
 import { imagesOf, type ImageAccess } from './images.ts';
-import { liesIn } from './paths.ts';
+import { shownCell } from './layouts.ts';
+import { liesIn, valueAt } from './paths.ts';
 import { planReading, type PlanOptions, type RowSource } from './plan.ts';
-import { quote, RowFault, type FileRecord, type ProgressListener } from './table.ts';
-import type { BadRow, ColumnMapping, OpenQuestion } from './types.ts';
+import { quote, RowFault, type FileRecord, type FileTable, type ProgressListener } from './table.ts';
+import type { BadRow, ColumnMapping, Inspection, OpenQuestion } from './types.ts';
 
 export interface ReadOptions extends PlanOptions {
   readonly onProgress?: ProgressListener;
@@ -29,6 +30,22 @@ export class MappingNeeded extends InputError {
   }
 }
 
+const KEPT_BAD_ROWS = 100;
+
+/** Counts every bad row and keeps the first few. */
+export class BadRows {
+  count = 0;
+  readonly first: BadRow[] = [];
+
+  readonly add = (row: BadRow): void => {
+    if (++this.count <= KEPT_BAD_ROWS) this.first.push(row);
+  };
+}
+
+export function describeBadRow({ file, place, cause }: BadRow): string {
+  return `${file}, ${place}: ${cause}`;
+}
+
 const TOTALS = /^(grand |sub)?totals?:?$/i;
 
 function interpret(file: string, { place, fields, fault }: FileRecord, rules: RowRules): Row | BadRow {
@@ -45,7 +62,7 @@ function interpret(file: string, { place, fields, fault }: FileRecord, rules: Ro
 }
 
 /** The same, with its images, if the rules have a column of them. */
-export async function interpretWithImages(
+async function interpretWithImages(
   file: string,
   record: FileRecord,
   rules: RowRules,
@@ -57,7 +74,7 @@ export async function interpretWithImages(
     const images = await imagesOf(record.fields, rules.image, access);
     const marks = row.problem.split(IMAGE_MARK).length - 1;
     if (marks > 0 && marks !== images.length) {
-      throw new RowFault(`the case says ${IMAGE_MARK} ${marks} time(s), but there are ${images.length} image(s).`);
+      throw new RowFault(`the prompt says ${IMAGE_MARK} ${marks} time(s), but there are ${images.length} image(s).`);
     }
     return images.length > 0 ? { ...row, images } : row;
   } catch (error) {
@@ -95,4 +112,48 @@ export async function* readRows(source: RowSource, options: ReadOptions = {}): A
     options.signal?.throwIfAborted();
     throw error;
   }
+}
+
+const PREVIEW_ROWS = 20;
+const PREVIEW_IMAGES = 6;
+
+/** A sample has no bytes of files in it. */
+async function withFiles(table: FileTable, column: string): Promise<FileRecord[]> {
+  const records: FileRecord[] = [];
+  for await (const record of table.records({ wantsFiles: (name) => liesIn(column, name) })) {
+    if (records.push(record) === PREVIEW_ROWS) break;
+  }
+  return records;
+}
+
+/** What the start of a file shows, for the user to check or to map. */
+export async function inspectFile(source: ByteSource, options: PlanOptions = {}): Promise<Inspection> {
+  const { table, sample, columns, layout, mapping, rules, questions, notices } = await planReading(source, options);
+  const records = sample.slice(0, PREVIEW_ROWS);
+  const shown = records.filter(({ fault }) => fault === undefined);
+  const isMapped = rules.problem.length > 0 && (rules.answers.length > 0 || !rules.needsAnswers);
+  const images = new Map<string, Uint8Array>();
+  const keep = (id: string, bytes: Uint8Array): void =>
+    void (images.size < PREVIEW_IMAGES && images.set(id, bytes.slice()));
+  const outcomes: (Row | BadRow)[] = [];
+  for (const record of !isMapped ? [] : rules.image ? await withFiles(table, rules.image) : records) {
+    outcomes.push(await interpretWithImages(source.name, record, rules, { ...options.images, keep }));
+  }
+  return {
+    format: table.format,
+    description: table.description,
+    places: shown.map(({ place }) => place),
+    columns: columns.paths.map((path) => ({
+      path,
+      kind: columns.kind(path),
+      cells: shown.map(({ fields }) => shownCell(valueAt(fields, path))),
+    })),
+    layout,
+    mapping,
+    questions: questions.map(({ about, text }) => ({ about, text: `${source.name}: ${text}` })),
+    notices: notices.map((text) => `${source.name}: ${text}`),
+    rows: outcomes.filter((outcome) => 'problem' in outcome),
+    badRows: outcomes.filter((outcome) => 'cause' in outcome),
+    images,
+  };
 }

@@ -1,10 +1,9 @@
 /** A program's own records as a data set, read as the lines of a JSON Lines file are. */
 import { InputError } from '../base/errors.ts';
-import { BadRows, describeBadRow } from './bad-rows.ts';
 import { asAliases, datasetOf, type Dataset, type Row } from './dataset.ts';
 import { ANSWERING_KEYS, mappingOf, type DataKeys } from './keys.ts';
-import { MappingNeeded, readRows } from './read.ts';
-import { faulty, isList, type FileRecord, type Table } from './table.ts';
+import { BadRows, describeBadRow, MappingNeeded, readRows } from './read.ts';
+import { faulty, isList, type FileRecord, type FileTable } from './table.ts';
 
 function fileRecord(record: unknown, index: number): FileRecord {
   const place = `row ${index + 1}`;
@@ -12,7 +11,7 @@ function fileRecord(record: unknown, index: number): FileRecord {
   return faulty(place, "expected an object, such as { prompt: '...' }.");
 }
 
-function tableOf(records: readonly object[]): Table {
+function tableOf(records: readonly object[]): FileTable {
   return {
     format: 'jsonl',
     description: 'records',

@@ -1,9 +1,8 @@
 /** Which rows a config trains on and which it holds out. The app and the command line supply only the means to open a split. */
 import { isStarterData } from '../base/starters.ts';
-import { asAliases, MissingSplitError, type Dataset, type Splits } from './dataset.ts';
 import { generatedSplits } from '../tasks/starters/generated.ts';
-import type { DataKeys } from './keys.ts';
-import type { DataRules } from './rules.ts';
+import { asAliases, MissingSplitError, type Dataset, type Splits } from './dataset.ts';
+import type { DataKeys, DataRules } from './keys.ts';
 import { firstRows, holdOut } from './splits.ts';
 
 export interface DataConfig extends DataKeys {

@@ -1,5 +1,5 @@
 /** What files' names say of their format and their split, by the conventions of the `datasets` library. */
-import type { DataRules } from './rules.ts';
+import type { DataRules } from './keys.ts';
 
 /** Where a split has as many files in one format as in another, it is read in the first of these. */
 const EXTENSIONS = ['parquet', 'jsonl', 'ndjson', 'json', 'csv', 'tsv'];

@@ -34,7 +34,7 @@ it('lets the seed alone choose the rows', async () => {
   expect(await chosen(1)).not.toEqual(await chosen(2));
 });
 
-it('keeps the copies of a case on one side, however they are typed', async () => {
+it('keeps the copies of a prompt on one side, however they are typed', async () => {
   const typings = [(text: string) => text, (text: string) => text.toUpperCase(), (text: string) => ` ${text} ?\n`];
   await fc.assert(
     fc.asyncProperty(fc.array(fc.nat(30), { minLength: 5, size: 'medium' }), fc.nat(), async (cases, seed) => {
@@ -55,10 +55,10 @@ it('keeps the copies of a case on one side, however they are typed', async () =>
   );
 });
 
-it('still holds rows out of one case that is repeated, and says that it is trained on', async () => {
+it('still holds rows out of one prompt that is repeated, and says that it is trained on', async () => {
   const splits = await holdOut(datasetOf('rows', Array(20).fill({ problem: 'Pick one', answers: ['a'] })), 3, 1);
   expect(splits.heldOut.size).toBe(3);
-  expect(await overlapNotice(splits)).toContain('1 of 1 held-out cases');
+  expect(await overlapNotice(splits)).toContain('1 of 1 held-out prompts');
 });
 
 it('trains on no held-out image, wherever in its row it stands', async () => {

@@ -1,8 +1,57 @@
-/** Training and held-out rows, as views of data sets: nothing is copied. */
+/**
+ * Training and held-out rows, as views of data sets: nothing is copied. A prompt is known by its content, in a split and in
+ * the record that weights keep of what they were trained on.
+ */
+import { sha256 } from '@noble/hashes/sha2.js';
+import { utf8ToBytes } from '@noble/hashes/utils.js';
 import { Random } from '../base/random.ts';
 import { scan, type Dataset, type Row, type Splits } from './dataset.ts';
-import { DATA_RULES, type DataRules } from './rules.ts';
-import { caseHashes } from './same-case.ts';
+import { DATA_RULES, type DataRules } from './keys.ts';
+
+const HASH_BYTES = 6;
+/** 400 kB beside each checkpoint. */
+const MOST_RECORDED = 50_000;
+
+/** Letter case, spacing, curly quotes and a closing mark make no new prompt. Hashes of this are stored, so it must not change. */
+function plainPrompt(text: string): string {
+  return text
+    .normalize('NFC')
+    .toLowerCase()
+    .replace(/[‘’]/g, "'")
+    .replace(/[“”]/g, '"')
+    .replace(/\s+/g, ' ')
+    .trim()
+    .replace(/ ?[.?。？]$/, '');
+}
+
+const wholeNumberOf = (bytes: Uint8Array): number => bytes.reduce((value, byte) => value * 256 + byte, 0);
+
+/** Two rows that share one of these are the same prompt. A question about an image is known by the image. */
+function promptHashes({ problem, images }: Pick<Row, 'problem' | 'images'>): number[] {
+  return (images ?? [plainPrompt(problem)]).map((key) =>
+    wholeNumberOf(sha256(utf8ToBytes(key)).subarray(0, HASH_BYTES)),
+  );
+}
+
+/** The least 50,000 hashes of its prompts, in order, in base64. */
+export async function recordPrompts(dataset: Dataset): Promise<string> {
+  const hashes = new Set<number>();
+  for await (const row of scan(dataset)) for (const hash of promptHashes(row)) hashes.add(hash);
+  return Array.from(Float64Array.from(hashes).sort().subarray(0, MOST_RECORDED), base64Of).join('');
+}
+
+function base64Of(hash: number): string {
+  const bytes = Array.from({ length: HASH_BYTES }, (_, place) => Math.floor(hash / 256 ** place) % 256);
+  return btoa(String.fromCharCode(...bytes.reverse()));
+}
+
+/** How many rows are among the recorded prompts. Where the record is full, there may be more. */
+export async function countRecorded(record: string, dataset: Dataset): Promise<{ count: number; isExact: boolean }> {
+  const recorded = new Set(record.match(/.{8}/g));
+  let count = 0;
+  for await (const row of scan(dataset)) if (promptHashes(row).some((hash) => recorded.has(base64Of(hash)))) count++;
+  return { count, isExact: recorded.size < MOST_RECORDED };
+}
 
 /** A small file keeps most of its rows for training, whatever size is asked for. */
 const MAX_HELD_OUT_SHARE = 0.2;
@@ -63,14 +112,14 @@ function drawEnough(groups: readonly number[][], count: number, random: Random):
 
 async function chooseRows(dataset: Dataset, count: number, random: Random, rules: DataRules): Promise<Set<number>> {
   if (count === 0) return new Set();
-  const groups = await groupsOf(dataset, rules === 1 ? ({ images = [] }) => images : caseHashes);
-  const isOneCase = groups[0].length === dataset.size;
-  return (rules === 1 || isOneCase ? drawEnough : drawWhole)(groups, count, random);
+  const groups = await groupsOf(dataset, rules === 1 ? ({ images = [] }) => images : promptHashes);
+  const isOnePrompt = groups[0].length === dataset.size;
+  return (rules === 1 || isOnePrompt ? drawEnough : drawWhole)(groups, count, random);
 }
 
 /**
  * Sets `size` random rows aside, or a fifth of them all if that is fewer. Both parts keep the file's order. The copies of
- * a case, and the questions about one image, stay on one side unless they are all of the rows.
+ * a prompt, and the questions about one image, stay on one side unless they are all of the rows.
  */
 export async function holdOut(
   dataset: Dataset,
@@ -87,14 +136,14 @@ export async function holdOut(
   };
 }
 
-/** Says so if held-out cases are also trained on, which would flatter their scores. */
+/** Says so if held-out prompts are also trained on, which would flatter their scores. */
 export async function overlapNotice({ train, heldOut }: Splits): Promise<string | undefined> {
   const unseen = new Set<number>();
-  for await (const row of scan(heldOut)) for (const hash of caseHashes(row)) unseen.add(hash);
-  const cases = unseen.size;
-  if (cases === 0) return undefined;
-  for await (const row of scan(train)) for (const hash of caseHashes(row)) unseen.delete(hash);
-  if (unseen.size === cases) return undefined;
-  const what = heldOut.image ? 'images' : 'cases';
-  return `${heldOut.name}: ${cases - unseen.size} of ${cases} held-out ${what} are also training ${what}, which flatters their scores.`;
+  for await (const row of scan(heldOut)) for (const hash of promptHashes(row)) unseen.add(hash);
+  const count = unseen.size;
+  if (count === 0) return undefined;
+  for await (const row of scan(train)) for (const hash of promptHashes(row)) unseen.delete(hash);
+  if (unseen.size === count) return undefined;
+  const what = heldOut.image ? 'images' : 'prompts';
+  return `${heldOut.name}: ${count - unseen.size} of ${count} held-out ${what} are also training ${what}, which flatters their scores.`;
 }

@@ -1,11 +1,16 @@
 /** What a whole file's answers look like, in one pass and bounded memory. No finding depends on the order of the rows. */
-import { answersIn, finalAnswer, isProse } from './answers.ts';
+import {
+  answersIn,
+  finalAnswer,
+  isProse,
+  NO_NUMBER,
+  numberStyleOf,
+  plainNumber,
+  SPREADSHEET_ERROR,
+} from './answers.ts';
 import { tidy } from './cells.ts';
-import { plainName } from './names.ts';
-import { NO_NUMBER, numberStyleOf, plainNumber, SPREADSHEET_ERROR } from './numbers.ts';
-import { GOLD_FORMS, optionNamed, optionsIn, type GoldForm } from './options.ts';
-import { isEmpty, valueAt } from './paths.ts';
-import { MARKS, hasLongPiece, type CountedText } from './separators.ts';
+import { OPTION_FORMS, optionNamed, optionsIn, type OptionForm } from './options.ts';
+import { isEmpty, plainName, valueAt } from './paths.ts';
 import { isList, RowFault, type Fields } from './table.ts';
 
 interface SurveyPlan {
@@ -17,22 +22,36 @@ interface SurveyPlan {
   readonly filled: ReadonlySet<string>;
 }
 
+export interface CountedText {
+  readonly text: string;
+  /** How many rows it stands for. */
+  readonly rows: number;
+}
+
 export interface Survey {
   /** The answers that are text: all, or some of every shape, which then stand for the others' rows too. */
   readonly texts: readonly CountedText[];
   /** The share of the answers that are lists, real or written out. */
   readonly listShare: number;
   /** For each form, the share of the rows with options in which it names one. */
-  readonly fits: Readonly<Record<GoldForm, number>>;
+  readonly fits: Readonly<Record<OptionForm, number>>;
   readonly hasOptions: boolean;
   /** For each column that was not known to be filled, the first row that fills it. */
   readonly lateRows: readonly Fields[];
 }
 
+/** What may part the answers in one text. */
+export const MARKS = ['|', ';', '\n', ','];
+/** A piece as long as this is prose. */
+const LONGEST_LABEL = 100;
 const KEPT_TEXTS = 1000;
 const LONG_TEXT = 1000;
 const KEPT_LONG_TEXTS = 20;
 const MOST_LATE_ROWS = 100;
+
+export function hasLongPiece(cell: string, mark: string): boolean {
+  return cell.split(mark).some((piece) => piece.trim().length > LONGEST_LABEL);
+}
 
 /** Texts of one shape are alike in all that a guess asks of "any" or "every" cell. */
 function shapeOf(text: string): string {
@@ -88,18 +107,18 @@ class TextSample {
 }
 
 /** Undefined for a row with no options, or one that cannot be read. */
-function formsThatFit(fields: Fields, cells: readonly unknown[], columns: readonly string[]): GoldForm[] | undefined {
+function formsThatFit(fields: Fields, cells: readonly unknown[], columns: readonly string[]): OptionForm[] | undefined {
   try {
     const options = columns.length > 0 && cells.length > 0 ? optionsIn(fields, columns) : [];
     if (options.length === 0) return undefined;
-    const golds = cells.flatMap((cell) => answersIn('', cell, { separator: 'none', finals: 'some' }));
-    const pieces = golds.flatMap((gold) => gold.split(/\s*[,;|]\s*/));
+    const references = cells.flatMap((cell) => answersIn('', cell, { separator: 'none', finals: 'some' }));
+    const pieces = references.flatMap((reference) => reference.split(/\s*[,;|]\s*/));
     // A number among options that are text counts them, even where those are digits.
     const mayBeText =
       cells.every((cell) => typeof cell !== 'number' && typeof cell !== 'bigint') || holdsNumbers(fields, columns);
-    const fit = (form: GoldForm): boolean =>
-      [golds, pieces].some((texts) => texts.length > 0 && texts.every((text) => optionNamed(text, options, form)));
-    return GOLD_FORMS.filter((form) => fit(form) && (form !== 'text' || mayBeText || !fit('from 0')));
+    const fit = (form: OptionForm): boolean =>
+      [references, pieces].some((texts) => texts.length > 0 && texts.every((text) => optionNamed(text, options, form)));
+    return OPTION_FORMS.filter((form) => fit(form) && (form !== 'text' || mayBeText || !fit('from 0')));
   } catch (error) {
     if (error instanceof RowFault) return undefined;
     throw error;
@@ -142,7 +161,7 @@ export async function surveyOf(rows: AsyncIterable<Fields> | Iterable<Fields>, p
     if (forms) withOptions++;
     for (const form of forms ?? []) fits[form]++;
   }
-  for (const form of GOLD_FORMS) fits[form] /= withOptions || 1;
+  for (const form of OPTION_FORMS) fits[form] /= withOptions || 1;
   const texts = [...samples.values()].flatMap((sample) => sample.result()).sort((a, b) => a.first - b.first);
   return { texts, listShare: lists / (count || 1), fits, hasOptions: withOptions > 0, lateRows };
 }

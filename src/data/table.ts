@@ -1,5 +1,6 @@
 /** A file as named cells, whatever its format, before any column has a meaning. */
-import type { DataFormat } from './types.ts';
+
+export type DataFormat = 'jsonl' | 'json' | 'csv' | 'parquet';
 
 export type Fields = Readonly<Record<string, unknown>>;
 
@@ -24,7 +25,7 @@ export interface ScanOptions {
   readonly onNotice?: (text: string) => void;
 }
 
-export interface Table {
+export interface FileTable {
   readonly format: DataFormat;
   readonly description: string;
   readonly notices?: readonly string[];

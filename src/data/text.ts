@@ -1,8 +1,8 @@
-/** A text file, a chunk at a time: UTF-8 or UTF-16, with or without a BOM, gzipped or not, with every line end as \n. */
+/** A text file, a chunk or a line at a time: UTF-8 or UTF-16, with or without a BOM, gzipped or not, with every line end as \n. */
 import { Gunzip } from 'fflate';
 import { crc32, type ByteSource } from '../base/bytes.ts';
 import { InputError } from '../base/errors.ts';
-import { MAX_GZIP_RATIO } from './limits.ts';
+import { inWords, MAX_GZIP_RATIO, MAX_ROW_LENGTH } from './limits.ts';
 import type { ProgressListener } from './table.ts';
 
 /** Small enough that a chunk's text dies young, which keeps the heap from growing with the file. */
@@ -20,14 +20,14 @@ async function* pieces(source: ByteSource, size: number, onProgress?: ProgressLi
 
 const TRAILER_BYTES = 8;
 
-interface Member {
+interface GzipMember {
   readonly end: number;
   readonly crc: number;
   readonly length: number;
 }
 
 /** Each member of a gzip file ends with the checksum and the length of what it unpacks to. */
-async function checkMember(source: ByteSource, { end, crc, length }: Member): Promise<void> {
+async function checkMember(source: ByteSource, { end, crc, length }: GzipMember): Promise<void> {
   const trailer = await source.read(Math.max(0, end - TRAILER_BYTES), end);
   const wordAt = (at: number): number => new DataView(trailer.buffer, trailer.byteOffset).getUint32(at, true);
   if (trailer.length < TRAILER_BYTES || wordAt(0) !== crc || wordAt(4) !== length % 2 ** 32) {
@@ -35,10 +35,10 @@ async function checkMember(source: ByteSource, { end, crc, length }: Member): Pr
   }
 }
 
-/** A browser's DecompressionStream checks the sum, but refuses the several members that `cat` and `bgzip` write. */
+/** A browser's DecompressionStream checks the sum, but refuses the several members that `cat` and `bgzip` write. zip.js reads no gzip. */
 async function* gunzipped(source: ByteSource, onProgress?: ProgressListener): AsyncGenerator<Uint8Array> {
   const ready: Uint8Array[] = [];
-  const ended: Member[] = [];
+  const ended: GzipMember[] = [];
   let [crc, length] = [0, 0];
   const gunzip = new Gunzip((bytes) => {
     ready.push(bytes);
@@ -124,4 +124,30 @@ export async function* textChunks(source: ByteSource, onProgress?: ProgressListe
     yield text.slice(start).replace(/\r\n?/g, '\n');
   }
   await decode();
+}
+
+export interface Line {
+  /** From 1, as editors count. */
+  readonly number: number;
+  readonly text: string;
+}
+
+export async function* readLines(source: ByteSource, onProgress?: ProgressListener): AsyncGenerator<Line> {
+  let number = 1;
+  let unfinished = '';
+  for await (const chunk of textChunks(source, onProgress)) {
+    const lines = chunk.split('\n');
+    lines[0] = unfinished + lines[0];
+    if (lines[0].length > MAX_ROW_LENGTH) {
+      throw new InputError(`${source.name}, line ${number}: longer than ${inWords(MAX_ROW_LENGTH)} characters.`);
+    }
+    unfinished = lines.pop()!;
+    for (const text of lines) yield { number: number++, text };
+  }
+  yield { number, text: unfinished };
+}
+
+/** The line of backticks that comes along when a file is copied from a chat or a README. */
+export function isCodeFence(line: string): boolean {
+  return /^```\w*\s*$/.test(line);
 }

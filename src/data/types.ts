@@ -1,5 +1,6 @@
 /** What the readers are told and what they report. All of it is plain data, which can cross to the page. */
 import type { Row } from './dataset.ts';
+import type { DataFormat } from './table.ts';
 
 /**
  * Which columns make a Row. A column is a name, or a path such as `reward_model.ground_truth`, `choices.0` or
@@ -16,8 +17,6 @@ export interface ColumnMapping {
   readonly completion?: string;
   readonly image?: string;
 }
-
-export type DataFormat = 'jsonl' | 'json' | 'csv' | 'parquet';
 
 export type LayoutName = 'problem/answers' | 'question/answer' | 'prompt' | 'chat' | 'verl' | 'DDXPlus' | 'ProtoQA';
 
@@ -77,26 +76,26 @@ export interface MeaningSettings {
 /** What always giving the same answers scores. */
 export interface ConstantBaseline {
   readonly answers: readonly string[];
-  /** The mean number of them that are right, where a row's golds are different answers. */
+  /** The mean number of them that are right, where a row's answers are different answers. */
   readonly coverage: number;
-  /** The share of rows where any is right. It is also the coverage, where golds are names for one answer. */
+  /** The share of rows where any is right. It is also the coverage, where answers are names for one answer. */
   readonly hitRate: number;
 }
 
 export interface DataSummary {
   readonly rows: number;
-  /** The commonest golds, at most 1,000, with the number of rows that have each. */
+  /** The commonest answers, at most 1,000, with the number of rows that have each. */
   readonly labels: readonly { readonly text: string; readonly count: number }[];
   readonly distinctLabels: number;
-  /** False when golds were too varied to count in full: `distinctLabels` and the counts are then lower bounds. */
+  /** False when answers were too varied to count in full: `distinctLabels` and the counts are then lower bounds. */
   readonly isExact: boolean;
-  /** Entry n of `histogram` is the number of rows with n different golds. */
+  /** Entry n of `histogram` is the number of rows with n different answers. */
   readonly answersPerRow: { readonly mean: number; readonly most: number; readonly histogram: readonly number[] };
-  /** Entry k - 1 is for the k commonest golds. */
+  /** Entry k - 1 is for the k commonest answers. */
   readonly baselines: readonly ConstantBaseline[];
   /** False when the hit rates come from a sample of the rows. */
   readonly areHitRatesExact: boolean;
-  /** Some rows' golds, to show beside the question of what a list means. Empty when no row has two. */
+  /** Some rows' answers, to show beside the question of what a list means. Empty when no row has two. */
   readonly listExamples: readonly (readonly string[])[];
   readonly settings: Readonly<Record<AnswerMeaning, MeaningSettings>>;
 }

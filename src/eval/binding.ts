@@ -2,9 +2,8 @@
 import { fileNameOf } from '../base/bytes.ts';
 import { InputError } from '../base/errors.ts';
 import { MissingSplitError, type Dataset } from '../data/dataset.ts';
-import { DATA_RULES, rulesOf } from '../data/rules.ts';
-import { countRecorded } from '../data/same-case.ts';
-import { holdOut } from '../data/splits.ts';
+import { DATA_RULES, rulesOf } from '../data/keys.ts';
+import { countRecorded, holdOut } from '../data/splits.ts';
 import type { TrainedWith } from '../runs/folder/trained-with.ts';
 import { isPlaceholder, type BindingTarget } from './eval-json.ts';
 import type { EvalConfig, SharedSettings, Unbound } from './types.ts';

@@ -2,7 +2,7 @@
 import { parse, type ValueNode } from '@humanwhocodes/momoa';
 import type { ByteSource } from '../base/bytes.ts';
 import { InputError, messageOf } from '../base/errors.ts';
-import { readLines } from '../data/lines.ts';
+import { readLines } from '../data/text.ts';
 import { parseEvalConfig } from './config.ts';
 import { quote, type Path } from './sections.ts';
 import type { EvalConfig, EvalJson } from './types.ts';

@@ -166,7 +166,7 @@ describe('a run', () => {
     const { events } = await run({ max_steps: 0 }, { data: leaky });
     expect(events[0]).toEqual({
       type: 'notice',
-      text: expect.stringContaining('held: 1 of 2 held-out cases are also'),
+      text: expect.stringContaining('held: 1 of 2 held-out prompts are also'),
     });
   });
 

@@ -1,7 +1,17 @@
 import { beforeEach, expect, test } from 'vitest';
 import { recordOf, shortCellsOf, type Row } from '../data/dataset.ts';
-import { openDatabase, type Database } from './database.ts';
-import { listDatasets, updateDataset } from './datasets.ts';
+import type { ImageAccess } from '../data/images.ts';
+import { DataSummariser } from '../tasks/tagged/data-summary.ts';
+import { MIGRATIONS, openDatabase, type Database } from './database.ts';
+import {
+  featureCache,
+  findImage,
+  listDatasets,
+  openDataset,
+  storeDataset,
+  updateDataset,
+  type StoredDataset,
+} from './datasets.ts';
 import { deleteAbandonedEntries, deleteEntry, listEntries } from './entries.ts';
 import { installEmptyStorage, openNamed, storeRows, streamOf } from './testing.ts';
 
@@ -107,4 +117,35 @@ test('rows that were stored with only their short cells have those as columns', 
   expect(rows.map(recordOf)).toEqual([{ ...plain, id: '7' }, plain]);
   expect(rows.map(shortCellsOf)).toEqual([{ id: '7' }, undefined]);
   expect(rows[0].messages).toEqual(messages);
+});
+
+const BYTES = Uint8Array.of(1, 2, 3);
+
+function storeWithImage(database: Database, name: string): Promise<StoredDataset> {
+  async function* rows(keep: ImageAccess['keep']): AsyncGenerator<Row> {
+    await keep?.('abc', BYTES);
+    yield { problem: 'q', answers: ['a'], images: ['abc'] };
+  }
+  return storeDataset(database, {
+    name,
+    rows,
+    describe: () => ({ summary: new DataSummariser().result(), notices: [], badRows: [], badRowCount: 0 }),
+  });
+}
+
+test('version 4 keeps its data, and an image and its features stay until the last data set that has it goes', async () => {
+  installEmptyStorage();
+  const old = { problem: 'cough', answers: ['Croup'] };
+  await storeRows(await openDatabase(MIGRATIONS.slice(0, 4)), 'old.jsonl', streamOf([old]));
+  const database = await openDatabase();
+  expect(await (await openNamed(database, 'old.jsonl')).rows([0])).toEqual([old]);
+
+  const [first, second] = [await storeWithImage(database, 'a.csv'), await storeWithImage(database, 'b.csv')];
+  const cache = featureCache(async () => database);
+  await cache.put('abc', 'encoder', Float32Array.of(0.5));
+  await deleteEntry(database, first.id);
+  expect([...(await openDataset(database, second).image('abc'))]).toEqual([...BYTES]);
+  expect([...(await cache.get('abc', 'encoder'))]).toEqual([0.5]);
+  await deleteEntry(database, second.id);
+  expect([await findImage(database, 'abc'), await cache.get('abc', 'encoder')]).toEqual([undefined, undefined]);
 });

@@ -1,9 +1,10 @@
-/** Data sets in IndexedDB. A config names one by `dataset_name`, so a file's name is unique. */
+/** Data sets and their images in IndexedDB. A config names one by `dataset_name`, so a file's name is unique. */
 import { InputError } from '../base/errors.ts';
 import { STARTER_DATA } from '../base/starters.ts';
 import type { Dataset, Row } from '../data/dataset.ts';
 import type { ImageAccess } from '../data/images.ts';
 import { isList, isObject } from '../data/table.ts';
+import type { FeatureCache } from '../model/vision/sight.ts';
 import type { Database, Entry, Parts } from './database.ts';
 import { listEntries, writeEntry } from './entries.ts';
 import type { DatasetDetails, DatasetReport, HubOrigin, StoredRow } from './records.ts';
@@ -179,6 +180,24 @@ export function openDataset(database: Database, { id, title, rows, images }: Sto
       };
       const parts = new Map(await Promise.all([...new Set(indices.map(positionOf))].map(read)));
       return indices.map((index) => unpacked(parts.get(positionOf(index))![index % ROWS_PER_PART]));
+    },
+  };
+}
+
+/** By its SHA-256, from whichever data set has it. */
+export async function findImage(database: Database, id: string): Promise<Uint8Array | undefined> {
+  return (await database.getFromIndex('images', 'id', id))?.bytes;
+}
+
+/** What encoders have made of the data sets' images. */
+export function featureCache(open: () => Promise<Database>): FeatureCache {
+  return {
+    get: async (image, encoder) => (await open()).get('imageFeatures', [image, encoder]),
+    async put(image, encoder, features) {
+      const database = await open();
+      // Features go with the last data set that has their image, so those of any other would never go.
+      if (await database.getKeyFromIndex('images', 'id', image))
+        await database.put('imageFeatures', features, [image, encoder]);
     },
   };
 }

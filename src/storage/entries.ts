@@ -1,7 +1,6 @@
 /** Writing, listing and deleting entries, such that a half-written one is never seen and never stays. */
 import { InputError } from '../base/errors.ts';
 import type { Database, Entry, EntryKind, FilePiece, Parts } from './database.ts';
-import { deleteImages } from './images.ts';
 
 /** Every writer, in any tab, shares this lock. Whoever gets it alone knows that incomplete entries are abandoned. */
 const WRITING_LOCK = 'rollout-studio:writing';
@@ -82,6 +81,19 @@ export async function writeEntry<Kind extends EntryKind>(
 /** Complete entries, oldest first. */
 export async function listEntries(database: Database, kind: EntryKind): Promise<Entry[]> {
   return (await database.getAllFromIndex('entries', 'kind', kind)).filter((entry) => entry.complete);
+}
+
+/** An entry's images, and the features of those that no other entry has. */
+async function deleteImages(database: Database, entry: number): Promise<void> {
+  const transaction = database.transaction(['images', 'imageFeatures'], 'readwrite');
+  const [images, features] = [transaction.objectStore('images'), transaction.objectStore('imageFeatures')];
+  const own = IDBKeyRange.bound([entry], [entry, []]);
+  const keys = await images.getAllKeys(own);
+  await images.delete(own);
+  for (const [, id] of keys) {
+    if ((await images.index('id').count(id)) === 0) await features.delete(IDBKeyRange.bound([id], [id, []]));
+  }
+  await transaction.done;
 }
 
 export async function deleteEntry(database: Database, id: number): Promise<void> {

@@ -118,3 +118,37 @@ export async function openFolder(database: Database, name: string): Promise<Stor
 export async function deleteFolder(database: Database, name: string): Promise<void> {
   for (const { id } of await entriesNamed(database, 'folder', name)) await deleteEntry(database, id);
 }
+
+const INCOMING_PREFIX = 'incoming/';
+
+/** Shared by every import from the Hub, in any tab. */
+const INCOMING_LOCK = 'rollout-studio:incoming';
+
+/** Does nothing while any tab imports from the Hub. */
+export async function deleteIncoming(database: Database): Promise<void> {
+  await navigator.locks.request(INCOMING_LOCK, { ifAvailable: true }, async (lock) => {
+    if (!lock) return;
+    for (const { id, name } of await listEntries(database, 'file')) {
+      if (name.startsWith(INCOMING_PREFIX)) await deleteEntry(database, id);
+    }
+  });
+}
+
+/** A Hub data set's files wait on disk, not in memory, until their rows are stored. */
+export async function withIncoming<Result>(
+  database: Database,
+  work: (cache: FileCache) => Promise<Result>,
+): Promise<Result> {
+  const files = fileCache(database);
+  // Two imports of one file must not replace each other's copy.
+  const folder = `${INCOMING_PREFIX}${crypto.randomUUID()}/`;
+  const cache: FileCache = {
+    get: (key) => files.get(folder + key),
+    put: (key, size, chunks) => files.put(folder + key, size, chunks),
+  };
+  try {
+    return await navigator.locks.request(INCOMING_LOCK, { mode: 'shared' }, () => work(cache));
+  } finally {
+    await deleteIncoming(database);
+  }
+}

@@ -18,7 +18,7 @@ export function tryLockRun(id: number): Promise<Unlock | undefined> {
 }
 
 /** Safe as a folder's name on any system, and in a zip. */
-export function fileNameOf(text: string): string {
+export function safeFileName(text: string): string {
   const name = [...text.replace(/[^\p{L}\p{N}._-]+/gu, '-')].slice(0, LONGEST_FOLDER_NAME).join('');
   return name.replace(/^[.-]+|[.-]+$/g, '') || 'run';
 }

@@ -1,7 +1,7 @@
 /** Images in a browser: finding one by its id, and what the encoder is lent. */
-import { isScanId, scanImage } from '../tasks/starters/scans.ts';
 import type { SightAids } from '../model/vision/sight.ts';
-import { featureCache, findImage } from '../storage/images.ts';
+import { featureCache, findImage } from '../storage/datasets.ts';
+import { isScanId, scanImage } from '../tasks/starters/scans.ts';
 import type { LazyDatabase } from './database.ts';
 
 /** Undefined if no data set in this browser has it. */

@@ -1,12 +1,12 @@
 /** `rollout score`: a line of rewards for each line of completions. */
-import { prepareToMatch } from '../../tasks/matching/match.ts';
 import { InputError } from '../../base/errors.ts';
-import { resolveConfig } from '../../runs/config/resolve.ts';
-import { paysFunctions } from '../../methods/rosa/config.ts';
 import { answersOf, isKnownColumn } from '../../data/columns.ts';
-import { readJsonl } from '../../data/jsonl.ts';
-import { customScorer, rewardInput } from '../../rewards/custom.ts';
+import { readJsonl } from '../../data/json.ts';
 import { describerFor, scoreCompletion } from '../../methods/registry.ts';
+import { paysFunctions } from '../../methods/rosa/config.ts';
+import { customScorer, rewardInput } from '../../rewards/custom.ts';
+import { resolveConfig } from '../../runs/config/resolve.ts';
+import { prepareToMatch } from '../../tasks/matching/match.ts';
 import { configLayers, type ConfigOptions } from '../config-options.ts';
 import { inputFile } from '../input-file.ts';
 import { rewardStarter, withRewardFiles, type RewardOptions } from '../rewards.ts';

@@ -1,7 +1,7 @@
 /** Sorts a repository's files into configs and splits, as the `datasets` library does: by its card, else by their names. */
 import picomatch from 'picomatch/posix.js';
 import { InputError } from '../../base/errors.ts';
-import type { DataRules } from '../rules.ts';
+import type { DataRules } from '../keys.ts';
 import { dataFilesIn, inOneFormat, splitOfName } from '../split-names.ts';
 import { isList, isObject, quote } from '../table.ts';
 import type { HubDataFile, HubListing, HubSplit } from '../types.ts';

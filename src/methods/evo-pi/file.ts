@@ -1,8 +1,8 @@
 import type { ByteSource } from '../../base/bytes.ts';
 import { InputError } from '../../base/errors.ts';
-import { parsePrinciples, type GivenBank, type PrinciplesFile } from './principles.ts';
-import { readLines } from '../../data/lines.ts';
+import { readLines } from '../../data/text.ts';
 import { parseJson } from '../../model/file-contents.ts';
+import { parsePrinciples, type GivenBank, type PrinciplesFile } from './principles.ts';
 
 /** It is copied into the config, which has a limit of its own. */
 const MOST_BYTES = 2 ** 19;

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import type { ByteSource } from '../../base/bytes.ts';
 import { InputError } from '../../base/errors.ts';
 import { readBoolean } from '../../config/fields.ts';
-import { readJsonl } from '../../data/jsonl.ts';
+import { readJsonl } from '../../data/json.ts';
 import { checked } from '../../model/file-contents.ts';
 
 const words = z.union([z.string(), z.number().transform(String)], 'must be text');

@@ -1,7 +1,7 @@
 import type { ByteSource } from '../../base/bytes.ts';
 import { InputError } from '../../base/errors.ts';
 import { LONGEST_REWARD_CODE } from '../../config/custom-rewards.ts';
-import { readLines } from '../../data/lines.ts';
+import { readLines } from '../../data/text.ts';
 
 export async function readCode(file: ByteSource): Promise<string> {
   if (file.size > LONGEST_REWARD_CODE) {

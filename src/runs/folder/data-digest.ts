@@ -1,8 +1,8 @@
 import { sha256 } from '@noble/hashes/sha2.js';
 import { bytesToHex, utf8ToBytes } from '@noble/hashes/utils.js';
 import { scan, type Splits } from '../../data/dataset.ts';
-import { DATA_RULES, type DataRules } from '../../data/rules.ts';
-import { recordCases } from '../../data/same-case.ts';
+import { DATA_RULES, type DataRules } from '../../data/keys.ts';
+import { recordPrompts } from '../../data/splits.ts';
 
 /** What weights keep of their training data, so that an evaluation knows those rows under any name. */
 export interface DataRecord {
@@ -17,7 +17,7 @@ const records = new WeakMap<Splits, DataRecord>();
 export async function dataRecord(data: Splits & { readonly rules?: DataRules }): Promise<DataRecord> {
   const record = records.get(data) ?? {
     data_rules: data.rules ?? DATA_RULES,
-    case_hashes: await recordCases(data.train),
+    case_hashes: await recordPrompts(data.train),
   };
   records.set(data, record);
   return record;

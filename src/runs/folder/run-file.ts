@@ -1,7 +1,7 @@
 /** `run.json`: what a run's config leaves unsaid. */
 import { z } from 'zod';
 import type { ByteSource, OutputFile } from '../../base/bytes.ts';
-import { KNOWN_RULES } from '../../data/rules.ts';
+import { KNOWN_RULES } from '../../data/keys.ts';
 import { fingerprintSchema } from '../../model/fingerprint.ts';
 import { readVersioned, versionedFile } from './versioned.ts';
 

@@ -2,13 +2,13 @@
 import { z } from 'zod';
 import type { ByteSource, OutputFile } from '../../base/bytes.ts';
 import { InputError } from '../../base/errors.ts';
-import { resolveConfig } from '../config/resolve.ts';
 import { CONFIG_KEYS, type TrainConfig } from '../../config/keys.ts';
-import { parseConfigYaml } from '../config/yaml.ts';
-import { KNOWN_RULES } from '../../data/rules.ts';
+import { KNOWN_RULES } from '../../data/keys.ts';
 import { readText } from '../../model/file-contents.ts';
 import type { ModelFiles } from '../../model/types.ts';
 import type { Briefing } from '../../rl/method.ts';
+import { resolveConfig } from '../config/resolve.ts';
+import { parseConfigYaml } from '../config/yaml.ts';
 import type { DataRecord } from './data-digest.ts';
 import { BEFORE_THEIR_KEYS, CONFIG_FILE } from './logs.ts';
 import { readVersioned, versionedFile } from './versioned.ts';

@@ -1,10 +1,10 @@
 import { blobSource } from '../../base/bytes.ts';
 import { InputError } from '../../base/errors.ts';
-import { reportKeys } from '../../runs/config/report.ts';
 import { isConfigKey } from '../../config/keys.ts';
 import { checkYamlSize } from '../../config/yaml-limits.ts';
+import { readLines } from '../../data/text.ts';
+import { reportKeys } from '../../runs/config/report.ts';
 import { parseConfigYaml } from '../../runs/config/yaml.ts';
-import { readLines } from '../../data/lines.ts';
 import type { BaseFile } from './protocol.ts';
 
 /** Refuses what is no training config at all. Faults in single keys are left for the report, where they can be mended. */

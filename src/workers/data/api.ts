@@ -4,10 +4,10 @@ import { scan, type Row } from '../../data/dataset.ts';
 import { heldOutCount } from '../../data/splits.ts';
 import { listDatasets, openDataset, updateDataset } from '../../storage/datasets.ts';
 import { deleteAbandonedEntries, deleteEntry } from '../../storage/entries.ts';
+import { deleteIncoming } from '../../storage/files.ts';
 import type { DatasetDetails } from '../../storage/records.ts';
 import { withDatabase } from '../database.ts';
 import { imageById } from '../images.ts';
-import { deleteIncoming } from './incoming.ts';
 import { findSplit, planOf, type HubKeys } from './names.ts';
 import type { DataPlan, DatasetReport, HeldModel, StoredDataset, StoredRows } from './protocol.ts';
 

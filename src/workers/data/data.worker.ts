@@ -6,7 +6,7 @@ import { openDataset } from '../../storage/datasets.ts';
 import { lazyDatabase } from '../database.ts';
 import type { Activity, HubSettings, Origins } from '../protocol.ts';
 import { serve } from '../serve.ts';
-import { listingOf } from './hub-tables.ts';
+import { listingOf } from './hub-splits.ts';
 import { Importer } from './importer.ts';
 import type { PromptModel } from './prompts.ts';
 import type {

@@ -1,16 +1,17 @@
-/** One import that the user watches: it can ask about columns, and be cancelled. */
-import { fileNameOf } from '../../base/bytes.ts';
+/** One import that the user watches: it sorts the files into splits, can ask about columns, and can be cancelled. */
+import { blobSource, fileNameOf, type ByteSource } from '../../base/bytes.ts';
 import { messageOf } from '../../base/errors.ts';
+import { isEvidencesFile } from '../../data/ddxplus.ts';
 import { mappingOf } from '../../data/keys.ts';
+import { splitOfName } from '../../data/split-names.ts';
 import type { ColumnMapping, Inspection } from '../../data/types.ts';
 import type { Database } from '../../storage/database.ts';
 import { listDatasets, titleOf, updateDataset } from '../../storage/datasets.ts';
+import { withIncoming } from '../../storage/files.ts';
 import { withDatabase } from '../database.ts';
 import type { Activity } from '../protocol.ts';
 import { throttled } from '../throttle.ts';
-import { fileTables, pairsOf } from './file-tables.ts';
-import { hubTable } from './hub-tables.ts';
-import { withIncoming } from './incoming.ts';
+import { hubSplit } from './hub-splits.ts';
 import type {
   DroppedData,
   HubRequest,
@@ -20,7 +21,85 @@ import type {
   ImportSource,
   StoredDataset,
 } from './protocol.ts';
-import { inspectTable, storeTable, type Reading, type Table } from './tables.ts';
+import { inspectSplit, storeSplit, type ChosenColumns, type SplitFile, type SplitSource } from './store-split.ts';
+
+const SHARD_NUMBER = /-\d+-of-\d+(-\w+)?(?=\.)/;
+
+const fileOf = (source: ByteSource): SplitFile => ({ size: source.size, open: () => Promise.resolve(source) });
+
+/**
+ * Finds the image that a table names. A table in a subfolder has that folder in its name, as `train-metadata.csv`. Failing a
+ * file at the path, one whose path ends the same way will do, if there is only one: tables often hold another machine's paths.
+ */
+function imageFinder(table: string, images: ReadonlyMap<string, Blob>): SplitSource['openImage'] {
+  const byName = new Map<string, string[]>();
+  for (const path of images.keys()) byName.set(fileNameOf(path), [...(byName.get(fileNameOf(path)) ?? []), path]);
+  return async (wanted) => {
+    const path = wanted.replace(/^(\.\/)+/, '');
+    const named = byName.get(fileNameOf(path)) ?? [];
+    const ending = named.filter((each) => `/${each}`.endsWith(`/${path}`) || path.endsWith(`/${each}`));
+    const beside = ending.filter(
+      (each) => each !== path && table.startsWith(each.slice(0, -path.length).replaceAll('/', '-')),
+    );
+    const found = beside.at(0) ?? (images.has(path) ? path : [ending, named].find(({ length }) => length === 1)?.[0]);
+    return found === undefined ? undefined : new Uint8Array(await images.get(found)!.arrayBuffer());
+  };
+}
+
+/** Joins shards, and sets DDXPlus's codes aside. Training files come first, so that their columns are the ones asked about. */
+async function droppedSplits(files: readonly File[], images?: ReadonlyMap<string, Blob>): Promise<SplitSource[]> {
+  const sources = files.map((file) => blobSource(file.name, file));
+  let evidences: ByteSource | undefined;
+  for (const source of sources.length > 1 ? sources : []) {
+    if (/\.json$/i.test(source.name) && (await isEvidencesFile(source))) evidences = source;
+  }
+
+  const tables: { name: string; shards: ByteSource[] }[] = [];
+  for (const source of sources
+    .filter((each) => each !== evidences)
+    .sort((a, b) => a.name.localeCompare(b.name, 'en', { numeric: true }))) {
+    const name = source.name.replace(SHARD_NUMBER, '');
+    const last = tables.at(-1);
+    const continues = name !== source.name && last?.name === name && last.shards.at(-1)?.name !== source.name;
+    if (continues) last.shards.push(source);
+    else tables.push({ name, shards: [source] });
+  }
+  const rank = ({ name }: { name: string }): number =>
+    ['train', undefined, 'test', 'validation'].indexOf(splitOfName(name));
+  return tables
+    .sort((a, b) => rank(a) - rank(b))
+    .map(({ name, shards }) => ({
+      name: shards.length > 1 ? name : shards[0].name,
+      files: shards.map(fileOf),
+      evidences: evidences && fileOf(evidences),
+      openImage: images && imageFinder(name, images),
+    }));
+}
+
+/** `cases` for both `cases_train.csv` and `cases-test.jsonl`. */
+function stemOf(name: string): string {
+  return name.toLowerCase().replace(/\..*$|train(ing)?|test(ing)?|valid(ation|ate)?|e?val|dev|[^\p{L}\p{N}]/gu, '');
+}
+
+/**
+ * Pairs each training file with the test file, or else the validation file, of the same stem. Two files that come
+ * together need no common stem. A lone test file finds the training file that came before it.
+ */
+function pairsOf(
+  added: readonly StoredDataset[],
+  earlier: readonly StoredDataset[],
+): [train: StoredDataset, test: StoredDataset][] {
+  const tests = ['test', 'validation'].flatMap((split) => added.filter(({ name }) => splitOfName(name) === split));
+  const trains = added.filter((dataset) => !tests.includes(dataset));
+  if (trains.length === 1 && tests.length === 1) return [[trains[0], tests[0]]];
+  const waiting = earlier.filter(
+    ({ name, hub, testId }) => !hub && testId === undefined && splitOfName(name) === 'train',
+  );
+  return (trains.length > 0 ? trains : waiting).flatMap((train) => {
+    const test = tests.find(({ name }) => stemOf(name) === stemOf(train.name));
+    return test ? [[train, test]] : [];
+  });
+}
 
 const columnsOf = ({ columns }: Inspection): string => JSON.stringify(columns.map(({ path }) => path).sort());
 
@@ -61,7 +140,7 @@ export class Importer {
       this.errors.push('The folder has no CSV, JSON Lines or Parquet file to say what its images are asked.');
     const earlier = await listDatasets(database);
     const added: StoredDataset[] = [];
-    for (const table of await fileTables(files, images)) {
+    for (const table of await droppedSplits(files, images)) {
       const stored = await this.add(database, table);
       if (stored) added.push(stored);
     }
@@ -73,7 +152,7 @@ export class Importer {
   private addFromHub(database: Database, request: HubRequest): Promise<StoredDataset | undefined> {
     return withIncoming(database, async (cache) => {
       const add = async (split: string): Promise<StoredDataset | undefined> => {
-        const table = hubTable(request, split, cache, { ...this.watch, hub: request.hub });
+        const table = hubSplit(request, split, cache, { ...this.watch, hub: request.hub });
         const title = titleOf(table.name, table.hub);
         return (await listDatasets(database)).find((stored) => stored.title === title) ?? this.add(database, table);
       };
@@ -84,21 +163,21 @@ export class Importer {
     });
   }
 
-  private async add(database: Database, given: Table): Promise<StoredDataset | undefined> {
+  private async add(database: Database, given: SplitSource): Promise<StoredDataset | undefined> {
     const { signal } = this.watch;
     const table = { ...given, needsAnswers: this.options.needsAnswers };
     try {
       const reading = signal.aborted ? undefined : await this.readingOf(table);
-      return reading && (await storeTable(database, table, reading, this.watch));
+      return reading && (await storeSplit(database, table, reading, this.watch));
     } catch (error) {
       if (!signal.aborted) this.errors.push(messageOf(error));
       return undefined;
     }
   }
 
-  private async readingOf(table: Table): Promise<Reading | undefined> {
+  private async readingOf(table: SplitSource): Promise<ChosenColumns | undefined> {
     const { name, hub } = table;
-    const inspect = (mapping?: ColumnMapping): Promise<Inspection> => inspectTable(table, mapping, this.watch);
+    const inspect = (mapping?: ColumnMapping): Promise<Inspection> => inspectSplit(table, mapping, this.watch);
     const { asksAlways, config } = this.options;
     const isNamed = config && (hub ? config.dataset_name : fileNameOf(config.dataset_name)) === name;
     const plain = await inspect();

@@ -1,11 +1,24 @@
 /** What the page and its workers say about data sets, and about all that this browser holds. */
 import type { TrainConfig } from '../../config/keys.ts';
+import type { DataKeys } from '../../data/keys.ts';
 import type { ColumnMapping, HubListing, Inspection } from '../../data/types.ts';
 import type { StoredDataset } from '../../storage/datasets.ts';
+import type { LazyDatabase } from '../database.ts';
 import type { Activity, HubSettings } from '../protocol.ts';
 
 export type { DatasetReport } from '../../storage/records.ts';
 export type { StoredDataset, StoredRows } from '../../storage/datasets.ts';
+
+export interface DataAccess {
+  readonly database: LazyDatabase;
+  readonly hub: HubSettings;
+  /** Hears of a Hub data set's import. */
+  readonly onActivity?: (activity: Activity) => void;
+  readonly signal?: AbortSignal;
+}
+
+/** Any of a config's `dataset_*` keys. */
+export type SplitKeys = Partial<Omit<TrainConfig, 'dataset_name'> & DataKeys>;
 
 /** Where a config's rows would come from, as far as can be told without the network. */
 export interface DataPlan {

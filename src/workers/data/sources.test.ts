@@ -9,8 +9,8 @@ import { installEmptyStorage } from '../../storage/testing.ts';
 import { lazyDatabase } from '../database.ts';
 import { Importer } from './importer.ts';
 import { planOf } from './names.ts';
-import type { ImportOutcome } from './protocol.ts';
-import { dataSplits, hubDownloadBytes, openSplit, type DataAccess } from './sources.ts';
+import type { DataAccess, ImportOutcome } from './protocol.ts';
+import { dataSplits, hubDownloadBytes, openSplit } from './sources.ts';
 
 const lines = (count: number): string =>
   Array.from({ length: count }, (_, i) => `{"problem": "case ${i} of ${count}", "answers": ["a", "b"]}\n`).join('');

@@ -3,27 +3,15 @@ import { InputError, messageOf } from '../../base/errors.ts';
 import { isStarterData } from '../../base/starters.ts';
 import type { TrainConfig } from '../../config/keys.ts';
 import { asAliases, MissingSplitError, type Dataset } from '../../data/dataset.ts';
-import type { DataKeys } from '../../data/keys.ts';
+import { DATA_RULES, type DataRules } from '../../data/keys.ts';
 import { resolveSplits, type DataHost, type ResolvedSplits } from '../../data/resolve.ts';
-import { DATA_RULES, type DataRules } from '../../data/rules.ts';
 import { partialNotice } from '../../data/split-names.ts';
 import type { Database } from '../../storage/database.ts';
 import { listDatasets, openDataset, updateDataset, type StoredDataset } from '../../storage/datasets.ts';
 import { generatedSplits } from '../../tasks/starters/generated.ts';
 import type { LazyDatabase } from '../database.ts';
-import type { Activity, HubSettings } from '../protocol.ts';
 import { findSplit, findStored, isHubDataset, mappingConflict, splitsStored } from './names.ts';
-
-export interface DataAccess {
-  readonly database: LazyDatabase;
-  readonly hub: HubSettings;
-  /** Hears of a Hub data set's import. */
-  readonly onActivity?: (activity: Activity) => void;
-  readonly signal?: AbortSignal;
-}
-
-/** Any of a config's `dataset_*` keys. */
-export type SplitKeys = Partial<Omit<TrainConfig, 'dataset_name'> & DataKeys>;
+import type { DataAccess, SplitKeys } from './protocol.ts';
 
 /** Rows that were stored for rewards that need no reference answers do not serve those that do. */
 function checked(stored: StoredDataset, { needsAnswers = true }: SplitKeys): StoredDataset {
@@ -47,7 +35,7 @@ async function requireStored(name: string, split: string, access: DataAccess, ke
       `This browser has no data set called "${name}". Drop its file on the page, or use generated cases.`,
     );
   }
-  const { importNamedSplit } = await import('./hub-tables.ts');
+  const { importNamedSplit } = await import('./hub-splits.ts');
   try {
     return await importNamedSplit(name, split, keys, access);
   } catch (error) {
@@ -95,7 +83,7 @@ export async function hubDownloadBytes(
   if (!isHubDataset(name)) return 0;
   const datasets = await listDatasets(await access.database());
   const wanted = splits.filter((split) => !findStored(datasets, name, split, keys));
-  return wanted.length === 0 ? 0 : (await import('./hub-tables.ts')).bytesOnHub(name, wanted, keys, access);
+  return wanted.length === 0 ? 0 : (await import('./hub-splits.ts')).bytesOnHub(name, wanted, keys, access);
 }
 
 /** Only the config decides, and not how files are paired today, so a resumed run gets the rows that it began with. */

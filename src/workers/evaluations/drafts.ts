@@ -8,7 +8,7 @@ import { readEvalFile } from '../../eval/read.ts';
 import type { EvalConfig, ModelEntry } from '../../eval/types.ts';
 import { evalConfigFor } from '../../eval/write.ts';
 import { describeModel } from '../../runs/open-model.ts';
-import { fileNameOf, listRuns } from '../../storage/runs.ts';
+import { listRuns, safeFileName } from '../../storage/runs.ts';
 import type { SamplingJob } from '../config/protocol.ts';
 import { isHubDataset } from '../data/names.ts';
 import { openStoredSplit } from '../data/sources.ts';
@@ -28,7 +28,7 @@ export function checkpointDraft(model: string, origins: Origins): Promise<EvalDr
     if (!trainedWith) throw new InputError(`${model}: these weights do not say how they were trained.`);
     const facts = (await listRuns(await database())).find(({ folder }) => model.startsWith(`${folder}/`))?.facts;
     const dataRows = facts?.train_rows && facts.train_rows + (facts.held_out_rows ?? 0);
-    return { name: `${fileNameOf(model)}-eval.json`, json: evalConfigFor(model, trainedWith.config, dataRows) };
+    return { name: `${safeFileName(model)}-eval.json`, json: evalConfigFor(model, trainedWith.config, dataRows) };
   });
 }
 

@@ -1,6 +1,7 @@
 import { InputError } from '../../base/errors.ts';
 import { MissingSplitError } from '../../data/dataset.ts';
-import { openSplit, type DataAccess } from '../data/sources.ts';
+import type { DataAccess } from '../data/protocol.ts';
+import { openSplit } from '../data/sources.ts';
 import type { Example } from './protocol.ts';
 
 /** From the test split, where there is one. The index wraps around. */

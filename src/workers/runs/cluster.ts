@@ -1,12 +1,12 @@
 /** The zip that goes on with a stored checkpoint in TRL. */
 import { textFile, type OutputFile } from '../../base/bytes.ts';
 import type { TrainConfig } from '../../config/keys.ts';
-import { rulesOf } from '../../data/rules.ts';
+import { rulesOf } from '../../data/keys.ts';
 import { checkTravels, clusterFiles } from '../../runs/export/trl.ts';
-import { openNamedModel } from '../../runs/open-model.ts';
 import { dataDigest } from '../../runs/folder/data-digest.ts';
-import { checkSameData } from '../../runs/resume.ts';
 import type { RunFacts } from '../../runs/folder/run-file.ts';
+import { openNamedModel } from '../../runs/open-model.ts';
+import { checkSameData } from '../../runs/resume.ts';
 import { dataSplits } from '../data/sources.ts';
 import { modelResolver, type ModelAccess } from '../models/sources.ts';
 

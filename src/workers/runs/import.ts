@@ -25,7 +25,7 @@ import { gathered, openFolder, storeFolder } from '../../storage/files.ts';
 import type { StoredCheckpoint, StoredRun } from '../../storage/records.ts';
 import { appendLogs } from '../../storage/run-logs.ts';
 import { storageFault } from '../../storage/run-store.ts';
-import { addRun, changeRun, checkpointModel, deleteLockedRun, fileNameOf, type NewRun } from '../../storage/runs.ts';
+import { addRun, changeRun, checkpointModel, deleteLockedRun, safeFileName, type NewRun } from '../../storage/runs.ts';
 import type { ModelFolder } from '../models/protocol.ts';
 import { contentsOf, type Contents } from './contents.ts';
 import type { Imported } from './protocol.ts';
@@ -129,7 +129,7 @@ async function importRun(database: Database, contents: Contents, onProgress: OnF
   const files = watched(copied, onProgress);
 
   // A folder called `starter` would read as part of the model of that name.
-  const wanted = fileNameOf(name);
+  const wanted = safeFileName(name);
   const { run, unlock } = await addRun(database, described, (id) => [wanted === 'starter' ? `starter-${id}` : wanted]);
   try {
     for (const log of LOG_FILES) {

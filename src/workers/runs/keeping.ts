@@ -7,7 +7,7 @@ import type { Database } from '../../storage/database.ts';
 import type { StoredRun } from '../../storage/records.ts';
 import { readLog } from '../../storage/run-logs.ts';
 import { databaseStore, storageFault } from '../../storage/run-store.ts';
-import { addRun, announceRuns, changeRun, fileNameOf, getRun, tryLockRun, type NewRun } from '../../storage/runs.ts';
+import { addRun, announceRuns, changeRun, getRun, safeFileName, tryLockRun, type NewRun } from '../../storage/runs.ts';
 import type { LazyDatabase } from '../database.ts';
 import type { RunHistory } from './protocol.ts';
 import { historyOf } from './stored.ts';
@@ -65,11 +65,11 @@ function nowhere(folder: string, warning: string): Keeping {
 export async function keepNewRun(open: LazyDatabase, name: string, run: NewRun): Promise<Keeping> {
   try {
     const database = await open();
-    const added = await addRun(database, run, (id) => [`${fileNameOf(name)}-${id}`]);
+    const added = await addRun(database, run, (id) => [`${safeFileName(name)}-${id}`]);
     return inDatabase(database, added.run, added.unlock);
   } catch (error) {
     const advice = 'Export its weights before you leave the page.';
-    return nowhere(fileNameOf(name), `This run is not being saved. ${storageFault(error)} ${advice}`);
+    return nowhere(safeFileName(name), `This run is not being saved. ${storageFault(error)} ${advice}`);
   }
 }
 

@@ -1,9 +1,8 @@
 /** Looking at tables before a run: what a dropped file could be, and what the Train form's table holds. */
 import { blobSource } from '../../base/bytes.ts';
 import { InputError } from '../../base/errors.ts';
-import { Columns, recognise } from '../../data/layouts.ts';
+import { Columns, recognise, sampleOf, shownCell } from '../../data/layouts.ts';
 import { openTable } from '../../data/open-table.ts';
-import { sampleOf, shownCell } from '../../data/sample.ts';
 import { slotsOf, tableNamed } from '../../methods/verifiable-rl/studio/inputs.ts';
 import { profileTable } from '../../methods/verifiable-rl/tables/profile.ts';
 import { readCaseTable } from '../../methods/verifiable-rl/tables/read.ts';

@@ -1,6 +1,6 @@
 /** What a cell of a table means. */
 import { readNumber } from '../../../config/fields.ts';
-import { numberStyleOf, plainNumber, SPREADSHEET_ERROR } from '../../../data/numbers.ts';
+import { numberStyleOf, plainNumber, SPREADSHEET_ERROR } from '../../../data/answers.ts';
 import { quote } from '../../../data/table.ts';
 import { DataError } from '../errors.ts';
 import type { CaseTable } from '../types.ts';

@@ -1,8 +1,8 @@
 /** A CSV, or any other file that the studio reads as a table, as rows of text with plainly written numbers. */
 import type { ByteSource } from '../../../base/bytes.ts';
 import { InputError } from '../../../base/errors.ts';
+import { numberStyleOf, plainNumber, type NumberStyle } from '../../../data/answers.ts';
 import { inWords, MAX_COLUMNS } from '../../../data/limits.ts';
-import { numberStyleOf, plainNumber, type NumberStyle } from '../../../data/numbers.ts';
 import { openTable } from '../../../data/open-table.ts';
 import { quote } from '../../../data/table.ts';
 import type { CaseTable } from '../types.ts';

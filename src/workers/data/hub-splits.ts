@@ -1,14 +1,13 @@
-/** A Hub data set's splits as tables. */
+/** A Hub data set's splits, to be stored. */
 import { InputError } from '../../base/errors.ts';
 import { sum } from '../../base/statistics.ts';
 import { downloadHubFile, hubSplits, listHubDataset, splitNamed } from '../../data/hub-dataset.ts';
 import { mappingOf } from '../../data/keys.ts';
 import type { HubDataFile, HubListing } from '../../data/types.ts';
 import type { FileCache } from '../../model/hub.ts';
-import { withIncoming } from './incoming.ts';
-import type { HubRequest, StoredDataset } from './protocol.ts';
-import type { DataAccess, SplitKeys } from './sources.ts';
-import { inspectTable, storeTable, type Table, type TableFile } from './tables.ts';
+import { withIncoming } from '../../storage/files.ts';
+import type { DataAccess, HubRequest, SplitKeys, StoredDataset } from './protocol.ts';
+import { inspectSplit, storeSplit, type SplitFile, type SplitSource } from './store-split.ts';
 
 const PUBLIC_HUB = 'https://huggingface.co';
 
@@ -25,21 +24,21 @@ export function listingOf(id: string, revision: string, access: HubAccess): Prom
   return listHubDataset({ id, revision, ...clientOf(access) });
 }
 
-export function hubTable(
+export function hubSplit(
   { listing, revision, config }: Pick<HubRequest, 'listing' | 'revision'> & { readonly config?: string },
   split: string,
   cache: FileCache,
   access: HubAccess,
-): Table {
+): SplitSource {
   const splits = hubSplits(listing, config);
   const names = splits.map(({ name }) => name);
   const { files, isPartial } = splitNamed(listing.id, splits, split);
   const configName = listing.configs.find((each) => each.splits === splits)?.name ?? config ?? 'default';
 
-  const fileOf = (file: HubDataFile): TableFile => {
+  const fileOf = (file: HubDataFile): SplitFile => {
     const label = `downloading ${file.path}`;
-    let download: ReturnType<TableFile['open']> | undefined;
-    const open: TableFile['open'] = () =>
+    let download: ReturnType<SplitFile['open']> | undefined;
+    const open: SplitFile['open'] = () =>
       (download ??= downloadHubFile(listing, file, {
         ...clientOf(access),
         cache,
@@ -79,11 +78,11 @@ export async function importNamedSplit(
   const database = await access.database();
   return withIncoming(database, async (cache) => {
     const request = { listing, revision, config: keys.dataset_config ?? undefined };
-    const table = { ...hubTable(request, split, cache, access), needsAnswers: keys.needsAnswers };
+    const table = { ...hubSplit(request, split, cache, access), needsAnswers: keys.needsAnswers };
     const mapping = mappingOf(keys);
-    const inspection = await inspectTable(table, mapping, access);
+    const inspection = await inspectSplit(table, mapping, access);
     const [question] = inspection.questions;
     if (question) throw new InputError(`${question.text} To choose its columns, add it from the Hub in the Library.`);
-    return storeTable(database, table, { inspection, mapping }, access);
+    return storeSplit(database, table, { inspection, mapping }, access);
   });
 }

@@ -4,40 +4,39 @@ import { InputError } from '../../base/errors.ts';
 import { sum } from '../../base/statistics.ts';
 import type { Row } from '../../data/dataset.ts';
 import type { ImageAccess } from '../../data/images.ts';
-import { inspectFile } from '../../data/inspect.ts';
 import { MergedLabels } from '../../data/merged-labels.ts';
-import { readRows } from '../../data/read.ts';
+import { inspectFile, readRows } from '../../data/read.ts';
 import { partialNotice } from '../../data/split-names.ts';
 import type { BadRow, ColumnMapping, Inspection } from '../../data/types.ts';
 import type { Database } from '../../storage/database.ts';
 import { storeDataset, titleOf, type NewDataset, type StoredDataset } from '../../storage/datasets.ts';
 import type { HubOrigin } from '../../storage/records.ts';
 import { DataSummariser } from '../../tasks/tagged/data-summary.ts';
-import type { DataAccess } from './sources.ts';
+import type { DataAccess } from './protocol.ts';
 
 /** Any more are only counted. */
 const MOST_LISTED_BAD_ROWS = 1000;
 
-export interface TableFile {
+export interface SplitFile {
   readonly size: number;
   /** May download it, though only once. */
   open(): Promise<ByteSource>;
 }
 
 /** A file, a file's shards, or one split of a Hub data set. */
-export interface Table {
+export interface SplitSource {
   readonly name: string;
   readonly hub?: HubOrigin;
-  readonly files: readonly TableFile[];
+  readonly files: readonly SplitFile[];
   /** What raw DDXPlus's codes stand for. */
-  readonly evidences?: TableFile;
+  readonly evidences?: SplitFile;
   /** True by default. */
   readonly needsAnswers?: boolean;
   /** The image files that came with it. */
   readonly openImage?: ImageAccess['open'];
 }
 
-export interface Reading {
+export interface ChosenColumns {
   /** Of the first file, under `mapping`. */
   readonly inspection: Inspection;
   /** Absent when the columns were recognised. */
@@ -45,8 +44,8 @@ export interface Reading {
 }
 
 /** Of its first file. */
-export async function inspectTable(
-  { name, hub, files, evidences, needsAnswers, openImage: open }: Table,
+export async function inspectSplit(
+  { name, hub, files, evidences, needsAnswers, openImage: open }: SplitSource,
   mapping: ColumnMapping | undefined,
   { signal, onActivity }: Pick<DataAccess, 'signal' | 'onActivity'>,
 ): Promise<Inspection> {
@@ -56,10 +55,10 @@ export async function inspectTable(
 }
 
 /** Bad rows are left out, counted and listed. A table with no good row is refused. */
-export function storeTable(
+export function storeSplit(
   database: Database,
-  { name, hub, files, evidences, needsAnswers, openImage: open }: Table,
-  { inspection, mapping }: Reading,
+  { name, hub, files, evidences, needsAnswers, openImage: open }: SplitSource,
+  { inspection, mapping }: ChosenColumns,
   { signal, onActivity }: Pick<DataAccess, 'signal' | 'onActivity'>,
 ): Promise<StoredDataset> {
   const label = `reading ${titleOf(name, hub)}`;

@@ -1,20 +1,19 @@
 import { describe, expect, it } from 'vitest';
 import type { ByteSource } from '../base/bytes.ts';
-import { inspectFile } from './inspect.ts';
 import { labelsOf } from './options.ts';
-import type { ReadOptions } from './read.ts';
+import { inspectFile, type ReadOptions } from './read.ts';
 import { allRows, memoryFile, readFully } from './testing.ts';
 
 const jsonl = (rows: readonly object[]): ByteSource =>
   memoryFile('cases.jsonl', rows.map((row) => JSON.stringify(row)).join('\n'));
-const goldsIn = async (file: ByteSource, options?: ReadOptions): Promise<string[]> =>
+const referencesIn = async (file: ByteSource, options?: ReadOptions): Promise<string[]> =>
   (await allRows(file, options)).map(({ answers }) => answers.join(' + '));
 
 describe('multiple choice', () => {
   const question = 'Which bone is longest?';
   const BONES = ['Ulna', 'Femur', 'Rib'];
-  const CASE = `${question}\nA. Ulna\nB. Femur\nC. Rib`;
-  const LETTERED = { problem: CASE, answers: ['B', 'Femur'], aliases: true };
+  const PROMPT = `${question}\nA. Ulna\nB. Femur\nC. Rib`;
+  const LETTERED = { problem: PROMPT, answers: ['B', 'Femur'], aliases: true };
 
   it.each<object>([
     { choices: BONES, answer: 1 },
@@ -25,7 +24,7 @@ describe('multiple choice', () => {
     { options: ['A)Ulna', 'B)Femur', 'C)Rib'], answer: 'It bears the most.\n\\boxed{B}' },
     { A: 'Ulna', B: 'Femur', C: 'Rib', answer: 'B' },
     { option1: 'Ulna', option2: 'Femur', option3: 'Rib', answer: 1 },
-    { question: CASE, choices: BONES, answer: 'B' },
+    { question: PROMPT, choices: BONES, answer: 'B' },
   ])('letters the options of %j', async (row) => {
     const file = jsonl([{ question, ...row }]);
     expect(await allRows(file)).toEqual([LETTERED]);
@@ -33,20 +32,20 @@ describe('multiple choice', () => {
     expect(await allRows(file, { mapping })).toEqual([LETTERED]);
   });
 
-  it('lets the letter earn a gold that is the text, unless the texts are letters', async () => {
+  it('lets the letter earn a answer that is the text, unless the texts are letters', async () => {
     expect(await allRows(jsonl([{ question, choices: BONES, answer: 'Femur' }]))).toEqual([
-      { problem: CASE, answers: ['Femur', 'B'], aliases: true },
+      { problem: PROMPT, answers: ['Femur', 'B'], aliases: true },
     ]);
-    expect(await goldsIn(jsonl([{ question, choices: ['O', 'A', 'AB'], answer: 'O' }]))).toEqual(['O']);
+    expect(await referencesIn(jsonl([{ question, choices: ['O', 'A', 'AB'], answer: 'O' }]))).toEqual(['O']);
   });
 
   it('lets the text earn a letter only if it cannot be another option, and keeps it out of the labels', async () => {
     const rows = [['O', 'A'], ['5%', '5'], ['Co', 'CO'], BONES].map((choices) => ({ question, choices, answer: 'B' }));
-    expect(await goldsIn(jsonl(rows))).toEqual(['B', 'B', 'B', 'B + Femur']);
+    expect(await referencesIn(jsonl(rows))).toEqual(['B', 'B', 'B', 'B + Femur']);
     expect((await allRows(jsonl(rows))).flatMap(labelsOf)).toEqual(['B', 'B', 'B', 'B']);
   });
 
-  it("gives the option's text where the case is mapped without the options", async () => {
+  it("gives the option's text where the prompt is mapped without the options", async () => {
     const file = jsonl([{ question, choices: BONES, answer: 1 }]);
     expect(await allRows(file, { mapping: { problem: ['question'] } })).toEqual([
       { problem: question, answers: ['Femur'] },
@@ -54,12 +53,12 @@ describe('multiple choice', () => {
   });
 
   it('tells from all the rows how options are counted', async () => {
-    const golds = (choices: unknown[], ...answers: unknown[]): Promise<string[]> =>
-      goldsIn(jsonl(answers.map((answer) => ({ question, choices, answer }))));
-    expect(await golds(BONES, 1, 3, [1, 2])).toEqual(['A + Ulna', 'C + Rib', 'A + B']);
-    expect(await golds(['2', '1', '0'], 0, 2)).toEqual(['A + 2', 'C + 0']);
-    expect(await golds([2, 1, 0], 0, 2)).toEqual(['0 + C', '2 + A']);
-    await expect(golds(BONES, 0, 1, 7)).rejects.toThrow('line 3: the answer "7" names none of the 3 options');
+    const references = (choices: unknown[], ...answers: unknown[]): Promise<string[]> =>
+      referencesIn(jsonl(answers.map((answer) => ({ question, choices, answer }))));
+    expect(await references(BONES, 1, 3, [1, 2])).toEqual(['A + Ulna', 'C + Rib', 'A + B']);
+    expect(await references(['2', '1', '0'], 0, 2)).toEqual(['A + 2', 'C + 0']);
+    expect(await references([2, 1, 0], 0, 2)).toEqual(['0 + C', '2 + A']);
+    await expect(references(BONES, 0, 1, 7)).rejects.toThrow('line 3: the answer "7" names none of the 3 options');
   });
 
   it('leaves other columns alone', async () => {
@@ -79,8 +78,8 @@ describe('worked solutions', () => {
     ['Add them.\n#### 1,200\nThe answer is: 1,200', '1,200'],
     ['#### Step one\nHalve it: \\boxed{4}', '4'],
     ['C####', 'C####'],
-  ])('reads %j as %s', async (answer, gold) => {
-    expect(await goldsIn(jsonl([{ question: 'q', answer }]))).toEqual([gold]);
+  ])('reads %j as %s', async (answer, reference) => {
+    expect(await referencesIn(jsonl([{ question: 'q', answer }]))).toEqual([reference]);
   });
 
   it('counts a solution with no final answer as a bad row, and keeps a bare answer', async () => {
@@ -114,9 +113,9 @@ describe('the order of the rows', () => {
     ['a word among numbers', times(1100, () => '4.0'), ['many'], ['4.0', 'many']],
     ['a box', times(1100, () => '4'), ['So \\boxed{5}'], ['4', '5']],
   ])('does not matter for %s', async (_, early, late, ends) => {
-    const golds = await goldsIn(csv([...early, ...late]));
-    expect([golds[0], golds.at(-1)]).toEqual(ends);
-    expect((await goldsIn(csv([...early, ...late].reverse()))).reverse()).toEqual(golds);
+    const references = await referencesIn(csv([...early, ...late]));
+    expect([references[0], references.at(-1)]).toEqual(ends);
+    expect((await referencesIn(csv([...early, ...late].reverse()))).reverse()).toEqual(references);
   });
 
   it('does not matter for a column that is filled late', async () => {
@@ -129,9 +128,9 @@ describe('the order of the rows', () => {
 
   it('still matters to a run that began under the first rules, which takes cells as they stand', async () => {
     const late = csv([...times(1000, (row) => `Rash ${row % 2}`), 'Rash 0|Rash 1', 'So \\boxed{5}']);
-    expect((await goldsIn(late, { version: 1 })).slice(-2)).toEqual(['Rash 0|Rash 1', 'So \\boxed{5}']);
+    expect((await referencesIn(late, { version: 1 })).slice(-2)).toEqual(['Rash 0|Rash 1', 'So \\boxed{5}']);
     const file = jsonl([{ question: 'q', choices: ['x', 'y'], answer: 1 }]);
     expect(await allRows(file, { version: 1 })).toEqual([{ problem: 'q', answers: ['1'] }]);
-    expect(await goldsIn(jsonl([{ question: 'q', answer: 'So.\n#### 7' }]), { version: 1 })).toEqual(['7']);
+    expect(await referencesIn(jsonl([{ question: 'q', answer: 'So.\n#### 7' }]), { version: 1 })).toEqual(['7']);
   });
 });

@@ -1,8 +1,9 @@
 /**
- * One leaf column of a Parquet row group, a page at a time. hyparquet's own reader decodes a row group whole, and pandas
- * writes up to a million rows as one, so this drives its page decoder instead.
+ * A column of a Parquet row group, a page at a time, through hyparquet's page decoder. Its public `parquetScan` holds a row
+ * group's column whole, and pandas writes up to a million rows as one group with no page index: 250,000 rows of 600 bytes
+ * then take 441 MiB, where 25,000 take 103. It also checks no page's checksum.
  */
-import type { ColumnChunk, SchemaTree } from 'hyparquet';
+import type { ColumnChunk, FileMetaData, RowGroup, SchemaTree } from 'hyparquet';
 import {
   decompressBrotli,
   decompressGzip,
@@ -10,9 +11,10 @@ import {
   decompressLz4Raw,
   decompressZstd,
 } from 'hyparquet-compressors';
+import { assembleColumn } from 'hyparquet/src/assemble.js';
 import { parquetHeader, readPage } from 'hyparquet/src/column.js';
 import { convert, DEFAULT_PARSERS } from 'hyparquet/src/convert.js';
-import { getMaxDefinitionLevel, isFlatColumn } from 'hyparquet/src/schema.js';
+import { getMaxDefinitionLevel, getSchemaPath, isFlatColumn } from 'hyparquet/src/schema.js';
 import { crc32, type ByteSource } from '../base/bytes.ts';
 import { inWords, MAX_PAGE_BYTES, MAX_PAGE_VALUES } from './limits.ts';
 import { holdsBytes, type LeafReading } from './parquet-values.ts';
@@ -21,7 +23,7 @@ type PageHeader = ReturnType<typeof parquetHeader>;
 type Decoder = Parameters<typeof readPage>[2];
 
 /** Some rows of a leaf. A flat one has a value for each row, and no levels. */
-export interface LeafRows {
+interface LeafRows {
   readonly values: unknown[];
   readonly definitions: number[];
   readonly repetitions: number[];
@@ -55,7 +57,7 @@ function checkPage(header: PageHeader, bytesLeft: number): void {
   if (!((values ?? 0) <= MAX_PAGE_VALUES)) throw new Error(`a page has over ${inWords(MAX_PAGE_VALUES)} values`);
 }
 
-export class LeafReader {
+class LeafReader {
   private readonly source: ByteSource;
   private readonly decoder: Decoder;
   private readonly convert: LeafReading['convert'];
@@ -152,4 +154,56 @@ export class LeafReader {
     this.pageLength = page.definitionLevels?.length || (page.data?.length ?? 0);
     this.level = this.value = 0;
   }
+}
+
+interface ColumnReader {
+  readonly name: string;
+  take(count: number): Promise<unknown[]>;
+  hasMore(): Promise<boolean>;
+}
+
+export interface Footer {
+  readonly metadata: FileMetaData;
+  /** By the path of each leaf. */
+  readonly readings: ReadonlyMap<string, LeafReading | undefined>;
+}
+
+export function leavesOf(node: SchemaTree): SchemaTree[] {
+  return node.children.length > 0 ? node.children.flatMap(leavesOf) : [node];
+}
+
+export function openColumn(
+  source: ByteSource,
+  { metadata, readings }: Footer,
+  group: RowGroup,
+  node: SchemaTree,
+): ColumnReader {
+  const leaves = leavesOf(node).map(({ path }) => {
+    const key = path.join('.');
+    const chunk = group.columns.find((column) => column.meta_data?.path_in_schema.join('.') === key)?.meta_data;
+    if (!chunk) throw new Error(`a row group lacks the column ${key}`);
+    const schemaPath = getSchemaPath(metadata.schema, path);
+    return {
+      key,
+      isFlat: isFlatColumn(schemaPath),
+      reader: new LeafReader(source, chunk, schemaPath, readings.get(key)),
+    };
+  });
+  return {
+    name: node.element.name,
+    hasMore: () => leaves[0].reader.hasMore(),
+    async take(count) {
+      const parts: Parameters<typeof assembleColumn>[1] = new Map();
+      for (const { key, isFlat, reader } of leaves) {
+        const { values, definitions, repetitions } = await reader.take(count);
+        if (isFlat) return values;
+        const levels = {
+          definitionLevels: Uint8Array.from(definitions),
+          repetitionLevels: Uint8Array.from(repetitions),
+        };
+        parts.set(key, { skipped: 0, data: [values], ...levels });
+      }
+      return assembleColumn(node, parts, DEFAULT_PARSERS, 0, count) as unknown[];
+    },
+  };
 }
