@@ -23,7 +23,7 @@ type Cache = np.Array[][];
 type Attend = (layer: number, q: np.Array, k: np.Array, v: np.Array) => np.Array;
 
 function arrayOf({ data, shape }: HostTensor): np.Array {
-  return np.array(data, { shape: [...shape] });
+  return np.array(data as Float32Array<ArrayBuffer>, { shape: [...shape] });
 }
 
 /** Consumes the array. jax-js's own type for this needs Float16Array, which ES2023 lacks. */
