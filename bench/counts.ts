@@ -33,7 +33,7 @@ export async function countStep(
   const ours = await ourStep(
     gpu,
     problem,
-    ({ phase, done }) => phase === 'rolling out' && done > 0 && bursts.push({ ...gpu.tally }),
+    ({ phase, done = 0 }) => phase === 'rolling out' && done > 0 && bursts.push({ ...gpu.tally }),
     settings,
   );
   try {

@@ -1,29 +1,25 @@
 /** Our step, through the real training loop. */
-import { resolveConfig } from '../src/runs/config/resolve.ts';
-import type { TrainConfig } from '../src/config/keys.ts';
 import { datasetOf } from '../src/data/dataset.ts';
 import type { Gpu } from '../src/gpu/device.ts';
+import { keepsReference, type TrainConfig } from '../src/methods/registry.ts';
 import type { Plan } from '../src/model/policy.ts';
 import type { Progress } from '../src/rl/events.ts';
-import type { Method } from '../src/rl/method.ts';
-import { Training } from '../src/rl/training.ts';
+import { Gate } from '../src/rl/gate.ts';
+import { setUp } from '../src/rl/set-up.ts';
+import { Trainer } from '../src/rl/trainer.ts';
+import { resolveConfig } from '../src/runs/config/resolve.ts';
+import { plainTask } from '../src/tasks/plain.ts';
+import type { Task } from '../src/tasks/task.ts';
 import { ADAM, LORA, rewardOf, type StepContender, type StepOutcome, type StepProblem } from './step-problem.ts';
 
 export interface OurStep extends StepContender {
   readonly plan: Plan;
 }
 
-function methodOf(problem: StepProblem): Method {
+function taskOf(problem: StepProblem): Task {
   return {
-    messages: (row) => [{ role: 'user', content: row.problem }],
-    warmUpTarget: () => [],
-    score: (groups) => ({
-      scores: groups.map(({ rollouts }) =>
-        rollouts.map(({ completionIds }) => ({ rewards: {}, reward: rewardOf(problem, completionIds) })),
-      ),
-      metrics: {},
-    }),
-    evaluate: () => ({ metrics: {}, detail: undefined }),
+    ...plainTask({ system_prompt: null }),
+    score: ({ completionIds = [] }) => ({ accuracy: rewardOf(problem, completionIds) }),
   };
 }
 
@@ -45,19 +41,24 @@ export async function ourStep(
     max_completion_length: completionTokens,
     max_steps: 1_000_000,
     shuffle_dataset: false,
+    reward_funcs: ['accuracy'],
     ...settings,
   };
   const rows = promptIds.map((ids) => ({ problem: base.tokenizer.decode(ids), answers: [] }));
-  const training = await Training.create({
-    gpu,
-    onProgress,
-    model: base,
-    config: resolveConfig([{ source: 'the benchmark', values }]).config,
-    data: { train: datasetOf('random prompts', rows), heldOut: datasetOf('none', []) },
-    method: methodOf(problem),
-    initialWeights: { lora: LORA, tensors: adapter },
-  });
-  const events = training.run();
+  const { config } = resolveConfig([{ source: 'the benchmark', values }]);
+  const gate = new Gate();
+  const run = await setUp(
+    {
+      ...{ config, onProgress, model: base, task: taskOf(problem), rewards: {}, hooks: {} },
+      data: { train: datasetOf('random prompts', rows), heldOut: datasetOf('none', []) },
+      keepsReference: keepsReference(config),
+      requestGpu: () => Promise.resolve(gpu),
+      initialWeights: { lora: LORA, tensors: adapter },
+    },
+    gate,
+  );
+  const trainer = new Trainer(run, gate);
+  const events = trainer.events();
 
   async function step(): Promise<StepOutcome> {
     for (let next = await events.next(); !next.done; next = await events.next()) {
@@ -72,5 +73,5 @@ export async function ourStep(
     }
     throw new Error('The run has ended');
   }
-  return { name: 'ours', plan: training.plan, step, dispose: () => training.dispose() };
+  return { name: 'ours', plan: run.plan!, step, dispose: () => trainer.dispose() };
 }

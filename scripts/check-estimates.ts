@@ -8,16 +8,15 @@
 import { parseArgs } from 'node:util';
 import { withGpu } from '../src/cli/gpu.ts';
 import { resolveModel } from '../src/cli/models.ts';
-import { PRESETS } from '../src/config/presets.ts';
+import type { Gpu } from '../src/gpu/device.ts';
+import { PRESETS } from '../src/methods/registry.ts';
+import { openModel } from '../src/model/pretrained.ts';
 import { resolveConfig } from '../src/runs/config/resolve.ts';
-import { generatedSplits } from '../src/tasks/starters/generated.ts';
 import { lengthRange, sampleRows } from '../src/runs/estimate/lengths.ts';
 import { measureSpeed, type Speed } from '../src/runs/estimate/speed.ts';
 import { totalSeconds, trainingTime } from '../src/runs/estimate/time.ts';
-import type { Gpu } from '../src/gpu/device.ts';
-import { createMethod } from '../src/methods/registry.ts';
-import { openModel } from '../src/model/pretrained.ts';
-import { Training } from '../src/rl/training.ts';
+import { generatedSplits } from '../src/tasks/starters/generated.ts';
+import { bareRun } from './bare-run.ts';
 
 /** Each preset, cut to minutes on a software adapter. */
 const SHORT_RUNS = {
@@ -54,10 +53,12 @@ async function compare(gpu: Gpu, speed: Speed, name: Name): Promise<void> {
   const rows = { train: data.train.size, heldOut: data.heldOut.size };
   const estimate = trainingTime(config, model.architecture, lengths, rows, speed);
 
-  const method = await createMethod(config, { data, tokenizer: model.tokenizer });
   const marks = [seconds()];
-  const training = await Training.create({ gpu, config, model, data, method, onProgress: ({ phase }) => mark(phase) });
-  for await (const event of training.run()) if (event.type !== 'notice') marks.push(seconds());
+  const training = await bareRun(config, {
+    requestGpu: () => Promise.resolve(gpu),
+    onProgress: ({ phase }) => mark(phase),
+  });
+  for await (const event of training.events()) if (event.type !== 'notice') marks.push(seconds());
   const end = seconds();
 
   // The last of each kind of work, when every pipeline has been compiled.

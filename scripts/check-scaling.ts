@@ -1,28 +1,21 @@
 /** Checks on the starter that memory is flat over 500 steps, and that time grows no faster than the rollouts. */
 import { median } from '../bench/timing.ts';
 import { withGpu } from '../src/cli/gpu.ts';
-import { resolveModel } from '../src/cli/models.ts';
 import { megabytes, printResult } from '../src/cli/terminal.ts';
-import { PRESETS } from '../src/config/presets.ts';
-import { resolveConfig } from '../src/runs/config/resolve.ts';
-import { generatedSplits } from '../src/tasks/starters/generated.ts';
 import type { Gpu } from '../src/gpu/device.ts';
-import { createMethod } from '../src/methods/registry.ts';
-import { openModel } from '../src/model/pretrained.ts';
-import { Training } from '../src/rl/training.ts';
+import { PRESETS } from '../src/methods/registry.ts';
+import { resolveConfig } from '../src/runs/config/resolve.ts';
+import { bareRun } from './bare-run.ts';
 
 const [STEPS, SETTLED] = [500, 50];
 const MOST_HEAP_GROWTH = 1.1;
-const model = await openModel(resolveModel('starter'));
 
 /** Yields the number of each step as it ends. */
 async function* steps(gpu: Gpu, changes: object): AsyncGenerator<number> {
   const values = { ...PRESETS.starter.values, eval_sample_size: 0, ...changes };
   const { config } = resolveConfig([{ source: 'this script', values }]);
-  const data = generatedSplits('starter', 0);
-  const method = await createMethod(config, { data, tokenizer: model.tokenizer });
-  const training = await Training.create({ gpu, config, model, data, method });
-  for await (const event of training.run()) if (event.type === 'step') yield event.step;
+  const training = await bareRun(config, { requestGpu: () => Promise.resolve(gpu) });
+  for await (const event of training.events()) if (event.type === 'step') yield event.step;
   training.dispose();
 }
 

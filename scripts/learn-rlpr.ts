@@ -1,8 +1,8 @@
 /** Trains `starter-rlpr` beside a rule reward on three seeds, then its ablations on one, and fails on a missed bar. */
 import { printResult } from '../src/cli/terminal.ts';
-import { PROBLEM_PLACE } from '../src/methods/rlpr/config.ts';
-import type { TrainConfig } from '../src/config/keys.ts';
-import { SUMS_PROMPTS } from '../src/methods/rosa/presets.ts';
+import { SUMS_PROMPTS } from '../src/methods/presets.ts';
+import type { TrainConfig } from '../src/methods/registry.ts';
+import { PROBLEM_PLACE } from '../src/tasks/think-answer.ts';
 import { rlprMisses } from './learning/bars.ts';
 import { markdownTable, startToEnd, type FinishedRun } from './learning/results.ts';
 import { conclude, SEEDS, trainerFor } from './learning/runs.ts';

@@ -1,7 +1,7 @@
 /** Trains ROSA's presets beside their baselines, and fails on a missed bar. Arguments name the experiments to run. */
 import { InputError } from '../src/base/errors.ts';
 import { printResult } from '../src/cli/terminal.ts';
-import type { Metrics } from '../src/rl/method.ts';
+import type { Metrics } from '../src/tasks/task.ts';
 import { ANSWERS, answersMisses, BANDS, lengthsMisses, parityMisses, PREFERENCES } from './learning/bars.ts';
 import { scoresTable } from './learning/results.ts';
 import { conclude, SEEDS, trainerFor } from './learning/runs.ts';

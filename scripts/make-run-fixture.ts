@@ -3,8 +3,9 @@ import { mkdtempSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { zipped } from '../src/base/testing.ts';
-import { train } from '../src/cli/commands/train.ts';
+import { nodeHost } from '../src/cli/host.ts';
 import { packagePath } from '../src/cli/package-folder.ts';
+import { train } from '../src/runs/train.ts';
 
 const NAME = 'starter-run';
 const SETTINGS = {
@@ -22,7 +23,7 @@ const SETTINGS = {
 };
 
 const output = mkdtempSync(join(tmpdir(), 'rollout-fixture-'));
-await train({ preset: 'starter', output, set: Object.entries(SETTINGS).map((pair) => pair.join('=')) });
+await train(nodeHost(), { preset: 'starter', config: SETTINGS, output });
 
 const facts = JSON.parse(readFileSync(join(output, 'run.json'), 'utf8')) as object;
 writeFileSync(join(output, 'run.json'), `${JSON.stringify({ ...facts, working_directory: '.' })}\n`);

@@ -1,5 +1,5 @@
 /** A finished run's held-out scores, and tables of them. */
-import type { Metrics } from '../../src/rl/method.ts';
+import type { Metrics } from '../../src/tasks/task.ts';
 
 export interface FinishedRun {
   readonly preset: string;

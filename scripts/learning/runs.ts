@@ -5,16 +5,15 @@ import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { packagePath } from '../../src/cli/package-folder.ts';
 import { say } from '../../src/cli/terminal.ts';
-import type { PresetName } from '../../src/config/presets.ts';
+import type { TrainConfig } from '../../src/methods/registry.ts';
 import { resolveConfig } from '../../src/runs/config/resolve.ts';
-import type { TrainConfig } from '../../src/config/keys.ts';
 import { parseConfigYaml } from '../../src/runs/config/yaml.ts';
 import { CONFIG_FILE, METRICS_FILE } from '../../src/runs/folder/logs.ts';
 import type { FinishedRun } from './results.ts';
 
 export const SEEDS = [1, 2, 3];
 
-export type Train = (preset: PresetName, seed: number, changes?: Partial<TrainConfig>) => Promise<FinishedRun>;
+export type Train = (preset: string, seed: number, changes?: Partial<TrainConfig>) => Promise<FinishedRun>;
 
 /** Its runs go into a new folder under runs/. */
 export async function trainerFor(name: string): Promise<Train> {

@@ -3,11 +3,11 @@
  * step in five; its answer is wherever its working ended. Asked to pick a fruit, it favours the last that it was told.
  */
 import type { Random } from '../../src/base/random.ts';
-import { SUMS_PROMPTS } from '../../src/methods/rosa/presets.ts';
 import type { Row } from '../../src/data/dataset.ts';
+import { SUMS_PROMPTS } from '../../src/methods/presets.ts';
+import type { ChatMessage } from '../../src/model/types.ts';
 import { CHANGES, FEWEST, fruitCase, FRUITS, MOST, PEOPLE, sumCase, type Sum } from '../../src/tasks/starters/sums.ts';
 import { conversation } from '../../src/tasks/tagged/prompts.ts';
-import type { ChatMessage } from '../../src/model/types.ts';
 import type { Lesson } from './lessons.ts';
 import { vocabularyOf } from './phrase-tokenizer.ts';
 

@@ -11,17 +11,16 @@ import { InputError } from '../../src/base/errors.ts';
 import { loadSplit } from '../../src/cli/datasets.ts';
 import { writeFiles } from '../../src/cli/folder.ts';
 import { printResult, say } from '../../src/cli/terminal.ts';
-import { PRESETS } from '../../src/config/presets.ts';
-import { Rollouts } from '../../src/rl/rollouts.ts';
-import { STREAM } from '../../src/rl/streams.ts';
+import { PRESETS } from '../../src/methods/registry.ts';
+import { STREAM } from '../../src/rl/schedule.ts';
 import { resolveConfig } from '../../src/runs/config/resolve.ts';
 import { intervalOf, resample } from '../../src/tasks/metrics/bootstrap.ts';
 import { once, type Statistic, type Statistics } from '../../src/tasks/metrics/statistic.ts';
 import { readCases, type Sampled } from '../../src/tasks/tagged/cases.ts';
 import { soundStatistics } from '../../src/tasks/tagged/sound-metrics.ts';
+import { bareRun } from '../bare-run.ts';
 import { markdownTable } from '../learning/results.ts';
-import { WAVE } from './policy.ts';
-import { pyTorchRun } from './run.ts';
+import { openPyTorchPolicy, WAVE } from './policy.ts';
 
 const KEYS = ['format_rate', 'coverage', 'candidate_brier', 'rank_constant_brier', 'brier_skill', 'candidate_ece'];
 const RESAMPLES = 2000;
@@ -40,8 +39,8 @@ const data = { dataset_name: train, eval_dataset_name: test, eval_sample_size: s
 const { config } = resolveConfig([PRESETS.smollm2.values, data].map((each) => ({ source: 'report', values: each })));
 
 async function draw(adapter: string | null): Promise<Replies> {
-  const { model, policy, parts } = await pyTorchRun({ ...config, init_weights_from: adapter });
-  const samplers = { on: parts.rollouts, off: new Rollouts(policy, model.tokenizer, parts.sight, config) };
+  const { run: parts } = await bareRun({ ...config, init_weights_from: adapter }, { openPolicy: openPyTorchPolicy });
+  const samplers = { on: parts.rollouts, off: parts.rollouts.unaided() };
   const prompts = await parts.heldOut.all();
   const replies: Replies = { on: [], off: [] };
   for (let first = 0; first < prompts.length; first += WAVE) {
@@ -55,7 +54,7 @@ async function draw(adapter: string | null): Promise<Replies> {
     }
     say(`${adapter ?? 'base'}: ${replies.on.length} of ${prompts.length} cases`);
   }
-  policy.dispose();
+  parts.policy.dispose();
   return replies;
 }
 

@@ -29,3 +29,7 @@ export function normalised(weights: readonly number[]): number[] {
   const total = sum(weights);
   return weights.map((weight) => weight / total);
 }
+
+export function threeDigits(value: number): string {
+  return Number.isFinite(value) ? String(Number(value.toPrecision(3))) : '-';
+}

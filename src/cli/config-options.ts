@@ -1,15 +1,14 @@
 /** --config, --preset and --set. */
 import { InputError } from '../base/errors.ts';
-import { PRESETS, type PresetName } from '../config/presets.ts';
 import { checkYamlSize } from '../config/yaml-limits.ts';
 import { readLines } from '../data/text.ts';
-import type { ConfigLayer } from '../runs/config/resolve.ts';
+import { presetLayer, type ConfigLayer } from '../runs/config/resolve.ts';
 import { parseConfigYaml, parseOverride } from '../runs/config/yaml.ts';
 import { inputFile } from './input-file.ts';
 
 export interface ConfigOptions {
   readonly config?: string;
-  readonly preset?: PresetName;
+  readonly preset?: string;
   readonly set?: readonly string[];
 }
 
@@ -21,10 +20,16 @@ export async function readConfigFile(path: string): Promise<ConfigLayer> {
   return parseConfigYaml(lines.join('\n'), file.name);
 }
 
-/** The file or the preset, then each override. */
-export async function configLayers({ config, preset, set = [] }: ConfigOptions): Promise<ConfigLayer[]> {
-  const overrides = set.map(parseOverride);
-  if (config !== undefined) return [await readConfigFile(config), ...overrides];
-  if (preset !== undefined) return [{ source: `preset ${preset}`, values: PRESETS[preset].values }, ...overrides];
+export function requireConfig({ config, preset }: ConfigOptions): void {
+  if ((config ?? preset) !== undefined) return;
   throw new InputError('Give a config with --config FILE, or a ready-made one with --preset NAME, such as starter.');
+}
+
+/** The preset or the file, then each override. */
+export async function configLayers({ config, preset, set = [] }: ConfigOptions): Promise<ConfigLayer[]> {
+  return [
+    ...(preset === undefined ? [] : [presetLayer(preset)]),
+    ...(config === undefined ? [] : [await readConfigFile(config)]),
+    ...set.map(parseOverride),
+  ];
 }

@@ -4,13 +4,7 @@ import { isStarterData, type StarterData } from '../base/starters.ts';
 import { asAliases, datasetOf, MissingSplitError, type Dataset, type Row } from '../data/dataset.ts';
 import { DATA_RULES, type DataKeys, type DataRules } from '../data/keys.ts';
 import { BadRows } from '../data/read.ts';
-import {
-  resolveSplits,
-  type DataConfig,
-  type DataHost,
-  type ResolvedSplits,
-  type SplitRequest,
-} from '../data/resolve.ts';
+import type { DataConfig, DataHost, SplitRequest } from '../data/resolve.ts';
 import { firstRows } from '../data/splits.ts';
 import { generatedSplits } from '../tasks/starters/generated.ts';
 import { locate, type DataFile, type DataLocation } from './data-files.ts';
@@ -64,7 +58,7 @@ async function locateKey({ key, name, keys }: SplitRequest, rules: DataRules): P
   });
 }
 
-export function loadSplits(config: DataConfig, rules: DataRules = DATA_RULES): Promise<ResolvedSplits> {
+export function openData(config: DataConfig, rules: DataRules): DataHost {
   // Once for each name, so that the splits of a Hub data set come from one commit.
   const locations = new Map<string, DataLocation>();
   const locationOf = async (request: SplitRequest): Promise<DataLocation> => {
@@ -72,10 +66,9 @@ export function loadSplits(config: DataConfig, rules: DataRules = DATA_RULES): P
     locations.set(request.name, location);
     return location;
   };
-  const host: DataHost = {
+  return {
     hasSplits: async (request) => (await locationOf(request)).hasSplits,
     open: async (request) =>
       readDataset(await (await locationOf(request)).files(request.split), config, { limit: request.limit, rules }),
   };
-  return resolveSplits(config, host, rules);
 }

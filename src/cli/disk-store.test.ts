@@ -1,8 +1,8 @@
 import { readdirSync } from 'node:fs';
 import { expect, it } from 'vitest';
 import { textFile } from '../base/bytes.ts';
+import type { TrainConfig } from '../methods/registry.ts';
 import { resolveConfig } from '../runs/config/resolve.ts';
-import type { TrainConfig } from '../config/keys.ts';
 import { Recorder } from '../runs/recorder.ts';
 import { diskStore } from './disk-store.ts';
 import { RunFolder } from './run-folder.ts';

@@ -1,11 +1,13 @@
-/** Writes a run into its folder. */
-import { createReadStream } from 'node:fs';
-import { open, readdir, readFile, rm, truncate } from 'node:fs/promises';
-import { join } from 'node:path';
+/** A run's folder as its store. */
+import { existsSync } from 'node:fs';
+import { readdir, rm } from 'node:fs/promises';
+import { join, resolve } from 'node:path';
 import { textFile } from '../base/bytes.ts';
 import { InputError, messageOf } from '../base/errors.ts';
-import type { LoggedStep } from '../base/metric-log.ts';
+import { isStarter } from '../base/starters.ts';
+import { methodOf, type TrainConfig } from '../methods/registry.ts';
 import { configToYaml } from '../runs/config/yaml.ts';
+import { checkpointName } from '../runs/folder/checkpoint.ts';
 import {
   CONFIG_FILE,
   LOG_FILES,
@@ -13,18 +15,16 @@ import {
   METRICS_FILE,
   ROLLOUTS_FILE,
   ROUNDS_FILE,
-  stepOfLine,
 } from '../runs/folder/logs.ts';
-import { readLogEntries } from '../runs/folder/read-log.ts';
 import { readRetention } from '../runs/folder/retention.ts';
 import { runFile } from '../runs/folder/run-file.ts';
 import type { RunStore } from '../runs/host.ts';
+import { PLACE_KEYS } from '../runs/resume.ts';
 import { systemFault } from './failure.ts';
-import { folderFiles, isDraftName, removeFolder, statOf, writeFiles, writeFolder } from './folder.ts';
-import type { RunFolder } from './run-folder.ts';
-
-/** Enough of a line to hold its step. */
-const STEP_BYTES = 64;
+import { lockFolder } from './folder-lock.ts';
+import { checkWritable, folderFiles, isDraftName, removeFolder, writeFiles, writeFolder } from './folder.ts';
+import { located, RunFolder } from './run-folder.ts';
+import { appendText, checkLogs, cutLog, cutRounds, editedFile } from './run-logs.ts';
 
 const LACK_OF_ROOM: Readonly<Record<string, string>> = {
   ENOSPC: 'The disk is full',
@@ -32,99 +32,75 @@ const LACK_OF_ROOM: Readonly<Record<string, string>> = {
   EFBIG: 'A file has reached the largest size that is allowed',
 };
 
-/**
- * How many bytes of a log lead up to the last whole line of `step`. It splits bytes at line feeds, since Node's
- * readline also breaks at U+2028 and U+2029, which JSON leaves as they are.
- */
-async function lengthThrough(path: string, step: number): Promise<number> {
-  let [kept, position, start] = [0, 0, ''];
-  for await (const chunk of createReadStream(path) as AsyncIterable<Buffer>) {
-    for (let from = 0; from < chunk.length;) {
-      const end = chunk.indexOf('\n', from) + 1;
-      if (start.length < STEP_BYTES)
-        start += chunk.toString('utf8', from, Math.min(end || Infinity, from + STEP_BYTES));
-      if (end === 0) break;
-      const found = stepOfLine(start);
-      if (found > step) return kept;
-      if (found <= step) kept = position + end;
-      // Another program has rewritten the log, and cutting it would lose all of it.
-      else if (kept === 0 && /^\s*[[{]/.test(start))
-        throw new InputError(`${path}: each line must start with its "step".`);
-      [from, start] = [end, ''];
-    }
-    position += chunk.length;
+async function refuseUsedFolder(folder: RunFolder, more: readonly string[] = []): Promise<void> {
+  const found = await folder.firstRunFile(more);
+  if (found === undefined) return;
+  if (!folder.isOurs) {
+    throw new InputError(
+      `${folder.path}: a run would write over ${found}, which rollout train did not write. Choose another --output.`,
+    );
   }
-  return kept;
+  throw new InputError(
+    `${folder.path}: the folder already holds a run (it has ${found}). Add --resume to go on with it, or choose another --output.`,
+  );
 }
 
-/** Refuses a log that could not be cut, while a resume has changed nothing yet. */
-export async function checkLogs(folder: RunFolder): Promise<void> {
-  for (const path of LOG_FILES.map((file) => join(folder.path, file)))
-    if (await statOf(path)) await lengthThrough(path, -1);
+/** A path that is given anew starts from here, and not from where the run began. */
+function withNewPlaces(saved: TrainConfig, config: TrainConfig): TrainConfig {
+  const moved = PLACE_KEYS.flatMap((key) => {
+    const name = config[key];
+    return name && name !== saved[key] && !isStarter(name) && existsSync(name) ? [[key, resolve(name)] as const] : [];
+  });
+  return { ...config, ...Object.fromEntries(moved) };
 }
 
-async function cutLog(path: string, step: number): Promise<void> {
-  if (await statOf(path)) await truncate(path, await lengthThrough(path, step));
-}
-
-/** Synced, so that no checkpoint is ever ahead of the logs. A write that fails leaves no half line. */
-async function appendText(path: string, text: string): Promise<void> {
-  const handle = await open(path, 'a');
+export async function openRunFolder(path: string, resume: boolean): Promise<RunStore> {
+  const folder = new RunFolder(path);
+  const resumes = resume && folder.isOurs;
+  let lock = resumes ? await lockFolder(path) : undefined;
+  let saved: RunStore['saved'];
   try {
-    const { size } = await handle.stat();
-    await handle.appendFile(text).catch(async (error: unknown) => {
-      await handle.truncate(size).catch(() => undefined);
-      throw error;
-    });
-    await handle.datasync();
-  } finally {
-    await handle.close();
+    if (!resumes) await refuseUsedFolder(folder);
+    await checkWritable(path);
+    saved = resumes ? { ...(await folder.read()), isFinished: folder.isFinished } : undefined;
+  } catch (error) {
+    await lock?.release();
+    throw error;
   }
-}
-
-export async function loggedMetrics(folder: RunFolder, lastStep = Infinity): Promise<LoggedStep[]> {
-  const path = join(folder.path, METRICS_FILE);
-  const length = (await statOf(path)) ? await lengthThrough(path, lastStep) : 0;
-  const chunks = (): AsyncIterable<Buffer> | Buffer[] => (length ? createReadStream(path, { end: length - 1 }) : []);
-  const steps: LoggedStep[] = [];
-  for await (const { step, text } of readLogEntries(METRICS_FILE, { chunks }, path)) {
-    steps.push({ step, metrics: JSON.parse(text) as LoggedStep['metrics'] });
-  }
-  return steps;
-}
-
-async function latestMethodFiles(folder: RunFolder): Promise<Map<string, string>> {
-  const path = join(folder.path, ROUNDS_FILE);
-  const line = (await readFile(path, 'utf8').catch(() => '')).split('\n').at(-2);
-  try {
-    return methodFilesIn(line ?? '');
-  } catch {
-    // There is no line, or a power cut tore it.
-    return new Map();
-  }
-}
-
-/** Takes the method's files back with their log. One that the user has edited stays. */
-async function cutRounds(folder: RunFolder, step: number): Promise<void> {
-  const before = await latestMethodFiles(folder);
-  await cutLog(join(folder.path, ROUNDS_FILE), step);
-  const after = await latestMethodFiles(folder);
-  for (const [name, written] of before) {
-    const [path, kept] = [join(folder.path, name), after.get(name)];
-    if (kept === written || (await readFile(path, 'utf8').catch(() => written)) !== written) continue;
-    await (kept === undefined ? rm(path, { force: true }) : writeFiles(folder.path, [textFile(name, kept)]));
-  }
-}
-
-export function diskStore(folder: RunFolder): RunStore {
-  const pathOf = (name: string): string => join(folder.path, name);
+  const pathOf = (name: string): string => join(path, name);
   const locked =
     <Args extends unknown[]>(write: (...args: Args) => Promise<void>) =>
     async (...args: Args): Promise<void> => {
-      folder.checkLock?.();
+      lock?.check();
       await write(...args);
     };
   return {
+    name: path,
+    saved,
+    workingDirectory: process.cwd(),
+    locate(given) {
+      const config = saved ? withNewPlaces(saved.config, given) : given;
+      // Messages name a new run's data as the user did.
+      const { dataset_name, eval_dataset_name } = config;
+      return {
+        config,
+        paths: { ...located({ config, facts: saved?.facts }), ...(!saved && { dataset_name, eval_dataset_name }) },
+      };
+    },
+    editedFile: (name) => editedFile(folder, name),
+    async wayBack(step) {
+      const before = (await folder.checkpoints()).findLast((other) => other < step);
+      const moved = [folder.checkpointPath(step), ...(folder.isFinished ? [folder.finalPath] : [])].join(' and ');
+      const outcome = before === undefined ? 'start again' : `go on from the one before it, ${checkpointName(before)}`;
+      return `Move ${moved} away, and --resume will ${outcome}.`;
+    },
+    modelName: (step) => (step === 'final' ? folder.finalPath : folder.checkpointPath(step)),
+    async claim(config) {
+      lock ??= await lockFolder(path);
+      // Loading a model takes long enough for another run to have started here.
+      await (saved ? checkLogs(folder) : refuseUsedFolder(folder, Object.keys(methodOf(config).files ?? {})));
+    },
+    release: async () => lock?.release(),
     describe: locked(async (config, facts) => {
       await writeFiles(folder.path, [runFile(facts), textFile(CONFIG_FILE, configToYaml(config))]);
       await appendText(pathOf(METRICS_FILE), '');

@@ -2,11 +2,15 @@
  * Writes an export into a folder that may hold the user's own files, such that a try that failed or was killed never
  * stands in the way of the next. The files are written to a hidden folder there, and moved out once all are whole.
  */
+import { existsSync } from 'node:fs';
 import { readFile, rename, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { textFile, type OutputFile } from '../base/bytes.ts';
 import { InputError } from '../base/errors.ts';
 import { ADAPTER_CONFIG_FILE } from '../model/adapter.ts';
+import { exportFiles, type ExportRequest } from '../runs/export/export.ts';
+import { MODEL_CARD_FILE } from '../runs/export/model-card.ts';
+import type { Host } from '../runs/host.ts';
 import { lockFolder } from './folder-lock.ts';
 import { namesIn, writeFiles } from './folder.ts';
 
@@ -29,11 +33,18 @@ async function clearStage(output: string): Promise<void> {
 
 /** `filesOf` is called when the folder holds only what is the user's. */
 export async function writeExport(output: string, filesOf: () => Promise<OutputFile[]>): Promise<void> {
-  const wasBegun = (await namesIn(output)).includes(STAGE);
-  if (wasBegun) await lockFolder(output).then(() => clearStage(output));
-  const files = await filesOf();
-  if (!wasBegun) await lockFolder(output);
+  let lock = (await namesIn(output)).includes(STAGE) ? await lockFolder(output) : undefined;
+  try {
+    if (lock) await clearStage(output);
+    const files = await filesOf();
+    lock ??= await lockFolder(output);
+    await moveIn(output, files);
+  } finally {
+    await lock?.release();
+  }
+}
 
+async function moveIn(output: string, files: readonly OutputFile[]): Promise<void> {
   const names = [...new Set(files.map(({ path }) => path.split('/')[0]))];
   const present = await namesIn(output);
   const clash = [...MODEL_MARKS, ...names].find((name) => present.includes(name));
@@ -49,4 +60,12 @@ export async function writeExport(output: string, filesOf: () => Promise<OutputF
   } finally {
     await clearStage(output);
   }
+}
+
+export function exportModel(host: Host, request: ExportRequest & { readonly output: string }): Promise<void> {
+  return writeExport(request.output, () => {
+    // The user's own README is neither replaced nor a reason to refuse the folder.
+    const cardName = existsSync(join(request.output, MODEL_CARD_FILE)) ? 'MODEL_CARD.md' : undefined;
+    return exportFiles(host, { ...request, cardName });
+  });
 }

@@ -45,8 +45,16 @@ function ownerIn(path: string): Owner | undefined {
   }
 }
 
-/** Holds the lock until the process ends. Gives a check to call before each write, which throws if it has been lost. */
-export async function lockFolder(folder: string): Promise<() => void> {
+export interface FolderLock {
+  /** Call it before each write. It throws if the lock has been lost. */
+  check(): void;
+  /** The end of the process does this too. */
+  release(): Promise<void>;
+}
+
+const ignore = (): undefined => undefined;
+
+export async function lockFolder(folder: string): Promise<FolderLock> {
   await checkWritable(folder);
   await makeFolder(folder);
   const [lockfilePath, ownerPath] = [join(folder, LOCK_FOLDER), join(folder, OWNER_FILE)];
@@ -66,22 +74,31 @@ export async function lockFolder(folder: string): Promise<() => void> {
     say(`${folder} was locked on ${earlier.host}. Waiting up to ${STALE_SECONDS} s for that to lapse.`);
 
   // The library's exit hook would make this signal fatal. Node ignores it, so that a write past `ulimit -f` only fails.
-  process.on('SIGXFSZ', () => undefined);
-  await lock(folder, {
+  process.off('SIGXFSZ', ignore).on('SIGXFSZ', ignore);
+  const unlock = await lock(folder, {
     lockfilePath,
     stale: 1000 * STALE_SECONDS,
     update: 2000,
     retries: { retries: earlier?.host === self.host ? 0 : STALE_SECONDS + 2, factor: 1 },
     // The owner's file decides, at the next write.
-    onCompromised: () => undefined,
+    onCompromised: ignore,
   }).catch((error: NodeJS.ErrnoException) => {
     throw error.code === 'ELOCKED' ? inUse() : error;
   });
   writeFileSync(ownerPath, JSON.stringify(self));
 
   const isLost = (): boolean => !isDeepStrictEqual(ownerIn(ownerPath) ?? self, self);
-  process.once('exit', () => isLost() || rmSync(ownerPath, { force: true }));
-  return () => {
-    if (isLost()) throw inUse();
+  const disown = (): void => void (isLost() || rmSync(ownerPath, { force: true }));
+  process.once('exit', disown);
+  return {
+    check() {
+      if (isLost()) throw inUse();
+    },
+    async release() {
+      if (isLost()) return;
+      process.off('exit', disown);
+      disown();
+      await unlock().catch(ignore);
+    },
   };
 }

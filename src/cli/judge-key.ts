@@ -3,6 +3,7 @@
  * only to the one that the user's own environment or command ties it to. Keys are written nowhere.
  */
 import { address } from '../config/fields.ts';
+import { isConfigKey } from '../methods/registry.ts';
 import { parseOverride } from '../runs/config/yaml.ts';
 import { say } from './terminal.ts';
 
@@ -18,12 +19,6 @@ export function withKeysAdvice(fault: string): string {
 const NAMES = ['JUDGE', 'EDITOR', 'OPENAI'] as const;
 type Name = (typeof NAMES)[number];
 
-const TYPED_AS: Readonly<Record<string, Name | undefined>> = {
-  evo_judge_url: 'JUDGE',
-  vrl_supervisor_url: 'JUDGE',
-  evo_editor_url: 'EDITOR',
-};
-
 /** Where a key goes while its `NAME_BASE_URL` is not set. */
 const fallbacks = new Map<Name, unknown>([['OPENAI', 'https://api.openai.com']]);
 const warned = new Set<string>();
@@ -31,8 +26,7 @@ const warned = new Set<string>();
 /** An address that is typed after `--set` is the user's own choice. */
 export function tieTypedAddresses(assignments: readonly string[] = []): void {
   for (const [key, value] of assignments.flatMap((each) => Object.entries(parseOverride(each).values as object))) {
-    const name = TYPED_AS[key];
-    if (name) fallbacks.set(name, value);
+    if (key.endsWith('_url') && isConfigKey(key)) fallbacks.set(key.endsWith('editor_url') ? 'EDITOR' : 'JUDGE', value);
   }
 }
 

@@ -1,18 +1,18 @@
 /** The `rollout` command. Each subcommand loads its code when it runs, so that starting is quick. */
 import { Command, Option } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
-import { PRESET_NAMES } from '../config/presets.ts';
+import { PRESETS } from '../methods/registry.ts';
 import { folderName, refuseFlagsKeptByNpm, wholeNumber } from './arguments.ts';
 import { withBenchOptions } from './bench-options.ts';
 import type { BenchOptions } from './commands/bench.ts';
 import type { DataOptions } from './commands/data.ts';
 import type { EvalOptions } from './commands/eval.ts';
-import type { ExportOptions } from './commands/export.ts';
+import type { ExportFlags } from './commands/export.ts';
 import type { GenerateOptions } from './commands/generate.ts';
 import type { RewardQualityOptions } from './commands/reward-quality.ts';
 import type { ScoreOptions } from './commands/score.ts';
 import type { ServeOptions } from './commands/serve.ts';
-import type { TrainOptions } from './commands/train.ts';
+import type { TrainFlags } from './commands/train.ts';
 import { reportingFailure } from './failure.ts';
 
 /** Browsers keep the app's storage by port, so changing this would hide everyone's runs. */
@@ -23,7 +23,7 @@ const repeated = (value: string, earlier: string[] = []): string[] => [...earlie
 function withConfigOptions(command: Command): Command {
   return command
     .addOption(new Option('--config <file>', 'a YAML config, with the key names of TRL').conflicts('preset'))
-    .addOption(new Option('--preset <name>', 'a ready-made config').choices(PRESET_NAMES))
+    .addOption(new Option('--preset <name>', 'a ready-made config').choices(Object.keys(PRESETS)))
     .option('--set <key=value>', 'overrides a key with a YAML value; repeatable', repeated)
     .option('--allow-rewards', "run the config's own JavaScript rewards without asking");
 }
@@ -42,9 +42,9 @@ withConfigOptions(program.command('train'))
   .description('train a model, and write the run to a folder')
   .requiredOption('--output <folder>', "the run's folder", folderName)
   .option('--resume', "go on from the folder's latest checkpoint")
-  .action(async (options: TrainOptions) => {
+  .action(async (options: TrainFlags) => {
     (await import('./judge-key.ts')).tieTypedAddresses(options.set);
-    await (await import('./commands/train.ts')).train(options);
+    await (await import('./commands/train.ts')).trainCommand(options);
   });
 
 program
@@ -113,7 +113,7 @@ program
   )
   .requiredOption('--output <folder>', 'where to write it', folderName)
   .option('--base <name>', "the run's base model, if it is not where the run says", folderName)
-  .action(async (options: ExportOptions) => (await import('./commands/export.ts')).exportRun(options));
+  .action(async (options: ExportFlags) => (await import('./commands/export.ts')).exportCommand(options));
 
 withBenchOptions(program.command('bench'))
   .description('time our kernels and a whole training step against TensorFlow.js, jax-js and PyTorch')

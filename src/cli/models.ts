@@ -12,7 +12,6 @@ import { CONFIG_FILE } from '../runs/folder/logs.ts';
 import { RUN_FILE } from '../runs/folder/run-file.ts';
 import {
   describeModel,
-  MissingBaseError,
   openNamedModel,
   type ModelDescription,
   type OpenedModel,
@@ -88,22 +87,13 @@ export function resolveModel(nameOrPath: string, revision?: string, stored?: boo
   return { ...files, open: (path) => (path === CONFIG_FILE ? run : files).open(path) };
 }
 
-async function advisingOnBase<Result>(opening: Promise<Result>): Promise<Result> {
-  try {
-    return await opening;
-  } catch (error) {
-    if (error instanceof MissingBaseError) throw new InputError(`${error.message}\nName the base with --base.`);
-    throw error;
-  }
-}
-
-/** For commands that have --base. */
+/** Fetches no weights. */
 export function describeNamed(name: string, options: OpenOptions): Promise<ModelDescription> {
-  return advisingOnBase(describeModel(name, resolveModel, options));
+  return describeModel(name, resolveModel, options);
 }
 
 export async function openNamed(name: string, options: OpenOptions): Promise<OpenedModel> {
-  const model = await advisingOnBase(openNamedModel(name, resolveModel, options));
+  const model = await openNamedModel(name, resolveModel, options);
   model.notices.forEach(say);
   return model;
 }

@@ -1,39 +1,19 @@
-/** Users' own rewards on the command line: their files, the user's agreement, and the time limit. */
+/** Users' own rewards on the command line: the user's consent, and the time limit. */
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline/promises';
 import { createContext, Script } from 'node:vm';
 import { textFile } from '../base/bytes.ts';
-import { InputError, messageOf } from '../base/errors.ts';
-import { isRewardPath } from '../config/custom-rewards.ts';
-import type { TrainConfig } from '../config/keys.ts';
+import { InputError } from '../base/errors.ts';
 import { fingerprint } from '../rewards/sandbox/fingerprint.ts';
 import { TIME_LIMIT_MILLISECONDS, tooSlow } from '../rewards/sandbox/limits.ts';
-import { readCode } from '../rewards/sandbox/read-code.ts';
-import type { RewardFunction, RewardOutput, StartReward } from '../rewards/sandbox/types.ts';
+import type { RewardOutput, SandboxedReward, StartReward } from '../rewards/sandbox/types.ts';
 import { userCacheFolder } from './cache-folder.ts';
 import { writeFiles } from './folder.ts';
-import { inputFile } from './input-file.ts';
 import { say } from './terminal.ts';
 
 export interface RewardOptions {
   readonly allowRewards?: boolean;
-}
-
-async function codeIn(name: string, path: string): Promise<string> {
-  try {
-    return await readCode(await inputFile(path.trim()));
-  } catch (error) {
-    throw new InputError(`custom_rewards, ${name}: ${messageOf(error)}`);
-  }
-}
-
-/** Puts each file's code in the place of its path, so that a run's own config says what the run did. */
-export async function withRewardFiles(config: TrainConfig): Promise<TrainConfig> {
-  const rewards = Object.entries(config.custom_rewards).map(
-    async ([name, value]) => [name, isRewardPath(value) ? await codeIn(name, value) : value] as const,
-  );
-  return { ...config, custom_rewards: Object.fromEntries(await Promise.all(rewards)) };
 }
 
 async function requireAgreement(name: string, code: string): Promise<void> {
@@ -52,7 +32,7 @@ async function requireAgreement(name: string, code: string): Promise<void> {
   await writeFiles(folder, [textFile(record, '')]);
 }
 
-async function start(name: string, code: string): Promise<RewardFunction> {
+async function start(name: string, code: string): Promise<SandboxedReward> {
   const call = await (await import('../rewards/sandbox/sandbox.ts')).createSandbox(name, code);
   // node:vm runs none of the user's code. It is only the timer, since it can stop WebAssembly in mid-flight.
   const script = new Script('work()');
@@ -72,7 +52,7 @@ async function start(name: string, code: string): Promise<RewardFunction> {
 
 /** Starts each reward once, however often it is asked for. */
 export function rewardStarter({ allowRewards }: RewardOptions): StartReward {
-  const started = new Map<string, RewardFunction>();
+  const started = new Map<string, SandboxedReward>();
   return async (name, code) => {
     const key = `${name}\n${code}`;
     if (!allowRewards && !started.has(key)) await requireAgreement(name, code);

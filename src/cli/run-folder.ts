@@ -2,36 +2,20 @@
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { InputError } from '../base/errors.ts';
-import { resolveConfig } from '../runs/config/resolve.ts';
 import { isStarter } from '../base/starters.ts';
-import type { TrainConfig } from '../config/keys.ts';
+import type { TrainConfig } from '../methods/registry.ts';
+import { resolveConfig } from '../runs/config/resolve.ts';
 import { checkpointName, checkpointSteps, FINAL_FOLDER } from '../runs/folder/checkpoint.ts';
 import { BEFORE_THEIR_KEYS, CONFIG_FILE, LOG_FILES, METRICS_FILE } from '../runs/folder/logs.ts';
 import { readRunFile, RUN_FILE, type RunFacts } from '../runs/folder/run-file.ts';
+import type { SavedRun } from '../runs/host.ts';
 import { readConfigFile } from './config-options.ts';
 import { namesIn, openFile } from './folder.ts';
 
 const OWN_NAMES = [CONFIG_FILE, RUN_FILE, ...LOG_FILES, FINAL_FOLDER];
 
-export interface RunOnDisk {
-  readonly config: TrainConfig;
-  /** Absent from a folder that the studio did not write. */
-  readonly facts?: RunFacts;
-}
-
-/** A run whose config and folder have been checked. */
-export interface Opening {
-  readonly folder: RunFolder;
-  readonly config: TrainConfig;
-  readonly saved?: RunOnDisk;
-  /** The checkpoint to go on from. */
-  readonly from?: number;
-  /** Locks a new run's folder, and throws if it has been taken since. */
-  readonly beforeWriting: () => Promise<void>;
-}
-
 /** The config with its paths as they were meant where the run began. One that leads nowhere is tried from here. */
-export function located({ config, facts }: RunOnDisk): TrainConfig {
+export function located({ config, facts }: SavedRun): TrainConfig {
   const locate = (name: string): string => {
     const path = resolve(facts?.working_directory ?? '.', name);
     return !isStarter(name) && existsSync(path) ? path : name;
@@ -46,9 +30,6 @@ export function located({ config, facts }: RunOnDisk): TrainConfig {
 }
 
 export class RunFolder {
-  /** Throws if another process has taken the folder over. Set by `lock`. */
-  checkLock?: () => void;
-
   constructor(readonly path: string) {}
 
   get finalPath(): string {
@@ -69,11 +50,6 @@ export class RunFolder {
     return join(this.path, checkpointName(step));
   }
 
-  /** Until the process ends. */
-  async lock(): Promise<void> {
-    this.checkLock ??= await (await import('./folder-lock.ts')).lockFolder(this.path);
-  }
-
   /** Oldest first. */
   async checkpoints(): Promise<number[]> {
     return checkpointSteps(await namesIn(this.path));
@@ -89,7 +65,7 @@ export class RunFolder {
     );
   }
 
-  async read(): Promise<RunOnDisk> {
+  async read(): Promise<SavedRun> {
     const facts = await this.readFacts();
     const configPath = join(this.path, CONFIG_FILE);
     if (!existsSync(configPath)) throw new InputError(`${this.path}: not a run's folder: it has no ${CONFIG_FILE}.`);

@@ -1,9 +1,11 @@
 /** A run's events, as lines for a person. */
 import { EMPTY_LOG, withSteps, type LoggedStep } from '../base/metric-log.ts';
+import { threeDigits } from '../base/statistics.ts';
+import { methodOf, type TrainConfig } from '../methods/registry.ts';
+import type { TrainingEvent } from '../rl/events.ts';
 import { diagnose } from '../runs/diagnosis/diagnose.ts';
-import type { Finding, Patient } from '../runs/diagnosis/finding.ts';
-import type { Metrics } from '../rl/method.ts';
-import type { StepEvent } from '../runs/folder/logs.ts';
+import type { Finding, LoggedRun } from '../runs/diagnosis/finding.ts';
+import type { Metrics } from '../tasks/task.ts';
 
 /** The few metrics that say whether a run is learning. metrics.jsonl has them all. */
 const TRAINING_METRICS = ['reward', 'grad_norm', 'entropy', 'kl', 'frac_reward_zero_std'];
@@ -16,30 +18,26 @@ const HELD_OUT_METRICS = [
   'brier_skill',
   'candidate_ece',
 ];
-/** A run's held-out line adds the first list that it has the first name of. */
-const METHOD_METRICS = [
-  ['rlpr_raw', 'accuracy'],
-  ['rosa_pass@1', 'rosa_distance'],
-  ['question_only_accuracy', 'accuracy', 'shuffled_images/accuracy'],
-];
-
-export function threeDigits(value: number): string {
-  return Number.isFinite(value) ? String(Number(value.toPrecision(3))) : '-';
-}
-
 export function listed(metrics: Metrics, names: readonly string[], prefix = ''): string[] {
   return names
     .filter((name) => prefix + name in metrics)
     .map((name) => `${name} ${threeDigits(metrics[prefix + name])}`);
 }
 
-export function stepReport({ step, metrics, seconds, tokensPerSecond }: StepEvent, totalSteps: number): string[] {
+export function eventReport(
+  event: Extract<TrainingEvent, { type: 'step' | 'warm-up' }>,
+  { config, totalSteps }: { config: TrainConfig; totalSteps: number },
+): string[] {
+  const { kind, headlineMetrics = [] } = methodOf(config);
+  // Another kind of run takes its steps in a moment, so only those with held-out scores get a line.
+  if (event.type === 'warm-up')
+    return kind ? [] : [`warm-up ${event.step}/${config.sft_steps}  loss ${threeDigits(event.loss)}`];
+  const { step, metrics, seconds, tokensPerSecond } = event;
   const label = `step ${String(step).padStart(String(totalSteps).length)}/${totalSteps}`;
   const pace = [`${threeDigits(seconds)} s`, `${threeDigits(tokensPerSecond)} tokens/s`];
-  const own = METHOD_METRICS.find(([first]) => `eval_${first}` in metrics) ?? [];
-  const heldOut = listed(metrics, [...HELD_OUT_METRICS, ...own], 'eval_');
+  const heldOut = listed(metrics, [...(kind ? [] : HELD_OUT_METRICS), ...headlineMetrics], 'eval_');
   return [
-    ...(step > 0 ? [[label, ...listed(metrics, TRAINING_METRICS), ...pace]] : []),
+    ...(step > 0 && !kind ? [[label, ...listed(metrics, TRAINING_METRICS), ...pace]] : []),
     ...(heldOut.length > 0 ? [[label, 'held out:', ...heldOut]] : []),
   ].map((parts) => parts.join('  '));
 }
@@ -53,7 +51,7 @@ function findingLines({ title, evidence, advice, changes }: Finding): string[] {
 
 /** Gives, for each step, the lines about troubles that began or passed with it. A resumed run has `earlier` steps. */
 export function diagnosisReporter(
-  run: Omit<Patient, 'metrics'>,
+  run: Omit<LoggedRun, 'metrics'>,
   earlier: Iterable<LoggedStep> = [],
 ): (step: LoggedStep) => string[] {
   let metrics = withSteps(EMPTY_LOG, earlier);

@@ -2,10 +2,11 @@
 import { existsSync } from 'node:fs';
 import { basename, dirname, join, parse, resolve } from 'node:path';
 import { InputError } from '../base/errors.ts';
-import { resolveConfig } from '../runs/config/resolve.ts';
-import { isTableRun } from '../methods/verifiable-rl/studio/config.ts';
 import { readEvalFile } from '../eval/read.ts';
-import { FINAL_FOLDER, TABLE_MODEL_FILES } from '../runs/folder/checkpoint.ts';
+import { isTableRun } from '../methods/verifiable-rl/studio/config.ts';
+import { TABLE_MODEL_FILES } from '../methods/verifiable-rl/studio/method.ts';
+import { resolveConfig } from '../runs/config/resolve.ts';
+import { FINAL_FOLDER } from '../runs/folder/checkpoint.ts';
 import type { TableJob } from './commands/eval-table.ts';
 import type { EvalOptions } from './commands/eval.ts';
 import { readConfigFile } from './config-options.ts';

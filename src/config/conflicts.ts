@@ -1,28 +1,48 @@
 /** The rules that tie one key to another. */
-import { customRewardConflicts } from './custom-rewards.ts';
 import type { Conflict } from './fields.ts';
+import type { SharedConfig } from './keys.ts';
 import { limitConflicts } from './limits.ts';
-import { METHOD_RULES } from './methods.ts';
-import type { TrainConfig } from './keys.ts';
 
-export function conflictsOf(config: TrainConfig): Conflict[] {
-  const method = METHOD_RULES[config.method];
+export function sharedConflicts(config: SharedConfig): Conflict[] {
   const excesses = limitConflicts(config);
   return [
     ...(excesses.length > 0 ? excesses : batchConflicts(config)),
-    ...[filterConflicts, modelConflicts].flatMap((rule) => rule(config)),
-    ...customRewardConflicts(config, method.rewards),
-    ...rewardConflicts(config),
-    ...method.conflicts(config),
+    ...[filterConflicts, modelConflicts, rewardConflicts].flatMap((rule) => rule(config)),
   ];
 }
 
-function filterConflicts({ filter_ema_start_step: recording, filter_start_step: start }: TrainConfig): Conflict[] {
+/** A user's reward may not take the name of one of the method's own. It may take that of any of the `others`. */
+export function rewardNameConflicts(
+  { reward_funcs, custom_rewards }: Pick<SharedConfig, 'reward_funcs' | 'custom_rewards'>,
+  methods: readonly string[],
+  others: readonly string[],
+): Conflict[] {
+  const own = Object.keys(custom_rewards);
+  const known = [...new Set([...methods, ...others, ...own])];
+  return [
+    ...own
+      .filter((name) => methods.includes(name.replace(/_reward$/, '')) || name === 'pass_at_i')
+      .map((name) => ({
+        keys: ['custom_rewards'],
+        message: `${name} names a built-in reward. Give yours another name.`,
+      })),
+    ...reward_funcs.flatMap((name, index) =>
+      known.includes(name)
+        ? []
+        : {
+            keys: ['reward_funcs', 'method'],
+            message: `entry ${index + 1} of reward_funcs must be one of ${known.join(', ')}, or a name in custom_rewards, not ${JSON.stringify(name.slice(0, 60))}.`,
+          },
+    ),
+  ];
+}
+
+function filterConflicts({ filter_ema_start_step: recording, filter_start_step: start }: SharedConfig): Conflict[] {
   const message = `filter_start_step (${start}) must come after filter_ema_start_step (${recording}), or there is no threshold yet.`;
   return start > recording ? [] : [{ keys: ['filter_start_step', 'filter_ema_start_step'], message }];
 }
 
-function batchConflicts(config: TrainConfig): Conflict[] {
+function batchConflicts(config: SharedConfig): Conflict[] {
   const { per_device_train_batch_size: microBatch, gradient_accumulation_steps: accumulation } = config;
   const { steps_per_generation: steps, generation_batch_size: size, num_generations: groupSize } = config;
   const stepKeys = ['per_device_train_batch_size', 'gradient_accumulation_steps'];
@@ -57,12 +77,12 @@ function batchConflicts(config: TrainConfig): Conflict[] {
   );
 }
 
-function modelConflicts({ load_in_4bit, use_peft }: TrainConfig): Conflict[] {
+function modelConflicts({ load_in_4bit, use_peft }: SharedConfig): Conflict[] {
   const message = 'load_in_4bit needs use_peft: true, since 4-bit weights cannot be trained.';
   return load_in_4bit && !use_peft ? [{ keys: ['load_in_4bit', 'use_peft'], message }] : [];
 }
 
-function rewardConflicts({ reward_funcs: names, reward_weights: weights }: TrainConfig): Conflict[] {
+function rewardConflicts({ reward_funcs: names, reward_weights: weights }: SharedConfig): Conflict[] {
   const repeated = names.find((name, index) => names.indexOf(name) !== index);
   if (repeated !== undefined) return [{ keys: ['reward_funcs'], message: `reward_funcs lists ${repeated} twice.` }];
   if (weights.length === names.length) return [];

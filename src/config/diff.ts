@@ -1,9 +1,8 @@
-/** How configs differ. It imports no schema, so the page can use it without loading one. */
-import type { ConfigKey, TrainConfig } from './keys.ts';
+/** How configs differ. */
 
 /** The keys whose values are not the same in all of `configs`. One that was stored earlier may lack newer keys. */
-export function differingKeys(configs: readonly Partial<TrainConfig>[]): ConfigKey[] {
-  const keys = new Set(configs.flatMap((config) => Object.keys(config) as ConfigKey[]));
+export function differingKeys<Config extends object>(configs: readonly Config[]): (keyof Config & string)[] {
+  const keys = new Set(configs.flatMap((config) => Object.keys(config) as (keyof Config & string)[]));
   return [...keys].filter((key) => new Set(configs.map((config) => JSON.stringify(config[key] ?? null))).size > 1);
 }
 

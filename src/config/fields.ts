@@ -6,6 +6,11 @@ import { z } from 'zod';
 
 export type Field<Value> = z.ZodType<Value>;
 
+/** Config keys by name. Each has a default. */
+export type Keys = Readonly<Record<string, Field<unknown>>>;
+
+export type ValuesOf<Some> = { readonly [Name in keyof Some]: z.output<Some[Name]> };
+
 /** What is wrong with a config whose values are each fine alone. */
 export interface Conflict {
   /** The keys involved. The message points at the one that was set last. */
@@ -36,6 +41,10 @@ export function readBoolean(value: unknown): boolean | undefined {
   if (typeof value !== 'string') return undefined;
   if (/^(true|yes|on)$/i.test(value.trim())) return true;
   return /^(false|no|off)$/i.test(value.trim()) ? false : undefined;
+}
+
+export function isMapping(value: unknown): value is Readonly<Record<string, unknown>> {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
 /** Null, or Python's name for it. */

@@ -2,8 +2,7 @@
  * Keys of TRL, transformers and the multi-answer paper's code that are not ours. One that cannot change the result is
  * ignored with a notice. One that would change it is accepted only at a value that describes what we do.
  */
-import { isMapping } from '../eval/eval-json.ts';
-import { isNone, readBoolean, readNumber } from './fields.ts';
+import { isMapping, isNone, readBoolean, readNumber } from './fields.ts';
 
 const IGNORED_BECAUSE: Readonly<Record<string, string>> = {
   'one WebGPU engine samples and trains': `

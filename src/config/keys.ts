@@ -1,11 +1,6 @@
-/**
- * Every key of a training config, under TRL's name wherever TRL has one. A method keeps its own keys and rules in a
- * file of its own, which is spread in here and listed in methods.ts.
- */
-import { z } from 'zod';
+/** The keys that every method shares, under TRL's name wherever TRL has one. methods/registry.ts adds the methods' own. */
 import { PROJECTIONS, type Projection } from '../model/types.ts';
 import { customRewards, rewardNames } from './custom-rewards.ts';
-import { evoPiKeys } from '../methods/evo-pi/config.ts';
 import {
   anyNumber,
   flag,
@@ -19,11 +14,8 @@ import {
   orWhenNone,
   positive,
   text,
+  type ValuesOf,
 } from './fields.ts';
-import { multiAnswerKeys } from '../tasks/tagged/config.ts';
-import { rlprKeys } from '../methods/rlpr/config.ts';
-import { rosaKeys } from '../methods/rosa/config.ts';
-import { VERIFIABLE_RL, verifiableRlKeys } from '../methods/verifiable-rl/studio/config.ts';
 
 const schedule = oneOf(['no', 'steps', 'epoch'], { false: 'no' });
 const decayRate = numberWhere('a number from 0 up to, but not including, 1', (value) => value >= 0 && value < 1);
@@ -33,7 +25,8 @@ const projections = listOf(oneOf([...PROJECTIONS, 'all-linear'])).transform((nam
 );
 
 const runKeys = {
-  method: oneOf(['multi-answer', 'rlpr', 'rosa', 'evo-pi', VERIFIABLE_RL]).default('multi-answer'),
+  /** The registry says which names there are. */
+  method: text,
   run_name: optional(text),
   seed: integer(0, 2 ** 32 - 1).default(42),
   gpu_memory_gib: positive.default(2),
@@ -76,10 +69,18 @@ const dataKeys = {
   max_prompt_length: optional(integer(1)).default(512),
 };
 
+const replyKeys = {
+  system_prompt: optional(text),
+  constrained_decoding: flag.default(false),
+  max_think_tokens: optional(integer(1)),
+  max_answer_tokens: integer(1).default(16),
+};
+
 const rewardKeys = {
   reward_funcs: rewardNames.default(['accuracy', 'format']),
   reward_weights: optional(listOf(anyNumber)),
   custom_rewards: customRewards,
+  strict_scoring: flag.default(true),
 };
 
 const samplingKeys = {
@@ -172,15 +173,12 @@ const reportingKeys = {
   save_total_limit: optional(integer(0)).transform((count) => (count === 0 ? null : count)),
 };
 
-export const configKeys = {
+export const sharedKeys = {
   ...runKeys,
   ...modelKeys,
   ...dataKeys,
+  ...replyKeys,
   ...rewardKeys,
-  ...multiAnswerKeys,
-  ...rlprKeys,
-  ...rosaKeys,
-  ...evoPiKeys,
   ...samplingKeys,
   ...batchKeys,
   ...filterKeys,
@@ -188,36 +186,28 @@ export const configKeys = {
   ...optimizerKeys,
   ...warmUpKeys,
   ...reportingKeys,
-  ...verifiableRlKeys,
 };
 
-export type ConfigKey = keyof typeof configKeys;
+type GivenValues = ValuesOf<typeof sharedKeys>;
 
-/** In the order in which a config file is written. */
-export const CONFIG_KEYS = Object.keys(configKeys) as readonly ConfigKey[];
-
-export function isConfigKey(key: string): key is ConfigKey {
-  return Object.hasOwn(configKeys, key);
+/** Flat, with every key resolved. A method's config has its own keys besides. */
+export interface SharedConfig extends GivenValues {
+  readonly reward_weights: readonly number[];
+  readonly num_generations_eval: number;
 }
 
-/** The last step fills in the defaults that depend on another key. */
-export const configSchema = z.object(configKeys).transform((config) => {
+/** Fills in the defaults that depend on another key. */
+export function withDerivedKeys(config: GivenValues): SharedConfig {
   const warmUpIsShare = config.warmup_steps > 0 && config.warmup_steps < 1;
   return {
     ...config,
+    // A built-in reward may be written in any case.
+    reward_funcs: config.reward_funcs.map((name) =>
+      Object.hasOwn(config.custom_rewards, name) ? name : name.toLowerCase(),
+    ),
     reward_weights: config.reward_weights ?? config.reward_funcs.map(() => 1 / config.reward_funcs.length),
     num_generations_eval: config.num_generations_eval ?? config.num_generations,
     warmup_steps: warmUpIsShare ? 0 : config.warmup_steps,
     warmup_ratio: warmUpIsShare ? config.warmup_steps : config.warmup_ratio,
   };
-});
-
-/** Flat, with every key resolved. */
-export type TrainConfig = Readonly<z.output<typeof configSchema>>;
-
-/** A ready-made config. Its values are a layer for `resolveConfig`. */
-export interface Preset {
-  readonly title: string;
-  readonly description: string;
-  readonly values: Partial<TrainConfig>;
 }

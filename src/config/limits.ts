@@ -1,14 +1,14 @@
 /** Sizes that no memory plan bounds, because their rollouts and examples are held outside the GPU. */
 import type { Conflict } from './fields.ts';
-import type { TrainConfig } from './keys.ts';
+import type { SharedConfig } from './keys.ts';
 
 const MOST_AT_ONCE = 65_536;
 const MOST_EXAMPLES = 500_000;
 const MOST_ROUNDS = 1_000;
 
 type SizeKey = {
-  [Key in keyof TrainConfig]: TrainConfig[Key] extends number | null ? Key : never;
-}[keyof TrainConfig];
+  [Key in keyof SharedConfig]: SharedConfig[Key] extends number | null ? Key : never;
+}[keyof SharedConfig];
 
 const AT_ONCE = 'rollouts are drawn at one time';
 
@@ -29,7 +29,7 @@ function excess(name: string, size: number, most: number, of: string): string {
   return `${name} is ${size.toLocaleString('en')}, but at most ${most.toLocaleString('en')} ${of}.`;
 }
 
-export function limitConflicts(config: TrainConfig): Conflict[] {
+export function limitConflicts(config: SharedConfig): Conflict[] {
   const conflicts: Conflict[] = [];
   for (const [keys, most, of] of LIMITS) {
     const size = keys.reduce((product, key) => product * (config[key] ?? 0), 1);
@@ -40,7 +40,7 @@ export function limitConflicts(config: TrainConfig): Conflict[] {
 }
 
 /** `eval_sample_size` may exceed the rows that there are, so this waits until they are counted. */
-export function evaluationExcess({ num_generations_eval: samples }: TrainConfig, rows: number): string | undefined {
+export function evaluationExcess({ num_generations_eval: samples }: SharedConfig, rows: number): string | undefined {
   if (rows * samples <= MOST_EXAMPLES) return undefined;
   const name = `num_generations_eval x ${rows.toLocaleString('en')} held-out rows`;
   return `${excess(name, rows * samples, MOST_EXAMPLES, 'rollouts make an evaluation')} Lower it, or eval_sample_size.`;

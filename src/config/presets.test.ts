@@ -1,9 +1,10 @@
 import { readFileSync } from 'node:fs';
 import { expect, it } from 'vitest';
-import { FIXED_KEYS } from './foreign-keys.ts';
-import { PRESETS, PRESET_NAMES, isPresetName } from './presets.ts';
+import { isPresetName, PRESETS } from '../methods/registry.ts';
 import { checkTrainable, resolveConfig } from '../runs/config/resolve.ts';
+import { FIXED_KEYS } from './foreign-keys.ts';
 import { CONFIG_KEYS } from './keys.ts';
+import { PRESET_NAMES } from './presets.ts';
 
 it.each(PRESET_NAMES)('%s is complete, strict and free of ignored keys', (name) => {
   const { config, notices } = resolveConfig([{ source: name, values: PRESETS[name].values }]);

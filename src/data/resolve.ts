@@ -1,6 +1,5 @@
-/** Which rows a config trains on and which it holds out. The app and the command line supply only the means to open a split. */
+/** Which rows a config trains on and which it holds out. A host supplies only the means to open a split. */
 import { isStarterData } from '../base/starters.ts';
-import { generatedSplits } from '../tasks/starters/generated.ts';
 import { asAliases, MissingSplitError, type Dataset, type Splits } from './dataset.ts';
 import type { DataKeys, DataRules } from './keys.ts';
 import { firstRows, holdOut } from './splits.ts';
@@ -20,13 +19,14 @@ export interface SplitRequest {
   readonly name: string;
   readonly split: string;
   readonly keys: DataKeys;
+  /** What the rows are for. */
+  readonly part: keyof Splits;
   /** No later row is used. */
   readonly limit?: number;
   /** Set when rows are to be held out of the training split if the data has no such split. */
   readonly mayBeAbsent?: boolean;
 }
 
-/** Neither method is asked about generated cases. */
 export interface DataHost {
   /** False for a lone file, which is every split of itself. */
   hasSplits(request: SplitRequest): boolean | Promise<boolean>;
@@ -41,7 +41,13 @@ export interface ResolvedSplits extends Splits {
 }
 
 export function trainRequest(config: DataConfig): SplitRequest {
-  return { key: 'dataset_name', name: config.dataset_name, split: config.dataset_train_split, keys: config };
+  return {
+    key: 'dataset_name',
+    name: config.dataset_name,
+    split: config.dataset_train_split,
+    part: 'train',
+    keys: config,
+  };
 }
 
 /** The keys for the held-out data. A config and a revision belong to `dataset_name`, and no other data set has them. */
@@ -53,7 +59,7 @@ export function heldOutKeys<Config extends DataConfig>(config: Config): Config {
 /** Undefined when the held-out rows can come only from the training split. `hasSplits` is about `dataset_name`. */
 export function testRequest(config: DataConfig, hasSplits: boolean): SplitRequest | undefined {
   const { dataset_name: name, eval_dataset_name: other, dataset_test_split: split, eval_sample_size: limit } = config;
-  const request = { split, limit, keys: heldOutKeys(config) };
+  const request = { split, part: 'heldOut', limit, keys: heldOutKeys(config) } as const;
   if (other) return { ...request, key: 'eval_dataset_name', name: other };
   if (!isStarterData(name) && (!hasSplits || split === config.dataset_train_split)) return undefined;
   // Only the default may be absent: another name was chosen by the user.
@@ -61,16 +67,15 @@ export function testRequest(config: DataConfig, hasSplits: boolean): SplitReques
 }
 
 export async function resolveSplits(config: DataConfig, host: DataHost, rules: DataRules): Promise<ResolvedSplits> {
-  const open = async (request: SplitRequest, part: keyof Splits): Promise<Dataset> => {
-    if (isStarterData(request.name)) return generatedSplits(request.name, config.eval_sample_size)[part];
+  const open = async (request: SplitRequest): Promise<Dataset> => {
     const dataset = firstRows(await host.open(request), request.limit ?? Infinity);
-    return config.dataset_answers_are === 'aliases' ? asAliases(dataset) : dataset;
+    return config.dataset_answers_are === 'aliases' && !isStarterData(request.name) ? asAliases(dataset) : dataset;
   };
   const training = trainRequest(config);
-  const train = await open(training, 'train');
-  const test = testRequest(config, !isStarterData(training.name) && (await host.hasSplits(training)));
+  const train = await open(training);
+  const test = testRequest(config, await host.hasSplits(training));
   try {
-    if (test) return { train, heldOut: await open(test, 'heldOut'), rules, isSetAside: false };
+    if (test) return { train, heldOut: await open(test), rules, isSetAside: false };
   } catch (error) {
     if (!(test?.mayBeAbsent && error instanceof MissingSplitError)) throw error;
   }

@@ -6,7 +6,7 @@ import type { OnProgress } from '../model/policy.ts';
 import type { ImageFeatures } from '../model/types.ts';
 import { showing } from '../model/vision/messages.ts';
 import type { Sight } from '../model/vision/sight.ts';
-import { STREAM } from '../rl/streams.ts';
+import { STREAM } from '../rl/schedule.ts';
 import { followUp } from './follow-ups.ts';
 import { digestOf, type Job } from './set-up.ts';
 import type { EvaluatedRow } from './types.ts';

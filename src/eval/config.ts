@@ -1,10 +1,9 @@
 /** Turns the JSON of an eval config into checked settings. */
 import { InputError } from '../base/errors.ts';
-import { isMapping } from './eval-json.ts';
-import { isNone } from '../config/fields.ts';
+import { isMapping, isNone } from '../config/fields.ts';
 import type { JudgeChoice } from '../rewards/judge/types.ts';
-import { FOLLOW_UPS, MOST_MODELS, checkKeys, entryKeys, heldOutKeys, sharedKeys } from './keys.ts';
-import { Sections, nearest, quote, type LineOf, type Path } from './sections.ts';
+import { checkKeys, entryKeys, FOLLOW_UPS, heldOutKeys, MOST_MODELS, sharedKeys } from './keys.ts';
+import { nearest, quote, Sections, type LineOf, type Path } from './sections.ts';
 import { INHERITED_KEYS, type EvalConfig, type FollowUp, type ModelEntry, type SharedSettings } from './types.ts';
 
 type Values = Readonly<Record<string, unknown>>;

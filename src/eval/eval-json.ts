@@ -1,15 +1,12 @@
 /** An eval config as it is written, and the edits that a picker makes to it. src/eval checks and runs it. */
 import { fileNameOf } from '../base/bytes.ts';
+import { isMapping } from '../config/fields.ts';
 
 /** The shared settings, then an object for each model. */
 export type EvalJson = readonly Readonly<Record<string, unknown>>[];
 
 /** `entry` counts the models from 0. */
 export type BindingTarget = { readonly kind: 'dataset' } | { readonly kind: 'model' | 'judge'; readonly entry: number };
-
-export function isMapping(value: unknown): value is Readonly<Record<string, unknown>> {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
-}
 
 /** Nothing at all, or something like `<path-to-model-or-hf-id>`. */
 export function isPlaceholder(name: string | null): boolean {

@@ -1,13 +1,12 @@
 /** An entry's settings, with what it leaves unsaid taken from what its model was trained with. */
 import { InputError } from '../base/errors.ts';
-import { configSchema, type TrainConfig } from '../config/keys.ts';
 import { cellOf, shortCellsOf, type Row } from '../data/dataset.ts';
-import { askerFor } from '../methods/registry.ts';
+import { taskFor, type TrainConfig } from '../methods/registry.ts';
 import type { ChatMessage } from '../model/types.ts';
+import { DEFAULT_CONFIG } from '../runs/config/resolve.ts';
 import type { TrainedWith } from '../runs/open-model.ts';
-import { inheritedPrompt } from '../tasks/tagged/ask.ts';
 import { PATTERNS } from '../tasks/tagged/patterns.ts';
-import { conversation } from '../tasks/tagged/prompts.ts';
+import { conversation, inheritedPrompt } from '../tasks/tagged/prompts.ts';
 import { setUpNotices } from '../tasks/tagged/set-up.ts';
 import { rulesOf, trainingPattern } from './rules.ts';
 import { INHERITED_KEYS, type EvalPattern, type ModelEntry } from './types.ts';
@@ -37,7 +36,7 @@ export function settingsOf(
   beside: readonly TrainedWith[] = [],
 ): Settings {
   const settings = patternSettings(entry, trainedWith && { ...trainedWith, config: asEvaluated(trainedWith.config) });
-  const askings = (trainedWith ? [trainedWith] : beside).map((each) => askerFor(each.config, each));
+  const askings = (trainedWith ? [trainedWith] : beside).map((each) => taskFor(each.config, each));
   const template = askings.find(
     ({ asPattern, systemPrompt }) => asPattern && systemPrompt === settings.systemPrompt && !isFromColumn(entry),
   );
@@ -53,7 +52,7 @@ export function settingsOf(
 
 /** A training config in the terms of the format patterns, which are all that an evaluation reads. */
 export function asEvaluated(trained: TrainConfig): TrainConfig {
-  return { ...trained, ...askerFor(trained).asPattern?.values };
+  return { ...trained, ...taskFor(trained).asPattern?.values };
 }
 
 function isFromColumn(entry: ModelEntry): boolean {
@@ -62,7 +61,7 @@ function isFromColumn(entry: ModelEntry): boolean {
 
 function patternSettings(entry: ModelEntry, trainedWith?: TrainedWith): Settings {
   const trained = trainedWith?.config;
-  const defaults = configSchema.parse(DEFAULTS);
+  const defaults = { ...DEFAULT_CONFIG, ...DEFAULTS };
   const namesPrompt = entry.sys_prompt_name !== undefined || entry.system_prompt !== undefined;
   const taken = INHERITED_KEYS.filter(
     (key) => entry[key] === undefined && !(namesPrompt && key.includes('prompt')) && (trained?.[key] ?? null) !== null,

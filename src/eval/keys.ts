@@ -1,11 +1,11 @@
 /** Every key of an eval config. Upstream's keep their names and defaults; docs/evaluation.md lists them. */
 import { z } from 'zod';
-import { isMapping } from './eval-json.ts';
 import {
   address,
   field,
   flag,
   integer,
+  isMapping,
   nonNegative,
   oneOf,
   optional,
@@ -13,8 +13,8 @@ import {
   text,
   type Field,
 } from '../config/fields.ts';
+import { BUILT_IN_KEYS, configKeys, type ConfigKey } from '../methods/registry.ts';
 import { FORMAT_PATTERNS } from '../tasks/tagged/config.ts';
-import { CONFIG_KEYS, configKeys, type ConfigKey } from '../config/keys.ts';
 import { INHERITED_KEYS, type FollowUp, type ReadingKey } from './types.ts';
 
 export const MOST_MODELS = 64;
@@ -22,7 +22,7 @@ const MOST_SAMPLES = 1024;
 
 export const FOLLOW_UPS: readonly FollowUp[] = ['ans_at_end', 'confidence_prob', 'confidence_at_end'];
 
-export const READING_KEYS = CONFIG_KEYS.filter(
+export const READING_KEYS = BUILT_IN_KEYS.filter(
   (key): key is ReadingKey => key.startsWith('dataset_') && !/_(name|split)$/.test(key),
 );
 

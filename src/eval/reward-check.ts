@@ -1,15 +1,14 @@
 /** Opens the models that RLPR's reward-quality check needs, and runs it. */
 import { isStarterModel } from '../base/starters.ts';
-import { ownPreset } from '../config/presets.ts';
-import { resolveConfig, type ConfigLayer } from '../runs/config/resolve.ts';
-import type { TrainConfig } from '../config/keys.ts';
 import type { Gpu } from '../gpu/device.ts';
-import { describeModel, openNamedModel, type ResolveModel } from '../runs/open-model.ts';
-import { AGREEMENT_TOKENS } from '../rewards/judge/agreement.ts';
-import { openReader, type OpenModel, type Reader } from '../rewards/judge/reader.ts';
+import { ownPresetName, PRESETS, type TrainConfig } from '../methods/registry.ts';
 import { rewardQuality, type QualityReport } from '../methods/rlpr/quality.ts';
 import type { Labelled } from '../methods/rlpr/responses.ts';
 import type { OnProgress } from '../model/policy.ts';
+import { AGREEMENT_TOKENS } from '../rewards/judge/agreement.ts';
+import { openReader, type OpenModel, type Reader } from '../rewards/judge/reader.ts';
+import { resolveConfig, type ConfigLayer } from '../runs/config/resolve.ts';
+import { describeModel, openNamedModel, type ResolveModel } from '../runs/open-model.ts';
 
 export interface RewardCheck {
   readonly labelled: Labelled;
@@ -29,7 +28,7 @@ const LONGEST_SEQUENCE = 2048;
 
 async function configFor({ model, settings = [] }: RewardCheck, resolve: ResolveModel): Promise<TrainConfig> {
   const { trainedWith } = await describeModel(model, resolve);
-  const own = trainedWith?.config ?? (isStarterModel(model) ? ownPreset(model).values : undefined);
+  const own = trainedWith?.config ?? (isStarterModel(model) ? PRESETS[ownPresetName(model)].values : undefined);
   const layers = [
     { source: model, values: own?.method === 'rlpr' ? own : {} },
     ...settings,

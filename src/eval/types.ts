@@ -1,8 +1,8 @@
 /** An evaluation as plain data: its config, what it stores, and its progress. All of it survives JSON. */
-import type { BindingTarget, EvalJson } from './eval-json.ts';
-import type { FormatPattern } from '../tasks/tagged/config.ts';
-import type { ConfigKey, TrainConfig } from '../config/keys.ts';
+import type { ConfigKey, TrainConfig } from '../methods/registry.ts';
 import type { JudgeChoice, JudgeUsage } from '../rewards/judge/types.ts';
+import type { FormatPattern } from '../tasks/tagged/config.ts';
+import type { BindingTarget, EvalJson } from './eval-json.ts';
 
 export type { EvalJson };
 

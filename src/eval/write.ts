@@ -1,7 +1,8 @@
 /** Eval configs for a checkpoint. */
 import { isStarterData } from '../base/starters.ts';
-import { configSchema, type TrainConfig } from '../config/keys.ts';
 import { heldOutKeys } from '../data/resolve.ts';
+import type { TrainConfig } from '../methods/registry.ts';
+import { DEFAULT_CONFIG } from '../runs/config/resolve.ts';
 import { asEvaluated } from './inherit.ts';
 import { READING_KEYS } from './keys.ts';
 import { INHERITED_KEYS, type EvalJson } from './types.ts';
@@ -15,7 +16,7 @@ const LEAST_SAMPLES = 3;
  */
 export function evalConfigFor(model: string, config: TrainConfig, dataRows?: number): EvalJson {
   const trained = heldOutKeys(asEvaluated(config));
-  const defaults = configSchema.parse({});
+  const defaults = DEFAULT_CONFIG;
   const changed = (keys: readonly (keyof TrainConfig)[]): Record<string, unknown> =>
     Object.fromEntries(keys.filter((key) => trained[key] !== defaults[key]).map((key) => [key, trained[key]]));
   const { dataset_name, eval_dataset_name, eval_sample_size: size } = trained;

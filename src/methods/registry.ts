@@ -1,173 +1,133 @@
-/** The one place that knows methods by name. */
-import { prepareToMatch } from '../tasks/matching/match.ts';
+/** The one place that knows methods by name. A config has the shared keys and theirs. */
 import { InputError } from '../base/errors.ts';
-import type { TrainConfig } from '../config/keys.ts';
-import { VERIFIABLE_RL } from './verifiable-rl/studio/config.ts';
-import type { Dataset, Row, Splits } from '../data/dataset.ts';
-import type { Tokenizer } from '../model/types.ts';
-import type { Group, Method } from '../rl/method.ts';
-import type { RewardInput, StartReward } from '../rewards/sandbox/types.ts';
-import type { Asking, Trained } from './asking.ts';
-import { customScorer, rewardInput, withCustomRewards } from '../rewards/custom.ts';
-import type { Describe } from './description.ts';
-import { createEvoPi, exampleOf, scoreOf as scoreEvoPi } from './evo-pi/method.ts';
-import { askEvoPi, describeEvoPi, readReply } from './evo-pi/reply.ts';
-import type { StaffInputs } from './evo-pi/staff.ts';
-import { askMultiAnswer } from '../tasks/tagged/ask.ts';
-import { describeCompletion } from '../tasks/tagged/describe.ts';
-import { exampleReply } from '../tasks/tagged/example-reply.ts';
-import { createMultiAnswer, scoreText } from '../tasks/tagged/method.ts';
-import { askRlpr } from './rlpr/ask.ts';
-import { describeReply } from './rlpr/format.ts';
-import { createRlpr, guessingReply } from './rlpr/method.ts';
-import { scoreOf } from './rlpr/rewards.ts';
-import { createRosa } from './rosa/method.ts';
-import { askParity, describeParity, parityTask } from './rosa/parity.ts';
-import { rewardList } from './rosa/rewards.ts';
+import { isStarterModel } from '../base/starters.ts';
+import { oneOf, type Field, type Keys } from '../config/fields.ts';
+import { sharedKeys, type SharedConfig } from '../config/keys.ts';
+import { judgeReward, type JudgeConfig } from '../rewards/judge/reward.ts';
+import type { Departure, RewardKind } from '../rewards/reward.ts';
+import { plainTask } from '../tasks/plain.ts';
+import type { SavedPrompt, Task } from '../tasks/task.ts';
+import { evoPi } from './evo-pi/method.ts';
+import { grpo } from './grpo/method.ts';
+import type { Method, MethodFile, Preset } from './method.ts';
+import { multiAnswer } from './multi-answer/method.ts';
+import { rlpr } from './rlpr/method.ts';
+import { rosa } from './rosa/method.ts';
+import { verifiableRl } from './verifiable-rl/studio/method.ts';
 
-/** `openModel` is needed if the config names models besides the policy, such as judges. */
-export interface MethodInputs extends StaffInputs {
-  readonly data: Splits;
-  readonly tokenizer: Tokenizer;
-  /** Needed if the config has rewards of the user's own. */
-  readonly startReward?: StartReward;
-}
+const BUILT_IN = [multiAnswer, rlpr, rosa, evoPi, verifiableRl, grpo] as const;
 
-/** A completion from anywhere, with its row's golds. */
-export interface CompletionToScore extends Pick<Row, 'answers' | 'source' | 'aliases'> {
-  readonly completion: string;
-}
+type AllOf<Methods> = (Methods extends Method<infer Config> ? (config: Config) => void : never) extends (
+  all: infer All,
+) => void
+  ? All
+  : never;
 
-interface MethodEntry {
-  create(config: TrainConfig, inputs: MethodInputs): Promise<Method>;
-  score(config: TrainConfig, input: CompletionToScore): Record<string, number>;
-  describe(config: TrainConfig): Describe;
-  ask(config: TrainConfig, trained?: Trained): Asking;
-  /** A well-formed reply that gives `answers`. */
-  exampleReply(config: TrainConfig, answers: readonly string[], others: readonly Row[]): string;
-}
+/** Flat, with every key of every built-in method resolved. */
+export type TrainConfig = JudgeConfig & AllOf<(typeof BUILT_IN)[number]>;
+export type ConfigKey = keyof TrainConfig;
 
-const MULTI_ANSWER: MethodEntry = {
-  create: (config, { data, tokenizer }) => createMultiAnswer(config, data.train, tokenizer),
-  score: (config, input) => scoreText(config, input.completion, input),
-  describe: (config) => (text, golds) => describeCompletion(config, text, golds),
-  ask: askMultiAnswer,
-  exampleReply,
+const methods = new Map<string, Method<TrainConfig>>();
+const rewardKinds = new Map<string, RewardKind<TrainConfig>>([['judge', judgeReward]]);
+
+/** In the order in which a config file is written. */
+export const configKeys = { ...sharedKeys, ...judgeReward.keys } as Keys as Keys & {
+  [Key in ConfigKey]: Field<TrainConfig[Key]>;
 };
+export const PRESETS: Record<string, Preset<TrainConfig>> = {};
+export const METHOD_FILES: Record<string, MethodFile> = {};
 
-const PARITY: MethodEntry = {
-  ...MULTI_ANSWER,
-  create: (config) => Promise.resolve(parityTask(config)),
-  describe: () => describeParity,
-  ask: askParity,
-};
+/** From then on, a config can name it as its `method`, and use its keys, presets and rewards. */
+export function registerMethod<Config extends SharedConfig>(added: Method<Config>): void {
+  const method = added as Method as Method<TrainConfig>;
+  const clash = [
+    ...(methods.has(method.name) ? [method.name] : []),
+    ...Object.entries(method.keys ?? {}).flatMap(([key, own]) => ((configKeys[key] ?? own) === own ? [] : key)),
+    ...Object.keys(method.presets ?? {}).filter(isPresetName),
+    ...Object.keys(method.rewards ?? {}).filter((name) => rewardKinds.has(name)),
+  ].at(0);
+  if (clash) throw new InputError(`The method ${method.name} cannot be added: the name ${clash} is taken.`);
 
-/** What ROSA is laid over. */
-function taskOf(config: TrainConfig): MethodEntry {
-  return config.rosa_rewards === 'parity' ? PARITY : MULTI_ANSWER;
+  methods.set(method.name, method);
+  for (const [name, kind] of Object.entries(method.rewards ?? {})) rewardKinds.set(name, kind);
+  Object.assign(configKeys, method.keys, { method: oneOf([...methods.keys()]).default(multiAnswer.name) });
+  Object.assign(PRESETS, method.presets);
+  Object.assign(METHOD_FILES, method.files);
 }
 
-function firstAnswer(answers: readonly string[], others: readonly Row[]): string {
-  return answers.at(0) ?? others.at(0)?.answers[0] ?? 'unknown';
+for (const method of BUILT_IN) registerMethod(method as Method);
+
+/** Those that every config has. Another method's are only in the configs of its own runs, which need it registered. */
+export const BUILT_IN_KEYS = Object.keys(configKeys) as readonly ConfigKey[];
+
+export function isConfigKey(key: string): key is ConfigKey {
+  return Object.hasOwn(configKeys, key);
 }
 
-const METHODS: Readonly<Record<Exclude<TrainConfig['method'], typeof VERIFIABLE_RL>, MethodEntry>> = {
-  'multi-answer': MULTI_ANSWER,
-  rlpr: {
-    create: (config, { data, tokenizer }) => createRlpr(config, data, tokenizer),
-    score: (config, { completion, answers }) => scoreOf(config, { text: completion, golds: answers, raw: NaN }).rewards,
-    describe: (config) => describeReply(config.rlpr_format_mode),
-    ask: askRlpr,
-    exampleReply: (config, answers, others) => guessingReply(config, firstAnswer(answers, others)).join(''),
-  },
-  rosa: {
-    ...MULTI_ANSWER,
-    async create(config, inputs) {
-      const task = await taskOf(config).create(config, inputs);
-      return createRosa(
-        config,
-        task,
-        describerFor(config),
-        await rewardList(config, inputs.data.train, inputs.openModel),
-      );
-    },
-    describe: (config) => taskOf(config).describe(config),
-    ask: (config, trained) => taskOf(config).ask(config, trained),
-  },
-  'evo-pi': {
-    create: createEvoPi,
-    score: (config, { completion, answers }) => scoreEvoPi(config, readReply(completion, answers), NaN).rewards,
-    describe: () => describeEvoPi,
-    ask: askEvoPi,
-    exampleReply: (config, answers, others) => exampleOf(config, firstAnswer(answers, others)).join(''),
-  },
-};
+export function isPresetName(name: string): boolean {
+  return Object.hasOwn(PRESETS, name);
+}
 
-function entryOf({ method }: TrainConfig): MethodEntry {
-  if (method !== VERIFIABLE_RL) return METHODS[method];
-  throw new InputError(
-    'Verifiable RL has no language model, and so no prompt or completion. Score a table with it instead.',
+/** The name of the preset whose prompt a starter knows. Any other model gets the first. */
+export function ownPresetName(model: string): string {
+  const names = Object.keys(PRESETS);
+  return names.find((name) => isStarterModel(model) && PRESETS[name].values.model_name_or_path === model) ?? names[0];
+}
+
+export function allMethods(): Method<TrainConfig>[] {
+  return [...methods.values()];
+}
+
+export function methodOf({ method: name }: Pick<SharedConfig, 'method'>): Method<TrainConfig> {
+  const method = methods.get(name);
+  if (method) return method;
+  throw new InputError(`There is no method called ${name} here. It was added by the program that began this run.`);
+}
+
+export function allRewardKinds(): ReadonlyMap<string, RewardKind<TrainConfig>> {
+  return rewardKinds;
+}
+
+/** Those that `reward_funcs` lists. A reward of the user's own wins over one of the same name. */
+export function rewardKindsOf(config: TrainConfig): [name: string, kind: RewardKind<TrainConfig>][] {
+  return [...rewardKinds].filter(([name]) => config.reward_funcs.includes(name) && !(name in config.custom_rewards));
+}
+
+/** `saved` is what the weights were trained with. */
+export function taskFor(config: TrainConfig, saved?: SavedPrompt<TrainConfig>): Task {
+  const method = methodOf(config);
+  if (method.kind) throw new InputError(`${method.title} has ${method.kind.lacks}`);
+  return method.task?.(config, saved) ?? plainTask(config);
+}
+
+/** Whether a run keeps a copy of the weights that RL starts from. */
+export function keepsReference(config: TrainConfig): boolean {
+  return config.beta > 0 || rewardKindsOf(config).some(([, kind]) => kind.needsReference?.(config));
+}
+
+/** Empty if nothing leaves this machine. */
+export function departures(config: TrainConfig): Departure[] {
+  return [methodOf(config), ...rewardKindsOf(config).map(([, kind]) => kind)].flatMap(
+    (each) => each.departures?.(config) ?? [],
   );
 }
 
-const EXAMPLE_ROWS = 16;
-
-/** Throws an InputError if the method cannot learn from this config and data, or a user's reward fails on an example. */
-export async function createMethod(config: TrainConfig, inputs: MethodInputs): Promise<Method> {
-  const scorer = await customScorer(config, inputs.startReward);
-  const isWellFormed = (text: string): boolean => describerFor(config)(text, { answers: [] }).valid;
-  const method = { ...(await entryOf(config).create(config, inputs)), isWellFormed };
-  if (!scorer) return preparedToMatch(method);
-  for (const { input } of await exampleRollouts(config, inputs.data.train)) await scorer(input);
-  return preparedToMatch(withCustomRewards(method, describerFor(config), scorer));
+/** The forms in which a run's weights can be exported. */
+export function formatsOf(config: TrainConfig): readonly string[] {
+  const { kind } = methodOf(config);
+  return kind ? [kind.format] : config.use_peft ? ['adapter', 'merged'] : ['merged'];
 }
 
-function preparedToMatch(method: Method): Method {
-  const prepared = async (groups: readonly Group[]): Promise<readonly Group[]> => {
-    await prepareToMatch(groups.flatMap(({ row }) => row.answers));
-    return groups;
-  };
-  return {
-    ...method,
-    score: async (groups, position, scoring) => method.score(await prepared(groups), position, scoring),
-    evaluate: async (groups, scoring) => method.evaluate(await prepared(groups), scoring),
-  };
+export function warmUpLength(config: TrainConfig): number {
+  return methodOf(config).kind?.warmUpSteps(config) ?? config.sft_steps;
 }
 
-export function describerFor(config: TrainConfig): Describe {
-  return entryOf(config).describe(config);
-}
-
-export function askerFor(config: TrainConfig, trained?: Trained): Asking {
-  return entryOf(config).ask(config, trained);
-}
-
-/** Each reward of `reward_funcs`, unweighted. One that needs a model or a sandbox is NaN. */
-export function scoreCompletion(config: TrainConfig, input: CompletionToScore): Record<string, number> {
-  return entryOf(config).score(config, input);
-}
-
-/** The kinds of reply that a reward must cope with, written for the first case with no model. */
-export async function exampleRollouts(
-  config: TrainConfig,
-  train: Dataset,
-): Promise<{ label: string; input: RewardInput }[]> {
-  const rows = await train.rows(Array.from({ length: Math.min(EXAMPLE_ROWS, train.size) }, (_, index) => index));
-  if (rows.length === 0) return [];
-  const [row] = rows;
-  await prepareToMatch(row.answers);
-  const others = rows.filter(({ answers }) => !answers.some((answer) => row.answers.includes(answer)));
-  const reply = (answers: readonly string[]): string => entryOf(config).exampleReply(config, answers, others);
-  const right = reply(row.answers);
-  const replies: [label: string, text: string, truncated: boolean][] = [
-    ['Right', right, false],
-    ['Wrong', reply([]), false],
-    ['Cut off', [...right].slice(0, right.length / 2).join(''), true],
-    ['Empty', '', false],
-  ];
-  return replies.map(([label, text, truncated]) => ({
-    label,
-    // A stand-in, so that a reward that divides by the length is not refused for it.
-    input: { ...rewardInput(describerFor(config), row, { text, truncated }), tokens: 1 + Math.ceil(text.length / 4) },
-  }));
+/** Takes their weights out too. A list that would be left empty stays as it is. */
+export function withoutRewards(config: TrainConfig, isUnwanted: (name: string) => boolean): TrainConfig {
+  const names = config.reward_funcs;
+  if (names.every(isUnwanted)) return config;
+  const keys = ['reward_funcs', 'reward_weights', ...(methodOf(config).perRewardKeys?.(config) ?? [])];
+  const kept = (values: unknown): unknown =>
+    Array.isArray(values) ? values.filter((_, i) => !isUnwanted(names[i])) : values;
+  return { ...config, ...Object.fromEntries(keys.map((key) => [key, kept(config[key as ConfigKey])])) };
 }

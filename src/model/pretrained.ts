@@ -65,10 +65,10 @@ export async function openModelWeights(files: ModelFiles): Promise<Pick<Pretrain
  */
 export async function openModel(
   files: ModelFiles,
-  check?: (architecture: Architecture) => void,
+  check?: (architecture: Architecture) => void | Promise<void>,
 ): Promise<PretrainedModel> {
   const configured = await readArchitecture(files);
-  check?.(configured);
+  await check?.(configured);
   const tokenizer = await tokenizerFor(files, configured);
   const imageProcessor = configured.vision && (await readImageProcessor(files, configured.vision));
   const commit = await files.commit?.();

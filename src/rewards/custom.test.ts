@@ -1,11 +1,11 @@
 import { describe, expect, it } from 'vitest';
-import type { TrainConfig } from '../config/keys.ts';
 import { datasetOf } from '../data/dataset.ts';
+import { createMethod, type TrainConfig } from '../methods/registry.ts';
 import type { Tokenizer } from '../model/types.ts';
+import { CHARACTERS, configWith, groupOf, pairsText } from '../tasks/tagged/testing.ts';
+import { exampleRollouts } from './custom.ts';
 import { createSandbox } from './sandbox/sandbox.ts';
 import type { StartReward } from './sandbox/types.ts';
-import { CHARACTERS, configWith, groupOf, pairsText } from '../tasks/tagged/testing.ts';
-import { createMethod, exampleRollouts } from '../methods/registry.ts';
 
 const rows = [
   { problem: 'What swims?', answers: ['Otter'] },

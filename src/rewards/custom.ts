@@ -1,85 +1,134 @@
-/** Users' own rewards, for any method: each rollout gets their values before the method scores it. */
-import { InputError } from '../base/errors.ts';
-import { customRewardsInUse, isRewardPath } from '../config/custom-rewards.ts';
-import type { TrainConfig } from '../config/keys.ts';
-import type { Row } from '../data/dataset.ts';
-import type { Group, Method } from '../rl/method.ts';
-import type { RewardFunction, RewardInput, StartReward } from './sandbox/types.ts';
-import type { Describe } from '../methods/description.ts';
+/** Users' own rewards: JavaScript in a sandbox, or a function that a program passes. */
+import { InputError, messageOf } from '../base/errors.ts';
+import { customRewardsInUse, isRewardPath, PASSED_FUNCTION } from '../config/custom-rewards.ts';
+import type { SharedConfig } from '../config/keys.ts';
+import { recordOf, type Dataset, type Row } from '../data/dataset.ts';
+import { prepareToMatch } from '../tasks/matching/match.ts';
+import type { Reply, Task } from '../tasks/task.ts';
+import type { Reward } from './reward.ts';
+import type { RewardInput, StartReward } from './sandbox/types.ts';
 
-/** The values of all of a config's own rewards for one completion, by name. */
-export type CustomScorer = (input: RewardInput) => Promise<Record<string, number>>;
+/** Null, undefined or NaN leaves the reward out of that completion's sum. True is 1. */
+export type RewardResult = number | boolean | null | undefined;
 
-export interface Reply {
-  readonly text: string;
-  readonly truncated: boolean;
-  /** Absent when no model wrote it. */
-  readonly completionIds?: readonly number[];
-}
+export type CustomReward<Columns = RewardInput['row']> = (
+  input: RewardInput<Columns>,
+) => RewardResult | Promise<RewardResult>;
+
+/** Gives a value for each input, or an InputError that quotes the completion. */
+export type CustomScorer = (inputs: readonly RewardInput[]) => Promise<number[]>;
 
 const LONGEST_QUOTE = 300;
+const EXAMPLE_ROWS = 16;
 
-export function rewardInput(
-  describe: Describe,
-  row: Pick<Row, 'problem' | 'answers' | 'source'>,
-  reply: Reply,
-): RewardInput {
-  const { valid, answers } = describe(reply.text, row);
-  return {
-    completion: reply.text,
-    problem: row.problem,
-    answers: row.answers,
-    valid,
-    candidates: answers.map(({ text, confidence, correct }) => ({
-      answer: text,
-      confidence: confidence ?? null,
-      correct,
-    })),
-    truncated: reply.truncated,
-    tokens: reply.completionIds?.length ?? null,
-  };
+/** One for each of a group's replies. */
+export function rewardInputs(task: Task, row: Row, replies: readonly Reply[]): RewardInput[] {
+  const [prompt, group] = [task.messages(row), replies.map(({ text }) => text)];
+  return replies.map(({ text, truncated = false, completionIds }) => {
+    const { valid, answers } = task.describe(text, row);
+    return {
+      completion: text,
+      problem: row.problem,
+      answers: row.answers,
+      valid,
+      candidates: answers.map(({ text: answer, confidence = null, correct }) => ({ answer, confidence, correct })),
+      truncated,
+      tokens: completionIds?.length ?? null,
+      row: recordOf(row),
+      messages: [...prompt, { role: 'assistant', content: text }],
+      group,
+    };
+  });
 }
 
-/** Undefined when `reward_funcs` lists none. With no `start`, nobody can agree to the code, so it is refused. */
-export async function customScorer(config: TrainConfig, start?: StartReward): Promise<CustomScorer | undefined> {
-  const rewards: [string, RewardFunction][] = [];
-  for (const [name, code] of customRewardsInUse(config)) {
-    if (isRewardPath(code))
-      throw new InputError(`custom_rewards: ${name} names the file ${code}. Drop that file on the page.`);
-    if (!start) throw new InputError(`custom_rewards: ${name} has not been allowed to run.`);
-    rewards.push([name, await start(name, code)]);
-  }
-  if (rewards.length === 0) return undefined;
+function withCompletion(fault: string, { completion }: RewardInput, cause: unknown): InputError {
+  return new InputError(`${fault}\nThe completion was ${JSON.stringify(completion.slice(0, LONGEST_QUOTE))}.`, {
+    cause,
+  });
+}
 
-  return async (input) => {
-    const values: Record<string, number> = {};
+/** A group's calls are made together, since a function may wait on something slow. */
+function passedScorer(name: string, reward: CustomReward): CustomScorer {
+  async function valueOf(input: RewardInput): Promise<number> {
     try {
-      for (const [name, reward] of rewards) values[name] = (await reward(input)).value;
-    } catch (error) {
-      if (!(error instanceof InputError)) throw error;
-      throw new InputError(
-        `${error.message}\nThe completion was ${JSON.stringify(input.completion.slice(0, LONGEST_QUOTE))}.`,
+      // A function that changes what it is given must not change the data.
+      const value: unknown = (await reward(structuredClone(input))) ?? NaN;
+      if (typeof value === 'boolean' || (typeof value === 'number' && Math.abs(value) !== Infinity))
+        return Number(value);
+      throw new TypeError(
+        `it must give a finite number, not ${typeof value === 'number' ? value : `a value of type ${typeof value}`}`,
       );
+    } catch (error) {
+      throw withCompletion(`Reward ${name}: ${messageOf(error)}`, input, error);
+    }
+  }
+  return (inputs) => Promise.all(inputs.map(valueOf));
+}
+
+async function sandboxedScorer(name: string, code: string, start: StartReward): Promise<CustomScorer> {
+  if (code === PASSED_FUNCTION) {
+    throw new InputError(
+      `custom_rewards: ${name} was a function of the program that began this run. Pass it to train() again.`,
+    );
+  }
+  if (isRewardPath(code))
+    throw new InputError(`custom_rewards: ${name} names the file ${code}. Drop that file on the page.`);
+  const reward = await start(name, code);
+  return async (inputs) => {
+    const values: number[] = [];
+    for (const input of inputs) {
+      const output = await reward(input).catch((error: unknown) => {
+        throw error instanceof InputError ? withCompletion(error.message, input, error) : error;
+      });
+      values.push(output.value);
     }
     return values;
   };
 }
 
-export function withCustomRewards(method: Method, describe: Describe, scorer: CustomScorer): Method {
-  const scored = async (groups: readonly Group[]): Promise<Group[]> => {
-    const result: Group[] = [];
-    for (const group of groups) {
-      const rollouts = [];
-      for (const rollout of group.rollouts) {
-        rollouts.push({ ...rollout, customRewards: await scorer(rewardInput(describe, group.row, rollout)) });
-      }
-      result.push({ ...group, rollouts });
-    }
-    return result;
-  };
+/** Those that `reward_funcs` lists, by name. */
+export async function customScorers(
+  config: SharedConfig,
+  start: StartReward,
+  passed: Readonly<Record<string, CustomReward>> = {},
+): Promise<Map<string, CustomScorer>> {
+  const scorers = new Map<string, CustomScorer>();
+  for (const [name, code] of customRewardsInUse(config)) {
+    scorers.set(name, name in passed ? passedScorer(name, passed[name]) : await sandboxedScorer(name, code, start));
+  }
+  return scorers;
+}
+
+export function customReward(task: Task, scorer: CustomScorer): Reward {
   return {
-    ...method,
-    score: async (groups, position, scoring) => method.score(await scored(groups), position, scoring),
-    evaluate: async (groups, scoring) => method.evaluate(await scored(groups), scoring),
+    async score(groups, context) {
+      const values: number[][] = [];
+      for (const { row, rollouts } of groups) {
+        await context.yield();
+        values.push(await scorer(rewardInputs(task, row, rollouts)));
+      }
+      return { values };
+    },
   };
+}
+
+/** The kinds of reply that a reward must cope with, written for the first row with no model. */
+export async function exampleRollouts(task: Task, train: Dataset): Promise<{ label: string; input: RewardInput }[]> {
+  const rows = await train.rows([...Array(Math.min(EXAMPLE_ROWS, train.size)).keys()]);
+  if (rows.length === 0) return [];
+  const [row] = rows;
+  await prepareToMatch(row.answers);
+  const others = rows.filter(({ answers }) => !answers.some((answer) => row.answers.includes(answer)));
+  const right = task.exampleReply(row.answers, others);
+  const replies = [
+    { label: 'Right', text: right },
+    { label: 'Wrong', text: task.exampleReply([], others) },
+    { label: 'Cut off', text: [...right].slice(0, right.length / 2).join(''), truncated: true },
+    { label: 'Empty', text: '' },
+  ];
+  return rewardInputs(task, row, replies).map((input, i) => ({
+    label: replies[i].label,
+    // A stand-in, so that a reward that divides by the length is not refused for it.
+    input: { ...input, tokens: 1 + Math.ceil(input.completion.length / 4) },
+  }));
 }

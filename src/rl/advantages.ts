@@ -1,14 +1,11 @@
 /** GRPO's baseline: a rollout's reward less its group's mean, optionally divided by a standard deviation. */
 import { mean, standardDeviation } from '../base/statistics.ts';
+import { knownRewards, type Score } from '../rewards/score.ts';
 
 export type RewardScaling = 'none' | 'group' | 'batch';
 
 /** [group][rollout]. NaN marks a rollout with no reward, which is left out of every statistic. */
 export type Rewards = readonly (readonly number[])[];
-
-export function knownRewards(rewards: readonly number[]): number[] {
-  return rewards.filter((reward) => !Number.isNaN(reward));
-}
 
 /** The deviation that each group is, or would be, scaled by. */
 export function deviations(rewards: Rewards, scaling: RewardScaling): number[] {
@@ -18,7 +15,11 @@ export function deviations(rewards: Rewards, scaling: RewardScaling): number[] {
   return rewards.map(() => overall);
 }
 
-export function groupAdvantages(rewards: Rewards, scaling: RewardScaling): number[][] {
+export function groupAdvantages(
+  { scores }: { scores: readonly (readonly Pick<Score, 'reward'>[])[] },
+  scaling: RewardScaling,
+): number[][] {
+  const rewards = scores.map((group) => group.map(({ reward }) => reward));
   const spread = deviations(rewards, scaling);
   return rewards.map((group, i) => {
     const known = knownRewards(group);

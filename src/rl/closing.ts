@@ -3,18 +3,17 @@
  * them unaided. So a run can end by training on its own guided rollouts with no grammar. That teaches the forced tokens,
  * and costs some of what RL gained. The grammar loss prevents the drift instead.
  */
-import { stepSettings } from './schedule.ts';
-import type { LoopParts } from './set-up.ts';
-import { STREAM } from './streams.ts';
+import { stepSettings, STREAM } from './schedule.ts';
+import type { SetUp } from './set-up.ts';
 import { supervisedStep } from './warm-up.ts';
 
 /** How many are due after this step. */
-export function closingSteps({ config, schedule, rollouts }: LoopParts, step: number): number {
+export function closingSteps({ config, schedule, rollouts }: SetUp, step: number): number {
   return rollouts.grammar && step > 0 && step === schedule.totalSteps ? config.closing_steps : 0;
 }
 
 /** The one that follows `done` others. The rate falls linearly. */
-export async function closingStep(run: LoopParts, done: number): Promise<void> {
+export async function closingStep(run: SetUp, done: number): Promise<void> {
   const { config, policy, prompts, rollouts, sight, progressOf } = run;
   const stream = [config.seed, STREAM.closing];
   const drawn = await prompts.batch(done, config.sft_batch_size, stream);

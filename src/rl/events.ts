@@ -1,25 +1,14 @@
 /** What a run tells the world. All of it is plain data, so it crosses a worker's boundary as it is. */
 import type { Row } from '../data/dataset.ts';
-import type { HostTensors, TrainedWeights } from '../model/types.ts';
-import type { Evaluation, Interlude, Metrics, Rollout, Score } from './method.ts';
+import type { Score } from '../rewards/score.ts';
+import type { Evaluation, Metrics, Rollout } from '../tasks/task.ts';
+import type { Round } from './hooks.ts';
 
-export type Phase =
-  | 'reading prompts'
-  | 'loading weights'
-  | 'warming up'
-  | 'closing'
-  | 'evaluating'
-  | 'rolling out'
-  | 'updating'
-  | 'encoding images'
-  | 'judging'
-  | 'revising the principles';
-
-/** How far the current phase has come. */
+/** What is being done, such as "rolling out", and how far it has come, if that can be told. */
 export interface Progress {
-  readonly phase: Phase;
-  readonly done: number;
-  readonly total: number;
+  readonly phase: string;
+  readonly done?: number;
+  readonly total?: number;
 }
 
 export interface ScoredRollout extends Rollout, Score {
@@ -44,7 +33,7 @@ export type TrainingEvent =
       /** The run was already waiting for this answer when its checkpoint was written. */
       readonly isRepeat?: boolean;
     }
-  | ({ readonly type: 'interlude'; readonly step: number } & Pick<Interlude, 'files' | 'round'>)
+  | ({ readonly type: 'round'; readonly step: number } & Pick<Round, 'files' | 'round'>)
   | { readonly type: 'warm-up'; readonly step: number; readonly loss: number; readonly gradNorm: number }
   | {
       readonly type: 'step';
@@ -63,12 +52,5 @@ export type TrainingEvent =
       readonly tokensPerSecond: number;
     };
 
-/** Everything that an exact resume needs, besides the config, the base model and the data. */
-export interface Snapshot {
-  readonly step: number;
-  readonly weights: TrainedWeights;
-  /** Adam's moments and, under KL, the reference policy. */
-  readonly optimizer: HostTensors;
-  /** The loop's own state, which survives JSON.stringify and JSON.parse. */
-  readonly state: unknown;
-}
+export type StepEvent = Extract<TrainingEvent, { type: 'step' }>;
+export type RoundEvent = Extract<TrainingEvent, { type: 'round' }>;

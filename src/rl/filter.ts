@@ -1,12 +1,12 @@
 /**
- * RLPR's standard-deviation filter, for any reward: groups whose rewards barely vary are dropped and replaced.
+ * A standard-deviation filter, for any reward: groups whose rewards barely vary are dropped and replaced.
  * Its state is a value, so a step that is abandoned half way leaves no trace in it.
  */
 import { mean } from '../base/statistics.ts';
-import type { TrainConfig } from '../config/keys.ts';
+import type { SharedConfig } from '../config/keys.ts';
 
-export type FilterConfig = Pick<
-  TrainConfig,
+type FilterConfig = Pick<
+  SharedConfig,
   'std_filter_beta' | 'filter_ema_start_step' | 'filter_start_step' | 'filter_ema_ratio'
 >;
 

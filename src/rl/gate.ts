@@ -50,18 +50,23 @@ export class Gate {
     if (this.state === 'stopped') throw new Stopped();
   }
 
-  /** Runs one stretch of the loop, which calls `pass` as it goes. */
-  async work<T>(stretch: () => Promise<T>): Promise<T> {
-    await this.pass();
-    this.setWorking(true);
+  /** The events of a loop that calls `pass` as it goes. They end with it, or soon after a stop. */
+  async *drive<Event>(events: AsyncGenerator<Event>): AsyncGenerator<Event> {
     try {
-      return await stretch();
-    } finally {
-      this.setWorking(false);
+      for (;;) {
+        const stop = await this.pass().catch((error: unknown) => error);
+        this.setWorking(true);
+        // The loop hears of a stop where it stands, and may still report the work that it has finished.
+        const next = await (stop ? events.throw(stop) : events.next()).finally(() => this.setWorking(false));
+        if (next.done) return;
+        yield next.value;
+      }
+    } catch (error) {
+      if (!(error instanceof Stopped)) throw error;
     }
   }
 
-  /** Resolves once the loop is held here or is between stretches, so that the weights stand still. */
+  /** Resolves once the loop is held here or is between events, so that the weights stand still. */
   idle(): Promise<void> {
     return this.until(() => !this.working);
   }

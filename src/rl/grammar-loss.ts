@@ -8,7 +8,7 @@
  * log-probability, which the update's own pass takes, less the free one, which takes a second pass.
  */
 import { sum } from '../base/statistics.ts';
-import type { TrainConfig } from '../config/keys.ts';
+import type { SharedConfig } from '../config/keys.ts';
 import type { OnProgress, Policy, Sequence, TokenScores } from '../model/policy.ts';
 import { lengthOf } from './warm-up.ts';
 
@@ -18,7 +18,7 @@ export class GrammarLoss {
   private readonly tokens: number;
 
   constructor(
-    private readonly config: Pick<TrainConfig, 'grammar_loss_coef' | 'num_generations' | 'temperature'>,
+    private readonly config: Pick<SharedConfig, 'grammar_loss_coef' | 'num_generations' | 'temperature'>,
     private readonly samples: readonly Sequence[],
   ) {
     const { grammar_loss_coef: coef, num_generations: every } = config;
@@ -30,8 +30,8 @@ export class GrammarLoss {
     return this.chosen.includes(sample);
   }
 
-  /** What it adds to the slope at each of a rollout's guided log-probabilities. */
-  guidedSlope(sample: number): number {
+  /** What it adds to the gradient at each of a rollout's guided log-probabilities. */
+  guidedGradient(sample: number): number {
     return this.covers(sample) ? this.config.grammar_loss_coef / this.tokens : 0;
   }
 
@@ -56,7 +56,7 @@ export class GrammarLoss {
       chosen.map((i) => ({ ...samples[i], allowed: undefined })),
       {
         readsLogprobs: false,
-        gradients: (i, logprobs) => ({ logprobs: logprobs.map(() => -this.guidedSlope(chosen[i])) }),
+        gradients: (i, logprobs) => ({ logprobs: logprobs.map(() => -this.guidedGradient(chosen[i])) }),
       },
       this.config.temperature,
       onProgress,

@@ -15,7 +15,7 @@ const plain: LossConfig = {
 };
 
 describe('completionLoss', () => {
-  it('has slopes that are the derivative of its loss', () => {
+  it('has gradients that are the derivative of its loss', () => {
     // Odd thousandths against round limits keep every ratio off a kink.
     const shift = fc.integer({ min: -300, max: 300 }).map((n) => (2 * n + 1) / 1000);
     const configs = fc.record({
@@ -41,8 +41,8 @@ describe('completionLoss', () => {
         };
         const lossAt = (token: number, step: number) =>
           completionLoss(config, input, logprobs.with(token, logprobs[token] + step)).loss;
-        completionLoss(config, input, logprobs).slopes.forEach((slope, token) => {
-          expect(slope).toBeCloseTo((lossAt(token, 1e-7) - lossAt(token, -1e-7)) / 2e-7, 6);
+        completionLoss(config, input, logprobs).gradients.forEach((gradient, token) => {
+          expect(gradient).toBeCloseTo((lossAt(token, 1e-7) - lossAt(token, -1e-7)) / 2e-7, 6);
         });
       }),
       { seed: 1, numRuns: 500 },
@@ -65,7 +65,7 @@ describe('completionLoss', () => {
       { advantage: 1, counted: [], oldLogprobs: [-1], referenceLogprobs: [-2] },
       [-3],
     );
-    expect(result).toMatchObject({ loss: 0, kl: 0, slopes: Float64Array.of(0) });
+    expect(result).toMatchObject({ loss: 0, kl: 0, gradients: Float64Array.of(0) });
   });
 });
 

@@ -6,10 +6,10 @@
  * The loss types differ only in how they average it. The engine carries the derivative from here to the weights.
  */
 import { sum } from '../base/statistics.ts';
-import type { TrainConfig } from '../config/keys.ts';
+import type { SharedConfig } from '../config/keys.ts';
 
 export type LossConfig = Pick<
-  TrainConfig,
+  SharedConfig,
   | 'loss_type'
   | 'importance_sampling_level'
   | 'epsilon'
@@ -23,7 +23,7 @@ export type LossConfig = Pick<
 
 export interface LossInput {
   readonly advantage: number;
-  /** The completion tokens that count: not forced, and not masked as truncated. */
+  /** The completion tokens that the loss mask lets count. */
   readonly counted: readonly number[];
   /** Absent when the policy has not moved since the rollout, so that the ratio is 1. */
   readonly oldLogprobs?: readonly number[];
@@ -38,7 +38,7 @@ export interface CompletionLoss {
   readonly clippedLow: number;
   readonly clippedHigh: number;
   /** d loss / d logprob, for every completion token. */
-  readonly slopes: Float64Array;
+  readonly gradients: Float64Array;
 }
 
 export function completionLoss(config: LossConfig, input: LossInput, logprobs: ArrayLike<number>): CompletionLoss {
@@ -50,15 +50,15 @@ export function completionLoss(config: LossConfig, input: LossInput, logprobs: A
   const logRatio = (token: number): number => (oldLogprobs ? logprobs[token] - oldLogprobs[token] : 0);
   const meanLogRatio = sum(counted.map(logRatio)) / Math.max(counted.length, 1);
 
-  const result = { loss: 0, kl: 0, clippedLow: 0, clippedHigh: 0, slopes: new Float64Array(logprobs.length) };
-  let sharedSlope = 0;
+  const result = { loss: 0, kl: 0, clippedLow: 0, clippedHigh: 0, gradients: new Float64Array(logprobs.length) };
+  let sharedGradient = 0;
   for (const token of counted) {
     const ratio = Math.exp(shared ? meanLogRatio : logRatio(token));
     const plain = Math.min(ratio, cap) * advantage;
     const clipped = Math.min(Math.max(ratio, low), high) * advantage;
     const follows = plain <= clipped ? ratio <= cap : ratio >= low && ratio <= high;
     /** d loss / d log ratio */
-    let ratioSlope = follows ? -advantage * ratio : 0;
+    let ratioGradient = follows ? -advantage * ratio : 0;
     result.loss -= Math.min(plain, clipped);
     if (ratio < low && advantage < 0) result.clippedLow++;
     if (ratio > high && advantage > 0) result.clippedHigh++;
@@ -69,13 +69,13 @@ export function completionLoss(config: LossConfig, input: LossInput, logprobs: A
       const kl = (Math.expm1(gap) - gap) * correction;
       result.kl += kl;
       result.loss += beta * kl;
-      result.slopes[token] -= beta * Math.expm1(gap) * correction;
-      if (config.use_bias_correction_kl) ratioSlope += beta * kl;
+      result.gradients[token] -= beta * Math.expm1(gap) * correction;
+      if (config.use_bias_correction_kl) ratioGradient += beta * kl;
     }
-    if (shared) sharedSlope += ratioSlope / counted.length;
-    else result.slopes[token] += ratioSlope;
+    if (shared) sharedGradient += ratioGradient / counted.length;
+    else result.gradients[token] += ratioGradient;
   }
-  for (const token of counted) result.slopes[token] += sharedSlope;
+  for (const token of counted) result.gradients[token] += sharedGradient;
   return result;
 }
 

@@ -2,16 +2,16 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import type { TrainConfig } from '../config/keys.ts';
 import { testGpu, TUNINGS } from '../gpu/testing.ts';
+import type { TrainConfig } from '../methods/registry.ts';
 import type { Engine } from '../model/engine/engine.ts';
 import { readAll } from '../model/safetensors.ts';
 import { largestDifference, worstTensor } from '../model/testing/comparison.ts';
 import { testPolicy } from '../model/testing/engine-scores.ts';
 import { fixtureJson, fixtureModel, FIXTURES, fixtureTensors, SMALL_MODELS } from '../model/testing/folders.ts';
 import { resolveConfig } from '../runs/config/resolve.ts';
+import type { Metrics } from '../tasks/task.ts';
 import { groupAdvantages } from './advantages.ts';
-import type { Metrics } from './method.ts';
 import { learningRate, scheduleOf } from './schedule.ts';
 import { prepareBatch, update } from './update.ts';
 

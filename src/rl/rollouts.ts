@@ -1,21 +1,22 @@
-/** Between prompts and the engine: draws groups of rollouts, and joins them with their scores. */
+/** Between prompts and the policy: draws groups of rollouts, and joins them with their scores. */
 import { hashKey } from '../base/random.ts';
-import type { TrainConfig } from '../config/keys.ts';
+import type { SharedConfig } from '../config/keys.ts';
 import type { Splits } from '../data/dataset.ts';
 import type { SamplingSettings } from '../gpu/kernels/sample.ts';
 import { completionText } from '../model/engine/draft.ts';
 import { allowedAlong, idsOf, type Grammar } from '../model/engine/grammar.ts';
 import type { OnProgress, Policy, Sampling } from '../model/policy.ts';
 import type { Tokenizer } from '../model/types.ts';
+import type { Scores } from '../rewards/score.ts';
+import type { Group, Rollout } from '../tasks/task.ts';
 import type { ScoredGroup } from './events.ts';
-import type { Group, Scores } from './method.ts';
 import type { Prompt } from './prompts.ts';
 import type { RunSight } from './sight.ts';
 import type { Sample } from './update.ts';
 
 const MOST_LISTED_IDS = 1000;
 
-export function samplingSettings(config: TrainConfig): SamplingSettings {
+export function samplingSettings(config: SharedConfig): SamplingSettings {
   return {
     temperature: config.temperature,
     topK: config.top_k ?? undefined,
@@ -32,7 +33,7 @@ export class Rollouts {
     private readonly policy: Policy,
     private readonly tokenizer: Tokenizer,
     private readonly sight: RunSight,
-    private readonly config: TrainConfig,
+    private readonly config: SharedConfig,
     readonly grammar?: Grammar,
   ) {
     this.sampling = {
@@ -67,6 +68,7 @@ export class Rollouts {
     const rollouts = (await this.policy.rollOut(requests, this.sampling, onProgress)).map((completion) => ({
       ...completion,
       text: completionText(this.tokenizer, completion),
+      lossMask: this.lossMaskOf(completion),
     }));
     return prompts.map(({ row, promptIds }, group) => ({
       row,
@@ -93,14 +95,21 @@ export class Rollouts {
 
   samples(groups: readonly ScoredGroup[]): Sample[] {
     return groups.flatMap(({ row, promptIds, rollouts }) =>
-      rollouts.map(({ completionIds, advantage, truncated, meanEntropy }) =>
-        this.guided({ promptIds, imageIds: row.images, completionIds, advantage, truncated, meanEntropy }),
+      rollouts.map(({ completionIds, lossMask, advantage, truncated, meanEntropy }) =>
+        this.guided({ promptIds, imageIds: row.images, completionIds, lossMask, advantage, truncated, meanEntropy }),
       ),
     );
   }
 
-  /** Gives the loss the distributions that the sampler drew from. */
-  guided(sample: Sample): Sample {
-    return { ...sample, allowed: this.grammar && allowedAlong(this.grammar, sample.completionIds) };
+  /** Gives the loss the distributions that the sampler drew from. An older checkpoint's samples have no mask. */
+  guided(sample: Omit<Sample, 'lossMask'> & Partial<Sample>): Sample {
+    const allowed = this.grammar && allowedAlong(this.grammar, sample.completionIds);
+    return { ...sample, allowed, lossMask: sample.lossMask ?? this.lossMaskOf(sample) };
+  }
+
+  private lossMaskOf({ completionIds, truncated }: Pick<Rollout, 'completionIds' | 'truncated'>): number[] {
+    const isMasked = truncated && this.config.mask_truncated_completions;
+    const allowed = this.grammar && allowedAlong(this.grammar, completionIds);
+    return completionIds.map((_, token) => Number(!isMasked && allowed?.[token].size !== 1));
   }
 }

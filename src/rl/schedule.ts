@@ -1,5 +1,5 @@
 /** How a config's batch sizes turn into steps, and the learning rate at each, as in TRL and transformers' Trainer. */
-import type { TrainConfig } from '../config/keys.ts';
+import type { SharedConfig } from '../config/keys.ts';
 import type { StepSettings } from '../model/engine/optimizer.ts';
 
 export interface Schedule {
@@ -13,7 +13,7 @@ export interface Schedule {
   readonly totalSteps: number;
 }
 
-export function scheduleOf(config: TrainConfig, prompts: number): Schedule {
+export function scheduleOf(config: SharedConfig, prompts: number): Schedule {
   const { per_device_train_batch_size: size, gradient_accumulation_steps: accumulation } = config;
   const rolloutsPerBatch = config.generation_batch_size ?? size * (config.steps_per_generation ?? accumulation);
   const rolloutsPerUpdate = size * accumulation;
@@ -37,7 +37,7 @@ export function scheduleOf(config: TrainConfig, prompts: number): Schedule {
 type RateKeys = 'learning_rate' | 'lr_scheduler_type' | 'warmup_steps' | 'warmup_ratio';
 
 /** The rate of the update that follows `finished` others. So with a warm-up, the first update's is 0. */
-export function learningRate(config: Pick<TrainConfig, RateKeys>, finished: number, totalSteps: number): number {
+export function learningRate(config: Pick<SharedConfig, RateKeys>, finished: number, totalSteps: number): number {
   const { learning_rate: peak, lr_scheduler_type: type } = config;
   if (type === 'constant') return peak;
   const warmUp = config.warmup_steps > 0 ? config.warmup_steps : Math.ceil(config.warmup_ratio * totalSteps);
@@ -49,7 +49,7 @@ export function learningRate(config: Pick<TrainConfig, RateKeys>, finished: numb
 
 type AdamKeys = 'adam_beta1' | 'adam_beta2' | 'adam_epsilon' | 'weight_decay' | 'max_grad_norm';
 
-export function stepSettings(config: Pick<TrainConfig, AdamKeys>, rate: number): StepSettings {
+export function stepSettings(config: Pick<SharedConfig, AdamKeys>, rate: number): StepSettings {
   return {
     learningRate: rate,
     beta1: config.adam_beta1,
@@ -60,9 +60,23 @@ export function stepSettings(config: Pick<TrainConfig, AdamKeys>, rate: number):
   };
 }
 
-export function isEvaluationDue(config: TrainConfig, { stepsPerEpoch, totalSteps }: Schedule, step: number): boolean {
+export function isEvaluationDue(config: SharedConfig, { stepsPerEpoch, totalSteps }: Schedule, step: number): boolean {
   if (step === 0 || step === totalSteps) return true;
   return (
     config.eval_strategy !== 'no' && step % (config.eval_strategy === 'epoch' ? stepsPerEpoch : config.eval_steps) === 0
   );
 }
+
+/** Each use of randomness has a stream of its own, named by the seed, one of these, and a step or an epoch. */
+export const STREAM = {
+  adapter: 1,
+  promptOrder: 2,
+  rollouts: 3,
+  evaluation: 4,
+  warmUpOrder: 5,
+  warmUpTargets: 6,
+  /** For whatever a method draws. */
+  method: 7,
+  closing: 8,
+  unaided: 9,
+} as const;

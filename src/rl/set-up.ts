@@ -1,38 +1,43 @@
 /** Everything that happens before a run's first step. Whatever can be refused is refused here. */
 import { InputError } from '../base/errors.ts';
 import { hashKey } from '../base/random.ts';
-import type { TrainConfig } from '../config/keys.ts';
+import type { SharedConfig } from '../config/keys.ts';
 import { evaluationExcess } from '../config/limits.ts';
-import { keepsReference } from '../config/methods.ts';
 import type { Row, Splits } from '../data/dataset.ts';
 import { mergedLabelsNotice } from '../data/merged-labels.ts';
 import { overlapNotice } from '../data/splits.ts';
 import type { Gpu } from '../gpu/device.ts';
 import { parseVariants, pinVariants, variantsText } from '../gpu/tuning.ts';
-import { checkBudget, Engine } from '../model/engine/engine.ts';
+import { keepsReference } from '../methods/registry.ts';
+import { Engine } from '../model/engine/engine.ts';
 import { compileGrammar } from '../model/engine/grammar.ts';
-import { gibibytes } from '../model/engine/plan.ts';
-import type { OnProgress, Policy, Sequence, Workload } from '../model/policy.ts';
-import type { Architecture, LoraConfig, PretrainedModel, TrainedWeights } from '../model/types.ts';
+import { gibibytes, type Plan } from '../model/engine/plan.ts';
+import type { OnProgress, OpenPolicy, Policy, PolicyOptions, Sequence, Workload } from '../model/policy.ts';
+import type { LoraConfig, PretrainedModel, TrainedWeights } from '../model/types.ts';
 import { showing } from '../model/vision/messages.ts';
 import type { SightAids } from '../model/vision/sight.ts';
-import type { Phase, Progress, Snapshot } from './events.ts';
+import type { Memory, RewardContext } from '../rewards/reward.ts';
+import type { Rubric } from '../rewards/score.ts';
+import type { Progress } from './events.ts';
 import type { Gate } from './gate.ts';
-import { parseLoopState, type LoopState } from './loop-state.ts';
-import type { Method, Scoring } from './method.ts';
+import type { Hooks } from './hooks.ts';
 import { Prompts } from './prompts.ts';
 import { Rollouts } from './rollouts.ts';
-import { scheduleOf, type Schedule } from './schedule.ts';
+import { scheduleOf, STREAM, type Schedule } from './schedule.ts';
 import { RunSight, type WithImageIds } from './sight.ts';
-import { STREAM } from './streams.ts';
+import { parseTrainerState, type EngineState, type Snapshot, type TrainerState } from './state.ts';
 import { lengthOf, warmUpBatches } from './warm-up.ts';
 
-export interface TrainingOptions {
-  readonly gpu: Gpu;
-  readonly config: TrainConfig;
+export interface TrainerOptions extends Rubric {
   readonly model: PretrainedModel;
   readonly data: Splits;
-  readonly method: Method;
+  readonly hooks: Hooks;
+  /** Whether to keep a copy of the weights that RL starts from. */
+  readonly keepsReference: boolean;
+  /** Gives the same device at every call. */
+  readonly requestGpu: () => Promise<Gpu>;
+  /** Another back end, in place of the engine. */
+  readonly openPolicy?: OpenPolicy;
   readonly sightAids?: SightAids;
   readonly onProgress?: (progress: Progress) => void;
   /** What a fork starts from, in place of the base's weights or a new adapter. */
@@ -40,52 +45,39 @@ export interface TrainingOptions {
   readonly resumeFrom?: Snapshot;
 }
 
-export interface LoopParts {
-  readonly config: TrainConfig;
-  readonly method: Method;
-  readonly policy: Policy;
+export interface SetUp extends Rubric, Pick<TrainerOptions, 'hooks' | 'keepsReference'>, OpenedPolicy {
   readonly rollouts: Rollouts;
   readonly sight: RunSight;
-  readonly scoring: Scoring;
+  readonly context: RewardContext;
+  readonly memories: readonly Memory[];
   readonly prompts: Prompts;
   readonly heldOut: Prompts;
   readonly warmUp: readonly (readonly (Sequence & WithImageIds)[])[];
   readonly schedule: Schedule;
-  readonly engine: LoopState['engine'];
-  readonly resumed?: LoopState & { readonly step: number };
-  readonly notices: readonly string[];
-  readonly progressOf: (phase: Phase) => OnProgress;
+  readonly resumed?: TrainerState & { readonly step: number };
+  readonly progressOf: (phase: string) => OnProgress;
 }
 
-export interface SetUp extends LoopParts {
-  readonly policy: Engine;
+interface OpenedPolicy {
+  readonly policy: Policy;
+  /** These two are the engine's alone. */
+  readonly engine?: EngineState;
+  readonly plan?: Plan;
+  readonly notices: readonly string[];
 }
 
 /** The settings that decide how much memory the weights take, and may take. */
-export function memoryOptions(config: TrainConfig): {
-  lora?: LoraConfig;
-  inFourBits: boolean;
-  reference: boolean;
-  budgetBytes: number;
-} {
+export function memoryOptions(
+  config: SharedConfig,
+  reference: boolean,
+): { lora?: LoraConfig; inFourBits: boolean; reference: boolean; budgetBytes: number } {
   const { lora_r: rank, lora_alpha: alpha, use_rslora: rankStabilised, lora_target_modules: targets } = config;
   const lora = config.use_peft ? { rank, alpha, rankStabilised, targets } : undefined;
-  return {
-    lora,
-    inFourBits: config.load_in_4bit,
-    reference: keepsReference(config),
-    budgetBytes: config.gpu_memory_gib * 2 ** 30,
-  };
-}
-
-/** For `openModel`, so that gigabytes are not downloaded only to be refused. */
-export function checkModelFits(config: TrainConfig, architecture: Architecture): void {
-  const workload = { sequenceLength: 1 + config.max_completion_length, rollouts: 1, trainingTokens: 1 };
-  checkBudget(architecture, { ...memoryOptions(config), workload });
+  return { lora, inFourBits: config.load_in_4bit, reference, budgetBytes: config.gpu_memory_gib * 2 ** 30 };
 }
 
 /** The most that a run will ask of its policy. */
-export function workloadOf(config: TrainConfig, sequenceLength: number, heldOutRows: number): Workload {
+export function workloadOf(config: SharedConfig, sequenceLength: number, heldOutRows: number): Workload {
   const { promptsPerBatch, rolloutsPerUpdate } = scheduleOf(config, 1);
   return {
     sequenceLength,
@@ -94,7 +86,7 @@ export function workloadOf(config: TrainConfig, sequenceLength: number, heldOutR
   };
 }
 
-function promptLimit({ max_prompt_length, max_completion_length }: TrainConfig, model: PretrainedModel): number {
+function promptLimit({ max_prompt_length, max_completion_length }: SharedConfig, model: PretrainedModel): number {
   const { maxPositions } = model.architecture;
   if (max_completion_length >= maxPositions) {
     throw new InputError(
@@ -104,67 +96,104 @@ function promptLimit({ max_prompt_length, max_completion_length }: TrainConfig, 
   return Math.min(max_prompt_length ?? Infinity, maxPositions - max_completion_length);
 }
 
-export async function setUp(options: TrainingOptions, gate: Gate): Promise<SetUp> {
-  const { gpu, config, model, data, method, resumeFrom } = options;
-  const { tokenizer, architecture } = model;
-  const progressOf = (phase: Phase): OnProgress => {
-    return (done, total) => options.onProgress?.({ phase, done, total });
-  };
-  if (data.train.size === 0) throw new InputError(`${data.train.name}: there are no rows to train on.`);
-
-  const excess = evaluationExcess(config, data.heldOut.size);
-  if (excess) throw new InputError(excess);
-
-  const encode = (row: Row): number[] => tokenizer.encodeChat(showing(tokenizer, method.messages(row), row));
-  const limit = promptLimit(config, model);
-  const prompts = await Prompts.read(data.train, encode, limit, progressOf('reading prompts'));
-  const heldOut = await Prompts.read(data.heldOut, encode, limit, progressOf('reading prompts'));
-  const overlap = await overlapNotice(data);
-  const merged = await mergedLabelsNotice(data.train);
-  const grammar = method.grammar && compileGrammar(method.grammar, tokenizer, architecture.vocabSize);
-  const warmUp = await warmUpBatches(config, prompts, method, tokenizer, limit + config.max_completion_length);
-  const schedule = scheduleOf(config, prompts.size);
-
-  const longestPrompt = Math.max(prompts.longest, heldOut.longest);
-  const longestRollout = Math.min(limit, longestPrompt + (method.scoredTokens ?? 0)) + config.max_completion_length;
-  const sequenceLength = warmUp.batches
-    .flat()
-    .reduce((longest, next) => Math.max(longest, lengthOf(next)), longestRollout);
-  const workload = workloadOf(config, sequenceLength, heldOut.size);
-  const memory = memoryOptions(config);
-  const seeing = { ...options.sightAids, budgetBytes: memory.budgetBytes, gate: () => gate.pass() };
-  const sight = new RunSight(gpu, model, data, seeing, progressOf('encoding images'));
-  if (sight.bytes >= memory.budgetBytes) {
-    throw new InputError(`gpu_memory_gib: the vision encoder alone needs ${gibibytes(sight.bytes)}. Raise it.`);
-  }
+/** A resume in the same setting repeats the checkpoint's kernels and memory plan, and so its rounding. */
+async function openEngine(
+  gpu: Gpu,
+  { config, model }: TrainerOptions,
+  options: PolicyOptions,
+  resumed: TrainerState | undefined,
+): Promise<OpenedPolicy> {
   const setting = {
     adapter: gpu.adapter.name,
     tuning: gpu.tuning,
-    budgetBytes: memory.budgetBytes,
-    sequenceLength,
+    budgetBytes: config.gpu_memory_gib * 2 ** 30,
+    sequenceLength: options.workload.sequenceLength,
   };
-  const resumed = resumeFrom && { ...parseLoopState(resumeFrom.state), step: resumeFrom.step };
-  method.memory?.restore(resumed?.method);
-  const sameSetting = (Object.keys(setting) as (keyof typeof setting)[]).every(
-    (key) => resumed?.engine[key] === setting[key],
+  const isSame = (Object.keys(setting) as (keyof typeof setting)[]).every(
+    (key) => resumed?.engine?.[key] === setting[key],
   );
+  const earlier = isSame ? resumed?.engine : undefined;
   // Pinned variants win over the checkpoint's, which win over those that were timed on this adapter.
-  if (sameSetting && resumed?.engine.variants) gpu.matmulChoices = parseVariants(resumed.engine.variants).choices;
+  if (earlier?.variants) gpu.matmulChoices = parseVariants(earlier.variants).choices;
   pinVariants(gpu, config.kernel_variants);
 
-  let shrunk: string | undefined;
+  const notices: string[] = [];
   const policy = await Engine.create(gpu, model, {
+    ...options,
+    sizes: earlier?.sizes,
+    onSmallerPlan: ({ bytes }) => {
+      notices[0] = `The GPU had less free memory than gpu_memory_gib, so the run was planned again in ${gibibytes(bytes)}.`;
+    },
+  });
+  const variants = variantsText(gpu);
+  if (resumed && (notices.length > 0 || earlier?.variants !== variants)) {
+    notices.push(
+      'The adapter, the kernels or the memory plan has changed, so rounding will differ from an uninterrupted run.',
+    );
+  }
+  const { rows, slots, wave, headRows, recompute } = policy.plan;
+  return {
+    policy,
+    engine: { ...setting, variants, sizes: { rows, slots, wave, headRows, recompute } },
+    plan: policy.plan,
+    notices,
+  };
+}
+
+export async function setUp(options: TrainerOptions, gate: Gate): Promise<SetUp> {
+  const { config, model, data, task, hooks, keepsReference, requestGpu, resumeFrom } = options;
+  const { tokenizer, architecture } = model;
+  const rewards = Object.values(options.rewards);
+  const progressOf = (phase: string): OnProgress => {
+    return (done, total) => options.onProgress?.({ phase, done, total });
+  };
+  if (data.train.size === 0) throw new InputError(`${data.train.name}: there are no rows to train on.`);
+  const excess = evaluationExcess(config, data.heldOut.size);
+  if (excess) throw new InputError(excess);
+
+  const encode = (row: Row): number[] => tokenizer.encodeChat(showing(tokenizer, task.messages(row), row));
+  const limit = promptLimit(config, model);
+  const prompts = await Prompts.read(data.train, encode, limit, progressOf('reading prompts'));
+  const heldOut = await Prompts.read(data.heldOut, encode, limit, progressOf('reading prompts'));
+  const dataNotices = [prompts.notice, heldOut.notice, await overlapNotice(data), await mergedLabelsNotice(data.train)];
+  const parts = task.grammar(tokenizer);
+  const grammar = parts && compileGrammar(parts, tokenizer, architecture.vocabSize);
+  const warmUp = await warmUpBatches(config, prompts, task, tokenizer, limit + config.max_completion_length);
+
+  const scoredTokens = Math.max(0, ...rewards.map((reward) => reward.scoredTokens ?? 0));
+  const longestPrompt = Math.max(prompts.longest, heldOut.longest);
+  const longestRollout = Math.min(limit, longestPrompt + scoredTokens) + config.max_completion_length;
+  const sequenceLength = warmUp.batches
+    .flat()
+    .reduce((longest, next) => Math.max(longest, lengthOf(next)), longestRollout);
+  const memory = memoryOptions(config, keepsReference);
+  const seeing = { ...options.sightAids, budgetBytes: memory.budgetBytes, gate: () => gate.pass() };
+  const sight = new RunSight(
+    architecture.vision && (await requestGpu()),
+    model,
+    data,
+    seeing,
+    progressOf('encoding images'),
+  );
+  if (sight.bytes >= memory.budgetBytes) {
+    throw new InputError(`gpu_memory_gib: the vision encoder alone needs ${gibibytes(sight.bytes)}. Raise it.`);
+  }
+
+  const resumed = resumeFrom && { ...parseTrainerState(resumeFrom.state), step: resumeFrom.step };
+  const memories = [hooks, ...rewards].flatMap((each) => each.memory ?? []);
+  for (const each of memories) each.restore(resumed?.method);
+  const policyOptions = {
     ...memory,
     budgetBytes: memory.budgetBytes - sight.bytes,
     seed: hashKey(config.seed, STREAM.adapter),
-    workload,
-    sizes: sameSetting ? resumed?.engine.sizes : undefined,
+    workload: workloadOf(config, sequenceLength, heldOut.size),
     gate: () => gate.pass(),
     onLoadProgress: progressOf('loading weights'),
-    onSmallerPlan: ({ bytes }) => {
-      shrunk = `The GPU had less free memory than gpu_memory_gib, so the run was planned again in ${gibibytes(bytes)}.`;
-    },
-  });
+  };
+  const opened = options.openPolicy
+    ? { policy: await options.openPolicy(model, policyOptions), notices: [] }
+    : await openEngine(await requestGpu(), options, policyOptions, resumed);
+  const { policy } = opened;
   try {
     const weights = resumeFrom?.weights ?? options.initialWeights;
     if (weights) await policy.load(weights.tensors);
@@ -177,43 +206,38 @@ export async function setUp(options: TrainingOptions, gate: Gate): Promise<SetUp
     throw error;
   }
 
-  const { rows, slots, wave, headRows, recompute } = policy.plan;
-  const moved =
-    resumed && (!sameSetting || shrunk || resumed.engine.variants !== variantsText(gpu))
-      ? 'The adapter, the kernels or the memory plan has changed, so rounding will differ from an uninterrupted run.'
-      : undefined;
+  const notices = [
+    ...[task, hooks, ...rewards].flatMap((each) => each.notices ?? []),
+    sight.notice,
+    ...dataNotices,
+    warmUp.notice,
+    ...opened.notices,
+  ];
   return {
+    ...opened,
     config,
-    method,
-    policy,
+    task,
+    rewards: options.rewards,
+    hooks,
+    keepsReference,
     rollouts: new Rollouts(policy, tokenizer, sight, config, grammar),
     sight,
-    scoring: {
-      gpu,
+    context: {
+      requestGpu,
       maxTokens: longestRollout,
       logprobs: (sequences) => policy.logprobs(sequences, config.temperature),
-      startingLogprobs: (sequences) => policy.referenceLogprobs(sequences, config.temperature),
-      breathe: () => gate.pass(),
+      referenceLogprobs: (sequences) => policy.referenceLogprobs(sequences, config.temperature),
+      yield: () => gate.pass(),
       signal: gate.signal,
       report: (phase, done, total) => progressOf(phase)(done, total),
     },
+    memories,
     prompts,
     heldOut,
     warmUp: warmUp.batches,
-    schedule,
-    engine: { ...setting, variants: variantsText(gpu), sizes: { rows, slots, wave, headRows, recompute } },
+    schedule: scheduleOf(config, prompts.size),
     resumed,
-    notices: [
-      ...(method.notices ?? []),
-      sight.notice,
-      prompts.notice,
-      heldOut.notice,
-      overlap,
-      merged,
-      warmUp.notice,
-      shrunk,
-      moved,
-    ].filter((notice) => notice !== undefined),
+    notices: notices.filter((notice) => notice !== undefined),
     progressOf,
   };
 }

@@ -16,17 +16,17 @@ export class RunSight {
   /** Of GPU memory, which the encoder takes when it is first needed. */
   readonly bytes: number;
   readonly notice?: string;
-  private readonly sight: Sight;
+  private readonly sight?: Sight;
 
   constructor(
-    gpu: Gpu,
+    gpu: Gpu | undefined,
     model: PretrainedModel,
     private readonly data: Splits,
     options: SightAids & { readonly budgetBytes: number; readonly gate: () => Promise<void> },
     private readonly onProgress: (done: number, total: number) => void,
   ) {
     const hasImages = (data.train.image ?? data.heldOut.image) !== undefined;
-    this.sight = new Sight(gpu, model, options);
+    this.sight = gpu && new Sight(gpu, model, options);
     this.bytes = hasImages && model.architecture.vision ? encoderBytes(model) : 0;
     if (hasImages && !model.architecture.vision) {
       this.notice = `${model.files.name} reads text only, so it does not see the images of ${data.train.name}.`;
@@ -37,8 +37,8 @@ export class RunSight {
   async ofRows(rows: readonly Pick<Row, 'images'>[], split: keyof Splits): Promise<Sequence['images'][]> {
     const seen: Sequence['images'][] = [];
     for (const { images } of rows) {
-      if (this.sight.lacks(images)) this.onProgress(seen.length, rows.length);
-      seen.push(await this.sight.see(images, this.data[split]));
+      if (this.sight?.lacks(images)) this.onProgress(seen.length, rows.length);
+      seen.push(await this.sight?.see(images, this.data[split]));
     }
     return seen;
   }
@@ -53,7 +53,7 @@ export class RunSight {
   }
 
   dispose(): void {
-    this.sight.dispose();
+    this.sight?.dispose();
   }
 }
 

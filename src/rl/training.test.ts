@@ -3,13 +3,13 @@ import { datasetOf } from '../data/dataset.ts';
 import { Gpu } from '../gpu/device.ts';
 import type { MatmulChoices } from '../gpu/kernels/matmul/choices.ts';
 import { testGpu } from '../gpu/testing.ts';
+import type { Method } from '../methods/method.ts';
+import { Training } from '../methods/training.ts';
 import { Engine } from '../model/engine/engine.ts';
 import { characterTokenizer, toyModel } from '../model/testing/toy-model.ts';
 import { resolveConfig } from '../runs/config/resolve.ts';
 import type { TrainingEvent } from './events.ts';
-import type { Method } from './method.ts';
 import type { TrainingOptions } from './set-up.ts';
-import { Training } from './training.ts';
 
 const model = {
   ...toyModel(),

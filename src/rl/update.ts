@@ -1,34 +1,33 @@
 /** From scored rollouts to optimiser steps. A batch is prepared once and may serve several updates. */
 import { mean, sum } from '../base/statistics.ts';
-import type { TrainConfig } from '../config/keys.ts';
-import { isForced } from '../model/engine/scorer.ts';
+import type { SharedConfig } from '../config/keys.ts';
 import type { OnProgress, Policy, Sequence } from '../model/policy.ts';
+import type { Metrics } from '../tasks/task.ts';
 import { GrammarLoss } from './grammar-loss.ts';
 import { averaging, completionLoss, type CompletionLoss, type LossInput } from './loss.ts';
-import type { Metrics } from './method.ts';
 import { scheduleOf, stepSettings } from './schedule.ts';
 import type { WithImageIds } from './sight.ts';
 
 export interface Sample extends Sequence, WithImageIds, Omit<LossInput, 'counted'> {
+  readonly lossMask: readonly number[];
   readonly truncated: boolean;
   /** The sampler's, over the tokens that were not forced. */
   readonly meanEntropy?: number;
 }
 
-function countedTokens(config: TrainConfig, sample: Sample): number[] {
-  if (config.mask_truncated_completions && sample.truncated) return [];
-  return [...sample.completionIds.keys()].filter((token) => !isForced(sample, token));
+function countedTokens({ lossMask }: Sample): number[] {
+  return [...lossMask.keys()].filter((token) => lossMask[token] === 1);
 }
 
 /** With no advantage, as in a flat group, and no other term in the loss, it has no gradient. Its tokens still count. */
-function isIdle({ beta, entropy_coef }: TrainConfig, { advantage, meanEntropy }: Sample): boolean {
+function isIdle({ beta, entropy_coef }: SharedConfig, { advantage, meanEntropy }: Sample): boolean {
   return advantage === 0 && beta === 0 && entropy_coef === 0 && meanEntropy !== undefined;
 }
 
 /** A masked or idle completion need not run at all, unless the grammar loss is taken on it. */
-function sequencesOf(config: TrainConfig, samples: readonly Sample[], grammar?: GrammarLoss): Sequence[] {
+function sequencesOf(config: SharedConfig, samples: readonly Sample[], grammar?: GrammarLoss): Sequence[] {
   return samples.map((sample, i) => {
-    const runs = grammar?.covers(i) || (countedTokens(config, sample).length > 0 && !isIdle(config, sample));
+    const runs = grammar?.covers(i) || (countedTokens(sample).length > 0 && !isIdle(config, sample));
     return runs ? sample : { ...sample, completionIds: [] };
   });
 }
@@ -37,7 +36,11 @@ function sequencesOf(config: TrainConfig, samples: readonly Sample[], grammar?: 
  * Adds the log-probabilities that later updates compare with. The old ones come from the training kernels rather
  * than from the sampler, whose different rounding alone could trip a clip range as narrow as GSPO's.
  */
-export async function prepareBatch(policy: Policy, config: TrainConfig, samples: readonly Sample[]): Promise<Sample[]> {
+export async function prepareBatch(
+  policy: Policy,
+  config: SharedConfig,
+  samples: readonly Sample[],
+): Promise<Sample[]> {
   const sequences = sequencesOf(config, samples);
   const reused = scheduleOf(config, 1).updatesPerBatch > 1;
   const old = reused ? await policy.logprobs(sequences, config.temperature) : undefined;
@@ -58,16 +61,16 @@ export interface Update {
 }
 
 /** Takes one optimiser step, unless the gradient is not finite, and returns its metrics. */
-export async function update(policy: Policy, config: TrainConfig, job: Update): Promise<Metrics> {
+export async function update(policy: Policy, config: SharedConfig, job: Update): Promise<Metrics> {
   const { batch, index, learningRate, onProgress } = job;
   const { rolloutsPerUpdate, updatesPerPass } = scheduleOf(config, 1);
   const first = (index % updatesPerPass) * rolloutsPerUpdate;
   const samples = batch.slice(first, first + rolloutsPerUpdate);
   // A filter can leave a batch short.
   if (samples.length === 0) return { loss: 0, grad_norm: 0, learning_rate: learningRate };
-  const inputs = samples.map((sample) => ({ ...sample, counted: countedTokens(config, sample) }));
+  const inputs = samples.map((sample) => ({ ...sample, counted: countedTokens(sample) }));
   const lengths = inputs.map(({ counted }) => counted.length);
-  const weights = averaging(config, lengths, sum(batch.map((sample) => countedTokens(config, sample).length)));
+  const weights = averaging(config, lengths, sum(batch.map((sample) => countedTokens(sample).length)));
   const grammar = new GrammarLoss(config, samples);
   const [onFirstPass, onSecondPass] = grammar.progress(onProgress);
   const lossOf = (i: number, logprobs: Float32Array): CompletionLoss =>
@@ -76,8 +79,12 @@ export async function update(policy: Policy, config: TrainConfig, job: Update): 
   const objective = {
     readsLogprobs: samples.some((sample) => sample.oldLogprobs ?? sample.referenceLogprobs),
     gradients: (i: number, logprobs: Float32Array) => ({
-      logprobs: lossOf(i, logprobs).slopes.map((slope) => slope * weights[i].policy + grammar.guidedSlope(i)),
-      entropies: logprobs.map(() => (lengths[i] > 0 ? -config.entropy_coef * weights[i].entropy : 0)),
+      logprobs: lossOf(i, logprobs).gradients.map(
+        (gradient) => gradient * weights[i].policy + grammar.guidedGradient(i),
+      ),
+      entropies: logprobs.map((_, token) =>
+        samples[i].lossMask[token] ? -config.entropy_coef * weights[i].entropy : 0,
+      ),
     }),
   };
   const scores = await policy.accumulateGradients(
@@ -91,7 +98,9 @@ export async function update(policy: Policy, config: TrainConfig, job: Update): 
 
   const losses = scores.map(({ logprobs }, i) => lossOf(i, logprobs));
   const entropies = samples.map((sample, i) =>
-    isIdle(config, sample) || lengths[i] === 0 ? (sample.meanEntropy ?? 0) * lengths[i] : sum(scores[i].entropies),
+    isIdle(config, sample) || lengths[i] === 0
+      ? (sample.meanEntropy ?? 0) * lengths[i]
+      : sum(inputs[i].counted.map((token) => scores[i].entropies[token])),
   );
   const policyLoss = sum(losses.map(({ loss }, i) => loss * weights[i].policy));
   const bonus = config.entropy_coef * sum(entropies.map((entropy, i) => entropy * weights[i].entropy));
@@ -106,7 +115,7 @@ export async function update(policy: Policy, config: TrainConfig, job: Update): 
 }
 
 function tokenMetrics(
-  config: TrainConfig,
+  config: SharedConfig,
   lengths: readonly number[],
   losses: readonly CompletionLoss[],
   /** Summed over each rollout's tokens. */

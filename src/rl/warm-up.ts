@@ -2,24 +2,24 @@
 import { InputError } from '../base/errors.ts';
 import { Random } from '../base/random.ts';
 import { sum } from '../base/statistics.ts';
-import type { TrainConfig } from '../config/keys.ts';
+import type { SharedConfig } from '../config/keys.ts';
 import type { StepSettings } from '../model/engine/optimizer.ts';
 import type { OnProgress, Policy, Sequence } from '../model/policy.ts';
 import { afterOpening } from '../model/think-tag.ts';
 import type { Tokenizer } from '../model/types.ts';
-import type { Method } from './method.ts';
+import type { Task } from '../tasks/task.ts';
 import type { Prompts } from './prompts.ts';
+import { STREAM } from './schedule.ts';
 import type { WithImageIds } from './sight.ts';
-import { STREAM } from './streams.ts';
 
 /**
  * Every step's sequences, less those over `limit` tokens. They are built before the model loads, because the longest
  * of them sizes the memory plan.
  */
 export async function warmUpBatches(
-  config: TrainConfig,
+  config: SharedConfig,
   prompts: Prompts,
-  method: Method,
+  task: Task,
   tokenizer: Tokenizer,
   limit: number,
 ): Promise<{ batches: (Sequence & WithImageIds)[][]; notice?: string }> {
@@ -30,7 +30,7 @@ export async function warmUpBatches(
     const drawn = await prompts.batch(step, size, config.shuffle_dataset ? [seed, STREAM.warmUpOrder] : undefined);
     batches.push(
       drawn.map(({ row, promptIds }) => {
-        const target = method
+        const target = task
           .warmUpTarget(row, random)
           .flatMap((piece) => tokenizer.encode(afterOpening(tokenizer, piece)));
         return { promptIds, imageIds: row.images, completionIds: [...target, tokenizer.stopIds[0]] };
@@ -59,16 +59,16 @@ export async function supervisedStep(
   settings: StepSettings,
   { temperature = 1, onProgress }: { temperature?: number; onProgress?: OnProgress } = {},
 ): Promise<{ loss: number; gradNorm: number }> {
-  const slope = -1 / Math.max(sum(sequences.map(({ completionIds }) => completionIds.length)), 1);
+  const gradient = -1 / Math.max(sum(sequences.map(({ completionIds }) => completionIds.length)), 1);
   const scores = await policy.accumulateGradients(
     sequences,
     {
       readsLogprobs: false,
-      gradients: (_, logprobs) => ({ logprobs: logprobs.map(() => slope) }),
+      gradients: (_, logprobs) => ({ logprobs: logprobs.map(() => gradient) }),
     },
     temperature,
     onProgress,
   );
-  const loss = slope * sum(scores.map(({ logprobs }) => sum(logprobs)));
+  const loss = gradient * sum(scores.map(({ logprobs }) => sum(logprobs)));
   return { loss, gradNorm: await policy.optimizer.step(settings) };
 }

@@ -1,11 +1,11 @@
 /** Many samples for one prompt, as the playground and `rollout generate` draw them. */
 import { InputError } from '../base/errors.ts';
 import { hashKey } from '../base/random.ts';
-import { resolveConfig, type ConfigLayer } from './config/resolve.ts';
-import type { TrainConfig } from '../config/keys.ts';
+import type { TrainConfig } from '../methods/registry.ts';
+import type { GenerateOptions, Generation, TextGenerator } from '../model/generator.ts';
 import type { GrammarPart, ImageFeatures } from '../model/types.ts';
 import { samplingSettings } from '../rl/rollouts.ts';
-import type { GenerateOptions, Generation, TextGenerator } from '../model/generator.ts';
+import { resolveConfig, type ConfigLayer } from './config/resolve.ts';
 import type { OpenedModel } from './open-model.ts';
 
 export interface Question {

@@ -1,27 +1,20 @@
-/** What a run saves, and when. The app and the command line differ only in their store and their options. */
+/** What a run saves, and when. */
 import type { OutputFile } from '../base/bytes.ts';
 import { InputError } from '../base/errors.ts';
-import type { TrainConfig } from '../config/keys.ts';
-import type { ScoredGroup, TrainingEvent } from '../rl/events.ts';
+import type { TrainConfig } from '../methods/registry.ts';
+import type { ScoredGroup, StepEvent, TrainingEvent } from '../rl/events.ts';
+import type { StartingPoint } from '../rl/state.ts';
 import { checkpointName, isCheckpointDue } from './folder/checkpoint.ts';
-import { entriesOf, logEntry, SAMPLES_FILE, type LogEntry, type StepEvent } from './folder/logs.ts';
-import { logEndsAt, type StartingPoint } from './resume.ts';
+import { entriesOf, logEntry, SAMPLES_FILE, type LogEntry } from './folder/logs.ts';
 import { bestMetric, bestOf, retentionFile, surplusOf, type SavedCheckpoint } from './folder/retention.ts';
 import type { RunFacts } from './folder/run-file.ts';
-import { isSampled } from './folder/samples.ts';
+import { isSampled } from './folder/shown.ts';
 import type { RunStore } from './host.ts';
+import { logEndsAt } from './resume.ts';
 
 /** The run cannot go on, but its weights are sound. */
 export class SaveError extends InputError {
   override name = 'SaveError';
-}
-
-export interface RecorderOptions {
-  /** Keeps the warmed-up, best and last checkpoints even under `save_strategy: no`. */
-  readonly keepsCheckpoints?: boolean;
-  /** A step's cases, for `samples.jsonl`. */
-  readonly casesOf: (groups: readonly ScoredGroup[]) => readonly unknown[];
-  readonly seconds?: () => number;
 }
 
 /** A run, between two of its events. */
@@ -30,6 +23,8 @@ export interface Saveable {
   readonly totalSteps: number;
   readonly stepsPerEpoch: number;
   readonly isWarmingUp: boolean;
+  /** Some of a step's groups, for `samples.jsonl`. */
+  shown(groups: readonly ScoredGroup[]): readonly unknown[];
   checkpointFiles(): Promise<OutputFile[]>;
   finalFiles(): Promise<OutputFile[]>;
 }
@@ -47,17 +42,15 @@ export class Recorder {
   /** The latest step with rollouts, if it was not sampled. It is when the run ends. */
   private unsampled?: StepEvent;
   private dueAt = Infinity;
-  private readonly seconds: () => number;
   private readonly savesUnasked: boolean;
 
   constructor(
     readonly store: RunStore,
     public config: TrainConfig,
     public facts: RunFacts,
-    private readonly options: RecorderOptions,
+    private readonly seconds = (): number => performance.now() / 1000,
   ) {
-    this.seconds = options.seconds ?? (() => performance.now() / 1000);
-    this.savesUnasked = options.keepsCheckpoints === true || config.save_strategy !== 'no';
+    this.savesUnasked = store.keepsCheckpoints === true || config.save_strategy !== 'no';
   }
 
   /** Takes the store back to `start`, or to the very start. Weights go before the logs that lead up to them. */
@@ -77,17 +70,17 @@ export class Recorder {
     if (!start && config.init_weights_from && this.savesUnasked) await this.save(training, true);
   }
 
-  async log(event: TrainingEvent): Promise<void> {
+  async log(event: TrainingEvent, training: Saveable): Promise<void> {
     if (event.type === 'notice') return this.keepNotice(event.text);
     if (event.type === 'hold') return;
     const entries = entriesOf(event, this.config.log_completions);
     if (event.type === 'step' && event.groups.length > 0) {
       this.unsampled = event;
-      if (isSampled(event.step)) entries.unshift(...this.takeSample());
+      if (isSampled(event.step)) entries.unshift(...this.takeSample(training));
     }
     const place = `${event.type === 'warm-up' ? 'Warm-up step' : 'Step'} ${event.step}`;
     await this.writing(place, () => this.store.append(entries));
-    if (event.type === 'interlude')
+    if (event.type === 'round')
       this.unsaved ??= this.checkpoints.find(({ step }) => step === event.step) ?? { step: event.step };
     else this.unsaved = event.type === 'step' ? { step: event.step, score: this.scoreOf(event) } : { step: 0 };
   }
@@ -96,7 +89,7 @@ export class Recorder {
   async saveIfDue(event: TrainingEvent, training: Saveable): Promise<void> {
     if (event.type === 'notice' || event.type === 'hold') return;
     // An editor may not say the same again.
-    if (event.type === 'interlude') return event.step > 0 && this.savesUnasked ? this.save(training, true) : undefined;
+    if (event.type === 'round') return event.step > 0 && this.savesUnasked ? this.save(training, true) : undefined;
     const { config } = this;
     const isAsked =
       event.type === 'warm-up'
@@ -117,7 +110,7 @@ export class Recorder {
 
   /** Saves where the run stands, unless the logs do not reach that far. */
   async stop(training: Saveable): Promise<void> {
-    await this.writing(`Step ${training.step}`, () => this.store.append(this.takeSample()));
+    await this.writing(`Step ${training.step}`, () => this.store.append(this.takeSample(training)));
     if (this.unsaved?.step === training.step) await this.save(training, false);
   }
 
@@ -142,10 +135,10 @@ export class Recorder {
     return step > 0 && this.savesUnasked && Number.isFinite(score) ? score : undefined;
   }
 
-  private takeSample(): LogEntry[] {
+  private takeSample(training: Saveable): LogEntry[] {
     const event = this.unsampled;
     this.unsampled = undefined;
-    return event ? [logEntry(SAMPLES_FILE, event.step, { cases: this.options.casesOf(event.groups) })] : [];
+    return event ? [logEntry(SAMPLES_FILE, event.step, { cases: training.shown(event.groups) })] : [];
   }
 
   private async keepNotice(text: string): Promise<void> {

@@ -1,9 +1,8 @@
 /** What a resume may change, what it checks, and where it cuts the logs. */
 import { InputError } from '../base/errors.ts';
 import { differingKeys } from '../config/diff.ts';
-import type { ConfigKey, TrainConfig } from '../config/keys.ts';
-import type { Snapshot } from '../rl/events.ts';
-import { DamagedStateError, parseLoopState, type LoopState } from '../rl/loop-state.ts';
+import { methodOf, type TrainConfig } from '../methods/registry.ts';
+import { DamagedStateError, type StartingPoint } from '../rl/state.ts';
 import {
   HELD_OUT_FILE,
   METRICS_FILE,
@@ -16,13 +15,13 @@ import {
 import type { RunFacts } from './folder/run-file.ts';
 import { NewerFormatError } from './folder/versioned.ts';
 
-const LENGTH_KEYS: readonly ConfigKey[] = ['max_steps', 'num_train_epochs', 'vrl_n_iterations'];
+const LENGTH_KEYS = ['max_steps', 'num_train_epochs'];
 
 /** What these lead to is compared by its hash, so it may be found under another name. */
 export const PLACE_KEYS = ['model_name_or_path', 'dataset_name', 'eval_dataset_name'] as const;
 
 /** These change nothing that the run has learned so far. */
-const FREE_KEYS: readonly ConfigKey[] = [
+const FREE_KEYS = [
   ...LENGTH_KEYS,
   ...PLACE_KEYS,
   // The way back to a run's rows, once their branch has moved.
@@ -30,16 +29,7 @@ const FREE_KEYS: readonly ConfigKey[] = [
   'run_name',
   'gpu_memory_gib',
   'kernel_variants',
-  'rosa_weights',
-  'evo_rounds',
-  'evo_review',
-  'evo_judge',
-  'evo_judge_url',
-  'evo_editor',
-  'evo_editor_url',
-  'vrl_device',
-  'vrl_compare',
-  'vrl_supervisor_url',
+  'judge_url',
   'save_strategy',
   'save_steps',
   'save_total_limit',
@@ -47,25 +37,25 @@ const FREE_KEYS: readonly ConfigKey[] = [
 
 export const NEW_LENGTH = "The run's length has changed; from here, the learning rate follows the new schedule.";
 
+function isFree(config: TrainConfig, key: string): boolean {
+  return FREE_KEYS.includes(key) || (methodOf(config).freeKeys?.includes(key) ?? false);
+}
+
 /** Throws if `config` differs in what the run has learned from. Tells whether its length does. */
 export function checkChanges(name: string, saved: TrainConfig, config: TrainConfig): { lengthChanged: boolean } {
+  const method = methodOf(saved);
   const changed = differingKeys([saved, config]);
-  // The way out for a run whose editor keeps failing.
-  const stopsEvolving = saved.evo_mode === 'evolving' && config.evo_mode === 'fixed';
-  const refused = changed.filter((key) => !FREE_KEYS.includes(key) && !(key === 'evo_mode' && stopsEvolving));
+  const refused = changed.filter((key) => !isFree(saved, key) && !method.mayChange?.(key, saved, config));
   if (refused.length > 0) {
     const list = refused.map((key) => `${key} was ${JSON.stringify(saved[key])}, not ${JSON.stringify(config[key])}`);
     throw new InputError(`${name}: this run began with another config: ${list.join('; ')}.`);
   }
-  return { lengthChanged: changed.some((key) => LENGTH_KEYS.includes(key)) };
+  return { lengthChanged: changed.some((key) => [...LENGTH_KEYS, ...(method.lengthKeys ?? [])].includes(key)) };
 }
 
 /** A change that a resume may make belongs in the run's config, from where forks and exports take it. */
 export function withFreeChanges(config: TrainConfig, changes: Partial<TrainConfig> = {}): TrainConfig {
-  return {
-    ...config,
-    ...Object.fromEntries(FREE_KEYS.flatMap((key) => (key in changes ? [[key, changes[key]]] : []))),
-  };
+  return { ...config, ...Object.fromEntries(Object.entries(changes).filter(([key]) => isFree(config, key))) };
 }
 
 export function checkSameData(name: string, saved: RunFacts | undefined, digest: string): void {
@@ -79,15 +69,6 @@ export function isDamageTo(name: string, error: unknown): error is InputError {
   if (!(error instanceof InputError) || error instanceof NewerFormatError) return false;
   const rest = error.message.startsWith(name) ? error.message.slice(name.length) : '';
   return error instanceof DamagedStateError || /^([/\\]|: there is no )/.test(rest);
-}
-
-/** Where a checkpoint stands among the logs. */
-export interface StartingPoint extends Pick<LoopState, 'warmUpDone' | 'unscored' | 'interludeAt'> {
-  readonly step: number;
-}
-
-export function startingPointOf(snapshot: Snapshot | undefined): StartingPoint | undefined {
-  return snapshot && { ...parseLoopState(snapshot.state), step: snapshot.step };
 }
 
 /** What a run that goes on from `start`, or from its very beginning, will not write again. */

@@ -1,30 +1,42 @@
-/** A run that saves itself as it trains, and that outlives its GPU device. */
-import type { OutputFile } from '../base/bytes.ts';
+/** Pausing, stopping, saving and outliving a lost GPU device, around any kind of run. */
+import { textFile, type OutputFile } from '../base/bytes.ts';
 import { InputError } from '../base/errors.ts';
-import type { TrainConfig } from '../config/keys.ts';
 import { GpuError, NoAdapterError, type Gpu } from '../gpu/device.ts';
-import type { TrainedWeights } from '../model/types.ts';
-import type { Snapshot, TrainingEvent } from '../rl/events.ts';
-import type { TrainingOptions } from '../rl/set-up.ts';
-import { Training } from '../rl/training.ts';
-import {
-  checkpointFiles,
-  checkpointName,
-  finalFiles,
-  readCheckpoint,
-  type PromptAndData,
-} from './folder/checkpoint.ts';
-import { dataRecord } from './folder/data-digest.ts';
-import type { StepEvent } from './folder/logs.ts';
-import { bestMetric, namedMetric } from './folder/retention.ts';
-import { SaveError, type Recorder, type Saveable } from './recorder.ts';
-import { startingPointOf, withFreeChanges } from './resume.ts';
+import { departures, methodOf, type TrainConfig } from '../methods/registry.ts';
+import type { TrainingInputs } from '../methods/training.ts';
+import type { ScoredGroup, TrainingEvent } from '../rl/events.ts';
+import { Gate } from '../rl/gate.ts';
+import { configToYaml } from './config/yaml.ts';
+import { checkpointName } from './folder/checkpoint.ts';
+import { CONFIG_FILE } from './folder/logs.ts';
+import { unrankedNotice } from './folder/retention.ts';
+import type { RunFacts } from './folder/run-file.ts';
+import { firstFew, type CaseText } from './folder/shown.ts';
+import { trainedWithFile } from './folder/trained-with.ts';
+import type { Host, RunStore } from './host.ts';
+import type { LanguageModelTraining, Passed } from './language-model.ts';
+import { openNamedModel } from './open-model.ts';
+import { Recorder, SaveError, type Saveable } from './recorder.ts';
+import { withFreeChanges } from './resume.ts';
 
 /** `rewound`: the logs have been cut back to a checkpoint, and the steps after it will come again. */
 export type RunEvent = TrainingEvent | { readonly type: 'rewound' };
 
-export interface RunOptions extends Omit<TrainingOptions, 'gpu' | 'resumeFrom'> {
-  readonly requestGpu: () => Promise<Gpu>;
+export interface RunRequest extends Passed {
+  readonly store: RunStore;
+  readonly config: TrainConfig;
+  /** The same, with its paths as they can be opened from here. */
+  readonly paths: TrainConfig;
+  /** The checkpoint to go on from. */
+  readonly from?: number;
+}
+
+/** A run on one device. */
+interface Loaded {
+  readonly training: LanguageModelTraining;
+  readonly gate: Gate;
+  /** Once it has been asked for. */
+  readonly device: { gpu?: Gpu };
 }
 
 /** With no new checkpoint between them. */
@@ -49,94 +61,164 @@ async function nextGpu(request: () => Promise<Gpu>): Promise<Gpu> {
   }
 }
 
-export class SavedRun implements Saveable {
+async function load(
+  host: Host,
+  { store, config, from, ...rest }: RunRequest,
+  earlier: RunFacts | undefined,
+): Promise<Loaded> {
+  const [gate, device]: [Gate, Loaded['device']] = [new Gate(), {}];
+  const inputs: Host & TrainingInputs = {
+    ...host,
+    gate,
+    checkpoint: from === undefined ? undefined : await store.openCheckpoint(from),
+    requestGpu: async () => (device.gpu ??= await host.requestGpu()),
+    async openModel(name, options) {
+      const model = await openNamedModel(name, host.resolveModel, { ...options, stored: from !== undefined });
+      model.notices.forEach(host.log);
+      return model;
+    },
+  };
+  try {
+    const { kind } = methodOf(config);
+    const training = kind
+      ? await kind.open(rest.paths, inputs)
+      : await (
+          await import('./language-model.ts')
+        ).openLanguageModel(config, inputs, { ...rest, earlier: inputs.checkpoint && earlier });
+    if (training.step <= training.totalSteps) return { training, gate, device };
+    throw new InputError(`max_steps: the run is at step ${training.step}, past ${training.totalSteps}.`);
+  } catch (error) {
+    device.gpu?.destroy();
+    throw error;
+  }
+}
+
+export class Run implements Saveable {
+  readonly recorder: Recorder;
+  fault?: string;
   private paused = false;
   private stopped = false;
   private holds = 0;
+  private reading: Promise<unknown> = Promise.resolve();
+  /** The page and the store are given the same groups, which are marked once. */
+  private readonly marked = new WeakMap<readonly ScoredGroup[], CaseText[]>();
 
   private constructor(
-    private readonly options: RunOptions,
-    public gpu: Gpu,
-    public training: Training,
-  ) {}
+    private readonly host: Host,
+    private readonly request: RunRequest,
+    private loaded: Loaded,
+    notices: readonly string[],
+  ) {
+    const { store } = request;
+    const earlier = store.saved?.facts;
+    this.recorder = new Recorder(store, this.config, {
+      working_directory: store.workingDirectory,
+      ...earlier,
+      ...loaded.training.facts,
+      total_steps: this.totalSteps,
+      notices: [...new Set([...(earlier?.notices ?? []), ...notices])],
+    });
+  }
 
-  /** Checks and loads everything, and writes nothing. */
-  static async create(options: RunOptions, resumeFrom?: Snapshot): Promise<SavedRun> {
-    const gpu = await options.requestGpu();
-    try {
-      const training = await Training.create({ ...options, gpu, resumeFrom });
-      if (training.step > training.totalSteps) {
-        throw new InputError(`max_steps: the run is at step ${training.step}, past ${training.totalSteps}.`);
-      }
-      return new SavedRun(options, gpu, training);
-    } catch (error) {
-      gpu.destroy();
-      throw error;
-    }
+  /** Checks and loads everything, and writes nothing. `notices` are to be kept with the run. */
+  static async open(host: Host, request: RunRequest, notices: readonly string[]): Promise<Run> {
+    return new Run(host, request, await load(host, request, request.store.saved?.facts), notices);
   }
 
   get step(): number {
-    return this.training.step;
+    return this.loaded.training.step;
   }
 
   get totalSteps(): number {
-    return this.training.totalSteps;
+    return this.loaded.training.totalSteps;
   }
 
   get stepsPerEpoch(): number {
-    return this.training.stepsPerEpoch;
+    return this.loaded.training.stepsPerEpoch;
   }
 
   get isWarmingUp(): boolean {
-    return this.training.isWarmingUp;
+    return this.loaded.training.isWarmingUp;
   }
 
-  /** With what the user has moved during the run. */
+  get gpuBytes(): number | undefined {
+    return this.loaded.device.gpu?.allocatedBytes;
+  }
+
+  /** What can be moved during the run, as it will be for the next batch. */
+  get settings(): Partial<TrainConfig> | undefined {
+    return this.loaded.training.settings?.();
+  }
+
+  /** With what the user has moved. */
   get config(): TrainConfig {
-    const { config, method } = this.options;
-    return withFreeChanges(config, method.settings?.());
+    return withFreeChanges(this.request.config, this.settings);
+  }
+
+  shown(groups: readonly ScoredGroup[]): CaseText[] {
+    const { show } = this.loaded.training;
+    if (!this.marked.has(groups)) this.marked.set(groups, show ? firstFew(groups, show) : []);
+    return this.marked.get(groups)!;
   }
 
   async checkpointFiles(): Promise<OutputFile[]> {
-    return checkpointFiles(this.options.model, this.config, await this.training.snapshot(), await this.promptAndData());
+    const files = await this.loaded.training.checkpointFiles();
+    return [...files, await this.aboutTraining(), textFile(CONFIG_FILE, configToYaml(this.config))];
   }
 
   async finalFiles(): Promise<OutputFile[]> {
-    return finalFiles(this.options.model, this.config, await this.weights(), await this.promptAndData());
+    return [...(await this.loaded.training.modelFiles()), await this.aboutTraining()];
   }
 
-  async promptAndData(): Promise<PromptAndData> {
-    const { method, data } = this.options;
-    return { ...method.briefing, data: await dataRecord(data) };
+  /** The model at any moment. It holds the run for as long as the reading takes, so that all of it is from one step. */
+  capture(): Promise<{ step: number; files: OutputFile[] }> {
+    this.holds++;
+    this.steer();
+    const captured = this.loaded.gate
+      .idle()
+      .then(async () => ({ step: this.step, files: await this.finalFiles() }))
+      .finally(() => {
+        this.holds--;
+        this.steer();
+      });
+    this.reading = Promise.allSettled([this.reading, captured]);
+    return captured;
+  }
+
+  /** Takes the store back to where the run starts. `edits` are the user's changes to the method's files. */
+  async begin(edits?: Partial<TrainConfig>): Promise<void> {
+    if (edits) this.loaded.training.adjust?.(edits);
+    await this.recorder.begin(this, this.loaded.training.start);
   }
 
   /** Moves what the method lets be moved, and saves that at once: a paused run may never take another step. */
-  adjust(changes: Partial<TrainConfig>, recorder: Recorder): void {
-    this.options.method.adjust?.(changes);
+  adjust(changes: Partial<TrainConfig>): void {
+    this.loaded.training.adjust?.(changes);
     // A store or a device that has failed fails the run at its next use.
-    this.training.whenStill(() => recorder.amend(this, this.config).catch(() => undefined));
+    this.loaded.gate.send(() => this.recorder.amend(this, this.config).catch(() => undefined));
   }
 
-  /** `recorder` has begun. An event is in the logs by the time that `onEvent` hears of it. */
-  async train(recorder: Recorder, onEvent: (event: RunEvent) => void | Promise<void>): Promise<'finished' | 'stopped'> {
+  /** An event is in the logs by the time that `onEvent` hears of it. */
+  async train(onEvent: (event: RunEvent) => void | Promise<void>): Promise<'finished' | 'stopped'> {
     const report = async (event: TrainingEvent): Promise<void> => {
-      await recorder.log(event);
+      await this.recorder.log(event, this);
       await onEvent(event);
     };
+    for (const { text } of departures(this.config)) await report({ type: 'notice', text });
     let loss: { readonly cause: string; readonly step: number | undefined; readonly count: number } | undefined;
     for (;;) {
       try {
         if (loss) {
-          await this.recover(recorder, loss.step);
+          await this.recover(loss.step);
           await onEvent({ type: 'rewound' });
           const from = loss.step === undefined ? 'started again' : `went on from ${checkpointName(loss.step)}`;
           await report({ type: 'notice', text: `The GPU device was lost${loss.cause}. The run ${from}.` });
         }
-        return await this.trainOnDevice(recorder, report);
+        return await this.trainOnDevice(report);
       } catch (error) {
-        const lost = error instanceof GpuError && (await Promise.race([this.gpu.device.lost, wait()]));
+        const lost = error instanceof GpuError && (await Promise.race([this.loaded.device.gpu?.device.lost, wait()]));
         if (!lost) throw error;
-        const step = (await recorder.store.checkpoints()).at(-1)?.step;
+        const step = (await this.recorder.store.checkpoints()).at(-1)?.step;
         const cause = lost.message ? ` (${lost.message.trim().replace(/\.$/, '')})` : '';
         loss = { cause, step, count: loss && loss.step === step ? loss.count + 1 : 1 };
         if (loss.count > MOST_RECOVERIES) {
@@ -159,46 +241,40 @@ export class SavedRun implements Saveable {
     this.steer();
   }
 
-  stop(): void {
+  /** With a `fault`, the run is recorded as failed. */
+  stop(fault?: string): void {
+    this.fault ??= fault;
     this.stopped = true;
     this.steer();
   }
 
-  /** Holds the loop for as long as the reading takes, so that all of the weights are from one step. */
-  async weights(): Promise<{ step: number; weights: TrainedWeights }> {
-    const { training } = this;
-    this.holds++;
-    this.steer();
-    try {
-      return { weights: await training.trainedWeights(), step: training.step };
-    } finally {
-      this.holds--;
-      this.steer();
-    }
-  }
-
-  dispose(): void {
-    this.training.dispose();
-    this.gpu.destroy();
+  /** Gives the GPU back, once any capture has ended. */
+  async dispose(): Promise<void> {
+    await this.reading;
+    this.loaded.training.dispose();
+    this.loaded.device.gpu?.destroy();
   }
 
   private steer(): void {
-    if (this.stopped) this.training.stop();
-    else if (this.paused || this.holds > 0) this.training.pause();
-    else this.training.resume();
+    const { gate } = this.loaded;
+    if (this.stopped) gate.stop();
+    else if (this.paused || this.holds > 0) gate.pause();
+    else gate.resume();
   }
 
-  private async trainOnDevice(
-    recorder: Recorder,
-    report: (event: TrainingEvent) => Promise<void>,
-  ): Promise<'finished' | 'stopped'> {
-    const { training, gpu } = this;
-    // A paused loop is not waiting for the GPU, and would not notice.
-    void gpu.device.lost.then(() => training.stop());
+  private async aboutTraining(): Promise<OutputFile> {
+    return trainedWithFile({ config: this.config, step: this.step, ...(await this.loaded.training.trainedWith?.()) });
+  }
+
+  private async trainOnDevice(report: (event: TrainingEvent) => Promise<void>): Promise<'finished' | 'stopped'> {
+    const { recorder } = this;
+    const { training, gate, device } = this.loaded;
+    // A paused run is not waiting for the GPU, and would not notice.
+    void device.gpu?.device.lost.then(() => gate.stop());
     try {
-      for await (const event of training.run()) {
+      for await (const event of gate.drive(training.events())) {
         await report(event);
-        const unranked = event.type === 'step' && this.unrankedNotice(event);
+        const unranked = event.type === 'step' && unrankedNotice(this.config, event);
         if (unranked) await report({ type: 'notice', text: unranked });
         await recorder.saveIfDue(event, this);
       }
@@ -207,29 +283,15 @@ export class SavedRun implements Saveable {
       if (error instanceof InputError && !(error instanceof SaveError)) await recorder.stop(this);
       throw error;
     }
-    await gpu.finish();
+    await device.gpu?.finish();
     await (training.isComplete ? recorder.finish(this) : recorder.stop(this));
     return training.isComplete ? 'finished' : 'stopped';
   }
 
-  private unrankedNotice({ step, metrics, evaluation }: StepEvent): string | undefined {
-    const { config } = this.options;
-    const name = namedMetric(config);
-    if (step > 0 || evaluation === undefined || name in metrics) return undefined;
-    const outcome =
-      bestMetric(config) in metrics
-        ? `the best checkpoint is the one with the highest ${bestMetric(config)}`
-        : `no checkpoint is kept as the best. There are ${Object.keys(metrics).join(', ')}`;
-    return `metric_for_best_model: there is no ${name}, so ${outcome}.`;
-  }
-
-  private async recover(recorder: Recorder, step: number | undefined): Promise<void> {
-    const { options } = this;
-    this.gpu = await nextGpu(options.requestGpu);
-    const resumeFrom =
-      step === undefined ? undefined : await readCheckpoint(await recorder.store.openCheckpoint(step), options.model);
-    this.training = await Training.create({ ...options, gpu: this.gpu, resumeFrom });
+  private async recover(from: number | undefined): Promise<void> {
+    const host = { ...this.host, requestGpu: () => nextGpu(this.host.requestGpu) };
+    this.loaded = await load(host, { ...this.request, config: this.config, from }, this.recorder.facts);
     this.steer();
-    await recorder.begin(this, startingPointOf(resumeFrom));
+    await this.begin();
   }
 }

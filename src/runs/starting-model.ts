@@ -1,12 +1,12 @@
 /** The model that a run trains: its base as the run first found it, and the weights that it starts or goes on from. */
 import { InputError } from '../base/errors.ts';
-import type { TrainConfig } from '../config/keys.ts';
+import type { TrainConfig } from '../methods/registry.ts';
 import { declaredBase, readTrainedWeights } from '../model/adapter.ts';
 import { localTime } from '../model/chat-template.ts';
 import { changedParts, fingerprintOf } from '../model/fingerprint.ts';
 import { withDate, withOwnTokenizer } from '../model/pretrained.ts';
 import type { ModelFiles, PretrainedModel, TrainedWeights } from '../model/types.ts';
-import type { Snapshot } from '../rl/events.ts';
+import type { Snapshot } from '../rl/state.ts';
 import { readCheckpoint } from './folder/checkpoint.ts';
 import type { RunFacts } from './folder/run-file.ts';
 

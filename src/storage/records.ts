@@ -1,8 +1,8 @@
 /** What the database holds of data sets, runs and evaluations. Users' browsers have these shapes: add fields, never change one. */
-import type { TrainConfig } from '../config/keys.ts';
 import type { Row } from '../data/dataset.ts';
 import type { BadRow, ColumnMapping, DataSummary, LayoutName, MeaningSettings } from '../data/types.ts';
 import type { EvalJson, EvaluatedRow, ModelSetUp } from '../eval/types.ts';
+import type { TrainConfig } from '../methods/registry.ts';
 import type { LogFile } from '../runs/folder/logs.ts';
 import type { SavedCheckpoint } from '../runs/folder/retention.ts';
 import type { RunFacts } from '../runs/folder/run-file.ts';

@@ -19,7 +19,20 @@ export function storageFault(error: unknown): string {
   return `This browser's storage failed (${messageOf(error).replace(/\.$/, '')}).`;
 }
 
-export function databaseStore(database: Database, stored: StoredRun): RunStore {
+export type RunWriter = Pick<
+  RunStore,
+  | 'describe'
+  | 'append'
+  | 'cutLogs'
+  | 'checkpoints'
+  | 'openCheckpoint'
+  | 'saveCheckpoint'
+  | 'removeCheckpoint'
+  | 'saveFinal'
+  | 'removeFinal'
+>;
+
+export function runWriter(database: Database, stored: StoredRun): RunWriter {
   const { id, folder } = stored;
   let run = stored;
   let announcedAt = 0;
@@ -65,6 +78,5 @@ export function databaseStore(database: Database, stored: StoredRun): RunStore {
       await change(() => ({ finalBytes: undefined, state: 'training' }));
       await deleteFolder(database, checkpointModel(run, 'final'));
     },
-    explain: storageFault,
   };
 }

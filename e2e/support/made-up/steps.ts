@@ -1,6 +1,6 @@
 /** The steps of a run that nobody trained: noisy curves under the loop's own metric names. */
 import type { MultiAnswerDetail } from '../../../src/tasks/tagged/detail.ts';
-import type { Metrics } from '../../../src/rl/method.ts';
+import type { Metrics } from '../../../src/tasks/task.ts';
 
 export const EVAL_STEPS = 10;
 

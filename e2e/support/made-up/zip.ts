@@ -1,6 +1,5 @@
 import { zipped } from '../../../src/base/testing.ts';
-import type { TrainConfig } from '../../../src/config/keys.ts';
-import { PRESETS } from '../../../src/config/presets.ts';
+import { PRESETS, type TrainConfig } from '../../../src/methods/registry.ts';
 import { resolveConfig } from '../../../src/runs/config/resolve.ts';
 import { configToYaml } from '../../../src/runs/config/yaml.ts';
 import { jsonLines, scratchFile } from '../files.ts';

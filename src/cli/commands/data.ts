@@ -1,13 +1,13 @@
 /** `rollout data`: how a data set is read, or its rows. Either takes constant memory. */
 import { once } from 'node:events';
 import { isStarterData } from '../../base/starters.ts';
-import type { TrainConfig } from '../../config/keys.ts';
 import { scan, type Row } from '../../data/dataset.ts';
 import { inWords } from '../../data/limits.ts';
 import { MergedLabels } from '../../data/merged-labels.ts';
 import { BadRows, inspectFile } from '../../data/read.ts';
 import { quote } from '../../data/table.ts';
 import type { AnswerMeaning, DataSummary, Inspection } from '../../data/types.ts';
+import type { TrainConfig } from '../../methods/registry.ts';
 import { resolveConfig } from '../../runs/config/resolve.ts';
 import { parseOverride } from '../../runs/config/yaml.ts';
 import { DataSummariser } from '../../tasks/tagged/data-summary.ts';

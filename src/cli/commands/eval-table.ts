@@ -2,21 +2,22 @@
 import { dirname } from 'node:path';
 import { textFile, type OutputFile } from '../../base/bytes.ts';
 import { InputError } from '../../base/errors.ts';
-import { configKeys } from '../../config/keys.ts';
 import { METRICS_FILE, ROWS_CSV_FILE } from '../../eval/files.ts';
+import { embedder } from '../../methods/verifiable-rl/studio/embedder.ts';
 import { tableNamed } from '../../methods/verifiable-rl/studio/inputs.ts';
+import { TABLE_SCORES } from '../../methods/verifiable-rl/studio/method.ts';
 import { cellsOf, findColumn, isMissing } from '../../methods/verifiable-rl/tables/cells.ts';
 import { TableModel } from '../../methods/verifiable-rl/tables/table-model.ts';
-import type { Metrics } from '../../rl/method.ts';
+import { DEFAULT_CONFIG } from '../../runs/config/resolve.ts';
 import { readTrainedWith } from '../../runs/folder/trained-with.ts';
+import type { Metrics } from '../../tasks/task.ts';
 import { checkOutput } from '../eval-output.ts';
 import { checkWritable, folderFiles, writeFiles } from '../folder.ts';
+import { nodeHost } from '../host.ts';
 import { inputFile } from '../input-file.ts';
 import { located, RunFolder } from '../run-folder.ts';
 import { listed } from '../step-report.ts';
-import { nodeEmbedder } from '../tables.ts';
 import { printResult, say } from '../terminal.ts';
-import { TABLE_SCORES } from './train-table.ts';
 
 export interface TableJob {
   readonly models: readonly { readonly name: string; readonly model: string }[];
@@ -40,7 +41,7 @@ export async function evaluateTables({ models, dataset, output }: TableJob): Pro
   for (const [index, entry] of models.entries()) {
     const folder = folderFiles(entry.model);
     const config = (await readTrainedWith(folder))?.config;
-    const embed = nodeEmbedder(config?.vrl_embedding_model ?? configKeys.vrl_embedding_model.parse(null));
+    const embed = embedder((config ?? DEFAULT_CONFIG).vrl_embedding_model, nodeHost());
     const model = await TableModel.load(folder, { embed, device: 'cpu' });
     const { label, slots } = model.summary;
     const table = await tableNamed(

@@ -2,16 +2,14 @@
 import { text as readAllText } from 'node:stream/consumers';
 import { InputError } from '../../base/errors.ts';
 import { isStarterModel } from '../../base/starters.ts';
-import type { TrainConfig } from '../../config/keys.ts';
-import { OWN_PRESETS, ownPreset } from '../../config/presets.ts';
 import { pinVariants } from '../../gpu/tuning.ts';
-import { askerFor, describerFor } from '../../methods/registry.ts';
+import { ownPresetName, taskFor, type TrainConfig } from '../../methods/registry.ts';
 import { TextStream } from '../../model/completion-text.ts';
 import { checkGeneratorFits, TextGenerator } from '../../model/generator.ts';
 import type { ImageFile } from '../../model/vision/decode.ts';
 import { withImages } from '../../model/vision/messages.ts';
 import { seeOnce } from '../../model/vision/sight.ts';
-import type { ConfigLayer } from '../../runs/config/resolve.ts';
+import { presetLayer, type ConfigLayer } from '../../runs/config/resolve.ts';
 import { parseOverride } from '../../runs/config/yaml.ts';
 import { drawSamples, lengthNeeded, resolveAskConfig, type Question } from '../../runs/generate.ts';
 import type { TrainedWith } from '../../runs/open-model.ts';
@@ -34,7 +32,7 @@ export interface GenerateOptions extends ConfigOptions {
 
 function ownLayer(model: string, trainedWith: TrainedWith | undefined): ConfigLayer {
   if (trainedWith) return { source: model, values: trainedWith.config };
-  if (isStarterModel(model)) return { source: `preset ${OWN_PRESETS[model]}`, values: ownPreset(model).values };
+  if (isStarterModel(model)) return presetLayer(ownPresetName(model));
   return { source: 'the defaults', values: {} };
 }
 
@@ -52,7 +50,7 @@ async function readConfig(options: GenerateOptions, trainedWith: TrainedWith | u
 }
 
 function formatNamed(config: TrainConfig): string {
-  return askerFor(config).asPattern ? `method ${config.method}` : `format ${config.format_pattern}`;
+  return taskFor(config).asPattern ? `method ${config.method}` : `format ${config.format_pattern}`;
 }
 
 async function printStreaming(generator: TextGenerator, question: Question): Promise<boolean> {
@@ -74,7 +72,7 @@ async function printStreaming(generator: TextGenerator, question: Question): Pro
 async function printSamples(generator: TextGenerator, question: Question, json?: boolean): Promise<boolean> {
   const onProgress = (done: number, total: number): void => showProgress(`generating: ${done}/${total}`);
   const samples = await drawSamples(generator, question, { onProgress });
-  const describe = describerFor(question.config);
+  const describe = taskFor(question.config).describe;
   for (const [index, { text, completionIds, logprobs, truncated }] of samples.entries()) {
     if (!json) {
       printPiece(`${index > 0 ? '\n' : ''}${text}\n`);
@@ -114,7 +112,7 @@ export async function generate(options: GenerateOptions): Promise<void> {
   checkGeneratorFits(architecture, budgetBytes, config.load_in_4bit);
   const model = await openNamed(options.model, { base });
   const { tokenizer } = model.base;
-  const asking = askerFor(config, trainedWith);
+  const asking = taskFor(config, trainedWith);
   const promptIds = tokenizer.encodeChat(withImages(asking.messages({ problem }), pictures.length, '--prompt'));
   const posed = { config, promptIds, grammar: asking.grammar(tokenizer), samples };
   const sequenceLength = lengthNeeded(model, posed);

@@ -3,9 +3,8 @@ import { beforeAll, describe, expect, it } from 'vitest';
 import { parse } from 'yaml';
 import { differingKeys } from '../../config/diff.ts';
 import { layersAsBegun } from '../../config/earlier-presets.ts';
-import type { PresetName } from '../../config/presets.ts';
+import type { TrainConfig } from '../../methods/registry.ts';
 import { resolveConfig } from '../../runs/config/resolve.ts';
-import type { TrainConfig } from '../../config/keys.ts';
 import { RELEASED_FILES, releasedJson } from '../../runs/folder/testing.ts';
 import { packagePath } from '../package-folder.ts';
 import { overrides, Workspace } from '../testing.ts';
@@ -54,10 +53,7 @@ describe('a run of version 0.1.0', () => {
     'can be resumed with --preset %s, which began it',
     (name, values) => {
       const { config: saved } = resolveConfig([{ source: name, values }]);
-      const { config } = resolveConfig([
-        { source: name, values: saved },
-        ...layersAsBegun(saved, name as PresetName, []),
-      ]);
+      const { config } = resolveConfig([{ source: name, values: saved }, ...layersAsBegun(saved, name as string, [])]);
       expect(saved).toMatchObject(values);
       expect(differingKeys([saved, config]), 'add the earlier values to earlier-presets.ts').toEqual([]);
     },

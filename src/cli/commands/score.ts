@@ -2,14 +2,13 @@
 import { InputError } from '../../base/errors.ts';
 import { answersOf, isKnownColumn } from '../../data/columns.ts';
 import { readJsonl } from '../../data/json.ts';
-import { describerFor, scoreCompletion } from '../../methods/registry.ts';
-import { paysFunctions } from '../../methods/rosa/config.ts';
-import { customScorer, rewardInput } from '../../rewards/custom.ts';
-import { resolveConfig } from '../../runs/config/resolve.ts';
+import { methodOf, taskFor } from '../../methods/registry.ts';
+import { customScorers, rewardInputs } from '../../rewards/custom.ts';
+import { resolveConfig, withFiles } from '../../runs/config/resolve.ts';
 import { prepareToMatch } from '../../tasks/matching/match.ts';
-import { configLayers, type ConfigOptions } from '../config-options.ts';
+import { configLayers, requireConfig, type ConfigOptions } from '../config-options.ts';
 import { inputFile } from '../input-file.ts';
-import { rewardStarter, withRewardFiles, type RewardOptions } from '../rewards.ts';
+import { rewardStarter, type RewardOptions } from '../rewards.ts';
 import { printResult, say } from '../terminal.ts';
 
 export interface ScoreOptions extends ConfigOptions, RewardOptions {
@@ -17,14 +16,14 @@ export interface ScoreOptions extends ConfigOptions, RewardOptions {
 }
 
 export async function score(options: ScoreOptions): Promise<void> {
+  requireConfig(options);
   // The weights play no part here, and would only disagree with an override that names other rewards.
   const unweighted = { source: 'rollout score', values: { reward_weights: null } };
   const layers = [...(await configLayers(options)), unweighted];
   const base = resolveConfig(layers);
   base.notices.forEach(say);
-  if (!paysFunctions(base.config)) {
-    say(`These are the rewards of reward_funcs. Training pays others: rosa_rewards is ${base.config.rosa_rewards}.`);
-  }
+  const unpaid = methodOf(base.config).whyUnpaid?.(base.config);
+  if (unpaid) say(`These are the rewards of reward_funcs. Training pays others: ${unpaid}.`);
   const startReward = rewardStarter(options);
 
   for await (const record of readJsonl(await inputFile(options.completions))) {
@@ -33,16 +32,19 @@ export async function score(options: ScoreOptions): Promise<void> {
     const values = Object.fromEntries(Object.entries(record.fields).filter(([key]) => !isKnownColumn(key)));
     const overrides = { source: record.place, values };
     const { config } = Object.keys(values).length > 0 ? resolveConfig([...layers, overrides]) : base;
-    const input = {
-      completion,
+    const row = {
       problem: [question, problem].find((text) => typeof text === 'string') ?? '',
       // Training on a case with no right answer is a mistake, but scoring one is well defined.
       answers: Array.isArray(answers) && answers.length === 0 ? [] : answersOf(record),
       source: typeof source === 'string' ? source : undefined,
     };
-    await prepareToMatch(input.answers);
-    const scorer = await customScorer(await withRewardFiles(config), startReward);
-    const own = await scorer?.(rewardInput(describerFor(config), input, { text: completion, truncated: false }));
-    printResult(JSON.stringify({ ...scoreCompletion(config, input), ...own }));
+    await prepareToMatch(row.answers);
+    const task = taskFor(config);
+    const scores = task.score({ text: completion }, row);
+    const inputs = rewardInputs(task, { ...row, columns: record.fields }, [{ text: completion }]);
+    for (const [name, scorer] of await customScorers(await withFiles(config, inputFile), startReward))
+      [scores[name]] = await scorer(inputs);
+    // One that needs a model has no value.
+    printResult(JSON.stringify(Object.fromEntries(config.reward_funcs.map((name) => [name, scores[name] ?? null]))));
   }
 }

@@ -11,8 +11,8 @@ import {
 import { pathToFileURL } from 'node:url';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { parse } from 'yaml';
-import { PRESETS } from '../../config/presets.ts';
 import { CONFIG_KEYS } from '../../config/keys.ts';
+import { PRESETS } from '../../methods/registry.ts';
 import { readTrainedWeights } from '../../model/adapter.ts';
 import type { HostTensors } from '../../model/types.ts';
 import { folderFiles } from '../folder.ts';

@@ -1,81 +1,89 @@
-/** `rollout train`. Every input is checked before the run's folder is touched. */
+/** `rollout train`: the run's events as lines for a person, and signals as stops. */
+import { mkdtemp } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { InputError } from '../../base/errors.ts';
-import { layersAsBegun } from '../../config/earlier-presets.ts';
-import { checkTrainable, resolveConfig } from '../../runs/config/resolve.ts';
-import type { TrainConfig } from '../../config/keys.ts';
-import { isTableRun } from '../../methods/verifiable-rl/studio/config.ts';
-import { CONFIG_FILE, METHOD_FILES } from '../../runs/folder/logs.ts';
-import { configLayers, type ConfigOptions } from '../config-options.ts';
-import { checkLogs } from '../disk-store.ts';
-import { checkWritable } from '../folder.ts';
-import { withPrinciplesFile } from '../principles.ts';
-import { resumePoint, withNewPlaces, withWayBack } from '../resume.ts';
-import { withRewardFiles, type RewardOptions } from '../rewards.ts';
-import { RunFolder, type Opening } from '../run-folder.ts';
-import { withSlotsFile } from '../tables.ts';
+import { methodOf } from '../../methods/registry.ts';
+import { ModelTooLarge } from '../../runs/estimate/memory.ts';
+import { withSwitchAdvice } from '../../runs/estimate/switch.ts';
+import { SaveError } from '../../runs/recorder.ts';
+import type { Run, RunEvent } from '../../runs/run.ts';
+import { train } from '../../runs/train.ts';
+import { configLayers, requireConfig, type ConfigOptions } from '../config-options.ts';
+import { removeFolder, writeFolder } from '../folder.ts';
+import { nodeHost } from '../host.ts';
+import { Interrupt } from '../interrupt.ts';
+import { withKeysAdvice } from '../judge-key.ts';
+import type { RewardOptions } from '../rewards.ts';
+import { RunFolder } from '../run-folder.ts';
+import { loggedMetrics } from '../run-logs.ts';
+import { diagnosisReporter, eventReport } from '../step-report.ts';
 import { printResult, say } from '../terminal.ts';
 
-export interface TrainOptions extends ConfigOptions, RewardOptions {
+export interface TrainFlags extends ConfigOptions, RewardOptions {
   readonly output: string;
   readonly resume?: boolean;
 }
 
-async function refuseUsedFolder(folder: RunFolder, more: readonly string[] = []): Promise<void> {
-  const found = await folder.firstRunFile(more);
-  if (found === undefined) return;
-  if (!folder.isOurs) {
-    throw new InputError(
-      `${folder.path}: a run would write over ${found}, which rollout train did not write. Choose another --output.`,
-    );
-  }
-  throw new InputError(
-    `${folder.path}: the folder already holds a run (it has ${found}). Add --resume to go on with it, or choose another --output.`,
+/** The temporary folder is often on another disk. */
+async function rescueWeights(run: Run): Promise<void> {
+  const files = await run.finalFiles();
+  const folder = await mkdtemp(join(tmpdir(), `rollout-step-${run.step}-`));
+  await writeFolder(folder, files).then(
+    () => say(`The weights of step ${run.step} were written to ${folder} instead.`),
+    () => removeFolder(folder),
   );
 }
 
-async function readConfig(options: TrainOptions, folder: RunFolder, saved?: TrainConfig): Promise<TrainConfig> {
-  const { preset, config: file } = options;
-  const own = join(folder.path, CONFIG_FILE);
-  const given = await configLayers(preset ? options : { ...options, config: file ?? (saved && own) });
-  const layers = preset && saved ? layersAsBegun(saved, preset, given.slice(1)) : given;
-  // A key that the command leaves out stays as the run began, whatever its default has become.
-  const { config, notices } = resolveConfig(saved ? [{ source: own, values: saved }, ...layers] : layers);
-  notices.forEach(say);
-  checkTrainable(config, layers[0].source);
-  return withSlotsFile(await withPrinciplesFile(await withRewardFiles(config)));
+function holdAdvice({ config }: Run, output: string, cause: 'fault' | 'question'): string {
+  const editable = Object.entries(methodOf(config).files ?? {}).flatMap(([name, { key }]) =>
+    key ? join(output, name) : [],
+  );
+  return cause === 'fault'
+    ? 'Nothing was scored in its place.'
+    : `Read ${editable.join(' and ')}, and edit it if you wish.`;
 }
 
-export async function train(options: TrainOptions): Promise<void> {
-  const folder = new RunFolder(options.output);
-  const resumes = options.resume === true && folder.isOurs;
-  await (resumes ? folder.lock() : refuseUsedFolder(folder));
-  await checkWritable(folder.path);
-  const saved = resumes ? await folder.read() : undefined;
-  const given = await readConfig(options, folder, saved?.config);
-  const config = saved ? withNewPlaces(saved.config, given) : given;
-  if (options.resume && !saved) say(`${folder.path} holds no run, so a new one starts.`);
-  const start = saved ? await resumePoint(folder, saved, config) : 'start';
-  if (start === 'finished') {
-    say(`${folder.path}: this run has finished. To make it longer, add --set max_steps=N.`);
-    return printResult(folder.finalPath);
+export async function trainCommand(flags: TrainFlags, host = nodeHost(flags)): Promise<void> {
+  const { output, resume, preset } = flags;
+  const store = await host.openStore(output, resume === true);
+  if (!store.saved) requireConfig(flags);
+  const layers = await configLayers({ ...flags, preset: undefined });
+
+  let interrupt: Interrupt | undefined;
+  let diagnose: ReturnType<typeof diagnosisReporter> = () => [];
+  let place = '';
+  async function readLog({ config, totalSteps, recorder }: Run): Promise<void> {
+    const run = { config, totalSteps, heldOutRows: recorder.facts.held_out_rows ?? 0 };
+    diagnose = diagnosisReporter(run, await loggedMetrics(new RunFolder(output)));
+  }
+  async function onEvent(event: RunEvent, run: Run): Promise<void> {
+    if (event.type === 'rewound') return readLog(run);
+    if (event.type === 'notice') return say(event.text);
+    if (event.type === 'round') return methodOf(run.config).describeRound?.(event).forEach(say);
+    if (event.type === 'hold') {
+      process.exitCode = Number(event.cause === 'fault');
+      return say(`${withKeysAdvice(event.text)}\n${holdAdvice(run, output, event.cause)}`);
+    }
+    interrupt?.afterStep();
+    [...eventReport(event, run), ...(event.type === 'step' ? diagnose(event) : [])].forEach(say);
   }
 
-  const ownFiles = ['evo-pi', 'verifiable-rl'].includes(config.method) ? METHOD_FILES : [];
-  const opening: Opening = {
-    folder,
-    config,
-    saved,
-    from: start === 'start' ? undefined : start,
-    async beforeWriting() {
-      await folder.lock();
-      await (saved ? checkLogs(folder) : refuseUsedFolder(folder, ownFiles));
+  const result = await train(host, {
+    ...{ output, resume, preset, store, layers, onEvent },
+    async onStart(run) {
+      interrupt = new Interrupt(run);
+      await readLog(run);
     },
-  };
-  try {
-    if (isTableRun(config)) await (await import('./train-table.ts')).trainTable(opening);
-    else await (await import('./train-model.ts')).trainModel(opening, options);
-  } catch (error) {
-    throw start === 'start' ? error : await withWayBack(error, folder, start);
+    async onEnd(run, error) {
+      place = run.isWarmingUp ? 'in the warm-up' : `after step ${run.step}`;
+      if (error instanceof SaveError) await rescueWeights(run).catch(() => undefined);
+    },
+  }).catch((error: unknown) => {
+    throw error instanceof ModelTooLarge ? withSwitchAdvice(error) : error;
+  });
+  if (!result.isFinished) {
+    process.exitCode = interrupt?.exitCode ?? process.exitCode;
+    say(`Stopped ${place}. To go on: rollout train --output ${output} --resume`);
   }
+  printResult(result.model);
 }

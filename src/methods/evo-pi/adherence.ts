@@ -1,11 +1,12 @@
 /** A batch before the judge: each rollout's principle score, and what the batch shows of each bank. */
 import { UnavailableError } from '../../base/errors.ts';
 import { mean, sum } from '../../base/statistics.ts';
-import type { Bank } from './principles.ts';
-import { knownRewards } from '../../rl/advantages.ts';
-import type { Metrics, Scoring } from '../../rl/method.ts';
+import type { RewardContext } from '../../rewards/reward.ts';
+import { knownRewards } from '../../rewards/score.ts';
+import type { Metrics } from '../../tasks/task.ts';
 import type { Ledger } from './ledger.ts';
-import type { JudgePrinciples } from './officers.ts';
+import type { Bank } from './principles.ts';
+import type { JudgePrinciples } from './questions.ts';
 
 export interface Trace {
   /** Its place among the banks. */
@@ -30,12 +31,12 @@ export async function judgeTraces(
   judge: JudgePrinciples,
   banks: readonly Bank[],
   traces: readonly Trace[],
-  scoring: Scoring,
+  context: RewardContext,
 ): Promise<Adherence> {
-  const hearings = traces.flatMap(({ bank, question, reasoning }) =>
+  const requests = traces.flatMap(({ bank, question, reasoning }) =>
     reasoning === '' ? [] : banks[bank].principles.map(({ text }) => ({ question, reasoning, principle: text })),
   );
-  const rulings = await judge(hearings, scoring);
+  const rulings = await judge(requests, context);
   const read = knownRewards(rulings);
   if (read.length < rulings.length / 2) {
     throw new UnavailableError(

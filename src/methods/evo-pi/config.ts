@@ -1,6 +1,18 @@
 /** Evo-PI's part of the config. */
 import { messageOf } from '../../base/errors.ts';
-import { address, field, flag, integer, oneOf, optional, text, type Conflict } from '../../config/fields.ts';
+import {
+  address,
+  field,
+  flag,
+  integer,
+  oneOf,
+  optional,
+  text,
+  type Conflict,
+  type ValuesOf,
+} from '../../config/fields.ts';
+import type { SharedConfig } from '../../config/keys.ts';
+import type { NamedJudge } from '../../rewards/judge/open.ts';
 import { MOST_PRINCIPLES, parsePrinciples } from './principles.ts';
 
 export const EVO_PI_REWARDS = ['accuracy', 'format', 'principles'] as const;
@@ -33,30 +45,14 @@ export const evoPiKeys = {
   evo_editor_traces: integer(1, 256).default(8),
 };
 
-interface EvoPiConfig {
-  readonly method: string;
-  readonly model_name_or_path: string;
-  readonly reward_funcs: readonly string[];
-  readonly evo_mode: 'evolving' | 'fixed' | 'none';
-  readonly evo_principles: string | object | null;
-  readonly evo_judge: string | null;
-  readonly evo_judge_url: string | null;
-  readonly evo_editor: string | null;
-  readonly evo_editor_url: string | null;
-}
-
-export interface Officer {
-  readonly model: string;
-  /** Null for a model on this machine. */
-  readonly url: string | null;
-}
+export type EvoPiConfig = SharedConfig & ValuesOf<typeof evoPiKeys>;
 
 export function usesPrinciples(config: EvoPiConfig): boolean {
   return config.method === 'evo-pi' && config.evo_mode !== 'none' && config.reward_funcs.includes('principles');
 }
 
 /** The judge is the base model unless one is named, and the editor is the judge. Undefined if the run has no use for one. */
-export function officerOf(config: EvoPiConfig, role: Role): Officer | undefined {
+export function modelFor(config: EvoPiConfig, role: Role): NamedJudge | undefined {
   if (!usesPrinciples(config) || (role === 'editor' && config.evo_mode !== 'evolving')) return undefined;
   return role === 'editor' && config.evo_editor !== null
     ? { model: config.evo_editor, url: config.evo_editor_url }

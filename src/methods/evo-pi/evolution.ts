@@ -1,20 +1,21 @@
 /** The banks over a run: what each round shows of them, their revision between rounds, and the user's own edits. */
 import { z } from 'zod';
 import { InputError, UnavailableError } from '../../base/errors.ts';
-import { officerOf, RULES, type Role } from './config.ts';
-import { bankSchema, PRINCIPLES_VERSION, type Bank, type GivenBank } from './principles.ts';
-import type { TrainConfig } from '../../config/keys.ts';
+import { QuestionRefused } from '../../rewards/judge/endpoint.ts';
 import type { JudgeUsage } from '../../rewards/judge/types.ts';
 import { totalUsage } from '../../rewards/judge/usage.ts';
-import { QuestionRefused } from '../../rewards/judge/endpoint.ts';
-import { checkedState } from '../../rl/loop-state.ts';
-import type { Interlude, Memory, Rounds, RunPosition, Scoring } from '../../rl/method.ts';
+import type { Memory, RewardContext } from '../../rewards/reward.ts';
+import type { Round, RoundHooks } from '../../rl/hooks.ts';
+import { checkedState } from '../../rl/state.ts';
+import type { RunPosition } from '../../tasks/task.ts';
+import { modelFor, RULES, type EvoPiConfig, type Role } from './config.ts';
 import { BadReply, editsIn, withEdits, withPrinciples } from './edits.ts';
+import type { JudgeAndEditor } from './judge-and-editor.ts';
 import { checkJudge, judgeCheckSchema, labelledPrinciples, type JudgeCheck } from './judge-check.ts';
 import { EMPTY_LEDGER, joined, ledgerSchema, passRates, type Ledger } from './ledger.ts';
 import { givenBanks, givenFor } from './modalities.ts';
-import type { EditBank } from './officers.ts';
-import type { Staff } from './staff.ts';
+import { bankSchema, PRINCIPLES_VERSION, type Bank, type GivenBank } from './principles.ts';
+import type { EditBank } from './questions.ts';
 
 const JUDGE_FILE_VERSION = 1;
 
@@ -49,15 +50,15 @@ export function roundEnd(round: number, rounds: number, totalSteps: number): num
   return Math.ceil((round * totalSteps) / rounds);
 }
 
-export class Evolution implements Rounds, Memory {
+export class Evolution implements RoundHooks, Memory {
   private state: State;
   /** What the batch in hand has shown. It counts only once its update has been applied. */
   private pending: readonly Ledger[] = [];
-  private staff!: Staff;
 
   constructor(
-    private readonly config: TrainConfig,
+    private readonly config: EvoPiConfig,
     private readonly firstBanks: readonly Bank[],
+    private readonly models: JudgeAndEditor,
   ) {
     this.state = this.fresh();
   }
@@ -69,10 +70,6 @@ export class Evolution implements Rounds, Memory {
   /** From 1. */
   get round(): number {
     return Math.min(this.state.rounds + 1, this.config.evo_rounds);
-  }
-
-  employ(staff: Staff): void {
-    this.staff = staff;
   }
 
   countUsage(role: Role, more: JudgeUsage): void {
@@ -91,7 +88,7 @@ export class Evolution implements Rounds, Memory {
   }
 
   /** Puts the user's principles in place of the banks'. A batch that is being judged keeps those that it began with. */
-  edit(value: TrainConfig['evo_principles']): void {
+  edit(value: EvoPiConfig['evo_principles']): void {
     const given = givenBanks({ ...this.config, evo_principles: value });
     const wantedFor = ({ modality }: Bank): GivenBank | undefined => givenFor(given, modality);
     const stray = given.find((bank) => !this.banks.some((own) => wantedFor(own) === bank));
@@ -113,11 +110,11 @@ export class Evolution implements Rounds, Memory {
     return !this.state.hasBegun || this.state.isEdited || this.endsAt(position);
   }
 
-  async between(position: RunPosition, scoring: Scoring): Promise<Interlude> {
-    const notices = this.state.hasBegun ? [] : await this.begin(scoring);
+  async between(position: RunPosition, context: RewardContext): Promise<Round> {
+    const notices = this.state.hasBegun ? [] : await this.begin(context);
     const endsRound = this.endsAt(position);
     const before = this.banks;
-    if (endsRound) notices.push(...(await this.endRound(position, scoring)));
+    if (endsRound) notices.push(...(await this.endRound(position, context)));
     this.state = { ...this.state, isEdited: false };
 
     const { banks, check, usage, rounds } = this.state;
@@ -132,7 +129,7 @@ export class Evolution implements Rounds, Memory {
     };
   }
 
-  save(): unknown {
+  save(): object {
     return this.state;
   }
 
@@ -152,19 +149,19 @@ export class Evolution implements Rounds, Memory {
     return this.banks.map((_, i) => joined(earlier.at(i) ?? EMPTY_LEDGER, later.at(i) ?? EMPTY_LEDGER, most));
   }
 
-  private async begin(scoring: Scoring): Promise<string[]> {
+  private async begin(context: RewardContext): Promise<string[]> {
     const { config } = this;
-    const labelled = labelledPrinciples(this.banks, officerOf(config, 'judge')?.model !== RULES);
-    const check = config.evo_judge_check ? await checkJudge(this.staff.judge, labelled, scoring) : undefined;
+    const labelled = labelledPrinciples(this.banks, modelFor(config, 'judge')?.model !== RULES);
+    const check = config.evo_judge_check ? await checkJudge(this.models.judge, labelled, context) : undefined;
     this.state = { ...this.state, hasBegun: true, check };
     return [...(check?.warnings ?? [])];
   }
 
   /** Nothing changes until the editor has replied about every bank. */
-  private async endRound({ step, totalSteps }: RunPosition, scoring: Scoring): Promise<string[]> {
-    const { editor } = this.staff;
+  private async endRound({ step, totalSteps }: RunPosition, context: RewardContext): Promise<string[]> {
+    const { editor } = this.models;
     const replies: (string | Error | undefined)[] = [];
-    for (const index of this.banks.keys()) replies.push(editor && (await this.ask(editor, index, scoring)));
+    for (const index of this.banks.keys()) replies.push(editor && (await this.ask(editor, index, context)));
 
     const { evo_rounds: all, evo_max_principles: most } = this.config;
     // A run with fewer steps than rounds ends several at once.
@@ -204,12 +201,12 @@ export class Evolution implements Rounds, Memory {
   }
 
   /** Undefined with no failure to learn from. An error if the editor cannot take the question, as when it is too long. */
-  private async ask(editor: EditBank, index: number, scoring: Scoring): Promise<string | Error | undefined> {
+  private async ask(editor: EditBank, index: number, context: RewardContext): Promise<string | Error | undefined> {
     const ledger = this.state.ledgers[index];
     const { failures } = ledger;
     if (failures.length === 0) return undefined;
-    const dossier = { bank: this.banks[index], passRates: passRates(ledger), failures };
-    return editor({ ...dossier, mostPrinciples: this.config.evo_max_principles }, scoring).catch((error: unknown) => {
+    const request = { bank: this.banks[index], passRates: passRates(ledger), failures };
+    return editor({ ...request, mostPrinciples: this.config.evo_max_principles }, context).catch((error: unknown) => {
       if (error instanceof QuestionRefused) return error;
       if (error instanceof InputError && !(error instanceof UnavailableError)) return error;
       throw error;

@@ -1,11 +1,11 @@
 /** Whether the judge can tell reasoning that follows a principle from reasoning that does not, or that only repeats it. */
 import { z } from 'zod';
 import { mean } from '../../base/statistics.ts';
-import type { Bank, Principle } from './principles.ts';
+import type { RewardContext } from '../../rewards/reward.ts';
 import { meanRoc } from '../../tasks/metrics/roc.ts';
-import type { Scoring } from '../../rl/method.ts';
 import { shippedBank } from './modalities.ts';
-import type { JudgePrinciples } from './officers.ts';
+import type { Bank, Principle } from './principles.ts';
+import type { JudgePrinciples } from './questions.ts';
 import { GENERAL_BANK, STARTING_BANKS } from './starting-banks.ts';
 
 export const judgeCheckSchema = z.object({
@@ -56,7 +56,7 @@ function warningsOf({ auc, interval, follows, breaks, parrots }: Omit<JudgeCheck
 export async function checkJudge(
   judge: JudgePrinciples,
   principles: readonly Principle[],
-  scoring: Scoring,
+  context: RewardContext,
 ): Promise<JudgeCheck | undefined> {
   if (principles.length === 0) return undefined;
   const trials = principles.flatMap(({ text, follows = [], breaks = [] }, row) =>
@@ -64,7 +64,7 @@ export async function checkJudge(
       traces.map((reasoning) => ({ row, kind, question: QUESTION, reasoning, principle: text })),
     ),
   );
-  const scores = (await judge(trials, scoring)).map((score) => (Number.isNaN(score) ? 0.5 : score));
+  const scores = (await judge(trials, context)).map((score) => (Number.isNaN(score) ? 0.5 : score));
   const scored = trials.map(({ row, kind }, i) => ({ row, kind, confidence: scores[i], correct: kind === 'follows' }));
   const labelled = scored.filter(({ kind }) => kind !== 'parrots');
   const { auc, interval } = meanRoc(principles.map((_, index) => labelled.filter(({ row }) => row === index)));

@@ -1,6 +1,6 @@
 /** What a round has shown of one bank so far: how often each principle was followed, and the latest failures. */
 import { z } from 'zod';
-import { SHOWN, type Failure } from './officers.ts';
+import { SHOWN, type Failure } from './questions.ts';
 
 export const ledgerSchema = z.object({
   tallies: z.array(z.tuple([z.string(), z.number(), z.int()]).readonly()).readonly(),

@@ -1,8 +1,8 @@
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { UnavailableError } from '../../base/errors.ts';
-import { resolveConfig } from '../../runs/config/resolve.ts';
 import { datasetOf } from '../../data/dataset.ts';
 import { serveJudge } from '../../rewards/judge/testing.ts';
+import { resolveConfig } from '../../runs/config/resolve.ts';
 import { createMethod } from '../registry.ts';
 import { checkJudge, labelledPrinciples } from './judge-check.ts';
 import { usualName } from './modalities.ts';
@@ -140,13 +140,13 @@ describe('the end of a round', () => {
 describe('the judge check', () => {
   const principles = labelledPrinciples([], true);
   const follows = new Set(principles.flatMap(({ text, follows }) => follows.map((trace) => text + trace)));
-  const check = (score) => checkJudge(async (hearings) => hearings.map(score), principles, SCORING);
+  const check = (score) => checkJudge(async (requests) => requests.map(score), principles, SCORING);
 
   it('passes a sound judge, and warns of one at chance and of one that pays parrots', async () => {
     const sound = ({ principle, reasoning }) => Number(follows.has(principle + reasoning));
     expect(await check(sound)).toMatchObject({ auc: 1, parrots: 0, warnings: [] });
     expect(await check(() => 0.9)).toMatchObject({ auc: 0.5, warnings: [expect.stringContaining('near chance')] });
-    const gullible = await check((hearing) => Number(hearing.reasoning === hearing.principle) || sound(hearing));
+    const gullible = await check((request) => Number(request.reasoning === request.principle) || sound(request));
     expect(gullible).toMatchObject({ auc: 1, warnings: [expect.stringContaining('parrot')] });
   });
 });

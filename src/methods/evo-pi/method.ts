@@ -5,127 +5,84 @@
  *
  * The paper's code was not available, so the rewards, prompts, files and rules of revision are our own design.
  */
-import { IMAGE_MARK } from '../../base/image-file.ts';
-import { mean } from '../../base/statistics.ts';
-import { departures } from '../../config/departures.ts';
-import { usesPrinciples } from './config.ts';
-import { PRINCIPLES_VERSION } from './principles.ts';
-import type { TrainConfig } from '../../config/keys.ts';
-import type { Row, Splits } from '../../data/dataset.ts';
-import type { Tokenizer } from '../../model/types.ts';
-import type { Group, Method, Metrics, Score } from '../../rl/method.ts';
-import { rewardMetrics, weightedSum } from '../reward-sum.ts';
-import { goldByRule } from '../rlpr/format.ts';
-import { guessingReply } from '../rlpr/method.ts';
-import { judgeTraces } from './adherence.ts';
-import { Evolution } from './evolution.ts';
-import { shortened } from './ledger.ts';
-import { modalitiesIn, modalityOf, startingBanks } from './modalities.ts';
-import type { Failure } from './officers.ts';
-import { blindGuesser } from './question-only.ts';
-import { askEvoPi, plainGold, readReply, ruleRewards, withThinkTags, type Reading } from './reply.ts';
-import { appoint, type StaffInputs } from './staff.ts';
+import { z } from 'zod';
+import { threeDigits } from '../../base/statistics.ts';
+import { departure } from '../../rewards/reward.ts';
+import type { RoundEvent } from '../../rl/events.ts';
+import type { Method } from '../method.ts';
+import { EVO_PI_REWARDS, evoPiConflicts, evoPiKeys, modelFor, ROLES, type EvoPiConfig } from './config.ts';
+import type { JudgeFile } from './evolution.ts';
+import { presets } from './presets.ts';
+import { bankSchema, readPrinciples, type Change, type PrinciplesFile } from './principles.ts';
+import { evoPiTask } from './reply.ts';
 
-export interface EvoPiInputs extends StaffInputs {
-  readonly data: Splits;
-  readonly tokenizer: Tokenizer;
+const SENT = {
+  judge: "each question, the model's reasoning and the principles. Images are not",
+  editor:
+    "the principles, and some failed training questions with the model's replies and the right answers. Images are not",
+};
+
+function changeLine({ op, id, before, after, reason }: Change): string {
+  return `${op} ${id} ${JSON.stringify(after ?? before)}${reason && `: ${JSON.stringify(reason)}`}`;
 }
 
-interface ReadRollout extends Reading {
-  readonly row: Row;
-  readonly modality: string;
-  readonly question: string;
-  readonly customRewards?: Score['rewards'];
+/** The judge's check, or a revision of the principles. */
+function describeRound({ step, round, files }: RoundEvent): string[] {
+  const { banks = [] } = (files['principles.json'] ?? {}) as Partial<PrinciplesFile>;
+  const { check, usage } = (files['judge.json'] ?? {}) as Partial<JudgeFile>;
+  if (step === 0 && check) {
+    const { auc, traces, follows, breaks, parrots } = check;
+    return [
+      `Judge check: AUC ${threeDigits(auc)} on ${traces} labelled traces. Following a principle scores ${threeDigits(follows)}, ` +
+        `breaking it ${threeDigits(breaks)}, and repeating it ${threeDigits(parrots)}.`,
+    ];
+  }
+  if (round === undefined) return [];
+  const spent = Object.entries(usage ?? {})
+    .filter(([, { requests }]) => requests > 0)
+    .map(
+      ([role, used]) =>
+        ` The ${role} has taken ${used.requests} requests and ${used.promptTokens + used.completionTokens} tokens.`,
+    );
+  const changes = banks.flatMap((bank) =>
+    bank.history
+      .filter((change) => change.round === bank.round)
+      .map((change) => `  ${bank.modality}: ${changeLine(change)}`),
+  );
+  return [
+    `Round ${round} has ended${changes.length > 0 ? '' : ', and the principles stay as they are'}.${spent.join('')}`,
+    ...changes,
+  ];
 }
 
-/** `principles` is NaN where no judge has spoken. */
-export function scoreOf(config: TrainConfig, reading: Reading, principles: number, own?: Score['rewards']): Score {
-  const values: Score['rewards'] = { ...own, ...ruleRewards(reading), principles };
-  const rewards = Object.fromEntries(config.reward_funcs.map((name) => [name, values[name] ?? NaN]));
-  return { rewards, reward: weightedSum(config.reward_funcs, rewards, config.reward_weights) };
-}
+export const evoPi: Method<EvoPiConfig> = {
+  name: 'evo-pi',
+  title: 'Evo-PI',
+  presets,
+  keys: evoPiKeys,
+  keyPrefix: 'evo_',
+  // With these weights, any right answer outranks any wrong one.
+  defaults: (given) => ({
+    metric_for_best_model: 'accuracy',
+    ...(!('reward_funcs' in given) && { reward_funcs: EVO_PI_REWARDS, reward_weights: [1, 0.1, 0.5] }),
+  }),
+  conflicts: evoPiConflicts,
+  fileKeys: { evo_principles: readPrinciples },
+  freeKeys: ['evo_rounds', 'evo_review', 'evo_judge', 'evo_judge_url', 'evo_editor', 'evo_editor_url'],
+  // The way out for a run whose editor keeps failing.
+  mayChange: (key, saved, config) => key === 'evo_mode' && saved.evo_mode === 'evolving' && config.evo_mode === 'fixed',
 
-export function exampleOf(config: TrainConfig, answer: string): string[] {
-  return guessingReply(withThinkTags(config), plainGold(answer));
-}
+  task: evoPiTask,
+  rewardNames: EVO_PI_REWARDS,
+  hooks: async (config, inputs) => (await import('./hooks.ts')).evoPiHooks(config, inputs),
+  files: {
+    'principles.json': { schema: z.looseObject({ banks: z.array(bankSchema) }), key: 'evo_principles' },
+    'judge.json': {},
+  },
 
-function readAll(config: TrainConfig, groups: readonly Group[]): ReadRollout[][] {
-  return groups.map(({ row, rollouts }) => {
-    const about = { row, modality: modalityOf(config, row), question: row.problem.replaceAll(IMAGE_MARK, '').trim() };
-    return rollouts.map(({ text, customRewards }) => ({ ...about, ...readReply(text, row.answers), customRewards }));
-  });
-}
-
-function ruleMetrics(read: readonly ReadRollout[]): Metrics {
-  const rewards = read.map(ruleRewards);
-  return {
-    accuracy: mean(rewards.map(({ accuracy }) => accuracy)),
-    format_rate: mean(rewards.map(({ format }) => format)),
-  };
-}
-
-/** One for each group that has any, so that the editor sees many questions. */
-function failuresOf(groups: readonly ReadRollout[][], modality: string): Failure[] {
-  return groups.flatMap((group) => {
-    const failed = group.find((each) => each.gold < 0 && each.modality === modality);
-    return failed ? shortened({ ...failed, reference: plainGold(failed.row.answers[0]) }) : [];
-  });
-}
-
-export async function createEvoPi(config: TrainConfig, inputs: EvoPiInputs): Promise<Method> {
-  const asking = askEvoPi(config);
-  const modalities = await modalitiesIn(config, inputs.data);
-  const blindGuess = await blindGuesser(inputs.data);
-  const start = usesPrinciples(config) ? startingBanks(config, modalities) : undefined;
-  const evolution = start && new Evolution(config, start.banks);
-  const staff = evolution && (await appoint(config, inputs, (role, usage) => evolution.countUsage(role, usage)));
-  if (staff) evolution.employ(staff);
-
-  return {
-    briefing: { systemPrompt: asking.systemPrompt, labels: [] },
-    notices: [...departures(config).map(({ text }) => text), ...(start?.notices ?? [])],
-    messages: (row) => asking.messages(row),
-    grammar: asking.grammar(inputs.tokenizer),
-    warmUpTarget: (row) => (row.completion ? [row.completion] : exampleOf(config, row.answers[0])),
-    memory: evolution,
-    rounds: evolution,
-    adjust: ({ evo_principles: wanted }) => void (wanted && evolution?.edit(wanted)),
-    settings: () => (evolution ? { evo_principles: { version: PRINCIPLES_VERSION, banks: evolution.banks } } : {}),
-
-    async score(groups, { round: refill = 0 }, scoring) {
-      const grouped = readAll(config, groups);
-      const read = grouped.flat();
-      const traces = read.map((each) => ({ ...each, bank: modalities.indexOf(each.modality) }));
-      const judged = staff && (await judgeTraces(staff.judge, evolution.banks, traces, scoring));
-      const ledgers = judged?.tallies.map((tallies, bank) => ({
-        tallies,
-        failures: failuresOf(grouped, modalities[bank]),
-      }));
-      if (ledgers) evolution?.note(ledgers, refill > 0);
-
-      const scores = read.map((each, i) => scoreOf(config, each, judged?.scores[i] ?? NaN, each.customRewards));
-      const logName = (name: string): string => (name in config.custom_rewards ? name : `${name}_reward`);
-      const metrics = {
-        ...rewardMetrics(config.reward_funcs, scores, logName),
-        ...ruleMetrics(read),
-        ...(evolution && { round: evolution.round }),
-        ...judged?.metrics,
-      };
-      return { scores: grouped.map(({ length }) => scores.splice(0, length)), metrics, notices: judged?.notices };
-    },
-
-    // The judge is not asked: its scores are not comparable between rounds, and no held-out text leaves the machine.
-    evaluate(groups) {
-      const read = readAll(config, groups).flat();
-      const byModality = modalities.map((name) => {
-        const { accuracy } = ruleMetrics(read.filter(({ modality }) => modality === name));
-        return [`accuracy/${name}`, accuracy] as const;
-      });
-      const blind = mean(groups.map(({ row }) => Number(goldByRule(blindGuess(row), row.answers.map(plainGold)) >= 0)));
-      return {
-        metrics: { ...ruleMetrics(read), ...Object.fromEntries(byModality), question_only_accuracy: blind },
-        detail: { cases: groups.length },
-      };
-    },
-  };
-}
+  departures: (config) => ROLES.flatMap((role) => departure(modelFor(config, role)?.url, role, SENT[role])),
+  headlineMetrics: ['question_only_accuracy', 'accuracy', 'shuffled_images/accuracy'],
+  describeRound,
+  reasoningPreset: 'smolvlm-evo-pi',
+  trl: { obstacle: () => "Evo-PI's judge and editor run only in the studio." },
+};

@@ -1,8 +1,8 @@
 /** Which bank each row answers to, and what each bank begins as. */
 import { InputError } from '../../base/errors.ts';
-import { MOST_MODALITIES, parsePrinciples, type Bank, type GivenBank } from './principles.ts';
-import type { TrainConfig } from '../../config/keys.ts';
 import { scan, type Row, type Splits } from '../../data/dataset.ts';
+import type { EvoPiConfig } from './config.ts';
+import { MOST_MODALITIES, parsePrinciples, type Bank, type GivenBank } from './principles.ts';
 import { GENERAL_BANK, STARTING_BANKS, type StartingBank } from './starting-banks.ts';
 import { TOY_BANKS } from './toy-principles.ts';
 
@@ -23,7 +23,7 @@ export function usualName(name: string): string {
   return BY_SPELLING.get(spelling(name))?.modality ?? (name.trim().slice(0, LONGEST_NAME) || GENERAL_BANK.modality);
 }
 
-export function modalityOf(config: Pick<TrainConfig, 'evo_modality'>, row: Pick<Row, 'source'>): string {
+export function modalityOf(config: Pick<EvoPiConfig, 'evo_modality'>, row: Pick<Row, 'source'>): string {
   return usualName(config.evo_modality ?? row.source ?? '');
 }
 
@@ -53,7 +53,7 @@ export function givenFor(given: readonly GivenBank[], modality: string): GivenBa
   );
 }
 
-export function givenBanks({ evo_principles: given, evo_max_principles: most }: TrainConfig): readonly GivenBank[] {
+export function givenBanks({ evo_principles: given, evo_max_principles: most }: EvoPiConfig): readonly GivenBank[] {
   if (typeof given === 'string') {
     throw new InputError(`evo_principles names the file ${given}. Drop that file on the page.`);
   }
@@ -67,7 +67,7 @@ export function givenBanks({ evo_principles: given, evo_max_principles: most }: 
 }
 
 /** In the order in which the rows first name them. */
-export async function modalitiesIn(config: TrainConfig, { train }: Splits): Promise<string[]> {
+export async function modalitiesIn(config: EvoPiConfig, { train }: Splits): Promise<string[]> {
   const found = new Set<string>();
   for await (const row of scan(train)) {
     const name = modalityOf(config, row);
@@ -86,7 +86,7 @@ export async function modalitiesIn(config: TrainConfig, { train }: Splits): Prom
 }
 
 export function startingBanks(
-  config: TrainConfig,
+  config: EvoPiConfig,
   modalities: readonly string[],
 ): { banks: Bank[]; notices: string[] } {
   const given = givenBanks(config);

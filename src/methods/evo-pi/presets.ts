@@ -1,5 +1,6 @@
 /** Evo-PI's presets, each under GRPO and under GSPO as verl defines them. docs/evo-pi.md has what they measure. */
-import type { Preset } from '../../config/keys.ts';
+import type { Preset } from '../method.ts';
+import type { EvoPiConfig } from './config.ts';
 
 /** `starter:scans` is too small to read instructions, and knows only this one. */
 export const SCANS_PROMPT = 'Describe the image inside think tags, then answer inside answer tags.';
@@ -68,7 +69,7 @@ const SMOLVLM = {
   save_total_limit: 2,
 } as const;
 
-export const EVO_PI_PRESETS = {
+export const presets: Record<string, Preset<EvoPiConfig>> = {
   'starter-evo-pi': {
     title: 'Evo-PI: principles that evolve',
     description:
@@ -91,4 +92,4 @@ export const EVO_PI_PRESETS = {
     description: 'The same model, images and principles, with one narrowly clipped ratio for each whole reply.',
     values: { ...SMOLVLM, ...GSPO },
   },
-} as const satisfies Record<string, Preset>;
+};

@@ -1,6 +1,10 @@
 /** Banks of principles, as `principles.json` and the key `evo_principles` hold them. */
 import { z } from 'zod';
+import type { ByteSource } from '../../base/bytes.ts';
 import { InputError } from '../../base/errors.ts';
+import { isMapping } from '../../config/fields.ts';
+import { readLines } from '../../data/text.ts';
+import { parseJson } from '../../model/file-contents.ts';
 
 export const PRINCIPLES_VERSION = 1;
 export const LONGEST_PRINCIPLE = 400;
@@ -95,8 +99,6 @@ export function unusedId(taken: readonly string[]): string {
   return `p${1 + Math.max(0, ...taken.map((id) => Number(/^p(\d{1,9})$/.exec(id)?.[1] ?? 0)))}`;
 }
 
-const isMapping = (value: unknown): value is Record<string, unknown> =>
-  typeof value === 'object' && value !== null && !Array.isArray(value);
 const isBank = (value: unknown): boolean => isMapping(value) && 'principles' in value;
 
 /** Any of the shapes that docs/evo-pi.md lists, as the one that is written. */
@@ -140,4 +142,16 @@ export function parsePrinciples(value: unknown, source: string): PrinciplesFile<
   const twice = data.banks.find((_, index) => names.indexOf(names[index]) !== index);
   if (twice) throw new InputError(`${source}: there are two banks for ${twice.modality ?? 'no modality'}.`);
   return { version: PRINCIPLES_VERSION, banks: data.banks };
+}
+
+/** It is copied into the config, which has a limit of its own. */
+const MOST_BYTES = 2 ** 19;
+
+/** A `principles.json`, in any of the shapes that are accepted. */
+export async function readPrinciples(source: ByteSource): Promise<PrinciplesFile<GivenBank>> {
+  if (source.size > MOST_BYTES)
+    throw new InputError(`${source.name}: over 512 KiB, which is too large for principles.`);
+  const lines: string[] = [];
+  for await (const { text } of readLines(source)) lines.push(text);
+  return parsePrinciples(parseJson(lines.join('\n'), source.name), source.name);
 }

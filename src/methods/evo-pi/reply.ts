@@ -1,18 +1,10 @@
 /** Evo-PI's prompt, and what is read from a reply: its format, its reasoning and whether it is right. */
-import type { TrainConfig } from '../../config/keys.ts';
-import type { Asking } from '../asking.ts';
-import type { Describe } from '../description.ts';
-import { askRlpr } from '../rlpr/ask.ts';
-import { goldByRule, hasFormat, ownAnswer } from '../rlpr/format.ts';
-
-/** The think-and-answer layout is RLPR's. */
-export function withThinkTags(config: TrainConfig): TrainConfig {
-  return { ...config, rlpr_format_mode: 'R1', rlpr_template: null };
-}
-
-export function askEvoPi(config: TrainConfig): Asking {
-  return askRlpr(withThinkTags(config));
-}
+import type { Row } from '../../data/dataset.ts';
+import { referenceIndex } from '../../tasks/matching/answers.ts';
+import { oneAnswer } from '../../tasks/plain.ts';
+import type { Task } from '../../tasks/task.ts';
+import { hasFormat, ownAnswer, thinkAnswerTask } from '../../tasks/think-answer.ts';
+import type { EvoPiConfig } from './config.ts';
 
 /** Med-R1's data has its golds inside answer tags. */
 export function plainGold(gold: string): string {
@@ -37,16 +29,26 @@ export function readReply(reply: string, golds: readonly string[]): Reading {
     isWellFormed: hasFormat('R1', text) && /<\/think>\s*<answer>/.test(text) && text.endsWith('</answer>'),
     reasoning: start >= 0 && end > start ? text.slice(start + '<think>'.length, end).trim() : '',
     answer,
-    gold: goldByRule(answer, golds.map(plainGold)),
+    gold: referenceIndex(answer, golds.map(plainGold)),
   };
 }
 
-export const describeEvoPi: Describe = (completion, { answers }) => {
-  const { isWellFormed, answer, gold } = readReply(completion, answers);
-  const marked = { text: answer, correct: gold >= 0, ...(gold >= 0 && { gold }) };
-  return { valid: isWellFormed, answers: isWellFormed ? [marked] : [] };
-};
-
-export function ruleRewards({ isWellFormed, gold }: Reading): { accuracy: number; format: number } {
-  return { accuracy: Number(gold >= 0), format: Number(isWellFormed) };
+export function evoPiTask(config: EvoPiConfig): Task {
+  const task = thinkAnswerTask(config, {
+    mode: 'R1',
+    score({ text }, { answers }) {
+      const { isWellFormed, gold } = readReply(text, answers);
+      return { accuracy: Number(gold >= 0), format: Number(isWellFormed) };
+    },
+  });
+  const plain = (row: Row): Row => ({ ...row, answers: row.answers.map(plainGold) });
+  return {
+    ...task,
+    describe(text, { answers }) {
+      const { isWellFormed, answer } = readReply(text, answers);
+      return isWellFormed ? oneAnswer(answer, answers.map(plainGold)) : { valid: false, answers: [] };
+    },
+    warmUpTarget: (row, random) => task.warmUpTarget(plain(row), random),
+    exampleReply: (answers, others) => task.exampleReply(answers.map(plainGold), others.map(plain)),
+  };
 }

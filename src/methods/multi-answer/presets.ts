@@ -1,4 +1,7 @@
-/** The presets that train the starter model on the synthetic clinic. docs/starter.md has what they measure. */
+/** docs/starter.md and docs/recipe.md have what these measure. */
+import type { TaggedConfig } from '../../tasks/tagged/config.ts';
+import type { Preset } from '../method.ts';
+import { SMOLLM2 } from '../presets.ts';
 
 /** The starter is too small to read instructions: it knows these, and answers each in its own format. */
 export const STARTER_PROMPTS = {
@@ -36,7 +39,63 @@ const STARTER = {
   num_generations_eval: 3,
 } as const;
 
-export const STARTER_PRESETS = {
+const asShipped: Preset<TaggedConfig> = {
+  title: 'As shipped',
+  description:
+    'The RLCR settings that come with the code of "Reaching Beyond the Mode": any correct answer earns the point, and ' +
+    'confidences must sum to at most 1. It fully tunes Qwen3-8B, which is beyond a browser: choose a smaller model. ' +
+    'Set strict_scoring to false to score as that code does.',
+  values: {
+    model_name_or_path: 'Qwen/Qwen3-8B',
+    dataset_name: 'mehuldamani/medDataset_25k',
+    seed: 43,
+
+    format_pattern: 'multi_answer',
+    num_candidates: 3,
+    sys_prompt_name: 'og_multi_answer_short_medical',
+    reward_funcs: ['format', 'accuracy', 'brier'],
+    reward_weights: [0.5, 0.5, 0.5],
+    confidences_sum_to_less_than_1: true,
+
+    num_generations: 32,
+    per_device_train_batch_size: 6,
+    gradient_accumulation_steps: 32,
+    temperature: 0.7,
+    max_prompt_length: 3072,
+    max_completion_length: 1536,
+    num_train_epochs: 1,
+    learning_rate: 1e-6,
+    warmup_ratio: 0.05,
+
+    eval_strategy: 'steps',
+    eval_steps: 50,
+    log_completions: true,
+    save_steps: 60,
+    save_total_limit: 1,
+  },
+};
+
+const paper: Preset<TaggedConfig> = {
+  title: 'Paper',
+  description:
+    'The objective of "Reaching Beyond the Mode": a point for each correct answer, less the mean Brier score, with ' +
+    'no duplicates and no limit on the sum of confidences. Model and sizes are as shipped. ' +
+    "Set strict_scoring to false to score as the paper's code does.",
+  values: {
+    ...asShipped.values,
+    // Count mode divides by K, so a point an answer takes K times the Brier weight.
+    reward_weights: [0.5, 1.5, 0.5],
+    more_than_one_correctness_point: true,
+    enforce_uniqueness: true,
+    confidences_sum_to_less_than_1: false,
+    // The shipped prompt asks for a sum of at most 1, which this objective does not want.
+    format_pattern: 'multi_answer_no_analysis',
+    sys_prompt_name: 'rlcr_no_analysis_more_than_one_conf_multi_answer_medical_reasonAboutUncertaintyInPrompt',
+    loss_type: 'bnpo',
+  },
+};
+
+export const presets: Record<string, Preset<TaggedConfig>> = {
   starter: {
     title: 'Starter: three answers, honest confidences',
     description:
@@ -69,4 +128,36 @@ export const STARTER_PRESETS = {
       reward_weights: [1, 2, 1],
     },
   },
-} as const;
+  smollm2: {
+    title: 'SmolLM2-135M',
+    description:
+      'Three answers with confidences from SmolLM2-135M-Instruct, under LoRA. A supervised warm-up teaches the ' +
+      'tags, and a grammar keeps rollouts to the labels of the data. Runs on generated cases, or on your own file.',
+    values: {
+      ...SMOLLM2,
+      dataset_name: 'starter',
+      format_pattern: 'multi_answer_no_analysis',
+      num_candidates: 3,
+      system_prompt: 'Give {K} different likely answers, each with its probability of being right.',
+      reward_funcs: ['format', 'accuracy', 'brier'],
+      reward_weights: [1, 1, 3],
+      more_than_one_correctness_point: true,
+      // A case can have many golds, and honest confidences then sum to more than 1.
+      confidences_sum_to_less_than_1: false,
+      answer_slot: 'labels',
+      // A model this small gains nothing from free reasoning, and forced tokens are appended in bulk.
+      think_text: 'Weighing the evidence.',
+      max_completion_length: 160,
+      sft_steps: 160,
+      // From unsorted ones, RL settles on much the same confidence for every answer.
+      sft_confidences: 'descending',
+      max_steps: 80,
+      learning_rate: 2e-4,
+      lr_scheduler_type: 'linear',
+      // At its optimum a stated confidence varies by K * entropy_coef / (2 * Brier's weight), and all of that is error.
+      entropy_coef: 0.002,
+    },
+  },
+  'as-shipped': asShipped,
+  paper,
+};

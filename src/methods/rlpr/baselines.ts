@@ -1,18 +1,18 @@
-/** Each case's score with no reasoning, under the weights that RL started from. It is worked out once, when first needed. */
+/** Each prompt's score with no reasoning, under the weights that RL started from. It is worked out once, when first needed. */
 import { sha256 } from '@noble/hashes/sha2.js';
 import { bytesToHex, utf8ToBytes } from '@noble/hashes/utils.js';
 import { z } from 'zod';
-import type { TrainConfig } from '../../config/keys.ts';
 import type { Tokenizer } from '../../model/types.ts';
-import { checkedState } from '../../rl/loop-state.ts';
-import type { Memory, Scoring } from '../../rl/method.ts';
+import type { Memory, RewardContext } from '../../rewards/reward.ts';
+import { checkedState } from '../../rl/state.ts';
+import type { RlprConfig } from './config.ts';
 import { aggregate, readProbes, withoutReasoning, type Probe } from './probe.ts';
 
 export interface Question {
   /** The chat template's text. */
   readonly prompt: string;
   readonly reference: string;
-  /** Set if the case has images: gives a probe those of its prompt. */
+  /** Set if the row has images: gives a probe those of its prompt. */
   readonly shown?: { readonly ids: readonly string[]; readonly into: (probe: Probe | undefined) => Probe | undefined };
 }
 
@@ -30,12 +30,12 @@ export class Baselines implements Memory {
   private known = new Map<string, number>();
 
   constructor(
-    private readonly config: TrainConfig,
+    private readonly config: RlprConfig,
     private readonly tokenizer: Tokenizer,
   ) {}
 
   /** 0 for a reference that is too long to score. */
-  async of(questions: readonly Question[], scoring: Scoring): Promise<number[]> {
+  async of(questions: readonly Question[], context: RewardContext): Promise<number[]> {
     const { config, tokenizer, known } = this;
     const keys = questions.map(keyOf);
     const missing = [...new Map(keys.map((key, i) => [key, questions[i]]))].filter(([key]) => !known.has(key));
@@ -43,14 +43,14 @@ export class Baselines implements Memory {
       const probe = withoutReasoning(tokenizer, config, prompt, reference);
       return shown ? shown.into(probe) : probe;
     });
-    const read = await readProbes(probes, scoring.maxTokens, (sequences) => scoring.startingLogprobs(sequences));
+    const read = await readProbes(probes, context.maxTokens, (sequences) => context.referenceLogprobs(sequences));
     read.forEach((logprobs, i) =>
       known.set(missing[i][0], logprobs ? aggregate(config.rlpr_aggregation, logprobs) : 0),
     );
     return keys.map((key) => known.get(key)!);
   }
 
-  save(): unknown {
+  save(): object {
     return { baselines: Object.fromEntries(this.known) };
   }
 

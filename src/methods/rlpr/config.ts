@@ -1,7 +1,9 @@
 /** RLPR's part of the config. */
-import { field, flag, oneOf, optional, type Conflict } from '../../config/fields.ts';
+import { field, flag, oneOf, optional, type Conflict, type ValuesOf } from '../../config/fields.ts';
+import type { SharedConfig } from '../../config/keys.ts';
+import { PROBLEM_PLACE } from '../../tasks/think-answer.ts';
 
-/** Upstream's `compute_score_name` values stand for the plain names. */
+/** The `compute_score_name` values of RLPR's own code stand for the plain names. */
 const AGGREGATION_ALIASES = {
   mean_exp_log_softmax: 'mean',
   exp_mean_log_softmax: 'geometric_mean',
@@ -10,29 +12,29 @@ const AGGREGATION_ALIASES = {
   mean_log_softmax: 'mean_log',
 } as const;
 
-export const RLPR_REWARDS = ['probability', 'format', 'accuracy'] as const;
-
-export const PROBLEM_PLACE = '{problem}';
+/** Those that the probability reward reads, under any method. */
+export const probabilityKeys = {
+  rlpr_format_mode: oneOf(['R1', 'R1_nothink']).default('R1'),
+  rlpr_aggregation: oneOf(['mean', 'geometric_mean', 'product', 'mean_log'], AGGREGATION_ALIASES).default('mean'),
+  rlpr_debias: flag.default(true),
+  rlpr_score_next_token: flag.default(false),
+};
 
 export const rlprKeys = {
-  rlpr_format_mode: oneOf(['R1', 'R1_nothink']).default('R1'),
+  ...probabilityKeys,
   /** The user's turn. Null takes the format mode's own. */
   rlpr_template: optional(
     field(`text with ${PROBLEM_PLACE} in it`, (value) =>
       typeof value === 'string' && value.includes(PROBLEM_PLACE) ? value : undefined,
     ),
   ),
-  rlpr_aggregation: oneOf(['mean', 'geometric_mean', 'product', 'mean_log'], AGGREGATION_ALIASES).default('mean'),
-  rlpr_debias: flag.default(true),
-  rlpr_score_next_token: flag.default(false),
   rlpr_format_gate: flag.default(false),
   rlpr_repetition_penalty: flag.default(true),
 };
 
-export function rlprConflicts(config: {
-  readonly rlpr_aggregation: string;
-  readonly rlpr_debias: boolean;
-}): Conflict[] {
+export type RlprConfig = SharedConfig & ValuesOf<typeof rlprKeys>;
+
+export function probabilityConflicts(config: RlprConfig): Conflict[] {
   if (config.rlpr_aggregation !== 'mean_log' || config.rlpr_debias) return [];
   const message =
     'rlpr_aggregation mean_log is never above 0, so without rlpr_debias a reply that cannot be scored would earn the most. ' +

@@ -4,122 +4,107 @@
  *
  * It departs from the paper's code in these ways. Scores are not rounded to bfloat16. The length limit is tested for
  * each sequence. Baselines are worked out when first needed, from a kept copy of the starting weights. The prompts are
- * our own words. The grammar and the warm-up are additions. Its filter is the loop's: see rl/filter.ts.
+ * our own words. The grammar and the warm-up are additions. Its filter is the trainer's: see rl/filter.ts.
  */
 import { mean } from '../../base/statistics.ts';
-import type { TrainConfig } from '../../config/keys.ts';
-import { scan, type Splits } from '../../data/dataset.ts';
-import type { Tokenizer } from '../../model/types.ts';
-import { knownRewards } from '../../rl/advantages.ts';
-import type { Group, Method, Metrics, Score, Scoring } from '../../rl/method.ts';
-import { rewardMetrics } from '../reward-sum.ts';
-import { askRlpr, replyPieces } from './ask.ts';
-import { Baselines, type Question } from './baselines.ts';
-import { describeReply, isRepetitive } from './format.ts';
-import { afterReasoning, aggregate, piecesOf, readProbes, withImagesOf, type Probe } from './probe.ts';
-import { scoreOf, type Evidence } from './rewards.ts';
+import { hasFormat, thinkAnswerTask } from '../../tasks/think-answer.ts';
+import type { Method, Preset } from '../method.ts';
+import { SMOLLM2, SUMS } from '../presets.ts';
+import { probabilityConflicts, probabilityKeys, rlprKeys, type RlprConfig } from './config.ts';
 
-interface Marked extends Evidence {
-  readonly score: Score;
-}
+const WINDOW_WORDS = 10;
+const MOST_REPEATS = 9;
 
-/** For the closing tag, and for a reply whose text takes more tokens afresh than it was written with. */
-const SPARE_TOKENS = 16;
+const presets: Record<string, Preset<RlprConfig>> = {
+  'starter-rlpr': {
+    title: 'RLPR: no verifier',
+    description:
+      'A tiny model slips as it works out sums. It is paid the probability that its own working gives to the right answer, and nothing checks what it answered. Nothing to download.',
+    values: { ...SUMS, method: 'rlpr', scale_rewards: 'group', epsilon_high: 0.27, std_filter_beta: 0.5 },
+  },
+  'smollm2-rlpr': {
+    title: 'SmolLM2-135M with RLPR',
+    description:
+      "Questions from every subject, with free-text answers that no rule can check. It downloads RLPR's own training " +
+      'set, which is for non-commercial use (CC BY-NC 4.0), or runs on your own file.',
+    values: {
+      ...SMOLLM2,
+      method: 'rlpr',
+      dataset_name: 'openbmb/RLPR-Train-Dataset',
+      dataset_answer_separator: 'none',
+      dataset_skip_bad_rows: true,
+      // Enough for the tags. More would teach it to reason as briefly as the targets do.
+      sft_steps: 20,
+      max_prompt_length: 256,
+      max_completion_length: 160,
+      max_answer_tokens: 32,
+      scale_rewards: 'group',
+      epsilon_high: 0.27,
+      entropy_coef: 0.001,
+      std_filter_beta: 0.5,
+    },
+  },
+};
 
-/** Its reasoning names an answer, so that after a warm-up on such replies, a group's rewards differ. */
-export function guessingReply(config: TrainConfig, answer: string): string[] {
-  return replyPieces(config, `I think that it is ${answer}.`, answer);
-}
-
-async function survey(data: Splits, tokenizer: Tokenizer): Promise<{ longest: number; severalGolds: number }> {
-  let [longest, severalGolds] = [0, 0];
-  for (const dataset of [data.train, data.heldOut]) {
-    for await (const { answers } of scan(dataset)) {
-      longest = Math.max(longest, tokenizer.encode(` ${answers[0]}`).length);
-      if (answers.length > 1) severalGolds++;
-    }
+/** Whether a reply goes round in circles. */
+export function isRepetitive(text: string): boolean {
+  const words = (text.match(/\S+/g) ?? []).flatMap((word) => word.split('_'));
+  const counts = new Map<string, number>();
+  for (let first = 0; first + WINDOW_WORDS <= words.length; first++) {
+    const window = words.slice(first, first + WINDOW_WORDS).join(' ');
+    const count = (counts.get(window) ?? 0) + 1;
+    if (count > MOST_REPEATS) return true;
+    counts.set(window, count);
   }
-  return { longest, severalGolds };
+  return false;
 }
 
-function metricsOf(config: TrainConfig, marked: readonly Marked[]): Metrics {
-  const describe = describeReply(config.rlpr_format_mode);
-  const readings = marked.map(({ text, golds }) => describe(text, { answers: golds }));
-  const known = (value: (each: Marked) => number | undefined): number =>
-    mean(knownRewards(marked.map((each) => value(each) ?? NaN)));
-  return {
-    accuracy: mean(readings.map(({ answers }) => Number(answers.some(({ correct }) => correct)))),
-    format_rate: mean(readings.map(({ valid }) => Number(valid))),
-    rlpr_raw: known(({ raw }) => raw),
-    rlpr_baseline: known(({ baseline }) => baseline),
-    rlpr_debiased: known(({ score }) => score.rewards.probability),
-    rlpr_unscored_ratio: known(({ raw }) => Number(raw === undefined)),
-    rlpr_repetitive_ratio: known(({ text }) => Number(isRepetitive(text))),
-  };
+/** From the weighted sum of a reply's rewards to what it is paid. */
+export function penalised(config: RlprConfig, text: string, sum: number): number {
+  const total = config.rlpr_format_gate && !hasFormat(config.rlpr_format_mode, text) ? -1 : sum;
+  return config.rlpr_repetition_penalty && total !== 0 && isRepetitive(text) ? total - 1 : total;
 }
 
-export async function createRlpr(config: TrainConfig, data: Splits, tokenizer: Tokenizer): Promise<Method> {
-  const asking = askRlpr(config);
-  const baselines = new Baselines(config, tokenizer);
-  const isPaid = config.reward_funcs.includes('probability');
-  const { longest, severalGolds } = await survey(data, tokenizer);
+export const rlpr: Method<RlprConfig> = {
+  name: 'rlpr',
+  title: 'RLPR',
+  presets,
+  keys: rlprKeys,
+  keyPrefix: 'rlpr_',
+  defaults: (given) =>
+    'reward_funcs' in given ? {} : { reward_funcs: ['probability', 'format'], reward_weights: [0.9, 0.1] },
 
-  function questionOf(group: Group): Question {
-    const { row, images } = group;
-    const prompt = tokenizer.chatText(asking.messages(row));
-    const into = (probe: Probe | undefined): Probe | undefined => withImagesOf(group, tokenizer.encode(prompt), probe);
-    return { prompt, reference: row.answers[0], shown: images && { ids: row.images ?? [], into } };
-  }
-
-  async function mark(groups: readonly Group[], scoring: Scoring): Promise<Marked[][]> {
-    const questions = groups.map(questionOf);
-    const starts = isPaid && config.rlpr_debias ? await baselines.of(questions, scoring) : [];
-    const probes = groups.flatMap(({ rollouts }, group) => {
-      const { prompt, reference, shown } = questions[group];
-      return rollouts.map(({ text }) => {
-        const probe = isPaid ? afterReasoning(tokenizer, config, prompt, text, reference) : undefined;
-        return shown ? shown.into(probe) : probe;
-      });
-    });
-    const read = await readProbes(probes, scoring.maxTokens, (sequences) => scoring.logprobs(sequences));
-    let next = 0;
-    return groups.map(({ row, rollouts }, group) =>
-      rollouts.map(({ text, customRewards }) => {
-        const [probe, logprobs] = [probes[next], read[next++]];
-        const raw = isPaid ? logprobs && aggregate(config.rlpr_aggregation, logprobs) : NaN;
-        const evidence = { text, golds: row.answers, raw, baseline: starts.at(group), customRewards };
-        const probed = probe && logprobs && piecesOf(probe, logprobs);
-        return { ...evidence, score: { ...scoreOf(config, evidence), probed } };
-      }),
-    );
-  }
-
-  return {
-    briefing: { systemPrompt: asking.systemPrompt, labels: [] },
-    notices:
-      severalGolds > 0 && isPaid
-        ? [
-            `${data.train.name}: ${severalGolds} rows have several right answers. The first is the reference; accuracy accepts any.`,
-          ]
-        : [],
-    messages: (row) => asking.messages(row),
-    grammar: asking.grammar(tokenizer),
-    warmUpTarget: (row) => (row.completion ? [row.completion] : guessingReply(config, row.answers[0])),
-    scoredTokens: longest + SPARE_TOKENS,
-    memory: baselines,
-    async score(groups, _, scoring) {
-      const marked = await mark(groups, scoring);
-      const scores = marked.map((group) => group.map(({ score }) => score));
-      const logName = (name: string): string => (name in config.custom_rewards ? name : `${name}_reward`);
+  task: (config) => ({
+    ...thinkAnswerTask(config, { mode: config.rlpr_format_mode, template: config.rlpr_template }),
+    formatKey: 'rlpr_format_mode',
+  }),
+  rewardNames: ['probability', 'format', 'accuracy'],
+  rewards: {
+    probability: {
+      keys: probabilityKeys,
+      conflicts: probabilityConflicts,
+      needsReference: (config) => config.rlpr_debias,
+      runsPolicy: true,
+      create: async (config, inputs) => (await import('./probability.ts')).probabilityReward(config, inputs),
+    },
+  },
+  hooks: (config) => ({
+    rescore(groups, { scores, metrics, notices }) {
+      const texts = groups.map(({ rollouts }) => rollouts.map(({ text }) => text));
       return {
-        scores,
-        metrics: { ...rewardMetrics(config.reward_funcs, scores.flat(), logName), ...metricsOf(config, marked.flat()) },
+        scores: scores.map((group, g) =>
+          group.map((score, i) => ({ ...score, reward: penalised(config, texts[g][i], score.reward) })),
+        ),
+        metrics: { ...metrics, rlpr_repetitive_ratio: mean(texts.flat().map((text) => Number(isRepetitive(text)))) },
+        notices,
       };
     },
-    async evaluate(groups, scoring) {
-      const marked = (await mark(groups, scoring)).flat();
-      const reward = mean(knownRewards(marked.map(({ score }) => score.reward)));
-      return { metrics: { reward, ...metricsOf(config, marked) }, detail: { cases: groups.length } };
-    },
-  };
-}
+  }),
+
+  headlineMetrics: ['rlpr_raw', 'accuracy'],
+  reasoningPreset: 'smollm2-rlpr',
+  trl: {
+    omissions: (config) =>
+      config.rlpr_debias ? ["RLPR's baselines. They are worked out again, from the exported weights."] : [],
+  },
+};

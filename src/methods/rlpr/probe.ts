@@ -1,13 +1,13 @@
 /** A reference answer, put after some text so that the policy's probability of its tokens can be read. */
 import { mean, sum } from '../../base/statistics.ts';
-import type { TrainConfig } from '../../config/keys.ts';
 import { tokenLengths } from '../../model/completion-text.ts';
 import type { Prompt } from '../../model/engine/image-rows.ts';
 import type { Sequence } from '../../model/policy.ts';
 import { openingOf } from '../../model/think-tag.ts';
 import type { Tokenizer } from '../../model/types.ts';
-import type { ProbedPiece } from '../../rl/method.ts';
-import { leadIn } from './format.ts';
+import type { ProbedPiece } from '../../rewards/reward.ts';
+import { leadIn } from '../../tasks/think-answer.ts';
+import type { RlprConfig } from './config.ts';
 
 /** Its completion is the tokens to score. */
 export interface Probe extends Sequence {
@@ -15,7 +15,7 @@ export interface Probe extends Sequence {
   readonly texts: readonly string[];
 }
 
-export type ProbeRules = Pick<TrainConfig, 'rlpr_format_mode' | 'rlpr_score_next_token'>;
+export type ProbeRules = Pick<RlprConfig, 'rlpr_format_mode' | 'rlpr_score_next_token'>;
 type Coder = Pick<Tokenizer, 'encode' | 'decode'>;
 
 /** A character has at most four bytes, and the first token that is decoded may lose its space. */
@@ -86,7 +86,7 @@ export function withoutReasoning(
   return probeOf(tokenizer, rules, `${prompt} `, reference, ' ');
 }
 
-export function aggregate(name: TrainConfig['rlpr_aggregation'], logprobs: readonly number[]): number {
+export function aggregate(name: RlprConfig['rlpr_aggregation'], logprobs: readonly number[]): number {
   switch (name) {
     case 'mean':
       return mean(logprobs.map(Math.exp));

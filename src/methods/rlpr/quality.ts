@@ -1,12 +1,12 @@
 /** How well four rewards rank a question's right responses above its wrong ones. */
-import { prepareToMatch } from '../../tasks/matching/match.ts';
-import type { TrainConfig } from '../../config/keys.ts';
-import { meanRoc, type Roc } from '../../tasks/metrics/roc.ts';
+import type { OnProgress } from '../../model/policy.ts';
 import { agreements } from '../../rewards/judge/agreement.ts';
 import type { Reader } from '../../rewards/judge/reader.ts';
-import type { OnProgress } from '../../model/policy.ts';
-import { askRlpr, replyPieces } from './ask.ts';
-import { goldByRule, leadIn, ownAnswer } from './format.ts';
+import { referenceIndex } from '../../tasks/matching/answers.ts';
+import { prepareToMatch } from '../../tasks/matching/match.ts';
+import { meanRoc, type Roc } from '../../tasks/metrics/roc.ts';
+import { leadIn, ownAnswer, replyPieces, thinkAnswerTask } from '../../tasks/think-answer.ts';
+import type { RlprConfig } from './config.ts';
 import { afterReasoning, aggregate, readProbes } from './probe.ts';
 import type { Labelled, LabelledQuestion } from './responses.ts';
 
@@ -27,7 +27,7 @@ const ANSWER_LINE = /(?:^|\n)[ \t]*(?:A:|####|(?:final )?answer:)([^\n]*)$/i;
 
 /** A response from elsewhere is put into the tags. One that marks no answer is both the reasoning and the answer. */
 export function asReply(
-  config: TrainConfig,
+  config: RlprConfig,
   { text, answer }: LabelledQuestion['responses'][number],
 ): { reply: string; answer: string } {
   if (leadIn(config.rlpr_format_mode, text) !== undefined) return { reply: text, answer: answer ?? ownAnswer(text) };
@@ -39,17 +39,17 @@ export function asReply(
     .split('<answer>')[0]
     .replace(/<\/?think>/g, '')
     .trim();
-  return { reply: replyPieces(config, reasoning || given, given).join(''), answer: given };
+  return { reply: replyPieces(config.rlpr_format_mode, reasoning || given, given).join(''), answer: given };
 }
 
 export async function rewardQuality(
-  config: TrainConfig,
+  config: RlprConfig,
   { questions, leftOut }: Labelled,
   { scorer, judge }: { readonly scorer: Reader; readonly judge?: Reader },
   onProgress: OnProgress,
 ): Promise<QualityReport> {
   const { tokenizer } = scorer;
-  const asking = askRlpr(config);
+  const asking = thinkAnswerTask(config, { mode: config.rlpr_format_mode, template: config.rlpr_template });
   const scored: (Record<QualityReward, number> & { correct: boolean })[][] = [];
   let unscored = 0;
   for (const { question, reference, responses } of questions) {
@@ -74,7 +74,7 @@ export async function rewardQuality(
         correct: responses[i].correct,
         probability: logprobs ? aggregate('mean', logprobs) : 0,
         likelihood: logprobs ? aggregate('geometric_mean', logprobs) : 0,
-        rule: Number(goldByRule(replies[i].answer, [reference]) >= 0),
+        rule: Number(referenceIndex(replies[i].answer, [reference]) >= 0),
         judge: verdicts?.[i] ?? NaN,
       })),
     );

@@ -1,7 +1,9 @@
 import { describe, expect, it } from 'vitest';
-import { prepareToMatch } from '../../tasks/matching/match.ts';
 import { resolveConfig } from '../../runs/config/resolve.ts';
-import { goldByRule, hasFormat, isRepetitive, leadIn } from './format.ts';
+import { prepareToMatch } from '../../tasks/matching/match.ts';
+import { hasFormat, leadIn } from '../../tasks/think-answer.ts';
+import { goldByRule } from './format.ts';
+import { isRepetitive } from './method.ts';
 import { aggregate } from './probe.ts';
 import { scoreOf } from './rewards.ts';
 

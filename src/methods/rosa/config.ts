@@ -1,6 +1,16 @@
 /** ROSA's part of the config: its keys, and what it refuses. */
-import { integer, listOf, nonNegative, numberWhere, oneOf, optional, text, type Conflict } from '../../config/fields.ts';
-import type { TrainConfig } from '../../config/keys.ts';
+import {
+  integer,
+  listOf,
+  nonNegative,
+  numberWhere,
+  oneOf,
+  optional,
+  text,
+  type Conflict,
+  type ValuesOf,
+} from '../../config/fields.ts';
+import { taggedKeys, type TaggedConfig } from '../../tasks/tagged/config.ts';
 
 export const SET_FUNCTIONS = ['max', 'softmax', 'mean'] as const;
 export type SetFunction = (typeof SET_FUNCTIONS)[number];
@@ -19,7 +29,7 @@ export function isSetFunction(name: string): name is SetFunction {
   return SET_FUNCTIONS.some((each) => each === name);
 }
 
-export const rosaKeys = {
+const ownKeys = {
   rosa_objective: oneOf([...SET_FUNCTIONS, ...ROSA_BASELINES], { pg: 'mean' }).default('max'),
   rosa_rewards: oneOf(['functions', 'answers', 'lengths', 'judges', 'noisy_judges', 'parity']).default('functions'),
   /** Null takes the rewards' own: `reward_weights`, a row's, or equal ones. */
@@ -35,13 +45,20 @@ export const rosaKeys = {
   rosa_right_judges: integer(0, MOST_ROSA_REWARDS).default(3),
 };
 
-/** Whether `reward_funcs` is what a run pays. ROSA may have a list of its own. */
-export function paysFunctions(config: TrainConfig): boolean {
-  return config.method !== 'rosa' || config.rosa_rewards === 'functions';
-}
+export const rosaKeys = { ...taggedKeys, ...ownKeys };
+
+export type RosaConfig = TaggedConfig & ValuesOf<typeof ownKeys>;
+
+/** The keys that only one list of rewards reads. */
+export const LIST_OF_KEY: Readonly<Record<string, RosaConfig['rosa_rewards'] | undefined>> = {
+  rosa_length_bands: 'lengths',
+  rosa_judges: 'judges',
+  rosa_noisy_judges: 'noisy_judges',
+  rosa_right_judges: 'noisy_judges',
+};
 
 /** Undefined where each row has its own number. */
-export function rosaRewardCount(config: TrainConfig): number | undefined {
+export function rosaRewardCount(config: RosaConfig): number | undefined {
   return {
     functions: config.reward_funcs.length,
     answers: config.rosa_weights?.length,
@@ -60,7 +77,7 @@ export function weightsFault(weights: readonly number[], count = weights.length)
   return areSound ? undefined : 'be at least 0, and not all 0';
 }
 
-export function rosaConflicts(config: TrainConfig): Conflict[] {
+export function rosaConflicts(config: RosaConfig): Conflict[] {
   const { rosa_rewards: rewards, rosa_length_bands: bands } = config;
   const weightsKey = rewards === 'functions' && !config.rosa_weights ? 'reward_weights' : 'rosa_weights';
   const weights = config[weightsKey];

@@ -2,10 +2,9 @@
 import { z } from 'zod';
 import { InputError } from '../../base/errors.ts';
 import { normalised } from '../../base/statistics.ts';
-import { rosaRewardCount, weightsFault } from './config.ts';
-import type { TrainConfig } from '../../config/keys.ts';
-import { checkedState } from '../../rl/loop-state.ts';
-import type { Memory } from '../../rl/method.ts';
+import type { Memory } from '../../rewards/reward.ts';
+import { checkedState } from '../../rl/state.ts';
+import { rosaRewardCount, weightsFault, type RosaConfig } from './config.ts';
 
 /** Null stands for the rewards' own. */
 type Weights = readonly number[] | null;
@@ -22,7 +21,7 @@ export class Dial implements Memory {
   private configured: Weights;
   private wanted?: Weights;
 
-  constructor(private readonly config: TrainConfig) {
+  constructor(private readonly config: RosaConfig) {
     this.weights = this.configured = config.rosa_weights;
   }
 
@@ -50,7 +49,7 @@ export class Dial implements Memory {
     return [`From step ${step}, the weights are ${listed?.join(', ') ?? "the rewards' own"}.`];
   }
 
-  save(): unknown {
+  save(): object {
     return { configured: this.configured, weights: this.weights, wanted: this.wanted };
   }
 

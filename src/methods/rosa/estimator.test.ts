@@ -4,7 +4,7 @@ import { Random } from '../../base/random.ts';
 import { mean, normalised, sum } from '../../base/statistics.ts';
 import { SET_FUNCTIONS } from './config.ts';
 import { advantagesOf, leaveOneOut, objectiveValue } from './estimator.ts';
-import { sampled } from './method.ts';
+import { sampled } from './hooks.ts';
 
 const TABLE = {
   values: [

@@ -1,7 +1,6 @@
 /** Advantages from a table of rewards: ROSA's leave-one-out set estimator, and the baselines that it is compared with. */
 import { mean, sum } from '../../base/statistics.ts';
-import { isSetFunction, type RosaBaseline, type SetFunction } from './config.ts';
-import type { TrainConfig } from '../../config/keys.ts';
+import { isSetFunction, type RosaBaseline, type RosaConfig, type SetFunction } from './config.ts';
 
 /** One group's rewards. */
 export interface Table {
@@ -11,7 +10,7 @@ export interface Table {
   readonly weights: readonly number[];
 }
 
-export type Objective = Pick<TrainConfig, 'rosa_objective' | 'rosa_inverse_temperature' | 'rosa_diversity_weight'>;
+export type Objective = Pick<RosaConfig, 'rosa_objective' | 'rosa_inverse_temperature' | 'rosa_diversity_weight'>;
 
 /** Softmax is a softmax-weighted average, not log-sum-exp. */
 export function setValue(name: SetFunction, values: readonly number[], inverseTemperature = 1): number {

@@ -1,9 +1,8 @@
 /** Held-out scores: where the policy's mass lies, where it should, and pass@k for each reward. */
 import { mean, sum } from '../../base/statistics.ts';
-import { isSetFunction } from './config.ts';
-import type { TrainConfig } from '../../config/keys.ts';
 import { passAtK } from '../../tasks/metrics/pass-at-k.ts';
-import type { Evaluation, Metrics } from '../../rl/method.ts';
+import type { Evaluation, Metrics } from '../../tasks/task.ts';
+import { isSetFunction, type RosaConfig } from './config.ts';
 import { meanRewards, objectiveValue, type Table } from './estimator.ts';
 import { optimalMass, setObjectiveOf, totalVariation } from './optimum.ts';
 
@@ -45,7 +44,7 @@ function passCurve(successes: readonly (readonly boolean[])[]): number[] {
 }
 
 /** The set function over as many groups of the training size as the samples make, or else the mean reward. */
-function objectiveOf(config: TrainConfig, table: Table): number {
+function objectiveOf(config: RosaConfig, table: Table): number {
   const { rosa_objective: name, num_generations: size } = config;
   if (!isSetFunction(name)) return mean(meanRewards(table));
   const sets = Array.from({ length: Math.max(1, Math.floor(table.values[0].length / size)) }, (_, set) => ({
@@ -55,7 +54,7 @@ function objectiveOf(config: TrainConfig, table: Table): number {
   return mean(sets.map((set) => objectiveValue(name, set, config.rosa_inverse_temperature)));
 }
 
-function optimaOf(config: TrainConfig, groups: readonly MarkedGroup[]): number[][] | undefined {
+function optimaOf(config: RosaConfig, groups: readonly MarkedGroup[]): number[][] | undefined {
   const objective = setObjectiveOf(config);
   if (!objective) return undefined;
   const known = new Map<string, number[]>();
@@ -67,7 +66,7 @@ function optimaOf(config: TrainConfig, groups: readonly MarkedGroup[]): number[]
 }
 
 export function evaluateMarked(
-  config: TrainConfig,
+  config: RosaConfig,
   groups: readonly MarkedGroup[],
   isOneHot: boolean,
 ): Evaluation<RosaDetail> {

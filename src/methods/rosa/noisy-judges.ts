@@ -1,7 +1,7 @@
 /** Simulated judges, each of which holds one answer to a case and pays for no other. Only some hold the true one. */
 import { hashKey, Random } from '../../base/random.ts';
-import type { TrainConfig } from '../../config/keys.ts';
 import type { Row } from '../../data/dataset.ts';
+import type { RosaConfig } from './config.ts';
 
 const NEAR_MISSES = [-2, -1, 1, 2];
 const WHOLE_NUMBER = /(?<![\d.,])\d{1,12}(?![.,]?\d)/;
@@ -18,7 +18,7 @@ function wrongAnswers({ answers }: Row, labels: readonly string[]): string[] {
 
 /** What each judge accepts. It follows from the case's text, so it is the same in every epoch and for every seed. */
 export function judgesTargets(
-  { rosa_noisy_judges: judges, rosa_right_judges: right }: Pick<TrainConfig, 'rosa_noisy_judges' | 'rosa_right_judges'>,
+  { rosa_noisy_judges: judges, rosa_right_judges: right }: Pick<RosaConfig, 'rosa_noisy_judges' | 'rosa_right_judges'>,
   row: Row,
   labels: readonly string[],
 ): (readonly string[])[] {

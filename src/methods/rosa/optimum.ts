@@ -4,8 +4,7 @@
  * concave. So at the optimum weight x G'(p) is the same for every reward that has any mass.
  */
 import { normalised, sum } from '../../base/statistics.ts';
-import { isSetFunction, type SetFunction } from './config.ts';
-import type { TrainConfig } from '../../config/keys.ts';
+import { isSetFunction, type RosaConfig, type SetFunction } from './config.ts';
 
 export interface SetObjective {
   readonly name: SetFunction;
@@ -17,7 +16,7 @@ export interface SetObjective {
 const HALVINGS = 48;
 
 /** Undefined for a baseline, which has no set function. */
-export function setObjectiveOf(config: TrainConfig): SetObjective | undefined {
+export function setObjectiveOf(config: RosaConfig): SetObjective | undefined {
   const { rosa_objective: name, num_generations: size, rosa_inverse_temperature: inverseTemperature } = config;
   return isSetFunction(name) ? { name, size, inverseTemperature } : undefined;
 }

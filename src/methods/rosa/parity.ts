@@ -1,11 +1,10 @@
 /** The paper's first experiment. A reply is five numbers, with no tags, and two rewards want opposite things of it. */
 import { mean } from '../../base/statistics.ts';
-import type { TrainConfig } from '../../config/keys.ts';
-import { PARITY_NUMBERS } from '../../tasks/starters/parity.ts';
 import type { GrammarPart } from '../../model/types.ts';
-import type { Method } from '../../rl/method.ts';
-import type { Asking } from '../asking.ts';
-import type { Description } from '../description.ts';
+import { chatOf, plainTask } from '../../tasks/plain.ts';
+import { PARITY_NUMBERS } from '../../tasks/starters/parity.ts';
+import type { Description, Task } from '../../tasks/task.ts';
+import type { RosaConfig } from './config.ts';
 
 const LENGTH = 5;
 const OPTIONS = PARITY_NUMBERS.map((number) => ` ${number}`);
@@ -39,39 +38,24 @@ export function describeParity(reply: string): Description {
     : { valid: false, answers: [] };
 }
 
-export function askParity({ system_prompt: system }: TrainConfig): Asking {
+/** All but its rewards, which are a list of ROSA's. Its grammar is always on: that is the paper's vocabulary of 20. */
+export function parityTask(config: RosaConfig): Task {
+  const system = config.system_prompt ?? '';
   return {
-    systemPrompt: system ?? '',
-    grammarNote: `Grammar on, with ${LENGTH} numbers below ${OPTIONS.length}`,
-    asPattern: {
-      values: { system_prompt: system ?? '', sys_prompt_name: null },
-      notice: 'This model was trained to write five numbers with no tags, which no format pattern reads.',
-    },
+    ...plainTask(config),
+    messages: ({ problem }) => chatOf(system, problem),
+    describe: describeParity,
     grammar: () => GRAMMAR,
-    messages: ({ problem }) => [
-      ...(system ? [{ role: 'system', content: system } as const] : []),
-      { role: 'user', content: problem },
-    ],
-    answersSoFar: () => [],
-  };
-}
-
-/** All but its rewards, which ROSA adds. Its grammar is always on: that is the paper's vocabulary of 20. */
-export function parityTask(config: TrainConfig): Method {
-  const asking = askParity(config);
-  return {
-    briefing: { systemPrompt: asking.systemPrompt, labels: [] },
-    messages: (row) => asking.messages(row),
-    grammar: GRAMMAR,
     warmUpTarget: (_, random) =>
       GRAMMAR.map((part) => (part.kind === 'literal' ? part.text : OPTIONS[random.integer(OPTIONS.length)])),
-    score: (groups) => ({
-      scores: groups.map(({ rollouts }) => rollouts.map(() => ({ rewards: {}, reward: 0 }))),
-      metrics: {},
-    }),
     evaluate(groups) {
       const readings = groups.flatMap(({ rollouts }) => rollouts.map(({ text }) => describeParity(text)));
-      return { metrics: { format_rate: mean(readings.map(({ valid }) => Number(valid))) }, detail: {} };
+      return { metrics: { format_rate: mean(readings.map(({ valid }) => Number(valid))) } };
+    },
+    grammarNote: `Grammar on, with ${LENGTH} numbers below ${OPTIONS.length}`,
+    asPattern: {
+      values: { system_prompt: system, sys_prompt_name: null },
+      notice: 'This model was trained to write five numbers with no tags, which no format pattern reads.',
     },
   };
 }

@@ -1,29 +1,7 @@
-/** RLPR's and ROSA's presets for the small starters. docs/rlpr.md and docs/rosa.md have what they measure. */
-import type { Preset } from '../../config/keys.ts';
-
-/** `starter:sums` is too small to read instructions, and knows only these. */
-export const SUMS_PROMPTS = {
-  system: 'Think inside think tags, then answer inside answer tags.',
-  inUserTurn: ' Work it out, then answer inside answer tags.',
-} as const;
-
-const SUMS = {
-  model_name_or_path: 'starter:sums',
-  dataset_name: 'starter:sums',
-  system_prompt: SUMS_PROMPTS.system,
-  use_peft: true,
-  lora_r: 8,
-  lora_alpha: 16,
-  learning_rate: 2e-3,
-  max_steps: 60,
-  num_generations: 8,
-  per_device_train_batch_size: 128,
-  max_completion_length: 16,
-  eval_strategy: 'steps',
-  eval_steps: 10,
-  eval_sample_size: 256,
-  num_generations_eval: 4,
-} as const;
+/** docs/rosa.md has what these measure. */
+import type { Preset } from '../method.ts';
+import { SMOLLM2, SUMS } from '../presets.ts';
+import type { RosaConfig } from './config.ts';
 
 const ROSA = {
   ...SUMS,
@@ -35,13 +13,7 @@ const ROSA = {
   num_generations_eval: 16,
 } as const;
 
-export const SUMS_PRESETS = {
-  'starter-rlpr': {
-    title: 'RLPR: no verifier',
-    description:
-      'A tiny model slips as it works out sums. It is paid the probability that its own working gives to the right answer, and nothing checks what it answered. Nothing to download.',
-    values: { ...SUMS, method: 'rlpr', scale_rewards: 'group', epsilon_high: 0.27, std_filter_beta: 0.5 },
-  },
+export const presets: Record<string, Preset<RosaConfig>> = {
   'starter-rosa': {
     title: 'ROSA: three right answers',
     description:
@@ -97,4 +69,26 @@ export const SUMS_PRESETS = {
       'Eight simulated judges mark each sum, and only three of them hold the true answer. The learner is not told which.',
     values: { ...ROSA, rosa_rewards: 'noisy_judges' },
   },
-} as const satisfies Record<string, Preset>;
+  'smollm2-rosa': {
+    title: 'SmolLM2-135M with ROSA',
+    description:
+      "ProtoQA's survey questions. Each cluster of people's answers is a reward, weighted by how many gave it, so the " +
+      'model learns to vary its answer as people do. Downloads the data, or runs on your own file.',
+    values: {
+      ...SMOLLM2,
+      method: 'rosa',
+      dataset_name: 'community-datasets/proto_qa',
+      dataset_config: 'proto_qa',
+      dataset_test_split: 'validation',
+      dataset_skip_bad_rows: true,
+      rosa_rewards: 'answers',
+      format_pattern: 'rlvr_single_answer',
+      num_candidates: 1,
+      system_prompt: 'Give one short answer that many people would give.',
+      think_text: 'One of many.',
+      max_completion_length: 32,
+      max_answer_tokens: 6,
+      num_generations_eval: 8,
+    },
+  },
+};

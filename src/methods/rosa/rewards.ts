@@ -1,14 +1,15 @@
 /** The lists of rewards that `rosa_rewards` can name. */
-import { prepareToMatch } from '../../tasks/matching/match.ts';
 import { InputError } from '../../base/errors.ts';
-import { MOST_ROSA_REWARDS } from './config.ts';
-import type { TrainConfig } from '../../config/keys.ts';
 import { scan, type Cluster, type Dataset, type Row } from '../../data/dataset.ts';
 import { AGREEMENT_TOKENS, agreements } from '../../rewards/judge/agreement.ts';
 import { openReader, type OpenModel, type ReaderOn } from '../../rewards/judge/reader.ts';
-import type { Group, Score, Scoring } from '../../rl/method.ts';
-import type { Description } from '../description.ts';
+import type { RewardContext } from '../../rewards/reward.ts';
+import type { Score } from '../../rewards/score.ts';
 import { answerOf, comparesByValue, goldIndex } from '../../tasks/matching/answers.ts';
+import { prepareToMatch } from '../../tasks/matching/match.ts';
+import { isRight } from '../../tasks/plain.ts';
+import type { Description, Group } from '../../tasks/task.ts';
+import { MOST_ROSA_REWARDS, type RosaConfig } from './config.ts';
 import { judgesTargets } from './noisy-judges.ts';
 import { lastParity, parityReward } from './parity.ts';
 
@@ -18,7 +19,7 @@ export interface ReadGroup extends Group {
   readonly scores: readonly Score[];
 }
 
-export interface Reward {
+interface ListedReward {
   readonly name: string;
   /** On any scale. `rosa_weights` replaces it. */
   readonly weight: number;
@@ -29,7 +30,7 @@ export interface Reward {
 export interface RewardList {
   /** Whether each pays 1 for answers of its own and 0 for all others, so that the best policy can be computed. */
   readonly isOneHot: boolean;
-  of(group: ReadGroup, scoring: Scoring): Reward[] | Promise<Reward[]>;
+  of(group: ReadGroup, context: RewardContext): ListedReward[] | Promise<ListedReward[]>;
 }
 
 const LABEL_ROWS = 256;
@@ -42,15 +43,11 @@ function clustersOf({ clusters, answers, aliases }: Row): readonly Cluster[] {
   );
 }
 
-function gives(config: TrainConfig, { row, readings }: ReadGroup, accepted: readonly string[]): number[] {
+function gives(config: RosaConfig, { row, readings }: ReadGroup, accepted: readonly string[]): number[] {
   const byValue = comparesByValue(config.strict_scoring, row.source);
   const golds = accepted.map((text) => answerOf(text, byValue));
   const isGold = (text: string): boolean => goldIndex(answerOf(text, byValue), golds) >= 0;
   return readings.map(({ answers }) => Number(answers.some(({ text }) => isGold(text))));
-}
-
-export function isRight({ answers }: Description): boolean {
-  return answers.some(({ correct }) => correct);
 }
 
 function lengthBands(starts: readonly number[]): RewardList['of'] {
@@ -66,17 +63,16 @@ function lengthBands(starts: readonly number[]): RewardList['of'] {
     });
 }
 
-async function judgeEnsemble(config: TrainConfig, open?: OpenModel): Promise<RewardList['of']> {
-  if (!open) throw new InputError('rosa_judges: no judge can be opened here.');
+async function judgeEnsemble(config: RosaConfig, open: OpenModel): Promise<RewardList['of']> {
   const limits = { budgetBytes: config.gpu_memory_gib * 2 ** 30, sequenceLength: AGREEMENT_TOKENS };
   const judges: ReaderOn[] = [];
   for (const name of config.rosa_judges ?? []) judges.push(await openReader(open, name, limits));
-  return async ({ row, readings }, scoring) => {
+  return async ({ row, readings }, context) => {
     const answers = readings.map((reading) => reading.answers.at(0)?.text ?? '');
-    const rewards: Reward[] = [];
+    const rewards: ListedReward[] = [];
     for (const judge of judges) {
-      await scoring.breathe();
-      const values = await agreements(await judge(scoring.gpu), row, answers);
+      await context.yield();
+      const values = await agreements(await judge(await context.requestGpu()), row, answers);
       rewards.push({ name: `judge_${rewards.length + 1}`, weight: 1, values });
     }
     return rewards;
@@ -84,8 +80,8 @@ async function judgeEnsemble(config: TrainConfig, open?: OpenModel): Promise<Rew
 }
 
 /** What each reward accepts, under the lists where a row decides that. Under the others there is nothing. */
-export async function rowTargets(config: TrainConfig, train: Dataset): Promise<(row: Row) => readonly Cluster[]> {
-  const list = config.method === 'rosa' ? config.rosa_rewards : undefined;
+export async function rowTargets(config: RosaConfig, train: Dataset): Promise<(row: Row) => readonly Cluster[]> {
+  const list = config.rosa_rewards;
   if (list === 'answers') return (row) => clustersOf(row).slice(0, MOST_ROSA_REWARDS);
   if (list !== 'noisy_judges') return () => [];
   const rows = await train.rows([...Array(Math.min(LABEL_ROWS, train.size)).keys()]);
@@ -93,7 +89,7 @@ export async function rowTargets(config: TrainConfig, train: Dataset): Promise<(
   return (row) => judgesTargets(config, row, labels).map((answers) => ({ answers, weight: 1 }));
 }
 
-async function targetRewards(config: TrainConfig, train: Dataset, prefix: string): Promise<RewardList['of']> {
+async function targetRewards(config: RosaConfig, train: Dataset, prefix: string): Promise<RewardList['of']> {
   const targetsOf = await rowTargets(config, train);
   return async (group) => {
     const targets = targetsOf(group.row).slice(0, config.rosa_weights?.length);
@@ -123,7 +119,7 @@ async function parityPreferences(train: Dataset): Promise<RewardList['of']> {
   };
 }
 
-export async function rewardList(config: TrainConfig, train: Dataset, openModel?: OpenModel): Promise<RewardList> {
+export async function rewardList(config: RosaConfig, train: Dataset, openModel: OpenModel): Promise<RewardList> {
   switch (config.rosa_rewards) {
     case 'functions':
       return {

@@ -1,8 +1,8 @@
 /** Checks a model's config. Nothing here loads TensorFlow.js. */
-import type { Field } from '../../config/fields.ts';
-import { configKeys, OPTION_NAMES, type ValuesOf, type VerifiableRLConfig } from './keys.ts';
+import type { Field, ValuesOf } from '../../config/fields.ts';
 import { inWords } from '../../data/limits.ts';
 import { ConfigError } from './errors.ts';
+import { configKeys, OPTION_NAMES, type VerifiableRLConfig } from './keys.ts';
 
 export { configKeys, OPTION_NAMES, type VerifiableRLConfig };
 

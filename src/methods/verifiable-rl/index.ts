@@ -6,7 +6,7 @@ export type { Profile } from './cases.ts';
 export { configKeys, resolveConfig, type VerifiableRLConfig } from './config.ts';
 export { defaultCurriculum, type Phase } from './curriculum.ts';
 export { ConfigError, DataError, NotFittedError } from './errors.ts';
-export { bytesOfFiles, fileFromBytes, folderFromBytes } from './files/in-memory.ts';
+export { bytesOfFiles, fileFromBytes, folderFromBytes } from '../../model/in-memory.ts';
 export type { Checkpoint } from './files/state-dicts.ts';
 export type { Features, Matrix } from './inputs.ts';
 export {

@@ -1,6 +1,15 @@
 /** Verifiable RL's config: upstream's 35 keys with its defaults, and our options, which are off by default. */
 import type { z } from 'zod';
-import { anyNumber, flag, fraction, integer, numberWhere, positive, type Field } from '../../config/fields.ts';
+import {
+  anyNumber,
+  flag,
+  fraction,
+  integer,
+  numberWhere,
+  positive,
+  type Field,
+  type ValuesOf,
+} from '../../config/fields.ts';
 
 export function key<Value>(kind: Field<Value>, fallback: Value, description: string): Field<Value> {
   return kind.default(fallback as z.util.NoUndefined<Value>).describe(description);
@@ -69,5 +78,4 @@ const optionKeys = {
 export const configKeys = { ...upstreamKeys, ...optionKeys };
 export const OPTION_NAMES = Object.keys(optionKeys) as (keyof typeof optionKeys)[];
 
-export type ValuesOf<Keys> = { readonly [Name in keyof Keys]: z.output<Keys[Name]> };
 export type VerifiableRLConfig = ValuesOf<typeof configKeys>;

@@ -2,6 +2,7 @@
 import * as tf from '@tensorflow/tfjs';
 import { expect, it, vi } from 'vitest';
 import { Random } from '../../base/random.ts';
+import { bytesOfFiles, folderFromBytes } from '../../model/in-memory.ts';
 import { filesOf, fixtureFolder, fixtureJson } from '../../model/testing/folders.ts';
 import { stateVectors, type LabelledCases } from './cases.ts';
 import { Block } from './compute/block.ts';
@@ -13,7 +14,6 @@ import { playFromTable } from './compute/mask-table.ts';
 import { Network } from './compute/network.ts';
 import { Trainer } from './compute/trainer.ts';
 import { resolveConfig, type VerifiableRLConfig } from './config.ts';
-import { bytesOfFiles, folderFromBytes } from './files/in-memory.ts';
 import { readSavedModel } from './files/saved-model.ts';
 import { casesToPredict, casesToTrainOn } from './inputs.ts';
 import { indices } from './masks.ts';

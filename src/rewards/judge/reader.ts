@@ -1,16 +1,19 @@
 /** A frozen model beside the policy: it gives the probability of text that it is shown, and can write some. */
 import type { Gpu } from '../../gpu/device.ts';
 import { checkGeneratorFits, TextGenerator } from '../../model/generator.ts';
-import type { OpenedModel, OpenOptions } from '../../runs/open-model.ts';
 import type { Sequence, TokenScores } from '../../model/policy.ts';
+import type { Architecture, LoadedModel } from '../../model/types.ts';
 
 export interface Reader extends Pick<TextGenerator, 'tokenizer' | 'generate'> {
   readonly maxTokens: number;
   logprobs(sequences: readonly Sequence[], temperature?: number): Promise<TokenScores[]>;
 }
 
-/** What a model's name means, in the app or on the command line. */
-export type OpenModel = (name: string, options: OpenOptions) => Promise<OpenedModel>;
+/** What a model's name means on this host. `check` may refuse it before its weights are downloaded. */
+export type OpenModel = (
+  name: string,
+  options: { check?: (architecture: Architecture) => void },
+) => Promise<LoadedModel>;
 
 /** Gives the model on a GPU. It is loaded once for each, and goes with it. */
 export type ReaderOn = (gpu: Gpu) => Promise<Reader>;

@@ -1,6 +1,7 @@
 /** What a user's reward function is given, and how the app and the CLI run it. */
+import type { ChatMessage } from '../../model/types.ts';
 
-export interface RewardInput {
+export interface RewardInput<Columns = Readonly<Record<string, unknown>>> {
   readonly completion: string;
   readonly problem: string;
   /** The right answers. */
@@ -16,6 +17,12 @@ export interface RewardInput {
   readonly truncated: boolean;
   /** Null for a completion that came from no model. */
   readonly tokens: number | null;
+  /** The user's record, whole. */
+  readonly row: Columns;
+  /** The conversation, which ends with the completion. */
+  readonly messages: readonly ChatMessage[];
+  /** The completions of the same prompt, this one among them. */
+  readonly group: readonly string[];
 }
 
 export interface RewardOutput {
@@ -26,7 +33,7 @@ export interface RewardOutput {
 }
 
 /** Rejects with an InputError if the function fails, or passes a limit. */
-export type RewardFunction = (input: RewardInput) => Promise<RewardOutput>;
+export type SandboxedReward = (input: RewardInput) => Promise<RewardOutput>;
 
 /** Gets the user's agreement to the code, or rejects, and only then puts it in a sandbox. */
-export type StartReward = (name: string, code: string) => Promise<RewardFunction>;
+export type StartReward = (name: string, code: string) => Promise<SandboxedReward>;

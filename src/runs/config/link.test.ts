@@ -1,13 +1,13 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { differingKeys } from '../../config/diff.ts';
+import { PRESET_NAMES } from '../../config/presets.ts';
+import { PRESETS } from '../../methods/registry.ts';
 import { linkOf, readLink } from './link.ts';
-import { PRESET_NAMES, PRESETS, type PresetName } from '../../config/presets.ts';
-import { resolveConfig } from './resolve.ts';
-import { whyUnread } from '../../config/unread-keys.ts';
+import { resolveConfig, whyUnread } from './resolve.ts';
 import { parseConfigYaml } from './yaml.ts';
 
-const configOf = (preset: PresetName, values = {}) =>
+const configOf = (preset: string, values = {}) =>
   resolveConfig([PRESETS[preset].values, values].map((each) => ({ source: 'test', values: each }))).config;
 
 function opened(query: string) {

@@ -1,10 +1,15 @@
 /** A preset and its settings as the query of a link: `preset=starter&max_steps=200`. A value is JSON, or else text. */
 import { InputError } from '../../base/errors.ts';
-import { withoutRewards } from '../../config/custom-rewards.ts';
-import { isPresetName, PRESETS, type PresetName } from '../../config/presets.ts';
-import { resolveConfig } from './resolve.ts';
-import { CONFIG_KEYS, isConfigKey, type ConfigKey, type TrainConfig } from '../../config/keys.ts';
-import { whyUnread } from '../../config/unread-keys.ts';
+import {
+  BUILT_IN_KEYS,
+  isConfigKey,
+  isPresetName,
+  PRESETS,
+  withoutRewards,
+  type ConfigKey,
+  type TrainConfig,
+} from '../../methods/registry.ts';
+import { resolveConfig, whyUnread } from './resolve.ts';
 
 export interface Link {
   readonly query: string;
@@ -12,7 +17,7 @@ export interface Link {
 }
 
 export interface LinkedSettings {
-  readonly preset: PresetName;
+  readonly preset: string;
   readonly yaml: string;
   readonly leftOut: readonly string[];
 }
@@ -34,7 +39,7 @@ function textOf(value: unknown): string {
   return typeof value === 'string' && valueOf(value) === value ? value : JSON.stringify(value);
 }
 
-export function linkOf(preset: PresetName, whole: TrainConfig): Link {
+export function linkOf(preset: string, whole: TrainConfig): Link {
   const isOwn = (name: string): boolean => Object.hasOwn(whole.custom_rewards, name);
   const config = withoutRewards(whole, isOwn);
   // These would mean something else, or nothing, without the endpoint or the code that they go with.
@@ -48,7 +53,7 @@ export function linkOf(preset: PresetName, whole: TrainConfig): Link {
   const differing = (values: object): ConfigKey[] => {
     const layers = [PRESETS[preset].values, values].map((each) => ({ source: 'The link', values: each }));
     const below = resolveConfig(layers, { checkConflicts: false }).config;
-    return CONFIG_KEYS.filter(
+    return BUILT_IN_KEYS.filter(
       (key) => !whyUnread(config, key) && JSON.stringify(below[key]) !== JSON.stringify(config[key]),
     );
   };

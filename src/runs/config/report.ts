@@ -1,9 +1,9 @@
 /** What becomes of each key of a file. */
 import { valueText } from '../../config/diff.ts';
-import { isMapping } from '../../eval/eval-json.ts';
+import { isMapping } from '../../config/fields.ts';
 import { FIXED_KEYS, IGNORED_KEYS } from '../../config/foreign-keys.ts';
+import { isConfigKey, type TrainConfig } from '../../methods/registry.ts';
 import { faultsOf, isLikelySlip, nearestKey, unreadKeys, whyIgnored, type ConfigLayer } from './resolve.ts';
-import { isConfigKey, type TrainConfig } from '../../config/keys.ts';
 
 interface Entry {
   readonly key: string;

@@ -1,11 +1,11 @@
 import { describe, expect, it } from 'vitest';
 import { InputError } from '../../base/errors.ts';
-import { PROJECTIONS } from '../../model/types.ts';
 import { FIXED_KEYS, IGNORED_KEYS } from '../../config/foreign-keys.ts';
-import { evaluationExcess } from '../../config/limits.ts';
-import { PRESETS } from '../../config/presets.ts';
-import { checkTrainable, resolveConfig, type ResolvedConfig } from './resolve.ts';
 import { CONFIG_KEYS } from '../../config/keys.ts';
+import { evaluationExcess } from '../../config/limits.ts';
+import { PRESETS } from '../../methods/registry.ts';
+import { PROJECTIONS } from '../../model/types.ts';
+import { checkTrainable, resolveConfig, type ResolvedConfig } from './resolve.ts';
 import { configToYaml, parseConfigYaml, parseOverride } from './yaml.ts';
 
 function resolve(yaml: string, ...overrides: string[]): ResolvedConfig {

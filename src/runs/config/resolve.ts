@@ -1,13 +1,26 @@
 /** Turns layers of raw values (a preset, a file, overrides) into one checked config. */
 import { distance } from 'fastest-levenshtein';
-import { InputError } from '../../base/errors.ts';
-import { conflictsOf } from '../../config/conflicts.ts';
-import { isMapping } from '../../eval/eval-json.ts';
+import type { ByteSource } from '../../base/bytes.ts';
+import { InputError, messageOf } from '../../base/errors.ts';
+import { rewardNameConflicts, sharedConflicts } from '../../config/conflicts.ts';
+import { isRewardPath } from '../../config/custom-rewards.ts';
+import { isMapping, type Conflict, type Keys } from '../../config/fields.ts';
 import { FIXED_KEYS, IGNORED_KEYS, loadingFaults } from '../../config/foreign-keys.ts';
-import { METHOD_RULES } from '../../config/methods.ts';
-import { CONFIG_KEYS, configKeys, configSchema, isConfigKey, type TrainConfig } from '../../config/keys.ts';
-import { methodOfKey, whyUnread } from '../../config/unread-keys.ts';
-import { isTableRun } from '../../methods/verifiable-rl/studio/config.ts';
+import { sharedKeys, withDerivedKeys } from '../../config/keys.ts';
+import type { Unread } from '../../methods/method.ts';
+import {
+  allMethods,
+  allRewardKinds,
+  BUILT_IN_KEYS,
+  configKeys,
+  isConfigKey,
+  methodOf,
+  PRESETS,
+  rewardKindsOf,
+  type ConfigKey,
+  type TrainConfig,
+} from '../../methods/registry.ts';
+import { readCode } from '../../rewards/sandbox/read-code.ts';
 
 export interface ConfigLayer {
   /** What messages call it: a file's name, a preset or a flag. */
@@ -83,8 +96,36 @@ export function resolveConfig(layers: readonly ConfigLayer[], { checkConflicts =
 }
 
 function configOf(given: Readonly<Record<string, unknown>>): TrainConfig {
-  const { defaults } = METHOD_RULES[configKeys.method.parse(given.method)];
-  return configSchema.parse({ ...defaults?.(given), ...given });
+  const method = methodOf({ method: configKeys.method.parse(given.method) });
+  const values = { ...method.defaults?.(given), ...given };
+  const keys = [...BUILT_IN_KEYS, ...Object.keys({ ...method.keys })];
+  const config = Object.fromEntries(keys.map((key) => [key, configKeys[key].parse(values[key])]));
+  return withDerivedKeys(config as unknown as TrainConfig) as TrainConfig;
+}
+
+/** Every key at its default. */
+export const DEFAULT_CONFIG = configOf({});
+
+function conflictsOf(config: TrainConfig): Conflict[] {
+  const method = methodOf(config);
+  return [
+    ...sharedConflicts(config),
+    ...(method.kind ? [] : rewardNameConflicts(config, method.rewardNames ?? [], [...allRewardKinds().keys()])),
+    ...[method, ...rewardKindsOf(config).map(([, kind]) => kind)].flatMap((each) => each.conflicts?.(config) ?? []),
+  ];
+}
+
+/** Whoever writes a key expects it to count, so one that the run would not read is refused. Undefined if it is read. */
+export function whyUnread(config: TrainConfig, key: string): Unread | undefined {
+  const method = methodOf(config);
+  const has = ({ keys = {} }: { keys?: Keys }): boolean => key in keys;
+  const isOwn = key in sharedKeys || has(method) || rewardKindsOf(config).some(([, kind]) => has(kind));
+  const unread = method.unread?.(config, key);
+  if (isOwn) return unread;
+  const owner = allMethods().find(has);
+  if (owner) return { reason: `the method is ${method.name}`, advice: `Remove it, or set method to ${owner.name}.` };
+  const [reward] = [...allRewardKinds()].find(([, kind]) => has(kind)) ?? [];
+  return unread ?? { reason: `reward_funcs has no ${reward}`, advice: `Remove it, or add ${reward} to reward_funcs.` };
 }
 
 /** A key whose value is at fault takes its default. */
@@ -124,7 +165,7 @@ export function checkTrainable(config: TrainConfig, source = 'The config'): void
   ] as const;
   refuse(
     needed
-      .filter(([key]) => config[key].trim() === '' && !(key === 'model_name_or_path' && isTableRun(config)))
+      .filter(([key]) => config[key].trim() === '' && !(key === 'model_name_or_path' && methodOf(config).kind))
       .map(([key, kinds]) => `${source} has no ${key}. Training needs one: ${kinds}.`),
   );
 }
@@ -171,8 +212,10 @@ export function faultsOf(key: string, value: unknown): string[] {
 
   if (!isConfigKey(key)) return [`unknown key ${quote(key)}. The nearest is ${nearestKey(key)}.`];
 
-  const isPath = /(dataset_name|name_or_path|_from|_file|_slots|_principles)$/.test(key) && typeof value === 'string';
-  if (isPath && value.includes('\0')) return [`${key} has a NUL character in it: ${quote(value)}.`];
+  const isPath =
+    /(dataset_name|name_or_path|_from|_file)$/.test(key) || allMethods().some(({ fileKeys = {} }) => key in fileKeys);
+  if (isPath && typeof value === 'string' && value.includes('\0'))
+    return [`${key} has a NUL character in it: ${quote(value)}.`];
 
   return (configKeys[key].safeParse(value).error?.issues ?? []).map(({ path: [index], message }) =>
     Array.isArray(value) && typeof index === 'number'
@@ -201,12 +244,13 @@ const SYNONYMS: ReadonlyMap<string, string> = new Map([
 
 export function nearestKey(key: string): string {
   const typed = key.slice(0, LONGEST_QUOTE).toLowerCase();
-  // A method's own key is offered only for what was surely meant as one.
-  const mayBeMeant = (name: string): boolean =>
-    [undefined, methodOfKey(typed)].includes(methodOfKey(name)) ||
-    distance(typed, name) <= 2 ||
-    name === `vrl_${typed}`;
-  const names = [...CONFIG_KEYS.filter(mayBeMeant), ...FIXED_KEYS.keys(), ...IGNORED_KEYS.keys()];
+  // A key with a method's prefix is offered only for what was surely meant as one.
+  const mayBeMeant = (name: string): boolean => {
+    const prefix = `${name.split('_', 1)[0]}_`;
+    const isPrefixed = allMethods().some(({ keyPrefix }) => keyPrefix === prefix);
+    return !isPrefixed || typed.startsWith(prefix) || distance(typed, name) <= 2 || name === prefix + typed;
+  };
+  const names = [...Object.keys(configKeys).filter(mayBeMeant), ...FIXED_KEYS.keys(), ...IGNORED_KEYS.keys()];
   return (
     SYNONYMS.get(typed) ?? names.reduce((best, name) => (distance(typed, name) < distance(typed, best) ? name : best))
   );
@@ -245,4 +289,31 @@ function noticesOf(settings: Settings, unread: ReadonlyMap<string, UnreadKey>): 
     groups.set(id, { source, reason, keys: [...(groups.get(id)?.keys ?? []), key] });
   }
   return [...groups.values()].map(({ source, reason, keys }) => `${source}: ignoring ${keys.join(', ')} (${reason}).`);
+}
+
+/** Puts what each file holds in the place of its path, so that a run's own config says what the run did. */
+export async function withFiles(
+  config: TrainConfig,
+  open: (path: string) => Promise<ByteSource>,
+): Promise<TrainConfig> {
+  const naming = (place: string) => (error: unknown) => {
+    throw new InputError(`${place}: ${messageOf(error)}`);
+  };
+  const rewards = { ...config.custom_rewards };
+  for (const [name, value] of Object.entries(rewards)) {
+    if (isRewardPath(value))
+      rewards[name] = await open(value.trim())
+        .then(readCode)
+        .catch(naming(`custom_rewards, ${name}`));
+  }
+  const values: Record<string, unknown> = { custom_rewards: rewards };
+  for (const [key, read] of Object.entries(methodOf(config).fileKeys ?? {})) {
+    const path = config[key as ConfigKey];
+    if (typeof path === 'string') values[key] = await read(await open(path).catch(naming(key)));
+  }
+  return { ...config, ...values };
+}
+
+export function presetLayer(name: string): ConfigLayer {
+  return { source: `preset ${name}`, values: PRESETS[name].values };
 }

@@ -1,7 +1,7 @@
 /** The training configs that come with the paper's code. */
 import { readFileSync } from 'node:fs';
 import { expect, it } from 'vitest';
-import { PRESETS } from '../../config/presets.ts';
+import { PRESETS } from '../../methods/registry.ts';
 import { resolveConfig, type ResolvedConfig } from './resolve.ts';
 import { parseConfigYaml } from './yaml.ts';
 

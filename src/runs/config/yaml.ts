@@ -1,47 +1,25 @@
 /** Configs as YAML text: files, `key=value` overrides, and the resolved config that a run saves. */
 import {
   Document,
-  LineCounter,
   isMap,
   isScalar,
   isSeq,
+  LineCounter,
   parseAllDocuments,
   parseDocument,
   visit,
   type YAMLMap,
 } from 'yaml';
 import { InputError, messageOf } from '../../base/errors.ts';
-import type { ConfigLayer } from './resolve.ts';
-import { CONFIG_KEYS, type ConfigKey, type TrainConfig } from '../../config/keys.ts';
 import { checkAliases, checkYamlText, YAML_LIMITS } from '../../config/yaml-limits.ts';
+import { configKeys, isConfigKey, type ConfigKey, type TrainConfig } from '../../methods/registry.ts';
+import type { ConfigLayer } from './resolve.ts';
 
-/** These keep the characters that were typed: a revision such as `0012e45` is not a number. */
-const TEXT_KEYS: ReadonlySet<string> = new Set<ConfigKey>([
-  'run_name',
-  'model_name_or_path',
-  'model_revision',
-  'init_weights_from',
-  'dataset_name',
-  'eval_dataset_name',
-  'dataset_config',
-  'dataset_train_split',
-  'dataset_test_split',
-  'dataset_revision',
-  'dataset_answer_separator',
-  'dataset_source_column',
-  'dataset_completion_column',
-  'dataset_image_column',
-  'dataset_evidences_file',
-  'system_prompt',
-  'think_text',
-  'analysis_text',
-  'evo_modality',
-  'evo_judge',
-  'evo_editor',
-  'vrl_label',
-  'vrl_positive',
-  'vrl_supervisor',
-]);
+/** Such a key keeps the characters that were typed: a revision such as `0012e45` is not a number. */
+function isTextKey(key: string): boolean {
+  const takes = (value: unknown): unknown => configKeys[key].safeParse(value).data;
+  return isConfigKey(key) && takes('0012e45') === '0012e45' && takes([]) === undefined;
+}
 
 /** PyYAML refuses these, or takes them for line breaks. U+FFFD would look like a file that is not UTF-8. */
 const ESCAPED = /[\x7F-\x9F\u2028\u2029\uFFFD-\uFFFF]/g;
@@ -97,7 +75,7 @@ export function parseOverride(assignment: string): ConfigLayer {
 
   const source = `--set ${key}`;
   const typed = assignment.slice(split + 1).trim();
-  if (TEXT_KEYS.has(key) && !/^(null|~|".*"|'.*')$/s.test(typed))
+  if (isTextKey(key) && !/^(null|~|".*"|'.*')$/s.test(typed))
     return { source, values: { [key]: typed }, isWritten: true };
 
   checkYamlText(typed, source);
@@ -109,7 +87,11 @@ export function parseOverride(assignment: string): ConfigLayer {
 
 /** Every key, in a form that resolves to the same config, and that YAML 1.1 readers such as PyYAML read alike. */
 export function configToYaml(config: TrainConfig): string {
-  const values = Object.fromEntries(CONFIG_KEYS.map((key) => [key, config[key]]));
+  const values = Object.fromEntries(
+    Object.keys(configKeys)
+      .filter((key) => key in config)
+      .map((key) => [key, config[key as ConfigKey]]),
+  );
   const document = new Document(values, { compat: 'yaml-1.1', aliasDuplicateObjects: false });
   visit(document, (_, node) => {
     if (isSeq(node)) node.flow = true;
@@ -141,8 +123,8 @@ function pastingFault(line: string): string | undefined {
 
 function keepTypedText(mapping: YAMLMap): void {
   for (const { key, value } of mapping.items) {
-    const isTextKey = isScalar(key) && TEXT_KEYS.has(String(key.value));
-    if (isTextKey && isScalar(value) && value.value !== null) value.value = value.source;
+    const isText = isScalar(key) && isTextKey(String(key.value));
+    if (isText && isScalar(value) && value.value !== null) value.value = value.source;
   }
 }
 

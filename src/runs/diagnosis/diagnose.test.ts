@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { EMPTY_LOG, withSteps, type LoggedStep } from '../../base/metric-log.ts';
-import type { TrainConfig } from '../../config/keys.ts';
+import type { TrainConfig } from '../../methods/registry.ts';
 import { diagnose } from './diagnose.ts';
 import type { Finding } from './finding.ts';
 import { starterRun, starterSteps } from './testing.ts';

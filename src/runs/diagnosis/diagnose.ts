@@ -1,5 +1,6 @@
 /** Says in plain words why a run is not learning, from the end of its log. It keeps no state, so a finding clears itself. */
-import type { Finding, Patient } from './finding.ts';
+import { methodOf } from '../../methods/registry.ts';
+import type { Finding, LoggedRun } from './finding.ts';
 import { answersBelowBaseline, confidencesBelowBaseline, constantConfidences } from './held-out.ts';
 import { entropyCollapse, flatGroups, noValidFormats, truncation } from './rollouts.ts';
 
@@ -14,6 +15,6 @@ const CHECKS = [
   confidencesBelowBaseline,
 ];
 
-export function diagnose(run: Patient): Finding[] {
-  return CHECKS.flatMap((check) => check(run) ?? []);
+export function diagnose(run: LoggedRun): Finding[] {
+  return methodOf(run.config).kind ? [] : CHECKS.flatMap((check) => check(run) ?? []);
 }

@@ -1,8 +1,8 @@
 import type { MetricLog } from '../../base/metric-log.ts';
-import type { TrainConfig } from '../../config/keys.ts';
+import type { TrainConfig } from '../../methods/registry.ts';
 
 /** A run as far as it has come. */
-export interface Patient {
+export interface LoggedRun {
   readonly config: TrainConfig;
   readonly metrics: MetricLog;
   readonly totalSteps: number;

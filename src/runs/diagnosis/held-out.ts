@@ -1,7 +1,6 @@
 /** Troubles that show in the held-out scores. */
-import { paysFunctions } from '../../methods/rosa/config.ts';
-import type { TrainConfig } from '../../config/keys.ts';
-import { rounded, stepsNamed, type Finding, type Patient, type Remedy } from './finding.ts';
+import { methodOf, type TrainConfig } from '../../methods/registry.ts';
+import { rounded, stepsNamed, type Finding, type LoggedRun, type Remedy } from './finding.ts';
 import { heldOutCases, persisting, type HeldOut } from './recent.ts';
 import { formatRemedy, longerWarmUp, moreExploration } from './rollouts.ts';
 
@@ -50,7 +49,7 @@ function spreadOf({ metrics }: HeldOut): number {
   return metrics.eval_candidate_confidence_rank_std ?? metrics.eval_candidate_confidence_std;
 }
 
-export function constantConfidences(run: Patient): Finding | undefined {
+export function constantConfidences(run: LoggedRun): Finding | undefined {
   const found = persisting(run, (evaluation) => spreadOf(evaluation) < LEAST_SPREAD);
   if (!found) return undefined;
   const { config } = run;
@@ -65,7 +64,7 @@ export function constantConfidences(run: Patient): Finding | undefined {
 }
 
 function coverageRemedy(config: TrainConfig): Remedy {
-  if (paysFunctions(config) && !(config.reward_weights[config.reward_funcs.indexOf('accuracy')] > 0)) {
+  if (!methodOf(config).whyUnpaid?.(config) && !(config.reward_weights[config.reward_funcs.indexOf('accuracy')] > 0)) {
     return {
       advice: 'Put accuracy in reward_funcs, with a weight of 1 in reward_weights.',
       changes: withWeight(config, 'accuracy', 1),
@@ -75,7 +74,7 @@ function coverageRemedy(config: TrainConfig): Remedy {
   return { advice: `${advice} to teach it the answers, or choose a larger model with model_name_or_path.`, changes };
 }
 
-export function answersBelowBaseline(run: Patient): Finding | undefined {
+export function answersBelowBaseline(run: LoggedRun): Finding | undefined {
   const found = persisting(
     run,
     ({ metrics: { eval_coverage: coverage, eval_constant_baseline_coverage: baseline } }) => {
@@ -96,7 +95,7 @@ export function answersBelowBaseline(run: Patient): Finding | undefined {
   };
 }
 
-export function confidencesBelowBaseline(run: Patient): Finding | undefined {
+export function confidencesBelowBaseline(run: LoggedRun): Finding | undefined {
   const { config, totalSteps } = run;
   const found = persisting(run, ({ metrics }) => metrics.eval_brier_skill < WORST_SKILL);
   const grace = Math.max(LEAST_GRACE, Math.min(MOST_GRACE, totalSteps / 2));

@@ -1,7 +1,7 @@
 /** The end of a run's log, read so that no single step can raise an alarm. */
 import { columnOf, heldOutSteps, metricsAt } from '../../base/metric-log.ts';
 import { mean } from '../../base/statistics.ts';
-import { stepsNamed, type Patient } from './finding.ts';
+import { stepsNamed, type LoggedRun } from './finding.ts';
 
 export interface Stretch {
   readonly mean: number;
@@ -23,12 +23,12 @@ const LEAST_GROUPS = 40;
 export const LEAST_CASES = 16;
 
 /** An imported run may not say. */
-export function heldOutCases({ heldOutRows, config }: Patient): number {
+export function heldOutCases({ heldOutRows, config }: LoggedRun): number {
   return Number.isNaN(heldOutRows) ? config.eval_sample_size : heldOutRows;
 }
 
 /** The last few steps of a metric. Undefined until half of them have been measured. */
-export function recently({ config, metrics }: Patient, name: string): Stretch | undefined {
+export function recently({ config, metrics }: LoggedRun, name: string): Stretch | undefined {
   const groups = (config.per_device_train_batch_size * config.gradient_accumulation_steps) / config.num_generations;
   const window = Math.min(LEAST_GROUPS, Math.max(LEAST_WINDOW, Math.ceil(LEAST_GROUPS / groups)));
   const { x, y } = columnOf(metrics, name);
@@ -46,7 +46,7 @@ export function recently({ config, metrics }: Patient, name: string): Stretch | 
  * The latest evaluation, if it and the one before both show the trouble. The start does not count, since it is not the
  * run's doing, so a run that is scored only at its end is judged by that one.
  */
-export function persisting(run: Patient, isTroubled: (evaluation: HeldOut) => boolean): HeldOut | undefined {
+export function persisting(run: LoggedRun, isTroubled: (evaluation: HeldOut) => boolean): HeldOut | undefined {
   const steps = [...heldOutSteps(run.metrics).subarray(-2)].filter((step) => step > 0);
   if (heldOutCases(run) < LEAST_CASES || !(steps.length === 2 || steps[0] >= run.totalSteps)) return undefined;
   const evaluations = steps.map((step) => ({ step, metrics: metricsAt(run.metrics, step) }));

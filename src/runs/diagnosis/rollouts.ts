@@ -1,7 +1,8 @@
 /** Troubles that show in the rollouts of recent steps. */
 import { columnOf } from '../../base/metric-log.ts';
-import type { TrainConfig } from '../../config/keys.ts';
-import { percent, rounded, stepsNamed, type Finding, type Patient, type Remedy } from './finding.ts';
+import { valueText } from '../../config/diff.ts';
+import { taskFor, type ConfigKey, type TrainConfig } from '../../methods/registry.ts';
+import { percent, rounded, stepsNamed, type Finding, type LoggedRun, type Remedy } from './finding.ts';
 import { heldOutCases, LEAST_CASES, recently } from './recent.ts';
 
 const MOST_VALID = 0.05;
@@ -34,7 +35,7 @@ export function longerWarmUp({ sft_steps: steps }: TrainConfig): Remedy {
   return { advice: `Raise sft_steps from ${steps} to ${longer}`, changes: { sft_steps: longer } };
 }
 
-export function truncation(run: Patient): Finding | undefined {
+export function truncation(run: LoggedRun): Finding | undefined {
   const truncated = recently(run, 'completions/clipped_ratio');
   if (!truncated || truncated.low < LEAST_TRUNCATED) return undefined;
   const { max_completion_length: length, mask_truncated_completions: masked } = run.config;
@@ -48,7 +49,7 @@ export function truncation(run: Patient): Finding | undefined {
 }
 
 /** From the format reward or, until there is enough of that, the latest held-out cases. */
-function validShare(run: Patient): { share: number; most: number; where: string } | undefined {
+function validShare(run: LoggedRun): { share: number; most: number; where: string } | undefined {
   const valid = recently(run, 'rewards/format_reward/mean');
   if (valid) return { share: valid.mean, most: valid.high, where: `completions in ${valid.steps}` };
   const { x, y } = columnOf(run.metrics, 'eval_format_rate');
@@ -58,7 +59,7 @@ function validShare(run: Patient): { share: number; most: number; where: string 
   return { share: y[y.length - 1], most: Math.max(...y.subarray(-2)), where };
 }
 
-export function formatRemedy(run: Patient): Remedy {
+export function formatRemedy(run: LoggedRun): Remedy {
   const { config } = run;
   if (columnOf(run.metrics, 'eval_format_rate').y[0] > 0.5) {
     const rate = rounded(config.learning_rate / 3);
@@ -80,20 +81,20 @@ export function formatRemedy(run: Patient): Remedy {
   };
 }
 
-export function noValidFormats(run: Patient): Finding | undefined {
+export function noValidFormats(run: LoggedRun): Finding | undefined {
   const valid = validShare(run);
   if (!valid || !(valid.most <= MOST_VALID)) return undefined;
-  const layoutKey = run.config.method === 'rlpr' ? 'rlpr_format_mode' : 'format_pattern';
+  const key = taskFor(run.config).formatKey as ConfigKey | undefined;
   return {
     title: 'No valid formats',
     evidence:
-      `${valid.share === 0 ? 'None' : `Only ${rounded(valid.share * 100)}%`} of the ${valid.where} had the layout of ` +
-      `${layoutKey} ${run.config[layoutKey]}, so their answers earn nothing.`,
+      `${valid.share === 0 ? 'None' : `Only ${rounded(valid.share * 100)}%`} of the ${valid.where} had the layout ` +
+      `${key ? `of ${key} ${valueText(run.config[key])}` : 'that was asked for'}, so their answers earn nothing.`,
     ...formatRemedy(run),
   };
 }
 
-function flatRemedy(run: Patient): Remedy {
+function flatRemedy(run: LoggedRun): Remedy {
   const { temperature, num_generations: size } = run.config;
   const format = noValidFormats(run);
   if (format) return { advice: `Mend the format first. ${format.advice}`, changes: format.changes };
@@ -108,7 +109,7 @@ function flatRemedy(run: Patient): Remedy {
   };
 }
 
-export function flatGroups(run: Patient): Finding | undefined {
+export function flatGroups(run: LoggedRun): Finding | undefined {
   const flat = recently(run, 'frac_reward_zero_std');
   // With rewards scaled by the batch, that metric sees only a flat batch. Flat groups still give no gradient.
   const isStill = run.config.scale_rewards === 'batch' && recently(run, 'grad_norm')?.mean === 0;
@@ -122,7 +123,7 @@ export function flatGroups(run: Patient): Finding | undefined {
   };
 }
 
-export function entropyCollapse(run: Patient): Finding | undefined {
+export function entropyCollapse(run: LoggedRun): Finding | undefined {
   const entropy = recently(run, 'entropy');
   // The middle one of the first three.
   const atFirst = columnOf(run.metrics, 'entropy').y.slice(0, 3).sort()[1];

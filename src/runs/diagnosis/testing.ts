@@ -1,10 +1,9 @@
 /** Runs to diagnose. `starter-logs.json` is from `rollout train` on two presets: some of the metrics, to two figures. */
 import { readFileSync } from 'node:fs';
 import type { LoggedStep } from '../../base/metric-log.ts';
-import { PRESETS } from '../../config/presets.ts';
+import { PRESETS, type TrainConfig } from '../../methods/registry.ts';
 import { resolveConfig } from '../config/resolve.ts';
-import type { TrainConfig } from '../../config/keys.ts';
-import type { Patient } from './finding.ts';
+import type { LoggedRun } from './finding.ts';
 
 type Preset = 'starter' | 'starter-rlvr';
 
@@ -14,7 +13,7 @@ const LOGS = JSON.parse(readFileSync(new URL('starter-logs.json', import.meta.ur
 >;
 const [STEPS, EVAL_STEPS] = [60, 10];
 
-export function starterRun(changes: Partial<TrainConfig> = {}, preset: Preset = 'starter'): Omit<Patient, 'metrics'> {
+export function starterRun(changes: Partial<TrainConfig> = {}, preset: Preset = 'starter'): Omit<LoggedRun, 'metrics'> {
   const layers = [PRESETS[preset].values, changes].map((values) => ({ source: 'test', values }));
   return { config: resolveConfig(layers).config, totalSteps: STEPS, heldOutRows: 400 };
 }

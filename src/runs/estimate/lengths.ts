@@ -1,12 +1,10 @@
 /** How many tokens a typical prompt and reply will have, from a few rows. */
 import { mean, sum } from '../../base/statistics.ts';
-import { METHOD_RULES } from '../../config/methods.ts';
-import type { TrainConfig } from '../../config/keys.ts';
 import type { Dataset, Row } from '../../data/dataset.ts';
+import { methodOf, taskFor, type TrainConfig } from '../../methods/registry.ts';
+import type { Tokenizer } from '../../model/types.ts';
 import { fillLayout, layoutOf } from '../../tasks/tagged/layout.ts';
 import { answerCount, PATTERNS } from '../../tasks/tagged/patterns.ts';
-import { askerFor } from '../../methods/registry.ts';
-import type { Tokenizer } from '../../model/types.ts';
 
 export interface Lengths {
   /** The system prompt, which a batch runs once. */
@@ -66,7 +64,7 @@ export function lengthRange(
   const pieces = layout.map((_, index) => mean(replies.map((reply) => reply[index])));
   const isDrawn = (index: number): boolean => {
     const part = layout[index];
-    const isFreeReasoning = METHOD_RULES[config.method].reasoningPreset !== undefined;
+    const isFreeReasoning = methodOf(config).reasoningPreset !== undefined;
     return typeof part !== 'string' && (part.role === 'answer' || part.role === 'confidence' || isFreeReasoning);
   };
 
@@ -74,7 +72,7 @@ export function lengthRange(
   const targets = rows.flatMap(({ completion }) => (completion && config.sft_steps > 0 ? count(completion) : []));
   const reply = Math.min(limit, 1 + (targets.length > 0 && config.think_text === null ? mean(targets) : sum(pieces)));
   const slotTokens = sum(pieces.filter((_, index) => isDrawn(index)));
-  const asking = askerFor(config);
+  const asking = taskFor(config);
   const shared = marker + count(asking.systemPrompt);
   const seen = ({ images = [] }: Row): number => images.length * (tokenizer?.imageTokens ?? USUAL_IMAGE_TOKENS);
   const prompts = rows.map((row) => 2 * marker + seen(row) + count(asking.messages(row).at(-1)!.content));

@@ -1,15 +1,14 @@
 import { expect, it } from 'vitest';
 import { resolveModel } from '../../cli/models.ts';
-import { PRESETS } from '../../config/presets.ts';
-import { generatedSplits } from '../../tasks/starters/generated.ts';
 import { DEVICE_BYTES } from '../../gpu/device.ts';
 import { testGpu } from '../../gpu/testing.ts';
-import { createMethod } from '../../methods/registry.ts';
+import { createMethod, PRESETS } from '../../methods/registry.ts';
+import { Training } from '../../methods/training.ts';
 import { openModel } from '../../model/pretrained.ts';
-import { Training } from '../../rl/training.ts';
+import { generatedSplits } from '../../tasks/starters/generated.ts';
+import { configOf } from '../testing.ts';
 import { lengthRange, sampleRows } from './lengths.ts';
 import { planFor } from './memory.ts';
-import { configOf } from './testing.ts';
 
 it.each([{}, { use_peft: true, beta: 0.1 }, { gpu_memory_gib: 0.02 }])(
   'the estimate before a run with %o is within 10% of what the run allocates',

@@ -1,7 +1,8 @@
 /** Whether a run fits its budget, by the engine's own planner, from the model's dimensions alone. */
-import type { TrainConfig } from '../../config/keys.ts';
-import { keepsReference } from '../../config/methods.ts';
+import { InputError } from '../../base/errors.ts';
+import { keepsReference, type TrainConfig } from '../../methods/registry.ts';
 import { parameterCount } from '../../model/download-size.ts';
+import { checkBudget } from '../../model/engine/engine.ts';
 import { layOut, type WeightLayout } from '../../model/engine/layout.ts';
 import { planMemory, type Plan } from '../../model/engine/plan.ts';
 import type { Architecture } from '../../model/types.ts';
@@ -15,9 +16,29 @@ export interface MemoryVerdict {
   readonly parameters: number;
 }
 
+export class ModelTooLarge extends InputError {
+  constructor(
+    message: string,
+    readonly config: TrainConfig,
+    readonly architecture: Architecture,
+  ) {
+    super(message);
+  }
+}
+
+/** So that gigabytes are not downloaded only to be refused. */
+export function checkModelFits(config: TrainConfig, architecture: Architecture): void {
+  const workload = { sequenceLength: 1 + config.max_completion_length, rollouts: 1, trainingTokens: 1 };
+  try {
+    checkBudget(architecture, { ...memoryOptions(config, keepsReference(config)), workload });
+  } catch (error) {
+    throw error instanceof InputError ? new ModelTooLarge(error.message, config, architecture) : error;
+  }
+}
+
 /** Frozen weights are taken to be 16-bit, as nearly all on the Hub are. */
 export function layoutFor(config: TrainConfig, architecture: Architecture): WeightLayout {
-  return layOut(architecture, () => 'bf16', memoryOptions(config));
+  return layOut(architecture, () => 'bf16', memoryOptions(config, false));
 }
 
 /** The plan within the config's budget or, where there is none, the smallest that could do the work. */

@@ -3,12 +3,10 @@
  * The values are those of the small model's preset. The method, the rewards and the data stay, and so does whatever
  * the user has already set to suit a small run.
  */
-import { METHOD_RULES } from '../../config/methods.ts';
-import { PRESETS, type PresetName } from '../../config/presets.ts';
-import { resolveConfig } from '../config/resolve.ts';
-import type { TrainConfig } from '../../config/keys.ts';
 import { STARTER_PROMPTS } from '../../methods/multi-answer/presets.ts';
+import { methodOf, PRESETS, type TrainConfig } from '../../methods/registry.ts';
 import { answerCount, PATTERNS } from '../../tasks/tagged/patterns.ts';
+import { resolveConfig } from '../config/resolve.ts';
 
 /** Keys that change together, and why. */
 export type Advice = readonly [values: Partial<TrainConfig>, reason: string];
@@ -23,7 +21,7 @@ function when(holds: boolean, ...advice: Advice): Advice[] {
   return holds ? [advice] : [];
 }
 
-function presetConfig(name: PresetName): TrainConfig {
+function presetConfig(name: string): TrainConfig {
   return resolveConfig([{ source: name, values: PRESETS[name].values }]).config;
 }
 
@@ -54,8 +52,8 @@ function formatAdvice(config: TrainConfig): Advice[] {
     'Unaided, a small model writes no valid tags: every reward would be 0.',
   ];
   // Fixed or shortened reasoning would leave nothing to learn where its length is what is paid.
-  if (config.method === 'rosa' && config.rosa_rewards === 'lengths') return [grammar];
-  const { reasoningPreset } = METHOD_RULES[config.method];
+  if (methodOf(config).paysForLength?.(config)) return [grammar];
+  const { reasoningPreset } = methodOf(config);
   if (reasoningPreset) {
     const length = Math.min(config.max_completion_length, presetConfig(reasoningPreset).max_completion_length);
     return [
@@ -109,7 +107,7 @@ function scheduleAdvice(config: TrainConfig, preset: TrainConfig): Advice[] {
 }
 
 export function smallModelAdvice(config: TrainConfig): Advice[] {
-  const preset = presetConfig(METHOD_RULES[config.method].reasoningPreset ?? 'smollm2');
+  const preset = presetConfig(methodOf(config).reasoningPreset ?? 'smollm2');
   const { sft_steps, sft_batch_size, sft_learning_rate } = preset;
   return [
     ...loraAdvice(config, preset),

@@ -1,14 +1,14 @@
 import { describe, expect, it } from 'vitest';
 import { messageOf } from '../../base/errors.ts';
-import { FORMAT_PATTERNS } from '../../tasks/tagged/config.ts';
-import { PRESETS } from '../../config/presets.ts';
-import { parseOverride } from '../config/yaml.ts';
+import { PRESETS } from '../../methods/registry.ts';
 import { parameterCount } from '../../model/download-size.ts';
-import { checkModelFits } from '../../rl/set-up.ts';
+import { FORMAT_PATTERNS } from '../../tasks/tagged/config.ts';
+import { parseOverride } from '../config/yaml.ts';
+import { configOf } from '../testing.ts';
 import { KNOWN_MODELS, knownModel, SMOLLM2_135M, SMOLLM2_360M } from './known-models.ts';
-import { memoryVerdict } from './memory.ts';
+import { checkModelFits, memoryVerdict } from './memory.ts';
 import { modelSwitches, refuseUnlessFits, type ModelSwitch } from './switch.ts';
-import { configOf, firstStarterStep, valuesIn } from './testing.ts';
+import { firstStarterStep, valuesIn } from './testing.ts';
 
 const LARGE = valuesIn('e2e/fixtures/large-model.yaml');
 

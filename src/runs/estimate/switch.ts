@@ -1,13 +1,11 @@
 /** Ways out for a config whose model does not fit. */
-import { InputError, messageOf } from '../../base/errors.ts';
+import { InputError } from '../../base/errors.ts';
 import { STARTER } from '../../base/starters.ts';
 import { differingKeys } from '../../config/diff.ts';
-import { METHOD_RULES } from '../../config/methods.ts';
-import type { ConfigKey, TrainConfig } from '../../config/keys.ts';
+import { methodOf, type ConfigKey, type TrainConfig } from '../../methods/registry.ts';
 import type { Architecture } from '../../model/types.ts';
-import { checkModelFits } from '../../rl/set-up.ts';
 import { knownModel, SMOLLM2_135M, SMOLLM2_360M, SMOLVLM_256M } from './known-models.ts';
-import { memoryVerdict, type MemoryVerdict } from './memory.ts';
+import { memoryVerdict, ModelTooLarge, type MemoryVerdict } from './memory.ts';
 import { loraAdvice, smallModelAdvice, starterAdvice, type Advice } from './recipes.ts';
 
 export interface ModelSwitch {
@@ -63,7 +61,7 @@ export function modelSwitches(config: TrainConfig, architecture: Architecture, s
           toModel(SMOLLM2_135M, 'The smallest real model, and the one that these settings were chosen on.'),
           toModel(SMOLLM2_360M, 'A larger model that still fits. It takes about three times as long as the 135M one.'),
         ]),
-    starter && config.dataset_name === STARTER && !METHOD_RULES[config.method].reasoningPreset
+    starter && config.dataset_name === STARTER && !methodOf(config).reasoningPreset
       ? switched(config, starter, [
           ...rename(STARTER, 'It comes with the app, and knows the generated cases.'),
           ...starterAdvice(config),
@@ -86,23 +84,12 @@ function flags(changes: Partial<TrainConfig>): string {
     .join(' ');
 }
 
-/**
- * The planner's refusal, with the first switch as flags. Without an architecture it judges only well-known models,
- * so it can run before anything is fetched.
- */
-export function refuseUnlessFits(
-  config: TrainConfig,
-  architecture = knownModel(config.model_name_or_path)?.architecture,
-): void {
-  if (!architecture) return;
-  try {
-    checkModelFits(config, architecture);
-  } catch (error) {
-    const best = modelSwitches(config, architecture).at(0);
-    if (!(error instanceof InputError) || !best) throw error;
-    throw new InputError(
-      `${config.model_name_or_path} does not fit. ${messageOf(error)}\n` +
-        `These changes make the run fit and let it learn, with the same rewards and data:\n  ${flags(best.changes)}`,
-    );
-  }
+/** The planner's refusal, with the first switch as flags. */
+export function withSwitchAdvice(error: ModelTooLarge): InputError {
+  const best = modelSwitches(error.config, error.architecture).at(0);
+  if (!best) return error;
+  return new InputError(
+    `${error.config.model_name_or_path} does not fit. ${error.message}\n` +
+      `These changes make the run fit and let it learn, with the same rewards and data:\n  ${flags(best.changes)}`,
+  );
 }

@@ -1,20 +1,12 @@
 import { readFileSync } from 'node:fs';
 import { resolveModel } from '../../cli/models.ts';
-import { resolveConfig } from '../config/resolve.ts';
-import type { TrainConfig } from '../../config/keys.ts';
-import { parseConfigYaml } from '../config/yaml.ts';
-import { generatedSplits } from '../../tasks/starters/generated.ts';
-import { testGpu } from '../../gpu/testing.ts';
-import { createMethod } from '../../methods/registry.ts';
 import { openModel } from '../../model/pretrained.ts';
-import type { Metrics } from '../../rl/method.ts';
-import { Training } from '../../rl/training.ts';
+import { generatedSplits } from '../../tasks/starters/generated.ts';
+import type { Metrics } from '../../tasks/task.ts';
+import { parseConfigYaml } from '../config/yaml.ts';
+import { configOf, testTrainer } from '../testing.ts';
 import { knownModel } from './known-models.ts';
 import { modelSwitches } from './switch.ts';
-
-export function configOf(...layers: object[]): TrainConfig {
-  return resolveConfig(layers.map((values) => ({ source: 'test', values }))).config;
-}
 
 export function valuesIn(path: string): object {
   return parseConfigYaml(readFileSync(path, 'utf8'), path).values as object;
@@ -27,9 +19,8 @@ export async function firstStarterStep(values: object): Promise<Metrics> {
   const offer = modelSwitches(large, knownModel(large.model_name_or_path)!.architecture, model.architecture).at(-1)!;
   const config = configOf(offer.config, { max_steps: 1, per_device_train_batch_size: 32, eval_sample_size: 0 });
   const data = generatedSplits('starter', 0);
-  const method = await createMethod(config, { data, tokenizer: model.tokenizer });
-  const training = await Training.create({ gpu: await testGpu(), config, model, data, method });
+  const { events } = await testTrainer({ config, model, data });
   let metrics: Metrics = {};
-  for await (const event of training.run()) if (event.type === 'step') metrics = event.metrics;
+  for await (const event of events) if (event.type === 'step') metrics = event.metrics;
   return metrics;
 }

@@ -1,10 +1,10 @@
 import { describe, expect, it } from 'vitest';
-import { PRESETS } from '../../config/presets.ts';
 import { testGpu } from '../../gpu/testing.ts';
+import { PRESETS } from '../../methods/registry.ts';
+import { configOf } from '../testing.ts';
 import { knownModel, SMOLLM2_135M, SMOLLM2_360M } from './known-models.ts';
 import { lengthRange, type Lengths } from './lengths.ts';
 import { measureSpeed, type Speed } from './speed.ts';
-import { configOf } from './testing.ts';
 import { samplingTime, trainingTime, type TimeParts } from './time.ts';
 
 const SPEED: Speed = { secondsPerFlop: 1e-10, secondsPerWeight: 0, secondsPerDispatch: 0, compileSeconds: 0 };

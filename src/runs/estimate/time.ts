@@ -1,7 +1,6 @@
 /** Counts the engine's work, pass by pass, and prices it at an adapter's measured speed. */
 import { sum } from '../../base/statistics.ts';
-import type { TrainConfig } from '../../config/keys.ts';
-import { METHOD_RULES } from '../../config/methods.ts';
+import { rewardKindsOf, type TrainConfig } from '../../methods/registry.ts';
 import type { WeightLayout } from '../../model/engine/layout.ts';
 import type { Plan } from '../../model/engine/plan.ts';
 import type { Architecture } from '../../model/types.ts';
@@ -132,9 +131,11 @@ export function trainingTime(
     rows.train,
   );
   const samples = config.num_generations;
-  // The reference policy's and the old policy's log-probabilities, and RLPR's reward, are taken once a batch.
+  // The reference policy's and the old policy's log-probabilities, and a reward's, are taken once a batch.
   const rescorings =
-    (Number(config.beta > 0) + Number(updatesPerBatch > 1) + Number(METHOD_RULES[config.method].rescores ?? false)) /
+    (Number(config.beta > 0) +
+      Number(updatesPerBatch > 1) +
+      rewardKindsOf(config).filter(([, kind]) => kind.runsPolicy).length) /
     config.num_iterations;
   const cases = promptsPerBatch / updatesPerPass;
   const hasGrammarLoss = config.constrained_decoding && config.grammar_loss_coef > 0;

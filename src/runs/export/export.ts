@@ -1,18 +1,91 @@
-import type { OutputFile } from '../../base/bytes.ts';
-import type { Gpu } from '../../gpu/device.ts';
-import { readTrainedWeights } from '../../model/adapter.ts';
-import { adapterFiles, mergedFiles } from '../../model/export.ts';
-import { exportedWithFile } from '../folder/trained-with.ts';
-import type { OpenedModel } from '../open-model.ts';
+/** A run's weights in a form that others can use. Only the merge of a 4-bit run needs a GPU. */
+import { textFile, type OutputFile } from '../../base/bytes.ts';
+import { InputError } from '../../base/errors.ts';
+import { methodOf } from '../../methods/registry.ts';
+import {
+  ADAPTER_CONFIG_FILE,
+  ADAPTER_WEIGHTS_FILE,
+  adaptsVisionModel,
+  declaredBase,
+  readTrainedWeights,
+} from '../../model/adapter.ts';
+import { TOKENIZER_FILES } from '../../model/tokenizer.ts';
+import type { ModelFiles, ResolveModel } from '../../model/types.ts';
+import { exportedWithFile, readTrainedWith, trainedWithFile, type TrainedWith } from '../folder/trained-with.ts';
+import type { Host, SavedRun } from '../host.ts';
+import { openNamedModel, type OpenedModel } from '../open-model.ts';
+import { cardedWeights, MODEL_CARD_FILE, modelCard, originOf } from './model-card.ts';
 
-/** The model as PEFT or transformers reads it, with what it was trained with. Only the merge of a 4-bit run asks for a GPU. */
-export async function exportFiles(
-  { base, adapter, trainedWith }: OpenedModel,
-  format: 'adapter' | 'merged',
-  requestGpu?: () => Promise<Gpu>,
-): Promise<OutputFile[]> {
-  const trained = adapter ?? (await readTrainedWeights(base.files));
-  const fourBitGpu = adapter && trainedWith?.config.load_in_4bit ? requestGpu : undefined;
-  const files = await (format === 'adapter' ? adapterFiles(base, trained) : mergedFiles(base, trained, fourBitGpu));
-  return trainedWith ? [...files, exportedWithFile(trainedWith, format)] : files;
+export interface ExportRequest {
+  /** A checkpoint or a run's final weights, by the name that the host opens it by. */
+  readonly model: string;
+  /** `adapter`, `merged`, `trl`, or a run kind's own. */
+  readonly format: string;
+  /** An adapter's base model, in place of the one that it names. */
+  readonly base?: string;
+  /** The weights themselves, if they are stored nowhere. */
+  readonly files?: ModelFiles;
+  /** The run that they are from. Older weights know nothing of it, and `trl` checks its data by it. */
+  readonly run?: SavedRun;
+  readonly step?: number;
+  /** The model card's, in place of `README.md`. */
+  readonly cardName?: string;
+}
+
+/** It needs no base model. */
+async function copiedAdapter(files: ModelFiles, trainedWith: TrainedWith, cardName?: string): Promise<OutputFile[]> {
+  // Refuses a damaged one.
+  await readTrainedWeights(files);
+  const copies: OutputFile[] = [];
+  for (const path of [ADAPTER_CONFIG_FILE, ADAPTER_WEIGHTS_FILE, ...TOKENIZER_FILES]) {
+    const source = await files.open(path);
+    const bytes = await source?.read(0, source.size);
+    if (bytes) copies.push({ path, chunks: () => [bytes] });
+  }
+  const base = {
+    commit: (await declaredBase(files))?.revision,
+    hasOwnTokenizer: copies.some(({ path }) => path === 'tokenizer.json'),
+  };
+  const card = modelCard(
+    { trainedWith, format: 'adapter', base, seesImages: await adaptsVisionModel(files) },
+    cardName,
+  );
+  return [...copies, exportedWithFile(trainedWith, 'adapter'), card];
+}
+
+export async function exportFiles(host: Host, request: ExportRequest): Promise<OutputFile[]> {
+  const { model: name, format, base, run, step, cardName } = request;
+  const files = request.files ?? (await host.resolveModel(name));
+  const trainedWith = (await readTrainedWith(files)) ?? (run && { config: run.config, step });
+  if (!trainedWith) throw new InputError(`${name}: these weights were not trained in Rollout Studio.`);
+  const { kind, title } = methodOf(trainedWith.config);
+  const formats = ['adapter', 'merged', 'trl'];
+  if (!formats.includes(format) && format !== kind?.format) {
+    throw new InputError(`format must be one of ${formats.join(', ')}, not ${JSON.stringify(format)}.`);
+  }
+  const open = async (): Promise<OpenedModel> => {
+    const resolve: ResolveModel = (other, ...version) =>
+      other === name ? files : host.resolveModel(other, ...version);
+    const model = await openNamedModel(name, resolve, { base });
+    model.notices.forEach(host.log);
+    return { ...model, trainedWith };
+  };
+
+  if (format === 'trl') return (await import('./trl.ts')).trlFiles(host, name, run ?? trainedWith, open);
+  if (format === 'adapter') {
+    if (!(await files.open(ADAPTER_CONFIG_FILE))) {
+      throw new InputError(
+        `${name}: ${kind ? title : 'this run tuned every weight, so it'} has no adapter. Use the format merged.`,
+      );
+    }
+    if (trainedWith.config.load_in_4bit) {
+      host.log('This adapter was trained on 4-bit weights. For the same replies in PyTorch, use the format merged.');
+    }
+    if (!base) return copiedAdapter(files, trainedWith, cardName);
+  }
+  if (kind) {
+    const card = textFile(cardName ?? MODEL_CARD_FILE, kind.modelCard(originOf(trainedWith)));
+    return [...(await kind.exportFiles(files)), trainedWithFile(trainedWith), card];
+  }
+  return cardedWeights(await open(), trainedWith, format === 'adapter' ? format : 'merged', { ...host, cardName });
 }

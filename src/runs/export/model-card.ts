@@ -1,11 +1,12 @@
 /** The page that goes with exported weights: what they are, their prompt, and code that runs them. */
 import { textFile, type OutputFile } from '../../base/bytes.ts';
 import { isHubId } from '../../base/hub.ts';
-import type { ExportFormat } from '../../config/formats.ts';
-import type { TrainConfig } from '../../config/keys.ts';
-import { askerFor } from '../../methods/registry.ts';
-import type { PretrainedModel } from '../../model/types.ts';
-import type { TrainedWith } from '../folder/trained-with.ts';
+import { Gpu } from '../../gpu/device.ts';
+import { taskFor, type TrainConfig } from '../../methods/registry.ts';
+import { readTrainedWeights } from '../../model/adapter.ts';
+import { adapterFiles, mergedFiles } from '../../model/export.ts';
+import type { LoadedModel, PretrainedModel } from '../../model/types.ts';
+import { exportedWithFile, type TrainedWith } from '../folder/trained-with.ts';
 import { codeBlock, inlineCode, paragraphs, quoted } from './markdown.ts';
 import { CASE, pythonSnippet } from './snippets.ts';
 
@@ -14,13 +15,13 @@ export const MODEL_CARD_FILE = 'README.md';
 
 export interface CardSubject {
   readonly trainedWith: TrainedWith;
-  readonly format: ExportFormat;
+  readonly format: 'adapter' | 'merged';
   readonly seesImages: boolean;
   /** What an adapter goes on. */
   readonly base?: Pick<PretrainedModel, 'commit' | 'hasOwnTokenizer'>;
 }
 
-function origin({ config, step }: TrainedWith): string {
+export function originOf({ config, step }: TrainedWith): string {
   const steps = step === undefined ? '' : ` for ${step} step${step === 1 ? '' : 's'}`;
   return `trained in Rollout Studio${steps} of ${inlineCode(config.method)} on ${inlineCode(config.dataset_name)}`;
 }
@@ -34,24 +35,14 @@ function frontMatter({ model_name_or_path: base }: TrainConfig, isAdapter: boole
   return ['---', ...lines, '---'].join('\n');
 }
 
-function networksCard(trainedWith: TrainedWith): string {
-  return paragraphs(
-    '# A classifier that decides which test to order next',
-    `A policy and a classifier, ${origin(trainedWith)}. They take a table's rows, and no prompt.`,
-    '## Use',
-    'Drop this folder on Rollout Studio, or score a table with the same columns:',
-    codeBlock('sh', 'rollout eval --model . --dataset cases.csv --output scores'),
-  );
-}
-
 function languageCard({ trainedWith, format, seesImages, base }: CardSubject): string {
   const config = { ...trainedWith.config, model_revision: base?.commit ?? trainedWith.config.model_revision };
   const isAdapter = format === 'adapter';
-  const messages = askerFor(config, trainedWith).messages({ problem: CASE });
+  const messages = taskFor(config, trainedWith).messages({ problem: CASE });
   return paragraphs(
     frontMatter(config, isAdapter),
     `# ${isAdapter ? 'A LoRA adapter for' : 'A fine-tune of'} ${inlineCode(config.model_name_or_path)}`,
-    `It was ${origin(trainedWith)}. The licences of that model and that data apply to it. ` +
+    `It was ${originOf(trainedWith)}. The licences of that model and that data apply to it. ` +
       '`rollout_studio.json` has every setting.',
     '## Prompt',
     'It expects these messages, with your text in place of `{case}`.',
@@ -72,5 +63,27 @@ function languageCard({ trainedWith, format, seesImages, base }: CardSubject): s
 }
 
 export function modelCard(subject: CardSubject, path = MODEL_CARD_FILE): OutputFile {
-  return textFile(path, subject.format === 'networks' ? networksCard(subject.trainedWith) : languageCard(subject));
+  return textFile(path, languageCard(subject));
+}
+
+/** A model as PEFT or transformers reads it, with what it was trained with and its card. */
+export async function cardedWeights(
+  { base, adapter }: LoadedModel,
+  trainedWith: TrainedWith,
+  format: 'adapter' | 'merged',
+  options: { requestGpu?: () => Promise<Gpu>; cardName?: string; baseName?: string } = {},
+): Promise<OutputFile[]> {
+  const { config } = trainedWith;
+  const trained = adapter ?? (await readTrainedWeights(base.files));
+  const fourBitGpu = adapter && config.load_in_4bit ? options.requestGpu : undefined;
+  const files = await (format === 'adapter' ? adapterFiles(base, trained) : mergedFiles(base, trained, fourBitGpu));
+  const carded = {
+    ...trainedWith,
+    config: { ...config, model_name_or_path: options.baseName ?? config.model_name_or_path },
+  };
+  const card = modelCard(
+    { trainedWith: carded, format, base, seesImages: !!base.architecture.vision },
+    options.cardName,
+  );
+  return [...files, exportedWithFile(trainedWith, format), card];
 }

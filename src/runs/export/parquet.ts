@@ -9,7 +9,7 @@ export interface Posed {
   readonly prompt: readonly ChatMessage[];
   /** For a model that starts afresh. */
   readonly warm_up: string;
-  /** What each of ROSA's rewards accepts, where the row decides that. */
+  /** What each of the method's rewards accepts, where the row decides that. */
   readonly targets: readonly Cluster[];
 }
 

@@ -1,6 +1,6 @@
 /** The code in a model card, which runs the weights beside it. */
 import { isStarterModel, starterFolder } from '../../base/starters.ts';
-import type { TrainConfig } from '../../config/keys.ts';
+import type { TrainConfig } from '../../methods/registry.ts';
 import type { ChatMessage } from '../../model/types.ts';
 import { quoted } from './markdown.ts';
 

@@ -2,18 +2,18 @@
 import { readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { beforeAll, expect, it } from 'vitest';
-import { prepareToMatch } from '../../tasks/matching/match.ts';
-import { FORMAT_PATTERNS, REWARD_NAMES } from '../../tasks/tagged/config.ts';
-import { resolveConfig } from '../config/resolve.ts';
-import { ROSA_BASELINES, SET_FUNCTIONS } from '../../methods/rosa/config.ts';
-import type { TrainConfig } from '../../config/keys.ts';
 import { datasetOf, type Row } from '../../data/dataset.ts';
-import { createMethod, scoreCompletion } from '../../methods/registry.ts';
+import { createMethod, scoreCompletion, type TrainConfig } from '../../methods/registry.ts';
 import { scoreOf } from '../../methods/rlpr/rewards.ts';
+import { ROSA_BASELINES, SET_FUNCTIONS } from '../../methods/rosa/config.ts';
 import { rowTargets } from '../../methods/rosa/rewards.ts';
 import { runPython } from '../../model/testing/python.ts';
 import type { Tokenizer } from '../../model/types.ts';
-import type { Group, Scoring } from '../../rl/method.ts';
+import type { Scoring } from '../../rl/method.ts';
+import { prepareToMatch } from '../../tasks/matching/match.ts';
+import { FORMAT_PATTERNS, REWARD_NAMES } from '../../tasks/tagged/config.ts';
+import type { Group } from '../../tasks/task.ts';
+import { resolveConfig } from '../config/resolve.ts';
 
 interface Question {
   config: TrainConfig;

@@ -1,34 +1,34 @@
 import { existsSync } from 'node:fs';
 import { parquetReadObjects } from 'hyparquet';
 import { expect, it } from 'vitest';
-import { bytesOfFiles } from '../../methods/verifiable-rl/index.ts';
 import { resolveModel } from '../../cli/models.ts';
 import { overrides, Workspace } from '../../cli/testing.ts';
-import { clusterConfig, clusterObstacle, staysBehind } from './trl-compatibility.ts';
-import { PRESETS, type PresetName } from '../../config/presets.ts';
-import { resolveConfig } from '../config/resolve.ts';
 import { datasetOf } from '../../data/dataset.ts';
+import { PRESETS } from '../../methods/registry.ts';
+import { bytesOfFiles } from '../../methods/verifiable-rl/index.ts';
+import { resolveConfig } from '../config/resolve.ts';
 import { openNamedModel } from '../open-model.ts';
-import { clusterFiles } from './trl.ts';
 import { modelCard } from './model-card.ts';
+import { trlConfig, trlObstacle, trlOmissions } from './trl-compatibility.ts';
+import { clusterFiles } from './trl.ts';
 
 const workspace = new Workspace();
-const configOf = (preset: PresetName, values = {}) =>
+const configOf = (preset: string, values = {}) =>
   resolveConfig([PRESETS[preset].values, values].map((each) => ({ source: 'test', values: each }))).config;
 
 it('names what cannot travel, and leaves it out of the config', () => {
   const rewards = { reward_funcs: ['mine', 'format', 'entropy', 'brier'], reward_weights: [1, 2, 3, 4] };
   const config = configOf('smollm2', { ...rewards, custom_rewards: { mine: '() => 1' } });
-  expect(staysBehind(config).join('\n')).toMatch(/The grammar.*reward entropy.*reward mine/s);
-  expect(clusterConfig(config)).toMatchObject({
+  expect(trlOmissions(config).join('\n')).toMatch(/The grammar.*reward entropy.*reward mine/s);
+  expect(trlConfig(config)).toMatchObject({
     reward_funcs: ['format', 'brier'],
     reward_weights: [2, 4],
     custom_rewards: {},
   });
-  expect(clusterObstacle(config)).toBeUndefined();
-  expect(clusterObstacle({ ...config, reward_funcs: ['mine'] })).toMatch(/None of its rewards/);
+  expect(trlObstacle(config)).toBeUndefined();
+  expect(trlObstacle({ ...config, reward_funcs: ['mine'] })).toMatch(/None of its rewards/);
   for (const preset of ['starter-evo-pi', 'verifiable-rl', 'rosa-parity'] as const)
-    expect(clusterObstacle(configOf(preset)), preset).toBeDefined();
+    expect(trlObstacle(configOf(preset)), preset).toBeDefined();
 });
 
 it('writes each row with its prompt and its targets, even where no warm-up can be built', async () => {

@@ -2,79 +2,112 @@
 import { textFile, type OutputFile } from '../../base/bytes.ts';
 import { InputError } from '../../base/errors.ts';
 import { Random } from '../../base/random.ts';
-import { clusterConfig, clusterObstacle, visionRefusal } from './trl-compatibility.ts';
-import type { TrainConfig } from '../../config/keys.ts';
-import { configToYaml } from '../config/yaml.ts';
 import type { Row, Splits } from '../../data/dataset.ts';
-import { exportFiles } from './export.ts';
-import type { OpenedModel } from '../open-model.ts';
-import { askerFor, createMethod } from '../../methods/registry.ts';
-import { rowTargets } from '../../methods/rosa/rewards.ts';
+import { rulesOf } from '../../data/keys.ts';
+import { methodOf, taskFor, type TrainConfig } from '../../methods/registry.ts';
 import { mergedFiles } from '../../model/export.ts';
-import { STREAM } from '../../rl/streams.ts';
+import { STREAM } from '../../rl/schedule.ts';
+import { configToYaml } from '../config/yaml.ts';
+import { dataDigest } from '../folder/data-digest.ts';
 import { CONFIG_FILE } from '../folder/logs.ts';
-import { clusterGuide } from './cluster-guide.ts';
-import { MODEL_CARD_FILE, modelCard } from './model-card.ts';
+import type { Host, SavedRun } from '../host.ts';
+import type { OpenedModel } from '../open-model.ts';
+import { checkSameData } from '../resume.ts';
+import { openSplits } from '../splits.ts';
+import { codeBlock, inlineCode, paragraphs } from './markdown.ts';
+import { cardedWeights, MODEL_CARD_FILE } from './model-card.ts';
 import { parquetFile, type Posed } from './parquet.ts';
+import { trlConfig, trlObstacle, trlOmissions, visionRefusal } from './trl-compatibility.ts';
 
-export interface Departing {
-  readonly config: TrainConfig;
-  readonly model: OpenedModel;
-  readonly data: Splits;
-  /** The files of python/cluster. */
-  readonly program: readonly OutputFile[];
+const INSTALL_COMMAND = 'pip install -r requirements.txt';
+
+function launchCommand(hardware: 'gpus' | 'machines' | 'cpu', flags = ''): string {
+  return `accelerate launch --config_file accelerate/${hardware}.yaml ${flags}train.py`;
 }
 
-/** `place` names the run. */
-export function checkTravels(place: string, config: TrainConfig): void {
-  const obstacle = clusterObstacle(config);
-  if (obstacle) throw new InputError(`${place}: this run cannot go to a cluster. ${obstacle}`);
+function clusterGuide(config: TrainConfig): string {
+  return paragraphs(
+    '# Continue on a cluster',
+    `This folder goes on with a Rollout Studio run of ${inlineCode(config.model_name_or_path)} in TRL's ` +
+      '`GRPOTrainer`. It needs Python 3.12 or newer. `weights/README.md` is the model card, with the prompt.',
+    codeBlock('sh', [INSTALL_COMMAND, launchCommand('gpus', '--num_processes 4 ')].join('\n')),
+    'To try it with two processes and no GPU:',
+    codeBlock('sh', `${launchCommand('cpu')} --set max_steps=2 --output trial`),
+    'On several machines, keep this folder on a disk that they share, and run this on each with its own rank:',
+    codeBlock('sh', launchCommand('machines', '--machine_rank 0 --main_process_ip FIRST_MACHINE ')),
+    '## Options',
+    [
+      '- `--set KEY=VALUE` changes a training or reward key of `config.yaml`, or any key of `GRPOConfig`. The prompts are fixed.',
+      '- `--model NAME` trains another model, such as a bigger one, from a Hub id or a folder. The exported weights fit',
+      '  only their own, so it starts afresh, with a supervised warm-up of `sft_steps` steps.',
+      '- `--output FOLDER` is `output` by default, and `--resume` goes on from the latest checkpoint in it.',
+    ].join('\n'),
+    'Batch sizes are for each process, so four processes take four times the rollouts a step.',
+    '## Back to the studio',
+    'Drop `output/final` on the page, or name it in `rollout eval --model`. It carries its prompt and its format.',
+    '## What stayed behind',
+    trlOmissions(config)
+      .map((text) => `- ${text}`)
+      .join('\n'),
+  );
 }
 
 function inFolder(folder: string, files: readonly OutputFile[]): OutputFile[] {
   return files.map((file) => ({ ...file, path: `${folder}/${file.path}` }));
 }
 
-async function dataFiles({ config, model, data }: Departing): Promise<OutputFile[]> {
-  const asking = askerFor(config, model.trainedWith);
+async function dataFiles(config: TrainConfig, model: OpenedModel, data: Splits): Promise<OutputFile[]> {
+  const task = taskFor(config, model.trainedWith);
+  const warmingUp = taskFor({ ...config, sft_steps: 1 });
   // A run that had no warm-up may have rows that allow none, and can still go on with its own weights.
-  const teacher = await createMethod({ ...config, sft_steps: 1 }, { data, tokenizer: model.base.tokenizer }).catch(
+  const teacher = await (warmingUp.prepare?.(data, model.base.tokenizer) ?? Promise.resolve(warmingUp)).catch(
     (error: unknown) => {
       if (!(error instanceof InputError) || config.sft_steps > 0) throw error;
     },
   );
-  const targetsOf = await rowTargets(config, data.train);
+  const targetsOf = await methodOf(config).trl?.targets?.(config, data.train);
   const random = new Random(config.seed, STREAM.warmUpTargets);
   const pose = (row: Row): Posed => ({
-    prompt: asking.messages(row),
+    prompt: task.messages(row),
     warm_up: teacher?.warmUpTarget(row, random).join('') ?? '',
-    targets: targetsOf(row),
+    targets: targetsOf?.(row) ?? [],
   });
   return Object.entries({ train: data.train, test: data.heldOut })
     .filter(([, { size }]) => size > 0)
     .map(([split, dataset]) => parquetFile(`data/${split}.parquet`, dataset, pose));
 }
 
-export async function clusterFiles(departing: Departing): Promise<OutputFile[]> {
-  const { base, adapter, name, trainedWith = { config: departing.config } } = departing.model;
+/** `name` is what messages call the weights, which `open` gives. */
+export async function trlFiles(
+  host: Host,
+  name: string,
+  run: SavedRun,
+  open: () => Promise<OpenedModel>,
+): Promise<OutputFile[]> {
+  const obstacle = trlObstacle(run.config);
+  if (obstacle) throw new InputError(`${name}: this run cannot go to a cluster. ${obstacle}`);
+  const model = await open();
+  const { base, adapter, trainedWith = run } = model;
   if (base.architecture.vision) throw new InputError(visionRefusal(name));
-  const format = adapter ? 'adapter' : 'merged';
+  const data = await openSplits(host, run.config, rulesOf(run.facts ?? model.trainedWith?.data ?? {}));
+  checkSameData(run.config.dataset_name, run.facts, await dataDigest(data));
+  host.log(['These stay behind:', ...trlOmissions(run.config).map((text) => `- ${text}`)].join('\n'));
+
   const config = {
-    ...clusterConfig(departing.config),
+    ...trlConfig(run.config),
     ...(adapter && { model_name_or_path: base.files.name }),
     ...(base.commit && { model_revision: base.commit }),
   };
-  const weights = await exportFiles({ ...departing.model, trainedWith }, format);
   const needsBase = adapter && !base.files.isOnHub;
-  const carded = needsBase
-    ? { ...trainedWith, config: { ...trainedWith.config, model_name_or_path: '../../base' } }
-    : trainedWith;
+  const weights = await cardedWeights(model, trainedWith, adapter ? 'adapter' : 'merged', {
+    baseName: needsBase ? '../base' : undefined,
+  });
   return [
-    textFile(MODEL_CARD_FILE, clusterGuide(departing.config)),
+    textFile(MODEL_CARD_FILE, clusterGuide(run.config)),
     textFile(CONFIG_FILE, configToYaml(config)),
-    ...departing.program,
-    ...(await dataFiles({ ...departing, config })),
-    ...inFolder('weights', [...weights, modelCard({ trainedWith: carded, format, seesImages: false, base })]),
+    ...(await host.trlProgram()),
+    ...(await dataFiles(config, model, data)),
+    ...inFolder('weights', weights),
     ...(needsBase ? inFolder('base', await mergedFiles(base)) : []),
   ];
 }

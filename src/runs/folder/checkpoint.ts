@@ -1,45 +1,16 @@
 /** The folders of a run that hold weights: `final/`, and `checkpoint-N/` with all that an exact resume needs. */
 import { z } from 'zod';
-import { textFile, type ByteSource, type OutputFile } from '../../base/bytes.ts';
+import type { ByteSource, OutputFile } from '../../base/bytes.ts';
 import { InputError } from '../../base/errors.ts';
-import type { TrainConfig } from '../../config/keys.ts';
-import { configToYaml } from '../config/yaml.ts';
+import type { TrainConfig } from '../../methods/registry.ts';
 import { readTrainedWeights } from '../../model/adapter.ts';
 import { adapterFiles, mergedFiles } from '../../model/export.ts';
-import { readJson } from '../../model/file-contents.ts';
 import { openSafetensors, readAll, safetensorsFile } from '../../model/safetensors.ts';
 import type { ModelFiles, PretrainedModel, TrainedWeights } from '../../model/types.ts';
-import type { Snapshot } from '../../rl/events.ts';
-import { CONFIG_FILE } from './logs.ts';
-import { TRAINED_WITH_FILE, trainedWithFile, type TrainedWith } from './trained-with.ts';
+import type { Snapshot } from '../../rl/state.ts';
 import { readVersioned, versionedFile } from './versioned.ts';
 
 export const FINAL_FOLDER = 'final';
-
-/** Of a model of Verifiable RL, without what a resume needs. The first marks such a folder. */
-export const TABLE_MODEL_FILES = [
-  'meta.json',
-  'table.json',
-  'policy.safetensors',
-  'classifier.safetensors',
-  TRAINED_WITH_FILE,
-];
-
-/** Those files without the training rows' hashes, with which anyone could test whether a record was trained on. */
-export function exportedTableFiles(folder: ModelFiles): Promise<OutputFile[]> {
-  return Promise.all(
-    TABLE_MODEL_FILES.map(async (path) => {
-      const source = await folder.open(path);
-      if (!source) throw new InputError(`${folder.name}: there is no ${path}.`);
-      if (path === 'table.json') {
-        const table = await readJson(source, z.looseObject({}));
-        return textFile(path, `${JSON.stringify({ ...table, training_rows: undefined })}\n`);
-      }
-      const bytes = await source.read(0, source.size);
-      return { path, chunks: () => [bytes] };
-    }),
-  );
-}
 
 const CHECKPOINT_VERSION = 2;
 export const STATE_FILE = 'checkpoint.json';
@@ -75,30 +46,9 @@ export function weightFiles(model: PretrainedModel, trained: TrainedWeights): Pr
   return trained.lora ? adapterFiles(model, trained) : mergedFiles(model, trained);
 }
 
-export type PromptAndData = Omit<TrainedWith, 'config' | 'step'>;
-
-/** The weights, and what they were trained with. */
-export async function finalFiles(
-  model: PretrainedModel,
-  config: TrainConfig,
-  { step, weights }: Pick<Snapshot, 'step' | 'weights'>,
-  more?: PromptAndData,
-): Promise<OutputFile[]> {
-  return [...(await weightFiles(model, weights)), trainedWithFile({ config, step, ...more })];
-}
-
-export async function checkpointFiles(
-  model: PretrainedModel,
-  config: TrainConfig,
-  { step, weights, optimizer, state }: Snapshot,
-  more?: PromptAndData,
-): Promise<OutputFile[]> {
-  return [
-    ...(await finalFiles(model, config, { step, weights }, more)),
-    safetensorsFile(OPTIMIZER_FILE, optimizer),
-    textFile(CONFIG_FILE, configToYaml(config)),
-    versionedFile(STATE_FILE, CHECKPOINT_VERSION, { step, state }),
-  ];
+/** What a language model's checkpoint has besides its weights. */
+export function resumeFiles({ step, optimizer, state }: Snapshot): OutputFile[] {
+  return [safetensorsFile(OPTIMIZER_FILE, optimizer), versionedFile(STATE_FILE, CHECKPOINT_VERSION, { step, state })];
 }
 
 export function readCheckpointState(source: ByteSource): Promise<z.infer<typeof stateSchema>> {

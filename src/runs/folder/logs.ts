@@ -1,8 +1,6 @@
 /** The logs of a run's folder. Every line starts with its step. JSON has no NaN or infinity, so both are null. */
-import type { TrainingEvent } from '../../rl/events.ts';
-import type { MethodFile } from '../../rl/method.ts';
-
-export type StepEvent = Extract<TrainingEvent, { type: 'step' }>;
+import { METHOD_FILES } from '../../methods/registry.ts';
+import type { StepEvent, TrainingEvent } from '../../rl/events.ts';
 
 export const CONFIG_FILE = 'config.yaml';
 /** Goes beneath a stored config: what a run did before a key existed, where that is not the key's default. */
@@ -15,11 +13,8 @@ export const WARM_UP_FILE = 'warm-up.jsonl';
 export const HELD_OUT_FILE = 'held-out.jsonl';
 /** A few of the cases of a few of the steps, marked for reading. */
 export const SAMPLES_FILE = 'samples.jsonl';
-/** A method's own files, as they stood after each of its interludes. The folder also holds the latest of each. */
+/** A method's own files, as they stood after each of its rounds. The folder also holds the latest of each. */
 export const ROUNDS_FILE = 'rounds.jsonl';
-
-export const PRINCIPLES_FILE = 'principles.json';
-export const METHOD_FILES: readonly MethodFile[] = [PRINCIPLES_FILE, 'judge.json', 'comparison.json'];
 
 export const LOG_FILES = [METRICS_FILE, WARM_UP_FILE, HELD_OUT_FILE, SAMPLES_FILE, ROLLOUTS_FILE, ROUNDS_FILE] as const;
 export type LogFile = (typeof LOG_FILES)[number];
@@ -47,6 +42,7 @@ function rolloutLines({ step, groups }: StepEvent): string[] {
         group,
         prompt_ids: promptIds,
         completion_ids: rollout.completionIds,
+        loss_mask: rollout.lossMask,
         logprobs: rollout.logprobs,
         truncated: rollout.truncated,
         text: rollout.text,
@@ -64,7 +60,7 @@ function rolloutLines({ step, groups }: StepEvent): string[] {
 export function entriesOf(event: TrainingEvent, withRollouts: boolean): LogEntry[] {
   if (event.type === 'notice' || event.type === 'hold') return [];
   const { step } = event;
-  if (event.type === 'interlude') return [logEntry(ROUNDS_FILE, step, { round: event.round, files: event.files })];
+  if (event.type === 'round') return [logEntry(ROUNDS_FILE, step, { round: event.round, files: event.files })];
   if (event.type === 'warm-up') return [logEntry(WARM_UP_FILE, step, { loss: event.loss, grad_norm: event.gradNorm })];
   const entries: LogEntry[] = [];
   if (withRollouts && event.groups.length > 0) {
@@ -82,10 +78,10 @@ export function stepOfLine(line: string): number {
 }
 
 /** The text of each file in a line of `rounds.jsonl`. */
-export function methodFilesIn(line: string): Map<MethodFile, string> {
-  const { files } = JSON.parse(line) as { files: Partial<Record<MethodFile, unknown>> };
+export function methodFilesIn(line: string): Map<string, string> {
+  const { files } = JSON.parse(line) as { files: Record<string, unknown> };
   return new Map(
-    METHOD_FILES.flatMap((name) =>
+    Object.keys(METHOD_FILES).flatMap((name) =>
       name in files ? [[name, `${JSON.stringify(files[name], null, 2)}\n`] as const] : [],
     ),
   );

@@ -2,10 +2,20 @@
 import { z } from 'zod';
 import type { OutputFile } from '../../base/bytes.ts';
 import { InputError } from '../../base/errors.ts';
-import { bankSchema } from '../../methods/evo-pi/principles.ts';
+import { METHOD_FILES } from '../../methods/registry.ts';
 import { checked, parseJson } from '../../model/file-contents.ts';
-import { HELD_OUT_FILE, logEntry, METRICS_FILE, ROLLOUTS_FILE, SAMPLES_FILE, stepOfLine } from './logs.ts';
-import { ROUNDS_FILE, WARM_UP_FILE, type LogEntry, type LogFile } from './logs.ts';
+import {
+  HELD_OUT_FILE,
+  logEntry,
+  METRICS_FILE,
+  ROLLOUTS_FILE,
+  ROUNDS_FILE,
+  SAMPLES_FILE,
+  stepOfLine,
+  WARM_UP_FILE,
+  type LogEntry,
+  type LogFile,
+} from './logs.ts';
 
 const MOST_CHARACTERS_A_LINE = 2 ** 24;
 const MOST_CHARACTERS_A_STEP = 2 ** 28;
@@ -40,7 +50,11 @@ const SCHEMAS: Readonly<Record<LogFile, z.ZodType<{ step: number }>>> = {
   [ROUNDS_FILE]: z.looseObject({
     step,
     round: step.optional(),
-    files: z.looseObject({ 'principles.json': z.looseObject({ banks: z.array(bankSchema) }).optional() }),
+    files: z.looseObject(
+      Object.fromEntries(
+        Object.entries(METHOD_FILES).map(([name, { schema = z.unknown() }]) => [name, schema.optional()]),
+      ),
+    ),
   }),
 };
 

@@ -2,8 +2,9 @@
 import { z } from 'zod';
 import type { OutputFile } from '../../base/bytes.ts';
 import { InputError } from '../../base/errors.ts';
-import type { TrainConfig } from '../../config/keys.ts';
+import type { TrainConfig } from '../../methods/registry.ts';
 import type { ModelFiles } from '../../model/types.ts';
+import type { StepEvent } from '../../rl/events.ts';
 import { NewerFormatError, readVersioned, versionedFile } from './versioned.ts';
 
 const NOTE_FILE = 'retention.json';
@@ -73,4 +74,15 @@ export function surplusOf(
   const lasting = checkpoints.filter(({ temporary }) => !temporary).slice(-(config.save_total_limit ?? Infinity));
   const kept = new Set([...lasting, checkpoints.at(-1), bestOf(checkpoints, config)]);
   return checkpoints.filter((checkpoint) => !kept.has(checkpoint));
+}
+
+/** For the first held-out scores of a run, if they lack the metric that its config names. */
+export function unrankedNotice(config: BestKeys, { step, metrics, evaluation }: StepEvent): string | undefined {
+  const name = namedMetric(config);
+  if (step > 0 || evaluation === undefined || name in metrics) return undefined;
+  const outcome =
+    bestMetric(config) in metrics
+      ? `the best checkpoint is the one with the highest ${bestMetric(config)}`
+      : `no checkpoint is kept as the best. There are ${Object.keys(metrics).join(', ')}`;
+  return `metric_for_best_model: there is no ${name}, so ${outcome}.`;
 }

@@ -1,9 +1,9 @@
 /** A step's rollouts, as they are stored and shown. Plain data that survives JSON, which turns NaN into null. */
-import type { Describe, Description } from '../../methods/description.ts';
 import { tokenLengths } from '../../model/completion-text.ts';
 import type { Tokenizer } from '../../model/types.ts';
+import type { ProbedPiece } from '../../rewards/reward.ts';
 import type { ScoredGroup, ScoredRollout } from '../../rl/events.ts';
-import type { ProbedPiece } from '../../rl/method.ts';
+import type { Describe, Description } from '../../tasks/task.ts';
 
 export interface Tokens {
   /** How much of the text each token completes: 0 for a stop token, and for one that ends inside a character. */
@@ -43,7 +43,7 @@ export interface CaseReaders {
 /** A group from the loop, or one put together from the lines of `rollouts.jsonl`. */
 export interface GroupToShow {
   readonly row: Pick<ScoredGroup['row'], 'problem' | 'answers' | 'source' | 'images'>;
-  readonly rollouts: readonly Omit<ScoredRollout, 'meanEntropy'>[];
+  readonly rollouts: readonly Omit<ScoredRollout, 'meanEntropy' | 'lossMask'>[];
 }
 
 function tokensOf(rollout: GroupToShow['rollouts'][number], tokenizer: Pick<Tokenizer, 'decode' | 'opening'>): Tokens {
@@ -72,4 +72,28 @@ export function caseText({ row, rollouts }: GroupToShow, { tokenizer, describe }
       })
       .sort((a, b) => b.advantage - a.advantage),
   };
+}
+
+/** 100,000 steps keep the rollouts of 404 of them, so at most about 100 MiB. */
+const EVERY_STEP_UP_TO = 64;
+const MOST_CASES = 16;
+const MOST_CHARACTERS = 2 ** 18;
+
+/** Every early step, and then half as many of each stretch that is twice as long. Nothing kept is ever dropped. */
+export function isSampled(step: number): boolean {
+  const stride = 2 ** Math.max(0, Math.ceil(Math.log2(step / EVERY_STEP_UP_TO)));
+  return (step - 1) % stride === 0;
+}
+
+/** The first few cases, and always one. */
+export function firstFew<Group, Case>(groups: readonly Group[], show: (group: Group) => Case): Case[] {
+  const cases: Case[] = [];
+  let characters = 0;
+  for (const group of groups.slice(0, MOST_CASES)) {
+    const shown = show(group);
+    characters += JSON.stringify(shown).length;
+    if (characters > MOST_CHARACTERS && cases.length > 0) break;
+    cases.push(shown);
+  }
+  return cases;
 }

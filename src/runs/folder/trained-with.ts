@@ -2,11 +2,11 @@
 import { z } from 'zod';
 import type { ByteSource, OutputFile } from '../../base/bytes.ts';
 import { InputError } from '../../base/errors.ts';
-import { CONFIG_KEYS, type TrainConfig } from '../../config/keys.ts';
 import { KNOWN_RULES } from '../../data/keys.ts';
+import { configKeys, type TrainConfig } from '../../methods/registry.ts';
 import { readText } from '../../model/file-contents.ts';
 import type { ModelFiles } from '../../model/types.ts';
-import type { Briefing } from '../../rl/method.ts';
+import type { PromptSpec } from '../../tasks/task.ts';
 import { resolveConfig } from '../config/resolve.ts';
 import { parseConfigYaml } from '../config/yaml.ts';
 import type { DataRecord } from './data-digest.ts';
@@ -18,7 +18,7 @@ export const TRAINED_WITH_FILE = 'rollout_studio.json';
 const VERSION = 1;
 
 /** A folder from before this file existed has only its config. */
-export interface TrainedWith extends Partial<Briefing> {
+export interface TrainedWith extends Partial<PromptSpec> {
   readonly config: TrainConfig;
   readonly step?: number;
   readonly data?: DataRecord;
@@ -68,7 +68,7 @@ export async function readTrainedWith(files: ModelFiles): Promise<TrainedWith | 
   }
   const { step, system_prompt: systemPrompt, labels, config, data } = await readVersioned(source, VERSION, schema);
   // A later studio may add keys for training without changing what the weights need.
-  const values = Object.fromEntries(CONFIG_KEYS.map((key) => [key, config[key]]));
+  const values = Object.fromEntries(Object.keys(configKeys).map((key) => [key, config[key]]));
   return {
     config: resolveConfig([BEFORE_THEIR_KEYS, { source: source.name, values }]).config,
     step,

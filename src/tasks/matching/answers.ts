@@ -1,8 +1,8 @@
 /** When two answers are the same answer: by the studio's matcher or, with `strict_scoring` off, as in the paper's code. */
 import { meaningOf, type Meaning } from '../../base/answers/key.ts';
-import { matches } from './match.ts';
 import { unwrap } from '../../base/answers/spelling.ts';
 import { words } from '../python.ts';
+import { matches } from './match.ts';
 
 /** On maths data the paper's code asks Math-Verify, which the matcher stands in for. */
 export function comparesByValue(strict: boolean, source: string | undefined): boolean {
@@ -43,6 +43,14 @@ export function goldIndex(answer: Answer, golds: readonly Answer[]): number {
   const index = indexAmong(answer, golds);
   const option = index < 0 && answer.meaning && LETTERED.exec(unwrap(answer.text));
   return option && golds.some(({ text }) => text === option[1]) ? indexAmong(answerOf(option[2]), golds) : index;
+}
+
+/** The same, from text. */
+export function referenceIndex(answer: string, references: readonly string[]): number {
+  return goldIndex(
+    answerOf(answer),
+    references.map((reference) => answerOf(reference)),
+  );
 }
 
 function indexAmong(answer: Answer, golds: readonly Answer[]): number {

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { resolveConfig } from '../../runs/config/resolve.ts';
-import type { TrainConfig } from '../../config/keys.ts';
+import type { TrainConfig } from '../../methods/registry.ts';
 import { characterTokenizer } from '../../model/testing/toy-model.ts';
+import { resolveConfig } from '../../runs/config/resolve.ts';
 import { askMultiAnswer } from './ask.ts';
 import { describeCompletion } from './describe.ts';
 import { briefingOf } from './prompts.ts';

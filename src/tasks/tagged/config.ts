@@ -1,5 +1,16 @@
-/** Multi-answer RL's part of the config: its names, its keys and the rules between them. */
-import { anyNumber, field, flag, fraction, integer, oneOf, optional, text, type Conflict } from '../../config/fields.ts';
+/** The tagged task's part of the config: its names, its keys and the rules between them. */
+import {
+  anyNumber,
+  field,
+  flag,
+  fraction,
+  integer,
+  oneOf,
+  optional,
+  type Conflict,
+  type ValuesOf,
+} from '../../config/fields.ts';
+import type { SharedConfig } from '../../config/keys.ts';
 
 export const FORMAT_PATTERNS = [
   'multi_answer',
@@ -16,7 +27,7 @@ export type FormatPattern = (typeof FORMAT_PATTERNS)[number];
 
 export const LEGACY_PATTERNS: readonly FormatPattern[] = ['ta', 'tac', 'tabc', 'tbac'];
 
-export const REWARD_NAMES = [
+export const TAGGED_REWARDS = [
   'format',
   'accuracy',
   'brier',
@@ -29,7 +40,7 @@ export const REWARD_NAMES = [
   'confidence_one_or_zero',
   'entropy',
 ] as const;
-export type RewardName = (typeof REWARD_NAMES)[number];
+export type RewardName = (typeof TAGGED_REWARDS)[number];
 
 export const PROMPT_NAMES = [
   'gen_medical',
@@ -51,14 +62,12 @@ const slotText = field('text that is not blank and has no "<" in it', (value) =>
   typeof value === 'string' && value.trim() !== '' && !value.includes('<') ? value.trim() : undefined,
 );
 
-export const multiAnswerKeys = {
+export const taggedKeys = {
   format_pattern: oneOf(FORMAT_PATTERNS).default('ta'),
   num_candidates: optional(integer(1, MOST_CANDIDATES)),
   /** Null picks the pattern's own prompt, which names no field. */
   sys_prompt_name: optional(oneOf(PROMPT_NAMES)),
-  system_prompt: optional(text),
 
-  strict_scoring: flag.default(true),
   more_than_one_correctness_point: flag.default(false),
   enforce_uniqueness: optional(flag),
   /** Null holds only the rows with one right answer to it. */
@@ -70,19 +79,15 @@ export const multiAnswerKeys = {
   entropy_decay_start_step: integer(0).default(200),
   entropy_decay_final_factor: fraction.default(0),
 
-  constrained_decoding: flag.default(false),
   answer_slot: oneOf(['free', 'labels']).default('free'),
   sft_confidences: oneOf(['random', 'descending']).default('random'),
   think_text: optional(slotText),
   analysis_text: optional(slotText),
-  max_think_tokens: optional(integer(1)),
-  max_answer_tokens: integer(1).default(16),
 };
 
-export function multiAnswerConflicts(config: {
-  readonly format_pattern: FormatPattern;
-  readonly num_candidates: number | null;
-}): Conflict[] {
+export type TaggedConfig = SharedConfig & ValuesOf<typeof taggedKeys>;
+
+export function taggedConflicts(config: TaggedConfig): Conflict[] {
   const pattern = config.format_pattern;
   if (config.num_candidates !== null || LEGACY_PATTERNS.includes(pattern)) return [];
   const advice = pattern.startsWith('multi') ? 'the number of answers to give' : '1';

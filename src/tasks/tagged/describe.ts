@@ -1,7 +1,9 @@
 /** A completion as a person is shown it: the answers that the rewards saw, marked as the rewards marked them. */
-import type { Description } from '../../methods/description.ts';
 import { answerOf, comparesByValue, goldIndex, sameAnswer } from '../matching/answers.ts';
+import { parseFinite, strip } from '../python.ts';
+import type { Description, StatedAnswer } from '../task.ts';
 import { readCompletion, type Golds, type ReadingRules } from './reading.ts';
+import { afterThinking, lastElement } from './tags.ts';
 
 export function describeCompletion(rules: ReadingRules, completion: string, golds: Golds): Description {
   const { valid, candidates, forecasts } = readCompletion(rules, completion, golds);
@@ -22,4 +24,16 @@ export function describeCompletion(rules: ReadingRules, completion: string, gold
     };
   });
   return { valid, answers: answers.sort((a, b) => a.position - b.position).map(({ position, ...answer }) => answer) };
+}
+
+/** The answers in a reply that is unfinished, or not valid. */
+export function answersSoFar(completion: string): StatedAnswer[] {
+  const text = completion.includes('<think>') ? afterThinking(completion) : completion;
+  return [...text.matchAll(/<answer(\d*)>([^<]*)<\/answer\1>/g)].map(([, number, answer]) => {
+    const confidence = parseFinite(lastElement(text, `confidence${number}`));
+    return {
+      text: strip(answer),
+      ...(confidence !== undefined && confidence >= 0 && confidence <= 1 && { confidence }),
+    };
+  });
 }

@@ -1,22 +1,17 @@
-/** A run's held-out scores: the sound metrics, the mean reward, and what the charts draw. */
-import { mean, sum } from '../../base/statistics.ts';
-import type { TrainConfig } from '../../config/keys.ts';
+/** A run's held-out scores: the sound metrics, and what the charts draw. */
+import { sum } from '../../base/statistics.ts';
 import { reliabilityBins } from '../metrics/calibration.ts';
 import { distinctHistogram, massByRank, tally } from '../metrics/diversity.ts';
 import { valuesOf } from '../metrics/statistic.ts';
-import type { Evaluation, Group } from '../../rl/method.ts';
+import type { Evaluation, Group } from '../task.ts';
 import { answersOf, candidatesOf, readCases, type Case } from './cases.ts';
+import type { TaggedConfig } from './config.ts';
 import type { AnswerMass, MultiAnswerDetail } from './detail.ts';
-import { entropyShare, scoreOf, weightsAt } from './rewards.ts';
 import { soundStatistics } from './sound-metrics.ts';
 
 const MOST_ANSWERS_SHOWN = 50;
 
-export function evaluateGroups(
-  config: TrainConfig,
-  groups: readonly Group[],
-  vocabularySize: number,
-): Evaluation<MultiAnswerDetail> {
+export function evaluateGroups(config: TaggedConfig, groups: readonly Group[]): Evaluation<MultiAnswerDetail> {
   const cases = readCases(
     config,
     groups.map(({ row, rollouts }) => ({
@@ -24,19 +19,8 @@ export function evaluateGroups(
       outputs: rollouts.map(({ text, completionIds }) => ({ text, tokens: completionIds.length })),
     })),
   );
-  // One yardstick for the whole run: an adaptive Brier weight at its end, and the entropy reward before its decay.
-  const weights = weightsAt(config, 1);
-  const rewards = groups.flatMap(({ rollouts }, group) =>
-    rollouts.map(({ meanEntropy, customRewards }, index) => {
-      const { reading } = cases[group].outputs[index];
-      return scoreOf(config, { reading, entropy: entropyShare(meanEntropy, vocabularySize), customRewards }, weights);
-    }),
-  );
   return {
-    metrics: {
-      reward: mean(rewards.map(({ reward }) => reward).filter((reward) => !Number.isNaN(reward))),
-      ...valuesOf(soundStatistics(config, cases), cases.length),
-    },
+    metrics: valuesOf(soundStatistics(config, cases), cases.length),
     detail: detailOf(cases, config.constrained_decoding),
   };
 }

@@ -1,16 +1,28 @@
 /** The layout as an output grammar, with its free slots sized so that no rollout is ever cut short. */
 import { InputError } from '../../base/errors.ts';
 import { sum } from '../../base/statistics.ts';
-import type { TrainConfig } from '../../config/keys.ts';
 import type { GrammarPart, Tokenizer } from '../../model/types.ts';
+import type { TaggedConfig } from './config.ts';
 import { CONFIDENCE_LEVELS, layoutOf, slotPiece, type Slot } from './layout.ts';
 
 /** A free slot whose cap is not yet known. */
 type OpenSlot = 'answer' | 'prose';
 
+type GrammarRules = Pick<
+  TaggedConfig,
+  | 'format_pattern'
+  | 'num_candidates'
+  | 'answer_slot'
+  | 'think_text'
+  | 'analysis_text'
+  | 'max_completion_length'
+  | 'max_think_tokens'
+  | 'max_answer_tokens'
+>;
+
 type Encoder = Pick<Tokenizer, 'encode'>;
 
-export function grammarOf(config: TrainConfig, labels: readonly string[], tokenizer: Encoder): GrammarPart[] {
+export function grammarOf(config: GrammarRules, labels: readonly string[], tokenizer: Encoder): GrammarPart[] {
   const options = labels.map(slotPiece);
   const draft = layoutOf(config.format_pattern, config.num_candidates).map((part): GrammarPart | OpenSlot =>
     typeof part === 'string' ? { kind: 'literal', text: part } : partOf(part, config, options),
@@ -19,7 +31,7 @@ export function grammarOf(config: TrainConfig, labels: readonly string[], tokeni
   return draft.map((part) => (typeof part === 'string' ? { kind: 'free', maxTokens: caps[part] } : part));
 }
 
-function partOf({ role }: Slot, config: TrainConfig, labels: readonly string[]): GrammarPart | OpenSlot {
+function partOf({ role }: Slot, config: GrammarRules, labels: readonly string[]): GrammarPart | OpenSlot {
   if (role === 'confidence') return { kind: 'choice', options: CONFIDENCE_LEVELS.map(slotPiece) };
   if (role === 'answer') {
     return config.answer_slot === 'labels' ? { kind: 'choice', options: labels, distinct: true } : 'answer';
@@ -31,7 +43,7 @@ function partOf({ role }: Slot, config: TrainConfig, labels: readonly string[]):
 /** Answers get their share first, up to `max_answer_tokens`. Think and analysis split what is left. */
 function capsOf(
   draft: readonly (GrammarPart | OpenSlot)[],
-  config: TrainConfig,
+  config: GrammarRules,
   tokenizer: Encoder,
 ): Record<OpenSlot, number> {
   const answers = draft.filter((part) => part === 'answer').length;

@@ -1,8 +1,8 @@
 import { expect, it } from 'vitest';
+import type { TrainConfig } from '../../methods/registry.ts';
 import { FORMAT_PATTERNS, PROMPT_NAMES, type FormatPattern } from './config.ts';
-import type { TrainConfig } from '../../config/keys.ts';
 import { PATTERNS } from './patterns.ts';
-import { NAMED_PROMPTS, conversation, systemPrompt } from './prompts.ts';
+import { conversation, NAMED_PROMPTS, systemPrompt } from './prompts.ts';
 import { readCompletion } from './reading.ts';
 import { configWith } from './testing.ts';
 

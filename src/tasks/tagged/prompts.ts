@@ -2,13 +2,13 @@
  * System prompts and the user's turn. The named prompts keep the names and the requests of those in the paper's code,
  * in wording of our own.
  */
-import type { FormatPattern, PromptName } from './config.ts';
-import type { TrainConfig } from '../../config/keys.ts';
 import type { Row } from '../../data/dataset.ts';
 import type { ChatMessage } from '../../model/types.ts';
-import type { Briefing } from '../../rl/method.ts';
+import { chatOf } from '../plain.ts';
+import type { SavedPrompt } from '../task.ts';
+import type { FormatPattern, PromptName, TaggedConfig } from './config.ts';
 import { slotsOf, type Slot } from './layout.ts';
-import { PATTERNS, answerCount, type Pattern } from './patterns.ts';
+import { answerCount, PATTERNS, type Pattern } from './patterns.ts';
 
 /** The words that tie a prompt to a field. */
 interface Subject {
@@ -67,7 +67,7 @@ export const NAMED_PROMPTS: Readonly<Record<PromptName, Request>> = {
   },
 };
 
-export function systemPrompt(config: TrainConfig): string {
+export function systemPrompt(config: TaggedConfig): string {
   const count = config.num_candidates ?? 1;
   if (config.system_prompt !== null) return config.system_prompt.replaceAll('{K}', String(count));
   if (config.sys_prompt_name !== null) return write(MEDICINE, NAMED_PROMPTS[config.sys_prompt_name], count);
@@ -79,22 +79,19 @@ export function systemPrompt(config: TrainConfig): string {
 }
 
 /** A prompt that changed with the row would give away how many answers are right. */
-function sumSentence({ confidences_sum_to_less_than_1: rule, strict_scoring: strict }: TrainConfig): string {
+function sumSentence({ confidences_sum_to_less_than_1: rule, strict_scoring: strict }: TaggedConfig): string {
   if (rule === null && strict) return SUM_WHERE_ONE_IS_RIGHT;
   return rule === false ? INDEPENDENT : SUM_AT_MOST_ONE;
 }
 
-/** Labels are the user's data, so they go with the weights only if the grammar needs them. */
-export function briefingOf(config: TrainConfig, labels: readonly string[]): Briefing {
-  const hasLabelSlots = config.constrained_decoding && config.answer_slot === 'labels';
-  return { systemPrompt: systemPrompt(config), labels: hasLabelSlots ? labels : [] };
+/** The saved prompt holds, even if a named prompt's wording has changed since, until a setting asks for another. */
+export function inheritedPrompt(config: TaggedConfig, trained?: SavedPrompt<TaggedConfig>): string {
+  const wanted = systemPrompt(config);
+  return trained?.systemPrompt !== undefined && wanted === systemPrompt(trained.config) ? trained.systemPrompt : wanted;
 }
 
-/** An empty system prompt sends no system message. */
 export function conversation(system: string, row: Pick<Row, 'problem' | 'isWritingPrompt'>): ChatMessage[] {
-  const label = row.isWritingPrompt ? 'WRITING PROMPT' : 'PROBLEM';
-  const user: ChatMessage = { role: 'user', content: `\n\n${label}: ${row.problem}\n\n` };
-  return system === '' ? [user] : [{ role: 'system', content: system }, user];
+  return chatOf(system, `\n\n${row.isWritingPrompt ? 'WRITING PROMPT' : 'PROBLEM'}: ${row.problem}\n\n`);
 }
 
 /** The smallest reply that does as a named prompt asks. */

@@ -2,11 +2,11 @@
  * Reads a completion once, for every reward and metric. With `strict_scoring` off it reads exactly as the paper's code
  * does, loopholes included; docs/multi-answer.md lists what `strict_scoring` changes.
  */
-import type { TrainConfig } from '../../config/keys.ts';
 import type { Row } from '../../data/dataset.ts';
 import { answerOf, comparesByValue, distinctAnswers, goldIndex, sameAnswer, type Answer } from '../matching/answers.ts';
-import { PATTERNS, tagNames } from './patterns.ts';
 import { numpySum, parseFinite } from '../python.ts';
+import type { TaggedConfig } from './config.ts';
+import { PATTERNS, tagNames } from './patterns.ts';
 import {
   afterThinking,
   extractList,
@@ -19,7 +19,7 @@ import {
 } from './tags.ts';
 
 export type ReadingRules = Pick<
-  TrainConfig,
+  TaggedConfig,
   'format_pattern' | 'num_candidates' | 'strict_scoring' | 'confidences_sum_to_less_than_1'
 >;
 

@@ -1,8 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
+import { scoreCompletion, type TrainConfig } from '../../methods/registry.ts';
 import { FORMAT_PATTERNS, REWARD_NAMES } from './config.ts';
-import type { TrainConfig } from '../../config/keys.ts';
-import { scoreCompletion } from '../../methods/registry.ts';
 import { configWith, pairsText } from './testing.ts';
 
 const GOLDS = ['Otter', 'Seal'];

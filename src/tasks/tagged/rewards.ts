@@ -1,10 +1,7 @@
-/** The rewards that `reward_funcs` can name, and their weighted sum. */
-import { isBuiltInReward } from '../../config/custom-rewards.ts';
-import type { RewardName } from './config.ts';
-import type { TrainConfig } from '../../config/keys.ts';
+/** The tagged task's own rewards, and the schedules of their weights. */
 import { brierScore } from '../metrics/calibration.ts';
-import type { RunPosition, Score } from '../../rl/method.ts';
-import { weightedSum } from '../../methods/reward-sum.ts';
+import type { Metrics, RunPosition } from '../task.ts';
+import { TAGGED_REWARDS, type RewardName, type TaggedConfig } from './config.ts';
 import { PATTERNS } from './patterns.ts';
 import type { Candidate, Reading } from './reading.ts';
 
@@ -13,71 +10,48 @@ export interface Evidence {
   readonly reading: Reading;
   /** The mean token entropy as a share of its maximum, after decay. NaN with no model behind the completion. */
   readonly entropy: number;
-  /** The values of the user's own rewards. */
-  readonly customRewards?: Readonly<Record<string, number>>;
-}
-
-interface Reward {
-  /** Its name in `rewards/<name>/mean`. */
-  readonly logName: string;
-  value(evidence: Evidence, config: TrainConfig): number | boolean;
 }
 
 const NEAR_CERTAIN = 0.01;
 
-const REWARDS: Readonly<Record<RewardName, Reward>> = {
-  format: { logName: 'format_reward', value: ({ reading }) => reading.valid },
-  accuracy: { logName: 'accuracy_reward', value: ({ reading }, config) => accuracy(reading, config) },
-  brier: {
-    logName: 'brier_reward',
-    value: ({ reading: { meetsConstraint, forecasts } }) =>
-      meetsConstraint && forecasts.length > 0 ? 1 - brierScore(forecasts) : 0,
-  },
-  uniqueness: {
-    logName: 'uniqueness_reward',
-    value: ({ reading }, config) =>
-      config.num_candidates !== null &&
-      (PATTERNS[config.format_pattern].family !== 'multi' || (reading.complete && reading.unique)),
-  },
-  response_constraint: { logName: 'response_constraint_reward', value: ({ reading }) => reading.meetsConstraint },
-  combined_format_and_constraint: {
-    logName: 'combined_format_and_constraint_reward',
-    value: ({ reading }) => reading.valid && reading.meetsConstraint,
-  },
-  pass_at_1: { logName: 'pass_at_1', value: ({ reading }, config) => correctInTop(1, reading, config) > 0 },
-  pass_at_3: { logName: 'pass_at_i', value: ({ reading }, config) => correctInTop(3, reading, config) > 0 },
-  mean_confidence: { logName: 'mean_confidence_reward', value: ({ reading }) => clamp(reading.lastConfidence ?? 0) },
-  confidence_one_or_zero: {
-    logName: 'confidence_one_or_zero',
-    value: ({ reading: { lastConfidence } }) =>
-      lastConfidence !== undefined && [0, 1].some((end) => Math.abs(clamp(lastConfidence) - end) < NEAR_CERTAIN),
-  },
-  entropy: { logName: 'entropy_reward', value: ({ entropy }) => entropy },
+const REWARDS: Readonly<Record<RewardName, (evidence: Evidence, config: TaggedConfig) => number | boolean>> = {
+  format: ({ reading }) => reading.valid,
+  accuracy: ({ reading }, config) => accuracy(reading, config),
+  brier: ({ reading: { meetsConstraint, forecasts } }) =>
+    meetsConstraint && forecasts.length > 0 ? 1 - brierScore(forecasts) : 0,
+  uniqueness: ({ reading }, config) =>
+    config.num_candidates !== null &&
+    (PATTERNS[config.format_pattern].family !== 'multi' || (reading.complete && reading.unique)),
+  response_constraint: ({ reading }) => reading.meetsConstraint,
+  combined_format_and_constraint: ({ reading }) => reading.valid && reading.meetsConstraint,
+  pass_at_1: ({ reading }, config) => correctInTop(1, reading, config) > 0,
+  pass_at_3: ({ reading }, config) => correctInTop(3, reading, config) > 0,
+  mean_confidence: ({ reading }) => clamp(reading.lastConfidence ?? 0),
+  confidence_one_or_zero: ({ reading: { lastConfidence } }) =>
+    lastConfidence !== undefined && [0, 1].some((end) => Math.abs(clamp(lastConfidence) - end) < NEAR_CERTAIN),
+  entropy: ({ entropy }) => entropy,
 };
 
-/** Unweighted, by the names in `reward_funcs`. */
-export function rewardsOf(config: TrainConfig, evidence: Evidence): Record<string, number> {
-  const valueOf = (name: string): number =>
-    isBuiltInReward(name) ? Number(REWARDS[name].value(evidence, config)) : (evidence.customRewards?.[name] ?? NaN);
-  return Object.fromEntries(config.reward_funcs.map((name) => [name, valueOf(name)]));
-}
+/** As the multi-answer paper's code logs them. */
+export const LOG_NAMES = {
+  pass_at_1: 'pass_at_1',
+  pass_at_3: 'pass_at_i',
+  confidence_one_or_zero: 'confidence_one_or_zero',
+};
 
-export function logNameOf(name: string): string {
-  return isBuiltInReward(name) ? REWARDS[name].logName : name;
-}
-
-export function scoreOf(config: TrainConfig, evidence: Evidence, weights: readonly number[]): Score {
-  const rewards = rewardsOf(config, evidence);
-  return { rewards, reward: weightedSum(config.reward_funcs, rewards, weights) };
+/** Those that `reward_funcs` lists, unweighted. */
+export function rewardsOf(config: TaggedConfig, evidence: Evidence): Metrics {
+  const listed = TAGGED_REWARDS.filter((name) => config.reward_funcs.includes(name));
+  return Object.fromEntries(listed.map((name) => [name, Number(REWARDS[name](evidence, config))]));
 }
 
 /** The legacy patterns have no ranking, and count nothing. */
-export function correctInTop(count: number, { candidates }: Reading, config: TrainConfig): number {
+export function correctInTop(count: number, { candidates }: Reading, config: TaggedConfig): number {
   return PATTERNS[config.format_pattern].family === 'legacy' ? 0 : correctOnes(candidates.slice(0, count)).length;
 }
 
 /** `reward_weights`, with the adaptive weight in the Brier reward's place. `progress` is the share of its ramp. */
-export function weightsAt(config: TrainConfig, progress: number): readonly number[] {
+export function weightsAt(config: TaggedConfig, progress: number): readonly number[] {
   if (!config.enable_adaptive_brier) return config.reward_weights;
   const { adaptive_brier_weight_start: start, adaptive_brier_weight_end: end } = config;
   return config.reward_weights.map((weight, index) =>
@@ -90,7 +64,7 @@ export function rampProgress(startStep: number, { step, totalSteps }: RunPositio
   return clamp((step - startStep) / Math.max(1, totalSteps - startStep));
 }
 
-export function entropyDecay(config: TrainConfig, position: RunPosition): number {
+export function entropyDecay(config: TaggedConfig, position: RunPosition): number {
   return 1 - (1 - config.entropy_decay_final_factor) * rampProgress(config.entropy_decay_start_step, position);
 }
 
@@ -98,7 +72,7 @@ export function entropyShare(meanEntropy: number, vocabularySize: number): numbe
   return clamp(meanEntropy / Math.log(vocabularySize));
 }
 
-function accuracy(reading: Reading, config: TrainConfig): number {
+function accuracy(reading: Reading, config: TaggedConfig): number {
   const { family, hasConfidence } = PATTERNS[config.format_pattern];
   const mustBeUnique = config.enforce_uniqueness ?? (family === 'multi' && hasConfidence);
   if (mustBeUnique && !reading.unique) return 0;

@@ -1,14 +1,13 @@
 /** Settings that can be scored, as the paper's code would score them, but that a model could learn nothing from. */
 import { InputError } from '../../base/errors.ts';
-import type { RewardName } from './config.ts';
-import type { TrainConfig } from '../../config/keys.ts';
-import { PATTERNS, answerCount } from './patterns.ts';
+import type { RewardName, TaggedConfig } from './config.ts';
+import { answerCount, PATTERNS } from './patterns.ts';
 import { obedientReply } from './prompts.ts';
 import { readCompletion } from './reading.ts';
 
 const NEED_CONFIDENCES: readonly string[] = ['brier', 'response_constraint', 'combined_format_and_constraint'];
 
-export function checkSetUp(config: TrainConfig): void {
+export function checkSetUp(config: TaggedConfig): void {
   const { format_pattern: name, num_candidates: count } = config;
   const { family, hasConfidence } = PATTERNS[name];
   const paid = config.reward_funcs.filter(
@@ -39,7 +38,7 @@ export function checkSetUp(config: TrainConfig): void {
 }
 
 /** Settings that work, though probably not as meant. */
-export function setUpNotices(config: TrainConfig): string[] {
+export function setUpNotices(config: TaggedConfig): string[] {
   const { format_pattern: name, sys_prompt_name: prompt } = config;
   const pattern = PATTERNS[name];
   const notices: string[] = [];

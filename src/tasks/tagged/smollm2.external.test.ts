@@ -3,13 +3,13 @@ import { beforeAll, describe, expect, it } from 'vitest';
 import { Random } from '../../base/random.ts';
 import { openFile } from '../../cli/folder.ts';
 import { modelFiles } from '../../cli/models.ts';
-import { PRESETS } from '../../config/presets.ts';
-import { resolveConfig } from '../../runs/config/resolve.ts';
-import { generatedSplits } from '../starters/generated.ts';
 import { datasetOf, scan, type Dataset, type Row } from '../../data/dataset.ts';
 import { readRows } from '../../data/read.ts';
+import { PRESETS } from '../../methods/registry.ts';
 import { openTokenizer } from '../../model/tokenizer.ts';
 import type { Tokenizer } from '../../model/types.ts';
+import { resolveConfig } from '../../runs/config/resolve.ts';
+import { generatedSplits } from '../starters/generated.ts';
 import { createMultiAnswer } from './method.ts';
 
 const { config } = resolveConfig([{ source: 'smollm2', values: PRESETS.smollm2.values }]);

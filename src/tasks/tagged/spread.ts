@@ -1,7 +1,7 @@
 /** How the answers to one case are spread over many samples, for several models at once. */
 import { mean, sum } from '../../base/statistics.ts';
-import type { Description } from '../../methods/description.ts';
 import { AnswerIndex, answerOf, type Answer } from '../matching/answers.ts';
+import type { Description } from '../task.ts';
 
 export interface SpreadAnswer {
   /** As it was first spelled. */

@@ -1,11 +1,11 @@
 /** One pass over the training rows, for what the grammar and the warm-up need to know of them. */
 import { InputError } from '../../base/errors.ts';
-import type { TrainConfig } from '../../config/keys.ts';
 import { scan, type Dataset, type Row } from '../../data/dataset.ts';
 import { labelsOf } from '../../data/options.ts';
 import { AnswerIndex, answerOf, comparesByValue, type Answer } from '../matching/answers.ts';
-import { PATTERNS, answerCount } from './patterns.ts';
 import { strip } from '../python.ts';
+import type { TaggedConfig } from './config.ts';
+import { answerCount, PATTERNS } from './patterns.ts';
 import { readCompletion } from './reading.ts';
 
 export interface Survey {
@@ -20,7 +20,7 @@ export const MOST_LABELS = 10_000;
 const OUR_TAG = /<\/?(think|analysis|answer\d*|confidence\d*)>/;
 
 /** The golds of a row that can stand between answer tags. */
-export function writableGolds(config: TrainConfig, row: Row): Answer[] {
+export function writableGolds(config: TaggedConfig, row: Row): Answer[] {
   const byValue = comparesByValue(config.strict_scoring, row.source);
   return labelsOf(row)
     .map(strip)
@@ -29,7 +29,7 @@ export function writableGolds(config: TrainConfig, row: Row): Answer[] {
 }
 
 /** Reads nothing unless there are label slots or a warm-up. */
-export async function surveyRows(config: TrainConfig, train: Dataset): Promise<Survey> {
+export async function surveyRows(config: TaggedConfig, train: Dataset): Promise<Survey> {
   const hasLabelSlots = config.constrained_decoding && config.answer_slot === 'labels';
   const warmsUp = config.sft_steps > 0;
   if (!hasLabelSlots && !warmsUp) return { labels: [], notices: [] };

@@ -1,8 +1,8 @@
 /** Builders that this folder's tests share. */
-import { resolveConfig } from '../../runs/config/resolve.ts';
-import type { TrainConfig } from '../../config/keys.ts';
 import type { Row } from '../../data/dataset.ts';
-import type { Group } from '../../rl/method.ts';
+import type { TrainConfig } from '../../methods/registry.ts';
+import { resolveConfig } from '../../runs/config/resolve.ts';
+import type { Group } from '../task.ts';
 
 /** Three answers with confidences, unless `values` says otherwise. */
 export function configWith(values: Partial<TrainConfig> = {}): TrainConfig {
@@ -28,7 +28,14 @@ export function groupOf(row: Partial<Row>, texts: readonly string[], meanEntropy
   return {
     row: { problem: '', answers: [], ...row },
     promptIds: [],
-    rollouts: texts.map((text) => ({ text, completionIds: zeros, logprobs: zeros, meanEntropy, truncated: false })),
+    rollouts: texts.map((text) => ({
+      text,
+      completionIds: zeros,
+      logprobs: zeros,
+      lossMask: zeros.map(() => 1),
+      meanEntropy,
+      truncated: false,
+    })),
   };
 }
 

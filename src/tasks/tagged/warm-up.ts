@@ -2,12 +2,12 @@
  * Targets for the supervised warm-up. They teach the tags and the answers. Their confidences are random, so that RL
  * starts from every level being tried and calibration is left for it to learn.
  */
-import type { Random } from '../../base/random.ts';
-import type { TrainConfig } from '../../config/keys.ts';
+import { Random } from '../../base/random.ts';
 import type { Row } from '../../data/dataset.ts';
+import { answerOf, distinctAnswers, sameAnswer, type Answer } from '../matching/answers.ts';
+import type { TaggedConfig } from './config.ts';
 import { CONFIDENCE_LEVELS, fillLayout, layoutOf } from './layout.ts';
-import { distinctAnswers, sameAnswer, type Answer } from '../matching/answers.ts';
-import { PATTERNS, answerCount } from './patterns.ts';
+import { answerCount, PATTERNS } from './patterns.ts';
 import { hasSumRule, obeysSumRule } from './reading.ts';
 import { writableGolds } from './survey.ts';
 
@@ -15,7 +15,7 @@ const THINK_TEXT = 'Weighing the evidence.';
 const ANALYSIS_TEXT = 'The evidence leaves room for doubt.';
 
 /** Makes the function that gives a row's target, in pieces. `labels` are those of the training rows. */
-export function warmUpTargets(config: TrainConfig, labels: readonly Answer[]): (row: Row, random: Random) => string[] {
+export function warmUpTargets(config: TaggedConfig, labels: readonly Answer[]): (row: Row, random: Random) => string[] {
   const layout = layoutOf(config.format_pattern, config.num_candidates);
   const count = answerCount(PATTERNS[config.format_pattern], config.num_candidates);
 
@@ -39,13 +39,13 @@ export function warmUpTargets(config: TrainConfig, labels: readonly Answer[]): (
 }
 
 /** A label slot allows one spelling of each answer, so that is the one to teach. */
-function spelling(answer: Answer, config: TrainConfig, labels: readonly Answer[]): Answer {
+function spelling(answer: Answer, config: TaggedConfig, labels: readonly Answer[]): Answer {
   const label = config.answer_slot === 'labels' ? labels.find((other) => sameAnswer(answer, other)) : undefined;
   return label ?? answer;
 }
 
 /** Uniform over all the lists of levels that the sum rule allows, and then sorted if the config asks. */
-function randomConfidences(config: TrainConfig, row: Row, count: number, random: Random): number[] {
+function randomConfidences(config: TaggedConfig, row: Row, count: number, random: Random): number[] {
   const ordered = (levels: number[]): number[] =>
     config.sft_confidences === 'descending' ? levels.sort((a, b) => b - a) : levels;
   if (!hasSumRule(config, row)) {
@@ -65,4 +65,12 @@ function randomConfidences(config: TrainConfig, row: Row, count: number, random:
     // Without strict scoring, a sum of exactly 1 can round to just above it.
     if (obeysSumRule(config, confidences)) return confidences;
   }
+}
+
+/** A valid reply that gives `answers`, and fills any slots that are left with the golds of `others`. */
+export function exampleReply(config: TaggedConfig, answers: readonly string[], others: readonly Row[]): string {
+  const spare = Array.from({ length: config.num_candidates ?? 1 }, (_, index) => `Another answer ${index + 1}`);
+  const known = distinctAnswers(others.flatMap((row) => row.answers).map((text) => answerOf(text)));
+  const labels = known.length >= spare.length ? known : spare.map((text) => answerOf(text));
+  return warmUpTargets(config, labels)({ problem: '', answers }, new Random(answers.length)).join('');
 }

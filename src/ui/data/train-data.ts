@@ -1,7 +1,7 @@
 /** How a stored data set fills in the Train form. */
 import { useCallback } from 'react';
-import type { TrainConfig } from '../../config/keys.ts';
 import type { MeaningSettings } from '../../data/types.ts';
+import type { TrainConfig } from '../../methods/registry.ts';
 import type { DataPlan, StoredDataset } from '../../workers/data/protocol.ts';
 import { setField, setValues, STARTER, useDraft } from '../state/draft.ts';
 import { refreshLibrary, reportLibraryError, useLibrary } from '../state/library.ts';

@@ -1,6 +1,5 @@
 import type { ReactElement } from 'react';
-import { departures } from '../../config/departures.ts';
-import type { TrainConfig } from '../../config/keys.ts';
+import { departures, type TrainConfig } from '../../methods/registry.ts';
 import { Notice } from '../controls/Notice.tsx';
 import { KeyBox } from './KeyBox.tsx';
 

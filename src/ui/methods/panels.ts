@@ -1,10 +1,10 @@
 /** Each method's part of the dashboard. A new method adds a folder beside this file, and a line here. */
 import type { ComponentType } from 'react';
-import type { TrainConfig } from '../../config/keys.ts';
+import type { TrainConfig } from '../../methods/registry.ts';
 import type { RunRecord } from '../state/run-record.ts';
+import type { Figure } from './HeldOutSummary.tsx';
 import { EvoPiCharts } from './evo-pi/Charts.tsx';
 import { evoPiFigures } from './evo-pi/figures.ts';
-import type { Figure } from './HeldOutSummary.tsx';
 import { MultiAnswerCharts, MultiAnswerStages } from './multi-answer/Charts.tsx';
 import { MULTI_ANSWER_FIGURES } from './multi-answer/figures.ts';
 import { RlprCharts } from './rlpr/Charts.tsx';

@@ -1,7 +1,7 @@
 /** Held-out evaluations, as the charts that set them side by side draw them. */
 import { useEffect, useState } from 'react';
 import { heldOutSteps, metricsAt, nearestIndex } from '../../base/metric-log.ts';
-import type { Metrics } from '../../rl/method.ts';
+import type { Metrics } from '../../tasks/task.ts';
 import type { LineStyle } from '../charts/style.ts';
 import type { RunRecord } from '../state/run-record.ts';
 import { loadHeldOut } from '../state/runs.ts';

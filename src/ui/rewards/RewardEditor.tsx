@@ -1,19 +1,16 @@
 import { useState, type ReactElement } from 'react';
-import {
-  customRewardConflicts,
-  isRewardName,
-  LONGEST_REWARD_CODE,
-  REWARD_NAME_RULE,
-} from '../../config/custom-rewards.ts';
+import { rewardNameConflicts } from '../../config/conflicts.ts';
+import { isRewardName, LONGEST_REWARD_CODE, REWARD_NAME_RULE } from '../../config/custom-rewards.ts';
 import { readNumber } from '../../config/fields.ts';
-import type { TrainConfig } from '../../config/keys.ts';
+import type { TrainConfig } from '../../methods/registry.ts';
+import { TAGGED_REWARDS } from '../../tasks/tagged/config.ts';
 import { Button } from '../controls/Button.tsx';
 import { Dialog } from '../controls/Dialog.tsx';
 import { Field } from '../controls/Field.tsx';
 import { Notice } from '../controls/Notice.tsx';
-import { openEditor, saveReward, type Opened } from './editor.ts';
 import { RewardTrials } from './RewardTrials.tsx';
 import { SandboxHint } from './SandboxHint.tsx';
+import { openEditor, saveReward, type Opened } from './editor.ts';
 
 interface EditorProps {
   readonly config: TrainConfig;
@@ -23,7 +20,7 @@ interface EditorProps {
 function nameFault(name: string, { config, opened }: EditorProps): string | undefined {
   if (!isRewardName(name)) return `The name must be ${REWARD_NAME_RULE}.`;
   if (name !== opened.replaces && name in config.custom_rewards) return `You already have a reward called ${name}.`;
-  return customRewardConflicts({ reward_funcs: [], custom_rewards: { [name]: '' } }).at(0)?.message;
+  return rewardNameConflicts({ reward_funcs: [], custom_rewards: { [name]: '' } }, TAGGED_REWARDS, []).at(0)?.message;
 }
 
 export function RewardEditor(props: EditorProps): ReactElement {

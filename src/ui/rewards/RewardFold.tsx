@@ -1,7 +1,6 @@
 import { lazy, Suspense, type ReactElement } from 'react';
 import { isRewardPath } from '../../config/custom-rewards.ts';
-import { paysFunctions } from '../../methods/rosa/config.ts';
-import type { TrainConfig } from '../../config/keys.ts';
+import { methodOf, type TrainConfig } from '../../methods/registry.ts';
 import { Button } from '../controls/Button.tsx';
 import { Fold } from '../controls/Fold.tsx';
 import { formatNumber } from '../format.ts';
@@ -25,7 +24,7 @@ function unusedName(config: TrainConfig): string {
 }
 
 function RewardLine({ config, name }: { readonly config: TrainConfig; readonly name: string }): ReactElement {
-  const weight = paysFunctions(config) ? weightOf(config, name) : undefined;
+  const weight = methodOf(config).whyUnpaid?.(config) ? undefined : weightOf(config, name);
   const code = config.custom_rewards[name] as string | undefined;
   const missing = code !== undefined && isRewardPath(code);
   return (

@@ -1,6 +1,6 @@
 /** The reward that is open in the editor, and how it goes into the Train form. */
 import { create } from 'zustand';
-import type { TrainConfig } from '../../config/keys.ts';
+import type { TrainConfig } from '../../methods/registry.ts';
 import { setValues } from '../state/draft.ts';
 import { allowReward } from './consent.ts';
 

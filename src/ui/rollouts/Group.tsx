@@ -1,5 +1,5 @@
 import type { ReactElement } from 'react';
-import type { TrainConfig } from '../../config/keys.ts';
+import type { TrainConfig } from '../../methods/registry.ts';
 import type { CaseText } from '../../runs/folder/shown.ts';
 import { CaseImages, caseWords } from '../data/CaseImages.tsx';
 import { formatNumber } from '../format.ts';

@@ -1,5 +1,5 @@
 import type { ReactElement } from 'react';
-import type { Description, MarkedAnswer } from '../../methods/description.ts';
+import type { Description, MarkedAnswer } from '../../tasks/task.ts';
 import { Icon } from '../controls/Icon.tsx';
 import { formatFixed } from '../format.ts';
 import './marked-answers.css';

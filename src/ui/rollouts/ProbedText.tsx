@@ -1,5 +1,5 @@
 import type { ReactElement } from 'react';
-import type { ProbedPiece } from '../../rl/method.ts';
+import type { ProbedPiece } from '../../rewards/reward.ts';
 import { formatPercent } from '../format.ts';
 import './probed-text.css';
 

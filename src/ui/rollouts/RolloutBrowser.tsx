@@ -1,14 +1,14 @@
 import { useEffect, useEffectEvent, type ReactElement } from 'react';
 import { nearestIndex } from '../../base/metric-log.ts';
-import type { TrainConfig } from '../../config/keys.ts';
+import type { TrainConfig } from '../../methods/registry.ts';
 import { StepSlider } from '../charts/StepSlider.tsx';
 import { Button } from '../controls/Button.tsx';
 import { Notice } from '../controls/Notice.tsx';
 import { formatCount } from '../format.ts';
 import type { StepCases } from '../state/run-record.ts';
-import { usePlace } from './browse.ts';
 import { CaseList } from './CaseList.tsx';
 import { Group } from './Group.tsx';
+import { usePlace } from './browse.ts';
 import { useCases } from './use-cases.ts';
 
 export interface BrowsedRun {

@@ -1,6 +1,6 @@
 import type { ReactElement } from 'react';
-import { clusterObstacle, staysBehind, visionRefusal } from '../../runs/export/trl-compatibility.ts';
-import type { TrainConfig } from '../../config/keys.ts';
+import type { TrainConfig } from '../../methods/registry.ts';
+import { trlObstacle, trlOmissions, visionRefusal } from '../../runs/export/trl-compatibility.ts';
 import { Button } from '../controls/Button.tsx';
 import { Dialog } from '../controls/Dialog.tsx';
 import { formatCount } from '../format.ts';
@@ -27,7 +27,7 @@ export function ClusterDialog({ id, config, model, onClose }: ClusterDialogProps
   const checkpoint = useRuns(({ runs }) =>
     runs?.find((run) => run.id === id)?.checkpoints.findLast((each) => each.model === (model ?? each.model)),
   );
-  const obstacle = clusterObstacle(config) ?? imageObstacle(config.model_name_or_path);
+  const obstacle = trlObstacle(config) ?? imageObstacle(config.model_name_or_path);
   if (obstacle || !checkpoint) {
     return (
       <Dialog title={TITLE} buttons={<Button onClick={onClose}>Close</Button>} onClose={onClose}>
@@ -57,7 +57,7 @@ export function ClusterDialog({ id, config, model, onClose }: ClusterDialogProps
       <div className="dialog-list">
         <strong>These stay behind</strong>
         <ul>
-          {staysBehind(config).map((text) => (
+          {trlOmissions(config).map((text) => (
             <li key={text}>{text}</li>
           ))}
         </ul>

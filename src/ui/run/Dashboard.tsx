@@ -1,6 +1,7 @@
 import { useState, type ReactElement } from 'react';
 import { heldOutSteps, latestStep } from '../../base/metric-log.ts';
-import { isTableRun, warmUpLength } from '../../methods/verifiable-rl/studio/config.ts';
+import { warmUpLength } from '../../methods/registry.ts';
+import { isTableRun } from '../../methods/verifiable-rl/studio/config.ts';
 import { ChartSubject } from '../charts/ChartCard.tsx';
 import { SmoothingSlider } from '../charts/SmoothingSlider.tsx';
 import { StepSlider } from '../charts/StepSlider.tsx';

@@ -1,6 +1,5 @@
 import { useId, useState, type ReactElement } from 'react';
-import { formatsOf, type ExportFormat } from '../../config/formats.ts';
-import type { TrainConfig } from '../../config/keys.ts';
+import { formatsOf, type TrainConfig } from '../../methods/registry.ts';
 import { isTableRun } from '../../methods/verifiable-rl/studio/config.ts';
 import { Button } from '../controls/Button.tsx';
 import { Menu } from '../controls/Menu.tsx';
@@ -11,7 +10,7 @@ import { exportRun, useRun } from '../state/run.ts';
 import { useRuns } from '../state/runs.ts';
 import { ClusterDialog } from './ClusterDialog.tsx';
 
-const FORMATS: Record<ExportFormat, { readonly title: string; readonly text: string }> = {
+const FORMATS: Record<string, { readonly title: string; readonly text: string }> = {
   adapter: { title: 'PEFT adapter', text: 'Only the LoRA weights. Loads in peft, on top of the base model.' },
   merged: { title: 'Merged model', text: 'Every weight in f32, with the tokenizer. Loads in transformers.' },
   networks: {
@@ -33,7 +32,7 @@ interface FormatMenuProps {
   readonly config: TrainConfig;
   /** The checkpoint, if it is not the latest. */
   readonly model?: string;
-  readonly onChoose: (format: ExportFormat) => Promise<unknown>;
+  readonly onChoose: (format: string) => Promise<unknown>;
 }
 
 export function FormatMenu({ id, runId, config, model, onChoose }: FormatMenuProps): ReactElement {

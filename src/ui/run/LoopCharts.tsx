@@ -1,7 +1,8 @@
 /** The charts that every method has. Keys are TRL's metric names. */
 import { memo, useMemo, type ReactElement } from 'react';
 import { columnOf, EMPTY_LOG, latestStep, withSteps, type MetricLog } from '../../base/metric-log.ts';
-import { isTableRun, warmUpLength } from '../../methods/verifiable-rl/studio/config.ts';
+import { warmUpLength } from '../../methods/registry.ts';
+import { isTableRun } from '../../methods/verifiable-rl/studio/config.ts';
 import { StepChart, type StepSeries } from '../charts/StepChart.tsx';
 import { glossOf } from '../compare/metrics.ts';
 import { lineOf, stepsOf } from '../methods/series.ts';

@@ -1,6 +1,7 @@
 import type { ReactElement } from 'react';
 import { isStarterData } from '../../base/starters.ts';
-import { isTableRun, warmUpLength } from '../../methods/verifiable-rl/studio/config.ts';
+import { warmUpLength } from '../../methods/registry.ts';
+import { isTableRun } from '../../methods/verifiable-rl/studio/config.ts';
 import type { RunInfo } from '../../workers/runs/protocol.ts';
 import { Button } from '../controls/Button.tsx';
 import { ProgressBar } from '../controls/ProgressBar.tsx';

@@ -1,5 +1,5 @@
 import { useState, type ReactElement } from 'react';
-import { officerOf } from '../../methods/evo-pi/config.ts';
+import { modelFor } from '../../methods/evo-pi/config.ts';
 import { isTableRun } from '../../methods/verifiable-rl/studio/config.ts';
 import type { ResumeChanges, RunSummary } from '../../workers/runs/protocol.ts';
 import { Button } from '../controls/Button.tsx';
@@ -67,7 +67,7 @@ export function ResumeDialog({ run, step, onClose }: ResumeDialogProps): ReactEl
           {box('Train until step', steps, setSteps, `At least ${formatCount(least)}`)}
           {!isTableRun(config) && box('GPU memory (GiB)', memory, setMemory, 'The most that it may use')}
         </div>
-        {officerOf(config, 'editor') && (
+        {modelFor(config, 'editor') && (
           <label className="check">
             <input type="checkbox" checked={evolves} onChange={({ target }) => setEvolves(target.checked)} />
             Go on evolving the principles

@@ -3,8 +3,7 @@ import { create } from 'zustand';
 import { createJSONStorage, persist } from 'zustand/middleware';
 import { messageOf } from '../../base/errors.ts';
 import { isStarterData, STARTER } from '../../base/starters.ts';
-import type { PresetName } from '../../config/presets.ts';
-import type { TrainConfig } from '../../config/keys.ts';
+import type { TrainConfig } from '../../methods/registry.ts';
 import { isTableRun, VERIFIABLE_RL } from '../../methods/verifiable-rl/studio/config.ts';
 import type { BaseFile, ConfigValues, Draft, DraftReview, TextField } from '../../workers/config/protocol.ts';
 import type { ModelFolder } from '../../workers/models/protocol.ts';
@@ -62,7 +61,7 @@ export function setYaml(yaml: string): void {
 }
 
 /** A preset brings its own model, numbers, generated cases and list of rewards. */
-export function choosePreset(preset: PresetName): void {
+export function choosePreset(preset: string): void {
   const { draft, resolved } = useDraft.getState();
   const { yaml, fields, values = {} } = draft;
   // A table is no data for a language model, nor the other way round.

@@ -29,7 +29,7 @@ export function withUpdate(run: RunRecord, update: Exclude<RunUpdate, { type: 'a
       return run.notices.includes(update.text) ? run : { ...run, notices: [...run.notices, update.text] };
     case 'hold':
       return run.status === 'stopping' ? run : { ...run, status: 'paused', hold: update };
-    case 'interlude':
+    case 'round':
       return { ...run, interludes: [...run.interludes, update] };
     case 'warm-up':
       return { ...run, warmUp: [...run.warmUp, { step: update.step, metrics: update.metrics }] };

@@ -3,19 +3,11 @@ import { proxy } from 'comlink';
 import { create } from 'zustand';
 import { messageOf } from '../../base/errors.ts';
 import { isStarterModel } from '../../base/starters.ts';
-import { departures } from '../../config/departures.ts';
-import type { TrainConfig } from '../../config/keys.ts';
+import { departures, type TrainConfig } from '../../methods/registry.ts';
 import type { Connection } from '../../workers/connect.ts';
 import type { Activity } from '../../workers/protocol.ts';
 import { connectRun } from '../../workers/runs/connect.ts';
-import type {
-  ExportedZip,
-  ExportFormat,
-  Resume,
-  RunRequest,
-  RunUpdate,
-  RunWorker,
-} from '../../workers/runs/protocol.ts';
+import type { ExportedZip, Resume, RunRequest, RunUpdate, RunWorker } from '../../workers/runs/protocol.ts';
 import { download } from '../download.ts';
 import { useJudgeKeys } from '../judge/keys.ts';
 import { mayRunReward } from '../rewards/consent.ts';
@@ -187,14 +179,14 @@ export async function downloadZip(
 }
 
 /** Without `model`, the run's latest stored weights. */
-export function exportCheckpoint(id: number, format: ExportFormat | 'trl', model?: string): Promise<boolean> {
+export function exportCheckpoint(id: number, format: string | 'trl', model?: string): Promise<boolean> {
   return downloadZip((onProgress) =>
     studio.call((api) => api.checkpointZip({ id, model, format, ...origins() }, onProgress)),
   );
 }
 
 /** The latest weights of the run in view. */
-export async function exportRun(format: ExportFormat): Promise<boolean> {
+export async function exportRun(format: string): Promise<boolean> {
   const [{ run }, worker] = [useRun.getState(), current];
   if (!run) return false;
   if (!worker || !(isActive(run) || run.unsaved)) return exportCheckpoint(run.id, format);

@@ -1,11 +1,11 @@
 /** The studio worker, and what it knows that never changes. */
 import { create } from 'zustand';
 import { messageOf } from '../../base/errors.ts';
+import type { TrainConfig } from '../../methods/registry.ts';
 import { isTableRun } from '../../methods/verifiable-rl/studio/config.ts';
-import type { TrainConfig } from '../../config/keys.ts';
-import { connectStudio } from '../../workers/studio/connect.ts';
 import type { PresetSummary } from '../../workers/config/protocol.ts';
 import type { AdapterReport } from '../../workers/protocol.ts';
+import { connectStudio } from '../../workers/studio/connect.ts';
 
 interface StudioState {
   readonly presets: readonly PresetSummary[];

@@ -2,7 +2,7 @@
 import { useCallback, useState, type ReactElement } from 'react';
 import { STARTER } from '../../base/starters.ts';
 import { sum } from '../../base/statistics.ts';
-import type { TrainConfig } from '../../config/keys.ts';
+import type { TrainConfig } from '../../methods/registry.ts';
 import type { TableChoice, TableView } from '../../workers/tables/protocol.ts';
 import { Button } from '../controls/Button.tsx';
 import { FileButton } from '../controls/FileButton.tsx';
@@ -16,9 +16,9 @@ import { reportCrash, studio } from '../state/studio.ts';
 import { HubFold } from '../train/HubFold.tsx';
 import { NumberGrid } from '../train/NumberFields.tsx';
 import { YamlFold } from '../train/TextFolds.tsx';
+import { SlotsDialog } from './SlotsDialog.tsx';
 import { formatCost } from './costs.ts';
 import { chooseTable, receiveTables } from './receive.ts';
-import { SlotsDialog } from './SlotsDialog.tsx';
 import './tables.css';
 
 type Option = readonly [value: string, text: string];

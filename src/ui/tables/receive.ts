@@ -1,6 +1,6 @@
 /** Dropped files that may be tables to predict from, and the slots files that go with them. */
 import { fileNameOf } from '../../base/bytes.ts';
-import type { TrainConfig } from '../../config/keys.ts';
+import type { TrainConfig } from '../../methods/registry.ts';
 import { isTableRun, VERIFIABLE_RL } from '../../methods/verifiable-rl/studio/config.ts';
 import type { TableDetail } from '../../methods/verifiable-rl/studio/types.ts';
 import type { TableSniff } from '../../workers/tables/protocol.ts';

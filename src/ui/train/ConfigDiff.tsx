@@ -1,6 +1,6 @@
 import type { ReactElement } from 'react';
 import { differingKeys, valueText } from '../../config/diff.ts';
-import type { ConfigKey, TrainConfig } from '../../config/keys.ts';
+import type { ConfigKey, TrainConfig } from '../../methods/registry.ts';
 import './config.css';
 
 interface ConfigDiffProps {

@@ -1,6 +1,6 @@
 import type { ReactElement } from 'react';
 import { isStarterData, isStarterModel, STARTER_DATA } from '../../base/starters.ts';
-import type { TrainConfig } from '../../config/keys.ts';
+import type { TrainConfig } from '../../methods/registry.ts';
 import type { DataPlan, StoredDataset } from '../../workers/data/protocol.ts';
 import { Button } from '../controls/Button.tsx';
 import { Notice } from '../controls/Notice.tsx';

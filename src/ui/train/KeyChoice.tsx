@@ -1,5 +1,5 @@
 import type { ReactElement } from 'react';
-import type { TrainConfig } from '../../config/keys.ts';
+import type { TrainConfig } from '../../methods/registry.ts';
 import { Field } from '../controls/Field.tsx';
 import { setValues, useDraft } from '../state/draft.ts';
 

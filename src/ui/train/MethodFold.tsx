@@ -1,6 +1,6 @@
 /** The settings that only one method has. */
 import type { ReactElement } from 'react';
-import type { TrainConfig } from '../../config/keys.ts';
+import type { TrainConfig } from '../../methods/registry.ts';
 import { Field } from '../controls/Field.tsx';
 import { Fold } from '../controls/Fold.tsx';
 import { EvoPiFields } from '../methods/evo-pi/Fields.tsx';

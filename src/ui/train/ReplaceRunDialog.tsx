@@ -1,5 +1,5 @@
 import type { ReactElement } from 'react';
-import { formatsOf } from '../../config/formats.ts';
+import { formatsOf } from '../../methods/registry.ts';
 import { Button } from '../controls/Button.tsx';
 import { Dialog } from '../controls/Dialog.tsx';
 import { exportRun, startRun, useRun } from '../state/run.ts';

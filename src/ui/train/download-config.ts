@@ -1,4 +1,4 @@
-import type { TrainConfig } from '../../config/keys.ts';
+import type { TrainConfig } from '../../methods/registry.ts';
 import { download } from '../download.ts';
 import { studio } from '../state/studio.ts';
 

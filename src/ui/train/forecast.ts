@@ -2,7 +2,7 @@
 import { useEffect } from 'react';
 import { create } from 'zustand';
 import { messageOf } from '../../base/errors.ts';
-import type { TrainConfig } from '../../config/keys.ts';
+import type { TrainConfig } from '../../methods/registry.ts';
 import { isTableRun } from '../../methods/verifiable-rl/studio/config.ts';
 import type { RunForecast } from '../../workers/config/protocol.ts';
 import { useStoredModels } from '../models/stored.ts';

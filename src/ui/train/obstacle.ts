@@ -1,4 +1,4 @@
-import type { TrainConfig } from '../../config/keys.ts';
+import type { TrainConfig } from '../../methods/registry.ts';
 import { useBenchmarkObstacle } from '../benchmark/benchmark.ts';
 import { useLibrary } from '../state/library.ts';
 import { isActive } from '../state/run-record.ts';

@@ -1,7 +1,7 @@
 /** The dialog that reports on a config, and what it can do to the form. */
 import { create } from 'zustand';
-import type { TrainConfig } from '../../config/keys.ts';
 import type { KeyEdits } from '../../config/yaml-edits.ts';
+import type { TrainConfig } from '../../methods/registry.ts';
 import type { Draft } from '../../workers/config/protocol.ts';
 import { useDraft } from '../state/draft.ts';
 import { studio } from '../state/studio.ts';

@@ -1,8 +1,8 @@
 /** The studio worker's calls about training configs, and about what work will cost. */
 import { blobSource } from '../../base/bytes.ts';
-import { linkOf, readLink } from '../../runs/config/link.ts';
-import type { TrainConfig } from '../../config/keys.ts';
 import { editKeys } from '../../config/yaml-edits.ts';
+import type { TrainConfig } from '../../methods/registry.ts';
+import { linkOf, readLink } from '../../runs/config/link.ts';
 import { configToYaml } from '../../runs/config/yaml.ts';
 import { presetSummaries, resolveDraft, reviewDraft, switchedDraft } from './draft.ts';
 import type { Draft, ForecastOptions, SamplingJob } from './protocol.ts';
@@ -18,7 +18,7 @@ export const configApi = {
   readLink,
   readConfig: async (file: File) => (await import('./file.ts')).readConfig(file),
   readPrinciples: async (file: File) =>
-    (await import('../../methods/evo-pi/file.ts')).readPrinciples(blobSource(file.name, file)),
+    (await import('../../methods/evo-pi/principles.ts')).readPrinciples(blobSource(file.name, file)),
   measureSpeed: async () => (await import('./probe.ts')).probeSpeed(),
   forecastRun: async (config: TrainConfig, options: ForecastOptions) =>
     (await import('./forecast.ts')).forecastRun(config, options),

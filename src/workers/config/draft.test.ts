@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { PRESETS } from '../../config/presets.ts';
+import { PRESETS } from '../../methods/registry.ts';
 import { knownModel } from '../../runs/estimate/known-models.ts';
 import { modelSwitches } from '../../runs/estimate/switch.ts';
 import { presetSummaries, resolveDraft, reviewDraft, switchedDraft } from './draft.ts';

@@ -1,14 +1,12 @@
 /** From the Train panel's form to a checked config. */
 import { InputError, messageOf } from '../../base/errors.ts';
 import { readNumber } from '../../config/fields.ts';
-import { isPresetName, PRESET_NAMES, PRESETS } from '../../config/presets.ts';
+import { editKeys } from '../../config/yaml-edits.ts';
+import { isPresetName, PRESETS, taskFor, type TrainConfig } from '../../methods/registry.ts';
+import { isTableRun } from '../../methods/verifiable-rl/studio/config.ts';
 import { reportKeys, withoutFaults } from '../../runs/config/report.ts';
 import { resolveConfig, type ConfigLayer } from '../../runs/config/resolve.ts';
-import type { TrainConfig } from '../../config/keys.ts';
-import { isTableRun } from '../../methods/verifiable-rl/studio/config.ts';
-import { editKeys } from '../../config/yaml-edits.ts';
 import { parseConfigYaml } from '../../runs/config/yaml.ts';
-import { askerFor } from '../../methods/registry.ts';
 import type { Draft, DraftReview, PresetSummary, ResolvedDraft } from './protocol.ts';
 
 const FORM = 'Train panel';
@@ -16,7 +14,7 @@ const YAML_FOLD = 'YAML settings';
 const BATCH_KEYS = ['num_generations', 'per_device_train_batch_size', 'gradient_accumulation_steps'] as const;
 
 export function presetSummaries(): PresetSummary[] {
-  return PRESET_NAMES.map((name) => {
+  return Object.keys(PRESETS).map((name) => {
     const { title, description, values } = PRESETS[name];
     return { name, title, description, model: values.model_name_or_path ?? '' };
   });
@@ -75,7 +73,7 @@ function resolveOver(bottom: ConfigLayer, draft: Draft): ResolvedDraft {
     config,
     notices,
     casesPerStep: casesPerStep(config),
-    prompt: config.system_prompt ?? (isTableRun(config) ? '' : askerFor(config).systemPrompt),
+    prompt: config.system_prompt ?? (isTableRun(config) ? '' : taskFor(config).systemPrompt),
     title: config.run_name ?? base?.name ?? PRESETS[preset].title,
     name: config.run_name ?? base?.name.replace(/\.(ya?ml|json)$/i, '') ?? preset,
   };

@@ -1,9 +1,9 @@
 /** What can be known of a model or a data set without downloading it. */
-import type { TrainConfig } from '../../config/keys.ts';
 import type { Dataset } from '../../data/dataset.ts';
-import { knownModel } from '../../runs/estimate/known-models.ts';
+import type { TrainConfig } from '../../methods/registry.ts';
 import { openTokenizer } from '../../model/tokenizer.ts';
 import type { Architecture, Tokenizer } from '../../model/types.ts';
+import { knownModel } from '../../runs/estimate/known-models.ts';
 import { openStoredSplit } from '../data/sources.ts';
 import { modelFiles, type ModelAccess } from '../models/sources.ts';
 import { cachedModelSummary, modelSummary } from '../models/summary.ts';

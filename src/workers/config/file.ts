@@ -1,8 +1,8 @@
 import { blobSource } from '../../base/bytes.ts';
 import { InputError } from '../../base/errors.ts';
-import { isConfigKey } from '../../config/keys.ts';
 import { checkYamlSize } from '../../config/yaml-limits.ts';
 import { readLines } from '../../data/text.ts';
+import { isConfigKey } from '../../methods/registry.ts';
 import { reportKeys } from '../../runs/config/report.ts';
 import { parseConfigYaml } from '../../runs/config/yaml.ts';
 import type { BaseFile } from './protocol.ts';

@@ -1,14 +1,15 @@
 /** What a run or an evaluation will download, and how long it will take, from what this browser already holds. */
-import { heldOutKeys } from '../../data/resolve.ts';
-import { sum } from '../../base/statistics.ts';
 import { isStarterData, STARTER } from '../../base/starters.ts';
-import { configSchema, type TrainConfig } from '../../config/keys.ts';
+import { sum } from '../../base/statistics.ts';
+import { heldOutKeys } from '../../data/resolve.ts';
+import type { TrainConfig } from '../../methods/registry.ts';
+import type { Architecture } from '../../model/types.ts';
+import { scheduleOf } from '../../rl/schedule.ts';
+import { DEFAULT_CONFIG } from '../../runs/config/resolve.ts';
 import { lengthRange, sampleRows, type Lengths } from '../../runs/estimate/lengths.ts';
 import { memoryVerdict, planFor } from '../../runs/estimate/memory.ts';
 import { modelSwitches } from '../../runs/estimate/switch.ts';
 import { samplingTime, totalSeconds, trainingTime, type TimeParts } from '../../runs/estimate/time.ts';
-import type { Architecture } from '../../model/types.ts';
-import { scheduleOf } from '../../rl/schedule.ts';
 import { withFacts, type Facts, type ModelFacts } from './facts.ts';
 import type { AdapterSpeed, Forecast, ForecastOptions, RunForecast, SamplingJob } from './protocol.ts';
 
@@ -68,7 +69,7 @@ async function samplingRange(
 ): Promise<TimeParts[] | undefined> {
   const given = Object.entries<unknown>(job.settings ?? {}).filter(([, value]) => value !== undefined);
   const config: TrainConfig = {
-    ...(trainedWith ?? configSchema.parse({})),
+    ...(trainedWith ?? DEFAULT_CONFIG),
     ...Object.fromEntries(given),
     max_completion_length: Math.min(job.maxTokens, architecture.maxPositions),
   };

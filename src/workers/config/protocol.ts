@@ -1,7 +1,6 @@
 /** What the page and the studio worker say about training configs. */
-import type { PresetName } from '../../config/presets.ts';
+import type { TrainConfig } from '../../methods/registry.ts';
 import type { KeyReport } from '../../runs/config/report.ts';
-import type { TrainConfig } from '../../config/keys.ts';
 import type { MemoryVerdict } from '../../runs/estimate/memory.ts';
 import type { Speed } from '../../runs/estimate/speed.ts';
 import type { ModelSwitch } from '../../runs/estimate/switch.ts';
@@ -57,7 +56,7 @@ export interface BaseFile {
 
 /** The Train panel, as typed. Each part wins over those above it; a blank field, bar the prompt, says nothing. */
 export interface Draft {
-  readonly preset: PresetName;
+  readonly preset: string;
   /** Takes the preset's place. */
   readonly base?: BaseFile;
   /** What came with a switch to a model that fits. */
@@ -141,7 +140,7 @@ export interface SamplingJob {
 }
 
 export interface PresetSummary {
-  readonly name: PresetName;
+  readonly name: string;
   readonly title: string;
   readonly description: string;
   /** The model that its settings were chosen for. */

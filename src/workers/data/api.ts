@@ -1,7 +1,7 @@
 /** The studio worker's calls about data sets and the Library. */
-import type { TrainConfig } from '../../config/keys.ts';
 import { scan, type Row } from '../../data/dataset.ts';
 import { heldOutCount } from '../../data/splits.ts';
+import type { TrainConfig } from '../../methods/registry.ts';
 import { listDatasets, openDataset, updateDataset } from '../../storage/datasets.ts';
 import { deleteAbandonedEntries, deleteEntry } from '../../storage/entries.ts';
 import { deleteIncoming } from '../../storage/files.ts';

@@ -1,7 +1,7 @@
 /** Does one import, or measures one model's prompts. It is then closed, which gives its memory back. */
-import type { TrainConfig } from '../../config/keys.ts';
 import type { Row } from '../../data/dataset.ts';
 import type { ColumnMapping, HubListing } from '../../data/types.ts';
+import type { TrainConfig } from '../../methods/registry.ts';
 import { openDataset } from '../../storage/datasets.ts';
 import { lazyDatabase } from '../database.ts';
 import type { Activity, HubSettings, Origins } from '../protocol.ts';

@@ -1,10 +1,11 @@
 /** Which stored rows a config's names stand for. Nothing here reads rows or asks the Hub. */
 import { fileNameOf } from '../../base/bytes.ts';
 import { isStarterData } from '../../base/starters.ts';
-import type { TrainConfig } from '../../config/keys.ts';
+import type { DataKeys } from '../../data/keys.ts';
 import { testRequest, trainRequest, type SplitRequest } from '../../data/resolve.ts';
 import { DATA_EXTENSION } from '../../data/split-names.ts';
 import { heldOutCount } from '../../data/splits.ts';
+import type { TrainConfig } from '../../methods/registry.ts';
 import { isHubId } from '../../model/hub.ts';
 import type { DataPlan, StoredDataset } from './protocol.ts';
 
@@ -39,7 +40,7 @@ export function findStored(
 }
 
 /** Rows are stored as they were mapped, so a config cannot choose other columns afterwards. */
-export function mappingConflict({ title, mapping }: StoredDataset, config: TrainConfig): string | undefined {
+export function mappingConflict({ title, mapping }: StoredDataset, config: DataKeys): string | undefined {
   const choices = [
     ['dataset_problem_column', mapping?.problem],
     ['dataset_answers_column', mapping?.answers],

@@ -1,12 +1,11 @@
 /** A data set's rows as the Train form's model would be shown them. */
 import { InputError } from '../../base/errors.ts';
-import type { TrainConfig } from '../../config/keys.ts';
 import type { Dataset, Row } from '../../data/dataset.ts';
-import { describeModel } from '../../runs/open-model.ts';
-import { askerFor } from '../../methods/registry.ts';
+import { taskFor, type TrainConfig } from '../../methods/registry.ts';
 import { openTokenizer } from '../../model/tokenizer.ts';
-import { showing } from '../../model/vision/messages.ts';
 import type { Tokenizer } from '../../model/types.ts';
+import { showing } from '../../model/vision/messages.ts';
+import { describeModel } from '../../runs/open-model.ts';
 import { localFiles, modelResolver, type ModelAccess } from '../models/sources.ts';
 import type { PromptLengths, PromptView } from './protocol.ts';
 
@@ -45,7 +44,7 @@ export async function openPromptModel(
 }
 
 export function promptOf(config: TrainConfig, { tokenizer }: PromptModel, row: Row): PromptView {
-  const messages = showing(tokenizer, askerFor(config).messages(row), row);
+  const messages = showing(tokenizer, taskFor(config).messages(row), row);
   return { text: tokenizer.chatText(messages), tokens: tokenizer.encodeChat(messages).length };
 }
 
@@ -60,7 +59,7 @@ function histogramOf(sorted: readonly number[], limit: number): PromptLengths['h
 }
 
 export async function promptLengths(config: TrainConfig, model: PromptModel, dataset: Dataset): Promise<PromptLengths> {
-  const asking = askerFor(config);
+  const asking = taskFor(config);
   const sampled = Math.min(dataset.size, MOST_SAMPLED_ROWS);
   const indices = Array.from({ length: sampled }, (_, i) => Math.floor((i * dataset.size) / sampled));
   const lengths: number[] = [];

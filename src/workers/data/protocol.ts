@@ -1,7 +1,7 @@
 /** What the page and its workers say about data sets, and about all that this browser holds. */
-import type { TrainConfig } from '../../config/keys.ts';
 import type { DataKeys } from '../../data/keys.ts';
 import type { ColumnMapping, HubListing, Inspection } from '../../data/types.ts';
+import type { TrainConfig } from '../../methods/registry.ts';
 import type { StoredDataset } from '../../storage/datasets.ts';
 import type { LazyDatabase } from '../database.ts';
 import type { Activity, HubSettings } from '../protocol.ts';

@@ -1,7 +1,7 @@
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
-import type { TrainConfig } from '../../config/keys.ts';
 import { MissingSplitError } from '../../data/dataset.ts';
 import { serveDatasets, type DatasetHub } from '../../data/hub/testing.ts';
+import type { TrainConfig } from '../../methods/registry.ts';
 import { resolveConfig } from '../../runs/config/resolve.ts';
 import { listDatasets } from '../../storage/datasets.ts';
 import { listEntries } from '../../storage/entries.ts';

@@ -1,11 +1,11 @@
 /** What a data set's name means in a browser: generated cases, a file that was added, or a Hub id. */
 import { InputError, messageOf } from '../../base/errors.ts';
 import { isStarterData } from '../../base/starters.ts';
-import type { TrainConfig } from '../../config/keys.ts';
 import { asAliases, MissingSplitError, type Dataset } from '../../data/dataset.ts';
-import { DATA_RULES, type DataRules } from '../../data/keys.ts';
-import { resolveSplits, type DataHost, type ResolvedSplits } from '../../data/resolve.ts';
+import type { DataRules } from '../../data/keys.ts';
+import type { DataConfig, DataHost, ResolvedSplits } from '../../data/resolve.ts';
 import { partialNotice } from '../../data/split-names.ts';
+import { openSplits } from '../../runs/splits.ts';
 import type { Database } from '../../storage/database.ts';
 import { listDatasets, openDataset, updateDataset, type StoredDataset } from '../../storage/datasets.ts';
 import { generatedSplits } from '../../tasks/starters/generated.ts';
@@ -87,14 +87,9 @@ export async function hubDownloadBytes(
 }
 
 /** Only the config decides, and not how files are paired today, so a resumed run gets the rows that it began with. */
-export async function dataSplits(
-  config: TrainConfig,
-  access: DataAccess,
-  rules: DataRules = DATA_RULES,
-): Promise<ResolvedSplits & { readonly notices: string[] }> {
-  const notices: string[] = [];
+export function openData(config: DataConfig, access: DataAccess, rules: DataRules, notices: string[] = []): DataHost {
   let train: StoredDataset | undefined;
-  const host: DataHost = {
+  return {
     hasSplits: ({ name }) => isHubDataset(name),
     async open({ name, split, keys, limit }) {
       // Under the first rules, the app looked `eval_dataset_name` up by the config and revision of `dataset_name`.
@@ -111,7 +106,18 @@ export async function dataSplits(
       return openDataset(await access.database(), stored);
     },
   };
-  const splits = await resolveSplits(config, host, rules);
+}
+
+/** With what the user should know of them. */
+export async function dataSplits(
+  config: DataConfig,
+  access: DataAccess,
+): Promise<ResolvedSplits & { readonly notices: string[] }> {
+  const notices: string[] = [];
+  const splits = await openSplits(
+    { openData: (keys, rules) => openData(keys, access, rules, notices), log: (text) => notices.push(text) },
+    config,
+  );
   const { name, size } = splits.heldOut;
   if (splits.isSetAside && size > 0) {
     notices.push(`${name} has no test split, so ${size} of its ${size + splits.train.size} rows are held out.`);

@@ -1,8 +1,8 @@
 /** What the page and its workers say about evaluations. */
-import type { TrainConfig } from '../../config/keys.ts';
-import type { RewardReport } from '../../eval/reward-check.ts';
 import type { ModelResult, RowView } from '../../eval/results.ts';
+import type { RewardReport } from '../../eval/reward-check.ts';
 import type { EvalJson, Unbound } from '../../eval/types.ts';
+import type { TrainConfig } from '../../methods/registry.ts';
 import type { SamplingJob } from '../config/protocol.ts';
 import type { Activity, Origins } from '../protocol.ts';
 

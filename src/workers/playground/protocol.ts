@@ -1,8 +1,8 @@
 /** What the page and its workers say about the playground. */
-import type { TrainConfig } from '../../config/keys.ts';
 import type { Row } from '../../data/dataset.ts';
-import type { StatedAnswer } from '../../methods/asking.ts';
+import type { TrainConfig } from '../../methods/registry.ts';
 import type { SpreadAnswer } from '../../tasks/tagged/spread.ts';
+import type { StatedAnswer } from '../../tasks/task.ts';
 import type { Activity, Origins } from '../protocol.ts';
 
 export interface Choice {

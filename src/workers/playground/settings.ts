@@ -1,15 +1,13 @@
 /** Where a model's prompt, grammar and sampling settings come from. */
-import { isStarterModel } from '../../base/starters.ts';
-import { ownPreset } from '../../config/presets.ts';
-import { resolveConfig } from '../../runs/config/resolve.ts';
-import type { TrainConfig } from '../../config/keys.ts';
 import { InputError } from '../../base/errors.ts';
-import type { TrainedWith } from '../../runs/open-model.ts';
-import { knownModel } from '../../runs/estimate/known-models.ts';
-import { askerFor } from '../../methods/registry.ts';
+import { isStarterModel } from '../../base/starters.ts';
+import { ownPresetName, taskFor, type TrainConfig } from '../../methods/registry.ts';
 import { declaredBase } from '../../model/adapter.ts';
 import { readVisionArchitecture } from '../../model/vision/config.ts';
+import { presetLayer, resolveConfig } from '../../runs/config/resolve.ts';
+import { knownModel } from '../../runs/estimate/known-models.ts';
 import { readTrainedWith } from '../../runs/folder/trained-with.ts';
+import type { TrainedWith } from '../../runs/open-model.ts';
 import { modelFiles, type ModelAccess } from '../models/sources.ts';
 import { cachedModelSummary } from '../models/summary.ts';
 import type { Choice, Inherited } from './protocol.ts';
@@ -29,7 +27,7 @@ export function inherit(own: TrainedWith | undefined, beside: TrainedWith | unde
   if (trainedWith) return { from: 'checkpoint', config: trainedWith.config, trainedWith };
   const { model, form } = choice;
   if (form && (!isStarterModel(model) || form.model_name_or_path === model)) return { from: 'form', config: form };
-  return { from: 'starter', config: resolveConfig([{ source: model, values: ownPreset(model).values }]).config };
+  return { from: 'starter', config: resolveConfig([presetLayer(ownPresetName(model))]).config };
 }
 
 /** Whatever is wrong with the model is said when it is asked. */
@@ -65,7 +63,7 @@ export async function inheritedSettings(choice: Choice, access: ModelAccess): Pr
   const { from, config, trainedWith } = inherit(own.trainedWith, other.trainedWith, choice);
   return {
     from,
-    systemPrompt: askerFor(config, trainedWith).systemPrompt,
+    systemPrompt: taskFor(config, trainedWith).systemPrompt,
     temperature: config.temperature,
     maxTokens: config.max_completion_length,
     hasGrammar: config.constrained_decoding,

@@ -1,14 +1,13 @@
 /** One model's answer to a question, from opening the model to its last token. */
 import { messageOf } from '../../base/errors.ts';
-import type { Asking } from '../../methods/asking.ts';
-import type { Description } from '../../methods/description.ts';
-import { askerFor, describerFor } from '../../methods/registry.ts';
+import { taskFor } from '../../methods/registry.ts';
 import { TextStream } from '../../model/completion-text.ts';
 import type { TextGenerator } from '../../model/generator.ts';
 import { showing } from '../../model/vision/messages.ts';
 import { drawSamples, lengthNeeded, resolveAskConfig, type Question } from '../../runs/generate.ts';
 import { MissingBaseError, type OpenedModel } from '../../runs/open-model.ts';
 import { prepareToMatch } from '../../tasks/matching/match.ts';
+import type { Description, Task } from '../../tasks/task.ts';
 import type { Activity } from '../protocol.ts';
 import type { AskRequest, Sample, Side } from './protocol.ts';
 import type { Inheritance } from './settings.ts';
@@ -19,7 +18,7 @@ export class SideAnswer {
   model?: OpenedModel;
   activity?: Activity = { label: 'waiting' };
   private failure?: unknown;
-  private posed?: { readonly asking: Asking; readonly question: Question; readonly prompt: string };
+  private posed?: { readonly asking: Task; readonly question: Question; readonly prompt: string };
   private streams: TextStream[] = [];
   private readonly finished = new Map<TextStream, { sample: Sample; description: Description }>();
 
@@ -52,7 +51,7 @@ export class SideAnswer {
       { source: 'Playground', values: overrides },
     ]);
     const { tokenizer } = model.base;
-    const asking = askerFor(config, trainedWith);
+    const asking = taskFor(config, trainedWith);
     const messages = showing(tokenizer, asking.messages(row), { images: pictures ?? row.images });
     const question = { config, samples, promptIds: tokenizer.encodeChat(messages), grammar: asking.grammar(tokenizer) };
     this.posed = { asking, question, prompt: tokenizer.chatText(messages) };
@@ -61,7 +60,7 @@ export class SideAnswer {
 
   async draw(generator: TextGenerator, question: Question, onChange: () => void): Promise<void> {
     const { config, samples } = question;
-    const describe = describerFor(config);
+    const describe = taskFor(config).describe;
     await prepareToMatch(this.request.row.answers);
     this.streams = Array.from({ length: samples }, () => new TextStream(generator.tokenizer));
     const onTokens = (sample: number, ids: readonly number[]): void => {

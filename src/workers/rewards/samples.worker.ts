@@ -1,12 +1,12 @@
-import { prepareToMatch } from '../../tasks/matching/match.ts';
 import { hashKey } from '../../base/random.ts';
+import { taskFor } from '../../methods/registry.ts';
 import { checkGeneratorFits, TextGenerator } from '../../model/generator.ts';
-import { openNamedModel } from '../../runs/open-model.ts';
-import { rewardInput } from '../../rewards/custom.ts';
-import { createMethod, describerFor } from '../../methods/registry.ts';
 import { showing } from '../../model/vision/messages.ts';
 import { Sight } from '../../model/vision/sight.ts';
+import { rewardInputs } from '../../rewards/custom.ts';
 import { samplingSettings } from '../../rl/rollouts.ts';
+import { openNamedModel } from '../../runs/open-model.ts';
+import { prepareToMatch } from '../../tasks/matching/match.ts';
 import { browserGpu } from '../browser-gpu.ts';
 import { resolveDraft } from '../config/draft.ts';
 import { dataSplits } from '../data/sources.ts';
@@ -39,11 +39,8 @@ serve<SamplesWorker>({
       check: (architecture) => checkGeneratorFits(architecture, budgetBytes, config.load_in_4bit),
     });
     const { tokenizer } = model.base;
-    // Only its prompt and grammar are wanted, and no reward may run unasked.
-    const method = await createMethod(
-      { ...config, custom_rewards: {}, evo_mode: 'none' },
-      { data, tokenizer, openModel: (name, options) => openNamedModel(name, resolve, options) },
-    );
+    const unprepared = taskFor(config);
+    const task = (await unprepared.prepare?.(data, tokenizer)) ?? unprepared;
 
     const rows = await data.train.rows([...Array(Math.min(CASES, data.train.size)).keys()]);
     const sight = new Sight(gpu, model.base, { ...sightAids(database), budgetBytes });
@@ -51,7 +48,7 @@ serve<SamplesWorker>({
     for (const { images } of rows) seen.push(await sight.see(images, data.train));
     sight.dispose();
     const requests = rows.flatMap((row, index) => {
-      const promptIds = tokenizer.encodeChat(showing(tokenizer, method.messages(row), row));
+      const promptIds = tokenizer.encodeChat(showing(tokenizer, task.messages(row), row));
       return Array.from({ length: ROLLOUTS }, (_, i) => ({
         row,
         promptIds,
@@ -71,13 +68,12 @@ serve<SamplesWorker>({
     const rollouts = await generator.generate(requests, {
       ...samplingSettings(config),
       maxTokens,
-      grammar: method.grammar,
+      grammar: task.grammar(tokenizer),
       onProgress: (done, total) => report({ label: 'rolling out', fraction: done / total }),
     });
     await prepareToMatch(rows.flatMap(({ answers }) => answers));
-    return rollouts.map((rollout, index) => ({
-      label: `Rollout ${(index % ROLLOUTS) + 1}`,
-      input: rewardInput(describerFor(config), requests[index].row, rollout),
-    }));
+    return rows.flatMap((row) =>
+      rewardInputs(task, row, rollouts.splice(0, ROLLOUTS)).map((input, i) => ({ label: `Rollout ${i + 1}`, input })),
+    );
   },
 });

@@ -1,13 +1,13 @@
 /** A user's reward runs in a worker of its own, which is ended if a call takes too long. */
 import { InputError } from '../../base/errors.ts';
 import { TIME_LIMIT_MILLISECONDS, tooSlow } from '../../rewards/sandbox/limits.ts';
-import type { RewardFunction, StartReward } from '../../rewards/sandbox/types.ts';
+import type { SandboxedReward, StartReward } from '../../rewards/sandbox/types.ts';
 import { connect } from '../connect.ts';
 import type { MayRunReward, SandboxWorker } from './protocol.ts';
 
 export interface Sandbox {
   /** One call at a time. Once it has failed, the sandbox is closed. */
-  readonly reward: RewardFunction;
+  readonly reward: SandboxedReward;
   close(): void;
 }
 
@@ -17,7 +17,7 @@ export async function openSandbox(name: string, code: string): Promise<Sandbox> 
   const worker = connect<SandboxWorker>(thread, () => undefined);
   await worker.call((api) => api.load(name, code));
 
-  const reward: RewardFunction = async (input) => {
+  const reward: SandboxedReward = async (input) => {
     let late = false;
     const timer = setTimeout(() => {
       late = true;

@@ -1,6 +1,7 @@
 /** Tries a reward on a few rollouts, before any training. */
 import { messageOf } from '../../base/errors.ts';
-import { exampleRollouts } from '../../methods/registry.ts';
+import { taskFor } from '../../methods/registry.ts';
+import { exampleRollouts } from '../../rewards/custom.ts';
 import { resolveDraft } from '../config/draft.ts';
 import type { Draft } from '../config/protocol.ts';
 import { dataSplits } from '../data/sources.ts';
@@ -13,7 +14,7 @@ export function examplesFor(draft: Draft, { hub }: Origins): Promise<Sample[]> {
   const { config } = resolveDraft(draft);
   return withDatabase(async (database) => {
     const { train } = await dataSplits(config, { database: () => Promise.resolve(database), hub });
-    return exampleRollouts(config, train);
+    return exampleRollouts(taskFor(config), train);
   });
 }
 

@@ -1,14 +1,9 @@
-/** The zips that a run gives: its whole folder, or one set of weights. Only the merge of a 4-bit run needs a GPU. */
+/** The zips that a run gives: its whole folder, or one set of weights. */
 import { textFile, type OutputFile } from '../../base/bytes.ts';
 import { InputError } from '../../base/errors.ts';
-import type { TrainConfig } from '../../config/keys.ts';
-import { ADAPTER_CONFIG_FILE, ADAPTER_WEIGHTS_FILE, adaptsVisionModel, declaredBase } from '../../model/adapter.ts';
-import { TOKENIZER_FILES } from '../../model/tokenizer.ts';
-import { resolveConfig } from '../../runs/config/resolve.ts';
+import type { TrainConfig } from '../../methods/registry.ts';
 import { configToYaml } from '../../runs/config/yaml.ts';
 import { exportFiles } from '../../runs/export/export.ts';
-import { modelCard } from '../../runs/export/model-card.ts';
-import { exportedTableFiles } from '../../runs/folder/checkpoint.ts';
 import {
   CONFIG_FILE,
   LOG_FILES,
@@ -18,18 +13,14 @@ import {
   stepOfLine,
 } from '../../runs/folder/logs.ts';
 import { runFile } from '../../runs/folder/run-file.ts';
-import { exportedWithFile, readTrainedWith, type TrainedWith } from '../../runs/folder/trained-with.ts';
-import { openNamedModel } from '../../runs/open-model.ts';
 import type { Database } from '../../storage/database.ts';
 import { openFolder, type StoredFolder } from '../../storage/files.ts';
-import type { StoredRun } from '../../storage/records.ts';
 import { loggedSteps, readLog, readSteps } from '../../storage/run-logs.ts';
 import { checkpointModel, getRun } from '../../storage/runs.ts';
-import { browserGpu } from '../browser-gpu.ts';
-import { modelResolver, type ModelAccess } from '../models/sources.ts';
+import { browserHost } from '../host.ts';
 import type { Origins } from '../protocol.ts';
-import type { ExportedZip, ExportFormat } from './protocol.ts';
-import { summaryOf } from './stored.ts';
+import type { ExportedZip } from './protocol.ts';
+import { storedConfig, summaryOf } from './stored.ts';
 import { blobFile, zipFiles, type OnBytes } from './zip.ts';
 
 type Lines = AsyncIterable<readonly string[]> | Iterable<readonly string[]>;
@@ -43,16 +34,11 @@ function logFile(path: string, lines: Lines, lastStep = Infinity): OutputFile {
   return { path, chunks };
 }
 
-/** With any key that is newer than the run. */
-function configOf({ title, config }: StoredRun): TrainConfig {
-  return resolveConfig([{ source: title, values: config }]).config;
-}
-
 interface Weights {
   readonly folder: string;
   readonly config: TrainConfig;
   readonly step: number;
-  readonly format: ExportFormat;
+  readonly format: string;
   readonly files: readonly OutputFile[];
   readonly metrics: Lines;
 }
@@ -69,39 +55,11 @@ async function requireFolder(database: Database, name: string): Promise<StoredFo
   return folder;
 }
 
-async function storedWeights(
-  name: string,
-  format: ExportFormat,
-  otherwise: TrainedWith,
-  access: ModelAccess,
-): Promise<OutputFile[]> {
-  if (format === 'merged') {
-    const model = await openNamedModel(name, modelResolver(access));
-    const { trainedWith = otherwise, base } = model;
-    return [
-      ...(await exportFiles(model, format, browserGpu)),
-      modelCard({ trainedWith, format, seesImages: !!base.architecture.vision }),
-    ];
-  }
-  // A copy, which needs no base model.
-  const folder = await requireFolder(await access.database(), name);
-  const trainedWith = (await readTrainedWith(folder)) ?? otherwise;
-  if (format === 'networks')
-    return [...(await exportedTableFiles(folder)), modelCard({ trainedWith, format, seesImages: false })];
-  const copied = [ADAPTER_CONFIG_FILE, ADAPTER_WEIGHTS_FILE, ...TOKENIZER_FILES];
-  const base = { commit: (await declaredBase(folder))?.revision, hasOwnTokenizer: folder.blobs.has('tokenizer.json') };
-  return [
-    ...[...folder.blobs].flatMap(([path, blob]) => (copied.includes(path) ? [blobFile(path, blob)] : [])),
-    exportedWithFile(trainedWith, format),
-    modelCard({ trainedWith, format, base, seesImages: await adaptsVisionModel(folder) }),
-  ];
-}
-
 export interface CheckpointExport extends Origins {
   readonly id: number;
   /** By default, the latest weights. */
   readonly model?: string;
-  readonly format: ExportFormat | 'trl';
+  readonly format: string;
 }
 
 export async function checkpointZip(
@@ -110,17 +68,14 @@ export async function checkpointZip(
   onProgress: OnBytes,
 ): Promise<ExportedZip> {
   const run = await getRun(database, id);
-  const config = configOf(run);
+  const config = storedConfig(run);
   const checkpoint = summaryOf(run, false).checkpoints.findLast(({ model }) => model === (wanted ?? model));
   if (!checkpoint) throw new InputError(`${wanted ?? run.title}: there is no such checkpoint.`);
   const { model, step } = checkpoint;
-  const access = { ...origins, database: () => Promise.resolve(database) };
-  if (format === 'trl') {
-    const { storedClusterFiles } = await import('./cluster.ts');
-    const zip = await zipFiles(await storedClusterFiles(model, config, run.facts, access), onProgress);
-    return { fileName: `${run.folder}-step-${step}-${format}.zip`, zip };
-  }
-  const files = await storedWeights(model, format, { config, step }, access);
+  const host = browserHost({ ...origins, database: () => Promise.resolve(database) });
+  const files = await exportFiles(host, { model, format, run: { config, facts: run.facts }, step });
+  if (format === 'trl')
+    return { fileName: `${run.folder}-step-${step}-${format}.zip`, zip: await zipFiles(files, onProgress) };
   const metrics = readLog(database, id, METRICS_FILE);
   return weightsZip({ folder: run.folder, config, step, format, files, metrics }, onProgress);
 }
@@ -137,7 +92,7 @@ export async function runZip(database: Database, id: number, onProgress: OnBytes
     const { name, blobs } = await requireFolder(database, checkpointModel(run, step));
     for (const [path, blob] of blobs) weights.push(blobFile(`${name}/${path}`, blob));
   }
-  const files = [runFile({ ...facts, title }), textFile(CONFIG_FILE, configToYaml(configOf(run)))];
+  const files = [runFile({ ...facts, title }), textFile(CONFIG_FILE, configToYaml(storedConfig(run)))];
   for (const file of LOG_FILES) {
     const isThere = file === METRICS_FILE || (await loggedSteps(database, id, file)).length > 0;
     if (isThere) files.push(logFile(file, readLog(database, id, file)));

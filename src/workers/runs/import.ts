@@ -2,20 +2,14 @@
 import { blobSource, type ByteSource, type OutputFile } from '../../base/bytes.ts';
 import { InputError } from '../../base/errors.ts';
 import { sum } from '../../base/statistics.ts';
+import { METHOD_FILES } from '../../methods/registry.ts';
 import { readText } from '../../model/file-contents.ts';
 import { openSafetensors } from '../../model/safetensors.ts';
 import type { ModelFiles } from '../../model/types.ts';
 import { resolveConfig } from '../../runs/config/resolve.ts';
 import { parseConfigYaml } from '../../runs/config/yaml.ts';
 import { checkpointName, checkpointSteps, FINAL_FOLDER } from '../../runs/folder/checkpoint.ts';
-import {
-  BEFORE_THEIR_KEYS,
-  CONFIG_FILE,
-  LOG_FILES,
-  METHOD_FILES,
-  type LogEntry,
-  type LogFile,
-} from '../../runs/folder/logs.ts';
+import { BEFORE_THEIR_KEYS, CONFIG_FILE, LOG_FILES, type LogEntry, type LogFile } from '../../runs/folder/logs.ts';
 import { readLogEntries } from '../../runs/folder/read-log.ts';
 import { readRetention, type SavedCheckpoint } from '../../runs/folder/retention.ts';
 import { readRunFile, RUN_FILE } from '../../runs/folder/run-file.ts';
@@ -154,7 +148,7 @@ async function importRun(database: Database, contents: Contents, onProgress: OnF
     await unlock();
   }
   const leftOut = [...contents.files.keys()].filter(
-    (path) => !isCopied(path) && ![RUN_FILE, CONFIG_FILE, ...METHOD_FILES].includes(path),
+    (path) => !isCopied(path) && ![RUN_FILE, CONFIG_FILE, ...Object.keys(METHOD_FILES)].includes(path),
   );
   return { kind: 'run', id: run.id, leftOut };
 }

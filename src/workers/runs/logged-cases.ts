@@ -1,13 +1,12 @@
 /** The cases of a run that came with `rollouts.jsonl` and no samples. That log has token ids, and no golds. */
 import { z } from 'zod';
 import { InputError } from '../../base/errors.ts';
-import type { TrainConfig } from '../../config/keys.ts';
-import { caseText } from '../../runs/folder/shown.ts';
-import { describerFor } from '../../methods/registry.ts';
+import { taskFor, type TrainConfig } from '../../methods/registry.ts';
 import { checked, parseJson } from '../../model/file-contents.ts';
 import { openTokenizer } from '../../model/tokenizer.ts';
 import type { Tokenizer } from '../../model/types.ts';
 import { ROLLOUTS_FILE } from '../../runs/folder/logs.ts';
+import { caseText } from '../../runs/folder/shown.ts';
 import type { Database } from '../../storage/database.ts';
 import { readSteps } from '../../storage/run-logs.ts';
 import { getRun } from '../../storage/runs.ts';
@@ -72,7 +71,7 @@ export async function loggedCases(database: Database, id: number, step: number, 
       allowedIds: line.allowed_ids,
     }));
     const row = { problem: prompts[index].slice(shared), answers: [] };
-    return caseText({ row, rollouts }, { tokenizer, describe: describerFor(config) });
+    return caseText({ row, rollouts }, { tokenizer, describe: taskFor(config).describe });
   });
   return { step, cases };
 }

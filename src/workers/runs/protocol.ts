@@ -1,24 +1,17 @@
 /** What the page and its workers say about training runs. */
 import type { MetricLog } from '../../base/metric-log.ts';
-import type { TrainConfig } from '../../config/keys.ts';
-import type { ExportFormat } from '../../config/formats.ts';
-import type { CaseText } from '../../runs/folder/shown.ts';
+import type { TrainConfig } from '../../methods/registry.ts';
 import type { TrainingEvent } from '../../rl/events.ts';
-import type { Interlude, Metrics } from '../../rl/method.ts';
+import type { Round } from '../../rl/hooks.ts';
+import type { CaseText } from '../../runs/folder/shown.ts';
+import type { Metrics } from '../../tasks/task.ts';
 import type { Draft } from '../config/protocol.ts';
 import type { ModelFolder } from '../models/protocol.ts';
 import type { Activity, Origins } from '../protocol.ts';
 import type { MayRunReward } from '../rewards/protocol.ts';
 
-export type { ExportFormat };
-
 /** What a resume may change. The model and the data must be the same ones, under whatever name. */
-export type ResumeChanges = Partial<
-  Pick<
-    TrainConfig,
-    'max_steps' | 'gpu_memory_gib' | 'model_name_or_path' | 'dataset_name' | 'eval_dataset_name' | 'evo_mode'
-  >
->;
+export type ResumeChanges = Partial<TrainConfig>;
 
 /** By address. They are held in memory, and sent in one header. */
 export type JudgeKeys = Readonly<Record<string, string>>;
@@ -55,7 +48,7 @@ export interface HeldOutPoint extends Point {
   readonly detail: unknown;
 }
 
-export interface InterludePoint extends Pick<Interlude, 'files' | 'round'> {
+export interface InterludePoint extends Pick<Round, 'files' | 'round'> {
   readonly step: number;
 }
 
@@ -139,7 +132,7 @@ export type RunUpdate =
   | ({ readonly type: 'warm-up' } & Point)
   | StepUpdate
   /** At a `hold`, the run has paused itself. */
-  | Extract<TrainingEvent, { type: 'hold' | 'interlude' }>
+  | Extract<TrainingEvent, { type: 'hold' | 'round' }>
   /** After a lost device: the run is back at a checkpoint. */
   | { readonly type: 'rewound'; readonly history: RunHistory }
   | {
@@ -172,5 +165,5 @@ export interface RunWorker {
   /** Moves what the method lets be moved, from the next batch on, and saves it. */
   adjust(changes: Partial<TrainConfig>): Steered;
   /** The weights as they are now, stored or not. */
-  export(format: ExportFormat, onProgress: (bytes: number) => void): Promise<ExportedZip>;
+  export(format: string, onProgress: (bytes: number) => void): Promise<ExportedZip>;
 }

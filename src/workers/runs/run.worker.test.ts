@@ -7,7 +7,6 @@ import { parse } from 'yaml';
 import { decoded, unzipped } from '../../base/testing.ts';
 import { openDawn } from '../../cli/dawn.ts';
 import { packagePath } from '../../cli/package-folder.ts';
-import type { PresetName } from '../../config/presets.ts';
 import { requestGpu } from '../../gpu/device.ts';
 import type { Bank, PrinciplesFile } from '../../methods/evo-pi/principles.ts';
 import { releasedJson } from '../../runs/folder/testing.ts';
@@ -49,11 +48,11 @@ beforeEach(() => {
 
 /** Trains until the run ends. */
 async function train(
-  request: Resume | (Record<string, unknown> & { preset: PresetName }),
+  request: Resume | (Record<string, unknown> & { preset: string }),
   onUpdate?: (update: RunUpdate) => void,
 ): Promise<LoadedRun & { updates: RunUpdate[] }> {
   const updates: RunUpdate[] = [];
-  const { preset, ...values } = request as { preset?: PresetName };
+  const { preset, ...values } = request as { preset?: string };
   const subject = preset ? { draft: { preset, values, yaml: '', fields: {} } } : { resume: request as Resume };
   const hear = (update: RunUpdate): void => void (updates.push(update), onUpdate?.(update));
   const run = await worker.prepare({ ...subject, ...ORIGINS }, hear, () => Promise.resolve(false));
@@ -123,7 +122,7 @@ it('keeps a principle that was saved during a review, and asks for that review a
   const run = { preset: 'starter-evo-pi', ...SMALL, per_device_train_batch_size: 24, steps_per_generation: 1 } as const;
   let banks: readonly Bank[] = [];
   const { id } = await train({ ...run, max_steps: 4, evo_rounds: 2, evo_review: true }, (update) => {
-    if (update.type === 'interlude') ({ banks } = update.files['principles.json'] as PrinciplesFile);
+    if (update.type === 'round') ({ banks } = update.files['principles.json'] as PrinciplesFile);
     if (update.type !== 'hold') return;
     worker.adjust({ evo_principles: { modality: banks[0].modality, principles: [...banks[0].principles, text] } });
     worker.stop();
@@ -131,7 +130,7 @@ it('keeps a principle that was saved during a review, and asks for that review a
 
   const resumed = await train({ id }, (update) => update.type === 'hold' && worker.resume());
   const edited = { principles: expect.arrayContaining([expect.objectContaining({ text })]) };
-  const events = resumed.updates.filter(({ type }) => ['hold', 'step', 'interlude'].includes(type));
+  const events = resumed.updates.filter(({ type }) => ['hold', 'step', 'round'].includes(type));
   expect(resumed.settings?.evo_principles).toHaveProperty('banks.0', expect.objectContaining(edited));
   expect(events.slice(0, 2)).toMatchObject([{ type: 'hold', cause: 'question' }, { step: 3 }]);
   expect(events[2]).toHaveProperty(['files', 'principles.json', 'banks', 0], expect.objectContaining(edited));

@@ -1,8 +1,8 @@
 /** Stored runs, as the page is told of them. */
 import { EMPTY_LOG, withSteps } from '../../base/metric-log.ts';
 import { sum } from '../../base/statistics.ts';
-import { configSchema, type TrainConfig } from '../../config/keys.ts';
-import type { Metrics } from '../../rl/method.ts';
+import type { TrainConfig } from '../../methods/registry.ts';
+import { DEFAULT_CONFIG, resolveConfig } from '../../runs/config/resolve.ts';
 import { HELD_OUT_FILE, METRICS_FILE, ROUNDS_FILE, SAMPLES_FILE, WARM_UP_FILE } from '../../runs/folder/logs.ts';
 import { bestMetric, bestOf } from '../../runs/folder/retention.ts';
 import type { Database } from '../../storage/database.ts';
@@ -10,6 +10,7 @@ import type { StoredRun } from '../../storage/records.ts';
 import { loggedSteps, readLog, readSteps } from '../../storage/run-logs.ts';
 import { checkpointModel, getRun, listRuns, RUN_LOCK } from '../../storage/runs.ts';
 import { withLockedIds } from '../../storage/tabs.ts';
+import type { Metrics } from '../../tasks/task.ts';
 import type {
   HeldOutPoint,
   InterludePoint,
@@ -23,11 +24,15 @@ import type {
 
 /** More than a slider has positions. */
 const MOST_HELD_OUT_POINTS = 400;
-const DEFAULTS = configSchema.parse({});
 
 /** With any key that is newer than the run. */
 function completed(config: TrainConfig): TrainConfig {
-  return { ...DEFAULTS, ...config };
+  return { ...DEFAULT_CONFIG, ...config };
+}
+
+/** The same, checked, with each such key at its method's default. */
+export function storedConfig({ title, config }: StoredRun): TrainConfig {
+  return resolveConfig([{ source: title, values: config }]).config;
 }
 
 export function infoOf({

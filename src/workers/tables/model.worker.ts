@@ -2,16 +2,17 @@
 import { blobSource } from '../../base/bytes.ts';
 import { InputError } from '../../base/errors.ts';
 import { mean, sum } from '../../base/statistics.ts';
-import { configKeys } from '../../config/keys.ts';
+import { configKeys } from '../../methods/registry.ts';
+import { embedder } from '../../methods/verifiable-rl/studio/embedder.ts';
 import { readCaseTable } from '../../methods/verifiable-rl/tables/read.ts';
 import { TABLE_FILE, TableModel } from '../../methods/verifiable-rl/tables/table-model.ts';
 import type { CaseTable } from '../../methods/verifiable-rl/types.ts';
 import { readTrainedWith } from '../../runs/folder/trained-with.ts';
 import { lazyDatabase } from '../database.ts';
+import { browserHost } from '../host.ts';
 import { downloadActivity, folderFiles, modelFiles, type ModelAccess } from '../models/sources.ts';
 import { serve } from '../serve.ts';
 import { throttled } from '../throttle.ts';
-import { browserEmbedder } from './embedder.ts';
 import type { TableModelWorker } from './protocol.ts';
 
 let model: TableModel;
@@ -34,7 +35,9 @@ serve<TableModelWorker>({
     }
     const embedding =
       (await readTrainedWith(files))?.config.vrl_embedding_model ?? configKeys.vrl_embedding_model.parse(null);
-    model = await TableModel.load(files, { embed: browserEmbedder(embedding, access, report) });
+    model = await TableModel.load(files, {
+      embed: embedder(embedding, browserHost({ ...access, onActivity: report })),
+    });
     return model.summary;
   },
   next: (answers) => model.next(answers),

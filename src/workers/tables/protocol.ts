@@ -1,5 +1,5 @@
 /** What the page and its workers say about tables, and about the models that Verifiable RL makes of them. */
-import type { TrainConfig } from '../../config/keys.ts';
+import type { TrainConfig } from '../../methods/registry.ts';
 import type {
   ModelSummary,
   NextStep,

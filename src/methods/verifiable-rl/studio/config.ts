@@ -1,6 +1,16 @@
 /** Verifiable RL's part of the config: its settings under `vrl_`, bar three that a run has keys for already. */
-import { address, field, flag, optional, orWhenNone, text, type Conflict } from '../../../config/fields.ts';
-import type { Preset, TrainConfig } from '../../../config/keys.ts';
+import {
+  address,
+  field,
+  flag,
+  optional,
+  orWhenNone,
+  text,
+  type Conflict,
+  type ValuesOf,
+} from '../../../config/fields.ts';
+import type { SharedConfig } from '../../../config/keys.ts';
+import type { Preset, Unread } from '../../method.ts';
 import { settingKeys, STUDIO_PRESET, type TableSettings } from '../tables/keys.ts';
 
 export const VERIFIABLE_RL = 'verifiable-rl';
@@ -30,17 +40,14 @@ export const verifiableRlKeys = {
   ...prefixed(settingKeys),
 };
 
+export type TableRunConfig = SharedConfig & ValuesOf<typeof verifiableRlKeys>;
+
 export function isTableRun(config: { readonly method: string } | undefined): boolean {
   return config?.method === VERIFIABLE_RL;
 }
 
-/** What comes before the first update: a classifier's epochs of pretraining, or a language model's supervised steps. */
-export function warmUpLength(config: TrainConfig): number {
-  return isTableRun(config) ? config.vrl_pretrain_epochs : config.sft_steps;
-}
-
-export function tableSettings(config: TrainConfig): TableSettings {
-  const values: Readonly<Record<string, unknown>> = config;
+export function tableSettings(config: TableRunConfig): TableSettings {
+  const values: Readonly<Record<string, unknown>> = { ...config };
   return {
     ...(Object.fromEntries(Object.keys(settingKeys).map((name) => [name, values[`vrl_${name}`]])) as TableSettings),
     max_updates: config.max_steps < 0 ? null : config.max_steps,
@@ -53,7 +60,7 @@ export function verifiableRlConflicts({
   vrl_supervisor,
   vrl_supervisor_url,
   init_weights_from,
-}: TrainConfig): Conflict[] {
+}: TableRunConfig): Conflict[] {
   const nameless = 'vrl_supervisor_url needs vrl_supervisor: the name of the model at that address.';
   const fresh = 'Verifiable RL always starts from new networks, so it takes no init_weights_from.';
   return [
@@ -64,7 +71,7 @@ export function verifiableRlConflicts({
   ];
 }
 
-export const VERIFIABLE_RL_PRESET: Preset = {
+export const VERIFIABLE_RL_PRESET: Preset<TableRunConfig> = {
   title: 'Verifiable RL: which test next?',
   description:
     'No language model: a small classifier learns which test to order next for each patient of a synthetic clinic, and when to stop. Or drop your own CSV. Nothing to download.',
@@ -78,3 +85,54 @@ export const VERIFIABLE_RL_PRESET: Preset = {
     save_steps: 100,
   },
 };
+
+const READ_FOR_TABLES: readonly string[] = [
+  'method',
+  'run_name',
+  'seed',
+  'gpu_memory_gib',
+  'kernel_variants',
+  'dataset_name',
+  'eval_dataset_name',
+  // Refused among the method's conflicts.
+  'init_weights_from',
+  'max_steps',
+  'eval_strategy',
+  'eval_steps',
+  'metric_for_best_model',
+  'greater_is_better',
+  'save_strategy',
+  'save_steps',
+  'save_total_limit',
+];
+
+/** What a run on a table has in a key's place. */
+const FOR_TABLES: Readonly<Record<string, string | undefined>> = {
+  learning_rate: 'vrl_policy_lr and vrl_clf_lr',
+  lr_scheduler_type: 'vrl_lr_decay',
+  max_grad_norm: 'vrl_grad_clip',
+  num_train_epochs: 'vrl_n_iterations',
+  num_generations: 'vrl_n_rollouts',
+  per_device_train_batch_size: 'vrl_policy_batch and vrl_clf_batch',
+  eval_sample_size: 'vrl_held_out_share',
+  dataset_answers_column: 'vrl_label',
+  dataset_problem_column: 'vrl_slots',
+  sft_steps: 'vrl_pretrain_epochs',
+  sft_learning_rate: 'vrl_pretrain_lr',
+  sft_batch_size: 'vrl_pretrain_batch',
+};
+
+export function unreadForTables({ method, eval_strategy: strategy }: TableRunConfig, key: string): Unread | undefined {
+  if (key === 'eval_strategy' && strategy === 'epoch')
+    return {
+      reason: `${method} counts updates, not epochs`,
+      advice: 'Set it to steps, and eval_steps to their number.',
+    };
+  if (key in verifiableRlKeys || READ_FOR_TABLES.includes(key)) return undefined;
+  const instead = FOR_TABLES[key];
+  return {
+    reason: `${method} trains new networks on a table, and no language model`,
+    advice: instead ? `Use ${instead}.` : 'Remove it.',
+    isReplaced: instead !== undefined,
+  };
+}

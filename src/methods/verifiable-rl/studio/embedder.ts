@@ -1,23 +1,17 @@
 /** Embeds a text column with transformers.js, which is loaded only when there is one. */
 import { InputError, messageOf } from '../../../base/errors.ts';
-import type { ModelFiles } from '../../../model/types.ts';
+import type { Resources } from '../../training.ts';
 import type { Embed } from '../tables/encoding.ts';
-
-type Library = typeof import('@huggingface/transformers');
-
-export interface EmbedderOptions {
-  /** The model, through the studio's own Hub client and cache. */
-  readonly files: () => ModelFiles | Promise<ModelFiles>;
-  /** Loads the library, and sets it up for a browser or for Node. */
-  readonly library: () => Promise<Library>;
-  readonly onProgress?: (done: number, total: number) => void;
-}
 
 /** Nothing is at this address: the library's requests are answered from `files`. */
 const ORIGIN = 'https://model.invalid/';
 
-async function open({ files: openFiles, library }: EmbedderOptions): Promise<(text: string) => Promise<Float32Array>> {
-  const [{ env, pipeline }, files] = await Promise.all([library(), openFiles()]);
+async function open(model: string, host: Resources): Promise<(text: string) => Promise<Float32Array>> {
+  // A trained model knows its encoder only by name, so the cached one must stay.
+  const [{ env, pipeline }, files] = await Promise.all([
+    host.transformers(),
+    host.resolveModel(model, undefined, true),
+  ]);
   let fault: unknown;
   const fetch = async (url: string | URL): Promise<Response> => {
     const source = await files.open(new URL(url).pathname.replace(/^\/+/, '')).catch((error: unknown) => {
@@ -48,16 +42,16 @@ async function open({ files: openFiles, library }: EmbedderOptions): Promise<(te
 }
 
 /** One text at a time: quantised activations depend on the batch, and a text must always get the same vector. */
-export function embedder(options: EmbedderOptions): Embed {
+export function embedder(model: string, host: Resources): Embed {
   let opening: ReturnType<typeof open> | undefined;
   return async (texts) => {
-    const embed = await (opening ??= open(options)).catch((error: unknown) => {
+    const embed = await (opening ??= open(model, host)).catch((error: unknown) => {
       opening = undefined;
       throw error;
     });
     const vectors: Float32Array[] = [];
     for (const text of texts) {
-      options.onProgress?.(vectors.length, texts.length);
+      host.onProgress({ phase: 'embedding text', done: vectors.length, total: texts.length });
       vectors.push(await embed(text));
     }
     return vectors;

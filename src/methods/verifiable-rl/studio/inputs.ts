@@ -1,42 +1,32 @@
 /** From a run's config to its tables, slots and supervisor. */
-import type { ByteSource } from '../../../base/bytes.ts';
 import { InputError } from '../../../base/errors.ts';
 import { STARTER } from '../../../base/starters.ts';
-import type { TrainConfig } from '../../../config/keys.ts';
-import { tableSettings } from './config.ts';
-import type { Gpu } from '../../../gpu/device.ts';
+import { checked } from '../../../model/file-contents.ts';
 import { endpointJudge } from '../../../rewards/judge/endpoint.ts';
 import { localJudge } from '../../../rewards/judge/local.ts';
-import { openReader, type OpenModel } from '../../../rewards/judge/reader.ts';
+import { JUDGE_POSITIONS } from '../../../rewards/judge/open.ts';
+import { openReader } from '../../../rewards/judge/reader.ts';
 import type { AskModel } from '../../../rewards/judge/types.ts';
-import { checked } from '../../../model/file-contents.ts';
+import type { Resources, TrainingInputs } from '../../training.ts';
 import { LLMActionSupervisor } from '../llm-supervisor.ts';
 import { CLINIC_SLOTS, clinicTable } from '../tables/clinic.ts';
-import type { Embed } from '../tables/encoding.ts';
 import type { RunInputs } from '../tables/prepare.ts';
 import { readCaseTable, type ReadTable } from '../tables/read.ts';
 import { slotsSchema } from '../tables/slots-file.ts';
 import type { TableSlot } from '../types.ts';
-
-export type OpenTable = (name: string) => Promise<ByteSource>;
-
-/** What the app and the command line each supply. Nothing is asked for unless the run needs it. */
-export interface TableAccess {
-  readonly openTable: OpenTable;
-  readonly embed: Embed;
-  readonly openModel: OpenModel;
-  readonly requestGpu: () => Promise<Gpu>;
-  readonly judgeKey: (baseUrl: string) => string | undefined;
-}
+import { tableSettings, type TableRunConfig } from './config.ts';
+import { embedder } from './embedder.ts';
 
 export interface StudioInputs extends RunInputs {
   readonly supervisor?: LLMActionSupervisor;
   readonly notices: readonly string[];
 }
 
-const SUPERVISOR_POSITIONS = 4096;
-
-export async function tableNamed(name: string, open: OpenTable, expected: readonly string[] = []): Promise<ReadTable> {
+export async function tableNamed(
+  name: string,
+  open: Resources['openTable'],
+  expected: readonly string[] = [],
+): Promise<ReadTable> {
   return name === STARTER ? { ...clinicTable(), notices: [] } : readCaseTable(await open(name), expected);
 }
 
@@ -44,22 +34,22 @@ export async function tableNamed(name: string, open: OpenTable, expected: readon
 export function slotsOf({
   vrl_slots: slots,
   dataset_name: name,
-}: Pick<TrainConfig, 'vrl_slots' | 'dataset_name'>): readonly TableSlot[] | undefined {
+}: Pick<TableRunConfig, 'vrl_slots' | 'dataset_name'>): readonly TableSlot[] | undefined {
   if (typeof slots === 'string') throw new InputError(`vrl_slots names the file ${slots}. Drop that file on the page.`);
   return slots ? checked(slotsSchema, slots, 'vrl_slots') : name === STARTER ? CLINIC_SLOTS : undefined;
 }
 
-async function supervising(name: string, config: TrainConfig, access: TableAccess): Promise<AskModel> {
+async function supervising(name: string, config: TableRunConfig, access: TrainingInputs): Promise<AskModel> {
   const { vrl_supervisor_url: baseUrl, gpu_memory_gib: budget } = config;
   if (baseUrl) return endpointJudge({ baseUrl, model: name, role: 'supervisor', key: () => access.judgeKey(baseUrl) });
   const reader = await openReader(access.openModel, name, {
     budgetBytes: budget * 2 ** 30,
-    sequenceLength: SUPERVISOR_POSITIONS,
+    sequenceLength: JUDGE_POSITIONS,
   });
   return localJudge(await reader(await access.requestGpu()));
 }
 
-export async function inputsFor(config: TrainConfig, access: TableAccess): Promise<StudioInputs> {
+export async function inputsFor(config: TableRunConfig, access: TrainingInputs): Promise<StudioInputs> {
   const { dataset_name: name, eval_dataset_name: heldOutName, vrl_label: label, vrl_supervisor: supervisor } = config;
   const slots = slotsOf(config);
   const expected = [...(label === null ? [] : [label]), ...(slots?.flatMap(({ columns }) => columns) ?? [])];
@@ -70,7 +60,7 @@ export async function inputsFor(config: TrainConfig, access: TableAccess): Promi
     heldOut,
     slots,
     settings: tableSettings(config),
-    embed: access.embed,
+    embed: embedder(config.vrl_embedding_model, access),
     supervisor: supervisor
       ? new LLMActionSupervisor([{ name: supervisor, complete: await supervising(supervisor, config, access) }])
       : undefined,

@@ -1,6 +1,16 @@
 /** What a run on a table takes besides the model's config, and the studio's preset. */
-import { field, flag, integer, numberWhere, oneOf, optional, positive, text } from '../../../config/fields.ts';
-import { configKeys, key, type ValuesOf } from '../keys.ts';
+import {
+  field,
+  flag,
+  integer,
+  numberWhere,
+  oneOf,
+  optional,
+  positive,
+  text,
+  type ValuesOf,
+} from '../../../config/fields.ts';
+import { configKeys, key } from '../keys.ts';
 
 /** YAML reads a label of 1 or true as a number or a flag. */
 const cell = field('a value of the label', (value) =>

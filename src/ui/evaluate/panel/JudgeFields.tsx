@@ -1,5 +1,6 @@
 import type { ReactElement } from 'react';
-import { isMapping, isPlaceholder, withKeys, type EvalJson } from '../../../eval/eval-json.ts';
+import { isMapping } from '../../../config/fields.ts';
+import { isPlaceholder, withKeys, type EvalJson } from '../../../eval/eval-json.ts';
 import { Field } from '../../controls/Field.tsx';
 import { Notice } from '../../controls/Notice.tsx';
 import { KeyBox } from '../../judge/KeyBox.tsx';

@@ -1,5 +1,5 @@
 import { useCallback, type ReactElement } from 'react';
-import type { TrainConfig } from '../../../config/keys.ts';
+import type { TrainConfig } from '../../../methods/registry.ts';
 import type { StoredDataset } from '../../../workers/data/protocol.ts';
 import { TestChoice } from '../../data/TestChoice.tsx';
 import { pairWith, testOf } from '../../data/train-data.ts';

@@ -1,5 +1,5 @@
 import { useCallback, useState, type ReactElement } from 'react';
-import type { TrainConfig } from '../../../config/keys.ts';
+import type { TrainConfig } from '../../../methods/registry.ts';
 import type { PromptLengths, StoredRows } from '../../../workers/data/protocol.ts';
 import { Histogram } from '../../charts/Histogram.tsx';
 import { Button } from '../../controls/Button.tsx';

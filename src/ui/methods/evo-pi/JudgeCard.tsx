@@ -1,5 +1,5 @@
 import { useId, type ReactElement } from 'react';
-import { officerOf, ROLES, RULES } from '../../../methods/evo-pi/config.ts';
+import { modelFor, ROLES, RULES } from '../../../methods/evo-pi/config.ts';
 import { Notice } from '../../controls/Notice.tsx';
 import { capitalised, counted, formatFixed } from '../../format.ts';
 import type { RunRecord } from '../../state/run-record.ts';
@@ -10,7 +10,7 @@ export function JudgeCard({ run }: { readonly run: RunRecord }): ReactElement {
   const { check, usage } = judgeFileOf(run.interludes.at(-1));
   const { config } = run.info;
   const staff = ROLES.flatMap((role) => {
-    const officer = officerOf(config, role);
+    const officer = modelFor(config, role);
     if (!officer) return [];
     const { requests = 0, promptTokens = 0, completionTokens = 0 } = usage?.[role] ?? {};
     const who = officer.model === RULES ? 'a few rules about toy scans' : officer.model;

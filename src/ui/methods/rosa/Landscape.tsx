@@ -1,7 +1,7 @@
 import { memo, useMemo, useState, type ReactElement } from 'react';
 import { BarChart } from 'recharts';
 import { normalised, sum } from '../../../base/statistics.ts';
-import type { TrainConfig } from '../../../config/keys.ts';
+import type { TrainConfig } from '../../../methods/registry.ts';
 import { heightOf, LANDSCAPES, type Landscape as Settings, type Triple } from '../../../methods/rosa/landscape.ts';
 import { ChartCard } from '../../charts/ChartCard.tsx';
 import { Slider } from '../../charts/Slider.tsx';

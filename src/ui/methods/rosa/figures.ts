@@ -1,4 +1,4 @@
-import type { TrainConfig } from '../../../config/keys.ts';
+import type { TrainConfig } from '../../../methods/registry.ts';
 import { formatFixed, formatPercent } from '../../format.ts';
 import { twoDecimals, type Figure } from '../HeldOutSummary.tsx';
 

@@ -1,0 +1,56 @@
+/** The host on Node: folders, the Hub's cache on disk, Dawn, and consent at a terminal. */
+import { readdir, readFile } from 'node:fs/promises';
+import { join, sep } from 'node:path';
+import { textFile, type OutputFile } from '../base/bytes.ts';
+import { InputError } from '../base/errors.ts';
+import type { Host } from '../runs/host.ts';
+import { userCacheFolder } from './cache-folder.ts';
+import { openData } from './datasets.ts';
+import { provideNavigatorGpu } from './dawn.ts';
+import { openRunFolder } from './disk-store.ts';
+import { namedGpu } from './gpu.ts';
+import { sightAids } from './images.ts';
+import { inputFile } from './input-file.ts';
+import { judgeKey } from './judge-key.ts';
+import { resolveModel } from './models.ts';
+import { packagePath } from './package-folder.ts';
+import { rewardStarter, type RewardOptions } from './rewards.ts';
+import { say, showProgress } from './terminal.ts';
+
+/** Its native ONNX runtime is large, so the package does not bring it along. */
+async function transformers(): Promise<typeof import('@huggingface/transformers')> {
+  const library = await import('@huggingface/transformers').catch(() => {
+    throw new InputError(
+      'A text column needs transformers.js. Run "npm install @huggingface/transformers", or leave the column out of the slots.',
+    );
+  });
+  library.env.cacheDir = join(userCacheFolder(), 'rollout-studio', 'onnx');
+  return library;
+}
+
+async function trlProgram(): Promise<OutputFile[]> {
+  const folder = packagePath('python/cluster');
+  const paths = (await readdir(folder, { recursive: true })).filter((path) => /\.(py|yaml|txt)$/.test(path));
+  return Promise.all(
+    paths.map(async (path) => textFile(path.replaceAll(sep, '/'), await readFile(join(folder, path), 'utf8'))),
+  );
+}
+
+export function nodeHost(options: RewardOptions = {}): Host {
+  return {
+    resolveModel,
+    openData,
+    openTable: inputFile,
+    openPath: inputFile,
+    openStore: openRunFolder,
+    requestGpu: () => namedGpu(),
+    exposeWebGpu: provideNavigatorGpu,
+    transformers,
+    sightAids: sightAids(),
+    startReward: rewardStarter(options),
+    judgeKey,
+    trlProgram,
+    log: say,
+    onProgress: ({ phase, done, total }) => showProgress(total === undefined ? phase : `${phase}: ${done}/${total}`),
+  };
+}

@@ -1,0 +1,141 @@
+/** A run on a table, behind the seam that gives it a language model's logs, checkpoints and controls. */
+import type { OutputFile } from '../../../base/bytes.ts';
+import { InputError } from '../../../base/errors.ts';
+import type { TrainingEvent } from '../../../rl/events.ts';
+import type { StartingPoint } from '../../../rl/state.ts';
+import type { Training, TrainingInputs } from '../../training.ts';
+import { ConfigError } from '../errors.ts';
+import { cellsOf, placeOf } from '../tables/cells.ts';
+import { TableRun } from '../tables/run.ts';
+import type { TableEvaluation, TableRunEvent } from '../types.ts';
+import { verifiableRlKeys, type TableRunConfig } from './config.ts';
+import { inputsFor, type StudioInputs } from './inputs.ts';
+import type { ComparisonFile, TableDetail } from './types.ts';
+
+const MOST_EXAMPLES = 8;
+const COMPARISON_VERSION = 1;
+
+/** Lets a message or a signal in. A timer would be throttled in a hidden tab. */
+function nextTask(): Promise<void> {
+  const { port1, port2 } = new MessageChannel();
+  return new Promise((resolve) => {
+    port1.onmessage = () => resolve(port1.close());
+    port2.postMessage(undefined);
+  });
+}
+
+/** The library names its settings without the prefix that their keys have. What is in quotes is the user's. */
+function withKeyNames(message: string): string {
+  return message.replace(/"[^"]*"|\S*[./\\]\S+|\b(?:[a-z]+(?:_[a-z]+)+|objective)\b/g, (name) => {
+    if (name === 'max_updates') return 'max_steps';
+    return `vrl_${name}` in verifiableRlKeys ? `vrl_${name}` : name;
+  });
+}
+
+export class TableTraining implements Training {
+  isComplete = false;
+
+  private constructor(
+    private readonly config: TableRunConfig,
+    private readonly inputs: StudioInputs,
+    private readonly run: TableRun,
+    readonly start: StartingPoint | undefined,
+    private readonly host: TrainingInputs,
+  ) {}
+
+  static async open(config: TableRunConfig, host: TrainingInputs): Promise<TableTraining> {
+    if (config.vrl_device !== 'cpu') {
+      // TensorFlow.js does without WebGPU where there is no adapter.
+      await host.exposeWebGpu?.().catch((error: unknown) => {
+        if (config.vrl_device === 'webgpu' || !(error instanceof InputError)) throw error;
+      });
+    }
+    host.onProgress({ phase: 'reading the table' });
+    const inputs = await inputsFor(config, host);
+    const run = await TableRun.open(inputs, host.checkpoint).catch((error: unknown) => {
+      throw error instanceof ConfigError ? new ConfigError(withKeyNames(error.message)) : error;
+    });
+    host.log(`Data: ${inputs.train.name}, ${run.trainRows} rows to train on and ${run.heldOut.rows.length} held out.`);
+    const start = host.checkpoint && { step: Math.max(0, run.step), warmUpDone: run.pretrainingEpoch };
+    return new TableTraining(config, inputs, run, start, host);
+  }
+
+  get step(): number {
+    return Math.max(0, this.run.step);
+  }
+
+  get totalSteps(): number {
+    return this.run.totalSteps;
+  }
+
+  get stepsPerEpoch(): number {
+    return Math.ceil(this.run.trainRows / this.config.vrl_update_every);
+  }
+
+  get isWarmingUp(): boolean {
+    return this.run.step < 0;
+  }
+
+  get facts(): Training['facts'] {
+    const { dataDigest, trainRows, heldOut } = this.run;
+    return { data_sha256: dataDigest, train_rows: trainRows, held_out_rows: heldOut.rows.length };
+  }
+
+  async modelFiles(): Promise<OutputFile[]> {
+    return (await this.run.model()).save();
+  }
+
+  checkpointFiles(): Promise<OutputFile[]> {
+    return this.run.checkpoint();
+  }
+
+  dispose(): void {
+    this.run.dispose();
+  }
+
+  async *events(): AsyncGenerator<TrainingEvent> {
+    const { config, inputs, run, host } = this;
+    const letOthersIn = (): Promise<void> => nextTask().then(() => host.gate.pass());
+    for (const text of [...inputs.notices, ...run.notices]) yield { type: 'notice', text };
+    for await (const event of run.events()) {
+      yield await this.translated(event);
+      await letOthersIn();
+    }
+    if (config.vrl_compare) {
+      const onProgress = (share: number): Promise<void> => {
+        host.onProgress({ phase: 'comparing with fixed sets of slots', done: Math.floor(100 * share), total: 100 });
+        return letOthersIn();
+      };
+      const comparison: ComparisonFile = { version: COMPARISON_VERSION, ...(await run.compare({ onProgress })) };
+      yield { type: 'round', step: this.step, files: { 'comparison.json': comparison } };
+    }
+    this.isComplete = true;
+    for (const [name, { requests, promptTokens, completionTokens }] of inputs.supervisor?.tokenUsage ?? []) {
+      const unread = `${inputs.supervisor?.unreadableReplies} of its replies could not be read`;
+      const spent = `${requests} requests and ${promptTokens + completionTokens} tokens`;
+      yield { type: 'notice', text: `The supervisor ${name} took ${spent}, and ${unread}.` };
+    }
+  }
+
+  private async translated(event: TableRunEvent): Promise<TrainingEvent> {
+    if (event.type === 'pretraining') {
+      this.host.onProgress({ phase: 'pretraining the classifier', done: event.epoch, total: event.epochs });
+      return { type: 'warm-up', step: event.epoch, loss: event.loss, gradNorm: NaN };
+    }
+    const phase = `updating, on TensorFlow.js's ${this.run.backend} backend`;
+    this.host.onProgress({ phase, done: event.step, total: this.totalSteps });
+    const evaluation = event.evaluation && (await this.detailOf(event.evaluation));
+    return { ...event, evaluation, groups: [], tokensPerSecond: NaN };
+  }
+
+  private async detailOf({ counts, bins, flow, slotUse }: TableEvaluation): Promise<TableDetail> {
+    const [model, table] = [await this.run.model(), this.run.heldOut];
+    const { summary } = model;
+    const labels = cellsOf(table, summary.label.column);
+    const examples = [];
+    for (const { example: row } of flow.paths.slice(0, MOST_EXAMPLES)) {
+      examples.push({ ...(await model.stepThrough(table, row)), place: placeOf(table, row), label: labels[row] });
+    }
+    return { counts, bins, flow, slotUse, summary, examples };
+  }
+}

@@ -1,0 +1,89 @@
+/** From groups to the rewards of `reward_funcs`: each one's value, their weighted sum, and their means for the log. */
+import { mean, standardDeviation } from '../base/statistics.ts';
+import type { SharedConfig } from '../config/keys.ts';
+import { prepareToMatch } from '../tasks/matching/match.ts';
+import type { Group, Metrics, Task } from '../tasks/task.ts';
+import type { ProbedPiece, Reward, RewardContext, RewardValues } from './reward.ts';
+
+export interface Score {
+  /** Unweighted, by the name in `reward_funcs`. */
+  readonly rewards: Readonly<Metrics>;
+  /** The weighted sum. NaN leaves the rollout out of its group's statistics. */
+  readonly reward: number;
+  readonly probed?: readonly ProbedPiece[];
+}
+
+export interface Scores {
+  /** [group][rollout] */
+  readonly scores: readonly (readonly Score[])[];
+  /** [group][reward], where they are not `reward_weights`. */
+  readonly weights?: readonly (readonly number[])[];
+  readonly metrics: Metrics;
+  readonly notices: readonly string[];
+}
+
+export interface Rubric {
+  readonly config: SharedConfig;
+  readonly task: Task;
+  /** Those of `reward_funcs` that are not the task's own. */
+  readonly rewards: Readonly<Record<string, Reward>>;
+}
+
+export function knownRewards(rewards: readonly number[]): number[] {
+  return rewards.filter((reward) => !Number.isNaN(reward));
+}
+
+/** In float32 and skipping NaN, as TRL's is. It is NaN only if every reward is. */
+export function weightedSum(values: readonly number[], weights: readonly number[]): number {
+  const terms = knownRewards(values.map((value, i) => Math.fround(Math.fround(value) * Math.fround(weights[i]))));
+  return terms.length > 0 ? terms.reduce((total, term) => Math.fround(total + term)) : NaN;
+}
+
+export function rewardMetrics(
+  names: readonly string[],
+  scores: readonly Score[],
+  logNameOf = (name: string): string => name,
+): Metrics {
+  const metrics: Metrics = {};
+  for (const name of names) {
+    const values = knownRewards(scores.map(({ rewards }) => rewards[name] ?? NaN));
+    metrics[`rewards/${logNameOf(name)}/mean`] = mean(values);
+    metrics[`rewards/${logNameOf(name)}/std`] = standardDeviation(values);
+  }
+  return metrics;
+}
+
+export async function scoreGroups(
+  { config, task, rewards }: Rubric,
+  groups: readonly Group[],
+  context: RewardContext,
+): Promise<Scores> {
+  const { position } = context;
+  await prepareToMatch(groups.flatMap(({ row }) => row.answers));
+  const names = config.reward_funcs.filter((name) => position !== undefined || !rewards[name]?.isForTrainingOnly);
+  const given = new Map<string, RewardValues>();
+  for (const name of names) if (name in rewards) given.set(name, await rewards[name].score(groups, context));
+
+  const weights = task.weights?.(position) ?? config.reward_weights;
+  const probed = [...given.values()].find((each) => each.probed)?.probed;
+  const scores = groups.map(({ row, rollouts }, group) =>
+    rollouts.map((rollout, i): Score => {
+      const own = task.score(rollout, row, position);
+      const values = names.map((name) => given.get(name)?.values[group][i] ?? own[name] ?? NaN);
+      return {
+        rewards: Object.fromEntries(names.map((name, k) => [name, values[k]])),
+        reward: names.length === weights.length ? weightedSum(values, weights) : NaN,
+        probed: probed?.[group][i],
+      };
+    }),
+  );
+
+  const logNameOf = (name: string): string =>
+    name in config.custom_rewards ? name : (task.logNames?.[name] ?? `${name}_reward`);
+  const metrics = {
+    ...rewardMetrics(names, scores.flat(), logNameOf),
+    ...(position && task.metrics(groups, position)),
+  };
+  for (const each of given.values()) Object.assign(metrics, each.metrics);
+  return { scores, metrics, notices: [...given.values()].flatMap(({ notices = [] }) => notices) };
+}

@@ -1,0 +1,158 @@
+/** The usual kind of run: a language model, a task and its rewards. The cheap checks come first, so a bad setting costs no download. */
+import { rulesOf } from '../data/keys.ts';
+import type { ResolvedSplits } from '../data/resolve.ts';
+import { keepsReference, methodOf, rewardKindsOf, taskFor, type TrainConfig } from '../methods/registry.ts';
+import type { Training, TrainingInputs } from '../methods/training.ts';
+import { openModel, readArchitecture } from '../model/pretrained.ts';
+import type { PretrainedModel } from '../model/types.ts';
+import { customReward, customScorers, exampleRollouts, type CustomReward } from '../rewards/custom.ts';
+import type { OpenModel } from '../rewards/judge/reader.ts';
+import type { Reward, RewardInputs } from '../rewards/reward.ts';
+import type { Rubric } from '../rewards/score.ts';
+import type { ScoredGroup } from '../rl/events.ts';
+import type { Hooks } from '../rl/hooks.ts';
+import { setUp, type SetUp } from '../rl/set-up.ts';
+import { Trainer } from '../rl/trainer.ts';
+import type { Task } from '../tasks/task.ts';
+import { knownModel } from './estimate/known-models.ts';
+import { checkModelFits } from './estimate/memory.ts';
+import { resumeFiles, weightFiles } from './folder/checkpoint.ts';
+import { dataDigest, dataRecord } from './folder/data-digest.ts';
+import type { RunFacts } from './folder/run-file.ts';
+import { caseText, type CaseText } from './folder/shown.ts';
+import type { TrainedWith } from './folder/trained-with.ts';
+import type { Host } from './host.ts';
+import { openNamedModel } from './open-model.ts';
+import { checkSameData } from './resume.ts';
+import { openSplits, type PassedRows } from './splits.ts';
+import { baseVersion, startingModel, type Origin } from './starting-model.ts';
+
+/** What a program may pass in place of files. */
+export interface Passed extends PassedRows {
+  readonly rewards?: Readonly<Record<string, CustomReward>>;
+}
+
+export interface LanguageModelInputs extends Passed {
+  /** The config, with its paths as they can be opened from here. */
+  readonly paths: TrainConfig;
+  /** Of a run that goes on from a checkpoint. */
+  readonly earlier?: RunFacts;
+}
+
+export interface LanguageModelTraining extends Training {
+  readonly facts: Training['facts'] & Partial<RunFacts>;
+  /** What goes with the weights, besides the config. */
+  trainedWith?(): Promise<Omit<TrainedWith, 'config' | 'step'>>;
+  readonly show?: (group: ScoredGroup) => CaseText;
+}
+
+/** The method's task, the rewards that the config lists and the method's hooks, each made without knowing the others. */
+export async function assemble(
+  config: TrainConfig,
+  inputs: Omit<RewardInputs, 'task'> & Pick<Host, 'startReward'>,
+  passed?: Passed['rewards'],
+): Promise<Rubric & { hooks: Hooks }> {
+  const { data, tokenizer } = inputs;
+  const scorers = await customScorers(config, inputs.startReward, passed);
+  const unprepared = taskFor(config);
+  const task: Task = (await unprepared.prepare?.(data, tokenizer)) ?? unprepared;
+  const hooks = (await methodOf(config).hooks?.(config, { ...inputs, task })) ?? {};
+  const rewards: Record<string, Reward> = { ...hooks.rewards };
+  for (const [name, kind] of rewardKindsOf(config)) rewards[name] = await kind.create(config, { ...inputs, task });
+  for (const [name, scorer] of scorers) {
+    // Code from a file is tried before a model is loaded. A program's function is shown only real rollouts.
+    if (!passed?.[name]) await scorer((await exampleRollouts(task, data.train)).map(({ input }) => input));
+    rewards[name] = customReward(task, scorer);
+  }
+  return { config, task, rewards, hooks };
+}
+
+/** All that comes before the first step. */
+export async function setUpLanguageModel(
+  config: TrainConfig,
+  host: Host & TrainingInputs,
+  { paths, earlier, ...passed }: LanguageModelInputs,
+): Promise<{ run: SetUp; model: PretrainedModel; data: ResolvedSplits; facts: LanguageModelTraining['facts'] }> {
+  const { checkpoint, gate, log, onProgress } = host;
+  const known = knownModel(paths.model_name_or_path);
+  if (known) checkModelFits(config, known.architecture);
+
+  onProgress({ phase: 'opening the model' });
+  const origin: Origin = checkpoint
+    ? { resumed: { facts: earlier, checkpoint } }
+    : { forked: paths.init_weights_from ? await host.resolveModel(paths.init_weights_from) : undefined };
+  const { revision, stored } = await baseVersion(config, origin);
+  const files = await host.resolveModel(paths.model_name_or_path, revision, stored);
+  const seesImages = (await readArchitecture(files)).vision !== undefined;
+
+  onProgress({ phase: 'reading the data' });
+  const needsAnswers = !methodOf(config).answersAreOptional;
+  const data = await openSplits(host, { ...paths, seesImages, needsAnswers }, rulesOf(earlier), passed);
+  const digest = await dataDigest(data);
+  checkSameData(data.train.name, earlier, digest);
+  log(`Data: ${data.train.name}, ${data.train.size} rows to train on and ${data.heldOut.size} held out.`);
+
+  const base = await openModel(files, async (architecture) => {
+    checkModelFits(config, architecture);
+    if (!host.openPolicy) await host.requestGpu();
+  });
+  onProgress({ phase: 'checking the weights' });
+  const { model, facts: baseFacts, ...weights } = await startingModel(config, base, origin);
+  const { tokenizer } = model;
+  // The base model may be its own judge, as it was when the run began.
+  const openJudge: OpenModel = (name, options) =>
+    name === config.model_name_or_path
+      ? openNamedModel(paths.model_name_or_path, host.resolveModel, {
+          ...options,
+          revision: base.commit ?? revision,
+          stored,
+        })
+      : host.openModel(name, options);
+  const parts = await assemble(config, { ...host, openModel: openJudge, data, tokenizer }, passed.rewards);
+  const run = await setUp({ ...host, ...parts, ...weights, model, data, keepsReference: keepsReference(config) }, gate);
+  if (run.plan) {
+    log(
+      `Model: ${config.model_name_or_path}, in ${Math.ceil(run.plan.bytes / 1e6).toLocaleString('en')} MB of GPU memory.`,
+    );
+    if (!(await host.requestGpu()).adapter.software) log(`kernel_variants: ${run.engine?.variants}`);
+  }
+
+  const rows = { train_rows: data.train.size, held_out_rows: data.heldOut.size };
+  return { run, model, data, facts: { data_sha256: digest, data_rules: data.rules, ...baseFacts, ...rows } };
+}
+
+export async function openLanguageModel(
+  config: TrainConfig,
+  host: Host & TrainingInputs,
+  inputs: LanguageModelInputs,
+): Promise<LanguageModelTraining> {
+  const { run, model, data, facts } = await setUpLanguageModel(config, host, inputs);
+  const { task, hooks, policy, schedule } = run;
+  const trainer = new Trainer(run, host.gate);
+  return {
+    get step() {
+      return trainer.step;
+    },
+    get isWarmingUp() {
+      return trainer.isWarmingUp;
+    },
+    get isComplete() {
+      return trainer.isComplete;
+    },
+    totalSteps: schedule.totalSteps,
+    stepsPerEpoch: schedule.stepsPerEpoch,
+    start: run.resumed,
+    facts,
+    events: () => trainer.events(),
+    modelFiles: async () => weightFiles(model, await policy.trainedWeights()),
+    async checkpointFiles() {
+      const snapshot = await trainer.snapshot();
+      return [...(await weightFiles(model, snapshot.weights)), ...resumeFiles(snapshot)];
+    },
+    trainedWith: async () => ({ systemPrompt: task.systemPrompt, labels: task.labels, data: await dataRecord(data) }),
+    show: (group) => caseText(group, { tokenizer: model.tokenizer, describe: task.describe }),
+    adjust: (changes) => hooks.adjust?.(changes),
+    settings: () => hooks.settings?.() ?? {},
+    dispose: () => trainer.dispose(),
+  };
+}

@@ -1,0 +1,260 @@
+/** Training, from a config to a stored run. The package, the app and the command line all come in here. */
+import { InputError, messageOf, UnavailableError } from '../base/errors.ts';
+import { PASSED_FUNCTION } from '../config/custom-rewards.ts';
+import { isPresetName, methodOf, PRESETS, type TrainConfig } from '../methods/registry.ts';
+import type { CustomReward } from '../rewards/custom.ts';
+import type { Progress } from '../rl/events.ts';
+import type { Metrics } from '../tasks/task.ts';
+import {
+  checkTrainable,
+  presetLayer,
+  resolveConfig,
+  withFiles,
+  type ConfigLayer,
+  type ResolvedConfig,
+} from './config/resolve.ts';
+import type { Host, Outcome, RunStore } from './host.ts';
+import { checkChanges, isDamageTo, NEW_LENGTH } from './resume.ts';
+import { Run, type RunEvent } from './run.ts';
+import { PASSED_ROWS } from './splits.ts';
+
+/** Any config keys, by the names in docs/config.md. */
+export type ConfigValues = Partial<TrainConfig> | Readonly<Record<string, unknown>>;
+
+export interface TrainOptions<Columns extends object = Readonly<Record<string, unknown>>> {
+  /** A ready-made config, which `config` goes on top of. A resumed run has its own instead. */
+  readonly preset?: string;
+  readonly config?: ConfigValues;
+  /** Rows, in place of `dataset_name`. Some are held out, unless there is an `evalDataset`. */
+  readonly dataset?: readonly Columns[];
+  readonly evalDataset?: readonly Columns[];
+  /** They are all the run's rewards, with a weight of 1 each, unless `config` has `reward_funcs` or `reward_weights`. */
+  readonly rewards?: Readonly<Record<string, CustomReward<Columns>>>;
+  /** A folder on Node, and a run's name in a browser. */
+  readonly output: string;
+  /** Goes on with the run that `output` holds, if it holds one. */
+  readonly resume?: boolean;
+  /** Stops the run with a checkpoint. The call then rejects with the signal's reason. */
+  readonly signal?: AbortSignal;
+  /** Hears each line of `metrics.jsonl` but that of step 0, which has held-out scores only. */
+  readonly onStep?: (metrics: Metrics & { readonly step: number }) => void | Promise<void>;
+  readonly onProgress?: (progress: Progress) => void;
+}
+
+/** What the app and the command line need besides. */
+export interface ClientOptions {
+  /** Between the preset and `config`. */
+  readonly layers?: readonly ConfigLayer[];
+  /** To keep with the run, about a config that has been resolved already. */
+  readonly notices?: readonly string[];
+  /** `output`, already opened. */
+  readonly store?: RunStore;
+  /** The checkpoint to go on from, in place of the newest. Whatever is later goes. */
+  readonly from?: number;
+  /** Whether the run pauses at a hold. If not, it stops. */
+  readonly waits?: boolean;
+  /** Called before the first step, once every check has passed and the run is stored. */
+  readonly onStart?: (run: Run) => void | Promise<void>;
+  readonly onEvent?: (event: RunEvent, run: Run) => void | Promise<void>;
+  /** Called when training has ended in any way, while the weights can still be read. */
+  readonly onEnd?: (run: Run, error?: unknown) => void | Promise<void>;
+}
+
+export interface TrainResult {
+  /** The weights that it ended with, for `generate`, `evaluate` and `exportModel`. */
+  readonly model: string;
+  readonly step: number;
+  /** False if it stopped early, as it does to let the user review a round. */
+  readonly isFinished: boolean;
+  /** The last value of each metric that this call logged. */
+  readonly metrics: Metrics;
+}
+
+/** The tagged task's own. A config that has none of these, and brings its own rewards, is plain GRPO. */
+const TAGGED_MARKS = ['format_pattern', 'num_candidates', 'sys_prompt_name'];
+
+/** The keys that stand for a program's rows and functions, so that the stored config says what they were. */
+function passedLayer(
+  { preset, config = {}, dataset, evalDataset, rewards }: TrainOptions,
+  isNew: boolean,
+): ConfigLayer {
+  const given: Readonly<Record<string, unknown>> = config;
+  const names = Object.keys(rewards ?? {});
+  const isPlain = isNew && !preset && !('method' in given) && !TAGGED_MARKS.some((key) => key in given);
+  const values = {
+    ...(dataset && { dataset_name: PASSED_ROWS.dataset }),
+    ...(evalDataset && { eval_dataset_name: PASSED_ROWS.evalDataset }),
+    ...(names.length > 0 && {
+      custom_rewards: {
+        ...(given.custom_rewards as object),
+        ...Object.fromEntries(names.map((name) => [name, PASSED_FUNCTION])),
+      },
+      ...(isNew &&
+        !('reward_funcs' in given) && {
+          reward_funcs: names,
+          reward_weights: given.reward_weights ?? names.map(() => 1),
+        }),
+      ...(isPlain && { method: 'grpo' }),
+    }),
+  };
+  return { source: 'train()', values };
+}
+
+async function readConfig(host: Host, store: RunStore, options: TrainOptions & ClientOptions): Promise<ResolvedConfig> {
+  const { preset, config: values, layers = [], rewards = {} } = options;
+  const { saved } = store;
+  if (preset !== undefined && !isPresetName(preset)) {
+    throw new InputError(`There is no preset ${JSON.stringify(preset)}. There are ${Object.keys(PRESETS).join(', ')}.`);
+  }
+  if (preset && saved) host.log(`${store.name} goes on with its own config, so the preset is not read.`);
+  const all = [
+    // A key that is left out stays as the run began, whatever its default or its preset has become.
+    ...(saved ? [{ source: store.name, values: saved.config }] : preset ? [presetLayer(preset)] : []),
+    ...layers,
+    ...(values ? [{ source: 'config', values, isWritten: true }] : []),
+    passedLayer(options, !saved),
+  ];
+  const { config, notices } = resolveConfig(all);
+  notices.forEach(host.log);
+  checkTrainable(config, all[0].source);
+  const unlisted = Object.keys(rewards).find((name) => !config.reward_funcs.includes(name));
+  if (unlisted)
+    throw new InputError(`rewards has ${unlisted}, which reward_funcs does not list. Add it there, or leave it out.`);
+  return { config: host.openPath ? await withFiles(config, host.openPath) : config, notices };
+}
+
+/** The step of the checkpoint to go on from, if there is one. */
+async function resumePoint(
+  host: Host,
+  store: RunStore,
+  { config, facts, isFinished }: NonNullable<RunStore['saved']>,
+): Promise<number | undefined> {
+  const step = (await store.checkpoints()).at(-1)?.step;
+  const lastStep = facts?.total_steps ?? (config.save_strategy === 'no' ? undefined : step);
+  if (isFinished && (step === undefined || step !== lastStep)) {
+    throw new InputError(`${store.name}: this run finished with no checkpoint of its last step, so it cannot go on.`);
+  }
+  host.log(
+    step === undefined
+      ? `${store.name} has no checkpoint, so the run starts again.`
+      : `Resuming from ${store.modelName(step)}.`,
+  );
+  return step;
+}
+
+/** The keys that the user has changed by editing the method's files in the run's folder. */
+async function editsIn(host: Host, store: RunStore, config: TrainConfig): Promise<Partial<TrainConfig> | undefined> {
+  const { files = {}, fileKeys = {} } = methodOf(config);
+  let edits: Partial<TrainConfig> | undefined;
+  for (const [name, { key }] of Object.entries(store.saved ? files : {})) {
+    const file = key && (await store.editedFile?.(name));
+    if (!file) continue;
+    edits = { ...edits, [key]: await fileKeys[key](file) };
+    host.log(`${file.name} has been edited, and holds from the next batch.`);
+  }
+  return edits;
+}
+
+/** Undefined if the stored run has finished, and is to be no longer. */
+async function start(host: Host, store: RunStore, options: TrainOptions & ClientOptions): Promise<Run | undefined> {
+  const { saved } = store;
+  const { config: given, notices } = await readConfig(host, store, options);
+  const { config, paths } = store.locate?.(given) ?? { config: given, paths: given };
+  const isLonger = saved !== undefined && checkChanges(store.name, saved.config, config).lengthChanged;
+  if (saved?.isFinished && !isLonger && options.from === undefined) return undefined;
+  if (options.resume && !saved) host.log(`${store.name} holds no run, so a new one starts.`);
+  const from = options.from ?? (saved && (await resumePoint(host, store, saved)));
+  if (isLonger) host.log(NEW_LENGTH);
+  const edits = await editsIn(host, store, config);
+
+  const { dataset, evalDataset, rewards } = options;
+  const request = { store, config, paths, from, dataset, evalDataset, rewards };
+  const run = await Run.open(host, request, [
+    ...(options.notices ?? []),
+    ...notices,
+    ...(isLonger ? [NEW_LENGTH] : []),
+  ]).catch(async (error: unknown) => {
+    if (from === undefined || !isDamageTo(store.modelName(from), error)) throw error;
+    throw new InputError(`${error.message}\n${await store.wayBack(from)}`);
+  });
+  try {
+    options.signal?.throwIfAborted();
+    await store.claim(run.config, run.recorder.facts);
+    await run.begin(edits);
+    return run;
+  } catch (error) {
+    await run.dispose();
+    throw error;
+  }
+}
+
+async function drive(
+  run: Run,
+  options: TrainOptions & ClientOptions,
+  metrics: Metrics,
+  log: Host['log'],
+): Promise<'finished' | 'stopped'> {
+  const { signal, waits, onStep, onEvent = (event) => void ('text' in event && log(event.text)) } = options;
+  const stop = (): void => run.stop();
+  let fault: Error | undefined;
+  signal?.addEventListener('abort', stop);
+  try {
+    await options.onStart?.(run);
+    if (signal?.aborted) stop();
+    const outcome = await run.train(async (event) => {
+      if (event.type === 'hold') {
+        // Where a question ended the process, resuming is the answer.
+        if (!waits && event.isRepeat) return;
+        if (waits) run.pause();
+        else run.stop();
+        if (!waits && event.cause === 'fault') fault = new UnavailableError(event.text);
+      }
+      await onEvent(event, run);
+      if (event.type !== 'step') return;
+      Object.assign(metrics, event.metrics);
+      if (event.step > 0) await onStep?.({ step: event.step, ...event.metrics });
+    });
+    if (fault && !options.onEvent) throw fault;
+    return outcome;
+  } finally {
+    signal?.removeEventListener('abort', stop);
+  }
+}
+
+export async function train(given: Host, options: TrainOptions & ClientOptions): Promise<TrainResult> {
+  const { signal, output, resume = false } = options;
+  signal?.throwIfAborted();
+  let run: Run | undefined;
+  const onProgress = (progress: Progress): void => {
+    // Until a run has begun there is nothing to save.
+    if (!run) signal?.throwIfAborted();
+    given.onProgress(progress);
+    options.onProgress?.(progress);
+  };
+  const store = options.store ?? (await given.openStore(output, resume));
+  const metrics: Metrics = {};
+  try {
+    run = await start({ ...given, onProgress }, store, options);
+  } finally {
+    if (!run) await store.release();
+  }
+  if (!run) {
+    given.log(`${store.name}: this run has finished. To make it longer, raise max_steps.`);
+    return { model: store.modelName('final'), step: store.saved?.facts?.total_steps ?? 0, isFinished: true, metrics };
+  }
+
+  let [outcome, failure]: [Outcome, unknown] = ['failed', undefined];
+  try {
+    outcome = await drive(run, options, metrics, given.log);
+  } catch (error) {
+    throw (failure = error);
+  } finally {
+    await options.onEnd?.(run, failure);
+    await run.dispose();
+    const fault = run.fault ?? (failure === undefined ? undefined : messageOf(failure));
+    await store.release(fault === undefined ? outcome : 'failed', fault);
+  }
+  const isFinished = outcome === 'finished';
+  if (!isFinished) signal?.throwIfAborted();
+  return { model: store.modelName(isFinished ? 'final' : run.step), step: run.step, isFinished, metrics };
+}

@@ -1,0 +1,109 @@
+/** A run's store in a browser: IndexedDB, under the run's lock. Where that refuses a new run, it trains unsaved. */
+import { InputError } from '../../base/errors.ts';
+import { EMPTY_LOG } from '../../base/metric-log.ts';
+import { METRICS_FILE } from '../../runs/folder/logs.ts';
+import type { RunStore } from '../../runs/host.ts';
+import type { Database } from '../../storage/database.ts';
+import type { StoredRun } from '../../storage/records.ts';
+import { readLog } from '../../storage/run-logs.ts';
+import { runWriter, storageFault } from '../../storage/run-store.ts';
+import {
+  addRun,
+  announceRuns,
+  changeRun,
+  checkpointModel,
+  getRun,
+  listRuns,
+  safeFileName,
+  tryLockRun,
+} from '../../storage/runs.ts';
+import type { LazyDatabase } from '../database.ts';
+import type { RunHistory } from './protocol.ts';
+import { historyOf, storedConfig } from './stored.ts';
+
+export interface BrowserStore extends RunStore {
+  /** Negative when nothing is stored. Both are settled by `claim`. */
+  id: number;
+  folder: string;
+  history(): Promise<RunHistory>;
+  metricsLines(): AsyncIterable<string[]> | Iterable<string[]>;
+}
+
+const done = (): Promise<void> => Promise.resolve();
+
+function inDatabase(database: Database, run: StoredRun, unlock: () => Promise<void>): Partial<BrowserStore> {
+  const { id, folder } = run;
+  return {
+    ...runWriter(database, run),
+    id,
+    folder,
+    history: async () => historyOf(database, await getRun(database, id)),
+    metricsLines: () => readLog(database, id, METRICS_FILE),
+    async release(state, error) {
+      // As far as a full disk allows.
+      if (state) await changeRun(database, id, () => ({ state, error })).catch(() => undefined);
+      await unlock();
+      announceRuns();
+    },
+  };
+}
+
+/** Until it is claimed, and afterwards if that fails, it keeps only the metrics, for the export. */
+export function newRunStore(open: LazyDatabase, name: string, title = name): BrowserStore {
+  let [lines, notices, warning]: [string[], readonly string[], string] = [[], [], ''];
+  const store: BrowserStore = {
+    name: title,
+    id: -Date.now(),
+    folder: safeFileName(name),
+    keepsCheckpoints: true,
+    workingDirectory: '.',
+    wayBack: () => Promise.resolve('On the Runs screen, press Resume beside an earlier checkpoint.'),
+    modelName: (step) => checkpointModel(store, step),
+    async claim(config, facts) {
+      try {
+        const database = await open();
+        const { run, unlock } = await addRun(database, { title, config, facts, state: 'training' }, (id) => [
+          `${store.folder}-${id}`,
+        ]);
+        Object.assign(store, inDatabase(database, run, unlock));
+      } catch (error) {
+        warning = `This run is not being saved. ${storageFault(error)} Export its weights before you leave the page.`;
+      }
+    },
+    describe: (_, facts) => Promise.resolve(void (notices = facts.notices)),
+    append: (entries) =>
+      Promise.resolve(void lines.push(...entries.flatMap(({ file, text }) => (file === METRICS_FILE ? [text] : [])))),
+    cutLogs: () => Promise.resolve(void (lines = [])),
+    checkpoints: () => Promise.resolve([]),
+    openCheckpoint: () => Promise.reject(new InputError(warning)),
+    saveCheckpoint: done,
+    removeCheckpoint: done,
+    saveFinal: done,
+    removeFinal: done,
+    explain: storageFault,
+    release: done,
+    history: () =>
+      Promise.resolve({ notices: [warning, ...notices], warmUp: [], metrics: EMPTY_LOG, heldOut: [], interludes: [] }),
+    metricsLines: () => [[...lines]],
+  };
+  return store;
+}
+
+/** The run is read once the lock is held, so no other tab can have changed it since. */
+export async function storedRunStore(open: LazyDatabase, id: number): Promise<BrowserStore> {
+  const database = await open();
+  const unlock = await tryLockRun(id);
+  const run = await getRun(database, id);
+  const { title, folder, facts, state } = run;
+  if (!unlock) throw new InputError(`${title}: another tab is using this run. Stop it there first.`);
+  const saved = { config: storedConfig(run), facts, isFinished: state === 'finished' };
+  return Object.assign(newRunStore(open, folder, title), inDatabase(database, run, unlock), { saved, claim: done });
+}
+
+/** A resume takes the newest run with that title or folder. */
+export async function openNamedRun(open: LazyDatabase, name: string, resume: boolean): Promise<BrowserStore> {
+  const found = resume
+    ? (await listRuns(await open())).findLast(({ title, folder }) => title === name || folder === name)
+    : undefined;
+  return found ? storedRunStore(open, found.id) : newRunStore(open, name);
+}
