@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { parseConfigYaml, parseOverride } from '../runs/config/yaml.ts';
+import { parseConfigYaml, parseOverride } from './yaml.ts';
 
 function lines(count: number, line: (index: number) => string): string {
   return Array.from({ length: count }, (_, index) => line(index)).join('\n');

@@ -1,9 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { expect, it } from 'vitest';
-import { isPresetName, PRESETS } from '../methods/registry.ts';
+import { isPresetName, PRESETS } from './registry.ts';
 import { checkTrainable, resolveConfig } from '../runs/config/resolve.ts';
-import { FIXED_KEYS } from './foreign-keys.ts';
-import { CONFIG_KEYS } from './keys.ts';
+import { FIXED_KEYS } from '../config/foreign-keys.ts';
+import { CONFIG_KEYS } from '../config/keys.ts';
 import { PRESET_NAMES } from './presets.ts';
 
 it.each(PRESET_NAMES)('%s is complete, strict and free of ignored keys', (name) => {
