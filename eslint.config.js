@@ -2,7 +2,7 @@ import js from '@eslint/js';
 import reactHooks from 'eslint-plugin-react-hooks';
 import { defineConfig, globalIgnores } from 'eslint/config';
 import tseslint from 'typescript-eslint';
-import { importDirection } from './scripts/eslint-layers.js';
+import { rules } from './scripts/eslint-layers.js';
 
 const PRODUCT = ['{src,bench}/**/*.{ts,tsx}'];
 const TESTS = ['**/*.{test,spec}.{ts,tsx}', '**/testing.ts', '**/testing/**', 'e2e/**'];
@@ -46,9 +46,10 @@ export default defineConfig(
   {
     files: PRODUCT,
     ignores: TESTS,
-    plugins: { studio: { rules: { 'import-direction': importDirection } } },
+    plugins: { studio: { rules } },
     rules: {
       'studio/import-direction': 'error',
+      'studio/method-in-its-folder': 'error',
       'no-restricted-globals': ['error', ...NODE_GLOBALS, ...BROWSER_GLOBALS],
     },
   },

@@ -1,67 +1,34 @@
-/**
- * An ESLint rule that keeps imports pointing one way:  ui -> workers' protocol,
- * workers | cli -> methods, eval -> rl -> model -> gpu.  It sees `import`, `export ... from` and `import()`.
- */
+/** ESLint rules that hold the shape in docs/architecture.md. They see `import`, `export ... from` and `import()`. */
 import { isBuiltin } from 'node:module';
 import { dirname, join, relative, resolve, sep } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
 const ROOT = join(dirname(fileURLToPath(import.meta.url)), '..');
-const BELOW_METHODS = ['rl', 'model', 'gpu', 'data', 'config'];
-const WHOLE_CORE = [
-  'evaluation',
-  'export',
-  'estimate',
-  'diagnosis',
-  'inference',
-  'methods',
-  'judge',
-  'sandbox',
-  'eval',
-  'run-folder',
-  ...BELOW_METHODS,
-];
 
-/** What each folder may import, besides itself and base: other folders, or single files. */
+/** A folder may import those before it. */
+const CORE = ['base', 'gpu', 'model', 'data', 'config', 'tasks', 'rewards', 'rl', 'methods', 'runs', 'eval'];
+
 const MAY_IMPORT = {
-  base: [],
-  gpu: [],
-  data: [],
-  config: ['model/types.ts'],
-  model: ['gpu'],
-  rl: ['model', 'gpu', 'data', 'config'],
-  eval: BELOW_METHODS,
-  sandbox: ['config', 'data'],
-  diagnosis: ['config'],
-  estimate: ['methods', ...BELOW_METHODS],
-  inference: ['run-folder', ...BELOW_METHODS],
-  judge: ['inference', ...BELOW_METHODS],
-  library: ['methods', 'judge'],
-  methods: ['judge', 'sandbox', 'eval', 'run-folder', ...BELOW_METHODS],
-  evaluation: ['methods', 'inference', 'judge', 'eval', 'run-folder', ...BELOW_METHODS],
-  export: ['methods', 'inference', 'run-folder', ...BELOW_METHODS],
-  'run-folder': BELOW_METHODS,
-  bench: WHOLE_CORE,
-  storage: ['run-folder', ...BELOW_METHODS],
-  workers: ['storage', 'bench', ...WHOLE_CORE],
-  cli: ['bench', ...WHOLE_CORE],
-  ui: [
-    'workers/protocol.ts',
-    'workers/connect.ts',
-    'config',
-    'diagnosis',
-    'evaluation/caveats.ts',
-    'methods/rosa/optimum.ts',
-    'methods/rosa/landscape.ts',
-    'bench/report.ts',
-    'bench/tables.ts',
-    'sandbox/fingerprint.ts',
-    'sandbox/limits.ts',
-  ],
+  ...Object.fromEntries(CORE.map((layer, index) => [layer, CORE.slice(0, index)])),
+  bench: CORE,
+  storage: CORE,
+  workers: [...CORE, 'bench', 'storage'],
+  cli: [...CORE, 'bench'],
+  ui: [...CORE, 'bench', 'storage', 'workers'],
+  'index.ts': CORE,
 };
 
-/** These load transformers.js lazily, for a table's text column. */
-const MAY_EMBED = ['cli/tables.ts', 'workers/tables/embedder.ts'];
+/** The page computes nothing and stores nothing. From these folders it takes types, and the means to reach a worker. */
+const BEHIND_A_WORKER = /^(gpu|model|rl|storage|workers)\/(?!(.*\/)?(connect|protocol)\.ts$)/;
+
+/** What gives each method away, and the files that may name it besides its folder, its panel and the lists. */
+const METHODS = {
+  rlpr: { words: /rlpr/i, alsoIn: ['cli/commands/reward-quality.ts'] },
+  rosa: { words: /rosa/i, alsoIn: [] },
+  'evo-pi': { words: /evo-?pi|\bevo_|principles/i, alsoIn: [] },
+  'verifiable-rl': { words: /verifiable.?rl|\bvrl/i, alsoIn: ['index.ts'] },
+};
+const LISTS = ['methods/registry.ts', 'ui/methods/panels.ts'];
 
 /** `gpu/device.ts` for src/gpu/device.ts, `bench/matmul.ts` for bench/matmul.ts. */
 function placeOf(path) {
@@ -70,10 +37,24 @@ function placeOf(path) {
     .replace(/^src\//, '');
 }
 
+/** A panel keeps the code of its own worker with it. */
+function layerOf(place) {
+  return /^ui\/methods\/[^/]+\/worker\//.test(place) ? 'workers' : place.split('/')[0];
+}
+
+function methodAt(place) {
+  return /^(?:ui\/)?methods\/([^/]+)\//.exec(place)?.[1];
+}
+
+function mayName(place, method) {
+  return methodAt(place) === method || LISTS.includes(place) || (METHODS[method]?.alsoIn.includes(place) ?? false);
+}
+
 function faultOf(file, specifier, isTypeOnly) {
-  const [layer] = placeOf(file).split('/');
-  if (specifier === '@huggingface/transformers' && !isTypeOnly && !MAY_EMBED.includes(placeOf(file))) {
-    return 'This package loads the ONNX runtime with it. Import its tokenizer and template packages instead.';
+  const place = placeOf(file);
+  const layer = layerOf(place);
+  if (specifier === '@huggingface/transformers' && !isTypeOnly && !/^(cli|workers)\/host\.ts$/.test(place)) {
+    return 'This package loads the ONNX runtime with it. Ask the host for it, or import its tokenizer and template packages.';
   }
   if (isBuiltin(specifier) || specifier === 'webgpu') {
     return layer === 'cli' ? undefined : `${layer} also runs in the browser, which has no ${specifier}.`;
@@ -81,23 +62,38 @@ function faultOf(file, specifier, isTypeOnly) {
   if (!specifier.startsWith('.')) return undefined;
 
   const target = placeOf(resolve(dirname(file), specifier));
-  if (/(^|\/)testing\.ts$/.test(target)) return `${target} is for tests only.`;
+  if (/(^|\/)testing(\.ts$|\/)/.test(target)) return `${target} is for tests only.`;
   if (!Object.hasOwn(MAY_IMPORT, layer)) return `Add ${layer} to the table in scripts/eslint-layers.js.`;
-  // The page and the database compute nothing, but they name the data that they are given.
-  if (target === 'package.json' || (['ui', 'storage'].includes(layer) && isTypeOnly)) return undefined;
-  if (layer === 'ui' && /^workers\/[^/]+\/connect\.ts$/.test(target)) return undefined;
-  const allowed = [layer, 'base', ...MAY_IMPORT[layer]];
-  if (allowed.some((place) => target === place || target.startsWith(`${place}/`))) return undefined;
+  const owner = methodAt(target);
+  if (owner && !mayName(place, owner)) return `${target} is the method's own. Go through methods/registry.ts.`;
+  if (layer === 'ui' && !isTypeOnly && BEHIND_A_WORKER.test(target)) return `The page asks a worker for ${target}.`;
+  const allowed = [layer, ...MAY_IMPORT[layer]];
+  if (target === 'package.json' || allowed.includes(layerOf(target))) return undefined;
   return `${layer} may not import ${target}. It may import: ${allowed.join(', ')}.`;
 }
 
-export const importDirection = {
-  meta: { type: 'problem', schema: [] },
-  create: (context) => ({
-    'ImportDeclaration, ImportExpression, ExportNamedDeclaration, ExportAllDeclaration'(node) {
-      if (typeof node.source?.value !== 'string') return;
-      const message = faultOf(context.filename, node.source.value, (node.importKind ?? node.exportKind) === 'type');
-      if (message) context.report({ node: node.source, message });
-    },
-  }),
+export const rules = {
+  'import-direction': {
+    meta: { type: 'problem', schema: [] },
+    create: (context) => ({
+      'ImportDeclaration, ImportExpression, ExportNamedDeclaration, ExportAllDeclaration'(node) {
+        if (typeof node.source?.value !== 'string') return;
+        const message = faultOf(context.filename, node.source.value, (node.importKind ?? node.exportKind) === 'type');
+        if (message) context.report({ node: node.source, message });
+      },
+    }),
+  },
+  'method-in-its-folder': {
+    meta: { type: 'problem', schema: [] },
+    create: (context) => ({
+      Program() {
+        const { filename, sourceCode } = context;
+        for (const [method, { words }] of Object.entries(METHODS)) {
+          const index = mayName(placeOf(filename), method) ? -1 : sourceCode.text.search(words);
+          const message = `This names ${method}. Put it in that method's folder, or ask its Method or its panel.`;
+          if (index >= 0) context.report({ loc: sourceCode.getLocFromIndex(index), message });
+        }
+      },
+    }),
+  },
 };

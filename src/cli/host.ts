@@ -28,7 +28,7 @@ async function transformers(): Promise<typeof import('@huggingface/transformers'
   return library;
 }
 
-async function trlProgram(): Promise<OutputFile[]> {
+async function clusterProgram(): Promise<OutputFile[]> {
   const folder = packagePath('python/cluster');
   const paths = (await readdir(folder, { recursive: true })).filter((path) => /\.(py|yaml|txt)$/.test(path));
   return Promise.all(
@@ -49,7 +49,7 @@ export function nodeHost(options: RewardOptions = {}): Host {
     sightAids: sightAids(),
     startReward: rewardStarter(options),
     judgeKey,
-    trlProgram,
+    clusterProgram,
     log: say,
     onProgress: ({ phase, done, total }) => showProgress(total === undefined ? phase : `${phase}: ${done}/${total}`),
   };

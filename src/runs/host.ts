@@ -25,7 +25,7 @@ export interface Host extends Resources {
   /** Another back end, in place of the engine. */
   readonly openPolicy?: OpenPolicy;
   /** The files of python/cluster. */
-  trlProgram(): Promise<OutputFile[]>;
+  clusterProgram(): Promise<OutputFile[]>;
 }
 
 export interface SavedRun {

@@ -31,7 +31,7 @@ async function transformers(): Promise<typeof import('@huggingface/transformers'
   return library;
 }
 
-async function trlProgram(): Promise<OutputFile[]> {
+async function clusterProgram(): Promise<OutputFile[]> {
   const texts = import.meta.glob<string>('../../python/cluster/**/*.{py,yaml,txt}', {
     query: '?raw',
     import: 'default',
@@ -61,7 +61,7 @@ export function browserHost(options: BrowserOptions): Host {
     sightAids: sightAids(database),
     startReward: rewardStarter(mayRun),
     judgeKey: options.judgeKey ?? (() => undefined),
-    trlProgram,
+    clusterProgram,
     log: options.log ?? (() => undefined),
     onProgress: ({ phase, done = 0, total }) => report({ label: phase, fraction: total ? done / total : undefined }),
   };

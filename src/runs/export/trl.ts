@@ -105,7 +105,7 @@ export async function trlFiles(
   return [
     textFile(MODEL_CARD_FILE, clusterGuide(run.config)),
     textFile(CONFIG_FILE, configToYaml(config)),
-    ...(await host.trlProgram()),
+    ...(await host.clusterProgram()),
     ...(await dataFiles(config, model, data)),
     ...inFolder('weights', weights),
     ...(needsBase ? inFolder('base', await mergedFiles(base)) : []),

@@ -1,4 +1,4 @@
-/** The prompts of ROSA's parity task: three numbers below 20. */
+/** The prompts of the parity task: three numbers below 20. */
 import { Random } from '../../base/random.ts';
 import type { GeneratedSplit, Row } from '../../data/dataset.ts';
 
