@@ -1,5 +1,6 @@
 /** The `counts` workload: what a step allocates and asks of the GPU. Nothing is computed, so any size takes seconds. */
-import type { Gpu, Tuning } from '../src/gpu/device.ts';
+import type { Gpu } from '../src/gpu/device.ts';
+import type { Tuning } from '../src/gpu/kernels/matmul/choices.ts';
 import { DryGpu, type Tally } from './dry-gpu.ts';
 import { leastFlops } from './least-flops.ts';
 import { ourStep } from './our-step.ts';

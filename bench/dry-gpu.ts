@@ -1,6 +1,7 @@
 /** A GPU that makes real buffers, pipelines and commands, counts them, and submits nothing. */
 import { Random } from '../src/base/random.ts';
-import { Gpu, type Tuning } from '../src/gpu/device.ts';
+import { Gpu } from '../src/gpu/device.ts';
+import type { Tuning } from '../src/gpu/kernels/matmul/choices.ts';
 
 export interface Tally {
   bytes: number;

@@ -6,7 +6,7 @@
 import { messageOf } from '../base/errors.ts';
 import { Commands, PARAMETER_BUFFER_BYTES, type Dispatch, type Watcher } from './commands.ts';
 import type { Kernel } from './kernel.ts';
-import type { MatmulChoices } from './kernels/matmul/choices.ts';
+import type { MatmulChoices, Tuning } from './kernels/matmul/choices.ts';
 
 /** The device refused a command, or was lost. */
 export class GpuError extends Error {
@@ -20,9 +20,6 @@ export class OutOfMemoryError extends GpuError {
 export class NoAdapterError extends GpuError {
   override name = 'NoAdapterError';
 }
-
-/** Which family of kernel variants runs. Either gives the same results on any adapter, up to rounding. */
-export type Tuning = 'card' | 'software';
 
 export interface AdapterSummary {
   readonly name: string;

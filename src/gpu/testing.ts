@@ -1,5 +1,6 @@
 import { openDawn } from '../cli/dawn.ts';
-import { requestGpu, type Gpu, type Tuning } from './device.ts';
+import { requestGpu, type Gpu } from './device.ts';
+import type { Tuning } from './kernels/matmul/choices.ts';
 
 export const TUNINGS: readonly Tuning[] = ['card', 'software'];
 

@@ -1,5 +1,4 @@
 /** The variants of matmul, the *kinds* of product that want different ones, and which variants may serve each kind. */
-import type { Tuning } from '../../device.ts';
 import type { Launch, Transposition, Variant } from './blocks.ts';
 import { inRegisters } from './registers.ts';
 import { splitting } from './split.ts';
@@ -102,6 +101,8 @@ export const KINDS = {
   flatGradient: { example: example('tn', 16, 1024, 1024), card: NARROW.card, software: ['columns16x4'] },
 } as const satisfies Record<string, Kind>;
 
+/** Which family of kernel variants runs. Either gives the same results on any adapter, up to rounding. */
+export type Tuning = 'card' | 'software';
 export type MatmulKind = keyof typeof KINDS;
 export type MatmulChoices = Readonly<Partial<Record<MatmulKind, MatmulVariant>>>;
 
