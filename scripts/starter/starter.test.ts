@@ -6,7 +6,7 @@ import { Random } from '../../src/base/random.ts';
 import { starterFolder } from '../../src/base/starters.ts';
 import { modelFiles } from '../../src/cli/models.ts';
 import { packagePath } from '../../src/cli/package-folder.ts';
-import { STARTER_PRESETS } from '../../src/methods/multi-answer/presets.ts';
+import { presets } from '../../src/methods/multi-answer/presets.ts';
 import { clinicCase } from '../../src/tasks/starters/clinic.ts';
 import { openModel } from '../../src/model/pretrained.ts';
 import type { ChatMessage } from '../../src/model/types.ts';
@@ -32,7 +32,9 @@ it.each(Object.entries(RECIPES))(
   },
 );
 
-it.each(Object.entries(STARTER_PRESETS))('was taught the format that %s asks for', (_, { values }) => {
+const starterPresets = Object.entries(presets).filter(([, { values }]) => values.model_name_or_path === 'starter');
+
+it.each(starterPresets)('was taught the format that %s asks for', (_, { values }) => {
   const asked = { prompt: values.system_prompt, pattern: values.format_pattern, candidates: values.num_candidates };
   expect(FORMATS).toContainEqual(expect.objectContaining(asked));
 });

@@ -3,10 +3,12 @@ import { scan, type Dataset } from '../data/dataset.ts';
 import { rulesOf } from '../data/keys.ts';
 import { resolveConfig } from '../runs/config/resolve.ts';
 import { dataDigest } from '../runs/folder/data-digest.ts';
-import { loadSplits } from './datasets.ts';
+import { openSplits } from '../runs/splits.ts';
+import { nodeHost } from './host.ts';
 import { Workspace } from './testing.ts';
 
 const workspace = new Workspace();
+const host = nodeHost();
 const write = (name: string, ...problems: string[]): string =>
   workspace.writeJsonl(
     name,
@@ -21,7 +23,7 @@ async function problemsOf(dataset: Dataset): Promise<string> {
 
 async function load(name: string, values: object = {}): Promise<string[]> {
   const { config } = resolveConfig([{ source: 'test', values: { dataset_name: workspace.path(name), ...values } }]);
-  const { train, heldOut } = await loadSplits(config);
+  const { train, heldOut } = await openSplits(host, config);
   return [await problemsOf(train), await problemsOf(heldOut)];
 }
 
@@ -64,8 +66,8 @@ it('gives a run that records no data rules the rows and the split that it began 
   const { config } = resolveConfig([{ source: 'test', values }]);
   // As a run.json without data_rules has it. Never edit this.
   const stored = 'acbcc3393238158fbbe8baa582c2c8321a02dd0ec6b6233fefced91ae2512afe';
-  expect(await dataDigest(await loadSplits(config, rulesOf({})))).toBe(stored);
-  expect(await dataDigest(await loadSplits(config, rulesOf(undefined)))).not.toBe(stored);
+  expect(await dataDigest(await openSplits(host, config, rulesOf({})))).toBe(stored);
+  expect(await dataDigest(await openSplits(host, config, rulesOf(undefined)))).not.toBe(stored);
 });
 
 it('takes no file that describes the data for a shard of it', async () => {
@@ -91,7 +93,7 @@ it('gives training rows their chat and their columns, and needs no answers unles
   const record = { prompt: [{ role: 'user', content: 'Describe the sea.' }], words: 12 };
   const values = { dataset_name: workspace.writeJsonl('open.jsonl', [record]) };
   const { config } = resolveConfig([{ source: 'test', values }]);
-  const { train } = await loadSplits({ ...config, needsAnswers: false });
+  const { train } = await openSplits(host, { ...config, needsAnswers: false });
   expect(await train.rows([0])).toMatchObject([{ answers: [], messages: record.prompt, columns: record }]);
-  await expect(loadSplits(config)).rejects.toThrow('which column holds the right answers');
+  await expect(openSplits(host, config)).rejects.toThrow('which column holds the right answers');
 });

@@ -1,10 +1,10 @@
 import { readdirSync } from 'node:fs';
-import { expect, it } from 'vitest';
+import { expect, it, onTestFinished } from 'vitest';
 import { textFile } from '../base/bytes.ts';
 import type { TrainConfig } from '../methods/registry.ts';
 import { resolveConfig } from '../runs/config/resolve.ts';
 import { Recorder } from '../runs/recorder.ts';
-import { diskStore } from './disk-store.ts';
+import { openRunFolder } from './disk-store.ts';
 import { RunFolder } from './run-folder.ts';
 import { Workspace } from './testing.ts';
 
@@ -16,15 +16,18 @@ async function recording(name: string, values: Partial<TrainConfig> = {}) {
   const folder = new RunFolder(workspace.path(name));
   const files = () => Promise.resolve([textFile('weights', `of step ${run.step}`)]);
   const run = { step: 0, totalSteps: 10, stepsPerEpoch: 10, isWarmingUp: false };
-  const saveable = Object.assign(run, { checkpointFiles: files, finalFiles: files });
+  const saveable = Object.assign(run, { shown: () => [], checkpointFiles: files, finalFiles: files });
   const facts = { working_directory: '.', data_sha256: '', notices: [] };
-  const recorder = new Recorder(diskStore(folder), config, facts, { casesOf: () => [], seconds: () => 10 * run.step });
+  const store = await openRunFolder(folder.path, false);
+  await store.claim(config, facts);
+  onTestFinished(() => store.release());
+  const recorder = new Recorder(store, config, facts, () => 10 * run.step);
   await recorder.begin(saveable, undefined);
   async function trainTo(step: number): Promise<void> {
     while (run.step < step) {
       const metrics = { eval_reward: -run.step };
       const event = { type: 'step', step: ++run.step, metrics, groups: [], seconds: 10, tokensPerSecond: 1 } as const;
-      await recorder.log(event);
+      await recorder.log(event, saveable);
       await recorder.saveIfDue(event, saveable);
     }
     if (step === run.totalSteps) await recorder.finish(saveable);
@@ -67,8 +70,7 @@ it('refuses to cut a log whose keys have been sorted', async () => {
 });
 
 it('writes nothing once another machine has taken the folder over', async () => {
-  const { folder, trainTo } = await recording('taken');
-  await folder.lock();
+  const { trainTo } = await recording('taken');
   await trainTo(1);
   workspace.write('taken/.rollout-owner', JSON.stringify({ host: 'node-7', pid: 12, birth: 0, folder: 'taken' }));
   await expect(trainTo(2)).rejects.toThrow('in use by another rollout (process 12 on node-7)');

@@ -1,10 +1,10 @@
 import { readFileSync } from 'node:fs';
 import { expect, it } from 'vitest';
-import { isPresetName, PRESETS } from './registry.ts';
+import { BUILT_IN_KEYS, isPresetName, PRESETS } from './registry.ts';
 import { checkTrainable, resolveConfig } from '../runs/config/resolve.ts';
 import { FIXED_KEYS } from '../config/foreign-keys.ts';
-import { CONFIG_KEYS } from '../config/keys.ts';
-import { PRESET_NAMES } from './presets.ts';
+
+const PRESET_NAMES = Object.keys(PRESETS);
 
 it.each(PRESET_NAMES)('%s is complete, strict and free of ignored keys', (name) => {
   const { config, notices } = resolveConfig([{ source: name, values: PRESETS[name].values }]);
@@ -19,6 +19,6 @@ it('knows a preset by its own name only', () => {
 
 it('has every key and preset in the manual', () => {
   const manual = readFileSync('docs/config.md', 'utf8');
-  const names = [...CONFIG_KEYS, ...FIXED_KEYS.keys(), ...PRESET_NAMES];
+  const names = [...BUILT_IN_KEYS, ...FIXED_KEYS.keys(), ...PRESET_NAMES];
   expect(names.filter((name) => !manual.includes(`\`${name}\``))).toEqual([]);
 });

@@ -3,7 +3,7 @@ import { Random } from '../base/random.ts';
 import { openDawn } from '../cli/dawn.ts';
 import { requestGpu } from '../gpu/device.ts';
 import { testGpu } from '../gpu/testing.ts';
-import { exportFiles } from '../runs/export/export.ts';
+import { cardedWeights } from '../runs/export/model-card.ts';
 import { exportedWithFile, readTrainedWith } from '../runs/folder/trained-with.ts';
 import { resolveAskConfig } from '../runs/generate.ts';
 import { TextGenerator } from './generator.ts';
@@ -39,7 +39,7 @@ it('the merge of a 4-bit run scores as the run did, and the unrounded base does 
     { rank: 2, alpha: 4, rankStabilised: false, targets: ['v_proj'] },
     new Random(2),
   );
-  const trained = { name: 'run', base, adapter, trainedWith: { config }, notices: [] };
+  const trained = { name: 'run', base, adapter };
 
   async function scores(model: LoadedModel, inFourBits: boolean): Promise<ArrayLike<number>[]> {
     const generator = await TextGenerator.create(await testGpu(), model, {
@@ -54,8 +54,10 @@ it('the merge of a 4-bit run scores as the run did, and the unrounded base does 
     return scored.map(({ logprobs }) => logprobs);
   }
 
-  const files = await exportFiles(trained, 'merged', async () => requestGpu(await openDawn()));
-  const merged = { name: 'merged', base: await openModel(filesOf(await folderOf(files))), notices: [] };
+  const files = await cardedWeights(trained, { config }, 'merged', {
+    requestGpu: async () => requestGpu(await openDawn()),
+  });
+  const merged = { name: 'merged', base: await openModel(filesOf(await folderOf(files))) };
   const expected = await scores(trained, true);
   expect(largestDifference(await scores(merged, false), expected)).toBeLessThan(1e-4);
   expect(largestDifference(await scores(trained, false), expected)).toBeGreaterThan(1e-2);

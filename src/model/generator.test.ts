@@ -29,7 +29,7 @@ const GRAMMAR: readonly GrammarPart[] = [
 
 async function fixture(name = 'llama'): Promise<Record<'plain' | 'adapted', LoadedModel>> {
   const { model: base, adapter } = await fixtureModel(name);
-  return { plain: { name, base, notices: [] }, adapted: { name, base, adapter, notices: [] } };
+  return { plain: { name, base }, adapted: { name, base, adapter } };
 }
 
 async function generatorOf(model: LoadedModel, options: Partial<GeneratorOptions> = {}): Promise<TextGenerator> {

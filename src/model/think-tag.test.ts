@@ -1,14 +1,12 @@
 /** A model whose chat template opens the think block, from its template to its rewards. */
 import { beforeAll, expect, it } from 'vitest';
 import { datasetOf } from '../data/dataset.ts';
-import { testGpu } from '../gpu/testing.ts';
-import { createMethod } from '../methods/registry.ts';
 import { afterReasoning } from '../methods/rlpr/probe.ts';
-import { Training } from '../methods/training.ts';
 import { Prompts } from '../rl/prompts.ts';
 import { warmUpBatches } from '../rl/warm-up.ts';
 import { resolveConfig } from '../runs/config/resolve.ts';
 import { caseText } from '../runs/folder/shown.ts';
+import { assembled, testTrainer } from '../runs/testing.ts';
 import { TextStream } from './completion-text.ts';
 import { completionText } from './engine/draft.ts';
 import { openModel } from './pretrained.ts';
@@ -43,14 +41,14 @@ it.each([REST, `<think>\n${REST}`])('starts the reply %j with one tag, whole or 
 it('does not teach the tag again in a warm-up', async () => {
   const { tokenizer } = model;
   const config = configOf({ sft_steps: 1, sft_batch_size: 1 });
-  const method = await createMethod(config, { data, tokenizer });
+  const { task } = await assembled(config, { data, tokenizer });
   const prompts = await Prompts.read(
     rows,
-    (row) => tokenizer.encodeChat(method.messages(row)),
+    (row) => tokenizer.encodeChat(task.messages(row)),
     100,
     () => {},
   );
-  const [[{ promptIds, completionIds }]] = (await warmUpBatches(config, prompts, method, tokenizer, 200)).batches;
+  const [[{ promptIds, completionIds }]] = (await warmUpBatches(config, prompts, task, tokenizer, 200)).batches;
   expect(tokenizer.decode([...promptIds, ...completionIds]).match(/<\/?think>/g)).toEqual(['<think>', '</think>']);
 });
 
@@ -64,11 +62,10 @@ it("has one tag before RLPR's reference", () => {
 it('pays the format under a grammar, which forces no second tag, and reports the unaided rate', async () => {
   const sizes = { max_steps: 1, num_generations: 2, per_device_train_batch_size: 2, num_generations_eval: 1 };
   const config = configOf({ ...sizes, constrained_decoding: true, think_text: 'Legs.', max_answer_tokens: 2 });
-  const method = await createMethod(config, { data, tokenizer: model.tokenizer });
-  const training = await Training.create({ gpu: await testGpu(), config, model, data, method });
+  const { trainer, events } = await testTrainer({ config, model, data });
   let last;
-  for await (const event of training.run()) if (event.type === 'step') last = event;
-  training.dispose();
+  for await (const event of events) if (event.type === 'step') last = event;
+  trainer.dispose();
 
   const [rollout] = last.groups[0].rollouts;
   expect(model.tokenizer.decode(rollout.completionIds)).toMatch(/^ Legs\.<\/think>/);

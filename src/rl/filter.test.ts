@@ -1,9 +1,9 @@
 import { expect, it } from 'vitest';
-import { configSchema } from '../config/keys.ts';
+import { configOf } from '../runs/testing.ts';
 import { advanced, NO_DEVIATIONS, recorded, thresholdOf } from './filter.ts';
 
-it("moves its threshold as in RLPR's example", () => {
-  const config = configSchema.parse({ std_filter_beta: 0.5 });
+it('has no threshold for ten batches, and then follows a moving average of the deviations from the sixth on', () => {
+  const config = configOf({ std_filter_beta: 0.5 });
   let moving = NO_DEVIATIONS;
   const thresholds = [...Array(5).fill(9), ...Array(5).fill(0.1), 0.2, 0.3].map((deviation, index) => {
     moving = advanced(config, moving, index + 1);

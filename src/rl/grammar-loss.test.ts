@@ -12,6 +12,7 @@ const sample = (promptIds: number[], completionIds: number[], more: Partial<Samp
   promptIds,
   completionIds,
   allowed: ALLOWED.slice(0, completionIds.length).map((listed) => ({ size: listed.length, listed })),
+  lossMask: completionIds.map((_, place) => Number(!more.truncated && ALLOWED[place].length > 1)),
   advantage: 0,
   meanEntropy: 0.5,
   truncated: false,
@@ -78,8 +79,8 @@ it.each([1, 2])('is the mass that the grammar bars, with its gradient, over %i i
     await policy.load(new Map(moved));
     return 0.5 * (await byEnumeration(policy));
   };
-  const slope = ((await movedBy(0.003)) - (await movedBy(-0.003))) / 0.006;
-  expect(slope / norm).toBeCloseTo(1, 2);
+  const derivative = ((await movedBy(0.003)) - (await movedBy(-0.003))) / 0.006;
+  expect(derivative / norm).toBeCloseTo(1, 2);
   policy.dispose();
 });
 

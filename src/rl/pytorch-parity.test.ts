@@ -35,11 +35,11 @@ async function train(policy: Engine, config: TrainConfig, batches: Run['batches'
   const steps: Metrics[] = [];
   if (config.beta > 0) policy.keepReference();
   for (const groups of batches) {
-    const rewards = groups.map(({ rollouts }) => rollouts.map(({ reward }) => reward));
-    const advantages = groupAdvantages(rewards, config.scale_rewards);
+    const advantages = groupAdvantages({ scores: groups.map(({ rollouts }) => rollouts) }, config.scale_rewards);
     const samples = groups.flatMap(({ prompt_ids: promptIds, rollouts }, group) =>
       rollouts.map(({ completion_ids: completionIds, truncated }, i) => {
-        return { promptIds, completionIds, truncated, advantage: advantages[group][i] };
+        const lossMask = completionIds.map(() => Number(!(truncated && config.mask_truncated_completions)));
+        return { promptIds, completionIds, lossMask, truncated, advantage: advantages[group][i] };
       }),
     );
     const batch = await prepareBatch(policy, config, samples);

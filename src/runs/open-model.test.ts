@@ -11,13 +11,16 @@ import {
   withTensors,
   type Folder,
 } from '../model/testing/folders.ts';
-import { checkpointFiles, finalFiles, weightFiles } from './folder/checkpoint.ts';
+import { resumeFiles, weightFiles } from './folder/checkpoint.ts';
+import { trainedWithFile } from './folder/trained-with.ts';
+import { nodeHost } from '../cli/host.ts';
 import { modelDigest } from '../eval/digest.ts';
+import type { ResolveModel } from '../model/types.ts';
 import { exportFiles } from './export/export.ts';
-import { describeModel, MissingBaseError, namesForBase, openNamedModel, type ResolveModel } from './open-model.ts';
+import { describeModel, MissingBaseError, namesForBase, openNamedModel } from './open-model.ts';
 
 const BASE = fixtureFolder('llama/model');
-const BRIEFING = { systemPrompt: 'Give 2 answers, "all" of them.\n', labels: ['Croup', 'Flu 流感'] };
+const PROMPT_SPEC = { systemPrompt: 'Give 2 answers, "all" of them.\n', labels: ['Croup', 'Flu 流感'] };
 const { config } = resolveConfig([
   {
     source: 'test',
@@ -40,7 +43,7 @@ function resolver(folders: Record<string, Folder>, asked: string[] = []): Resolv
 
 async function finalFolder(): Promise<Folder> {
   const { model, adapter } = await fixtureModel('llama');
-  return folderOf(await finalFiles(model, config, { step: 7, weights: adapter }, BRIEFING));
+  return folderOf([...(await weightFiles(model, adapter)), trainedWithFile({ config, step: 7, ...PROMPT_SPEC })]);
 }
 
 function peftAdapter(base: string | null): Folder {
@@ -49,20 +52,25 @@ function peftAdapter(base: string | null): Folder {
 
 describe('what a model was trained with', () => {
   test('comes back from final/, from a checkpoint and from both exports, with the base at its revision', async () => {
-    const { model, adapter } = await fixtureModel('llama');
+    const { adapter } = await fixtureModel('llama');
     const snapshot = { step: 7, weights: adapter, optimizer: new Map(), state: {} };
-    const checkpoint = await folderOf(await checkpointFiles(model, config, snapshot, BRIEFING));
+    const checkpoint = {
+      ...(await finalFolder()),
+      ...(await folderOf(resumeFiles(snapshot))),
+      'config.yaml': configToYaml(config),
+    };
     const folders: Record<string, Folder> = { 'owner/llama': BASE, final: await finalFolder(), checkpoint };
     const asked: string[] = [];
     const final = await openNamedModel('final', resolver(folders, asked));
     expect(asked).toEqual(['final@undefined', 'owner/llama@v2']);
     expect(final.adapter).toEqual(adapter);
+    const host = { ...nodeHost(), resolveModel: resolver(folders) };
     for (const format of ['adapter', 'merged'] as const)
-      folders[format] = await folderOf(await exportFiles(final, format));
+      folders[format] = await folderOf(await exportFiles(host, { model: 'final', format }));
 
     for (const name of ['final', 'checkpoint', 'adapter', 'merged']) {
       const opened = await openNamedModel(name, resolver(folders));
-      expect(opened.trainedWith, name).toEqual({ config, step: 7, ...BRIEFING });
+      expect(opened.trainedWith, name).toEqual({ config, step: 7, ...PROMPT_SPEC });
       expect(opened.adapter === undefined, name).toBe(name === 'merged');
     }
   });

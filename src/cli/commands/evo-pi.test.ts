@@ -3,8 +3,9 @@ import { join } from 'node:path';
 import { expect, it, onTestFinished } from 'vitest';
 import { scanCase, scanImage } from '../../tasks/starters/scans.ts';
 import { serveJudge } from '../../rewards/judge/testing.ts';
-import { editedPrinciples } from '../principles.ts';
+import { readPrinciples } from '../../methods/evo-pi/principles.ts';
 import { RunFolder } from '../run-folder.ts';
+import { editedFile } from '../run-logs.ts';
 import { overrides, Workspace } from '../testing.ts';
 
 const workspace = new Workspace();
@@ -99,8 +100,9 @@ it('waits for a judge that is away and for a review, takes the edited file, and 
   cpSync(workspace.path('judged'), workspace.path('rolled-back'), { recursive: true });
   const [{ files: first }] = workspace.jsonl('judged/rounds.jsonl');
   workspace.write('rolled-back/principles.json', `${JSON.stringify(first['principles.json'], null, 2)}\n`);
-  expect(await editedPrinciples(new RunFolder(workspace.path('judged')))).toBeUndefined();
-  expect(await editedPrinciples(new RunFolder(workspace.path('rolled-back')))).toMatchObject({
+  const editedIn = (run) => editedFile(new RunFolder(workspace.path(run)), 'principles.json');
+  expect(await editedIn('judged')).toBeUndefined();
+  expect(await readPrinciples(await editedIn('rolled-back'))).toMatchObject({
     banks: [{ principles: [{ text: 'Name the shade.' }] }],
   });
 

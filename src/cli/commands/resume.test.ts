@@ -2,9 +2,9 @@ import { cpSync, readdirSync } from 'node:fs';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { parse } from 'yaml';
 import { differingKeys } from '../../config/diff.ts';
-import { layersAsBegun } from '../../config/earlier-presets.ts';
 import type { TrainConfig } from '../../methods/registry.ts';
 import { resolveConfig } from '../../runs/config/resolve.ts';
+import { configToYaml, parseConfigYaml } from '../../runs/config/yaml.ts';
 import { RELEASED_FILES, releasedJson } from '../../runs/folder/testing.ts';
 import { packagePath } from '../package-folder.ts';
 import { overrides, Workspace } from '../testing.ts';
@@ -50,12 +50,12 @@ describe('a run of version 0.1.0', () => {
   });
 
   it.each(Object.entries(releasedJson<Record<string, TrainConfig>>('presets.json')))(
-    'can be resumed with --preset %s, which began it',
+    'of the preset %s keeps every value that it began with',
     (name, values) => {
       const { config: saved } = resolveConfig([{ source: name, values }]);
-      const { config } = resolveConfig([{ source: name, values: saved }, ...layersAsBegun(saved, name as string, [])]);
+      const { config } = resolveConfig([parseConfigYaml(configToYaml(saved), 'config.yaml')]);
       expect(saved).toMatchObject(values);
-      expect(differingKeys([saved, config]), 'add the earlier values to earlier-presets.ts').toEqual([]);
+      expect(differingKeys([saved, config])).toEqual([]);
     },
   );
 });

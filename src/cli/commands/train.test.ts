@@ -11,8 +11,7 @@ import {
 import { pathToFileURL } from 'node:url';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { parse } from 'yaml';
-import { CONFIG_KEYS } from '../../config/keys.ts';
-import { PRESETS } from '../../methods/registry.ts';
+import { BUILT_IN_KEYS, PRESETS } from '../../methods/registry.ts';
 import { readTrainedWeights } from '../../model/adapter.ts';
 import type { HostTensors } from '../../model/types.ts';
 import { folderFiles } from '../folder.ts';
@@ -22,10 +21,10 @@ import { overrides, Workspace } from '../testing.ts';
 const workspace = new Workspace();
 
 const LABELS = ['flu', 'cold', 'gout', 'acne'];
-const CASES = Array.from({ length: 10 }, (_, i) => ({ problem: `case ${i}`, answers: [LABELS[i % 4]] }));
+const ROWS = Array.from({ length: 10 }, (_, i) => ({ problem: `case ${i}`, answers: [LABELS[i % 4]] }));
 const CONFIG = `
 model_name_or_path: base
-dataset_name: cases.jsonl
+dataset_name: rows.jsonl
 system_prompt: ''
 format_pattern: rlcr_single_answer
 num_candidates: 1
@@ -89,7 +88,7 @@ let first: { stdout: string; stderr: string };
 beforeAll(async () => {
   cpSync(packagePath('python/fixtures/llama/model'), workspace.path('base'), { recursive: true });
   mkdirSync(workspace.path('elsewhere'));
-  workspace.writeJsonl('cases.jsonl', CASES);
+  workspace.writeJsonl('rows.jsonl', ROWS);
   workspace.write('train.yaml', CONFIG);
   first = await workspace.succeeds(train('run'));
 });
@@ -109,7 +108,7 @@ describe('a run', () => {
       JSON.stringify({ ...values, grammar_loss_coef: undefined, sft_confidences: undefined }),
     );
     const { stderr } = await workspace.succeeds(resume('earlier', '--preset', 'smollm2'));
-    expect(stderr).toContain('this run has finished');
+    expect(stderr).toMatch(/the preset is not read.*this run has finished/s);
   });
 
   it('writes its folder', () => {
@@ -118,7 +117,7 @@ describe('a run', () => {
       ...['held-out.jsonl', 'metrics.jsonl', 'rollouts.jsonl', 'run.json', 'samples.jsonl'],
     ]);
     expect(entries('run/final')).toEqual(['adapter_config.json', 'adapter_model.safetensors', 'rollout_studio.json']);
-    expect(Object.keys(parse(workspace.text('run/config.yaml')))).toEqual(CONFIG_KEYS);
+    expect(Object.keys(parse(workspace.text('run/config.yaml')))).toEqual(BUILT_IN_KEYS);
     expect(JSON.parse(workspace.text('run/checkpoint-2/checkpoint.json'))).toMatchObject({
       format_version: 2,
       step: 2,
@@ -144,7 +143,7 @@ describe('a run', () => {
         .join(' '),
     ).toBe('1.0 1.0 1.0 1.0 1.1 1.1 1.1 1.1 2.0');
     expect(Object.keys(lines[0])).toEqual([
-      ...['step', 'group', 'prompt_ids', 'completion_ids', 'logprobs', 'truncated', 'text'],
+      ...['step', 'group', 'prompt_ids', 'completion_ids', 'loss_mask', 'logprobs', 'truncated', 'text'],
       ...['rewards', 'reward', 'advantage', 'allowed_ids'],
     ]);
     for (const { completion_ids, logprobs, allowed_ids } of lines) {
@@ -269,9 +268,9 @@ describe('--resume', () => {
     killedCopy('run', 'changed');
     const before = workspace.text('changed/metrics.jsonl');
     await workspace.refuses(resume('changed', '--set', 'lora_r=8'), /lora_r was 4, not 8/);
-    workspace.writeJsonl('cases.jsonl', CASES.slice(1));
-    await workspace.refuses(resume('changed'), /cases\.jsonl: the training or held-out rows have changed/);
-    workspace.writeJsonl('cases.jsonl', CASES);
+    workspace.writeJsonl('rows.jsonl', ROWS.slice(1));
+    await workspace.refuses(resume('changed'), /rows\.jsonl: the training or held-out rows have changed/);
+    workspace.writeJsonl('rows.jsonl', ROWS);
     workspace.write('changed/checkpoint-4/checkpoint.json', '{"format_version": 999}');
     await workspace.refuses(resume('changed'), /checkpoint\.json: written by a newer/);
     expect(workspace.text('changed/metrics.jsonl')).toBe(before);
@@ -342,7 +341,7 @@ describe('export', () => {
     expect(entries('merged')).toContain('tokenizer.json');
   });
 
-  it("leaves the training cases' hashes with the run", () => {
+  it("leaves the training rows' hashes with the run", () => {
     const dataOf = (folder: string): unknown => JSON.parse(workspace.text(`${folder}/rollout_studio.json`)).data;
     expect(dataOf('run/final')).toEqual({ data_rules: 2, case_hashes: expect.stringMatching(/^.{8}/) });
     expect(['adapter', 'merged'].map(dataOf)).toEqual([{ data_rules: 2 }, { data_rules: 2 }]);

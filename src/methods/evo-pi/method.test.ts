@@ -2,19 +2,18 @@ import { describe, expect, it, onTestFinished } from 'vitest';
 import { UnavailableError } from '../../base/errors.ts';
 import { datasetOf } from '../../data/dataset.ts';
 import { serveJudge } from '../../rewards/judge/testing.ts';
-import { resolveConfig } from '../../runs/config/resolve.ts';
-import { createMethod } from '../registry.ts';
+import { assembled, configOf, scored } from '../../runs/testing.ts';
 import { checkJudge, labelledPrinciples } from './judge-check.ts';
 import { usualName } from './modalities.ts';
 import { readReply } from './reply.ts';
 
 const ROW = { problem: '<image>Is it large?', answers: ['yes'], source: 'MRI' };
-const SCORING = { breathe: async () => undefined };
+const CONTEXT = { yield: async () => undefined };
 const END = { step: 1, totalSteps: 3 };
 const reply = (reasoning, answer) => `<think> ${reasoning} </think>\n<answer> ${answer} </answer>`;
 const groupOf = (...texts) => [{ row: ROW, promptIds: [], rollouts: texts.map((text) => ({ text })) }];
 
-async function methodWith(respond, values = {}) {
+async function runWith(respond, values = {}) {
   const server = await serveJudge(respond);
   onTestFinished(() => server.close());
   const settings = {
@@ -24,9 +23,9 @@ async function methodWith(respond, values = {}) {
     evo_judge_check: false,
     evo_principles: ['Alpha.', 'Beta.'],
   };
-  const { config } = resolveConfig([{ source: 'test', values: { ...settings, ...values } }]);
   const data = { train: datasetOf('train', [ROW]), heldOut: datasetOf('none', []) };
-  return { server, method: await createMethod(config, { data }) };
+  const parts = await assembled(configOf(settings, values), { data });
+  return { server, rounds: parts.hooks.rounds, score: (...texts) => scored(parts, groupOf(...texts), END) };
 }
 
 it.each([
@@ -54,12 +53,8 @@ it("knows OmniMedVQA's names for the modalities", () => {
 
 describe('scoring', () => {
   it('pays 1, 0.1 and 0.5, and shows the judge neither the right answer nor a reply without reasoning', async () => {
-    const { server, method } = await methodWith(({ question }) => (question.endsWith('Alpha.') ? 'Yes' : 'No'));
-    const { scores, metrics } = await method.score(
-      groupOf(reply('Big', 'yes'), reply('Big', 'no'), '<answer>yes</answer>'),
-      END,
-      SCORING,
-    );
+    const { server, score } = await runWith(({ question }) => (question.endsWith('Alpha.') ? 'Yes' : 'No'));
+    const { scores, metrics } = await score(reply('Big', 'yes'), reply('Big', 'no'), '<answer>yes</answer>');
     expect(scores[0].map(({ reward }) => Number(reward.toFixed(4)))).toEqual([1.35, 0.35, 1]);
     expect(metrics).toMatchObject({ 'principles/MR/p1': 2 / 3, 'principles/MR/p2': 0, accuracy: 2 / 3 });
     expect(server.requests).toHaveLength(2);
@@ -67,15 +62,11 @@ describe('scoring', () => {
   });
 
   it('never takes a reply that it cannot read for a no', async () => {
-    const { method } = await methodWith(({ question }) => (question.includes('Odd') ? 'Well, it depends' : 'Yes'));
-    const { scores, notices } = await method.score(
-      groupOf(reply('Odd', 'no'), reply('A', 'no'), reply('B', 'no')),
-      END,
-      SCORING,
-    );
+    const { score } = await runWith(({ question }) => (question.includes('Odd') ? 'Well, it depends' : 'Yes'));
+    const { scores, notices } = await score(reply('Odd', 'no'), reply('A', 'no'), reply('B', 'no'));
     expect(scores[0].map(({ rewards }) => rewards.principles)).toEqual([1, 1, 1]);
     expect(notices.join()).toContain('neither yes nor no');
-    await expect(method.score(groupOf(reply('Odd', 'no')), END, SCORING)).rejects.toThrow(UnavailableError);
+    await expect(score(reply('Odd', 'no'))).rejects.toThrow(UnavailableError);
   });
 });
 
@@ -87,26 +78,26 @@ describe('the end of a round', () => {
   const principlesOf = ({ files }) => files['principles.json'].banks[0].principles.map(({ text }) => text);
 
   it('shows the editor the failures of finished steps only', async () => {
-    const { server, method } = await methodWith(editing('[{"op": "drop", "id": "p1"}]'), { evo_review: true });
-    await method.score(groupOf(reply('Abandoned', 'no')), END, SCORING);
-    await method.score(groupOf(reply('Sound', 'yes'), reply('Mistaken', 'no')), END, SCORING);
-    method.rounds.commit();
-    const interlude = await method.rounds.between(END, SCORING);
+    const { server, score, rounds } = await runWith(editing('[{"op": "drop", "id": "p1"}]'), { evo_review: true });
+    await score(reply('Abandoned', 'no'));
+    await score(reply('Sound', 'yes'), reply('Mistaken', 'no'));
+    rounds.commit();
+    const round = await rounds.between(END, CONTEXT);
     const { question } = server.requests.at(-1);
     expect(question).toMatch(/p1 \(followed 100% of the time\)[^]*"Mistaken","answer":"no","reference":"yes"/);
     expect(question).not.toMatch(/Abandoned|Sound/);
-    expect(principlesOf(interlude)).toEqual(['Beta.']);
-    expect(interlude).toMatchObject({ round: 1, question: expect.stringContaining('review') });
-    expect(method.rounds.isDue(END)).toBe(false);
+    expect(principlesOf(round)).toEqual(['Beta.']);
+    expect(round).toMatchObject({ round: 1, question: expect.stringContaining('review') });
+    expect(rounds.isDue(END)).toBe(false);
   });
 
   it('keeps the bank after a bad reply, and says why', async () => {
-    const { method } = await methodWith(editing('They look fine to me.'), { evo_review: true });
-    await method.score(groupOf(reply('Mistaken', 'no')), END, SCORING);
-    method.rounds.commit();
-    const interlude = await method.rounds.between(END, SCORING);
-    expect(principlesOf(interlude)).toEqual(['Alpha.', 'Beta.']);
-    expect(interlude).toMatchObject({ notices: [expect.stringMatching(/MR is kept.*no JSON/)], question: undefined });
+    const { score, rounds } = await runWith(editing('They look fine to me.'), { evo_review: true });
+    await score(reply('Mistaken', 'no'));
+    rounds.commit();
+    const round = await rounds.between(END, CONTEXT);
+    expect(principlesOf(round)).toEqual(['Alpha.', 'Beta.']);
+    expect(round).toMatchObject({ notices: [expect.stringMatching(/MR is kept.*no JSON/)], question: undefined });
   });
 
   it.each([
@@ -114,10 +105,10 @@ describe('the end of a round', () => {
     ['in its only round', 1, [3]],
   ])('holds the run when the editor fails %s, and asks again', async (_, evo_rounds, steps) => {
     let edits = 'They look fine to me.';
-    const { method } = await methodWith((request) => editing(edits)(request), { evo_rounds });
-    const end = (step) => method.rounds.between({ ...END, step }, SCORING);
-    await method.score(groupOf(reply('Mistaken', 'no')), END, SCORING);
-    method.rounds.commit();
+    const { score, rounds } = await runWith((request) => editing(edits)(request), { evo_rounds });
+    const end = (step) => rounds.between({ ...END, step }, CONTEXT);
+    await score(reply('Mistaken', 'no'));
+    rounds.commit();
     for (const step of steps.slice(0, -1)) await end(step);
     const held = await end(steps.at(-1)).catch((error) => error);
     expect(held).toBeInstanceOf(UnavailableError);
@@ -127,20 +118,20 @@ describe('the end of a round', () => {
   });
 
   it.each([400, 413, 422, 401])("keeps the bank if the editor's %i is about the question", async (status) => {
-    const { method } = await methodWith(editing({ status, body: { error: { message: 'not this' } } }));
-    await method.score(groupOf(reply('Mistaken', 'no')), END, SCORING);
-    method.rounds.commit();
-    const interlude = method.rounds.between(END, SCORING);
-    if (status === 401) return expect(interlude).rejects.toThrow(/401/);
-    expect(principlesOf(await interlude)).toEqual(['Alpha.', 'Beta.']);
-    expect((await interlude).notices).toEqual([expect.stringMatching(new RegExp(`MR is kept.*${status}`))]);
+    const { score, rounds } = await runWith(editing({ status, body: { error: { message: 'not this' } } }));
+    await score(reply('Mistaken', 'no'));
+    rounds.commit();
+    const round = rounds.between(END, CONTEXT);
+    if (status === 401) return expect(round).rejects.toThrow(/401/);
+    expect(principlesOf(await round)).toEqual(['Alpha.', 'Beta.']);
+    expect((await round).notices).toEqual([expect.stringMatching(new RegExp(`MR is kept.*${status}`))]);
   });
 });
 
 describe('the judge check', () => {
   const principles = labelledPrinciples([], true);
   const follows = new Set(principles.flatMap(({ text, follows }) => follows.map((trace) => text + trace)));
-  const check = (score) => checkJudge(async (requests) => requests.map(score), principles, SCORING);
+  const check = (score) => checkJudge(async (requests) => requests.map(score), principles, CONTEXT);
 
   it('passes a sound judge, and warns of one at chance and of one that pays parrots', async () => {
     const sound = ({ principle, reasoning }) => Number(follows.has(principle + reasoning));

@@ -1,10 +1,9 @@
 import fc from 'fast-check';
 import { describe, expect, it, vi } from 'vitest';
 import { modelFiles } from '../../cli/models.ts';
-import { resolveConfig } from '../../runs/config/resolve.ts';
 import { datasetOf } from '../../data/dataset.ts';
 import { openModel } from '../../model/pretrained.ts';
-import { createMethod } from '../registry.ts';
+import { assembled, configOf, scored } from '../../runs/testing.ts';
 import { afterReasoning, withoutReasoning } from './probe.ts';
 
 const { tokenizer } = await openModel(modelFiles('starter:sums'));
@@ -47,40 +46,36 @@ describe('the method', () => {
     vi.fn(async (sequences) =>
       sequences.map(({ completionIds }) => ({ logprobs: completionIds.map(() => Math.log(probability)) })),
     );
-  const scoringOf = (maxTokens = 500) => ({ maxTokens, logprobs: giving(0.7), startingLogprobs: giving(0.2) });
+  const contextOf = (maxTokens = 500) => ({ maxTokens, logprobs: giving(0.7), referenceLogprobs: giving(0.2) });
 
-  function methodOf(values = {}) {
-    const { config } = resolveConfig([{ source: 'test', values: { method: 'rlpr', ...values } }]);
-    return createMethod(config, {
-      data: { train: datasetOf('sums', [row]), heldOut: datasetOf('held', []) },
-      tokenizer,
-    });
-  }
+  const data = { train: datasetOf('sums', [row]), heldOut: datasetOf('held', []) };
+  const partsOf = (values = {}) => assembled(configOf({ method: 'rlpr', ...values }), { data, tokenizer });
+  const START = { step: 0, totalSteps: 1 };
 
   it('pays the gain over the starting weights with no reasoning, and logs true accuracy beside it', async () => {
-    const { scores, metrics } = await (await methodOf()).score([group], {}, scoringOf());
+    const { scores, metrics } = await scored(await partsOf(), [group], START, contextOf());
     expect(scores[0].map(({ reward }) => reward)).toEqual([expect.closeTo(0.55), 0]);
     expect(scores[0][0].probed).toEqual([' 7', ' figs'].map((text) => ({ text, probability: 0.7 })));
     expect(metrics).toMatchObject({ accuracy: 0, rlpr_raw: expect.closeTo(0.7), rlpr_unscored_ratio: 0.5 });
   });
 
   it('pays no probability for a sequence that is too long', async () => {
-    const { scores } = await (await methodOf()).score([group], {}, scoringOf(10));
+    const { scores } = await scored(await partsOf(), [group], START, contextOf(10));
     expect(scores[0][0].rewards.probability).toBe(0);
   });
 
   it("saves its baselines without the user's text, and never works them out again", async () => {
-    const [first, resumed, scoring] = [await methodOf(), await methodOf(), scoringOf()];
-    const before = await first.score([group], {}, scoringOf());
-    const saved = JSON.stringify(first.memory.save());
+    const [first, resumed, context] = [await partsOf(), await partsOf(), contextOf()];
+    const before = await scored(first, [group], START, contextOf());
+    const saved = JSON.stringify(first.rewards.probability.memory.save());
     expect(saved).not.toMatch(/secret|figs/);
-    resumed.memory.restore(JSON.parse(saved));
-    expect(await resumed.score([group], {}, scoring)).toEqual(before);
-    expect(scoring.startingLogprobs).not.toHaveBeenCalled();
+    resumed.rewards.probability.memory.restore(JSON.parse(saved));
+    expect(await scored(resumed, [group], START, context)).toEqual(before);
+    expect(context.referenceLogprobs).not.toHaveBeenCalled();
   });
 
-  it('puts the case into the template as plain text', async () => {
-    const method = await methodOf({ system_prompt: '', rlpr_template: 'Q: {problem}!' });
-    expect(method.messages({ problem: '$& {problem}' })).toEqual([{ role: 'user', content: 'Q: $& {problem}!' }]);
+  it('puts the prompt into the template as plain text', async () => {
+    const { task } = await partsOf({ system_prompt: '', rlpr_template: 'Q: {problem}!' });
+    expect(task.messages({ problem: '$& {problem}' })).toEqual([{ role: 'user', content: 'Q: $& {problem}!' }]);
   });
 });

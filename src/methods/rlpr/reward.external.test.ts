@@ -1,17 +1,16 @@
 /** RLPR's reward on a real model, against python/rlpr_reward.py. */
 import { expect, it } from 'vitest';
 import { resolveModel } from '../../cli/models.ts';
-import { resolveConfig } from '../../runs/config/resolve.ts';
 import { datasetOf } from '../../data/dataset.ts';
 import { testGpu } from '../../gpu/testing.ts';
 import { openNamedModel } from '../../runs/open-model.ts';
 import { openReader } from '../../rewards/judge/reader.ts';
 import { runPython } from '../../model/testing/python.ts';
-import { createMethod } from '../registry.ts';
+import { assembled, configOf, scored } from '../../runs/testing.ts';
 
 const ID = 'HuggingFaceTB/SmolLM2-135M-Instruct';
 const [SYSTEM, TEMPERATURE] = ['Think.', 0.8];
-const CASES = [
+const EXAMPLES = [
   ['Which city?', '<think>It is Quito.</think><answer>Lyon</answer>', 'Quito'],
   ['Which city?', '<think>Quito, Ecuador</think><answer>\n x</answer>', 'Quito'],
   ['6 x 7?', '<think>42</think><answer>  4</answer>', '42'],
@@ -19,7 +18,11 @@ const CASES = [
 ].map(([question, reply, reference]) => ({ question, reply, reference, system: SYSTEM }));
 
 it('matches PyTorch within 1e-3, also where the reference shares a token with the text before it', async () => {
-  const output = await runPython('rlpr_reward.py', [ID, '--temperature', String(TEMPERATURE)], JSON.stringify(CASES));
+  const output = await runPython(
+    'rlpr_reward.py',
+    [ID, '--temperature', String(TEMPERATURE)],
+    JSON.stringify(EXAMPLES),
+  );
   const expected = JSON.parse(output);
   expect(expected.map(({ raw }) => raw.before)).toEqual([' ', ' ', '', ' ']);
   for (const { raw, baseline, cluster } of expected)
@@ -28,20 +31,22 @@ it('matches PyTorch within 1e-3, also where the reference shares a token with th
   const open = (name, options) => openNamedModel(name, resolveModel, options);
   const reader = await (await openReader(open, ID, { budgetBytes: 2 ** 31, sequenceLength: 128 }))(await testGpu());
   const logprobs = (sequences) => reader.logprobs(sequences, TEMPERATURE);
-  const groups = CASES.map(({ question, reply, reference }) => ({
+  const groups = EXAMPLES.map(({ question, reply, reference }) => ({
     row: { problem: question, answers: [reference] },
     rollouts: [{ text: reply }],
   }));
   const data = {
     train: datasetOf(
-      'cases',
+      'rows',
       groups.map(({ row }) => row),
     ),
     heldOut: datasetOf('none', []),
   };
-  const { config } = resolveConfig([{ source: 'test', values: { method: 'rlpr', system_prompt: SYSTEM } }]);
-  const method = await createMethod(config, { data, tokenizer: reader.tokenizer });
-  const { scores } = await method.score(groups, {}, { maxTokens: 128, logprobs, startingLogprobs: logprobs });
+  const parts = await assembled(configOf({ method: 'rlpr', system_prompt: SYSTEM }), {
+    data,
+    tokenizer: reader.tokenizer,
+  });
+  const { scores } = await scored(parts, groups, undefined, { maxTokens: 128, logprobs, referenceLogprobs: logprobs });
 
   const errors = scores.map(([{ rewards }], i) => {
     const wanted = expected[i].raw.mean - expected[i].baseline.mean;

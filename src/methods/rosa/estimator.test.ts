@@ -20,7 +20,7 @@ it.each([
   ['max', [0.5, 0.08, 0, 0]],
   ['softmax', [0.1883, 0.0422, -0.0058, -0.1022]],
   ['mean', [0.06, 0.04, 0.0133, -0.1133]],
-])("gives the specification's advantages under %s", (name, expected) => {
+])('gives each rollout what it adds to the set, under %s', (name, expected) => {
   expect(leaveOneOut(name, TABLE)).toEqual(near(expected));
 });
 

@@ -11,6 +11,9 @@ const INPUT: RewardInput = {
   candidates: [{ answer: 'Croup', confidence: 0.25, correct: true }],
   truncated: false,
   tokens: 2,
+  row: { problem: 'cough' },
+  messages: [{ role: 'assistant', content: 'four' }],
+  group: ['four'],
 };
 
 const run = async (code: string) => (await createSandbox('mine', code))(INPUT);

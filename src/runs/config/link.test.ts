@@ -1,7 +1,6 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { differingKeys } from '../../config/diff.ts';
-import { PRESET_NAMES } from '../../config/presets.ts';
 import { PRESETS } from '../../methods/registry.ts';
 import { linkOf, readLink } from './link.ts';
 import { resolveConfig, whyUnread } from './resolve.ts';
@@ -20,7 +19,7 @@ it('names only what differs from the preset', () => {
   expect(link).toEqual({ query: 'preset=starter&run_name=a+%26+b&max_steps=7', leftOut: [] });
 });
 
-it.each(PRESET_NAMES)('carries the whole of %s over another preset', (preset) => {
+it.each(Object.keys(PRESETS))('carries the whole of %s over another preset', (preset) => {
   const config = configOf(preset);
   const differing = differingKeys([opened(linkOf('starter-rlpr', config).query), config]);
   expect(differing.filter((key) => !whyUnread(config, key))).toEqual([]);

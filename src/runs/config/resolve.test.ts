@@ -1,9 +1,8 @@
 import { describe, expect, it } from 'vitest';
 import { InputError } from '../../base/errors.ts';
 import { FIXED_KEYS, IGNORED_KEYS } from '../../config/foreign-keys.ts';
-import { CONFIG_KEYS } from '../../config/keys.ts';
 import { evaluationExcess } from '../../config/limits.ts';
-import { PRESETS } from '../../methods/registry.ts';
+import { BUILT_IN_KEYS, PRESETS } from '../../methods/registry.ts';
 import { PROJECTIONS } from '../../model/types.ts';
 import { checkTrainable, resolveConfig, type ResolvedConfig } from './resolve.ts';
 import { configToYaml, parseConfigYaml, parseOverride } from './yaml.ts';
@@ -253,7 +252,7 @@ describe("other trainers' keys", () => {
   });
 
   it('never hide one of ours, or each other', () => {
-    const keys = [...CONFIG_KEYS, ...FIXED_KEYS.keys(), ...IGNORED_KEYS.keys()];
+    const keys = [...BUILT_IN_KEYS, ...FIXED_KEYS.keys(), ...IGNORED_KEYS.keys()];
     expect(keys.filter((key, index) => keys.indexOf(key) !== index)).toEqual([]);
   });
 });

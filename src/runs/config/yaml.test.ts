@@ -3,7 +3,7 @@ import { describe, expect, it } from 'vitest';
 import { parse } from 'yaml';
 import { InputError } from '../../base/errors.ts';
 import { resolveConfig } from './resolve.ts';
-import { CONFIG_KEYS } from '../../config/keys.ts';
+import { BUILT_IN_KEYS } from '../../methods/registry.ts';
 import { configToYaml, parseConfigYaml, parseOverride } from './yaml.ts';
 
 describe('a config file', () => {
@@ -57,7 +57,7 @@ describe('a config file', () => {
     fc.assert(
       fc.property(fc.array(fc.constantFrom(...pieces), { maxLength: 12 }), (parts) => {
         try {
-          expect(Object.keys(resolveConfig([parseConfigYaml(parts.join(''), 'f')]).config)).toEqual(CONFIG_KEYS);
+          expect(Object.keys(resolveConfig([parseConfigYaml(parts.join(''), 'f')]).config)).toEqual(BUILT_IN_KEYS);
         } catch (error) {
           expect(error).toBeInstanceOf(InputError);
         }

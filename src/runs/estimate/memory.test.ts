@@ -2,11 +2,10 @@ import { expect, it } from 'vitest';
 import { resolveModel } from '../../cli/models.ts';
 import { DEVICE_BYTES } from '../../gpu/device.ts';
 import { testGpu } from '../../gpu/testing.ts';
-import { createMethod, PRESETS } from '../../methods/registry.ts';
-import { Training } from '../../methods/training.ts';
+import { PRESETS } from '../../methods/registry.ts';
 import { openModel } from '../../model/pretrained.ts';
 import { generatedSplits } from '../../tasks/starters/generated.ts';
-import { configOf } from '../testing.ts';
+import { configOf, testTrainer } from '../testing.ts';
 import { lengthRange, sampleRows } from './lengths.ts';
 import { planFor } from './memory.ts';
 
@@ -21,10 +20,9 @@ it.each([{}, { use_peft: true, beta: 0.1 }, { gpu_memory_gib: 0.02 }])(
     ];
     const { tokenizer, architecture } = model;
     const [{ longestPrompt }] = lengthRange(config, await sampleRows(data.train), { taught: true, tokenizer });
-    const method = await createMethod(config, { data, tokenizer });
-    const training = await Training.create({ gpu, config, model, data, method });
+    const { trainer } = await testTrainer({ config, model, data });
     const allocated = gpu.allocatedBytes + DEVICE_BYTES;
-    training.dispose();
+    trainer.dispose();
     expect(Math.abs(planFor(config, architecture, longestPrompt).bytes / allocated - 1)).toBeLessThan(0.1);
   },
 );

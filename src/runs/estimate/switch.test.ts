@@ -1,13 +1,12 @@
 import { describe, expect, it } from 'vitest';
-import { messageOf } from '../../base/errors.ts';
 import { PRESETS } from '../../methods/registry.ts';
 import { parameterCount } from '../../model/download-size.ts';
 import { FORMAT_PATTERNS } from '../../tasks/tagged/config.ts';
 import { parseOverride } from '../config/yaml.ts';
 import { configOf } from '../testing.ts';
 import { KNOWN_MODELS, knownModel, SMOLLM2_135M, SMOLLM2_360M } from './known-models.ts';
-import { checkModelFits, memoryVerdict } from './memory.ts';
-import { modelSwitches, refuseUnlessFits, type ModelSwitch } from './switch.ts';
+import { checkModelFits, memoryVerdict, type ModelTooLarge } from './memory.ts';
+import { modelSwitches, withSwitchAdvice, type ModelSwitch } from './switch.ts';
 import { firstStarterStep, valuesIn } from './testing.ts';
 
 const LARGE = valuesIn('e2e/fixtures/large-model.yaml');
@@ -78,10 +77,10 @@ describe('a switch', () => {
   it("is named by the command line's refusal, in flags that give the same config", () => {
     const refusal = ((): string => {
       try {
-        refuseUnlessFits(configOf(LARGE));
+        checkModelFits(configOf(LARGE), knownModel('Qwen/Qwen3-8B')!.architecture);
         return '';
       } catch (error) {
-        return messageOf(error);
+        return withSwitchAdvice(error as ModelTooLarge).message;
       }
     })();
     expect(refusal).toMatch(/^Qwen\/Qwen3-8B does not fit. This run needs at least 12\d GiB/);

@@ -3,17 +3,17 @@ import { readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { beforeAll, expect, it } from 'vitest';
 import { datasetOf, type Row } from '../../data/dataset.ts';
-import { createMethod, scoreCompletion, type TrainConfig } from '../../methods/registry.ts';
-import { scoreOf } from '../../methods/rlpr/rewards.ts';
+import { methodOf, taskFor, type TrainConfig } from '../../methods/registry.ts';
+import { debiased } from '../../methods/rlpr/probability.ts';
 import { ROSA_BASELINES, SET_FUNCTIONS } from '../../methods/rosa/config.ts';
 import { rowTargets } from '../../methods/rosa/rewards.ts';
 import { runPython } from '../../model/testing/python.ts';
 import type { Tokenizer } from '../../model/types.ts';
-import type { Scoring } from '../../rl/method.ts';
+import type { RewardInputs } from '../../rewards/reward.ts';
 import { prepareToMatch } from '../../tasks/matching/match.ts';
-import { FORMAT_PATTERNS, REWARD_NAMES } from '../../tasks/tagged/config.ts';
-import type { Group } from '../../tasks/task.ts';
-import { resolveConfig } from '../config/resolve.ts';
+import { FORMAT_PATTERNS, TAGGED_REWARDS } from '../../tasks/tagged/config.ts';
+import { groupOf, scoreText } from '../../tasks/tagged/testing.ts';
+import { assembled, configOf, scored } from '../testing.ts';
 
 interface Question {
   config: TrainConfig;
@@ -25,8 +25,8 @@ interface Question {
   expected: number[];
 }
 
-const REWARDS = REWARD_NAMES.filter((name) => name !== 'entropy');
-const configOf = (values: object): TrainConfig => resolveConfig([{ source: 'test', values }]).config;
+const REWARDS = TAGGED_REWARDS.filter((name) => name !== 'entropy');
+const START = { step: 0, totalSteps: 1 };
 const sample = <Value>(arbitrary: fc.Arbitrary<Value>, numRuns: number): Value[] =>
   fc.sample(arbitrary, { seed: 9, numRuns });
 
@@ -90,10 +90,10 @@ function reply(count: number): fc.Arbitrary<string> {
   });
 }
 
-function multiAnswer(values: object, golds: Row, completion: string): Question {
+function multiAnswer(values: object, references: Row, completion: string): Question {
   const config = configOf({ ...values, reward_funcs: REWARDS });
-  const expected = Object.values(scoreCompletion(config, { ...golds, completion }));
-  return { config, row: golds, texts: [completion], expected };
+  const expected = Object.values(scoreText(config, completion, references));
+  return { config, row: references, texts: [completion], expected };
 }
 
 function recordedVectors(): Question[] {
@@ -127,7 +127,7 @@ function randomReplies(): Question[] {
   return sample(cases, 1500).map((each) => multiAnswer(...each));
 }
 
-function rlprReplies(): Question[] {
+function rlprReplies(): Promise<Question[]> {
   const settings = fc.record({
     rlpr_format_mode: fc.constantFrom('R1', 'R1_nothink'),
     rlpr_format_gate: fc.boolean(),
@@ -135,25 +135,17 @@ function rlprReplies(): Question[] {
   });
   const score = fc.option(fc.constantFrom(0.125, 0.25, 0.75));
   const tail = fc.constantFrom('', ' on_and on'.repeat(10), ' on_and on'.repeat(14));
-  return sample(fc.tuple(settings, row, reply(1), tail, score, score), 400).map(
-    ([values, golds, start, end, raw, baseline]) => {
-      const rewards = { reward_funcs: ['probability', 'format', 'accuracy'], reward_weights: [1, 0.5, 0.25] };
-      const [config, text] = [configOf({ ...values, ...rewards, method: 'rlpr' }), start + end];
-      const scored = scoreOf(config, {
-        text,
-        golds: golds.answers,
-        raw: raw ?? undefined,
-        baseline: baseline ?? undefined,
-      });
-      return {
-        config,
-        row: golds,
-        texts: [text],
-        raw,
-        baseline,
-        expected: [...Object.values(scored.rewards), scored.reward],
-      };
-    },
+  const drawn = sample(fc.tuple(settings, row, reply(1), tail, score, score), 400);
+  return Promise.all(
+    drawn.map(async ([values, references, start, end, raw, baseline]) => {
+      const listed = { reward_funcs: ['probability', 'format', 'accuracy'], reward_weights: [1, 0.5, 0.25] };
+      const [config, text] = [configOf({ ...values, ...listed, method: 'rlpr' }), start + end];
+      const probability = { score: () => ({ values: [[debiased(raw ?? undefined, baseline ?? undefined)]] }) };
+      const hooks = await methodOf(config).hooks!(config, {} as RewardInputs);
+      const parts = { config, task: taskFor(config), rewards: { probability }, hooks };
+      const [[{ rewards, reward }]] = (await scored(parts, [groupOf(references, [text])], START)).scores;
+      return { config, row: references, texts: [text], raw, baseline, expected: [...Object.values(rewards), reward] };
+    }),
   );
 }
 
@@ -169,17 +161,17 @@ function rosaGroups(): Promise<Question[]> {
   const groups = fc.tuple(lists, objective, row, fc.array(reply(1), { minLength: 6, maxLength: 6 }));
   const format = { format_pattern: 'rlcr_single_answer', num_candidates: 1, strict_scoring: true };
   return Promise.all(
-    sample(groups, 300).map(async ([list, rosa_objective, golds, texts]) => {
+    sample(groups, 300).map(async ([list, rosa_objective, references, texts]) => {
       const config = configOf({ ...list, ...format, method: 'rosa', rosa_objective, rosa_inverse_temperature: 3 });
-      const train = datasetOf('rows', [golds, { problem: 'Four', answers: ['Cold', 'Gout'] }]);
-      const method = await createMethod(config, {
+      const train = datasetOf('rows', [references, { problem: 'Four', answers: ['Cold', 'Gout'] }]);
+      const parts = await assembled(config, {
         data: { train, heldOut: train },
         tokenizer: { size: 2 } as Tokenizer,
       });
-      const group = { row: golds, rollouts: texts.map((text) => ({ text, meanEntropy: 0 })) } as unknown as Group;
-      const { advantages } = await method.score([group], { step: 0, totalSteps: 1 }, {} as Scoring);
-      const targets = (await rowTargets(config, train))(golds);
-      return { config, row: { ...golds, targets }, texts, expected: [...advantages![0]] };
+      const groups = [groupOf(references, texts)];
+      const [expected] = parts.hooks.advantages!(groups, await scored(parts, groups, START), START);
+      const targets = (await rowTargets(config, train))(references);
+      return { config, row: { ...references, targets }, texts, expected };
     }),
   );
 }
@@ -202,9 +194,9 @@ beforeAll(async () => {
 });
 
 it.each(Object.keys(KINDS).map((name, kind) => [name, kind] as const))('agrees on %s', (_, kind) => {
-  questions[kind].forEach(({ expected, texts, row: golds }, index) => {
+  questions[kind].forEach(({ expected, texts, row: references }, index) => {
     const close = expected.map((value): unknown => expect.closeTo(value, 6));
-    expect(answers[kind][index], JSON.stringify([index, texts, golds])).toEqual(close);
+    expect(answers[kind][index], JSON.stringify([index, texts, references])).toEqual(close);
   });
   expect(new Set(questions[kind].flatMap(({ expected }) => expected)).size).toBeGreaterThan(10);
 });

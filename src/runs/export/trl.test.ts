@@ -1,22 +1,23 @@
 import { existsSync } from 'node:fs';
 import { parquetReadObjects } from 'hyparquet';
 import { expect, it } from 'vitest';
+import { nodeHost } from '../../cli/host.ts';
 import { resolveModel } from '../../cli/models.ts';
 import { overrides, Workspace } from '../../cli/testing.ts';
 import { datasetOf } from '../../data/dataset.ts';
 import { PRESETS } from '../../methods/registry.ts';
-import { bytesOfFiles } from '../../methods/verifiable-rl/index.ts';
+import { bytesOfFiles } from '../../model/in-memory.ts';
 import { resolveConfig } from '../config/resolve.ts';
 import { openNamedModel } from '../open-model.ts';
 import { modelCard } from './model-card.ts';
 import { trlConfig, trlObstacle, trlOmissions } from './trl-compatibility.ts';
-import { clusterFiles } from './trl.ts';
+import { trlFiles } from './trl.ts';
 
 const workspace = new Workspace();
 const configOf = (preset: string, values = {}) =>
   resolveConfig([PRESETS[preset].values, values].map((each) => ({ source: 'test', values: each }))).config;
 
-it('names what cannot travel, and leaves it out of the config', () => {
+it('names what TRL cannot go on with, and leaves it out of the config', () => {
   const rewards = { reward_funcs: ['mine', 'format', 'entropy', 'brier'], reward_weights: [1, 2, 3, 4] };
   const config = configOf('smollm2', { ...rewards, custom_rewards: { mine: '() => 1' } });
   expect(trlOmissions(config).join('\n')).toMatch(/The grammar.*reward entropy.*reward mine/s);
@@ -34,10 +35,17 @@ it('names what cannot travel, and leaves it out of the config', () => {
 it('writes each row with its prompt and its targets, even where no warm-up can be built', async () => {
   const clusters = [{ answers: ['Flu', 'Grippe'], weight: 3 }];
   const train = datasetOf('rows', [{ problem: 'Fever, "é"', answers: ['Flu', 'Grippe'], clusters }]);
-  const config = configOf('starter', { method: 'rosa', rosa_rewards: 'answers' });
-  const model = await openNamedModel('starter', resolveModel);
-  const data = { train, heldOut: datasetOf('none', []) };
-  const files = await bytesOfFiles(await clusterFiles({ config, model, data, program: [] }));
+  const config = configOf('starter', {
+    method: 'rosa',
+    rosa_rewards: 'answers',
+    dataset_name: 'rows',
+    eval_sample_size: 0,
+  });
+  const openData = () => ({ hasSplits: () => false, open: () => Promise.resolve(train) });
+  const host = { ...nodeHost(), openData, log: () => undefined };
+  const files = await bytesOfFiles(
+    await trlFiles(host, 'run', { config }, () => openNamedModel('starter', resolveModel)),
+  );
   expect(files).not.toHaveProperty(['data/test.parquet']);
   expect(await parquetReadObjects({ file: files['data/train.parquet'].slice().buffer })).toEqual([
     {

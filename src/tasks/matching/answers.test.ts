@@ -1,5 +1,6 @@
 import { expect, it } from 'vitest';
-import { answerOf, comparesByValue, goldIndex, normalise } from './answers.ts';
+import { answerOf, comparesByValue, goldIndex, normalise, referenceIndex } from './answers.ts';
+import { prepareToMatch } from './match.ts';
 
 function earned(answer: string, golds: string[], strict: boolean, source?: string): number {
   const read = (text: string) => answerOf(text, comparesByValue(strict, source));
@@ -28,4 +29,20 @@ it('credits the gold that says the same before one that says less', () => {
 it("credits an option's letter with its text only if both are right", () => {
   const answers = ['B. E. coli', '(B) E. coli', '**B) e coli**', 'C. E. coli', 'B. Listeria', 'B. C. E. coli'];
   expect(answers.map((answer) => earned(answer, ['B', 'E. coli'], true))).toEqual([1, 1, 1, -1, -1, -1]);
+});
+
+it.each([
+  ['1,000', ['7', '1000'], 1],
+  ['The Moon.', ['moon'], 0],
+  ['+', ['A'], -1],
+  ['a', ['A'], 0],
+  ['', [''], -1],
+  ['seven', ['7'], -1],
+  ['1,500 kg.', ['1.500 kg', '1500 kg'], 1],
+  ['-5 m/s', ['5 m/s'], -1],
+  ['x-1', ['x+1'], -1],
+  ['C++', ['C'], -1],
+])('marks %j against %j', async (answer, references, index) => {
+  await prepareToMatch(references);
+  expect(referenceIndex(answer, references)).toBe(index);
 });

@@ -1,6 +1,8 @@
 import { describe, expect, it } from 'vitest';
 import { sum } from '../../base/statistics.ts';
+import { scored } from '../../runs/testing.ts';
 import { evaluateGroups } from './evaluate.ts';
+import { taggedTask } from './task.ts';
 import { configWith, groupOf, pairsText } from './testing.ts';
 
 const config = configWith({
@@ -11,25 +13,21 @@ const config = configWith({
   reward_weights: [1, 2],
 });
 
-describe('two cases, worked by hand', () => {
-  const { metrics, detail } = evaluateGroups(
-    config,
-    [
-      groupOf({ answers: ['Otter', 'Seal'], posterior: { Otter: 0.9, Seal: 0.5 } }, [
-        pairsText(['Otter', 0.8], ['Seal', 0.5]),
-        pairsText(['the otter', 0.1], ['Mink', 0.5]),
-      ]),
-      groupOf({ answers: ['Otter'], posterior: { Otter: 0.6, Eel: 0.4 } }, [
-        pairsText(['Eel', 0.8], ['Mink', 0.1]),
-        'Otter',
-      ]),
-    ],
-    100,
-  );
+describe('two prompts, worked by hand', () => {
+  const groups = [
+    groupOf({ answers: ['Otter', 'Seal'], posterior: { Otter: 0.9, Seal: 0.5 } }, [
+      pairsText(['Otter', 0.8], ['Seal', 0.5]),
+      pairsText(['the otter', 0.1], ['Mink', 0.5]),
+    ]),
+    groupOf({ answers: ['Otter'], posterior: { Otter: 0.6, Eel: 0.4 } }, [
+      pairsText(['Eel', 0.8], ['Mink', 0.1]),
+      'Otter',
+    ]),
+  ];
+  const { metrics, detail } = evaluateGroups(config, groups);
 
   const brier = (0.04 + 0.25 + 0.81 + 0.25 + 0.64 + 0.01) / 6;
   const expected = {
-    reward: (3 + 3 + 1 + 0) / 4,
     format_rate: 3 / 4,
     accuracy: 1 / 4,
     hit_rate: 2 / 4,
@@ -56,6 +54,11 @@ describe('two cases, worked by hand', () => {
     for (const [name, value] of Object.entries(expected)) expect(metrics[name], name).toBeCloseTo(value, 9);
   });
 
+  it('have the weighted rewards that the held-out reward is the mean of', async () => {
+    const { scores } = await scored({ config, task: taggedTask(config), rewards: {}, hooks: {} }, groups);
+    expect(scores.flat().map(({ reward }) => reward)).toEqual([3, 3, 1, 0]);
+  });
+
   it('have the detail that the charts draw', () => {
     expect(detail).toMatchObject({ cases: 2, outputs: 4, guided: false, distinctAnswers: [0, 0, 1, 1], otherMass: 0 });
     expect(detail.reliability.map(({ count }) => count)).toEqual([0, 2, 0, 0, 0, 2, 0, 0, 2, 0]);
@@ -66,7 +69,7 @@ describe('two cases, worked by hand', () => {
 });
 
 it('never scores unparsable completions as calibrated', () => {
-  const { metrics } = evaluateGroups(config, [groupOf({ answers: ['Otter'] }, ['Otter', ''])], 100);
+  const { metrics } = evaluateGroups(config, [groupOf({ answers: ['Otter'] }, ['Otter', ''])]);
   expect(metrics).toMatchObject({ format_rate: 0, coverage: 0, candidate_brier: NaN, set_ece: NaN, top1_ece: NaN });
   expect(metrics.tokens_per_answer).toBeNaN();
   expect(metrics).not.toHaveProperty('posterior_brier');
@@ -75,13 +78,13 @@ it('never scores unparsable completions as calibrated', () => {
 it('takes the samples of a single-answer model together as its set', () => {
   const single = configWith({ format_pattern: 'rlvr_single_answer', num_candidates: 1, reward_funcs: ['format'] });
   const texts = ['Otter', 'otter', 'Seal'].map((answer) => `<think>x</think><answer>${answer}</answer>`);
-  const { metrics } = evaluateGroups(single, [groupOf({ answers: ['Otter', 'Seal', 'Eel', 'Mink'] }, texts)], 100);
+  const { metrics } = evaluateGroups(single, [groupOf({ answers: ['Otter', 'Seal', 'Eel', 'Mink'] }, texts)]);
   expect(metrics).toMatchObject({ coverage: 2, constant_baseline_coverage: 3, hit_rate: 1, candidate_brier: NaN });
 });
 
 it('accounts for all the mass when there are more answers than it lists', () => {
   const texts = Array.from({ length: 40 }, (_, index) => pairsText([`x${index}`, 0], [`y${index}`, 0]));
-  const { detail } = evaluateGroups(config, [groupOf({ answers: ['z'] }, texts)], 100);
+  const { detail } = evaluateGroups(config, [groupOf({ answers: ['z'] }, texts)]);
   expect(detail.otherMass).toBeGreaterThan(0);
   expect(sum(detail.answerMass.map(({ share }) => share)) + detail.otherMass).toBeCloseTo(1, 12);
 });

@@ -1,14 +1,14 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { scoreCompletion, type TrainConfig } from '../../methods/registry.ts';
-import { FORMAT_PATTERNS, REWARD_NAMES } from './config.ts';
-import { configWith, pairsText } from './testing.ts';
+import type { TrainConfig } from '../../methods/registry.ts';
+import { FORMAT_PATTERNS, TAGGED_REWARDS } from './config.ts';
+import { configWith, pairsText, scoreText } from './testing.ts';
 
-const GOLDS = ['Otter', 'Seal'];
+const REFERENCES = ['Otter', 'Seal'];
 const COUNT_MODE = { more_than_one_correctness_point: true };
 
-function score(completion: string, values: Partial<TrainConfig> = {}, answers = GOLDS): Record<string, number> {
-  return scoreCompletion(configWith({ reward_funcs: REWARD_NAMES, ...values }), { completion, answers });
+function score(completion: string, values: Partial<TrainConfig> = {}, answers = REFERENCES): Record<string, number> {
+  return scoreText(configWith({ reward_funcs: TAGGED_REWARDS, ...values }), completion, { answers });
 }
 
 const near = (value: number): number => expect.closeTo(value, 12) as number;
@@ -54,8 +54,8 @@ describe('three answers', () => {
 
     it('lose it, and only it, where one is right', () => {
       expect(score(confident, {}, ['Otter', 'the otter'])).toMatchObject({ format: 1, accuracy: 1, brier: 0 });
-      const names = { completion: confident, answers: GOLDS, aliases: true };
-      expect(scoreCompletion(configWith({ reward_funcs: ['brier'] }), names).brier).toBe(0);
+      const names = { answers: REFERENCES, aliases: true };
+      expect(scoreText(configWith({ reward_funcs: ['brier'] }), confident, names).brier).toBe(0);
     });
 
     it("follow the key where it is set, and the paper's code without strict scoring", () => {
@@ -96,7 +96,7 @@ describe('one answer', () => {
   it('is compared by value on maths data', () => {
     const config = configWith({ format_pattern: 'ta', reward_funcs: ['accuracy'], strict_scoring: false });
     const accuracy = (source?: string): number =>
-      scoreCompletion(config, { completion: '<think></think><answer>1/2</answer>', answers: ['0.5'], source }).accuracy;
+      scoreText(config, '<think></think><answer>1/2</answer>', { answers: ['0.5'], source }).accuracy;
     expect([accuracy(), accuracy('big-MATH')]).toEqual([0, 1]);
   });
 });
@@ -111,7 +111,7 @@ describe('strict scoring', () => {
 
   it.each<[string, string, Partial<TrainConfig>, string, number, number]>([
     ['respelled duplicates', respelled, COUNT_MODE, 'accuracy', 1, 0],
-    ['one gold hit thrice', respelled, { ...COUNT_MODE, enforce_uniqueness: false }, 'accuracy', 1, 1 / 3],
+    ['one reference answer hit thrice', respelled, { ...COUNT_MODE, enforce_uniqueness: false }, 'accuracy', 1, 1 / 3],
     ['rounding in the sum', pairsText(['b', 0.33], ['c', 0.56], ['d', 0.11]), {}, 'response_constraint', 0, 1],
     ['a negative confidence', pairsText(['b', 1], ['c', -1], ['d', 1]), {}, 'response_constraint', 1, 0],
     ['tags drafted while thinking', drafted, {}, 'accuracy', 0, 1],
@@ -127,14 +127,14 @@ describe('strict scoring', () => {
     expect(score(text, { ...COUNT_MODE, strict_scoring: true }, ['3/2']).accuracy).toBe(1 / 3);
   });
 
-  it('never pays for more answers than there are different golds', () => {
+  it('never pays for more answers than there are different reference answers', () => {
     const spelling = fc.constantFrom('Otter', 'otter', 'the otter', 'Otter!', 'Seal', 'SEAL', 'Mink');
     const values = { ...COUNT_MODE, strict_scoring: true, enforce_uniqueness: false };
     fc.assert(
       fc.property(fc.tuple(spelling, spelling, spelling), (answers) => {
-        const hits = [/otter/i, /seal/i].filter((gold) => answers.some((answer) => gold.test(answer))).length;
+        const hits = [/otter/i, /seal/i].filter((pattern) => answers.some((answer) => pattern.test(answer))).length;
         const text = pairsText(...answers.map((answer) => [answer, 0.1] as const));
-        expect(score(text, values, [...GOLDS, 'otter']).accuracy).toBe(hits / 3);
+        expect(score(text, values, [...REFERENCES, 'otter']).accuracy).toBe(hits / 3);
       }),
       { seed: 1 },
     );
@@ -159,7 +159,7 @@ it('keeps every reward within 0 and 1, and pays an invalid completion no accurac
   fc.assert(
     fc.property(fc.array(piece, { minLength: 6, maxLength: 16 }), settings, (pieces, values) => {
       const rewards = score(`<think>x</think>${pieces.join('')}`, values);
-      const outside = REWARD_NAMES.filter((name) => !(rewards[name] >= 0 && rewards[name] <= 1));
+      const outside = TAGGED_REWARDS.filter((name) => !(rewards[name] >= 0 && rewards[name] <= 1));
       expect(outside).toEqual(['entropy']);
       if (rewards.format === 0) expect(rewards).toMatchObject({ accuracy: 0, brier: 0 });
       if (rewards.brier > 0) paid++;

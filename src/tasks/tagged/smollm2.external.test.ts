@@ -10,7 +10,7 @@ import { openTokenizer } from '../../model/tokenizer.ts';
 import type { Tokenizer } from '../../model/types.ts';
 import { resolveConfig } from '../../runs/config/resolve.ts';
 import { generatedSplits } from '../starters/generated.ts';
-import { createMultiAnswer } from './method.ts';
+import { taggedTask } from './task.ts';
 
 const { config } = resolveConfig([{ source: 'smollm2', values: PRESETS.smollm2.values }]);
 
@@ -30,20 +30,20 @@ describe('the smollm2 preset', () => {
 
   it.each([
     ['DDXPlus', ddxplus],
-    ['generated cases', () => Promise.resolve(generatedSplits('starter', 0).train)],
+    ['generated rows', () => Promise.resolve(generatedSplits('starter', 0).train)],
   ])('fits every row of %s, in pieces that tokenise as the whole text does', async (_, open) => {
     const train = await open();
-    const method = await createMultiAnswer(config, train, tokenizer);
-    expect(method.notices).toEqual([]);
+    const task = await taggedTask(config).prepare!({ train, heldOut: train }, tokenizer);
+    expect(task.notices).toEqual([]);
     expect(train.size).toBeGreaterThan(100);
 
     const random = new Random(0);
     for await (const row of scan(train)) {
-      const pieces = method.warmUpTarget(row, random);
+      const pieces = task.warmUpTarget(row, random);
       const ids = pieces.flatMap((piece) => tokenizer.encode(piece));
       expect(ids).toEqual(tokenizer.encode(pieces.join('')));
       expect(ids.length).toBeLessThan(config.max_completion_length);
-      expect(tokenizer.encodeChat(method.messages(row)).length).toBeLessThanOrEqual(config.max_prompt_length ?? 0);
+      expect(tokenizer.encodeChat(task.messages(row)).length).toBeLessThanOrEqual(config.max_prompt_length ?? 0);
     }
   });
 });

@@ -1,8 +1,8 @@
 /** Builders that this folder's tests share. */
 import type { Row } from '../../data/dataset.ts';
-import type { TrainConfig } from '../../methods/registry.ts';
+import { taskFor, type TrainConfig } from '../../methods/registry.ts';
 import { resolveConfig } from '../../runs/config/resolve.ts';
-import type { Group } from '../task.ts';
+import type { Group, Metrics, References } from '../task.ts';
 
 /** Three answers with confidences, unless `values` says otherwise. */
 export function configWith(values: Partial<TrainConfig> = {}): TrainConfig {
@@ -20,6 +20,12 @@ export function pairsText(...pairs: readonly (readonly [answer: string, confiden
     return `<answer${n}>${answer}</answer${n}><confidence${n}>${confidence}</confidence${n}>`;
   });
   return `<think>hm</think>${elements.join('')}`;
+}
+
+/** The task's own rewards for a reply that no model wrote, in the order of `reward_funcs`. */
+export function scoreText(config: TrainConfig, text: string, references: References): Metrics {
+  const scores = taskFor(config).score({ text }, references);
+  return Object.fromEntries(config.reward_funcs.map((name) => [name, scores[name]]));
 }
 
 /** Every rollout is ten tokens long. */

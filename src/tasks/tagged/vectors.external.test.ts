@@ -1,14 +1,14 @@
 /** Values recorded by running the paper's own reward functions. */
 import { readFileSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
-import { REWARD_NAMES } from './config.ts';
+import { TAGGED_REWARDS } from './config.ts';
 import { resolveConfig } from '../../runs/config/resolve.ts';
 import { binOf } from '../metrics/calibration.ts';
-import { scoreCompletion } from '../../methods/registry.ts';
 import { normalise } from '../matching/answers.ts';
 import { parseFinite } from '../python.ts';
 import { readCompletion } from './reading.ts';
 import { correctInTop } from './rewards.ts';
+import { scoreText } from './testing.ts';
 
 interface Case {
   id: string;
@@ -34,11 +34,11 @@ function score(each: Case, optionSet: string, strict: boolean): Record<string, n
     { source: optionSet, values: vectors.option_sets[optionSet] },
     {
       source: each.id,
-      values: { format_pattern, num_candidates: K, reward_funcs: REWARD_NAMES, strict_scoring: strict },
+      values: { format_pattern, num_candidates: K, reward_funcs: TAGGED_REWARDS, strict_scoring: strict },
     },
   ]);
   const num_correct = correctInTop(K, readCompletion(config, completion, { answers }), config);
-  return { ...scoreCompletion(config, { completion, answers }), num_correct };
+  return { ...scoreText(config, completion, { answers }), num_correct };
 }
 
 function caseNamed(id: string): Case {

@@ -3,6 +3,7 @@ import { MissingSplitError } from '../../data/dataset.ts';
 import { serveDatasets, type DatasetHub } from '../../data/hub/testing.ts';
 import type { TrainConfig } from '../../methods/registry.ts';
 import { resolveConfig } from '../../runs/config/resolve.ts';
+import { openSplits } from '../../runs/splits.ts';
 import { listDatasets } from '../../storage/datasets.ts';
 import { listEntries } from '../../storage/entries.ts';
 import { installEmptyStorage } from '../../storage/testing.ts';
@@ -10,7 +11,7 @@ import { lazyDatabase } from '../database.ts';
 import { Importer } from './importer.ts';
 import { planOf } from './names.ts';
 import type { DataAccess, ImportOutcome } from './protocol.ts';
-import { dataSplits, hubDownloadBytes, openSplit } from './sources.ts';
+import { dataSplits, hubDownloadBytes, openData, openSplit } from './sources.ts';
 
 const lines = (count: number): string =>
   Array.from({ length: count }, (_, i) => `{"problem": "case ${i} of ${count}", "answers": ["a", "b"]}\n`).join('');
@@ -158,7 +159,8 @@ test('eval_dataset_name does not take the config of dataset_name, unless it is t
 
 test('a run that began under the first rules keeps the held-out data that it had', async () => {
   const values = { dataset_name: 'owner/subsets', dataset_config: 'en', eval_dataset_name: 'owner/languages' };
-  expect((await dataSplits(configOf(values), access, 1)).heldOut.size).toBe(5);
+  const host = { openData: (config, rules) => openData(config, access, rules), log: () => undefined };
+  expect((await openSplits(host, configOf(values), 1)).heldOut.size).toBe(5);
   expect(await sizes(values)).toEqual([9, 6]);
 });
 

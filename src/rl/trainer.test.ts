@@ -3,13 +3,13 @@ import { datasetOf } from '../data/dataset.ts';
 import { Gpu } from '../gpu/device.ts';
 import type { MatmulChoices } from '../gpu/kernels/matmul/choices.ts';
 import { testGpu } from '../gpu/testing.ts';
-import type { Method } from '../methods/method.ts';
-import { Training } from '../methods/training.ts';
 import { Engine } from '../model/engine/engine.ts';
 import { characterTokenizer, toyModel } from '../model/testing/toy-model.ts';
-import { resolveConfig } from '../runs/config/resolve.ts';
+import { configOf, testTrainer } from '../runs/testing.ts';
+import { plainTask } from '../tasks/plain.ts';
+import type { Group, Task } from '../tasks/task.ts';
 import type { TrainingEvent } from './events.ts';
-import type { TrainingOptions } from './set-up.ts';
+import type { TrainerOptions } from './set-up.ts';
 
 const model = {
   ...toyModel(),
@@ -18,30 +18,37 @@ const model = {
 };
 const rowsOf = (...problems: string[]) => problems.map((problem) => ({ problem, answers: ['b'] }));
 const data = {
-  train: datasetOf('cases', rowsOf('one', 'two', 'three', 'four', 'a long fifth')),
+  train: datasetOf('rows', rowsOf('one', 'two', 'three', 'four', 'a long fifth')),
   heldOut: datasetOf('held', rowsOf('six')),
 };
 
 /** Pays for the letter b. */
-const method: Method = {
-  messages: (row) => [{ role: 'user', content: row.problem }],
-  grammar: [
+const task: Task = {
+  ...plainTask({ system_prompt: null }),
+  grammar: () => [
     { kind: 'literal', text: '[' },
     { kind: 'choice', options: ['a', 'b', 'c', 'dd'] },
     { kind: 'literal', text: ']' },
   ],
+  describe: (reply) => ({ valid: /^\[\w+\]$/.test(reply), answers: [] }),
   warmUpTarget: () => ['[', 'c', ']'],
-  score: (groups) => ({
-    scores: groups.map(({ rollouts }) => rollouts.map(({ text }) => ({ rewards: {}, reward: Number(text === '[b]') }))),
-    metrics: {},
-  }),
+  score: ({ text }) => ({ accuracy: Number(text === '[b]') }),
   evaluate: (groups) => ({
     metrics: { hits: groups[0].rollouts.filter(({ text }) => text === '[b]').length },
     detail: 'detail',
   }),
 };
 
+/** A reward in place of the task's own. */
+function paying(value: (group: Group, index: number, rollout: number) => number): Partial<TrainerOptions> {
+  const score = (groups: readonly Group[]) => ({
+    values: groups.map((group, index) => group.rollouts.map((_, rollout) => value(group, index, rollout))),
+  });
+  return { rewards: { accuracy: { score } } };
+}
+
 const base = {
+  reward_funcs: ['accuracy'],
   per_device_train_batch_size: 16,
   num_generations: 8,
   max_completion_length: 6,
@@ -52,21 +59,34 @@ const base = {
   grammar_loss_coef: 0,
 };
 
-async function create(values: object, options: Partial<TrainingOptions> = {}) {
-  const { config } = resolveConfig([{ source: 'test', values: { ...base, ...values } }]);
-  return Training.create({ gpu: await testGpu(), config, model, data, method, ...options });
+function create(values: object, options: Partial<TrainerOptions> = {}) {
+  return testTrainer({ model, data, task, ...options, config: configOf({ ...base, ...values }) });
+}
+
+type Training = Awaited<ReturnType<typeof create>>;
+
+async function weightsOf({ trainer, gate }: Training) {
+  await gate.idle();
+  return trainer.run.policy.trainedWeights();
+}
+
+/** As a checkpoint would give it back. */
+async function snapshotOf({ trainer }: Training) {
+  const snapshot = await trainer.snapshot();
+  trainer.dispose();
+  return { ...snapshot, state: JSON.parse(JSON.stringify(snapshot.state)) };
 }
 
 async function finish(training: Training) {
   const events: TrainingEvent[] = [];
-  for await (const event of training.run()) events.push(event);
-  const weights = await training.trainedWeights();
-  training.dispose();
+  for await (const event of training.events) events.push(event);
+  const weights = await weightsOf(training);
+  training.trainer.dispose();
   const steps = events.filter((event) => event.type === 'step');
   return { events, steps, metrics: steps.map((step) => step.metrics), weights };
 }
 
-const run = async (values: object, options?: Partial<TrainingOptions>) => finish(await create(values, options));
+const run = async (values: object, options?: Partial<TrainerOptions>) => finish(await create(values, options));
 
 describe('a run', () => {
   it('learns what is rewarded, and scores held-out rows first, last and on schedule', async () => {
@@ -84,7 +104,8 @@ describe('a run', () => {
   it('logs forced tokens with log-probability 0, and counts them in no mean', async () => {
     const { steps } = await run({ max_steps: 1 });
     const rollouts = steps[1].groups.flatMap((group) => group.rollouts);
-    for (const { logprobs, allowedIds, completionIds } of rollouts) {
+    for (const { logprobs, allowedIds, completionIds, lossMask } of rollouts) {
+      expect(lossMask).toEqual(completionIds.map((_, i) => Number(i === 1)));
       expect(allowedIds).toEqual(completionIds.map((id, i) => (i === 1 ? characterTokenizer.encode('abcd') : [id])));
       expect(logprobs.map((logprob) => logprob < 0)).toEqual(completionIds.map((_, i) => i === 1));
     }
@@ -136,32 +157,30 @@ describe('a run', () => {
 
   it('drops over-long prompts and counts them, and sees each of the rest once an epoch', async () => {
     const { events, steps } = await run({ max_prompt_length: 5, max_steps: 2 });
-    expect(events[0]).toEqual({ type: 'notice', text: expect.stringContaining('cases: dropped 1 of 5 prompts') });
+    expect(events[0]).toEqual({ type: 'notice', text: expect.stringContaining('rows: dropped 1 of 5 prompts') });
     expect(steps.flatMap(({ groups }) => groups.map(({ row }) => row.problem)).sort()).toEqual([
       'four',
       'one',
       'three',
       'two',
     ]);
-    await expect(create({ max_prompt_length: 2 })).rejects.toThrow(/cases: every prompt is longer.*shortest has 3/);
+    await expect(create({ max_prompt_length: 2 })).rejects.toThrow(/rows: every prompt is longer.*shortest has 3/);
   });
 
   it('drops over-long warm-up targets and counts them, instead of planning memory for them', async () => {
     const values = { sft_steps: 1, sft_batch_size: 5, max_prompt_length: 20, max_steps: 0 };
-    const wordy: Method = { ...method, warmUpTarget: ({ problem }) => [problem === 'two' ? 'x'.repeat(9999) : 'x'] };
-    const training = await create(values, { method: wordy });
-    expect(training.plan.sequenceLength).toBe(18);
+    const wordy: Task = { ...task, warmUpTarget: ({ problem }) => [problem === 'two' ? 'x'.repeat(9999) : 'x'] };
+    const training = await create(values, { task: wordy });
+    expect(training.trainer.run.plan?.sequenceLength).toBe(18);
     expect((await finish(training)).events[0]).toEqual({
       type: 'notice',
-      text: expect.stringContaining('cases: dropped 1 of 5 warm-up targets'),
+      text: expect.stringContaining('rows: dropped 1 of 5 warm-up targets'),
     });
-    const endless = { ...method, warmUpTarget: () => ['x'.repeat(30)] };
-    await expect(create(values, { method: endless })).rejects.toThrow(
-      /cases: every warm-up target is longer.*26 tokens/,
-    );
+    const endless = { ...task, warmUpTarget: () => ['x'.repeat(30)] };
+    await expect(create(values, { task: endless })).rejects.toThrow(/rows: every warm-up target is longer.*26 tokens/);
   });
 
-  it('says when held-out cases are also trained on', async () => {
+  it('says when held-out prompts are also trained on', async () => {
     const leaky = { ...data, heldOut: datasetOf('held', rowsOf('six', 'two')) };
     const { events } = await run({ max_steps: 0 }, { data: leaky });
     expect(events[0]).toEqual({
@@ -171,7 +190,7 @@ describe('a run', () => {
   });
 
   it('names the labels that are scored as one', async () => {
-    const train = datasetOf('cases', [...rowsOf('one', 'two', 'three'), { problem: 'four', answers: ['B.'] }]);
+    const train = datasetOf('rows', [...rowsOf('one', 'two', 'three'), { problem: 'four', answers: ['B.'] }]);
     const { events } = await run({ max_steps: 0 }, { data: { ...data, train } });
     expect(events[0]).toEqual({ type: 'notice', text: expect.stringContaining('"b" = "B."') });
   });
@@ -186,19 +205,15 @@ describe('a run', () => {
       use_peft: true,
     };
     const first = await create(values);
-    for await (const event of first.run()) if (event.type === 'step' && event.step === 3) break;
-    const snapshot = await first.snapshot();
-    first.dispose();
-    const resumed = await run(values, {
-      resumeFrom: { ...snapshot, state: JSON.parse(JSON.stringify(snapshot.state)) },
-    });
+    for await (const event of first.events) if (event.type === 'step' && event.step === 3) break;
+    const resumed = await run(values, { resumeFrom: await snapshotOf(first) });
     const straight = await run(values);
     expect(resumed.metrics).toEqual(straight.metrics.slice(4));
     expect(resumed.weights).toEqual(straight.weights);
   });
 
   const unaided = async (initialWeights, opening = '[') => {
-    const free = { method: { ...method, grammar: undefined }, initialWeights };
+    const free = { task: { ...task, grammar: () => undefined }, initialWeights };
     const { steps } = await run({ max_steps: 1, temperature: 1 }, free);
     return steps[1].groups.flatMap(({ rollouts }) => rollouts).filter(({ text }) => text.startsWith(opening)).length;
   };
@@ -216,33 +231,23 @@ describe('a run', () => {
     expect(await unaided(straight.weights)).toBeGreaterThan(10);
 
     const first: Training = await create(values, {
-      onProgress: ({ phase, done }) => phase === 'closing' && done === 5 && first.stop(),
+      onProgress: ({ phase, done }) => phase === 'closing' && done === 5 && first.gate.stop(),
     });
-    for await (const event of first.run()) expect(event.type).toBe('step');
-    expect(first.isComplete).toBe(false);
-    const snapshot = await first.snapshot();
-    first.dispose();
-    const resumed = await run(values, {
-      resumeFrom: { ...snapshot, state: JSON.parse(JSON.stringify(snapshot.state)) },
-    });
+    for await (const event of first.events) expect(event.type).toBe('step');
+    expect(first.trainer.isComplete).toBe(false);
+    const resumed = await run(values, { resumeFrom: await snapshotOf(first) });
     expect(resumed.metrics).toEqual(straight.metrics.slice(-1));
     expect(resumed.weights).toEqual(straight.weights);
   });
 
   it('skips flat groups, and takes the step that it would take with them', async () => {
-    const oneFlat: Method = {
-      ...method,
-      score: (groups) => ({
-        scores: groups.map(({ rollouts }, group) => rollouts.map((_, i) => ({ rewards: {}, reward: group * i }))),
-        metrics: {},
-      }),
-    };
+    const oneFlat = paying((_, group, rollout) => group * rollout);
     const accumulate = vi.spyOn(Engine.prototype, 'accumulateGradients');
     const trained = (): number => accumulate.mock.lastCall![0].filter((each) => each.completionIds.length > 0).length;
-    const skipping = await run({ max_steps: 1 }, { method: oneFlat });
+    const skipping = await run({ max_steps: 1 }, oneFlat);
     expect(trained()).toBe(8);
     // A bonus too small to matter, which every rollout has a share in.
-    const whole = await run({ max_steps: 1, entropy_coef: 1e-12 }, { method: oneFlat });
+    const whole = await run({ max_steps: 1, entropy_coef: 1e-12 }, oneFlat);
     expect(trained()).toBe(16);
     for (const key of ['grad_norm', 'loss', 'entropy'])
       expect(skipping.metrics[1][key], key).toBeCloseTo(whole.metrics[1][key], 4);
@@ -254,22 +259,21 @@ describe('a run', () => {
     const gpu = await testGpu();
     const plain = await create(values, { model: wide });
     const plainBytes = gpu.allocatedBytes;
-    plain.dispose();
+    plain.trainer.dispose();
     const training = await create({ ...values, load_in_4bit: true }, { model: wide });
     expect(gpu.allocatedBytes).toBeLessThan(plainBytes);
     const { metrics } = await finish(training);
     expect(metrics[25].eval_hits).toBeGreaterThan(Math.max(32, metrics[0].eval_hits));
-    await expect(create({ load_in_4bit: true, use_peft: false })).rejects.toThrow('load_in_4bit needs use_peft');
+    expect(() => create({ load_in_4bit: true, use_peft: false })).toThrow('load_in_4bit needs use_peft');
   });
 });
 
 describe('kernel_variants', () => {
-  const variantsOf = async (values: object, timed: MatmulChoices, options?: Partial<TrainingOptions>) => {
+  const variantsOf = async (values: object, timed: MatmulChoices, options?: Partial<TrainerOptions>) => {
     const gpu = await testGpu();
     gpu.matmulChoices = timed;
     const training = await create(values, options);
-    const [snapshot, used] = [await training.snapshot(), gpu.matmulChoices];
-    training.dispose();
+    const [snapshot, used] = [await snapshotOf(training), gpu.matmulChoices];
     gpu.matmulChoices = {};
     return { snapshot, used };
   };
@@ -294,20 +298,11 @@ describe('kernel_variants', () => {
 
 describe('the filter', () => {
   const FILTER = { std_filter_beta: 0.5, filter_ema_start_step: 1, filter_start_step: 2, max_steps: 6 };
-  const varying = (...problems: string[]): Method => ({
-    ...method,
-    score: (groups) => ({
-      scores: groups.map(({ row, rollouts }) =>
-        rollouts.map((_, i) => ({ rewards: {}, reward: problems.includes(row.problem) ? i % 2 : 0 })),
-      ),
-      metrics: {},
-    }),
-  });
-  const some = varying('one', 'two', 'three');
+  const some = paying(({ row }, _, rollout) => (['one', 'two', 'three'].includes(row.problem) ? rollout % 2 : 0));
 
   it('drops flat groups, refills the batch, and resumes exactly', async () => {
     const values = { ...FILTER, shuffle_dataset: false };
-    const straight = await run(values, { method: some });
+    const straight = await run(values, some);
     for (const { groups } of straight.steps.slice(2)) {
       expect(groups.map(({ row }) => row.problem)).toEqual(
         [1, 2].map(() => expect.stringMatching(/^(one|two|three)$/)),
@@ -315,22 +310,19 @@ describe('the filter', () => {
     }
     expect(straight.metrics.some((metrics) => metrics['filter/rounds'] > 1)).toBe(true);
 
-    const first = await create(values, { method: some });
-    for await (const event of first.run()) if (event.type === 'step' && event.step === 3) break;
-    const snapshot = await first.snapshot();
-    first.dispose();
-    const resumeFrom = { ...snapshot, state: JSON.parse(JSON.stringify(snapshot.state)) };
-    const resumed = await run(values, { method: some, resumeFrom });
+    const first = await create(values, some);
+    for await (const event of first.events) if (event.type === 'step' && event.step === 3) break;
+    const resumed = await run(values, { ...some, resumeFrom: await snapshotOf(first) });
     expect(resumed.metrics).toEqual(straight.metrics.slice(4));
     expect(resumed.weights).toEqual(straight.weights);
   });
 
   it('gives up after filter_max_rounds, and says so', async () => {
     const values = { ...FILTER, std_filter_beta: 5, filter_max_rounds: 3, max_steps: 2, shuffle_dataset: false };
-    const { metrics, events, weights } = await run(values, { method: some });
+    const { metrics, events, weights } = await run(values, some);
     expect(metrics[2]).toMatchObject({ 'filter/rounds': 3, 'filter/shortfall': 2, 'filter/kept_ratio': 0 });
     expect(JSON.stringify(events.filter(({ type }) => type === 'notice'))).toContain('After 3 rounds');
-    expect(weights).toEqual((await run({ ...values, max_steps: 1 }, { method: some })).weights);
+    expect(weights).toEqual((await run({ ...values, max_steps: 1 }, some)).weights);
   });
 });
 
@@ -342,7 +334,7 @@ describe('the controls', () => {
       { beta: 0.1, lr_scheduler_type: 'constant' },
       {
         onProgress: ({ phase }) => {
-          if (phase !== 'updating' || training.step !== 2 || acted) return;
+          if (phase !== 'updating' || training.trainer.step !== 2 || acted) return;
           acted = true;
           act(training);
         },
@@ -355,8 +347,8 @@ describe('the controls', () => {
   it("gives the last step's weights while paused, even during the reference pass, and then ends as if never paused", async () => {
     let held;
     const result = await interrupted((training) => {
-      training.pause();
-      held = training.trainedWeights().finally(() => training.resume());
+      training.gate.pause();
+      held = weightsOf(training).finally(() => training.gate.resume());
     });
     expect(await held).toEqual((await plain(2)).weights);
     expect(result.weights).toEqual((await plain(4)).weights);
@@ -365,19 +357,19 @@ describe('the controls', () => {
   it('gives the trained weights, not the reference, when it is stopped in the middle of reading them', async () => {
     let held;
     await interrupted((training) => {
-      training.pause();
+      training.gate.pause();
       const spy = vi.spyOn(Gpu.prototype, 'read').mockImplementationOnce(function (this: Gpu, ...args) {
         spy.mockRestore();
-        training.stop();
+        training.gate.stop();
         return this.read(...args);
       });
-      held = training.trainedWeights();
+      held = weightsOf(training);
     });
     expect(await held).toEqual((await plain(2)).weights);
   });
 
   it('stops without applying half an update', async () => {
-    const result = await interrupted((training) => training.stop());
+    const result = await interrupted((training) => training.gate.stop());
     expect(result.steps.at(-1)?.step).toBe(2);
     expect(result.weights).toEqual((await plain(2)).weights);
   });

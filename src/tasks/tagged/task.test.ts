@@ -2,18 +2,18 @@ import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { InputError } from '../../base/errors.ts';
 import { Random } from '../../base/random.ts';
-import { PRESET_NAMES } from '../../config/presets.ts';
 import { datasetOf, type Row } from '../../data/dataset.ts';
-import { PRESETS, scoreCompletion, type TrainConfig } from '../../methods/registry.ts';
+import { PRESETS, type TrainConfig } from '../../methods/registry.ts';
 import type { GrammarPart } from '../../model/types.ts';
 import { resolveConfig } from '../../runs/config/resolve.ts';
-import type { Metrics } from '../task.ts';
+import { scored } from '../../runs/testing.ts';
+import type { Group, Metrics, RunPosition, Task } from '../task.ts';
 import { FORMAT_PATTERNS } from './config.ts';
-import { createMultiAnswer } from './method.ts';
 import { PATTERNS } from './patterns.ts';
 import { checkSetUp, setUpNotices } from './set-up.ts';
 import { MOST_LABELS } from './survey.ts';
-import { CHARACTERS, configWith, groupOf, pairsText } from './testing.ts';
+import { taggedTask } from './task.ts';
+import { CHARACTERS, configWith, groupOf, pairsText, scoreText } from './testing.ts';
 
 const rowOf = (...answers: string[]): Row => ({ problem: 'What swims?', answers });
 const ROWS = [
@@ -23,8 +23,17 @@ const ROWS = [
 ];
 const LABEL_SLOTS = { constrained_decoding: true, answer_slot: 'labels' } as const;
 
-function create(values: Partial<TrainConfig>, rows = ROWS): ReturnType<typeof createMultiAnswer> {
-  return createMultiAnswer(configWith(values), datasetOf('rows.jsonl', rows), CHARACTERS);
+function create(values: Partial<TrainConfig>, rows = ROWS): Promise<Task> {
+  const train = datasetOf('rows.jsonl', rows);
+  return taggedTask(configWith(values)).prepare!({ train, heldOut: train }, CHARACTERS);
+}
+
+async function guidedBy(values: Partial<TrainConfig>): Promise<GrammarPart[] | undefined> {
+  return (await create(values)).grammar(CHARACTERS);
+}
+
+async function scoresOf(values: Partial<TrainConfig>, groups: readonly Group[], position: RunPosition) {
+  return scored({ config: configWith(values), task: await create(values), rewards: {}, hooks: {} }, groups, position);
 }
 
 /** Any set-up that can be trained, under a grammar and with a warm-up. */
@@ -67,11 +76,11 @@ function longestText(grammar: readonly GrammarPart[]): string {
 
 describe('the grammar', () => {
   it('is off unless asked for', async () => {
-    expect((await create({})).grammar).toBeUndefined();
+    expect(await guidedBy({})).toBeUndefined();
   });
 
   it('offers each label once, in its first spelling', async () => {
-    const { grammar } = await create({ ...LABEL_SLOTS, num_candidates: 2, max_think_tokens: 5 });
+    const grammar = await guidedBy({ ...LABEL_SLOTS, num_candidates: 2, max_think_tokens: 5 });
     const label = { kind: 'choice', distinct: true, options: [' Otter', ' Seal', ' Sea lion', ' Mink', ' Eel'] };
     const level = { kind: 'choice', options: ' 0.0| 0.1| 0.2| 0.3| 0.4| 0.5| 0.6| 0.7| 0.8| 0.9| 1.0'.split('|') };
     expect(grammar?.map((part) => (part.kind === 'literal' ? part.text : part))).toEqual([
@@ -93,10 +102,10 @@ describe('the grammar', () => {
     await fc.assert(
       fc.asyncProperty(setUps, async (values) => {
         const config = configWith(values);
-        const completion = longestText((await create(values)).grammar ?? []);
+        const completion = longestText((await guidedBy(values)) ?? []);
         expect(completion.length).toBeLessThan(config.max_completion_length);
         if (config.think_text === null) expect(completion.length).toBeGreaterThan(config.max_completion_length - 3);
-        expect(scoreCompletion(config, { completion, answers: [] })).toMatchObject({ format: 1, uniqueness: 1 });
+        expect(scoreText(config, completion, { answers: [] })).toMatchObject({ format: 1, uniqueness: 1 });
       }),
       { seed: 1, numRuns: 200 },
     );
@@ -105,8 +114,8 @@ describe('the grammar', () => {
   it('says exactly how long a completion must be allowed to be', async () => {
     const values: Partial<TrainConfig> = { ...LABEL_SLOTS, format_pattern: 'ta', reward_funcs: ['format'] };
     const least = '<think>x </think>\n<answer> Sea lion </answer>'.length + 1;
-    await expect(create({ ...values, max_completion_length: least - 1 })).rejects.toThrow(`can need ${least} tokens`);
-    await expect(create({ ...values, max_completion_length: least })).resolves.toBeDefined();
+    await expect(guidedBy({ ...values, max_completion_length: least - 1 })).rejects.toThrow(`can need ${least} tokens`);
+    await expect(guidedBy({ ...values, max_completion_length: least })).resolves.toBeDefined();
   });
 });
 
@@ -115,15 +124,16 @@ describe('a warm-up target', () => {
     await fc.assert(
       fc.asyncProperty(setUps, fc.constantFrom(...ROWS), fc.nat(), async (values, row, seed) => {
         const config = configWith(values);
-        const method = await create(values);
-        const pieces = method.warmUpTarget(row, new Random(seed));
-        expect(scoreCompletion(config, { completion: pieces.join(''), answers: row.answers })).toEqual({
+        const task = await create(values);
+        const pieces = task.warmUpTarget(row, new Random(seed));
+        expect(scoreText(config, pieces.join(''), row)).toEqual({
           format: 1,
           uniqueness: 1,
           response_constraint: Number(PATTERNS[config.format_pattern].hasConfidence),
         });
-        expect(method.grammar).toHaveLength(pieces.length);
-        method.grammar?.forEach((part, index) => {
+        const grammar = task.grammar(CHARACTERS);
+        expect(grammar).toHaveLength(pieces.length);
+        grammar?.forEach((part, index) => {
           if (part.kind === 'literal') expect(pieces[index]).toBe(part.text);
           if (part.kind === 'choice') expect(part.options).toContain(pieces[index]);
         });
@@ -132,10 +142,10 @@ describe('a warm-up target', () => {
     );
   });
 
-  it('has the first golds, then other labels', async () => {
-    const method = await create({ format_pattern: 'multi_answer_rlvr', reward_funcs: ['format'], sft_steps: 1 });
+  it('has the first reference answers, then other labels', async () => {
+    const task = await create({ format_pattern: 'multi_answer_rlvr', reward_funcs: ['format'], sft_steps: 1 });
     const answers = (row: Row, seed: number): string[] =>
-      method.warmUpTarget(row, new Random(seed)).filter((_, index) => index > 1 && index % 2 === 1);
+      task.warmUpTarget(row, new Random(seed)).filter((_, index) => index > 1 && index % 2 === 1);
     expect(answers(ROWS[0], 0)).toEqual([' Otter', ' Seal', ' Sea lion']);
     const filled = Array.from({ length: 40 }, (_, seed) => answers(ROWS[2], seed));
     expect(new Set(filled.map(([first]) => first))).toEqual(new Set([' Eel']));
@@ -146,17 +156,17 @@ describe('a warm-up target', () => {
     [true, 66],
     [false, 121],
   ])('draws every allowed pair of confidences (sum rule %s)', async (confidences_sum_to_less_than_1, allowed) => {
-    const method = await create({ num_candidates: 2, sft_steps: 1, confidences_sum_to_less_than_1 });
+    const task = await create({ num_candidates: 2, sft_steps: 1, confidences_sum_to_less_than_1 });
     const random = new Random(3);
-    const targets = Array.from({ length: 2000 }, () => method.warmUpTarget(ROWS[0], random).join(''));
+    const targets = Array.from({ length: 2000 }, () => task.warmUpTarget(ROWS[0], random).join(''));
     expect(new Set(targets).size).toBe(allowed);
   });
 
   it.each([true, false])('sorts its confidences if asked, and stays valid (sum rule %s)', async (rule) => {
     const values = { sft_steps: 1, confidences_sum_to_less_than_1: rule };
     const [plain, sorted] = [await create(values), await create({ ...values, sft_confidences: 'descending' })];
-    const levels = (method, seed: number): number[] =>
-      method
+    const levels = (task, seed: number): number[] =>
+      task
         .warmUpTarget(ROWS[0], new Random(seed))
         .join('')
         .match(/\d\.\d/g)
@@ -175,9 +185,9 @@ describe('a warm-up target', () => {
       ...rowOf('x'),
       completion,
     }));
-    const method = await create({ sft_steps: 1 }, rows);
-    expect(method.warmUpTarget(rows[1], new Random(0))).toEqual(['Otter']);
-    expect(method.notices).toEqual([expect.stringMatching(/^rows.jsonl: .* 1 of 2 .*the first is row 2/)]);
+    const task = await create({ sft_steps: 1 }, rows);
+    expect(task.warmUpTarget(rows[1], new Random(0))).toEqual(['Otter']);
+    expect(task.notices).toEqual([expect.stringMatching(/^rows.jsonl: .* 1 of 2 .*the first is row 2/)]);
   });
 });
 
@@ -186,8 +196,7 @@ describe('scoring a step', () => {
   const groups = [groupOf({ answers: ['Otter', 'Seal'] }, [good, 'no'], Math.log(CHARACTERS.size) / 2)];
 
   it('weights the rewards and logs each', async () => {
-    const method = await create({ reward_weights: [0.25, 1, 3] });
-    const { scores, metrics } = await method.score(groups, { step: 0, totalSteps: 1 });
+    const { scores, metrics } = await scoresOf({ reward_weights: [0.25, 1, 3] }, groups, { step: 0, totalSteps: 1 });
     expect(scores).toEqual([
       [
         { rewards: { format: 1, accuracy: 1, brier: 0.5 }, reward: 2.75 },
@@ -204,7 +213,7 @@ describe('scoring a step', () => {
   });
 
   it('ramps the Brier weight up and the entropy reward down', async () => {
-    const method = await create({
+    const values = {
       reward_funcs: ['brier', 'entropy'],
       reward_weights: [9, 1],
       enable_adaptive_brier: true,
@@ -213,9 +222,9 @@ describe('scoring a step', () => {
       adaptive_brier_weight_end: 3,
       entropy_decay_start_step: 20,
       entropy_decay_final_factor: 0.5,
-    });
+    };
     const at = async (step: number): Promise<Metrics> => {
-      const { scores, metrics } = await method.score(groups, { step, totalSteps: 30 });
+      const { scores, metrics } = await scoresOf(values, groups, { step, totalSteps: 30 });
       return { weight: metrics.brier_weight, entropy: scores[0][0].rewards.entropy, reward: scores[0][0].reward };
     };
     expect(await Promise.all([10, 20, 25, 30].map(at))).toEqual([
@@ -227,8 +236,8 @@ describe('scoring a step', () => {
   });
 
   it('leaves a reward with no value out of the sum', async () => {
-    const method = await create({ reward_funcs: ['format', 'entropy'] });
-    const { scores } = await method.score([groupOf({}, [good], NaN)], { step: 0, totalSteps: 1 });
+    const values = { reward_funcs: ['format', 'entropy'] };
+    const { scores } = await scoresOf(values, [groupOf({}, [good], NaN)], { step: 0, totalSteps: 1 });
     expect(scores[0][0].reward).toBe(0.5);
   });
 });
@@ -261,9 +270,52 @@ describe('a set-up', () => {
     expect((await create(values)).notices).toEqual([expect.stringContaining(notice)]);
   });
 
-  it.each(PRESET_NAMES)('from the %s preset gets neither', (name) => {
+  it.each(Object.keys(PRESETS))('from the %s preset gets neither', (name) => {
     const { config } = resolveConfig([{ source: name, values: PRESETS[name].values }]);
     checkSetUp(config);
     expect(setUpNotices(config)).toEqual([]);
+  });
+});
+
+describe('a task for trained weights', () => {
+  const config = configWith({ ...LABEL_SLOTS, num_candidates: 2 });
+  const trained = { config, systemPrompt: 'An earlier wording.', labels: ['Croup', 'Flu', 'Gout'] };
+
+  it('keeps the saved prompt until a setting asks for another', () => {
+    const prompt = (changes: Partial<TrainConfig>): string =>
+      taggedTask({ ...config, ...changes }, trained).systemPrompt;
+    expect(prompt({ temperature: 0.1, constrained_decoding: false })).toBe('An earlier wording.');
+    expect(prompt({ num_candidates: 3 })).toContain('exactly 3 different answers');
+    expect(prompt({ system_prompt: 'Give {K}.' })).toBe('Give 2.');
+  });
+
+  it('has the saved labels in its grammar, or says that it has none', () => {
+    const withLabels = taggedTask(config, trained);
+    expect(withLabels.grammar(CHARACTERS)).toContainEqual({
+      kind: 'choice',
+      options: [' Croup', ' Flu', ' Gout'],
+      distinct: true,
+    });
+    expect(withLabels.grammarNote).toBe('Grammar on, with answers from 3 labels');
+    const older = taggedTask(config, { config });
+    expect(older.grammar(CHARACTERS)).toContainEqual({ kind: 'free', maxTokens: 16 });
+    expect(older.grammarNote).toBe('Grammar on, with free answers for want of saved labels');
+    const off = taggedTask({ ...config, constrained_decoding: false }, trained);
+    expect([off.grammar(CHARACTERS), off.grammarNote]).toEqual([undefined, 'Grammar off']);
+  });
+
+  it("keeps the training rows' answers only for a grammar that picks from them", () => {
+    expect(taggedTask(config, trained).labels).toEqual(trained.labels);
+    expect(taggedTask({ ...config, answer_slot: 'free', sft_steps: 5 }, trained).labels).toEqual([]);
+  });
+
+  it('shows an answer once its tag has closed, and its confidence likewise', () => {
+    const { answersSoFar } = taggedTask(config);
+    const text = pairsText(['Flu', 0.7], ['Gout', 15]);
+    const upTo = (end: string): unknown => answersSoFar(text.slice(0, text.indexOf(end) + end.length));
+    expect(upTo('Flu')).toEqual([]);
+    expect(upTo('0.7')).toEqual([{ text: 'Flu' }]);
+    expect(answersSoFar(text)).toEqual([{ text: 'Flu', confidence: 0.7 }, { text: 'Gout' }]);
+    expect(answersSoFar('<think> Say <answer> Flu </answer>')).toEqual([]);
   });
 });
