@@ -1,7 +1,7 @@
 /** `four-bit-error.ts MODEL DATA`: samples replies from a model, and scores them again under `load_in_4bit`. */
 import { InputError } from '../src/base/errors.ts';
 import { mean, sum } from '../src/base/statistics.ts';
-import { loadSplit } from '../src/cli/datasets.ts';
+import { openSplit } from '../src/cli/datasets.ts';
 import { withGpu } from '../src/cli/gpu.ts';
 import { resolveModel } from '../src/cli/models.ts';
 import { megabytes, printResult } from '../src/cli/terminal.ts';
@@ -14,7 +14,7 @@ const [name, dataName] = process.argv.slice(2);
 if (!dataName) throw new InputError('Name a model and a data file.');
 
 const model = await openModel(resolveModel(name));
-const data = await loadSplit({ dataset_name: dataName }, 'train', CASES);
+const data = await openSplit(dataName, 'train', {}, CASES);
 const rows = await data.rows([...Array(data.size).keys()]);
 const prompts = rows.map(({ problem }) => model.tokenizer.encodeChat([{ role: 'user', content: problem }]));
 const sequenceLength = Math.max(...prompts.map(({ length }) => length)) + TOKENS;

@@ -8,7 +8,7 @@ import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { textFile } from '../../src/base/bytes.ts';
 import { InputError } from '../../src/base/errors.ts';
-import { loadSplit } from '../../src/cli/datasets.ts';
+import { openSplit } from '../../src/cli/datasets.ts';
 import { writeFiles } from '../../src/cli/folder.ts';
 import { printResult, say } from '../../src/cli/terminal.ts';
 import { PRESETS } from '../../src/methods/registry.ts';
@@ -34,7 +34,7 @@ const { values, positionals } = parseArgs({
 });
 const { train, test, output, against } = values;
 if (!train || !test || !output) throw new InputError('Give --train, --test and --output, and then the models.');
-const { size } = await loadSplit({ dataset_name: test }, 'test');
+const { size } = await openSplit(test, 'test');
 const data = { dataset_name: train, eval_dataset_name: test, eval_sample_size: size, sft_steps: 0 };
 const { config } = resolveConfig([PRESETS.smollm2.values, data].map((each) => ({ source: 'report', values: each })));
 

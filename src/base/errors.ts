@@ -10,3 +10,8 @@ export function messageOf(error: unknown): string {
 
 /** Something outside the run, such as a judge, gave no usable answer. Nothing stood in for it, and the work can be tried again. */
 export class UnavailableError extends InputError {}
+
+/** An adapter whose base model cannot be found. Naming a `base` gets past it. */
+export class MissingBaseError extends InputError {
+  override name = 'MissingBaseError';
+}

@@ -38,13 +38,14 @@ export function starterSplit(name: StarterData, split: string, limit = Infinity)
 }
 
 /** The first `limit` rows of one split, with their other columns. A lone file is every split of itself. */
-export async function loadSplit(
-  keys: Partial<DataKeys> & { readonly dataset_name: string },
+export async function openSplit(
+  name: string,
   split: string,
+  keys: Partial<DataKeys> = {},
   limit?: number,
 ): Promise<Dataset> {
-  if (isStarterData(keys.dataset_name)) return starterSplit(keys.dataset_name, split, limit);
-  const location = await locate(keys.dataset_name, keys);
+  if (isStarterData(name)) return starterSplit(name, split, limit);
+  const location = await locate(name, keys);
   const dataset = await readDataset(await location.files(split), keys, { limit, rules: DATA_RULES });
   return keys.dataset_answers_are === 'aliases' ? asAliases(dataset) : dataset;
 }

@@ -1,6 +1,6 @@
 /** How a command ends when it cannot do its job. */
 import { getSystemErrorMap } from 'node:util';
-import { InputError } from '../base/errors.ts';
+import { InputError, MissingBaseError } from '../base/errors.ts';
 import { GpuError } from '../gpu/device.ts';
 import { say } from './terminal.ts';
 
@@ -30,7 +30,7 @@ export async function reportingFailure(command: () => Promise<unknown>): Promise
   } catch (error) {
     const fault = error instanceof InputError || error instanceof GpuError ? error.message : systemFault(error);
     if (fault === undefined) throw error;
-    say(`error: ${fault}`);
+    say(`error: ${fault}${error instanceof MissingBaseError ? '\nName the base with --base.' : ''}`);
     process.exitCode = 1;
   }
 }

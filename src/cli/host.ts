@@ -3,9 +3,9 @@ import { readdir, readFile } from 'node:fs/promises';
 import { join, sep } from 'node:path';
 import { textFile, type OutputFile } from '../base/bytes.ts';
 import { InputError } from '../base/errors.ts';
-import type { Host } from '../runs/host.ts';
+import type { EvalHost } from '../eval/evaluate.ts';
 import { userCacheFolder } from './cache-folder.ts';
-import { openData } from './datasets.ts';
+import { openData, openSplit } from './datasets.ts';
 import { provideNavigatorGpu } from './dawn.ts';
 import { openRunFolder } from './disk-store.ts';
 import { namedGpu } from './gpu.ts';
@@ -36,13 +36,15 @@ async function clusterProgram(): Promise<OutputFile[]> {
   );
 }
 
-export function nodeHost(options: RewardOptions = {}): Host {
+export function nodeHost(options: RewardOptions = {}): EvalHost {
   return {
     resolveModel,
     openData,
+    openSplit,
     openTable: inputFile,
     openPath: inputFile,
     openStore: openRunFolder,
+    openResults: async (request) => (await import('./eval-folder.ts')).openResultsFolder(request),
     requestGpu: () => namedGpu(),
     exposeWebGpu: provideNavigatorGpu,
     transformers,

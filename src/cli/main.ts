@@ -6,9 +6,9 @@ import { folderName, refuseFlagsKeptByNpm, wholeNumber } from './arguments.ts';
 import { withBenchOptions } from './bench-options.ts';
 import type { BenchOptions } from './commands/bench.ts';
 import type { DataOptions } from './commands/data.ts';
-import type { EvalOptions } from './commands/eval.ts';
+import type { EvalFlags } from './commands/eval.ts';
 import type { ExportFlags } from './commands/export.ts';
-import type { GenerateOptions } from './commands/generate.ts';
+import type { GenerateFlags } from './commands/generate.ts';
 import type { RewardQualityOptions } from './commands/reward-quality.ts';
 import type { ScoreOptions } from './commands/score.ts';
 import type { ServeOptions } from './commands/serve.ts';
@@ -50,14 +50,17 @@ withConfigOptions(program.command('train'))
 program
   .command('eval')
   .description('score the models of an eval config; run it again to go on from where it stopped')
-  .option('--config <file>', 'an eval config: a JSON list of shared settings and models; Verifiable RL needs none')
+  .option(
+    '--config <file>',
+    'an eval config: a JSON list of shared settings and models; without it, --model is scored as it was trained',
+  )
   .option('--model <name>', 'every entry\'s model: a folder, a Hub id or "starter"', folderName)
   .option('--dataset <name>', 'a file, a folder of splits, a Hub id or "starter"', folderName)
   .option('--judge <name>', "every entry's judge_model", folderName)
   .option('--output <folder>', 'holds everything, in place of log_path and store_name', folderName)
   .addOption(new Option('--fresh', 'generate every row again').conflicts('resume'))
   .option('--resume', 'keep the finished rows even if the config says fresh')
-  .action(async (options: EvalOptions) => (await import('./commands/eval.ts')).evaluate(options));
+  .action(async (options: EvalFlags) => (await import('./commands/eval.ts')).evalCommand(options));
 
 withConfigOptions(program.command('score'))
   .description("print each completion's rewards; needs no model or GPU")
@@ -65,15 +68,15 @@ withConfigOptions(program.command('score'))
   .action(async (options: ScoreOptions) => (await import('./commands/score.ts')).score(options));
 
 withConfigOptions(program.command('generate'))
-  .description('answer one case, with the prompt and grammar that the model was trained with')
+  .description('answer one prompt, with the task and grammar that the model was trained with')
   .requiredOption('--model <name>', 'a model, adapter or checkpoint: a folder, a Hub id or "starter"', folderName)
-  .requiredOption('--prompt <text>', 'the case; - reads standard input')
+  .requiredOption('--prompt <text>', 'the text to answer; - reads standard input')
   .option('--image <file>', 'a JPEG or a PNG to show a vision model; repeatable', repeated)
   .option('--base <name>', "an adapter's base model, in place of the one that it names", folderName)
   .option('--temperature <number>', '0 takes the likeliest token')
   .option('--samples <number>', 'how many completions to draw', wholeNumber(1024), 1)
   .option('--json', 'print a line a completion, with its answers, token ids and log-probabilities')
-  .action(async (options: GenerateOptions) => (await import('./commands/generate.ts')).generate(options));
+  .action(async (options: GenerateFlags) => (await import('./commands/generate.ts')).generateCommand(options));
 
 program
   .command('reward-quality')
@@ -93,7 +96,7 @@ program
   .argument('<file>', 'a file (- reads standard input), a folder of splits, a Hub id or "starter"')
   .option('--json', 'print each row as {problem, answers}')
   .option('--split <name>', 'the split of a folder or a Hub data set (default: "train")')
-  .option('--problem <column>', "the column or path with the case's text; repeatable", repeated)
+  .option('--problem <column>', 'the column or path with the prompt; repeatable', repeated)
   .option('--answers <column>', 'the column or path with the right answers; repeatable', repeated)
   .option('--separator <text>', 'what parts the answers within a cell, or "none"')
   .option('--skip-bad-rows', 'list the bad rows, but do not fail on them')

@@ -35,7 +35,7 @@ export async function generateRows(
   // Greedy samples are all the same, so one is enough.
   const draws = temperature === 0 ? 1 : samples;
   const requests = rows.map((row, place) => {
-    const promptIds = tokenizer.encodeChat(showing(tokenizer, job.messages(row), row));
+    const promptIds = tokenizer.encodeChat(showing(tokenizer, job.task.messages(row), row));
     return Array.from({ length: promptIds.length > job.promptLimit ? 0 : draws }, (_, sample) => ({
       promptIds,
       images: seen[place],
@@ -61,7 +61,7 @@ export async function generateRows(
         index: indices[place],
         id: await rowIdOf(cellOf(row, job.hashKey) ?? row.problem),
         ...keptOf(row),
-        prompt: tokenizer.chatText(showing(tokenizer, job.messages(row), row)),
+        prompt: tokenizer.chatText(showing(tokenizer, job.task.messages(row), row)),
         outputs: own.flatMap((output) => Array.from({ length: samples / draws }, () => output)),
       };
     }),

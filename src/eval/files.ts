@@ -13,21 +13,29 @@ export const ROWS_CSV_FILE = 'rows.csv';
 
 const SUMMARY_VERSION = 1;
 
-/** `{model name: {metric: value}}`. Every value is a number or null, so that scripts can treat them alike. */
-export function metricsOf(results: readonly ModelResult[]): Record<string, Record<string, number | null>> {
-  return Object.fromEntries(
-    results.flatMap(({ setUp, rows, tooLong, scores }) => {
-      if (!scores) return [];
-      const estimates = Object.entries({ ...scores.upstream, ...scores.sound });
-      const metrics = {
-        ...Object.fromEntries(estimates.map(([name, { value }]) => [name, value])),
-        constrained_decoding: Number(setUp.grammar !== 'off'),
-        rows_scored: rows - tooLong,
-        rows_too_long: tooLong,
-      };
-      return [[setUp.name, metrics]];
-    }),
-  );
+export const RESULT_FILES = [ROWS_JSONL_FILE, ROWS_CSV_FILE, SUMMARY_FILE, METRICS_FILE];
+
+/** Every value is a number or null, so that scripts can treat them alike. */
+export type ModelMetrics = Readonly<Record<string, number | null>>;
+
+/** Empty if nothing scored the model's outputs. */
+export function metricsOf({ setUp, rows, tooLong, scores, rewards }: ModelResult): ModelMetrics {
+  if (!scores && !rewards) return {};
+  const estimates = Object.entries({ ...scores?.upstream, ...scores?.sound });
+  return {
+    ...Object.fromEntries(estimates.map(([name, { value }]) => [name, value])),
+    ...rewards,
+    constrained_decoding: Number(setUp.grammar !== 'off'),
+    rows_scored: rows - tooLong,
+    rows_too_long: tooLong,
+  };
+}
+
+/** `{model name: {metric: value}}`, of the models that have any. */
+export function metricsFile(models: readonly { readonly name: string; readonly metrics: ModelMetrics }[]): OutputFile {
+  const scored = models.filter(({ metrics }) => Object.keys(metrics).length > 0);
+  const json = Object.fromEntries(scored.map(({ name, metrics }) => [name, metrics]));
+  return textFile(METRICS_FILE, `${JSON.stringify(json, null, 2)}\n`);
 }
 
 function cellOf(value: unknown): Cell {
@@ -62,6 +70,6 @@ export function resultFiles(runs: readonly ModelRun[], results: readonly ModelRe
     linesFile(ROWS_JSONL_FILE, () => jsonlOf(runs)),
     linesFile(ROWS_CSV_FILE, () => csvOf(runs)),
     versionedFile(SUMMARY_FILE, SUMMARY_VERSION, { models: results }),
-    textFile(METRICS_FILE, `${JSON.stringify(metricsOf(results), null, 2)}\n`),
+    metricsFile(results.map((result) => ({ name: result.setUp.name, metrics: metricsOf(result) }))),
   ];
 }

@@ -5,9 +5,11 @@ import { taskFor, type TrainConfig } from '../methods/registry.ts';
 import type { ChatMessage } from '../model/types.ts';
 import { DEFAULT_CONFIG } from '../runs/config/resolve.ts';
 import type { TrainedWith } from '../runs/open-model.ts';
+import { describeCompletion } from '../tasks/tagged/describe.ts';
 import { PATTERNS } from '../tasks/tagged/patterns.ts';
 import { conversation, inheritedPrompt } from '../tasks/tagged/prompts.ts';
 import { setUpNotices } from '../tasks/tagged/set-up.ts';
+import type { Task } from '../tasks/task.ts';
 import { rulesOf, trainingPattern } from './rules.ts';
 import { INHERITED_KEYS, type EvalPattern, type ModelEntry } from './types.ts';
 
@@ -18,7 +20,8 @@ export interface Settings {
   readonly systemPrompt: string;
   readonly inherited: readonly string[];
   readonly notices: readonly string[];
-  readonly messages: (row: Row) => readonly ChatMessage[];
+  /** How the model is asked, and how a program's rewards are shown its replies. */
+  readonly task: Pick<Task, 'messages' | 'describe'>;
 }
 
 /** For a model that brings no settings. */
@@ -36,17 +39,17 @@ export function settingsOf(
   beside: readonly TrainedWith[] = [],
 ): Settings {
   const settings = patternSettings(entry, trainedWith && { ...trainedWith, config: asEvaluated(trainedWith.config) });
-  const askings = (trainedWith ? [trainedWith] : beside).map((each) => taskFor(each.config, each));
-  const template = askings.find(
+  const tasks = (trainedWith ? [trainedWith] : beside).map((each) => taskFor(each.config, each));
+  const template = tasks.find(
     ({ asPattern, systemPrompt }) => asPattern && systemPrompt === settings.systemPrompt && !isFromColumn(entry),
   );
   const notice = trainedWith
-    ? askings[0].asPattern?.notice
+    ? entry.check_fn && tasks[0].asPattern?.notice
     : template && 'It is asked with the template of the checkpoint that it is compared with.';
   return {
     ...settings,
     notices: [...settings.notices, ...(notice ? [notice] : [])],
-    messages: template ? (row) => template.messages(row) : settings.messages,
+    task: template ?? settings.task,
   };
 }
 
@@ -91,7 +94,10 @@ function patternSettings(entry: ModelEntry, trainedWith?: TrainedWith): Settings
       ...(otherPrompt ? ['The system prompt is not the one that this model was trained with.'] : []),
       ...(entry.check_fn === null ? [] : scoringNotices(entry, config)),
     ],
-    messages: (row) => (fromColumn ? messagesIn(row, entry) : conversation(systemPrompt, row)),
+    task: {
+      messages: (row) => (fromColumn ? messagesIn({ answers: [], ...row }, entry) : conversation(systemPrompt, row)),
+      describe: (reply, references) => describeCompletion(config, reply, references),
+    },
   };
 }
 
@@ -117,8 +123,8 @@ function scoringNotices(entry: ModelEntry, config: TrainConfig): string[] {
 }
 
 /** A row keeps the chat that its case came from, whatever that column was called. Plain text is the user's turn. */
-function messagesIn(row: Row, { name, tokenize_key: column }: ModelEntry): readonly ChatMessage[] {
-  if (row.messages && shortCellsOf(row)?.[column] === undefined) return row.messages;
+function messagesIn(row: Row, { name, tokenize_key: column }: ModelEntry): ChatMessage[] {
+  if (row.messages && shortCellsOf(row)?.[column] === undefined) return [...row.messages];
   const content = cellOf(row, column);
   if (content !== undefined) return [{ role: 'user', content }];
   throw new InputError(

@@ -74,6 +74,8 @@ export interface ModelResult {
   readonly judgeUsage: JudgeUsage | null;
   /** The judge's replies that gave no verdict. They count as no. */
   readonly unclearVerdicts: number;
+  /** The mean and the standard deviation of each reward that a program passed. */
+  readonly rewards?: Readonly<Record<string, number | null>>;
   /** Null without a `check_fn`, and until there is an output. */
   readonly scores: Scores | null;
 }

@@ -46,6 +46,7 @@ function modelColumns(setUp: ModelSetUp, row: EvaluatedRow): Record<string, unkn
       parsable: views.map(({ parsable }) => Number(parsable)),
       candidates: views.map(({ candidates }) => candidates),
     }),
+    ...(row.outputs.at(0)?.rewards && { rewards: row.outputs.map(({ rewards }) => rewards) }),
     too_long: row.outputs.length === 0,
   };
 }

@@ -1,13 +1,14 @@
 import { expect, it } from 'vitest';
-import { resolveModel } from '../cli/models.ts';
+import { nodeHost } from '../cli/host.ts';
 import { STARTER_PROMPTS } from '../methods/multi-answer/presets.ts';
 import { generatedSplits } from '../tasks/starters/generated.ts';
-import { testGpu } from '../gpu/testing.ts';
-import { openNamedModel } from '../runs/open-model.ts';
 import { parseEvalConfig } from './config.ts';
-import { runEvaluation, type EvaluationOptions } from './run.ts';
+import { runEvaluation, type RunnerOptions } from './run.ts';
 import { memoryStore } from './testing.ts';
 import type { ModelRun } from './types.ts';
+
+const said: string[] = [];
+const host = { ...nodeHost(), log: (text: string) => void said.push(text) };
 
 const ENTRY = {
   ...{ name: 'm', model: 'starter', system_prompt: STARTER_PROMPTS.withConfidences, num_candidates: 3 },
@@ -15,8 +16,8 @@ const ENTRY = {
   check_fn_args: { format_pattern: 'multi_answer_no_analysis' },
 };
 
-async function evaluate(entry: object, options: Partial<EvaluationOptions> = {}, rows = 5): Promise<ModelRun> {
-  const [run] = await runEvaluation({
+async function evaluate(entry: object, options: Partial<RunnerOptions> = {}, rows = 5): Promise<ModelRun> {
+  const [run] = await runEvaluation(host, {
     config: parseEvalConfig(
       [
         { sample_size: rows, hash_key: 'problem' },
@@ -25,9 +26,6 @@ async function evaluate(entry: object, options: Partial<EvaluationOptions> = {},
       'test',
     ),
     dataset: generatedSplits('starter', 100).heldOut,
-    gpu: await testGpu(),
-    store: memoryStore(),
-    openModel: (name) => openNamedModel(name, resolveModel),
     ...options,
   });
   return JSON.parse(JSON.stringify(run)) as ModelRun;
@@ -39,13 +37,11 @@ it('ends alike whether or not it was stopped, and reuses rows only of the same w
 
   const [store, controller] = [memoryStore(), new AbortController()];
   await expect(evaluate({}, { store, signal: controller.signal, onRows: () => controller.abort() })).rejects.toThrow();
-  const stored: number[] = [];
-  const onRows: EvaluationOptions['onRows'] = (_, rows, wereStored) => void (wereStored && stored.push(rows.length));
-  expect(await evaluate({}, { store, onRows })).toEqual(whole);
-  expect(stored).toEqual([2]);
-  expect((await evaluate({ seed: 1 }, { store, onRows })).rows).not.toEqual(whole.rows);
-  expect((await evaluate({ fresh: true }, { store, onRows })).rows).toEqual(whole.rows);
-  expect(stored).toEqual([2]);
+  expect(await evaluate({}, { store })).toEqual(whole);
+  expect(said).toEqual(['m: 2 rows were already in the cache.']);
+  expect((await evaluate({ seed: 1 }, { store })).rows).not.toEqual(whole.rows);
+  expect((await evaluate({ fresh: true }, { store })).rows).toEqual(whole.rows);
+  expect(said).toEqual(['m: 2 rows were already in the cache.']);
 });
 
 it('appends what each vllm_task asks for', async () => {

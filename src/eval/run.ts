@@ -1,37 +1,37 @@
 /** Runs an eval config: one model after another, a batch of rows at a time, each stored before the next begins. */
-import { prepareToMatch } from '../tasks/matching/match.ts';
-import { sum } from '../base/statistics.ts';
 import type { Gpu } from '../gpu/device.ts';
 import { TextGenerator } from '../model/generator.ts';
+import { encoderBytes } from '../model/vision/encoder.ts';
+import { Sight } from '../model/vision/sight.ts';
+import { passedScorer, rewardInputs, type CustomReward } from '../rewards/custom.ts';
 import { endpointJudge } from '../rewards/judge/endpoint.ts';
 import { Judge } from '../rewards/judge/judge.ts';
 import { localJudge } from '../rewards/judge/local.ts';
-import { encoderBytes } from '../model/vision/encoder.ts';
-import { Sight, type SightAids } from '../model/vision/sight.ts';
+import { JUDGE_POSITIONS } from '../rewards/judge/open.ts';
+import type { Host } from '../runs/host.ts';
+import { prepareToMatch } from '../tasks/matching/match.ts';
 import { generateRows } from './batch.ts';
 import { budgetOf, setUpJobs, type Job, type SetUpOptions } from './set-up.ts';
-import type { EvalProgress, EvalStore, EvaluatedRow, ModelRun, ModelSetUp } from './types.ts';
+import type { EvalStore, EvaluatedRow, ModelRun, ModelSetUp } from './types.ts';
 import { judgeRows } from './verdicts.ts';
 
-export interface EvaluationOptions extends SetUpOptions {
-  readonly gpu: Gpu;
-  readonly store: EvalStore;
-  readonly sightAids?: SightAids;
-  readonly judgeKey?: (baseUrl: string) => string | undefined;
+export interface RunnerOptions extends SetUpOptions {
+  /** Without one, no row is kept. */
+  readonly store?: EvalStore;
+  readonly rewards?: Readonly<Record<string, CustomReward>>;
   /** Goes on from the store even where the config says `fresh`. */
   readonly resuming?: boolean;
-  /** Awaited before the store is touched. It may throw. */
-  readonly onSetUp?: (setUps: readonly ModelSetUp[]) => unknown;
-  readonly onProgress?: (progress: EvalProgress) => void;
-  /** Called with the rows that the store already had, if any, and then with each batch once it is stored. */
-  readonly onRows?: (model: number, rows: readonly EvaluatedRow[], wereStored: boolean) => void;
-  /** An endpoint failed, and will be tried again. */
-  readonly onJudgeWait?: (seconds: number, cause: string) => void;
+  /** Awaited before the store is touched, with the data set's name. It may throw. */
+  readonly onSetUp?: (setUps: readonly ModelSetUp[], dataset: string) => unknown;
+  /** Called with each new batch, once it is stored. */
+  readonly onRows?: (rows: readonly EvaluatedRow[]) => void;
+  /** An endpoint failed, and will be tried again. By default, the host's log hears of it. */
+  readonly onJudgeWait?: (text: string) => void;
 }
 
-type Report = (phase: EvalProgress['phase'], done: number) => void;
+/** `done` counts one model's rows. */
+type Report = (phase: string, done: number) => void;
 
-const JUDGE_POSITIONS = 4096;
 const LARGEST_TINY_WIDTH = 128;
 
 /** Enough to fill a card, but few enough on a CPU that stopping loses little. */
@@ -40,43 +40,87 @@ function outputsPerBatch(gpu: Gpu, { model }: Job): number {
   return model.base.architecture.width <= LARGEST_TINY_WIDTH ? 32 : 8;
 }
 
-/** When `signal` aborts, this rejects with its reason. Whatever stops it, the store keeps every finished batch. */
-export function runEvaluation(options: EvaluationOptions): Promise<ModelRun[]> {
-  return new Evaluation(options).run();
+/** A program's rewards are paid afresh for stored rows too, since its functions may have changed. */
+async function withRewards(
+  { task, rows: dataset }: Job,
+  rows: readonly EvaluatedRow[],
+  { rewards = {}, signal }: RunnerOptions,
+): Promise<readonly EvaluatedRow[]> {
+  const names = Object.keys(rewards);
+  if (names.length === 0) return rows;
+  const sources = await dataset.rows(rows.map(({ index }) => index));
+  await prepareToMatch(sources.flatMap(({ answers }) => answers));
+  const paid: EvaluatedRow[] = [];
+  for (const [place, row] of rows.entries()) {
+    signal?.throwIfAborted();
+    const inputs = rewardInputs(task, sources[place], row.outputs).map((input, i) => ({
+      ...input,
+      tokens: row.outputs[i].tokens,
+    }));
+    const values: number[][] = [];
+    for (const name of names) values.push(await passedScorer(name, rewards[name])(inputs));
+    const outputs = row.outputs.map((output, i) => ({
+      ...output,
+      rewards: Object.fromEntries(names.map((name, k) => [name, values[k][i]])),
+    }));
+    paid.push({ ...row, outputs });
+  }
+  return paid;
 }
 
-class Evaluation {
-  private tokens = 0;
+/** When `signal` aborts, this rejects with its reason. Whatever stops it, the store keeps every finished batch. */
+export async function runEvaluation(host: Host, options: RunnerOptions): Promise<ModelRun[]> {
+  const gpu = await host.requestGpu();
+  try {
+    return await new Runner(host, gpu, options).run();
+  } finally {
+    gpu.destroy();
+  }
+}
+
+class Runner {
   /** One for each endpoint and model, so that an answer that several models give is judged once, and alike. */
   private readonly endpoints = new Map<string, Judge>();
 
-  constructor(private readonly options: EvaluationOptions) {}
+  constructor(
+    private readonly host: Host,
+    private readonly gpu: Gpu,
+    private readonly options: RunnerOptions,
+  ) {}
 
   async run(): Promise<ModelRun[]> {
-    const { config, dataset, store, resuming, onSetUp, onProgress, onRows } = this.options;
-    const total = Math.min(dataset.size, config.shared.sample_size ?? Infinity);
-    const reportOf =
-      (model: number): Report =>
-      (phase, done) =>
-        onProgress?.({ phase, model, done, total, tokens: this.tokens });
-
-    const jobs = await setUpJobs(this.options, (model) => reportOf(model)('opening', 0));
-    await onSetUp?.(jobs.map(({ setUp }) => setUp));
+    const { host, options } = this;
+    const { config, dataset, store, resuming, onSetUp, onRows } = options;
+    const { models } = config;
+    const jobs = await setUpJobs(host, options, (index) =>
+      host.onProgress({ phase: `opening (${models[index].name})` }),
+    );
+    await onSetUp?.(
+      jobs.map(({ setUp }) => setUp),
+      dataset.name,
+    );
     // All at once, or a resumed evaluation would take up the rows that it was meant to replace.
-    for (const [index, { fresh }] of config.models.entries()) {
-      if (!resuming && (fresh || config.shared.fresh)) await store.clear(jobs[index].setUp.key);
+    for (const [index, { fresh }] of models.entries()) {
+      if (!resuming && (fresh || config.shared.fresh)) await store?.clear(jobs[index].setUp.key);
     }
 
     const runs: ModelRun[] = [];
     for (const [index, job] of jobs.entries()) {
-      const rows = [...(await store.rows(job.setUp.key))];
-      if (rows.length > 0) onRows?.(index, [...rows], true);
-      for await (const batch of this.batches(job, rows.length, reportOf(index))) {
-        await store.append(job.setUp.key, batch);
-        rows.push(...batch);
-        onRows?.(index, batch, false);
+      const { name, key, rowCount } = job.setUp;
+      const report: Report = (phase, done) =>
+        host.onProgress({
+          phase: `${phase} (${name})`,
+          done: index * rowCount + Math.floor(done),
+          total: jobs.length * rowCount,
+        });
+      const rows = [...(await withRewards(job, (await store?.rows(key)) ?? [], options))];
+      if (rows.length > 0) host.log(`${name}: ${rows.length} rows were already in the cache.`);
+      for await (const batch of this.batches(job, rows.length, report)) {
+        await store?.append(key, batch);
+        rows.push(...(await withRewards(job, batch, options)));
+        onRows?.(batch);
       }
-      reportOf(index)('generating', total);
+      report('generating', rowCount);
       runs.push({ setUp: job.setUp, rows });
     }
     // For whoever scores them.
@@ -86,13 +130,14 @@ class Evaluation {
 
   /** Batches start at the same rows however often the work is stopped, so that even the rounding is the same. */
   private async *batches(job: Job, from: number, report: Report): AsyncGenerator<EvaluatedRow[]> {
-    const { gpu, config, sightAids, signal } = this.options;
+    const { gpu } = this;
+    const { config, signal } = this.options;
     const { rowCount, samples } = job.setUp;
     if (from >= rowCount) return;
     const size = Math.min(rowCount, Math.ceil(outputsPerBatch(gpu, job) / samples));
     const { base } = job.model;
     const gate = (): void => signal?.throwIfAborted();
-    const sight = new Sight(gpu, base, { ...sightAids, budgetBytes: budgetOf(config), gate });
+    const sight = new Sight(gpu, base, { ...this.host.sightAids, budgetBytes: budgetOf(config), gate });
     const budgetBytes = budgetOf(config) - (job.rows.image && base.architecture.vision ? encoderBytes(base) : 0);
     const loaded: TextGenerator[] = [];
     const load = async (model: Job['model'], sequenceLength: number, inFourBits?: boolean): Promise<TextGenerator> => {
@@ -115,7 +160,6 @@ class Evaluation {
         const onProgress = (done: number, all: number): void =>
           report('generating', first + (indices.length * done) / Math.max(1, all));
         const rows = await generateRows(job, generator, indices, { sight, signal, onProgress });
-        this.tokens += sum(rows.flatMap(({ outputs }) => outputs.map(({ tokens }) => tokens)));
         if (judge) report('judging', first + indices.length);
         yield judge ? await judgeRows(judge, job.setUp, rows, signal) : rows;
       }
@@ -127,10 +171,13 @@ class Evaluation {
 
   private endpointOf({ judge: choice }: ModelSetUp): Judge | undefined {
     if (choice?.kind !== 'endpoint') return undefined;
-    const { judgeKey, onJudgeWait: onWait } = this.options;
+    const { judgeKey, log } = this.host;
+    const { onJudgeWait = log } = this.options;
+    const onWait = (seconds: number, cause: string): void =>
+      onJudgeWait(`The judge ${cause} Trying again in ${Math.ceil(seconds)} s.`);
     const id = JSON.stringify(choice);
     const judge =
-      this.endpoints.get(id) ?? new Judge(endpointJudge({ ...choice, key: judgeKey?.(choice.baseUrl), onWait }));
+      this.endpoints.get(id) ?? new Judge(endpointJudge({ ...choice, key: judgeKey(choice.baseUrl), onWait }));
     this.endpoints.set(id, judge);
     return judge;
   }

@@ -6,9 +6,11 @@ import { sha256 } from '../model/fingerprint.ts';
 import { checkGeneratorFits } from '../model/generator.ts';
 import type { GrammarPart } from '../model/types.ts';
 import { showing } from '../model/vision/messages.ts';
-import type { OpenedModel, OpenOptions } from '../runs/open-model.ts';
+import type { Host } from '../runs/host.ts';
+import { openNamedModel, type OpenedModel, type OpenOptions } from '../runs/open-model.ts';
 import { grammarOf } from '../tasks/tagged/grammar.ts';
 import { surveyRows } from '../tasks/tagged/survey.ts';
+import type { Task } from '../tasks/task.ts';
 import { trainingRowsNotice } from './binding.ts';
 import { modelDigest } from './digest.ts';
 import { isPlaceholder } from './eval-json.ts';
@@ -21,15 +23,15 @@ export interface SetUpOptions {
   readonly config: EvalConfig;
   /** The whole split. `sample_size` is applied here. */
   readonly dataset: Dataset;
-  /** `options.check` refuses a model that cannot fit, before its weights are downloaded. */
-  readonly openModel: (name: string, options: OpenOptions) => Promise<OpenedModel>;
+  /** In place of the one that each entry's settings come to. */
+  readonly task?: Task;
   /** Of a stored evaluation that goes on: it ends under the scoring that it began with. */
   readonly begunAs?: readonly ModelSetUp[];
   readonly signal?: AbortSignal;
 }
 
 /** One entry, ready to run. */
-export interface Job extends Fit, Pick<Settings, 'messages'> {
+export interface Job extends Fit, Pick<Settings, 'task'> {
   readonly setUp: ModelSetUp;
   readonly rows: Dataset;
   readonly model: OpenedModel;
@@ -53,13 +55,13 @@ export function budgetOf({ shared }: EvalConfig): number {
   return shared.gpu_memory_gib * 2 ** 30;
 }
 
-export async function setUpJobs(options: SetUpOptions, onEntry: (index: number) => void): Promise<Job[]> {
+export async function setUpJobs(host: Host, options: SetUpOptions, onEntry: (index: number) => void): Promise<Job[]> {
   const { config, dataset } = options;
   const { sample_size: size, dataset_answers_are: meaning } = config.shared;
   const rows = firstRows(meaning === 'aliases' ? asAliases(dataset) : dataset, size ?? Infinity);
   if (rows.size === 0) throw new InputError(`${dataset.name}: there are no rows to evaluate on.`);
 
-  const opened = await openAll(options, onEntry);
+  const opened = await openAll(host, options, onEntry);
   const jobs: Job[] = [];
   for (const [index, each] of opened.entries()) {
     onEntry(index);
@@ -68,15 +70,15 @@ export async function setUpJobs(options: SetUpOptions, onEntry: (index: number) 
   return jobs;
 }
 
-async function openAll(options: SetUpOptions, onEntry: (index: number) => void): Promise<Opened[]> {
-  const { config, openModel, signal } = options;
+async function openAll(host: Host, options: SetUpOptions, onEntry: (index: number) => void): Promise<Opened[]> {
+  const { config, signal } = options;
   const models = new Map<string, OpenedModel>();
   const open = async (name: string, inFourBits?: boolean): Promise<OpenedModel> => {
     signal?.throwIfAborted();
     if (isPlaceholder(name)) throw new InputError(`${config.source}: choose a model in place of "${name}".`);
     const check: OpenOptions['check'] = (shape, trainedWith) =>
       checkGeneratorFits(shape, budgetOf(config), inFourBits ?? trainedWith?.config.load_in_4bit);
-    const model = models.get(name) ?? (await openModel(name, { check }));
+    const model = models.get(name) ?? (await openNamedModel(name, host.resolveModel, { check }));
     models.set(name, model);
     return model;
   };
@@ -105,9 +107,10 @@ async function jobOf(own: Opened, all: readonly Opened[], rows: Dataset, options
     all.flatMap((each) => each.model.trainedWith ?? []),
   );
   const { config } = settings;
+  const task = options.task ?? settings.task;
   const read = await readRows(
     rows,
-    (row) => tokenizer.encodeChat(showing(tokenizer, settings.messages(row), row)),
+    (row) => tokenizer.encodeChat(showing(tokenizer, task.messages(row), row)),
     hashKey,
     options.signal,
   );
@@ -186,7 +189,7 @@ async function jobOf(own: Opened, all: readonly Opened[], rows: Dataset, options
     grammar,
     hashKey,
     inFourBits: config.load_in_4bit,
-    messages: settings.messages,
+    task,
   };
 }
 

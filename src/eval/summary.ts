@@ -1,9 +1,10 @@
 /** From evaluated rows to results. It needs no model, and works as well on an evaluation that is half done. */
 import { sum } from '../base/statistics.ts';
+import { totalUsage } from '../rewards/judge/usage.ts';
+import { rewardMetrics } from '../rewards/score.ts';
 import { intervalOf, resample } from '../tasks/metrics/bootstrap.ts';
 import { constantBrier } from '../tasks/metrics/calibration.ts';
 import { once, rowMeanOf, type Statistics, type Weights } from '../tasks/metrics/statistic.ts';
-import { totalUsage } from '../rewards/judge/usage.ts';
 import { constantAnswers, readCases, type Case } from '../tasks/tagged/cases.ts';
 import { detailOf } from '../tasks/tagged/evaluate.ts';
 import { setSizeOf, soundStatistics } from '../tasks/tagged/sound-metrics.ts';
@@ -12,7 +13,7 @@ import { abstentionCurve, curveAtK } from './curves.ts';
 import { plainStatistics } from './plain.ts';
 import type { Estimate, Estimates, ModelResult, Scores } from './results.ts';
 import { goldsOf, rulesOf } from './rules.ts';
-import type { FollowUp, ModelRun } from './types.ts';
+import type { FollowUp, ModelRun, Output } from './types.ts';
 
 export interface SummaryOptions {
   /** Of the bootstrap. 0 gives no intervals, for live updates. */
@@ -51,6 +52,13 @@ export function summarise(runs: readonly ModelRun[], { resamples = RESAMPLES }: 
   });
 }
 
+function rewardsOf(outputs: readonly Output[]): ModelResult['rewards'] {
+  const scores = outputs.flatMap(({ rewards }) => (rewards ? { rewards, reward: NaN } : []));
+  if (scores.length === 0) return undefined;
+  const metrics = Object.entries(rewardMetrics(Object.keys(scores[0].rewards), scores));
+  return Object.fromEntries(metrics.map(([name, value]) => [name, Number.isNaN(value) ? null : value]));
+}
+
 function countsOf({ setUp, rows }: ModelRun): Omit<ModelResult, 'scores'> {
   const outputs = rows.flatMap((row) => row.outputs);
   const shareNeeding = (step: FollowUp): number =>
@@ -65,6 +73,7 @@ function countsOf({ setUp, rows }: ModelRun): Omit<ModelResult, 'scores'> {
     calls: Object.fromEntries(setUp.followUps.map((step) => [CALL_NAMES[step], shareNeeding(step)])),
     judgeUsage: setUp.judge && totalUsage(rows.flatMap(({ judgeUsage }) => judgeUsage ?? [])),
     unclearVerdicts: rows.flatMap(({ verdicts }) => verdicts ?? []).filter(({ unclear }) => unclear).length,
+    rewards: rewardsOf(outputs),
   };
 }
 

@@ -126,6 +126,8 @@ export interface Output {
   readonly truncated: boolean;
   /** The steps that had to ask the model, and `confidence_prob` if it fell back on 0.5. */
   readonly needed: readonly FollowUp[];
+  /** What each of a program's rewards paid for `text`. NaN where one gave no value. They are never stored. */
+  readonly rewards?: Readonly<Record<string, number>>;
 }
 
 export interface Verdict {
@@ -180,17 +182,6 @@ export interface EvalStore {
   /** Whole or not at all. */
   append(key: string, rows: readonly EvaluatedRow[]): Promise<void>;
   clear(key: string): Promise<void>;
-}
-
-export interface EvalProgress {
-  readonly phase: 'opening' | 'loading weights' | 'generating' | 'judging';
-  /** The entry that is being worked on, from 0. */
-  readonly model: number;
-  /** That entry's rows. `done` has a fraction while a batch is under way. */
-  readonly done: number;
-  readonly total: number;
-  /** Generated since this call began, over all entries. */
-  readonly tokens: number;
 }
 
 /** Something that the config names and that cannot be had, so that the user must choose another. */

@@ -8,8 +8,8 @@ import type { ModelFiles } from '../model/types.ts';
 import type { Departure, RewardInputs, RewardKind } from '../rewards/reward.ts';
 import type { RoundEvent } from '../rl/events.ts';
 import type { Hooks } from '../rl/hooks.ts';
-import type { SavedPrompt, Task } from '../tasks/task.ts';
-import type { Training, TrainingInputs } from './training.ts';
+import type { Metrics, SavedPrompt, Task } from '../tasks/task.ts';
+import type { Resources, Training, TrainingInputs } from './training.ts';
 
 /** A ready-made config. It lists only what differs from the defaults. */
 export interface Preset<Config = SharedConfig> {
@@ -44,6 +44,23 @@ export interface TrlCompatibility<Config> {
   targets?(config: Config, train: Dataset): Promise<(row: Row) => readonly Cluster[]>;
 }
 
+export interface TableRequest<Config> {
+  /** A table's name, or its rows. */
+  readonly dataset: string | readonly object[];
+  /** What the model was trained with, if it says. */
+  readonly config?: Config;
+}
+
+export interface TableResult {
+  /** Empty if the rows have no labels. */
+  readonly metrics: Metrics;
+  /** The chief ones, as a line for a terminal. */
+  readonly headline?: string;
+  /** The table, with what the model made of each row. */
+  readonly csv: string;
+  readonly notices: readonly string[];
+}
+
 /** For a method that trains something other than a language model. */
 export interface RunKind<Config> {
   /** What its weights are called as an export. They are whole, so `merged` means the same. */
@@ -53,6 +70,9 @@ export interface RunKind<Config> {
   /** How many events of type `warm-up` come before step 0. */
   warmUpSteps(config: Config): number;
   open(config: Config, inputs: TrainingInputs): Promise<Training>;
+  /** The file that marks a folder as one of its models, unless the folder holds a language model. */
+  readonly modelMark: string;
+  evaluate(folder: ModelFiles, request: TableRequest<Config>, host: Resources): Promise<TableResult>;
   /** The files of a checkpoint or of `final/` that may be shared. */
   exportFiles(folder: ModelFiles): Promise<OutputFile[]>;
   /** In Markdown. `origin` completes "It was ...". */

@@ -5,7 +5,7 @@ import { requestGpu } from '../gpu/device.ts';
 import { testGpu } from '../gpu/testing.ts';
 import { cardedWeights } from '../runs/export/model-card.ts';
 import { exportedWithFile, readTrainedWith } from '../runs/folder/trained-with.ts';
-import { resolveAskConfig } from '../runs/generate.ts';
+import { resolveSamplingConfig } from '../runs/generate.ts';
 import { TextGenerator } from './generator.ts';
 import { openModel } from './pretrained.ts';
 import { safetensorsFile } from './safetensors.ts';
@@ -14,7 +14,7 @@ import { filesOf, fixtureFolder, folderOf, jsonIn, withKeys } from './testing/fo
 import { randomAdapter, randomModel } from './testing/random-model.ts';
 import type { LoadedModel } from './types.ts';
 
-const config = resolveAskConfig([{ source: '--set', values: { load_in_4bit: true } }]);
+const config = resolveSamplingConfig([{ source: '--set', values: { load_in_4bit: true } }]);
 
 it('a model with no adapter can be asked in 4 bits', () => {
   expect(config.load_in_4bit).toBe(true);

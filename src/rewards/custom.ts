@@ -22,7 +22,11 @@ const LONGEST_QUOTE = 300;
 const EXAMPLE_ROWS = 16;
 
 /** One for each of a group's replies. */
-export function rewardInputs(task: Task, row: Row, replies: readonly Reply[]): RewardInput[] {
+export function rewardInputs(
+  task: Pick<Task, 'messages' | 'describe'>,
+  row: Row,
+  replies: readonly Reply[],
+): RewardInput[] {
   const [prompt, group] = [task.messages(row), replies.map(({ text }) => text)];
   return replies.map(({ text, truncated = false, completionIds }) => {
     const { valid, answers } = task.describe(text, row);
@@ -48,7 +52,7 @@ function withCompletion(fault: string, { completion }: RewardInput, cause: unkno
 }
 
 /** A group's calls are made together, since a function may wait on something slow. */
-function passedScorer(name: string, reward: CustomReward): CustomScorer {
+export function passedScorer(name: string, reward: CustomReward): CustomScorer {
   async function valueOf(input: RewardInput): Promise<number> {
     try {
       // A function that changes what it is given must not change the data.

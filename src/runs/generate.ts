@@ -1,23 +1,96 @@
-/** Many samples for one prompt, as the playground and `rollout generate` draw them. */
+/** Replies to one prompt. The package and the command line come in at `generate`; the playground shares its steps. */
 import { InputError } from '../base/errors.ts';
 import { hashKey } from '../base/random.ts';
-import type { TrainConfig } from '../methods/registry.ts';
-import type { GenerateOptions, Generation, TextGenerator } from '../model/generator.ts';
-import type { GrammarPart, ImageFeatures } from '../model/types.ts';
+import { isStarterModel } from '../base/starters.ts';
+import type { Row } from '../data/dataset.ts';
+import { pinVariants } from '../gpu/tuning.ts';
+import { ownPresetName, taskFor, type TrainConfig } from '../methods/registry.ts';
+import { TextStream } from '../model/completion-text.ts';
+import {
+  checkGeneratorFits,
+  TextGenerator,
+  type GenerateOptions as Sampling,
+  type Generation,
+} from '../model/generator.ts';
+import type { ChatMessage, GrammarPart, ImageFeatures, PromptMessage } from '../model/types.ts';
+import type { ImageFile } from '../model/vision/decode.ts';
+import { withImages } from '../model/vision/messages.ts';
+import { seeOnce } from '../model/vision/sight.ts';
+import type { Progress } from '../rl/events.ts';
 import { samplingSettings } from '../rl/rollouts.ts';
-import { resolveConfig, type ConfigLayer } from './config/resolve.ts';
-import type { OpenedModel } from './open-model.ts';
+import type { StatedAnswer, Task } from '../tasks/task.ts';
+import { choosesTask, presetLayer, resolveConfig, type ConfigLayer } from './config/resolve.ts';
+import type { Host } from './host.ts';
+import { describeModel, openNamedModel, type OpenedModel, type TrainedWith } from './open-model.ts';
+import type { ConfigValues } from './train.ts';
 
-export interface Question {
-  readonly config: TrainConfig;
-  readonly promptIds: readonly number[];
-  readonly images?: readonly ImageFeatures[];
-  readonly grammar?: readonly GrammarPart[];
-  readonly samples: number;
+export interface GenerateOptions {
+  /** A run's weights, a folder, a starter or a Hub id. */
+  readonly model: string;
+  /** It is put to the model as a row was in training. A task with a template of its own takes only the user's last turn. */
+  readonly prompt: string | readonly ChatMessage[];
+  /** 1 by default. */
+  readonly samples?: number;
+  /** Over what the model was trained with. Here `temperature` may be 0. */
+  readonly config?: ConfigValues;
+  /** The bytes of JPEG or PNG files, for a vision model. */
+  readonly images?: readonly (Uint8Array | ImageFile)[];
+  /** An adapter's base model, in place of the one that it names. */
+  readonly base?: string;
+  /** The call then rejects with the signal's reason. */
+  readonly signal?: AbortSignal;
+  /** Hears each new piece of a sample's text. The pieces add up to the reply's `text`. */
+  readonly onText?: (piece: string, sample: number) => void;
+  readonly onProgress?: (progress: Progress) => void;
 }
 
-/** As `resolveConfig`, but the temperature may be 0 and any model may be in 4 bits, neither of which training allows. */
-export function resolveAskConfig(layers: readonly ConfigLayer[]): TrainConfig {
+/** What the command line needs besides. */
+export interface GenerateClientOptions {
+  /** Given the model's own settings, the layers that go under `config`. */
+  readonly layers?: (own: ConfigLayer) => readonly ConfigLayer[];
+  /** The settings of a model that brings none, in place of the plain task. */
+  readonly untrained?: ConfigLayer;
+  /** Called once every check has passed, before a GPU is opened. `source` names the first layer. */
+  readonly onRequest?: (request: ReplyRequest, source: string) => void;
+}
+
+export interface GeneratedReply {
+  /** Without the stop token. */
+  readonly text: string;
+  /** Whether it has the format that its task asks for. Any reply to the plain task has. */
+  readonly valid: boolean;
+  /** Those that its task reads in it, in the order in which they were written. */
+  readonly answers: readonly StatedAnswer[];
+  /** It reached `max_completion_length`. */
+  readonly truncated: boolean;
+  readonly promptIds: readonly number[];
+  /** Forced tokens and the stop id included. */
+  readonly completionIds: readonly number[];
+  /** One for each of them, under the temperature and the grammar. A forced token has 0. */
+  readonly logprobs: readonly number[];
+}
+
+/** One prompt, ready for the engine. */
+export interface ReplyRequest {
+  readonly config: TrainConfig;
+  readonly task: Task;
+  readonly messages: readonly PromptMessage[];
+  readonly promptIds: readonly number[];
+  readonly grammar?: readonly GrammarPart[];
+  readonly samples: number;
+  readonly sequenceLength: number;
+}
+
+const PLAIN_TASK: ConfigLayer = { source: 'the plain task', values: { method: 'grpo' } };
+
+/** A starter knows only its own preset's prompt. */
+export function ownSettings(model: string, trainedWith: TrainedWith | undefined, untrained = PLAIN_TASK): ConfigLayer {
+  if (trainedWith) return { source: model, values: trainedWith.config };
+  return isStarterModel(model) ? presetLayer(ownPresetName(model)) : untrained;
+}
+
+/** As `resolveConfig`, but with no use for rewards. The temperature may be 0, and any model may be in 4 bits. */
+export function resolveSamplingConfig(layers: readonly ConfigLayer[]): TrainConfig {
   let isGreedy = false;
   const allowed = layers.map((layer) => {
     const values = layer.values as { readonly temperature?: unknown } | null;
@@ -26,25 +99,34 @@ export function resolveAskConfig(layers: readonly ConfigLayer[]): TrainConfig {
     return isGreedy ? { ...layer, values: { ...values, temperature: undefined } } : layer;
   });
   const frozen = { source: 'a model that is only asked', values: { use_peft: true } };
-  return { ...resolveConfig([...allowed, frozen]).config, ...(isGreedy ? { temperature: 0 } : {}) };
+  const { config } = resolveConfig([...allowed, frozen], { unused: ['reward_funcs'] });
+  return { ...config, ...(isGreedy ? { temperature: 0 } : {}) };
 }
 
-/** The positions that the question needs. One that the model has not is refused before the model is loaded. */
-export function lengthNeeded({ name, base }: OpenedModel, { config, promptIds }: Question): number {
-  const { maxPositions } = base.architecture;
-  const needed = promptIds.length + config.max_completion_length;
-  if (needed <= maxPositions) return needed;
-  throw new InputError(
-    `${name}: the prompt has ${promptIds.length} tokens and max_completion_length is ${config.max_completion_length}, ` +
-      `but the model has ${maxPositions} positions. Shorten one of them.`,
-  );
+/** A prompt that needs more positions than the model has is refused here, before the model is loaded. */
+export function replyRequest(
+  { name, base: { tokenizer, architecture } }: OpenedModel,
+  { config, trainedWith }: { readonly config: TrainConfig; readonly trainedWith?: TrainedWith },
+  { row, imageCount, samples }: { readonly row: Omit<Row, 'answers'>; imageCount: number; samples: number },
+): ReplyRequest {
+  const task = taskFor(config, trainedWith);
+  const messages = withImages(task.messages(row), imageCount, 'The prompt');
+  const promptIds = tokenizer.encodeChat(messages);
+  const sequenceLength = promptIds.length + config.max_completion_length;
+  if (sequenceLength > architecture.maxPositions) {
+    throw new InputError(
+      `${name}: the prompt has ${promptIds.length} tokens and max_completion_length is ${config.max_completion_length}, ` +
+        `but the model has ${architecture.maxPositions} positions. Shorten one of them.`,
+    );
+  }
+  return { config, task, messages, promptIds, grammar: task.grammar(tokenizer), samples, sequenceLength };
 }
 
 /** A sample depends on the seed and its number, and not on how many are drawn. */
 export function drawSamples(
   generator: TextGenerator,
-  { config, promptIds, images, grammar, samples }: Question,
-  listeners: Pick<GenerateOptions, 'signal' | 'onTokens' | 'onProgress'> = {},
+  { config, promptIds, grammar, samples }: ReplyRequest,
+  { images, ...listeners }: Pick<Sampling, 'signal' | 'onTokens' | 'onProgress'> & { images: readonly ImageFeatures[] },
 ): Promise<Generation[]> {
   const requests = Array.from({ length: samples }, (_, sample) => ({
     promptIds,
@@ -53,4 +135,97 @@ export function drawSamples(
   }));
   const maxTokens = config.max_completion_length;
   return generator.generate(requests, { ...samplingSettings(config), maxTokens, grammar, ...listeners });
+}
+
+function isMessage(message: Partial<ChatMessage> | null): boolean {
+  return ['system', 'user', 'assistant'].includes(message?.role ?? '') && typeof message?.content === 'string';
+}
+
+function rowOf(prompt: GenerateOptions['prompt']): Omit<Row, 'answers'> {
+  if (typeof prompt === 'string') {
+    if (prompt.trim() === '') throw new InputError('The prompt is empty.');
+    return { problem: prompt };
+  }
+  const last = Array.isArray(prompt as unknown) && prompt.every(isMessage) ? prompt.at(-1) : undefined;
+  if (last?.role === 'user') return { problem: last.content, messages: prompt };
+  throw new InputError(
+    "prompt must be text, or a list of {role, content} that ends with a message of the role 'user'.",
+  );
+}
+
+async function streamSamples(
+  generator: TextGenerator,
+  request: ReplyRequest,
+  options: Parameters<typeof drawSamples>[2],
+  onText: NonNullable<GenerateOptions['onText']>,
+): Promise<Generation[]> {
+  const streams = Array.from({ length: request.samples }, () => new TextStream(generator.tokenizer));
+  const sent = streams.map(() => 0);
+  const catchUp = (text: string, sample: number): void => {
+    if (text.length > sent[sample]) onText(text.slice(sent[sample]), sample);
+    sent[sample] = Math.max(sent[sample], text.length);
+  };
+  const onTokens = (sample: number, ids: readonly number[]): void => {
+    streams[sample].add(ids);
+    catchUp(streams[sample].text, sample);
+  };
+  const generations = await drawSamples(generator, request, { ...options, onTokens });
+  // A stream holds back a character that was cut off.
+  generations.forEach(({ text }, sample) => catchUp(text, sample));
+  return generations;
+}
+
+export async function generate(
+  host: Host,
+  options: GenerateOptions & GenerateClientOptions,
+): Promise<GeneratedReply[]> {
+  const { model: name, samples = 1, config: values = {}, base, signal, onText } = options;
+  signal?.throwIfAborted();
+  if (!Number.isInteger(samples) || samples < 1) throw new InputError('samples must be a whole number, at least 1.');
+  const row = rowOf(options.prompt);
+  const files = (options.images ?? []).map((image, index) =>
+    'bytes' in image ? image : { name: `Image ${index + 1}`, bytes: image },
+  );
+  const progressOf = (phase: string) => (done: number, total: number) => {
+    host.onProgress({ phase, done, total });
+    options.onProgress?.({ phase, done, total });
+  };
+
+  const { trainedWith, architecture } = await describeModel(name, host.resolveModel, { base });
+  const own = ownSettings(
+    name,
+    trainedWith,
+    choosesTask(values) ? { source: 'config', values: {} } : options.untrained,
+  );
+  const layers = [...(options.layers?.(own) ?? [own]), { source: 'config', values, isWritten: true }];
+  const config = resolveSamplingConfig(layers);
+  const [budgetBytes, inFourBits] = [config.gpu_memory_gib * 2 ** 30, config.load_in_4bit];
+  checkGeneratorFits(architecture, budgetBytes, inFourBits);
+  const model = await openNamedModel(name, host.resolveModel, { base });
+  model.notices.forEach(host.log);
+  const request = replyRequest(model, { config, trainedWith }, { row, imageCount: files.length, samples });
+  options.onRequest?.(request, layers[0].source);
+
+  signal?.throwIfAborted();
+  const gpu = await host.requestGpu();
+  try {
+    pinVariants(gpu, config.kernel_variants);
+    const gate = (): void => signal?.throwIfAborted();
+    const images = await seeOnce(gpu, model.base, files, { ...host.sightAids, budgetBytes, gate });
+    const generator = await TextGenerator.create(gpu, model, {
+      ...{ sequenceLength: request.sequenceLength, rollouts: samples, budgetBytes, inFourBits, signal },
+      onLoadProgress: progressOf('loading weights'),
+    });
+    const drawing = { images, signal, onProgress: progressOf('generating') };
+    const generations = await (onText
+      ? streamSamples(generator, request, drawing, onText)
+      : drawSamples(generator, request, drawing));
+    return generations.map(({ text, truncated, completionIds, logprobs }) => {
+      const { valid, answers } = request.task.describe(text, { answers: [] });
+      const stated = answers.map(({ text: answer, confidence }) => ({ text: answer, confidence }));
+      return { text, valid, answers: stated, truncated, promptIds: request.promptIds, completionIds, logprobs };
+    });
+  } finally {
+    gpu.destroy();
+  }
 }

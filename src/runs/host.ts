@@ -1,6 +1,7 @@
 /** Where a run happens. There is one host for a browser, in workers/, and one for Node, in cli/. */
 import type { ByteSource, OutputFile } from '../base/bytes.ts';
-import type { DataRules } from '../data/keys.ts';
+import type { Dataset } from '../data/dataset.ts';
+import type { DataKeys, DataRules } from '../data/keys.ts';
 import type { DataConfig, DataHost } from '../data/resolve.ts';
 import type { TrainConfig } from '../methods/registry.ts';
 import type { Resources } from '../methods/training.ts';
@@ -15,6 +16,8 @@ import type { RunFacts } from './folder/run-file.ts';
 export interface Host extends Resources {
   /** Opens the splits that one config names. */
   openData(config: DataConfig, rules: DataRules): DataHost;
+  /** One split by itself, as an evaluation names it. No row after `limit` is used. Throws a MissingSplitError. */
+  openSplit(name: string, split: string, keys: Partial<DataKeys>, limit?: number): Promise<Dataset>;
   /** Reads a file that a config names. A browser has no paths. */
   readonly openPath?: (path: string) => Promise<ByteSource>;
   /** The place called `output`. With `resume`, the run that is there, if any, is locked and read. */

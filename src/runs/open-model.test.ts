@@ -1,23 +1,23 @@
 import { describe, expect, test } from 'vitest';
-import { InputError } from '../base/errors.ts';
-import { resolveConfig } from './config/resolve.ts';
-import { configToYaml } from './config/yaml.ts';
+import { InputError, MissingBaseError } from '../base/errors.ts';
+import { nodeHost } from '../cli/host.ts';
+import { modelDigest } from '../eval/digest.ts';
 import {
+  filesOf,
   fixtureFolder,
   fixtureModel,
-  filesOf,
   folderOf,
   withKeys,
   withTensors,
   type Folder,
 } from '../model/testing/folders.ts';
+import type { ResolveModel } from '../model/types.ts';
+import { resolveConfig } from './config/resolve.ts';
+import { configToYaml } from './config/yaml.ts';
+import { exportFiles } from './export/export.ts';
 import { resumeFiles, weightFiles } from './folder/checkpoint.ts';
 import { trainedWithFile } from './folder/trained-with.ts';
-import { nodeHost } from '../cli/host.ts';
-import { modelDigest } from '../eval/digest.ts';
-import type { ResolveModel } from '../model/types.ts';
-import { exportFiles } from './export/export.ts';
-import { describeModel, MissingBaseError, namesForBase, openNamedModel } from './open-model.ts';
+import { describeModel, namesForBase, openNamedModel, type ResolveModel } from './open-model.ts';
 
 const BASE = fixtureFolder('llama/model');
 const PROMPT_SPEC = { systemPrompt: 'Give 2 answers, "all" of them.\n', labels: ['Croup', 'Flu 流感'] };

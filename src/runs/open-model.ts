@@ -1,17 +1,15 @@
 /** Opens a model, an adapter or a checkpoint by name, with what it was trained with. Nothing here needs a GPU. */
-import { InputError, messageOf } from '../base/errors.ts';
+import { InputError, messageOf, MissingBaseError } from '../base/errors.ts';
+import type { RunKind } from '../methods/method.ts';
+import { allMethods, type TrainConfig } from '../methods/registry.ts';
 import { ADAPTER_CONFIG_FILE, declaredBase, readTrainedWeights } from '../model/adapter.ts';
 import { openModel, readArchitecture, withOwnTokenizer } from '../model/pretrained.ts';
 import type { Architecture, LoadedModel, ModelFiles, PretrainedModel, ResolveModel } from '../model/types.ts';
+import { FINAL_FOLDER } from './folder/checkpoint.ts';
 import { CONFIG_FILE } from './folder/logs.ts';
 import { readTrainedWith, TRAINED_WITH_FILE, type TrainedWith } from './folder/trained-with.ts';
 
 export type { ResolveModel, TrainedWith };
-
-/** An adapter whose base cannot be found. Naming one in `OpenOptions.base` gets past it. */
-export class MissingBaseError extends InputError {
-  override name = 'MissingBaseError';
-}
 
 export interface OpenOptions {
   /** Of a Hub id. */
@@ -128,4 +126,31 @@ export async function openNamedModel(
     options.check?.(shape, trainedWith),
   );
   return { name, ...(baseFiles ? await applyAdapter(files, base) : { base }), trainedWith, notices };
+}
+
+/** A model that is no language model. */
+export interface OtherKindOfModel {
+  /** The name that opens its files. */
+  readonly model: string;
+  readonly files: ModelFiles;
+  readonly kind: RunKind<TrainConfig>;
+  /** Its method's. */
+  readonly title: string;
+}
+
+/** A run's folder stands for its final model. Undefined for any other name, whose faults show when it is opened. */
+export async function findOtherKind(name: string, resolve: ResolveModel): Promise<OtherKindOfModel | undefined> {
+  for (const model of name.trim() === '' ? [] : [name, `${name}/${FINAL_FOLDER}`]) {
+    try {
+      const files = await resolve(model);
+      if (files.isOnHub || (await files.open('config.json')) || (await files.open(ADAPTER_CONFIG_FILE)))
+        return undefined;
+      for (const { kind, title } of allMethods()) {
+        if (kind && (await files.open(kind.modelMark))) return { model, files, kind, title };
+      }
+    } catch (error) {
+      if (!(error instanceof InputError)) throw error;
+    }
+  }
+  return undefined;
 }

@@ -7,6 +7,7 @@ import type { Progress } from '../rl/events.ts';
 import type { Metrics } from '../tasks/task.ts';
 import {
   checkTrainable,
+  choosesTask,
   presetLayer,
   resolveConfig,
   withFiles,
@@ -70,9 +71,6 @@ export interface TrainResult {
   readonly metrics: Metrics;
 }
 
-/** The tagged task's own. A config that has none of these, and brings its own rewards, is plain GRPO. */
-const TAGGED_MARKS = ['format_pattern', 'num_candidates', 'sys_prompt_name'];
-
 /** The keys that stand for a program's rows and functions, so that the stored config says what they were. */
 function passedLayer(
   { preset, config = {}, dataset, evalDataset, rewards }: TrainOptions,
@@ -80,7 +78,7 @@ function passedLayer(
 ): ConfigLayer {
   const given: Readonly<Record<string, unknown>> = config;
   const names = Object.keys(rewards ?? {});
-  const isPlain = isNew && !preset && !('method' in given) && !TAGGED_MARKS.some((key) => key in given);
+  const isPlain = isNew && !preset && !choosesTask(given);
   const values = {
     ...(dataset && { dataset_name: PASSED_ROWS.dataset }),
     ...(evalDataset && { eval_dataset_name: PASSED_ROWS.evalDataset }),

@@ -3,7 +3,7 @@ import { textFile, type OutputFile } from '../base/bytes.ts';
 import type { Host } from '../runs/host.ts';
 import { openStoredTable } from '../storage/tables.ts';
 import { browserGpu } from './browser-gpu.ts';
-import { openData } from './data/sources.ts';
+import { openData, openSplit } from './data/sources.ts';
 import { lazyDatabase, type LazyDatabase } from './database.ts';
 import { sightAids } from './images.ts';
 import { downloadActivity, modelResolver } from './models/sources.ts';
@@ -19,6 +19,8 @@ export interface BrowserOptions extends Origins {
   /** Without it, no JavaScript from a config is run. */
   readonly mayRun?: MayRunReward;
   readonly judgeKey?: Host['judgeKey'];
+  /** Abandons a download. */
+  readonly signal?: AbortSignal;
   readonly log?: Host['log'];
 }
 
@@ -42,18 +44,20 @@ async function clusterProgram(): Promise<OutputFile[]> {
 }
 
 export function browserHost(options: BrowserOptions): Host {
-  const { hub, appUrl, database = lazyDatabase(), onActivity, mayRun = () => Promise.resolve(false) } = options;
+  const { hub, appUrl, signal, database = lazyDatabase(), onActivity, mayRun = () => Promise.resolve(false) } = options;
   const report = throttled<Activity>(
     (activity) => onActivity?.(activity),
     ({ label }) => label,
   );
+  const data = { database, hub, signal, onActivity: report };
   return {
     resolveModel: modelResolver({
-      ...{ hub, appUrl, database },
+      ...{ hub, appUrl, database, signal },
       onProgress: (download) => report(downloadActivity(download)),
       onWait: (seconds) => report({ label: `trying the Hub again in ${seconds} s` }),
     }),
-    openData: (config, rules) => openData(config, { database, hub, onActivity: report }, rules),
+    openData: (config, rules) => openData(config, data, rules),
+    openSplit: (name, split, keys) => openSplit(name, split, data, keys),
     openTable: async (name) => openStoredTable(await database(), name),
     openStore: (output, resume) => openNamedRun(database, output, resume),
     requestGpu: () => browserGpu(),

@@ -1,7 +1,7 @@
 import { cpSync, readdirSync } from 'node:fs';
 import { expect, it, onTestFinished } from 'vitest';
 import { serveJudge } from '../../rewards/judge/testing.ts';
-import { checkOutput } from '../eval-output.ts';
+import { checkOutput } from '../eval-folder.ts';
 import { lockFolder } from '../folder-lock.ts';
 import { packagePath } from '../package-folder.ts';
 import { Workspace } from '../testing.ts';

@@ -68,8 +68,11 @@ export interface UnreadKey {
   readonly fault?: string;
 }
 
-/** Later layers win. Throws one InputError with a line for each fault. */
-export function resolveConfig(layers: readonly ConfigLayer[], { checkConflicts = true } = {}): ResolvedConfig {
+/** Later layers win. Throws one InputError with a line for each fault. No rule about an `unused` key is judged. */
+export function resolveConfig(
+  layers: readonly ConfigLayer[],
+  { checkConflicts = true, unused = [] }: { checkConflicts?: boolean; unused?: readonly string[] } = {},
+): ResolvedConfig {
   const settings = merge(layers);
   const faulty = [...settings].flatMap(([key, { value, place }]) =>
     faultsOf(key, value).map((fault) => ({ key, fault: `${place}: ${fault}` })),
@@ -83,7 +86,7 @@ export function resolveConfig(layers: readonly ConfigLayer[], { checkConflicts =
   const unread = isJudged ? unreadAmong(settings, config) : new Map<string, UnreadKey>();
   const refused = [...unread].flatMap(([key, { fault }]) => (fault ? { keys: [key], message: fault } : []));
   const conflicts = (isJudged ? conflictsOf(config) : []).filter(({ keys }) =>
-    keys.every((key) => !doubted.has(key) && !unread.get(key)?.fault),
+    keys.every((key) => !doubted.has(key) && !unused.includes(key) && !unread.get(key)?.fault),
   );
   refuse([
     ...faulty.map(({ fault }) => fault),
@@ -316,4 +319,9 @@ export async function withFiles(
 
 export function presetLayer(name: string): ConfigLayer {
   return { source: `preset ${name}`, values: PRESETS[name].values };
+}
+
+/** Whether a program's config names a method, or has a key of the tagged task's own. If not, it means the plain task. */
+export function choosesTask(values: object): boolean {
+  return ['method', 'format_pattern', 'num_candidates', 'sys_prompt_name'].some((key) => key in values);
 }

@@ -96,21 +96,21 @@ export async function answer(
     const { model } = side;
     if (!model) continue;
     await side.attempt(async () => {
-      const posed = side.pose(model, inherit(model.trainedWith, beside, request));
+      const prepared = side.prepare(model, inherit(model.trainedWith, beside, request));
       const pictures = model.base.architecture.vision ? await picturesOf(request, database) : [];
       if (pictures.length > 0) report(side, { label: 'looking at the image' });
       const seeing = { ...sightAids(database), budgetBytes, gate: () => signal.throwIfAborted() };
-      const question = { ...posed, images: await models.see(model, pictures, seeing) };
+      const images = await models.see(model, pictures, seeing);
       const generator = await models.generatorFor(model, {
-        sequenceLength: question.sequenceLength,
-        rollouts: question.samples,
+        sequenceLength: prepared.sequenceLength,
+        rollouts: prepared.samples,
         budgetBytes,
-        inFourBits: question.config.load_in_4bit,
+        inFourBits: prepared.config.load_in_4bit,
         signal,
         onLoadProgress: (done, total) => report(side, { label: 'loading weights', fraction: done / total }),
       });
       report(side, { label: 'reading the case' });
-      draws.push(() => side.attempt(() => side.draw(generator, question, changed)));
+      draws.push(() => side.attempt(() => side.draw(generator, prepared, images, changed)));
     });
   }
   models.keepOnly(opened);

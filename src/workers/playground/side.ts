@@ -1,13 +1,12 @@
 /** One model's answer to a question, from opening the model to its last token. */
-import { messageOf } from '../../base/errors.ts';
-import { taskFor } from '../../methods/registry.ts';
+import { messageOf, MissingBaseError } from '../../base/errors.ts';
 import { TextStream } from '../../model/completion-text.ts';
 import type { TextGenerator } from '../../model/generator.ts';
-import { showing } from '../../model/vision/messages.ts';
-import { drawSamples, lengthNeeded, resolveAskConfig, type Question } from '../../runs/generate.ts';
-import { MissingBaseError, type OpenedModel } from '../../runs/open-model.ts';
+import type { ImageFeatures } from '../../model/types.ts';
+import { drawSamples, replyRequest, resolveSamplingConfig, type ReplyRequest } from '../../runs/generate.ts';
+import type { OpenedModel } from '../../runs/open-model.ts';
 import { prepareToMatch } from '../../tasks/matching/match.ts';
-import type { Description, Task } from '../../tasks/task.ts';
+import type { Description } from '../../tasks/task.ts';
 import type { Activity } from '../protocol.ts';
 import type { AskRequest, Sample, Side } from './protocol.ts';
 import type { Inheritance } from './settings.ts';
@@ -18,7 +17,7 @@ export class SideAnswer {
   model?: OpenedModel;
   activity?: Activity = { label: 'waiting' };
   private failure?: unknown;
-  private posed?: { readonly asking: Task; readonly question: Question; readonly prompt: string };
+  private prepared?: ReplyRequest & { readonly prompt: string };
   private streams: TextStream[] = [];
   private readonly finished = new Map<TextStream, { sample: Sample; description: Description }>();
 
@@ -44,41 +43,43 @@ export class SideAnswer {
     return undefined;
   }
 
-  pose(model: OpenedModel, { config: inherited, trainedWith }: Inheritance): Question & { sequenceLength: number } {
+  prepare(model: OpenedModel, { config: inherited, trainedWith }: Inheritance): ReplyRequest {
     const { row, pictures, samples, overrides } = this.request;
-    const config = resolveAskConfig([
+    const config = resolveSamplingConfig([
       { source: this.name, values: inherited },
       { source: 'Playground', values: overrides },
     ]);
-    const { tokenizer } = model.base;
-    const asking = taskFor(config, trainedWith);
-    const messages = showing(tokenizer, asking.messages(row), { images: pictures ?? row.images });
-    const question = { config, samples, promptIds: tokenizer.encodeChat(messages), grammar: asking.grammar(tokenizer) };
-    this.posed = { asking, question, prompt: tokenizer.chatText(messages) };
-    return { ...question, sequenceLength: lengthNeeded(model, question) };
+    const imageCount = this.isBlind ? 0 : ((pictures ?? row.images)?.length ?? 0);
+    const request = replyRequest(model, { config, trainedWith }, { row, imageCount, samples });
+    this.prepared = { ...request, prompt: model.base.tokenizer.chatText(request.messages) };
+    return request;
   }
 
-  async draw(generator: TextGenerator, question: Question, onChange: () => void): Promise<void> {
-    const { config, samples } = question;
-    const describe = taskFor(config).describe;
+  async draw(
+    generator: TextGenerator,
+    request: ReplyRequest,
+    images: readonly ImageFeatures[],
+    onChange: () => void,
+  ): Promise<void> {
+    const { config, samples, task } = request;
     await prepareToMatch(this.request.row.answers);
     this.streams = Array.from({ length: samples }, () => new TextStream(generator.tokenizer));
     const onTokens = (sample: number, ids: readonly number[]): void => {
       const stream = this.streams[sample];
       stream.add(ids);
       if (!stream.hasStopped && stream.ids.length < config.max_completion_length) return;
-      const description = describe(stream.text, this.request.row);
+      const description = task.describe(stream.text, this.request.row);
       this.finished.set(stream, { description, sample: this.finishedSample(stream, description) });
     };
     const onProgress = (): void => {
       this.activity = undefined;
       onChange();
     };
-    await drawSamples(generator, question, { signal: this.signal, onTokens, onProgress });
+    await drawSamples(generator, request, { images, signal: this.signal, onTokens, onProgress });
   }
 
   view(): Side {
-    const { name, activity, failure, posed } = this;
+    const { name, activity, failure, prepared } = this;
     const topConfidences = new Array<number>(TENTHS + 1).fill(0);
     for (const { answers } of this.descriptions) {
       const stated = answers.flatMap(({ confidence }) => confidence ?? []);
@@ -93,11 +94,11 @@ export class SideAnswer {
         ...(this.model?.notices ?? []),
         ...(this.isBlind ? ['This model reads text only, so it does not see the image.'] : []),
       ],
-      settings: posed && {
-        grammarNote: posed.asking.grammarNote,
-        temperature: posed.question.config.temperature,
-        inFourBits: posed.question.config.load_in_4bit,
-        prompt: posed.prompt,
+      settings: prepared && {
+        grammarNote: prepared.task.grammarNote,
+        temperature: prepared.config.temperature,
+        inFourBits: prepared.config.load_in_4bit,
+        prompt: prepared.prompt,
       },
       samples: this.streams.map((stream) => this.finished.get(stream)?.sample ?? this.sampleSoFar(stream)),
       topConfidences,
@@ -110,7 +111,7 @@ export class SideAnswer {
   }
 
   private sampleSoFar({ text }: TextStream): Sample {
-    return { text, answers: this.posed?.asking.answersSoFar(text) ?? [] };
+    return { text, answers: this.prepared?.task.answersSoFar(text) ?? [] };
   }
 
   private finishedSample(stream: TextStream, { valid, answers }: Description): Sample {

@@ -15,6 +15,9 @@ import { settingKeys, STUDIO_PRESET, type TableSettings } from '../tables/keys.t
 
 export const VERIFIABLE_RL = 'verifiable-rl';
 
+/** The held-out scores that a terminal shows. */
+export const TABLE_SCORES = ['f05', 'precision', 'recall', 'mean_cost', 'mean_slots'];
+
 const OWN_KEYS = { max_updates: 'max_steps', eval_steps: 'eval_steps', seed: 'seed' } as const;
 
 type Prefixed<Values> = {

@@ -7,6 +7,7 @@ import type { ModelFiles } from '../../../model/types.ts';
 import { departure } from '../../../rewards/reward.ts';
 import type { Method } from '../../method.ts';
 import {
+  TABLE_SCORES,
   unreadForTables,
   VERIFIABLE_RL,
   VERIFIABLE_RL_PRESET,
@@ -16,7 +17,6 @@ import {
 } from './config.ts';
 import type { ComparisonFile } from './types.ts';
 
-export const TABLE_SCORES = ['f05', 'precision', 'recall', 'mean_cost', 'mean_slots'];
 const CONTENDERS = {
   policy: 'This policy',
   bestFixed: 'Best fixed set',
@@ -70,6 +70,8 @@ export const verifiableRl: Method<TableRunConfig> = {
     lacks: 'no language model, and so no prompt or completion. Score a table with it instead.',
     warmUpSteps: (config) => config.vrl_pretrain_epochs,
     open: async (config, inputs) => (await import('./training.ts')).TableTraining.open(config, inputs),
+    modelMark: TABLE_MODEL_FILES[0],
+    evaluate: async (...given) => (await import('./scoring.ts')).scoreTable(...given),
     exportFiles: exportedTableFiles,
     modelCard: (origin) =>
       [

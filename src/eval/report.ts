@@ -1,7 +1,6 @@
 /** An evaluation in words, for a terminal. */
-import { caveatsOf } from '../eval/caveats.ts';
-import type { Estimate, ModelResult } from '../eval/results.ts';
-import type { ModelSetUp } from '../eval/types.ts';
+import type { Estimate, ModelResult } from './results.ts';
+import type { ModelSetUp } from './types.ts';
 
 const SOUND = [
   'format_rate',
@@ -31,10 +30,6 @@ export function setUpLines(setUp: ModelSetUp): string[] {
     ...(judge ? [`  Judge: ${judge.model}${judge.kind === 'endpoint' ? ` at ${judge.baseUrl}` : ''}.`] : []),
     ...setUp.notices.map((notice) => `  ${notice}`),
   ];
-}
-
-export function caveatLines(result: ModelResult): string[] {
-  return caveatsOf(result).map((line) => `${result.setUp.name}: ${line}`);
 }
 
 function cellOf(estimate: Estimate | undefined): string {
