@@ -1,8 +1,8 @@
 import type { Locator } from '@playwright/test';
 import { folderFiles } from '../src/cli/folder.ts';
 import { csvOf, svgOf } from './support/charts.ts';
+import { modelFolder, STARTER, STARTER_RUN } from './support/files.ts';
 import { serveHub } from './support/hub.ts';
-import { modelFolder, STARTER, STARTER_RUN } from './support/models.ts';
 import { FIRST_STEP } from './support/studio.ts';
 import { expect, test } from './support/test.ts';
 

@@ -4,9 +4,9 @@ import type { Locator, Page } from '@playwright/test';
 import { folderFiles } from '../src/cli/folder.ts';
 import { openModel } from '../src/model/pretrained.ts';
 import { readAll } from '../src/model/safetensors.ts';
+import { adapterFolder, modelFolder, STARTER } from './support/files.ts';
 import { serveHub } from './support/hub.ts';
 import { storedRecords, tableRow, trainConfig } from './support/library.ts';
-import { adapterFolder, modelFolder, STARTER } from './support/models.ts';
 import { TINY_RUN } from './support/studio.ts';
 import { expect, test } from './support/test.ts';
 

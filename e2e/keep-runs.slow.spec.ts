@@ -2,9 +2,8 @@ import { readFileSync } from 'node:fs';
 import { parse } from 'yaml';
 import { decoded, unzipped } from '../src/base/testing.ts';
 import { openSafetensors, readAll } from '../src/model/safetensors.ts';
-import { scratchFile } from './support/files.ts';
+import { scratchFile, STARTER_RUN } from './support/files.ts';
 import { storedRecords, trainConfig } from './support/library.ts';
-import { STARTER_RUN } from './support/models.ts';
 import { expect, test } from './support/test.ts';
 
 const TITLE = '<b>Night shift</b>';

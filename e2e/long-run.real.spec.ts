@@ -1,7 +1,7 @@
 /** Charts at 100,000 steps. It prints how long Chromium's frames take, and asserts only what is drawn. */
 import type { Page } from '@playwright/test';
 import { csvOf } from './support/charts.ts';
-import { madeUpZip } from './support/made-up/zip.ts';
+import { madeUpZip } from './support/made-up-run.ts';
 import { expect, test } from './support/test.ts';
 
 const STEPS = 100_000;

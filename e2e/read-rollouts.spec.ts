@@ -2,9 +2,8 @@ import { readFileSync } from 'node:fs';
 import type { Locator } from '@playwright/test';
 import { decoded, unzipped } from '../src/base/testing.ts';
 import type { CaseText } from '../src/runs/folder/shown.ts';
-import { jsonLines } from './support/files.ts';
-import { madeUpZip } from './support/made-up/zip.ts';
-import { STARTER_RUN } from './support/models.ts';
+import { jsonLines, STARTER_RUN } from './support/files.ts';
+import { madeUpZip } from './support/made-up-run.ts';
 import { expect, test } from './support/test.ts';
 
 const MARKUP = '<img src=x onerror=alert(1)>';

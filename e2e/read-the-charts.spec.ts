@@ -1,7 +1,6 @@
 import { csvOf, svgOf } from './support/charts.ts';
 import { trainConfig } from './support/library.ts';
-import { madeUpStep } from './support/made-up/steps.ts';
-import { madeUpZip } from './support/made-up/zip.ts';
+import { madeUpStep, madeUpZip } from './support/made-up-run.ts';
 import { expect, test } from './support/test.ts';
 
 const STEPS = 300;

@@ -2,9 +2,8 @@ import Papa from 'papaparse';
 import { serveJudge } from '../src/rewards/judge/testing.ts';
 import { csvOf, svgOf } from './support/charts.ts';
 import { Evaluate } from './support/evaluate.ts';
-import { clinicRows, jsonLines, scratchFile } from './support/files.ts';
+import { clinicRows, jsonLines, scratchFile, STARTER_RUN } from './support/files.ts';
 import { storedRecords } from './support/library.ts';
-import { STARTER_RUN } from './support/models.ts';
 import { FIRST_STEP } from './support/studio.ts';
 import { expect, test } from './support/test.ts';
 

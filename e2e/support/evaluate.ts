@@ -2,7 +2,7 @@
 import { expect, type Locator } from '@playwright/test';
 import { FIRST_STEP, type Studio } from './studio.ts';
 
-export type MetricsFile = Record<string, Record<string, number | null>>;
+type MetricsFile = Record<string, Record<string, number | null>>;
 
 export class Evaluate {
   readonly panel: Locator;

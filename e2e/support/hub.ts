@@ -7,7 +7,7 @@ import type { ModelFiles } from '../../src/model/types.ts';
 
 const PIECE_BYTES = 2 ** 22;
 
-export interface LocalHub {
+interface LocalHub {
   readonly url: string;
   /** The files that a GET has asked for so far. */
   readonly asked: string[];

@@ -1,14 +1,93 @@
-import type { ReactElement } from 'react';
-import { DataDialogs } from './data/DataDialogs.tsx';
-import { ModelDialogs } from './models/ModelDialogs.tsx';
+import { lazy, Suspense, type ComponentType, type ReactElement } from 'react';
+import { LoadGuard, Notice } from './controls/Notice.tsx';
+import { useDataQuestions } from './data/importing.ts';
+import { ALL_PANELS } from './methods/panels.ts';
 import { ConsentDialog } from './rewards/ConsentDialog.tsx';
+import { RunView } from './run/RunView.tsx';
 import { AdapterNotice } from './shell/AdapterNotice.tsx';
-import { CrashNotice } from './shell/CrashNotice.tsx';
 import { DropTarget } from './shell/DropTarget.tsx';
 import { Masthead } from './shell/Masthead.tsx';
-import { Screens } from './shell/Screens.tsx';
 import { StatusBar } from './shell/StatusBar.tsx';
-import { TableDialogs } from './tables/TableDialogs.tsx';
+import { useAdding } from './state/models.ts';
+import { useScreen, type Screen } from './state/screen.ts';
+import { useStudio } from './state/studio.ts';
+import { TrainPanel } from './train/TrainPanel.tsx';
+
+function CrashNotice(): ReactElement | null {
+  const crash = useStudio((state) => state.crash);
+  if (!crash) return null;
+  return (
+    <Notice tone="error" onDismiss={() => useStudio.setState({ crash: undefined })}>
+      {crash}
+    </Notice>
+  );
+}
+
+function TrainScreen(): ReactElement {
+  return (
+    <div className="screen screen-split">
+      <div className="sidebar">
+        <TrainPanel />
+      </div>
+      <div className="workspace">
+        <RunView />
+      </div>
+    </div>
+  );
+}
+
+/** All but the first load when they are asked for. */
+const VIEWS: Readonly<Record<Screen, ComponentType>> = {
+  train: TrainScreen,
+  rollouts: lazy(async () => ({ default: (await import('./rollouts/RolloutsScreen.tsx')).RolloutsScreen })),
+  runs: lazy(async () => ({ default: (await import('./runs/RunsScreen.tsx')).RunsScreen })),
+  evaluate: lazy(async () => ({ default: (await import('./evaluate/EvaluateScreen.tsx')).EvaluateScreen })),
+  playground: lazy(async () => ({ default: (await import('./playground/PlaygroundScreen.tsx')).PlaygroundScreen })),
+  library: lazy(async () => ({ default: (await import('./library/LibraryScreen.tsx')).LibraryScreen })),
+  benchmark: lazy(async () => ({ default: (await import('./benchmark/BenchmarkScreen.tsx')).BenchmarkScreen })),
+};
+
+function Screens(): ReactElement {
+  const screen = useScreen();
+  const View = VIEWS[screen];
+  return (
+    <LoadGuard key={screen} what="This screen">
+      <Suspense>
+        <View />
+      </Suspense>
+    </LoadGuard>
+  );
+}
+
+const ColumnsDialog = lazy(async () => ({ default: (await import('./data/ColumnsDialog.tsx')).ColumnsDialog }));
+const HubDialog = lazy(async () => ({ default: (await import('./data/HubDialog.tsx')).HubDialog }));
+
+/** What an import may ask, on any screen. */
+function DataDialogs(): ReactElement {
+  const { columns, hub } = useDataQuestions();
+  return (
+    <LoadGuard what="The import's dialog">
+      <Suspense>
+        {hub && <HubDialog question={hub} />}
+        {columns && <ColumnsDialog key={columns.name} question={columns} />}
+      </Suspense>
+    </LoadGuard>
+  );
+}
+
+const AddModelDialog = lazy(async () => ({ default: (await import('./models/AddModelDialog.tsx')).AddModelDialog }));
+
+/** For the shell: a model can be dropped on any screen. */
+function ModelDialogs(): ReactElement {
+  const stack = useAdding((state) => state.stack);
+  return (
+    <Suspense>
+      {stack.map((adding, depth) => (
+        <AddModelDialog key={`${depth} ${adding.folder} ${adding.stage.kind}`} {...adding} />
+      ))}
+    </Suspense>
+  );
+}
 
 export function App(): ReactElement {
   return (
@@ -22,7 +101,7 @@ export function App(): ReactElement {
       <StatusBar />
       <DataDialogs />
       <ModelDialogs />
-      <TableDialogs />
+      {ALL_PANELS.map(({ Dialogs }, index) => Dialogs && <Dialogs key={index} />)}
       <ConsentDialog />
       <DropTarget />
     </div>

@@ -15,6 +15,10 @@ export function formatFixed(value: Maybe, decimals = 3): string {
   return isMeasured(value) ? withMinusSign(value.toFixed(decimals)) : MISSING;
 }
 
+export function twoDecimals(value: Maybe): string {
+  return formatFixed(value, 2);
+}
+
 export function formatSigned(value: Maybe, decimals = 2): string {
   const text = formatFixed(value, decimals);
   return Number(text) > 0 ? `+${text}` : text;
@@ -69,4 +73,11 @@ export function formatDate(milliseconds: number): string {
     hour: '2-digit',
     minute: '2-digit',
   });
+}
+
+/** In the user's own unit, which may be a currency. */
+export function formatCost(cost: Maybe): string {
+  return !isMeasured(cost)
+    ? MISSING
+    : cost.toLocaleString('en', cost < 1 ? { maximumSignificantDigits: 2 } : { maximumFractionDigits: 2 });
 }

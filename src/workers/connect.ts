@@ -7,7 +7,8 @@ export interface Connection<Api> {
   close(): void;
 }
 
-export function connect<Api>(worker: Worker, onCrash: (error: Error) => void): Connection<Api> {
+/** A crash rejects the calls that are under way. `onCrash` is for one that comes between calls. */
+export function connect<Api>(worker: Worker, onCrash?: (error: Error) => void): Connection<Api> {
   const api = wrap<Api>(worker);
   const waiting = new Set<(error: Error) => void>();
   let gone: Error | undefined;
@@ -22,7 +23,7 @@ export function connect<Api>(worker: Worker, onCrash: (error: Error) => void): C
     );
     if (!thrown) gone = error;
     rejectAll(error);
-    onCrash(error);
+    onCrash?.(error);
   });
 
   return {

@@ -21,3 +21,13 @@ export async function withDatabase<Result>(work: (database: Database) => Promise
     database.close();
   }
 }
+
+/** A connection for one piece of work, opened only if the work asks: the starter needs no storage. */
+export async function withLazyDatabase<Result>(work: (database: LazyDatabase) => Promise<Result>): Promise<Result> {
+  let opening: Promise<Database> | undefined;
+  try {
+    return await work(() => (opening ??= openDatabase()));
+  } finally {
+    (await opening?.catch(() => undefined))?.close();
+  }
+}

@@ -11,9 +11,9 @@ import type { Activity, Origins } from './protocol.ts';
 import type { MayRunReward } from './rewards/protocol.ts';
 import { rewardStarter } from './rewards/starter.ts';
 import { openNamedRun } from './runs/store.ts';
-import { throttled } from './throttle.ts';
+import { throttled } from './serve.ts';
 
-export interface BrowserOptions extends Origins {
+interface BrowserOptions extends Origins {
   readonly database?: LazyDatabase;
   readonly onActivity?: (activity: Activity) => void;
   /** Without it, no JavaScript from a config is run. */

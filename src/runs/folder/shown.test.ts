@@ -3,7 +3,7 @@ import { describe, expect, test } from 'vitest';
 import { filesOf, fixtureFolder } from '../../model/testing/folders.ts';
 import { openTokenizer } from '../../model/tokenizer.ts';
 import type { Tokenizer } from '../../model/types.ts';
-import { spansOf } from '../../ui/rollouts/spans.ts';
+import { spansOf } from '../../ui/rollouts/TokenText.tsx';
 import { caseText, type GroupToShow, type Tokens } from './shown.ts';
 
 type Drawn = GroupToShow['rollouts'][number];

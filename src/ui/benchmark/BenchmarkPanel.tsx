@@ -2,8 +2,8 @@ import type { ReactElement } from 'react';
 import type { Workload } from '../../../bench/report.ts';
 import type { BenchmarkRequest } from '../../workers/benchmark/connect.ts';
 import { Button } from '../controls/Button.tsx';
-import { Task } from '../controls/Task.tsx';
-import { canTrainOn, useStudio } from '../state/studio.ts';
+import { Task } from '../controls/Progress.tsx';
+import { hasWebGpu, useStudio } from '../state/studio.ts';
 import { useGpuBusy } from '../train/speed.ts';
 import { useBenchmark } from './benchmark.ts';
 import { startBenchmark, stopBenchmark } from './running.ts';
@@ -47,7 +47,7 @@ export function BenchmarkPanel(): ReactElement {
   const adapter = useStudio((state) => state.adapter);
   const isBusy = useGpuBusy();
   const obstacles = [
-    !canTrainOn(adapter) && 'The benchmark needs WebGPU',
+    !hasWebGpu({ adapter }) && 'The benchmark needs WebGPU',
     isBusy && 'The GPU is busy, and would give wrong times',
     request.workloads.length === 0 && 'Choose something to time',
   ];

@@ -21,8 +21,7 @@ export function stopBenchmark(): void {
 }
 
 export async function startBenchmark(): Promise<void> {
-  // A crash also rejects the call below.
-  const worker = (current = connectBenchmark(() => undefined));
+  const worker = (current = connectBenchmark());
   useBenchmark.setState({ report: undefined, error: undefined, doing: 'starting' });
   const onProgress = (report: Report, doing: string): void => {
     if (worker === current) useBenchmark.setState({ report, doing });

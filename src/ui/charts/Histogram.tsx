@@ -1,11 +1,11 @@
 import type { ReactElement } from 'react';
 import { Bar, BarChart, CartesianGrid, Tooltip, XAxis, YAxis } from 'recharts';
 import type { CsvTable } from '../../base/csv.ts';
-import { heightAxis } from './axes.ts';
 import { ChartCard, type CardProps } from './ChartCard.tsx';
+import { heightAxis } from './axes.ts';
 import { BAR_TOOLTIP, FILL, GRID, MARGIN, namedAxis, X_AXIS, Y_AXIS, type LineStyle } from './style.ts';
 
-export interface BarSeries extends LineStyle {
+interface BarSeries extends LineStyle {
   readonly label: string;
   /** For the legend. */
   readonly value?: string;

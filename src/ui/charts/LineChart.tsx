@@ -1,16 +1,16 @@
 import { memo, type ReactElement } from 'react';
 import { CartesianGrid, LineChart as Axes, XAxis, YAxis } from 'recharts';
 import { capitalised, counted, formatCount, formatNumber, formatPercent } from '../format.ts';
-import { SHARE_AXIS, valueAxis, wholeAxis, type Axis } from './axes.ts';
 import { ChartCard, type CardProps } from './ChartCard.tsx';
+import { Lines } from './Lines.tsx';
+import { SHARE_AXIS, valueAxis, wholeAxis, type Axis } from './axes.ts';
 import { curveTable, surveyOf } from './curves.ts';
 import { DrawingContext, isSmoothed, type LineSeries } from './drawing.ts';
-import { Lines } from './Lines.tsx';
 import { CHARACTER_PIXELS, FILL, GRID, MARGIN, namedAxis, X_AXIS, Y_AXIS } from './style.ts';
 
 export type { LineSeries };
 
-export interface AxisOptions {
+interface AxisOptions {
   /** Fixes the axis at 0 to 1, in per cent unless there is a `format`. */
   readonly share?: boolean;
   readonly fromZero?: boolean;

@@ -12,13 +12,13 @@ import {
   ZAxis,
 } from 'recharts';
 import type { CsvTable } from '../../base/csv.ts';
+import { formatCount, formatNumber } from '../format.ts';
 import { ChartCard, type CardProps } from './ChartCard.tsx';
 import { BAR_TOOLTIP, FILL, GRID, IDEAL, MARGIN, TOOLTIP, X_AXIS, Y_AXIS, type LineStyle } from './style.ts';
-import { formatCount, formatNumber } from '../format.ts';
 
 const UNIT = { type: 'number', domain: [0, 1], interval: 0 } as const;
 
-export interface ReliabilitySeries extends LineStyle {
+interface ReliabilitySeries extends LineStyle {
   readonly label: string;
   /** For the legend. */
   readonly value?: string;

@@ -1,10 +1,10 @@
 import type { ReactElement } from 'react';
 import { nearestIndex, type Curve } from '../../base/metric-log.ts';
 import { formatNumber, formatPercent } from '../format.ts';
-import { stepAxis } from './axes.ts';
 import type { CardProps } from './ChartCard.tsx';
 import { LineChart, type LineSeries } from './LineChart.tsx';
-import { reachAt, useSmoothing } from './smoothing.ts';
+import { reachAt, useSmoothing } from './Sliders.tsx';
+import { stepAxis } from './axes.ts';
 import { lineStyle, type LineStyle } from './style.ts';
 
 export type StepSeries = Omit<LineSeries, keyof LineStyle> & Partial<LineStyle>;

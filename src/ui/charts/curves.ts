@@ -2,7 +2,7 @@
 import type { CsvTable } from '../../base/csv.ts';
 import { nearestIndex, type Curve } from '../../base/metric-log.ts';
 
-export interface Survey {
+interface Survey {
   /** Infinity when nothing was measured, as `highest` is minus infinity. */
   readonly lowest: number;
   readonly highest: number;

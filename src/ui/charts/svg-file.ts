@@ -7,7 +7,7 @@ export interface LegendItem extends LineStyle {
   readonly isBar?: boolean;
 }
 
-export interface Caption {
+interface Caption {
   readonly title: string;
   /** Paragraphs under the title. */
   readonly notes: readonly string[];

@@ -1,4 +1,4 @@
-import type { ComponentProps, ReactElement } from 'react';
+import { useRef, type ComponentProps, type ReactElement, type ReactNode } from 'react';
 import { Icon, type IconName } from './Icon.tsx';
 
 interface ButtonProps extends ComponentProps<'button'> {
@@ -31,5 +31,38 @@ export function Button({
       {icon && <Icon name={icon} />}
       {children}
     </button>
+  );
+}
+
+interface FileButtonProps {
+  /** A folder, any files, or files with these extensions. */
+  readonly picks: 'folder' | 'anything' | readonly string[];
+  readonly look?: 'primary' | 'plain' | 'quiet';
+  readonly onPick: (files: File[]) => void;
+  readonly children: ReactNode;
+}
+
+export function FileButton({ picks, look, onPick, children }: FileButtonProps): ReactElement {
+  const input = useRef<HTMLInputElement>(null);
+  return (
+    <>
+      <Button look={look} icon={picks === 'folder' ? 'folder' : 'plus'} onClick={() => input.current?.click()}>
+        {children}
+      </Button>
+      <input
+        ref={input}
+        type="file"
+        hidden
+        {...(picks === 'folder'
+          ? { webkitdirectory: '' }
+          : { accept: picks === 'anything' ? undefined : picks.join(), multiple: true })}
+        onChange={({ target }) => {
+          const files = [...(target.files ?? [])];
+          // Or picking the same file again, once mended, would fire no event.
+          target.value = '';
+          if (files.length > 0) onPick(files);
+        }}
+      />
+    </>
   );
 }

@@ -1,4 +1,5 @@
-import { useEffect, useId, useRef, type ReactElement, type ReactNode } from 'react';
+import { useEffect, useId, useRef, useState, type ReactElement, type ReactNode } from 'react';
+import { Button } from './Button.tsx';
 
 interface DialogProps {
   readonly title: string;
@@ -36,5 +37,44 @@ export function Dialog({ title, wide, keepOpen, onClose, buttons, children }: Di
       <div className="dialog-body">{children}</div>
       <div className="dialog-buttons">{buttons}</div>
     </dialog>
+  );
+}
+
+interface ConfirmDeleteProps {
+  readonly name: string;
+  /** Something depends on it. */
+  readonly isNeeded?: boolean;
+  /** Something is using it right now. */
+  readonly isBusy?: boolean;
+  readonly onDelete: () => void;
+  /** What goes, and how to get it back. */
+  readonly children: ReactNode;
+}
+
+/** A button that asks first. */
+export function ConfirmDelete({ name, isNeeded, isBusy, onDelete, children }: ConfirmDeleteProps): ReactElement {
+  const [asking, setAsking] = useState(false);
+  const close = (): void => setAsking(false);
+  const confirm = (): void => {
+    close();
+    onDelete();
+  };
+  const buttons = (
+    <>
+      <Button onClick={close}>Keep it</Button>
+      <Button look="primary" disabled={isBusy} onClick={confirm}>
+        {isNeeded ? 'Delete anyway' : 'Delete'}
+      </Button>
+    </>
+  );
+  return (
+    <>
+      <Button look="quiet" icon="trash" label={`Delete ${name}`} onClick={() => setAsking(true)} />
+      {asking && (
+        <Dialog title={`Delete ${name}?`} buttons={buttons} onClose={close}>
+          <div className="delete-text">{children}</div>
+        </Dialog>
+      )}
+    </>
   );
 }

@@ -1,13 +1,12 @@
 import type { ReactElement } from 'react';
-import { Button } from '../controls/Button.tsx';
-import { FileButton } from '../controls/FileButton.tsx';
+import { Button, FileButton } from '../controls/Button.tsx';
 import { Notice } from '../controls/Notice.tsx';
-import { Task } from '../controls/Task.tsx';
+import { Task } from '../controls/Progress.tsx';
 import { pickedFolder } from '../incoming/folders.ts';
 import { dataIn } from '../incoming/sort.ts';
-import { useLibrary } from '../state/library.ts';
-import './data.css';
+import { reportLibraryError, useLibrary } from '../state/library.ts';
 import { askForHubData, cancelImport, DATA_EXTENSIONS, importData, type OnAdded } from './importing.ts';
+import './data.css';
 
 export function ImportProgress(): ReactElement | undefined {
   const importing = useLibrary((state) => state.importing);
@@ -28,12 +27,13 @@ export function LibraryError(): ReactElement | undefined {
 }
 
 export function AddDataButtons({ onAdded }: { readonly onAdded: OnAdded }): ReactElement {
+  const addFolder = async (files: File[]): Promise<void> => importData(await dataIn(pickedFolder(files)), onAdded);
   return (
     <div className="data-buttons">
       <FileButton picks={DATA_EXTENSIONS} onPick={(files) => importData({ files }, onAdded)}>
         Add data files
       </FileButton>
-      <FileButton picks="folder" onPick={(files) => importData(dataIn(pickedFolder(files)), onAdded)}>
+      <FileButton picks="folder" onPick={(files) => void addFolder(files).catch(reportLibraryError)}>
         Image folder
       </FileButton>
       <Button icon="download" onClick={() => askForHubData({ onAdded })}>

@@ -2,12 +2,11 @@ import { useCallback, useState, type ReactElement } from 'react';
 import type { ColumnMapping, Inspection } from '../../data/types.ts';
 import { Button } from '../controls/Button.tsx';
 import { Dialog } from '../controls/Dialog.tsx';
+import { Choice } from '../controls/Fields.tsx';
 import { Notice } from '../controls/Notice.tsx';
-import { Answers } from './Answers.tsx';
-import { Picture } from './CaseImages.tsx';
-import { Choice } from './Choice.tsx';
+import { useLoaded } from '../state/use-loaded.ts';
+import { Answers, Picture } from './RowParts.tsx';
 import type { ColumnsQuestion } from './importing.ts';
-import { useLoaded } from './use-loaded.ts';
 
 const ROLES = {
   '': 'Not used',

@@ -6,13 +6,12 @@ import { connectData } from '../../workers/data/connect.ts';
 import type { Activity } from '../../workers/protocol.ts';
 import { Button } from '../controls/Button.tsx';
 import { Dialog } from '../controls/Dialog.tsx';
-import { Field } from '../controls/Field.tsx';
+import { Choice, Field } from '../controls/Fields.tsx';
 import { Notice } from '../controls/Notice.tsx';
-import { Task } from '../controls/Task.tsx';
+import { Task } from '../controls/Progress.tsx';
 import { formatBytes } from '../format.ts';
 import { origins } from '../state/settings.ts';
-import { HubFold } from '../train/HubFold.tsx';
-import { Choice } from './Choice.tsx';
+import { HubFold } from './HubFields.tsx';
 import { askForHubData, importData, type HubQuestion } from './importing.ts';
 
 interface LookUp {

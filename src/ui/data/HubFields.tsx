@@ -1,5 +1,5 @@
 import type { ReactElement } from 'react';
-import { Field } from '../controls/Field.tsx';
+import { Field, Fold } from '../controls/Fields.tsx';
 import { useHubToken, useSettings } from '../state/settings.ts';
 
 export function HubFields(): ReactElement {
@@ -33,5 +33,15 @@ export function HubFields(): ReactElement {
         )}
       </Field>
     </>
+  );
+}
+
+export function HubFold(): ReactElement {
+  const endpoint = useSettings((state) => state.hubEndpoint);
+  const token = useHubToken((state) => state.token);
+  return (
+    <Fold title="Hub" edited={endpoint !== '' || token !== ''}>
+      <HubFields />
+    </Fold>
   );
 }

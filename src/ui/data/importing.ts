@@ -6,6 +6,7 @@ import type { ColumnMapping, Inspection } from '../../data/types.ts';
 import { connectData, type DataConnection } from '../../workers/data/connect.ts';
 import type { HubKeys } from '../../workers/data/names.ts';
 import type {
+  DroppedData,
   ImportListener,
   ImportOutcome,
   ImportSource,
@@ -14,7 +15,9 @@ import type {
 } from '../../workers/data/protocol.ts';
 import { useDraft } from '../state/draft.ts';
 import { askToKeepStorage, refreshLibrary, reportLibraryError, useLibrary } from '../state/library.ts';
+import { goTo } from '../state/screen.ts';
 import { studio } from '../state/studio.ts';
+import { adoptData } from './train-data.ts';
 
 export const DATA_EXTENSIONS = ['.jsonl', '.ndjson', '.json', '.csv', '.tsv', '.txt', '.parquet', '.gz'];
 
@@ -91,4 +94,16 @@ export function importData(source: ImportSource, onAdded: OnAdded): void {
 export function cancelImport(): void {
   // The worker may have finished meanwhile.
   current?.call((api) => api.cancel()).catch(() => undefined);
+}
+
+/** Chooses it in the Train form, and has the Library show it. Whoever has left for another screen stays there. */
+export async function welcomeData(dataset: StoredDataset): Promise<void> {
+  await adoptData(dataset);
+  useLibrary.setState({ inspectedId: dataset.id });
+}
+
+export function receiveData(dropped: DroppedData): void {
+  useLibrary.setState({ inspectedId: undefined });
+  goTo('library');
+  importData(dropped, welcomeData);
 }

@@ -3,10 +3,10 @@ import { useCallback } from 'react';
 import type { MeaningSettings } from '../../data/types.ts';
 import type { TrainConfig } from '../../methods/registry.ts';
 import type { DataPlan, StoredDataset } from '../../workers/data/protocol.ts';
-import { setField, setValues, STARTER, useDraft } from '../state/draft.ts';
+import { formConfig, setField, setValues, STARTER, useDraft } from '../state/draft.ts';
 import { refreshLibrary, reportLibraryError, useLibrary } from '../state/library.ts';
 import { studio } from '../state/studio.ts';
-import { useLoaded } from './use-loaded.ts';
+import { useLoaded } from '../state/use-loaded.ts';
 
 const NO_MEANING = {
   dataset_answers_are: undefined,
@@ -67,12 +67,9 @@ export function plansOf(
   return studio.call((api) => api.dataPlans(datasets, configs));
 }
 
-/** Of the form as it stands, even within the pause after typing. */
 export async function formPlan(): Promise<DataPlan> {
-  const resolved = await studio
-    .call((api) => api.resolve(useDraft.getState().draft))
-    .catch(() => useDraft.getState().resolved);
-  return resolved ? (await plansOf([resolved.config]))[0] : {};
+  const config = await formConfig();
+  return config ? (await plansOf([config]))[0] : {};
 }
 
 export function useFormPlan(): DataPlan | undefined {

@@ -16,7 +16,7 @@ function ActionButton({
 }: CheckpointProps & { readonly act: 'evaluateCheckpoint' | 'downloadCheckpointConfig' }): ReactElement {
   const [error, setError] = useState<string>();
   const onClick = (): void => {
-    import('./receive.ts').then((actions) => actions[act](model)).catch((cause) => setError(messageOf(cause)));
+    import('./form.ts').then((actions) => actions[act](model)).catch((cause) => setError(messageOf(cause)));
   };
   const dismiss = (): void => setError(undefined);
   return (

@@ -1,19 +1,51 @@
-import { useEffect, type ReactElement } from 'react';
+import { Suspense, useEffect, type ReactElement } from 'react';
+import { caveatsOf } from '../../eval/caveats.ts';
+import type { EvaluationSummary } from '../../workers/evaluations/protocol.ts';
+import { ChartSubject } from '../charts/ChartCard.tsx';
+import { Segments } from '../controls/Fields.tsx';
 import { Notice } from '../controls/Notice.tsx';
-import { Segments } from '../controls/Segments.tsx';
-import { EvaluatePanel } from './panel/EvaluatePanel.tsx';
+import { counted } from '../format.ts';
+import { ALL_PANELS } from '../methods/panels.ts';
 import { refreshEvaluations, useEvaluations } from './evaluations.ts';
+import { EvaluatePanel } from './panel/EvaluatePanel.tsx';
+import { useEvaluating } from './progress.ts';
 import { EvaluationHeader } from './report/EvaluationHeader.tsx';
-import { Report } from './report/Report.tsx';
-import { useRewardCheck } from './rewards/checking.ts';
-import { RewardCheckPanel } from './rewards/RewardCheckPanel.tsx';
-import { RewardReport } from './rewards/RewardReport.tsx';
+import { ResultCharts } from './report/ResultCharts.tsx';
+import { RowBrowser } from './report/RowBrowser.tsx';
+import { ScoreTable } from './report/ScoreTable.tsx';
+import { scoredOf, useResults } from './results.ts';
 import './evaluate.css';
 
-const SUBJECTS = [
-  { value: 'models', label: 'Models' },
-  { value: 'rewards', label: 'Rewards' },
-] as const;
+function Report({ evaluation }: { readonly evaluation: EvaluationSummary }): ReactElement {
+  const { id, title, status, reusedRows } = evaluation;
+  const { models = [], rows = 0, error } = useResults(id);
+  const scored = scoredOf(models);
+  const notes = [
+    ...(reusedRows > 0 ? [`${counted(reusedRows, 'row')} came from an earlier evaluation of the same work.`] : []),
+    ...models.flatMap((result) =>
+      [...result.setUp.notices, ...caveatsOf(result)].map((text) => `${result.setUp.name}: ${text}`),
+    ),
+  ];
+  return (
+    <div className="scrolling-cards eval-report" role="region" aria-label="Results" tabIndex={0}>
+      {status === 'failed' && (
+        <Notice tone="error">
+          <strong>The evaluation failed.</strong> {evaluation.error}
+        </Notice>
+      )}
+      {error && <Notice tone="error">{error}</Notice>}
+      {notes.length > 0 && <Notice tone="info">{notes.join('\n')}</Notice>}
+      {scored.length > 0 && (
+        <ChartSubject value={title}>
+          <ScoreTable models={scored} />
+          <ResultCharts models={scored} />
+        </ChartSubject>
+      )}
+      {rows > 0 && <RowBrowser id={id} names={models.map(({ setUp }) => setUp.name)} rows={rows} />}
+      {rows === 0 && status === 'running' && <p className="hint">Scores appear with the first rows.</p>}
+    </div>
+  );
+}
 
 function Hint(): ReactElement {
   return (
@@ -50,22 +82,33 @@ function Evaluations(): ReactElement {
   );
 }
 
+const SUBJECTS = [
+  { label: 'Models', Form: EvaluatePanel, Report: Evaluations },
+  ...ALL_PANELS.flatMap(({ check }) => check ?? []),
+];
+
 export function EvaluateScreen(): ReactElement {
-  const ofRewards = useRewardCheck((state) => state.isShown);
+  const shown = useEvaluating(({ subject }) => SUBJECTS.find(({ label }) => label === subject) ?? SUBJECTS[0]);
   return (
     <div className="screen screen-split">
       <div className="sidebar">
         <div className="eval-subject">
           <Segments
             label="What to evaluate"
-            value={ofRewards ? 'rewards' : 'models'}
-            options={SUBJECTS}
-            onChange={(subject) => useRewardCheck.setState({ isShown: subject === 'rewards' })}
+            value={shown.label}
+            options={SUBJECTS.map(({ label }) => ({ value: label, label }))}
+            onChange={(subject) => useEvaluating.setState({ subject })}
           />
         </div>
-        {ofRewards ? <RewardCheckPanel /> : <EvaluatePanel />}
+        <Suspense>
+          <shown.Form />
+        </Suspense>
       </div>
-      <div className="workspace">{ofRewards ? <RewardReport /> : <Evaluations />}</div>
+      <div className="workspace">
+        <Suspense>
+          <shown.Report />
+        </Suspense>
+      </div>
     </div>
   );
 }

@@ -11,10 +11,9 @@ import type {
   EvaluationSummary,
   EvaluationWorker,
 } from '../../workers/evaluations/protocol.ts';
-import { useJudgeKeys } from '../judge/keys.ts';
 import { coalesced } from '../state/batch.ts';
 import { refreshLibrary } from '../state/library.ts';
-import { origins } from '../state/settings.ts';
+import { origins, useJudgeKeys } from '../state/settings.ts';
 import { studio } from '../state/studio.ts';
 import { useEvalForm } from './form.ts';
 import { useEvaluating } from './progress.ts';

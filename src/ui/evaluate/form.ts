@@ -1,15 +1,19 @@
-/** The Evaluate panel's form: an eval config as it is written, and what the studio worker says of it. */
+/** The Evaluate panel's form: an eval config as it is written, the ways to open one, and what the studio worker says of it. */
 import { useCallback } from 'react';
 import { create } from 'zustand';
 import { createJSONStorage, persist } from 'zustand/middleware';
-import type { EvalJson } from '../../eval/eval-json.ts';
+import { messageOf } from '../../base/errors.ts';
+import { evalJsonText, type EvalJson } from '../../eval/eval-json.ts';
 import type { EvalDraft, EvalReview } from '../../workers/evaluations/protocol.ts';
-import { useLoaded } from '../data/use-loaded.ts';
-import { useStoredModels } from '../models/stored.ts';
+import { download } from '../download.ts';
 import { useLibrary } from '../state/library.ts';
+import { useStoredModels } from '../state/models.ts';
 import { useRuns } from '../state/runs.ts';
+import { goTo } from '../state/screen.ts';
 import { origins } from '../state/settings.ts';
 import { studio } from '../state/studio.ts';
+import { useLoaded } from '../state/use-loaded.ts';
+import { useEvaluating } from './progress.ts';
 
 interface FormState {
   readonly draft?: EvalDraft;
@@ -55,4 +59,45 @@ export function useReview(draft: EvalDraft | undefined): EvalReview | undefined 
   );
   const { value, error } = useLoaded(load);
   return error ? { error, notices: [], unbound: [], judgeAddresses: [], jobs: [] } : value;
+}
+
+function showError(error: unknown): void {
+  useEvalForm.setState({ error: messageOf(error) });
+}
+
+function showModels(): void {
+  useEvaluating.setState({ subject: undefined });
+  goTo('evaluate');
+}
+
+export async function receiveEvalConfig(file: File): Promise<void> {
+  await readEvalConfig(file).then(setEvalDraft, showError);
+  showModels();
+}
+
+export async function exampleFile(name: string): Promise<File> {
+  const response = await fetch(`examples/${name}`);
+  if (!response.ok) throw new Error(`examples/${name}: the studio's own server answered HTTP ${response.status}.`);
+  return new File([await response.blob()], name);
+}
+
+export function openExample(name: string): Promise<void> {
+  return exampleFile(name).then(receiveEvalConfig, showError);
+}
+
+function checkpointDraft(model: string): Promise<EvalDraft> {
+  return studio.call((api) => api.checkpointEvalConfig(model, origins()));
+}
+
+export async function evaluateCheckpoint(model: string): Promise<void> {
+  setEvalDraft(await checkpointDraft(model));
+  showModels();
+}
+
+export function downloadDraft({ name, json }: EvalDraft): void {
+  download(name, new Blob([evalJsonText(json)], { type: 'application/json' }));
+}
+
+export async function downloadCheckpointConfig(model: string): Promise<void> {
+  downloadDraft(await checkpointDraft(model));
 }

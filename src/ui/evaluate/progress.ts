@@ -1,4 +1,4 @@
-/** The evaluation, and the check of rewards, that this tab is running. It imports no other code, so that the shell can watch it. */
+/** What the Evaluate screen is at. It imports no other code, so that the shell can watch it. */
 import { create } from 'zustand';
 import type { EvaluationProgress } from '../../workers/evaluations/protocol.ts';
 import type { Activity } from '../../workers/protocol.ts';
@@ -7,4 +7,11 @@ export interface Running extends EvaluationProgress {
   readonly cancelling?: boolean;
 }
 
-export const useEvaluating = create<{ readonly running?: Running; readonly checking?: Activity }>(() => ({}));
+interface EvaluatingState {
+  readonly running?: Running;
+  /** The label of a panel's check that is shown in place of the models, and what such a check is doing. */
+  readonly subject?: string;
+  readonly checking?: Activity;
+}
+
+export const useEvaluating = create<EvaluatingState>(() => ({}));

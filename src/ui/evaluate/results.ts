@@ -1,10 +1,11 @@
 /** The page's line to the worker that scores stored rows. */
 import { useEffect, useState } from 'react';
 import { messageOf } from '../../base/errors.ts';
-import type { ModelResult } from '../../eval/results.ts';
+import type { ModelResult, Scores } from '../../eval/results.ts';
 import type { Connection } from '../../workers/connect.ts';
 import { connectResults } from '../../workers/evaluations/connect.ts';
 import type { EvaluationSummary, ResultsWorker } from '../../workers/evaluations/protocol.ts';
+import { lineStyle, type LineStyle } from '../charts/style.ts';
 import { coalesced } from '../state/batch.ts';
 import { reportEvaluationsError, useEvaluations } from './evaluations.ts';
 
@@ -44,4 +45,18 @@ export function useResults(id: number): Results {
     return useEvaluations.subscribe(update);
   }, [id]);
   return results;
+}
+
+/** A model that has scores, with its look in the table and the charts. */
+export interface Scored extends ModelResult {
+  readonly scores: Scores;
+  readonly look: LineStyle & { readonly label: string };
+}
+
+export function scoredOf(results: readonly ModelResult[]): Scored[] {
+  return results.flatMap((result, index) =>
+    result.scores
+      ? [{ ...result, scores: result.scores, look: { ...lineStyle(index), label: result.setUp.name } }]
+      : [],
+  );
 }

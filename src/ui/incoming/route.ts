@@ -1,25 +1,41 @@
 /** Hands each dropped or picked thing to the screen that it is for. */
-import { receivePrinciples } from '../methods/evo-pi/receive.ts';
+import type { ModelFolder } from '../../workers/models/protocol.ts';
+import { receiveData } from '../data/importing.ts';
+import { ALL_PANELS } from '../methods/panels.ts';
+import { receiveModel } from '../models/receive.ts';
+import { receiveReward } from '../rewards/editor.ts';
+import { receiveRun } from '../runs/screen.ts';
 import { reportCrash } from '../state/studio.ts';
+import { receiveTrainingYaml } from '../train/config-file.ts';
 import { droppedFolder } from './folders.ts';
-import { sortIncoming } from './sort.ts';
+import { sortIncoming, type Incoming } from './sort.ts';
+
+export function receiveWeights(folder: ModelFolder): void {
+  if (!ALL_PANELS.some((panel) => panel.takesFolder?.(folder))) receiveModel(folder);
+}
+
+async function isTakenByPanel({ data, own }: Incoming): Promise<boolean> {
+  for (const panel of ALL_PANELS) {
+    const its = own.get(panel) ?? [];
+    if (data.length + its.length > 0 && (await panel.takesData?.(data, its))) return true;
+  }
+  return false;
+}
 
 /** A training config comes first, because it resets the form that the others fill in. */
 async function route(files: readonly File[], directories: readonly FileSystemDirectoryEntry[]): Promise<void> {
-  const { trainingConfigs, data, runs, models, rewards, evalConfigs, responses, principles, slots, images } =
-    await sortIncoming(files, await Promise.all(directories.map(droppedFolder)));
-  for (const file of trainingConfigs) await (await import('../train/receive.ts')).receiveTrainingYaml(file);
-  for (const run of runs) await (await import('../runs/receive.ts')).receiveRun(run);
-  for (const folder of models) (await import('../models/receive.ts')).receiveModel(folder);
-  const mayBeTables = images.size === 0 && data.length + slots.length > 0;
-  const areTables = mayBeTables && (await (await import('../tables/receive.ts')).receiveIfTables(data, slots));
-  if (data.length > 0 && !areTables) (await import('../data/receive.ts')).receiveData({ files: data, images });
+  const incoming = await sortIncoming(files, await Promise.all(directories.map(droppedFolder)));
+  const { trainingConfigs, data, runs, models, rewards, evalConfigs, own, images } = incoming;
+  for (const file of trainingConfigs) await receiveTrainingYaml(file);
+  for (const run of runs) await receiveRun(run, receiveWeights);
+  models.forEach(receiveWeights);
+  const isTaken = images.size === 0 && (await isTakenByPanel(incoming));
+  if (data.length > 0 && !isTaken) receiveData({ files: data, images });
   else if (images.size > 0 && models.length === 0)
     (await import('../playground/form.ts')).receivePictures([...images.values()]);
-  for (const file of principles) await receivePrinciples(file);
-  for (const file of rewards) await (await import('../rewards/receive.ts')).receiveReward(file);
-  for (const file of evalConfigs) await (await import('../evaluate/receive.ts')).receiveEvalConfig(file);
-  for (const file of responses) (await import('../evaluate/rewards/checking.ts')).receiveResponses(file);
+  for (const [panel, [file]] of own) await panel.file?.receive?.(file);
+  for (const file of rewards) await receiveReward(file);
+  for (const file of evalConfigs) await (await import('../evaluate/form.ts')).receiveEvalConfig(file);
 }
 
 export function receiveFiles(files: readonly File[]): void {

@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { sortIncoming, type Incoming } from './sort.ts';
+import { dataIn, sortIncoming, type Incoming } from './sort.ts';
 
 const file = (name: string, text: BlobPart = ''): File => new File([text], name);
 
@@ -12,6 +12,10 @@ function names(incoming: Incoming): Record<string, string[]> {
   return Object.fromEntries(
     kinds.filter(([, found]) => found.length > 0).map(([kind, found]) => [kind, found.map(({ name }) => name)]),
   );
+}
+
+function ownNames({ own }: Incoming): Record<string, string[]> {
+  return Object.fromEntries([...own].map(([panel, found]) => [panel.file!.what, found.map(({ name }) => name)]));
 }
 
 const EVAL = '[{"dataset_name": "starter", "hash_key": "problem"}, {"model": "x", "check_fn": "confidence_verifier"}]';
@@ -60,5 +64,19 @@ it('refuses a folder with nothing of use, and two configs at once', async () => 
 it('goes by what a file holds, when its name speaks of principles', async () => {
   const data = new File(['[{"question": "Why?", "answer": "So."}]'], 'accounting_principles.json');
   const bank = new File(['["Look twice."]'], 'my-principles.json');
-  expect(await sortIncoming([data, bank])).toMatchObject({ data: [data], principles: [bank] });
+  const incoming = await sortIncoming([data, bank]);
+  expect(incoming.data.map(({ name }) => name)).toEqual([data.name]);
+  expect(ownNames(incoming)).toEqual({ 'file of principles': [bank.name] });
+});
+
+it("hands a method's own files to its panel, and keeps them out of a folder of data", async () => {
+  const responses = file('marked.jsonl', '{"question": "q", "reference": "a", "responses": [{"correct": true}]}');
+  const slots = file('ward.slots.json', '[{"name": "blood", "columns": ["chol"]}]');
+  expect(ownNames(await sortIncoming([responses, slots]))).toEqual({
+    'file of labelled responses': ['marked.jsonl'],
+    'slots file': ['ward.slots.json'],
+  });
+  await expect(sortIncoming([responses, responses])).rejects.toThrow('drop one file of labelled responses at a time');
+  const { files } = await dataIn(folder('scans', 'rows.csv', 'principles.json'));
+  expect(files.map(({ name }) => name)).toEqual(['rows.csv']);
 });

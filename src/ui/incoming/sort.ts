@@ -2,58 +2,55 @@
 import { InputError } from '../../base/errors.ts';
 import type { DroppedData } from '../../workers/data/protocol.ts';
 import type { ModelFolder } from '../../workers/models/protocol.ts';
+import type { Glimpse, MethodPanel } from '../methods/panel.ts';
+import { ALL_PANELS } from '../methods/panels.ts';
 import type { DroppedFolder } from './folders.ts';
 
 export interface Incoming {
   readonly trainingConfigs: File[];
   readonly evalConfigs: File[];
   readonly rewards: File[];
-  /** Labelled responses, for the reward check. */
-  readonly responses: File[];
+
   readonly runs: (File | ModelFolder)[];
   readonly models: ModelFolder[];
   readonly data: File[];
-  readonly principles: File[];
-  readonly slots: File[];
+  /** Files that only one method reads. */
+  readonly own: Map<MethodPanel, File[]>;
   /** By path. They belong to the data or, with none, go to the playground. */
   readonly images: Map<string, File>;
 }
 
-type FileKind = Exclude<keyof Incoming, 'models' | 'images'>;
+type FileKind = Exclude<keyof Incoming, 'models' | 'images' | 'own'>;
 
 const HEAD_BYTES = 64 * 1024;
 const TABLE = /\.(jsonl|ndjson|csv|tsv|parquet)(\.gz)?$/i;
 /** Those that cannot be read are among them, so that a row's fault can say why. */
 const IMAGE = /\.(png|jpe?g|gif|webp|bmp|tiff?|dcm)$/i;
 
-function hasKey(json: string, names: string): boolean {
-  return new RegExp(`[{,\\s]["'“](${names})["'”]\\s*:`).test(json);
-}
-
 /** The keys looked for are ASCII, so UTF-16 needs no more than its zeros dropped. */
 async function headOf(file: File): Promise<string> {
   return (await file.slice(0, HEAD_BYTES).text()).replaceAll('\0', '');
 }
 
-async function kindOf(file: File): Promise<FileKind> {
-  if (/\.(jsonl|ndjson)$/i.test(file.name)) {
-    const head = await headOf(file);
-    if (['reference', 'responses', 'correct'].every((key) => hasKey(head, key))) return 'responses';
-  }
-  if (TABLE.test(file.name)) return 'data';
-  if (/\.[cm]?js$/i.test(file.name)) return 'rewards';
-  if (/\.zip$/i.test(file.name)) return 'runs';
-  if (/\.ya?ml(\.txt)?$/i.test(file.name)) return 'trainingConfigs';
-
-  const head = await headOf(file);
-  if (/\bslots\b.*\.json$/i.test(file.name) && hasKey(head, 'columns|cost')) return 'slots';
-  if (hasKey(head, 'problem|question|prompt|answers?')) return 'data';
-  if (hasKey(head, 'model_name_or_path|reward_funcs') || /^(model_name_or_path|reward_funcs):/m.test(head)) {
+function usualKind(name: string, head: string, hasKey: Glimpse['hasKey']): FileKind | undefined {
+  if (TABLE.test(name)) return 'data';
+  if (/\.[cm]?js$/i.test(name)) return 'rewards';
+  if (/\.zip$/i.test(name)) return 'runs';
+  if (/\.ya?ml(\.txt)?$/i.test(name)) return 'trainingConfigs';
+  if (hasKey('problem|question|prompt|answers?')) return 'data';
+  if (hasKey('model_name_or_path|reward_funcs') || /^(model_name_or_path|reward_funcs):/m.test(head)) {
     return 'trainingConfigs';
   }
-  if (hasKey(head, 'principles') || /principles.*\.json$/i.test(file.name)) return 'principles';
-  const namesModels = hasKey(head, 'dataset_name') && hasKey(head, 'model');
-  return namesModels || hasKey(head, 'check_fn|vllm_task|hash_key') ? 'evalConfigs' : 'data';
+  const namesModels = hasKey('dataset_name') && hasKey('model');
+  return namesModels || hasKey('check_fn|vllm_task|hash_key') ? 'evalConfigs' : undefined;
+}
+
+async function kindOf(file: File): Promise<FileKind | MethodPanel> {
+  const head = await headOf(file);
+  const hasKey = (names: string): boolean => new RegExp(`[{,\\s]["'“](${names})["'”]\\s*:`).test(head);
+  const usual = usualKind(file.name, head, hasKey);
+  const glimpse = { name: file.name, hasKey, isKnown: usual !== undefined };
+  return ALL_PANELS.find((panel) => panel.file?.claims(glimpse)) ?? usual ?? 'data';
 }
 
 /** A `config.json` may also be an eval or training config, which `kindOf` has by then set apart. */
@@ -80,7 +77,12 @@ async function sortFiles(incoming: Incoming, all: readonly File[]): Promise<void
       files: new Map(files.filter(ofModel).map((file) => [file.name, file])),
     });
   }
-  files.forEach((file, index) => (isModel && ofModel(file)) || incoming[kinds[index]].push(file));
+  for (const [index, file] of files.entries()) {
+    const kind = kinds[index];
+    if (isModel && ofModel(file)) continue;
+    if (typeof kind === 'string') incoming[kind].push(file);
+    else incoming.own.set(kind, [...(incoming.own.get(kind) ?? []), file]);
+  }
 }
 
 /** Named by their paths, which is where a folder of splits says what each file is for. */
@@ -98,9 +100,10 @@ function imagesIn({ files }: DroppedFolder): Map<string, File> {
 }
 
 /** Of a folder that was picked as data. */
-export function dataIn(folder: DroppedFolder): DroppedData {
-  const files = usableIn(folder).filter(({ name }) => TABLE.test(name) || /(?<!(^|-)principles)\.json$/i.test(name));
-  return { files, images: imagesIn(folder) };
+export async function dataIn(folder: DroppedFolder): Promise<DroppedData> {
+  const usable = usableIn(folder).filter(({ name }) => TABLE.test(name) || /\.json$/i.test(name));
+  const kinds = await Promise.all(usable.map(kindOf));
+  return { files: usable.filter((_, index) => typeof kinds[index] === 'string'), images: imagesIn(folder) };
 }
 
 async function sortFolder(incoming: Incoming, folder: DroppedFolder): Promise<void> {
@@ -123,12 +126,10 @@ export async function sortIncoming(files: readonly File[], folders: readonly Dro
     trainingConfigs: [],
     evalConfigs: [],
     rewards: [],
-    responses: [],
     runs: [],
     models: [],
     data: [],
-    principles: [],
-    slots: [],
+    own: new Map(),
     images: new Map(),
   };
   await sortFiles(incoming, files);
@@ -143,8 +144,7 @@ export async function sortIncoming(files: readonly File[], folders: readonly Dro
     [incoming.trainingConfigs, 'training config'],
     [incoming.evalConfigs, 'eval config'],
     [incoming.rewards, 'reward'],
-    [incoming.principles, 'file of principles'],
-    [incoming.responses, 'file of labelled responses'],
+    ...[...incoming.own].flatMap(([{ file }, own]) => (file?.receive ? [[own, file.what] as const] : [])),
   ] as const;
   for (const [{ length, 0: first, 1: second }, what] of single) {
     if (length > 1) throw new InputError(`${first.name} and ${second.name}: drop one ${what} at a time.`);

@@ -1,6 +1,6 @@
 import type { ReactElement } from 'react';
 import type { StoredDataset } from '../../workers/data/protocol.ts';
-import { ConfirmDelete } from '../controls/ConfirmDelete.tsx';
+import { ConfirmDelete } from '../controls/Dialog.tsx';
 import { Notice } from '../controls/Notice.tsx';
 import { counted } from '../format.ts';
 import { reportLibraryError } from '../state/library.ts';

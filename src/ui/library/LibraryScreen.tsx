@@ -1,18 +1,16 @@
 import type { ReactElement } from 'react';
-import { FileButton } from '../controls/FileButton.tsx';
+import { FileButton } from '../controls/Button.tsx';
 import { AddDataButtons, ImportProgress, LibraryError } from '../data/AddData.tsx';
 import { HubFields } from '../data/HubFields.tsx';
-import { welcomeData } from '../data/receive.ts';
+import { welcomeData } from '../data/importing.ts';
 import { pickedFolder } from '../incoming/folders.ts';
-import { receiveModel } from '../models/receive.ts';
+import { receiveWeights } from '../incoming/route.ts';
 import { useLibrary } from '../state/library.ts';
-import { DatasetTable } from './DatasetTable.tsx';
+import { DatasetTable, ModelTable, TableList } from './Shelves.tsx';
+import { StorageUse } from './StorageUse.tsx';
 import { useHoldings, type Holdings } from './holdings.ts';
 import { Inspector } from './inspector/Inspector.tsx';
 import './library.css';
-import { ModelTable } from './ModelTable.tsx';
-import { StorageUse } from './StorageUse.tsx';
-import { TableList } from './TableList.tsx';
 
 function Add(): ReactElement {
   const asksAlways = useLibrary((state) => state.asksAlways);
@@ -28,7 +26,7 @@ function Add(): ReactElement {
         />
         Let me choose the columns
       </label>
-      <FileButton picks="folder" onPick={(files) => receiveModel(pickedFolder(files))}>
+      <FileButton picks="folder" onPick={(files) => receiveWeights(pickedFolder(files))}>
         Add a model or an adapter
       </FileButton>
     </section>

@@ -1,18 +1,17 @@
 /** All that this browser holds, and what depends on what. */
 import { useCallback, useEffect } from 'react';
 import { create } from 'zustand';
-import { fileNameOf } from '../../base/bytes.ts';
-import { isTableRun } from '../../methods/verifiable-rl/studio/config.ts';
+import type { StoredTable } from '../../storage/tables.ts';
 import type { DataPlan, HeldModel, StoredDataset } from '../../workers/data/protocol.ts';
 import type { EvaluationSummary } from '../../workers/evaluations/protocol.ts';
 import type { RunSummary } from '../../workers/runs/protocol.ts';
-import type { StoredTable } from '../../workers/tables/protocol.ts';
 import { chooseData, chooseTest, formPlan, plansOf } from '../data/train-data.ts';
-import { useLoaded } from '../data/use-loaded.ts';
-import { refreshModels, useStoredModels } from '../models/stored.ts';
+import { panelOf } from '../methods/panels.ts';
 import { refreshLibrary, reportLibraryError, useLibrary } from '../state/library.ts';
+import { refreshModels, useStoredModels } from '../state/models.ts';
 import { refreshRuns, useRuns } from '../state/runs.ts';
 import { studio } from '../state/studio.ts';
+import { useLoaded } from '../state/use-loaded.ts';
 
 export interface Holdings {
   readonly datasets: readonly StoredDataset[];
@@ -59,7 +58,7 @@ export function useHoldings(): Holdings | undefined {
       datasets,
       tables,
       models,
-      runs: runs.map((run, i) => ({ ...run, data: isTableRun(run.config) ? {} : plans[i] })),
+      runs: runs.map((run, i) => ({ ...run, data: panelOf(run.config).tablesOf ? {} : plans[i] })),
       evaluations,
       ...estimate,
       isPersistent,
@@ -107,11 +106,7 @@ export function dependentsOfData(dataset: StoredDataset, holdings: Holdings): De
 
 export function dependentsOfTable({ name }: StoredTable, { runs }: Holdings): Dependent[] {
   return runs
-    .filter(
-      ({ config }) =>
-        isTableRun(config) &&
-        [config.dataset_name, config.eval_dataset_name].some((path) => path && fileNameOf(path) === name),
-    )
+    .filter(({ config }) => panelOf(config).tablesOf?.(config).includes(name))
     .map((run) => runNeeding(run, 'to go on from a checkpoint'));
 }
 

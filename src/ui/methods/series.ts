@@ -2,7 +2,7 @@
 import { columnOf, latestStep } from '../../base/metric-log.ts';
 import type { StepSeries } from '../charts/StepChart.tsx';
 import type { RunRecord } from '../state/run-record.ts';
-import type { PanelProps } from './panels.ts';
+import type { PanelProps } from './panel.ts';
 import type { Stage } from './stages.ts';
 
 const NO_CASES = 'This run has no held-out cases. Set how many under More settings.';

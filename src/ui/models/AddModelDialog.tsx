@@ -2,13 +2,12 @@ import { useState, type ReactElement } from 'react';
 import { Button } from '../controls/Button.tsx';
 import { Dialog } from '../controls/Dialog.tsx';
 import { Notice } from '../controls/Notice.tsx';
-import { ProgressBar } from '../controls/ProgressBar.tsx';
+import { ProgressBar } from '../controls/Progress.tsx';
 import { formatPercent } from '../format.ts';
 import { openInPlayground } from '../playground/open.ts';
+import { trainOn, type Adding, type Stage } from '../state/models.ts';
 import { goTo } from '../state/screen.ts';
-import type { Adding, Stage } from './adding.ts';
 import { ModelChooser } from './ModelChooser.tsx';
-import { trainOn } from './train-on.ts';
 
 type At<Kind extends Stage['kind']> = Omit<Adding, 'stage'> & { readonly stage: Extract<Stage, { kind: Kind }> };
 

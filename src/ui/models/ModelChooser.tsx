@@ -1,12 +1,12 @@
 import { useEffect, useState, type ReactElement } from 'react';
 import { isStarterModel, STARTER_MODELS } from '../../base/starters.ts';
 import type { RunSummary } from '../../workers/runs/protocol.ts';
-import { Field } from '../controls/Field.tsx';
-import { FileButton } from '../controls/FileButton.tsx';
+import { FileButton } from '../controls/Button.tsx';
+import { Field } from '../controls/Fields.tsx';
 import { pickedFolder } from '../incoming/folders.ts';
-import { languageRuns, refreshRuns, useRuns } from '../state/runs.ts';
-import { refreshModels, useStoredModels } from './stored.ts';
-import './models.css';
+import { refreshModels, useStoredModels } from '../state/models.ts';
+import { canBeAsked, refreshRuns, useRuns } from '../state/runs.ts';
+import { receiveModel } from './receive.ts';
 
 /** No model has this name: an added one has no slash, and any other has text on both sides of it. */
 const HUB = '/';
@@ -39,10 +39,6 @@ function looksLikeHubId(name: string): boolean {
   return /^\w[\w.-]*\/\w[\w.-]*$/.test(name) && !/\/(final|checkpoint-\d+)$/.test(name);
 }
 
-async function addFolder(files: readonly File[], onAdded: (name: string) => void): Promise<void> {
-  (await import('./receive.ts')).receiveModel(pickedFolder(files), onAdded);
-}
-
 /** The starter, an added model, a run's checkpoint or a Hub id. Its button adds a folder, and chooses it. */
 export function ModelChooser({ label, value, onChange, none }: ModelChooserProps): ReactElement {
   const models = useStoredModels((state) => state.models);
@@ -55,7 +51,8 @@ export function ModelChooser({ label, value, onChange, none }: ModelChooserProps
   }, []);
 
   const added = { title: 'Added', options: (models ?? []).map(({ name }) => ({ name, text: name })) };
-  const groups = [added, ...languageRuns(runs).map(groupOf)].filter(({ options }) => options.length > 0);
+  const trained = (runs ?? []).filter(({ config }) => canBeAsked(config)).map(groupOf);
+  const groups = [added, ...trained].filter(({ options }) => options.length > 0);
   const isListed =
     value === '' || isStarterModel(value) || groups.some(({ options }) => options.some(({ name }) => name === value));
   const isHub = typed === value || (!isListed && looksLikeHubId(value));
@@ -102,7 +99,7 @@ export function ModelChooser({ label, value, onChange, none }: ModelChooserProps
             ))}
             <option value={HUB}>From the Hub…</option>
           </select>
-          <FileButton picks="folder" onPick={(files) => void addFolder(files, choose)}>
+          <FileButton picks="folder" onPick={(files) => receiveModel(pickedFolder(files), choose)}>
             Add<span className="visually-hidden"> a folder of weights</span>
           </FileButton>
           {isHub && (

@@ -4,13 +4,10 @@ import { messageOf } from '../../base/errors.ts';
 import type { AddOutcome, ModelFolder } from '../../workers/models/protocol.ts';
 import { openInPlayground } from '../playground/open.ts';
 import { askToKeepStorage } from '../state/library.ts';
+import { refreshModels, trainOn, useAdding, type Adding, type Stage } from '../state/models.ts';
 import { useScreen } from '../state/screen.ts';
 import { origins } from '../state/settings.ts';
 import { studio } from '../state/studio.ts';
-import { openTableModel } from '../tables/dialogs.ts';
-import { useAdding, type Adding, type Stage } from './adding.ts';
-import { refreshModels } from './stored.ts';
-import { trainOn } from './train-on.ts';
 
 /** The worker copies one folder at a time, so that Cancel can mean only one. */
 let copying: Promise<unknown> = Promise.resolve();
@@ -67,9 +64,8 @@ async function receive(dialog: AddDialog, onAdded?: (name: string) => void): Pro
   await (onReady ? onReady(outcome.name) : dialog.ask(outcome));
 }
 
-/** `onAdded` gets the name that it was stored under. A model of Verifiable RL is used as it is, and not stored. */
+/** `onAdded` gets the name that it was stored under. */
 export function receiveModel(folder: ModelFolder, onAdded?: (name: string) => void): void {
-  if (folder.files.has('meta.json') && !folder.files.has('config.json')) return openTableModel(folder);
   const dialog = new AddDialog(folder);
   askToKeepStorage();
   void receive(dialog, onAdded)

@@ -1,11 +1,10 @@
 import type { ComponentProps, ReactElement } from 'react';
 import { Button } from '../controls/Button.tsx';
-import { Field } from '../controls/Field.tsx';
-import { Segments } from '../controls/Segments.tsx';
+import { Field, Segments } from '../controls/Fields.tsx';
 import { DatasetChooser } from '../data/DatasetChooser.tsx';
+import { HubFold } from '../data/HubFields.tsx';
 import { formatBytes } from '../format.ts';
 import { ModelChooser } from '../models/ModelChooser.tsx';
-import { HubFold } from '../train/HubFold.tsx';
 import { isBusy, unload, useAsking } from './asking.ts';
 import { DEFAULT_SAMPLES, MOST_SAMPLES, useChoice, useExampleSource, useForm, useFound } from './form.ts';
 import { usePlaygroundChoice } from './open.ts';

@@ -1,11 +1,57 @@
-import type { ReactElement } from 'react';
+import { lazy, Suspense, useState, type ReactElement } from 'react';
+import type { Answers } from '../../workers/playground/protocol.ts';
+import { NOW, START } from '../charts/style.ts';
+import { Button } from '../controls/Button.tsx';
 import { Notice } from '../controls/Notice.tsx';
-import { AnswersView } from './AnswersView.tsx';
-import { ask, useAsking } from './asking.ts';
-import { CaseBox } from './CaseBox.tsx';
 import { Controls } from './Controls.tsx';
+import { CaseBox } from './PromptBox.tsx';
+import { SideCard, type SideLook } from './SideCard.tsx';
+import { ask, useAsking, type Asked } from './asking.ts';
 import { useChoice, useFound, useInheriting } from './form.ts';
 import './playground.css';
+
+const SpreadCharts = lazy(async () => ({ default: (await import('./SpreadCharts.tsx')).SpreadCharts }));
+
+const STATUS = { answering: 'Answering', stopping: 'Stopping', stopped: 'Stopped', answered: 'Answered' };
+
+function looksOf({ isAgainstBase }: Asked, { sides }: Answers): SideLook[] {
+  if (sides.length === 1) return [{ label: 'Model', ...NOW }];
+  const labels = isAgainstBase ? ['Base', 'Trained'] : ['Other model', 'Model'];
+  return [START, NOW].map((style, place) => ({ label: labels[place], ...style }));
+}
+
+function AnswersView({ asked, answers }: { readonly asked: Asked; readonly answers: Answers }): ReactElement {
+  const status = useAsking((state) => state.status);
+  const [wanted, setWanted] = useState(0);
+  const { row, samples } = asked;
+  const shown = Math.min(wanted, samples - 1);
+  const looks = looksOf(asked, answers);
+  const hasFailed = answers.sides.every(({ error }) => error);
+  const turn = (by: number): void => setWanted((shown + by + samples) % samples);
+  return (
+    <>
+      <div className="playground-pager">
+        <strong role="status">{hasFailed ? 'Not answered' : status && STATUS[status]}</strong>
+        <span className="hint ellipsis">{row.problem}</span>
+        <span>
+          Sample {shown + 1} of {samples}
+        </span>
+        <Button look="quiet" icon="left" label="Previous sample" disabled={samples === 1} onClick={() => turn(-1)} />
+        <Button look="quiet" icon="right" label="Next sample" disabled={samples === 1} onClick={() => turn(1)} />
+      </div>
+      <div className="playground-sides">
+        {answers.sides.map((side, place) => (
+          <SideCard key={place} side={side} look={looks[place]} shown={shown} />
+        ))}
+      </div>
+      {samples > 1 && !hasFailed && (
+        <Suspense>
+          <SpreadCharts answers={answers} looks={looks} row={row} />
+        </Suspense>
+      )}
+    </>
+  );
+}
 
 function Hint(): ReactElement {
   const hasBase = useFound(({ inherited }) => !!inherited?.base);

@@ -3,7 +3,7 @@ import type { Sample, Side } from '../../workers/playground/protocol.ts';
 import type { LineStyle } from '../charts/style.ts';
 import { Icon } from '../controls/Icon.tsx';
 import { Notice } from '../controls/Notice.tsx';
-import { ProgressBar } from '../controls/ProgressBar.tsx';
+import { ProgressBar } from '../controls/Progress.tsx';
 import { capitalised, formatFixed } from '../format.ts';
 
 export interface SideLook extends LineStyle {

@@ -3,11 +3,10 @@ import { useEffect } from 'react';
 import { create } from 'zustand';
 import { createJSONStorage, persist } from 'zustand/middleware';
 import { messageOf } from '../../base/errors.ts';
-import { isTableRun } from '../../methods/verifiable-rl/studio/config.ts';
 import type { Choice, Example, Inherited } from '../../workers/playground/protocol.ts';
 import { STARTER, useDraft } from '../state/draft.ts';
 import { useLibrary } from '../state/library.ts';
-import { languageRuns, useRuns } from '../state/runs.ts';
+import { canBeAsked, useRuns } from '../state/runs.ts';
 import { goTo } from '../state/screen.ts';
 import { origins } from '../state/settings.ts';
 import { studio } from '../state/studio.ts';
@@ -17,7 +16,7 @@ export const DEFAULT_SAMPLES = 16;
 export const MOST_SAMPLES = 256;
 const MOST_PICTURES = 16;
 
-export interface Form {
+interface Form {
   /** Undefined until the first example has filled it. */
   readonly problem?: string;
   /** Its right answers hold for as long as `problem` is its text. */
@@ -60,11 +59,9 @@ export function useChoice(): Choice {
   const { model, other, base } = usePlaygroundChoice();
   const latest = useRuns(
     ({ runs }) =>
-      languageRuns(runs)
-        .find((run) => run.checkpoints.length > 0)
-        ?.checkpoints.at(-1)?.model,
+      runs?.find(({ config, checkpoints }) => canBeAsked(config) && checkpoints.length > 0)?.checkpoints.at(-1)?.model,
   );
-  const form = useDraft(({ resolved }) => (isTableRun(resolved?.config) ? undefined : resolved?.config));
+  const form = useDraft(({ resolved }) => (resolved && canBeAsked(resolved.config) ? resolved.config : undefined));
   return { model: model ?? latest ?? STARTER, other, base, form };
 }
 

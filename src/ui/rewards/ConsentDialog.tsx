@@ -1,9 +1,18 @@
 import type { ReactElement } from 'react';
+import { MEMORY_MIB, TIME_LIMIT_MILLISECONDS } from '../../rewards/sandbox/limits.ts';
 import { Button } from '../controls/Button.tsx';
 import { Dialog } from '../controls/Dialog.tsx';
 import { useQuestions } from './consent.ts';
-import { SandboxHint } from './SandboxHint.tsx';
 import './rewards.css';
+
+export function SandboxHint(): ReactElement {
+  return (
+    <p className="hint">
+      It runs in a sandbox, with {TIME_LIMIT_MILLISECONDS / 1000} s and {MEMORY_MIB} MiB for each completion, and cannot
+      reach the network or anything stored here.
+    </p>
+  );
+}
 
 export function ConsentDialog(): ReactElement | null {
   const question = useQuestions(({ waiting }) => waiting.at(0));

@@ -6,10 +6,10 @@ import type { TrainConfig } from '../../methods/registry.ts';
 import { TAGGED_REWARDS } from '../../tasks/tagged/config.ts';
 import { Button } from '../controls/Button.tsx';
 import { Dialog } from '../controls/Dialog.tsx';
-import { Field } from '../controls/Field.tsx';
+import { Field } from '../controls/Fields.tsx';
 import { Notice } from '../controls/Notice.tsx';
+import { SandboxHint } from './ConsentDialog.tsx';
 import { RewardTrials } from './RewardTrials.tsx';
-import { SandboxHint } from './SandboxHint.tsx';
 import { openEditor, saveReward, type Opened } from './editor.ts';
 
 interface EditorProps {

@@ -2,7 +2,7 @@ import { lazy, Suspense, type ReactElement } from 'react';
 import { isRewardPath } from '../../config/custom-rewards.ts';
 import { methodOf, type TrainConfig } from '../../methods/registry.ts';
 import { Button } from '../controls/Button.tsx';
-import { Fold } from '../controls/Fold.tsx';
+import { Fold } from '../controls/Fields.tsx';
 import { formatNumber } from '../format.ts';
 import { useDraft } from '../state/draft.ts';
 import { openEditor, removeReward, useRewardEditor, weightOf } from './editor.ts';

@@ -1,13 +1,54 @@
-import { Fragment, useState, type ReactElement } from 'react';
+/** Tries a reward on written examples or, when asked, on the model's own rollouts. */
+import { proxy } from 'comlink';
+import { Fragment, useEffect, useState, type ReactElement } from 'react';
 import { messageOf } from '../../base/errors.ts';
-import type { Sample, Trial } from '../../workers/rewards/protocol.ts';
+import type { Activity } from '../../workers/protocol.ts';
+import { connectSamples, type Sample, type Trial } from '../../workers/rewards/protocol.ts';
 import { Button } from '../controls/Button.tsx';
+import { Segments } from '../controls/Fields.tsx';
 import { Notice } from '../controls/Notice.tsx';
-import { ProgressBar } from '../controls/ProgressBar.tsx';
-import { Segments } from '../controls/Segments.tsx';
+import { ProgressBar } from '../controls/Progress.tsx';
 import { capitalised, formatNumber } from '../format.ts';
+import { useDraft } from '../state/draft.ts';
+import { origins } from '../state/settings.ts';
 import { studio } from '../state/studio.ts';
-import { useSamples, type SampleSource } from './samples.ts';
+
+type SampleSource = 'examples' | 'model';
+
+interface Samples {
+  readonly samples?: readonly Sample[];
+  readonly activity?: Activity;
+  readonly error?: string;
+}
+
+function useSamples(source: SampleSource): Samples {
+  const [state, setState] = useState<Samples & { readonly source?: SampleSource }>({});
+  useEffect(() => {
+    let wanted = true;
+    const show = (next: Samples): void => {
+      if (wanted) setState({ ...next, source });
+    };
+    const { draft } = useDraft.getState();
+    const worker = source === 'model' ? connectSamples() : undefined;
+    const onActivity = proxy((activity: Activity) => show({ activity }));
+    const drawing = worker?.call((api) => api.draw(draft, origins(), onActivity));
+    (drawing ?? studio.call((api) => api.exampleRollouts(draft, origins())))
+      .then(
+        (samples) => show({ samples }),
+        (error: unknown) => show({ error: messageOf(error) }),
+      )
+      // Progress travels apart from the result, and may come after it.
+      .finally(() => {
+        wanted = false;
+        worker?.close();
+      });
+    return () => {
+      wanted = false;
+      worker?.close();
+    };
+  }, [source]);
+  return state.source === source ? state : {};
+}
 
 const SOURCES = [
   { value: 'examples', label: 'Examples' },

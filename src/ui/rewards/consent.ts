@@ -9,7 +9,7 @@ const useAllowed = create<{ readonly fingerprints: readonly string[] }>()(
   persist(() => ({ fingerprints: [] as readonly string[] }), { name: 'rollout-studio:allowed-rewards', version: 1 }),
 );
 
-export interface Question {
+interface Question {
   readonly name: string;
   readonly code: string;
   readonly answer: (agreed: boolean) => void;

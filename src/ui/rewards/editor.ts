@@ -1,10 +1,13 @@
 /** The reward that is open in the editor, and how it goes into the Train form. */
 import { create } from 'zustand';
+import { isRewardPath } from '../../config/custom-rewards.ts';
 import type { TrainConfig } from '../../methods/registry.ts';
-import { setValues } from '../state/draft.ts';
+import { setValues, useDraft } from '../state/draft.ts';
+import { goTo } from '../state/screen.ts';
+import { studio } from '../state/studio.ts';
 import { allowReward } from './consent.ts';
 
-export interface EditedReward {
+interface EditedReward {
   readonly name: string;
   readonly weight: number;
   readonly code: string;
@@ -59,4 +62,21 @@ export async function saveReward(
 
 export function removeReward(config: TrainConfig, name: string): void {
   setRewards(...without(config, name));
+}
+
+/** Shows a file's code in the editor. Nothing runs until the user tries or saves it. */
+export async function receiveReward(file: File): Promise<void> {
+  const code = await studio.call((api) => api.readReward(file));
+  // Asked for afresh, since a config that was dropped with this file may have only just arrived.
+  const { config } = await studio.call((api) => api.resolve(useDraft.getState().draft));
+  const stem = file.name
+    .replace(/\.\w+$/, '')
+    .toLowerCase()
+    .replace(/[^a-z0-9]+/g, '_');
+  const named = Object.entries(config.custom_rewards).find(
+    ([name, value]) => name === stem || (isRewardPath(value) && value.trim().split(/[\\/]/).at(-1) === file.name),
+  )?.[0];
+  const name = named ?? stem;
+  goTo('train');
+  openEditor({ name, code, weight: weightOf(config, name) ?? 1, replaces: named, fileName: file.name });
 }

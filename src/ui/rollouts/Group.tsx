@@ -1,10 +1,60 @@
-import type { ReactElement } from 'react';
+import { memo, type ReactElement } from 'react';
 import type { TrainConfig } from '../../methods/registry.ts';
-import type { CaseText } from '../../runs/folder/shown.ts';
-import { CaseImages, caseWords } from '../data/CaseImages.tsx';
-import { formatNumber } from '../format.ts';
-import { RolloutCard } from './RolloutCard.tsx';
-import { TokenLegend } from './TokenText.tsx';
+import type { CaseText, RolloutText } from '../../runs/folder/shown.ts';
+import { CaseImages, caseWords } from '../data/RowParts.tsx';
+import { formatFixed, formatNumber, formatSigned } from '../format.ts';
+import { panelOf } from '../methods/panels.ts';
+import { MarkedAnswers, ProbedText } from './Marks.tsx';
+import { TokenLegend, TokenText } from './TokenText.tsx';
+
+interface RolloutCardProps {
+  readonly rollout: RolloutText;
+  readonly number: number;
+  /** The group's largest advantage, of either sign. */
+  readonly scale: number;
+  /** Without golds, nothing can be marked. */
+  readonly hasGolds: boolean;
+}
+
+const RolloutCard = memo(function RolloutCard(props: RolloutCardProps): ReactElement {
+  const { rollout, number, scale, hasGolds } = props;
+  const { text, truncated, rewards, reward, advantage, tokens, reading, probed } = rollout;
+  const half = (Math.abs(advantage) / scale || 0) * 50;
+  return (
+    <article className="rollout-card" aria-label={`Rollout ${number}`}>
+      <header className="rollout-score">
+        <strong>Reward {formatFixed(reward, 2)}</strong>
+        {truncated && <span className="badge">truncated</span>}
+        <span className="rollout-advantage" data-sign={Math.sign(advantage)}>
+          advantage {formatSigned(advantage)}
+          <span className="meter meter-signed" aria-hidden="true">
+            <span style={{ width: `${half}%`, marginLeft: `${advantage < 0 ? 50 - half : 50}%` }} />
+          </span>
+        </span>
+      </header>
+      <div>
+        {reading && <MarkedAnswers reading={reading} hasGolds={hasGolds} />}
+        {probed && <ProbedText pieces={probed} />}
+      </div>
+      <dl className="reward-parts">
+        {Object.entries(rewards).map(([name, value]) => (
+          <div key={name}>
+            <dt>{name}</dt> <dd>{formatFixed(value, 2)}</dd>
+          </div>
+        ))}
+      </dl>
+      <div className="rollout-text">
+        {tokens ? (
+          <TokenText text={text} tokens={tokens} />
+        ) : (
+          <pre tabIndex={0} role="group" aria-label="Text">
+            {text || <i>An empty completion.</i>}
+          </pre>
+        )}
+      </div>
+    </article>
+  );
+});
 
 interface GroupProps {
   readonly group: CaseText;
@@ -18,10 +68,8 @@ function rewardFormula({ reward_funcs: names, reward_weights: weights, enable_ad
 }
 
 function rewardNote(config: TrainConfig): string {
-  if (config.method === 'rosa')
-    return "Reward is the weighted mean. Advantages follow the objective, over the case's whole set.";
-  const hasPenalty = config.method === 'rlpr' && config.rlpr_repetition_penalty;
-  return `Reward = ${rewardFormula(config)}${hasPenalty ? ', less 1 if repetitive' : ''}.`;
+  const sum = rewardFormula(config);
+  return panelOf(config).rewardNote?.(config, sum) ?? `Reward = ${sum}.`;
 }
 
 function Golds({ answers, rollouts }: CaseText): ReactElement {

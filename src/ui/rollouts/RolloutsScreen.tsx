@@ -1,20 +1,20 @@
 import { useEffect, type ReactElement } from 'react';
-import { isTableRun } from '../../methods/verifiable-rl/studio/config.ts';
 import { Button } from '../controls/Button.tsx';
-import { Field } from '../controls/Field.tsx';
+import { Field } from '../controls/Fields.tsx';
 import { Notice } from '../controls/Notice.tsx';
+import { panelOf } from '../methods/panels.ts';
 import { currentStep, isActive } from '../state/run-record.ts';
 import { useRun } from '../state/run.ts';
-import { languageRuns, refreshRuns, useRuns } from '../state/runs.ts';
+import { refreshRuns, useRuns } from '../state/runs.ts';
 import { goTo } from '../state/screen.ts';
-import { browseRollouts, usePlace } from './browse.ts';
 import { RolloutBrowser, type BrowsedRun } from './RolloutBrowser.tsx';
+import { browseRollouts, usePlace } from './browse.ts';
 import './rollouts.css';
 
 /** The run in view, and then the stored ones, newest first. */
 function useBrowsableRuns(): BrowsedRun[] {
-  const inView = useRun(({ run }) => (isTableRun(run?.info.config) ? undefined : run));
-  const stored = languageRuns(useRuns().runs);
+  const inView = useRun(({ run }) => (panelOf(run?.info.config).hasRollouts ? run : undefined));
+  const stored = (useRuns().runs ?? []).filter(({ config }) => panelOf(config).hasRollouts);
   const others = stored
     .filter(({ id }) => id !== inView?.id)
     .map(({ id, title, folder, config, step, status }) => ({

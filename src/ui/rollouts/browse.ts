@@ -4,7 +4,7 @@ import type { StepCases } from '../state/run-record.ts';
 import { useRun } from '../state/run.ts';
 import { goTo } from '../state/screen.ts';
 
-export interface Place {
+interface Place {
   /** Undefined for the run in view or, failing that, the newest. */
   readonly runId?: number;
   /** Undefined follows the latest. */

@@ -1,18 +1,15 @@
 import { useState, type ReactElement } from 'react';
 import { heldOutSteps, latestStep } from '../../base/metric-log.ts';
 import { warmUpLength } from '../../methods/registry.ts';
-import { isTableRun } from '../../methods/verifiable-rl/studio/config.ts';
 import { ChartSubject } from '../charts/ChartCard.tsx';
-import { SmoothingSlider } from '../charts/SmoothingSlider.tsx';
-import { StepSlider } from '../charts/StepSlider.tsx';
+import { SmoothingSlider, StepSlider } from '../charts/Sliders.tsx';
 import { NOW, START } from '../charts/style.ts';
 import { formatCount } from '../format.ts';
-import { HeldOutSummary } from '../methods/HeldOutSummary.tsx';
-import { METHOD_PANELS } from '../methods/panels.ts';
+import { panelOf } from '../methods/panels.ts';
 import { useStages, type WantedStage } from '../methods/stages.ts';
 import type { RunRecord } from '../state/run-record.ts';
-import { FilterCharts } from './FilterCharts.tsx';
-import { OptimiserCharts, RewardChart, WarmUpChart } from './LoopCharts.tsx';
+import { HeldOutSummary } from './HeldOutSummary.tsx';
+import { FilterCharts, HeldOutRewards, OptimiserCharts, RewardChart, WarmUpChart } from './LoopCharts.tsx';
 import { Rollouts } from './Rollouts.tsx';
 
 function labelOf(step: number): string {
@@ -21,7 +18,7 @@ function labelOf(step: number): string {
 
 function RunCharts({ run }: { readonly run: RunRecord }): ReactElement {
   const { config, title } = run.info;
-  const { figures, Charts } = METHOD_PANELS[config.method];
+  const { Charts = HeldOutRewards, hasLoopCharts } = panelOf(config);
   const [at, setAt] = useState<number>();
   const steps = heldOutSteps(run.metrics);
   const start: WantedStage = { run, step: steps[0], style: START, label: labelOf };
@@ -31,21 +28,21 @@ function RunCharts({ run }: { readonly run: RunRecord }): ReactElement {
   const warmUp = warmUpLength(config) > 0 && <WarmUpChart run={run} />;
   // It leads for as long as it is the only chart with anything in it.
   const warmingUp = run.metrics.size === 0;
-  const hasTokens = !isTableRun(config);
+
   return (
     <div className="dashboard-charts" tabIndex={0} role="region" aria-label="Charts">
       <div className="chart-controls">
         <SmoothingSlider latestStep={latestStep(run.metrics)} />
         <StepSlider label="Replay" steps={steps} value={at} onChange={setAt} />
       </div>
-      <HeldOutSummary run={run} stages={stages} at={at} figures={figures(config)} />
+      <HeldOutSummary run={run} stages={stages} at={at} />
       <ChartSubject value={title}>
         <div className="chart-grid">
           {warmingUp && warmUp}
-          {hasTokens && <RewardChart run={run} />}
+          {hasLoopCharts && <RewardChart run={run} />}
           <Charts run={run} stages={stages} at={at} />
-          {hasTokens && <FilterCharts run={run} />}
-          {hasTokens && <OptimiserCharts run={run} />}
+          {hasLoopCharts && <FilterCharts run={run} />}
+          {hasLoopCharts && <OptimiserCharts run={run} />}
           {!warmingUp && warmUp}
         </div>
       </ChartSubject>
@@ -57,7 +54,7 @@ export function Dashboard({ run }: { readonly run: RunRecord }): ReactElement {
   return (
     <div className="dashboard" key={run.id}>
       <RunCharts run={run} />
-      {!isTableRun(run.info.config) && <Rollouts runId={run.id} latest={run.latestCases} />}
+      {panelOf(run.info.config).hasRollouts && <Rollouts runId={run.id} latest={run.latestCases} />}
     </div>
   );
 }

@@ -1,22 +1,78 @@
 import { useId, useState, type ReactElement } from 'react';
 import { formatsOf, type TrainConfig } from '../../methods/registry.ts';
-import { isTableRun } from '../../methods/verifiable-rl/studio/config.ts';
+import { trlObstacle, trlOmissions, visionRefusal } from '../../runs/export/trl-compatibility.ts';
 import { Button } from '../controls/Button.tsx';
+import { Dialog } from '../controls/Dialog.tsx';
 import { Menu } from '../controls/Menu.tsx';
 import { Notice } from '../controls/Notice.tsx';
-import { formatBytes } from '../format.ts';
+import { formatBytes, formatCount } from '../format.ts';
+import { panelOf } from '../methods/panels.ts';
 import { hasUnexportedWork, isActive, type RunRecord } from '../state/run-record.ts';
-import { exportRun, useRun } from '../state/run.ts';
+import { exportCheckpoint, exportRun, useRun } from '../state/run.ts';
 import { useRuns } from '../state/runs.ts';
-import { ClusterDialog } from './ClusterDialog.tsx';
+
+interface ClusterDialogProps {
+  readonly id: number;
+  readonly config: TrainConfig;
+  /** By default, the run's latest checkpoint. */
+  readonly model?: string;
+  readonly onClose: () => void;
+}
+
+const TITLE = 'Continue on a cluster';
+
+/** As far as the name tells. The export itself reads the model. */
+function imageObstacle(name: string): string | undefined {
+  const seesImages = /^(starter:scans$|HuggingFaceTB\/SmolVLM)/i.test(name);
+  return seesImages ? visionRefusal(name) : undefined;
+}
+
+function ClusterDialog({ id, config, model, onClose }: ClusterDialogProps): ReactElement {
+  const checkpoint = useRuns(({ runs }) =>
+    runs?.find((run) => run.id === id)?.checkpoints.findLast((each) => each.model === (model ?? each.model)),
+  );
+  const obstacle = trlObstacle(config) ?? imageObstacle(config.model_name_or_path);
+  if (obstacle || !checkpoint) {
+    return (
+      <Dialog title={TITLE} buttons={<Button onClick={onClose}>Close</Button>} onClose={onClose}>
+        <p>{obstacle ?? 'This run has no checkpoint yet. Stop it, which saves one, or wait for its first.'}</p>
+      </Dialog>
+    );
+  }
+
+  const download = (): void => {
+    void exportCheckpoint(id, 'trl', checkpoint.model);
+    onClose();
+  };
+  const buttons = (
+    <>
+      <Button onClick={onClose}>Cancel</Button>
+      <Button look="primary" icon="download" onClick={download}>
+        Download the folder
+      </Button>
+    </>
+  );
+  return (
+    <Dialog title={TITLE} buttons={buttons} onClose={onClose}>
+      <p>
+        The folder holds the weights of step {formatCount(checkpoint.step)}, your data, the config and the rewards in
+        Python. One command in its README goes on in TRL, on several GPUs or machines.
+      </p>
+      <div className="dialog-list">
+        <strong>These stay behind</strong>
+        <ul>
+          {trlOmissions(config).map((text) => (
+            <li key={text}>{text}</li>
+          ))}
+        </ul>
+      </div>
+    </Dialog>
+  );
+}
 
 const FORMATS: Record<string, { readonly title: string; readonly text: string }> = {
   adapter: { title: 'PEFT adapter', text: 'Only the LoRA weights. Loads in peft, on top of the base model.' },
   merged: { title: 'Merged model', text: 'Every weight in f32, with the tokenizer. Loads in transformers.' },
-  networks: {
-    title: 'Both networks',
-    text: "Safetensors under upstream's names, with meta.json and the table's encoding.",
-  },
 };
 
 const CLUSTER = {
@@ -37,12 +93,14 @@ interface FormatMenuProps {
 
 export function FormatMenu({ id, runId, config, model, onChoose }: FormatMenuProps): ReactElement {
   const [isLeaving, setLeaving] = useState(false);
-  const formats = formatsOf(config).map((value) => ({ value, ...FORMATS[value] }));
+  const words = { ...FORMATS, ...panelOf(config).formats };
+  const formats = formatsOf(config);
+  const choices = formats.map((value) => ({ value, ...words[value] }));
   return (
     <>
       <Menu
         id={id}
-        choices={isTableRun(config) ? formats : [...formats, CLUSTER]}
+        choices={formats.includes('merged') ? [...choices, CLUSTER] : choices}
         onChoose={(format) => (format === 'trl' ? setLeaving(true) : onChoose(format))}
         footnote="Each is a zip, with a model card and the run's config."
       />

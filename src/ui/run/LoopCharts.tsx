@@ -2,20 +2,22 @@
 import { memo, useMemo, type ReactElement } from 'react';
 import { columnOf, EMPTY_LOG, latestStep, withSteps, type MetricLog } from '../../base/metric-log.ts';
 import { warmUpLength } from '../../methods/registry.ts';
-import { isTableRun } from '../../methods/verifiable-rl/studio/config.ts';
 import { StepChart, type StepSeries } from '../charts/StepChart.tsx';
-import { glossOf } from '../compare/metrics.ts';
-import { lineOf, stepsOf } from '../methods/series.ts';
+import { BASELINE, NOW, START } from '../charts/style.ts';
+import type { PanelProps } from '../methods/panel.ts';
+import { panelOf } from '../methods/panels.ts';
+import { heldOutChart, lineOf, stepsOf } from '../methods/series.ts';
 import type { RunRecord } from '../state/run-record.ts';
+import { glossOf } from './metrics.ts';
 
 interface RunProps {
   readonly run: RunRecord;
 }
 
 /** A line for each reward that was logged, the user's own among them. */
-function rewardSeries(metrics: MetricLog): StepSeries[] {
+function rewardSeries(metrics: MetricLog, prefix = ''): StepSeries[] {
   const series = [...metrics].flatMap(([name, column]) => {
-    const label = /^rewards\/(.+)\/mean$/.exec(name)?.[1];
+    const label = new RegExp(`^${prefix}rewards/(.+)/mean$`).exec(name)?.[1];
     return label ? [{ ...column, name, label }] : [];
   });
   const short = (label: string): string => label.replace(/_reward$/, '');
@@ -28,11 +30,24 @@ export const RewardChart = memo(function RewardChart({ run }: RunProps): ReactEl
     <StepChart
       {...stepsOf(run)}
       title="Rewards"
-      hint={`Unweighted batch means.${run.info.config.method === 'rosa' ? ' They may compete.' : ' Up is better.'}`}
+      hint={panelOf(run.info.config).hints?.rewards ?? 'Unweighted batch means. Up is better.'}
       series={rewardSeries(run.metrics)}
     />
   );
 });
+
+/** For a method with no charts of its own. */
+export function HeldOutRewards(props: PanelProps): ReactElement {
+  const { run } = props;
+  return (
+    <StepChart
+      {...heldOutChart(props)}
+      title="Held-out rewards"
+      hint="The weighted sum, and each part unweighted. Up is better."
+      series={[lineOf(run, 'eval_reward', 'total'), ...rewardSeries(run.metrics, 'eval_')]}
+    />
+  );
+}
 
 export const WarmUpChart = memo(function WarmUpChart({ run: { warmUp, info } }: RunProps): ReactElement {
   const log = useMemo(() => withSteps(EMPTY_LOG, warmUp), [warmUp]);
@@ -40,9 +55,7 @@ export const WarmUpChart = memo(function WarmUpChart({ run: { warmUp, info } }: 
     <StepChart
       title="Warm-up loss"
       hint={
-        isTableRun(info.config)
-          ? "The classifier's epochs before RL. It rises as the curriculum hides slots."
-          : 'Supervised steps before RL. It falls as the model learns the format.'
+        panelOf(info.config).hints?.warmUp ?? 'Supervised steps before RL. It falls as the model learns the format.'
       }
       wide
       latestStep={latestStep(log)}
@@ -117,6 +130,35 @@ export const OptimiserCharts = memo(function OptimiserCharts({ run }: RunProps):
       {config.constrained_decoding && config.grammar_loss_coef > 0 && (
         <StepChart {...shared} {...glossOf('grammar_loss')} series={[line('grammar_loss', 'loss')]} fromZero />
       )}
+    </>
+  );
+});
+
+/** For any run whose standard-deviation filter is on. */
+export const FilterCharts = memo(function FilterCharts({ run }: { readonly run: RunRecord }): ReactElement | null {
+  const { std_filter_beta: beta, filter_start_step: start } = run.info.config;
+  if (beta === 0) return null;
+  return (
+    <>
+      <StepChart
+        {...stepsOf(run)}
+        title="Deviation within groups"
+        hint="Groups whose rewards vary less than the dashes are replaced."
+        series={[
+          { ...lineOf(run, 'filter/std_p90', '90th percentile'), ...START },
+          { ...lineOf(run, 'filter/std_median', 'median'), ...NOW },
+          { ...lineOf(run, 'filter/std_p10', '10th'), ...START, dash: '2 2' },
+          { ...lineOf(run, 'filter/threshold', 'threshold'), ...BASELINE },
+        ]}
+        fromZero
+      />
+      <StepChart
+        {...stepsOf(run)}
+        title="Groups kept"
+        hint={`The share that passed the filter, which starts at batch ${start}.`}
+        series={[lineOf(run, 'filter/kept_ratio', 'kept')]}
+        share
+      />
     </>
   );
 });

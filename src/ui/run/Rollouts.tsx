@@ -1,10 +1,10 @@
 import { memo, useState, type ReactElement } from 'react';
 import type { CaseText, RolloutText } from '../../runs/folder/shown.ts';
 import { Button } from '../controls/Button.tsx';
-import { CaseImages, caseWords } from '../data/CaseImages.tsx';
+import { CaseImages, caseWords } from '../data/RowParts.tsx';
 import { formatFixed, formatSigned } from '../format.ts';
+import { ProbedText } from '../rollouts/Marks.tsx';
 import { browseRollouts } from '../rollouts/browse.ts';
-import { ProbedText } from '../rollouts/ProbedText.tsx';
 import type { StepCases } from '../state/run-record.ts';
 
 /** The model's text, as text, with its tags dimmed so that the answers stand out. */

@@ -1,19 +1,18 @@
 import type { ReactElement } from 'react';
 import { isStarterData } from '../../base/starters.ts';
 import { warmUpLength } from '../../methods/registry.ts';
-import { isTableRun } from '../../methods/verifiable-rl/studio/config.ts';
 import type { RunInfo } from '../../workers/runs/protocol.ts';
 import { Button } from '../controls/Button.tsx';
-import { ProgressBar } from '../controls/ProgressBar.tsx';
+import { ProgressBar } from '../controls/Progress.tsx';
 import { EvaluateButton } from '../evaluate/EvaluateButtons.tsx';
 import { counted, formatCount } from '../format.ts';
-import { useRunsScreen } from '../runs/selection.ts';
+import { panelOf } from '../methods/panels.ts';
+import { useRunsScreen } from '../runs/screen.ts';
 import { currentStep, isActive, statusText, type RunRecord } from '../state/run-record.ts';
 import { pauseRun, resumeRun, resumeStoredRun, stopRun, useRun } from '../state/run.ts';
 import { useRuns } from '../state/runs.ts';
 import { goTo } from '../state/screen.ts';
-import { canTrainOn, useStudio } from '../state/studio.ts';
-import { UseModelButton } from '../tables/UseModelButton.tsx';
+import { hasWebGpu, useStudio } from '../state/studio.ts';
 import { ExportMenu } from './ExportMenu.tsx';
 
 function positionOf(run: RunRecord): { stage: string; done: number; total: number } {
@@ -28,10 +27,9 @@ export function factsOf({ config, trainRows, heldOutRows }: RunInfo): string {
   const rows = isStarterData(config.dataset_name)
     ? counted(trainRows, 'synthetic case')
     : `${counted(trainRows, 'row')} of ${config.dataset_name}`;
+  const weights = config.use_peft ? `LoRA rank ${config.lora_r}` : 'all weights';
   return [
-    ...(isTableRun(config)
-      ? ['Policy and classifier']
-      : [config.model_name_or_path, config.use_peft ? `LoRA rank ${config.lora_r}` : 'all weights']),
+    panelOf(config).trains ?? `${config.model_name_or_path} · ${weights}`,
     ...(config.init_weights_from ? [`from ${config.init_weights_from}`] : []),
     // An older folder does not say how many there were.
     ...(Number.isNaN(trainRows) ? [config.dataset_name] : [rows, `${formatCount(heldOutRows)} held out`]),
@@ -56,7 +54,8 @@ function Steering({ status }: Pick<RunRecord, 'status'>): ReactElement {
 function StoredButtons({ run: { id, status, info } }: { readonly run: RunRecord }): ReactElement | null {
   const stored = useRuns(({ runs }) => runs?.find((run) => run.id === id));
   const busy = useRun(({ starting, exportedBytes }) => starting || exportedBytes !== undefined);
-  const canTrain = useStudio((state) => canTrainOn(state.adapter, info.config));
+  const { UseButton = EvaluateButton, needsWebGpu } = panelOf(info.config);
+  const canTrain = useStudio(hasWebGpu) || !needsWebGpu;
   if (!stored) return null;
   const latest = stored.checkpoints.at(-1);
   const from = latest?.step;
@@ -79,9 +78,7 @@ function StoredButtons({ run: { id, status, info } }: { readonly run: RunRecord 
           Resume
         </Button>
       )}
-      {latest &&
-        status === 'finished' &&
-        (isTableRun(info.config) ? <UseModelButton model={latest.model} /> : <EvaluateButton model={latest.model} />)}
+      {latest && status === 'finished' && <UseButton model={latest.model} />}
       <Button onClick={showCheckpoints}>Checkpoints</Button>
     </>
   );

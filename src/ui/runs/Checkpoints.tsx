@@ -1,20 +1,19 @@
 import { useId, useState, type ReactElement } from 'react';
 import { messageOf } from '../../base/errors.ts';
-import { isTableRun } from '../../methods/verifiable-rl/studio/config.ts';
 import type { CheckpointSummary, RunSummary } from '../../workers/runs/protocol.ts';
 import { Button } from '../controls/Button.tsx';
 import { EvalConfigButton, EvaluateButton } from '../evaluate/EvaluateButtons.tsx';
 import { formatBytes, formatCount, formatFixed } from '../format.ts';
+import { panelOf } from '../methods/panels.ts';
 import { openInPlayground } from '../playground/open.ts';
 import { FormatMenu } from '../run/ExportMenu.tsx';
 import { startFromConfig } from '../state/draft.ts';
 import { hasUnexportedWork } from '../state/run-record.ts';
 import { exportCheckpoint, useRun } from '../state/run.ts';
 import { goTo } from '../state/screen.ts';
-import { UseModelButton } from '../tables/UseModelButton.tsx';
-import { useTrainObstacle } from '../train/obstacle.ts';
+import { useTrainObstacle } from '../train/TrainButton.tsx';
 import { ResumeDialog } from './ResumeDialog.tsx';
-import { reportRunsError } from './selection.ts';
+import { reportRunsError } from './screen.ts';
 
 /** The warm-up is in the weights already. */
 async function fork({ config }: RunSummary, { model }: CheckpointSummary): Promise<void> {
@@ -65,6 +64,7 @@ function ModelButtons({ run, checkpoint }: RowProps): ReactElement {
 
 function Row({ run, checkpoint }: RowProps): ReactElement {
   const { model, step, isFinal, isBest, score, bytes } = checkpoint;
+  const { UseButton } = panelOf(run.config);
   const menuId = useId();
   const isExporting = useRun(({ exportedBytes }) => exportedBytes !== undefined);
   return (
@@ -76,11 +76,7 @@ function Row({ run, checkpoint }: RowProps): ReactElement {
       <td className="number">{formatBytes(bytes)}</td>
       <td className="checkpoint-actions">
         {!isFinal && <ResumeButton run={run} step={step} />}
-        {isTableRun(run.config) ? (
-          <UseModelButton look="quiet" model={model} />
-        ) : (
-          <ModelButtons run={run} checkpoint={checkpoint} />
-        )}
+        {UseButton ? <UseButton look="quiet" model={model} /> : <ModelButtons run={run} checkpoint={checkpoint} />}
         <Button look="quiet" icon="download" popoverTarget={menuId} disabled={isExporting}>
           Export
         </Button>

@@ -1,14 +1,12 @@
 import { useState, type ReactElement } from 'react';
-import { modelFor } from '../../methods/evo-pi/config.ts';
-import { isTableRun } from '../../methods/verifiable-rl/studio/config.ts';
 import type { ResumeChanges, RunSummary } from '../../workers/runs/protocol.ts';
 import { Button } from '../controls/Button.tsx';
 import { Dialog } from '../controls/Dialog.tsx';
-import { Field } from '../controls/Field.tsx';
-import { Fold } from '../controls/Fold.tsx';
+import { Check, Fold, TextBox } from '../controls/Fields.tsx';
 import { Notice } from '../controls/Notice.tsx';
 import { DatasetChooser } from '../data/DatasetChooser.tsx';
 import { formatCount } from '../format.ts';
+import { panelOf } from '../methods/panels.ts';
 import { ModelChooser } from '../models/ModelChooser.tsx';
 import { resumeStoredRun } from '../state/run.ts';
 import { goTo } from '../state/screen.ts';
@@ -26,27 +24,23 @@ export function ResumeDialog({ run, step, onClose }: ResumeDialogProps): ReactEl
   const [steps, setSteps] = useState(String(from < totalSteps ? totalSteps : 2 * totalSteps));
   const [memory, setMemory] = useState(String(config.gpu_memory_gib));
   const [places, setPlaces] = useState<ResumeChanges>({});
-  const [evolves, setEvolves] = useState(true);
+  const [isTicked, setTicked] = useState(true);
+  const { canMove, resumeOption } = panelOf(config);
+  const option = resumeOption?.(config);
   const shown = { ...config, ...places };
-  // A run that its editor held at the last step has only to finish.
-  const least = evolves ? from + 1 : from;
+  // A run that its method held at the last step has only to finish.
+  const least = isTicked ? from + 1 : from;
   const isValid = Number.isInteger(Number(steps)) && Number(steps) >= least && Number(memory) > 0;
   const later = checkpoints.filter((checkpoint) => checkpoint.step > from).length;
 
   const resume = (): void => {
     const length = Number(steps) === totalSteps ? {} : { max_steps: Number(steps) };
-    const mode: ResumeChanges = evolves ? {} : { evo_mode: 'fixed' };
+    const mode = isTicked ? {} : option?.otherwise;
     void resumeStoredRun({ id, step, changes: { ...places, ...length, ...mode, gpu_memory_gib: Number(memory) } });
     onClose();
     goTo('train');
   };
-  const box = (label: string, value: string, onChange: (text: string) => void, hint?: string): ReactElement => (
-    <Field label={label} hint={hint}>
-      {(attributes) => (
-        <input {...attributes} inputMode="decimal" value={value} onChange={({ target }) => onChange(target.value)} />
-      )}
-    </Field>
-  );
+
   const buttons = (
     <>
       <Button onClick={onClose}>Cancel</Button>
@@ -64,16 +58,29 @@ export function ResumeDialog({ run, step, onClose }: ResumeDialogProps): ReactEl
           </Notice>
         )}
         <div className="field-grid">
-          {box('Train until step', steps, setSteps, `At least ${formatCount(least)}`)}
-          {!isTableRun(config) && box('GPU memory (GiB)', memory, setMemory, 'The most that it may use')}
+          <TextBox
+            label="Train until step"
+            hint={`At least ${formatCount(least)}`}
+            inputMode="decimal"
+            value={steps}
+            onChange={setSteps}
+          />
+          {canMove && (
+            <TextBox
+              label="GPU memory (GiB)"
+              hint="The most that it may use"
+              inputMode="decimal"
+              value={memory}
+              onChange={setMemory}
+            />
+          )}
         </div>
-        {modelFor(config, 'editor') && (
-          <label className="check">
-            <input type="checkbox" checked={evolves} onChange={({ target }) => setEvolves(target.checked)} />
-            Go on evolving the principles
-          </label>
+        {option && (
+          <Check checked={isTicked} onChange={setTicked}>
+            {option.label}
+          </Check>
         )}
-        {!isTableRun(config) && (
+        {canMove && (
           <Fold title="If the model or the data has another name here" edited={Object.keys(places).length > 0}>
             <ModelChooser
               label="Model"

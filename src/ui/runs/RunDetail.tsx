@@ -1,11 +1,10 @@
 import { useState, type ReactElement } from 'react';
 import { messageOf } from '../../base/errors.ts';
-import { isTableRun } from '../../methods/verifiable-rl/studio/config.ts';
 import type { RunSummary } from '../../workers/runs/protocol.ts';
 import { Button } from '../controls/Button.tsx';
-import { ConfirmDelete } from '../controls/ConfirmDelete.tsx';
-import { Dialog } from '../controls/Dialog.tsx';
+import { ConfirmDelete, Dialog } from '../controls/Dialog.tsx';
 import { counted, formatBytes } from '../format.ts';
+import { panelOf } from '../methods/panels.ts';
 import { browseRollouts } from '../rollouts/browse.ts';
 import { factsOf } from '../run/RunHeader.tsx';
 import { RunCharts } from '../run/RunView.tsx';
@@ -13,9 +12,9 @@ import type { RunRecord } from '../state/run-record.ts';
 import { downloadZip, useRun } from '../state/run.ts';
 import { deleteRun, renameRun } from '../state/runs.ts';
 import { studio } from '../state/studio.ts';
-import { downloadConfig } from '../train/download-config.ts';
+import { downloadConfig } from '../train/config-file.ts';
 import { Checkpoints } from './Checkpoints.tsx';
-import { reportRunsError } from './selection.ts';
+import { reportRunsError } from './screen.ts';
 
 function attempt(work: Promise<unknown>): void {
   work.catch((error: unknown) => reportRunsError(messageOf(error)));
@@ -93,7 +92,7 @@ export function RunDetail({ run, record }: RunDetailProps): ReactElement {
           </p>
         </div>
         <div className="run-buttons">
-          {!isTableRun(config) && <Button onClick={() => browseRollouts(id)}>Rollouts</Button>}
+          {panelOf(config).hasRollouts && <Button onClick={() => browseRollouts(id)}>Rollouts</Button>}
           <Button
             icon="download"
             label="Download its config as YAML"

@@ -1,18 +1,67 @@
 import { useCallback, useEffect, type ReactElement } from 'react';
 import type { RunSummary } from '../../workers/runs/protocol.ts';
-import { CompareRuns } from '../compare/CompareRuns.tsx';
+import { FileButton } from '../controls/Button.tsx';
 import { Notice } from '../controls/Notice.tsx';
-import { Task } from '../controls/Task.tsx';
-import { useLoaded } from '../data/use-loaded.ts';
+import { Task } from '../controls/Progress.tsx';
+import { capitalised, formatBytes, formatCount, formatDate } from '../format.ts';
+import { receiveFiles } from '../incoming/route.ts';
 import { ExportError } from '../run/ExportMenu.tsx';
 import type { RunRecord } from '../state/run-record.ts';
 import { useRun } from '../state/run.ts';
 import { loadRun, refreshRuns, useRuns } from '../state/runs.ts';
-import { cancelRunImport } from './receive.ts';
+import { useLoaded } from '../state/use-loaded.ts';
+import { CompareRuns } from './CompareRuns.tsx';
 import { RunDetail } from './RunDetail.tsx';
-import { RunList } from './RunList.tsx';
-import { useRunsScreen } from './selection.ts';
+import { cancelRunImport, useRunsScreen } from './screen.ts';
 import './runs.css';
+
+interface RunListProps {
+  readonly runs: readonly RunSummary[];
+  readonly shown: readonly number[];
+}
+
+function select(selected: readonly number[]): void {
+  useRunsScreen.setState({ selected });
+}
+
+function RunList({ runs, shown }: RunListProps): ReactElement {
+  return (
+    <>
+      <ul className="run-list" aria-label="Runs">
+        {runs.map(({ id, title, folder, status, step, totalSteps, createdAt, bytes }) => (
+          <li key={id} data-shown={shown.includes(id)}>
+            <label title="Compare">
+              <input
+                type="checkbox"
+                aria-label={`Compare ${folder}`}
+                checked={shown.includes(id)}
+                onChange={({ target }) => select(target.checked ? [...shown, id] : shown.filter((each) => each !== id))}
+              />
+            </label>
+            <button type="button" aria-current={shown.includes(id)} onClick={() => select([id])}>
+              <strong className="ellipsis" title={title}>
+                {title}
+              </strong>
+              <span className="hint ellipsis">
+                <span data-status={status}>{capitalised(status)}</span> · step {formatCount(step)} of{' '}
+                {formatCount(totalSteps)} · {formatBytes(bytes)}
+              </span>
+              <span className="hint ellipsis">
+                {folder} · {formatDate(createdAt)}
+              </span>
+            </button>
+          </li>
+        ))}
+      </ul>
+      <div className="train-footer">
+        {runs.length > 1 && <p className="hint">Tick several runs to compare them.</p>}
+        <FileButton picks={['.zip']} onPick={receiveFiles}>
+          Import a run's zip
+        </FileButton>
+      </div>
+    </>
+  );
+}
 
 /** Read again whenever one of them moves on. The run that this tab trains is taken as it stands. */
 function useRecords(runs: readonly RunSummary[]): { records: RunRecord[]; error?: string } {

@@ -30,7 +30,9 @@ export function DropTarget(): ReactElement | null {
   return (
     <div className="drop-target">
       <strong>Drop to add</strong>
-      <p>Data, images, a config, a model or adapter, a run, a reward or principles. It stays on this machine.</p>
+      <p>
+        Data, images, a config, a model or adapter, a run, a reward or a method's own file. It stays on this machine.
+      </p>
     </div>
   );
 }

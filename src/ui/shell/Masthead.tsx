@@ -1,13 +1,43 @@
 import type { ReactElement } from 'react';
-import { FileButton } from '../controls/FileButton.tsx';
+import { FileButton } from '../controls/Button.tsx';
+import { Segments } from '../controls/Fields.tsx';
 import { Icon } from '../controls/Icon.tsx';
-import { Segments } from '../controls/Segments.tsx';
-import { EvaluationIndicator } from '../evaluate/EvaluationIndicator.tsx';
-import { capitalised } from '../format.ts';
+import { ProgressBar } from '../controls/Progress.tsx';
+import { useEvaluating } from '../evaluate/progress.ts';
+import { capitalised, formatCount, formatPercent } from '../format.ts';
 import { receiveFiles } from '../incoming/route.ts';
+import { currentStep, isActive } from '../state/run-record.ts';
+import { useRun } from '../state/run.ts';
 import { SCREENS, useScreen } from '../state/screen.ts';
 import { useSettings } from '../state/settings.ts';
-import { RunIndicator } from './RunIndicator.tsx';
+
+/** Keeps a run that is under way in view on the other screens. */
+function RunIndicator(): ReactElement | null {
+  const run = useRun((state) => state.run);
+  const screen = useScreen();
+  if (!run || !isActive(run) || screen === 'train') return null;
+  const { title, totalSteps } = run.info;
+  return (
+    <a className="indicator" href="#train" title={title}>
+      {run.status === 'running' ? 'Training' : capitalised(run.status)}, step {formatCount(currentStep(run))} of{' '}
+      {formatCount(totalSteps)}
+      <ProgressBar label={title} fraction={currentStep(run) / Math.max(1, totalSteps)} />
+    </a>
+  );
+}
+
+/** For the masthead: an evaluation that goes on behind another screen. */
+function EvaluationIndicator(): ReactElement | null {
+  const running = useEvaluating((state) => state.running);
+  const screen = useScreen();
+  if (!running || screen === 'evaluate') return null;
+  return (
+    <a className="indicator" href="#evaluate" title={running.label}>
+      Evaluating {running.fraction !== undefined && formatPercent(running.fraction)}
+      <ProgressBar label="Evaluation" fraction={running.fraction} />
+    </a>
+  );
+}
 
 const THEMES = (['system', 'light', 'dark'] as const).map((value) => ({
   value,

@@ -1,9 +1,9 @@
 import type { ReactElement } from 'react';
-import { isTableRun } from '../../methods/verifiable-rl/studio/config.ts';
 import { useBenchmark } from '../benchmark/benchmark.ts';
-import { ProgressBar } from '../controls/ProgressBar.tsx';
+import { ProgressBar } from '../controls/Progress.tsx';
 import { useEvaluating } from '../evaluate/progress.ts';
 import { capitalised, formatBytes, formatCount, formatDuration, formatNumber } from '../format.ts';
+import { panelOf } from '../methods/panels.ts';
 import { isActive } from '../state/run-record.ts';
 import { useRun } from '../state/run.ts';
 import { useStudio } from '../state/studio.ts';
@@ -46,7 +46,7 @@ function Figures(): ReactElement | null {
   const run = useRun((state) => state.run);
   const gpuBytes = useRun((state) => state.activity?.gpuBytes);
   if (!run || (!isActive(run) && Number.isNaN(run.tokensPerSecond))) return null;
-  const hasTokens = !isTableRun(run.info.config);
+  const hasTokens = panelOf(run.info.config).hasRollouts;
   return (
     <dl className="status-figures">
       {hasTokens && (

@@ -3,9 +3,15 @@ import { create } from 'zustand';
 import { createJSONStorage, persist } from 'zustand/middleware';
 import { messageOf } from '../../base/errors.ts';
 import { isStarterData, STARTER } from '../../base/starters.ts';
-import type { TrainConfig } from '../../methods/registry.ts';
-import { isTableRun, VERIFIABLE_RL } from '../../methods/verifiable-rl/studio/config.ts';
-import type { BaseFile, ConfigValues, Draft, DraftReview, TextField } from '../../workers/config/protocol.ts';
+import { allMethods, methodOf, PRESETS, type TrainConfig } from '../../methods/registry.ts';
+import type {
+  BaseFile,
+  ConfigValues,
+  Draft,
+  DraftReview,
+  ListField,
+  TextField,
+} from '../../workers/config/protocol.ts';
 import type { ModelFolder } from '../../workers/models/protocol.ts';
 import { studio } from './studio.ts';
 
@@ -16,7 +22,7 @@ const TYPING_PAUSE_MILLISECONDS = 300;
 
 /** The user's data, what its answers mean, and what they wrote themselves. */
 const OUTLASTS_A_PRESET =
-  /^((eval_)?dataset_\w+|more_than_one_correctness_point|confidences_sum_to_less_than_1|system_prompt|custom_rewards|evo_principles)$/;
+  /^((eval_)?dataset_\w+|more_than_one_correctness_point|confidences_sum_to_less_than_1|system_prompt|custom_rewards)$/;
 
 /** While a half-typed setting keeps the draft from resolving, `resolved` stays as it was. */
 interface DraftState extends DraftReview {
@@ -64,13 +70,16 @@ export function setYaml(yaml: string): void {
 export function choosePreset(preset: string): void {
   const { draft, resolved } = useDraft.getState();
   const { yaml, fields, values = {} } = draft;
-  // A table is no data for a language model, nor the other way round.
-  const changesKind =
-    (preset === VERIFIABLE_RL) !== (draft.base ? isTableRun(resolved?.config) : draft.preset === VERIFIABLE_RL);
+  const methods = [draft.base ? resolved?.config : PRESETS[draft.preset]?.values, PRESETS[preset].values];
+  const [before, after] = methods.map((config) => config?.method && methodOf({ method: config.method }).kind);
+  // One kind of run cannot read another's data.
+  const changesKind = before !== after;
+  const ownFiles = after ? [] : allMethods().flatMap(({ kind, fileKeys = {} }) => (kind ? [] : Object.keys(fileKeys)));
   // What was set to read generated cases would misread a preset's own data.
   const isGenerated = isStarterData(fields.dataset_name ?? String(values.dataset_name));
   const outlasts = (key: string): boolean =>
-    OUTLASTS_A_PRESET.test(key) && !((isGenerated || changesKind) && key.includes('dataset_'));
+    ownFiles.includes(key) ||
+    (OUTLASTS_A_PRESET.test(key) && !((isGenerated || changesKind) && key.includes('dataset_')));
   const kept = <Value>(settings: Readonly<Record<string, Value>>): Record<string, Value> =>
     Object.fromEntries(Object.entries(settings).filter(([key]) => outlasts(key)));
   useDraft.setState({ draft: { preset, yaml, values: kept(values), fields: kept(fields) } });
@@ -88,8 +97,14 @@ export async function startFromConfig(name: string, config: TrainConfig): Promis
 }
 
 /** What a text field stands at: as typed or, failing that, as resolved. */
-export function useTextField(field: TextField): string {
-  return useDraft(({ draft, resolved }) => draft.fields[field] ?? resolved?.config[field] ?? '');
+export function useTextField(field: TextField | ListField): string {
+  return useDraft(({ draft, resolved }) => draft.fields[field] ?? [resolved?.config[field] ?? []].flat().join(', '));
+}
+
+/** As the form stands, even within the pause after typing. */
+export async function formConfig(): Promise<TrainConfig | undefined> {
+  const { draft, resolved } = useDraft.getState();
+  return (await studio.call((api) => api.resolve(draft)).catch(() => resolved))?.config;
 }
 
 function sameSource(draft: Draft, other: Draft | undefined): boolean {

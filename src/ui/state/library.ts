@@ -1,16 +1,16 @@
 /** The data sets that this browser holds, and the import under way. */
 import { create } from 'zustand';
 import { messageOf } from '../../base/errors.ts';
+import type { StoredTable } from '../../storage/tables.ts';
 import type { StoredDataset } from '../../workers/data/protocol.ts';
 import type { Activity } from '../../workers/protocol.ts';
-import type { StoredTable } from '../../workers/tables/protocol.ts';
 import { goTo } from './screen.ts';
 import { studio } from './studio.ts';
 
 interface LibraryState {
   /** Oldest first. Undefined until they have been listed. */
   readonly datasets?: readonly StoredDataset[];
-  /** Those that Verifiable RL predicts from. */
+  /** Files that are kept whole, for a method that predicts from their columns. */
   readonly tables: readonly StoredTable[];
   readonly importing?: Activity;
   readonly error?: string;

@@ -6,16 +6,21 @@ import { isStarterModel } from '../../base/starters.ts';
 import { departures, type TrainConfig } from '../../methods/registry.ts';
 import type { Connection } from '../../workers/connect.ts';
 import type { Activity } from '../../workers/protocol.ts';
-import { connectRun } from '../../workers/runs/connect.ts';
-import type { ExportedZip, Resume, RunRequest, RunUpdate, RunWorker } from '../../workers/runs/protocol.ts';
+import {
+  connectRun,
+  type ExportedZip,
+  type Resume,
+  type RunRequest,
+  type RunUpdate,
+  type RunWorker,
+} from '../../workers/runs/protocol.ts';
 import { download } from '../download.ts';
-import { useJudgeKeys } from '../judge/keys.ts';
 import { mayRunReward } from '../rewards/consent.ts';
 import { batched } from './batch.ts';
 import { useDraft } from './draft.ts';
 import { askToKeepStorage, refreshLibrary } from './library.ts';
 import { isActive, recordOf, withUpdate, type RunRecord, type RunStatus } from './run-record.ts';
-import { origins } from './settings.ts';
+import { origins, useJudgeKeys } from './settings.ts';
 import { studio } from './studio.ts';
 
 /** A graphics card finishes steps faster than a dozen charts can be drawn. */

@@ -1,7 +1,7 @@
 /** The runs that this browser holds, whichever tab trains them. */
 import { create } from 'zustand';
 import { messageOf } from '../../base/errors.ts';
-import { isTableRun } from '../../methods/verifiable-rl/studio/config.ts';
+import { methodOf, type TrainConfig } from '../../methods/registry.ts';
 import type { RunSummary, StepCases } from '../../workers/runs/protocol.ts';
 import { recordOf, type RunRecord } from './run-record.ts';
 import { useRun } from './run.ts';
@@ -16,9 +16,9 @@ interface RunsState {
 
 export const useRuns = create<RunsState>(() => ({}));
 
-/** Those that have rollouts, and checkpoints that can be prompted. */
-export function languageRuns(runs: readonly RunSummary[] = []): RunSummary[] {
-  return runs.filter(({ config }) => !isTableRun(config));
+/** Whether what it trains takes a prompt. */
+export function canBeAsked(config: TrainConfig): boolean {
+  return !methodOf(config).kind;
 }
 
 export function refreshRuns(): Promise<void> {

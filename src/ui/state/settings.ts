@@ -2,6 +2,7 @@
 import { create } from 'zustand';
 import { createJSONStorage, persist } from 'zustand/middleware';
 import type { Origins } from '../../workers/protocol.ts';
+import type { JudgeKeys } from '../../workers/runs/protocol.ts';
 
 export type Theme = 'system' | 'light' | 'dark';
 
@@ -35,3 +36,6 @@ export function followTheme(): void {
   apply(useSettings.getState());
   useSettings.subscribe(apply);
 }
+
+/** API keys by the endpoint's address, for runs and evaluations alike. Kept in memory alone. */
+export const useJudgeKeys = create<{ readonly keys: JudgeKeys }>(() => ({ keys: {} }));

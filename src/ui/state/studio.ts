@@ -1,19 +1,15 @@
 /** The studio worker, and what it knows that never changes. */
 import { create } from 'zustand';
 import { messageOf } from '../../base/errors.ts';
-import type { TrainConfig } from '../../methods/registry.ts';
-import { isTableRun } from '../../methods/verifiable-rl/studio/config.ts';
-import type { PresetSummary } from '../../workers/config/protocol.ts';
 import type { AdapterReport } from '../../workers/protocol.ts';
 import { connectStudio } from '../../workers/studio/connect.ts';
 
 interface StudioState {
-  readonly presets: readonly PresetSummary[];
   readonly adapter?: AdapterReport;
   readonly crash?: string;
 }
 
-export const useStudio = create<StudioState>(() => ({ presets: [] }));
+export const useStudio = create<StudioState>(() => ({}));
 
 /** For what has no screen of its own to be shown on. */
 export function reportCrash(error: unknown): void {
@@ -24,14 +20,13 @@ export const studio = connectStudio(reportCrash);
 
 export async function loadStudio(): Promise<void> {
   try {
-    useStudio.setState({ presets: await studio.call((api) => api.presets()) });
     useStudio.setState({ adapter: await studio.call<AdapterReport>((api) => api.adapter()) });
   } catch (error) {
     reportCrash(error);
   }
 }
 
-/** True until the probe says otherwise, so that a quick click on Train is not lost. A table needs no adapter. */
-export function canTrainOn(adapter: AdapterReport | undefined, config?: TrainConfig): boolean {
-  return !adapter || 'name' in adapter || isTableRun(config);
+/** True until the probe says otherwise, so that a quick click on Train is not lost.  */
+export function hasWebGpu({ adapter }: StudioState): boolean {
+  return !adapter || 'name' in adapter;
 }

@@ -2,13 +2,13 @@
 import type { ReactElement } from 'react';
 import { Button } from '../controls/Button.tsx';
 import { Dialog } from '../controls/Dialog.tsx';
-import { Fold } from '../controls/Fold.tsx';
+import { Fold } from '../controls/Fields.tsx';
 import { Notice } from '../controls/Notice.tsx';
 import { setField, STARTER, useDraft } from '../state/draft.ts';
-import { useForecast } from './forecast.ts';
 import { Faults, reportSummary, SoundKeys } from './KeyReport.tsx';
 import { ModelVerdict } from './ModelVerdict.tsx';
-import { closeReport, setBaseText, useReport } from './report.ts';
+import { closeReport, setBaseText, useReport } from './config-file.ts';
+import { useForecast } from './forecast.ts';
 
 export function ConfigDialog(): ReactElement | null {
   const { draft, reviewed, report, error } = useDraft();

@@ -1,7 +1,6 @@
 import type { ReactElement } from 'react';
 import { differingKeys, valueText } from '../../config/diff.ts';
 import type { ConfigKey, TrainConfig } from '../../methods/registry.ts';
-import './config.css';
 
 interface ConfigDiffProps {
   readonly configs: readonly { readonly title: string; readonly config: TrainConfig }[];

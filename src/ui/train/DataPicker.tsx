@@ -3,15 +3,45 @@ import { isStarterData, isStarterModel, STARTER_DATA } from '../../base/starters
 import type { TrainConfig } from '../../methods/registry.ts';
 import type { DataPlan, StoredDataset } from '../../workers/data/protocol.ts';
 import { Button } from '../controls/Button.tsx';
+import { Choice } from '../controls/Fields.tsx';
 import { Notice } from '../controls/Notice.tsx';
 import { AddData } from '../data/AddData.tsx';
-import { Choice } from '../data/Choice.tsx';
-import { MissingDataset } from '../data/MissingDataset.tsx';
-import { TestChoice } from '../data/TestChoice.tsx';
+import { TestChoice } from '../data/DatasetChooser.tsx';
+import { askForHubData } from '../data/importing.ts';
 import { adoptData, chooseData, chooseTest, pairWith, useFormPlan } from '../data/train-data.ts';
 import { counted, formatCount } from '../format.ts';
 import { setValues, useDraft, useTextField } from '../state/draft.ts';
 import { inspect, useLibrary } from '../state/library.ts';
+import '../data/data.css';
+
+/** Says so if the Train form names data that this browser lacks, and offers the ways on. */
+function MissingDataset(): ReactElement | undefined {
+  const config = useDraft(({ resolved }) => resolved?.config);
+  const missing = useFormPlan()?.missing;
+  if (!config || !missing) return undefined;
+  const { name, isHubId } = missing;
+  const isTest = name !== config.dataset_name;
+  return (
+    <Notice tone="warning">
+      <p>
+        <code>{name}</code> is not in this browser.{' '}
+        {isHubId
+          ? 'Train fetches it from the Hub, once. If it cannot be reached, drop a file of your own.'
+          : 'Drop its file on the page.'}
+      </p>
+      <div className="data-offers">
+        {isTest ? (
+          <Button onClick={() => chooseTest(undefined)}>Do without it</Button>
+        ) : (
+          <>
+            {isHubId && <Button onClick={() => askForHubData({ ...config, onAdded: adoptData })}>Fetch it now</Button>}
+            <Button onClick={() => chooseData(undefined)}>Use generated cases</Button>
+          </>
+        )}
+      </div>
+    </Notice>
+  );
+}
 
 interface NotesProps {
   readonly train: StoredDataset;

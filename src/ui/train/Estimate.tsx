@@ -7,7 +7,6 @@ import { capitalised, formatBytes } from '../format.ts';
 import { useLibrary } from '../state/library.ts';
 import { origins } from '../state/settings.ts';
 import { studio } from '../state/studio.ts';
-import './config.css';
 import { downloadText, timeText } from './estimate-text.ts';
 import { refreshForecast, useForecast } from './forecast.ts';
 import { keepSpeed, useGpuBusy, useSpeed } from './speed.ts';

@@ -3,7 +3,7 @@ import type { ReactElement } from 'react';
 import type { KeyFault, KeyReport } from '../../runs/config/report.ts';
 import { Button } from '../controls/Button.tsx';
 import { capitalised, counted } from '../format.ts';
-import { editBase } from './report.ts';
+import { editBase } from './config-file.ts';
 
 function ignoredCount({ ignored }: KeyReport): number {
   return ignored.flatMap(({ keys }) => keys).length;

@@ -1,14 +1,22 @@
+/** The form's model: its name, whether it fits, and where its weights and settings came from. */
 import type { ReactElement } from 'react';
 import { isStarterModel } from '../../base/starters.ts';
+import { PRESETS } from '../../methods/registry.ts';
+import type { MemoryVerdict } from '../../runs/estimate/memory.ts';
+import { Button } from '../controls/Button.tsx';
+import { Notice } from '../controls/Notice.tsx';
+import { counted, formatBytes } from '../format.ts';
 import { ModelChooser } from '../models/ModelChooser.tsx';
-import { trainOn } from '../models/train-on.ts';
-import { useDraft, useTextField } from '../state/draft.ts';
-import { useStudio } from '../state/studio.ts';
+import { setValues, useDraft, useTextField } from '../state/draft.ts';
+import { trainOn } from '../state/models.ts';
+import { openReport, undoSwitch } from './config-file.ts';
+import { useForecast } from './forecast.ts';
 
 export function ModelPicker(): ReactElement {
   const name = useTextField('model_name_or_path');
-  const presetName = useDraft(({ draft }) => (draft.base ? undefined : draft.preset));
-  const presetModel = useStudio(({ presets }) => presets.find((preset) => preset.name === presetName)?.model);
+  const presetModel = useDraft(({ draft }) =>
+    draft.base ? undefined : PRESETS[draft.preset]?.values.model_name_or_path,
+  );
   const maySuitStarter = isStarterModel(name) || /\/(final|checkpoint-\d+)$/.test(name);
 
   return (
@@ -21,5 +29,47 @@ export function ModelPicker(): ReactElement {
         <p className="hint">The starter knows only the prompts of its own presets, and may not follow this one.</p>
       )}
     </div>
+  );
+}
+
+export function verdictText({ fits, leastBytes, budgetBytes }: MemoryVerdict): string {
+  const numbers = `at least ${formatBytes(leastBytes)} of GPU memory, and the budget is ${formatBytes(budgetBytes)}`;
+  return `${fits ? 'fits' : 'does not fit'}: this run needs ${numbers}.`;
+}
+
+export function ModelNotes(): ReactElement {
+  const forecast = useForecast((state) => state.forecast);
+  const switched = useDraft((state) => state.draft.switched);
+  const start = useDraft((state) => state.resolved?.config.init_weights_from);
+  return (
+    <>
+      {forecast?.verdict?.fits === false && (
+        <Notice tone="warning">
+          <p>
+            {forecast.config.model_name_or_path} {verdictText(forecast.verdict)}
+          </p>
+          <Button onClick={() => openReport()}>See what would fit</Button>
+        </Notice>
+      )}
+      {switched && (
+        <div className="model-note">
+          <p className="hint">{counted(Object.keys(switched).length, 'setting')} changed to fit and learn.</p>
+          <Button look="quiet" aria-label="Undo the switch" onClick={undoSwitch}>
+            Undo
+          </Button>
+        </div>
+      )}
+      {start && (
+        <div className="model-note">
+          <p className="hint">Starts from the weights of {start}.</p>
+          <Button
+            look="quiet"
+            icon="close"
+            label="Start from the base model"
+            onClick={() => setValues({ init_weights_from: null })}
+          />
+        </div>
+      )}
+    </>
   );
 }

@@ -2,15 +2,15 @@ import { useState, type ReactElement } from 'react';
 import type { ModelSwitch } from '../../runs/estimate/switch.ts';
 import type { RunForecast } from '../../workers/config/protocol.ts';
 import { Button } from '../controls/Button.tsx';
+import { Segments } from '../controls/Fields.tsx';
 import { Notice } from '../controls/Notice.tsx';
-import { Segments } from '../controls/Segments.tsx';
 import { formatBytes } from '../format.ts';
 import { useDraft } from '../state/draft.ts';
 import { reportCrash } from '../state/studio.ts';
 import { ConfigDiff } from './ConfigDiff.tsx';
+import { verdictText } from './ModelPicker.tsx';
+import { applySwitch } from './config-file.ts';
 import { refreshForecast, useForecast } from './forecast.ts';
-import { verdictText } from './ModelNotes.tsx';
-import { applySwitch } from './report.ts';
 
 function labelOf({ config, changes }: ModelSwitch): string {
   const name = config.model_name_or_path.replace(/^.*\/|-Instruct$/g, '');

@@ -1,15 +1,14 @@
 import type { ReactElement } from 'react';
-import { Button } from '../controls/Button.tsx';
-import { Field } from '../controls/Field.tsx';
-import { FileButton } from '../controls/FileButton.tsx';
+import { allMethods, PRESETS } from '../../methods/registry.ts';
+import { Button, FileButton } from '../controls/Button.tsx';
+import { Choice, Options } from '../controls/Fields.tsx';
 import { Notice } from '../controls/Notice.tsx';
 import { receiveFiles } from '../incoming/route.ts';
 import { choosePreset, useDraft } from '../state/draft.ts';
-import { reportCrash, studio, useStudio } from '../state/studio.ts';
-import { downloadConfig } from './download-config.ts';
+import { reportCrash, studio } from '../state/studio.ts';
 import { reportSummary } from './KeyReport.tsx';
+import { downloadConfig, openReport } from './config-file.ts';
 import { copyLink, useLinkNotice } from './link.ts';
-import { openReport } from './report.ts';
 
 const FILE = 'file';
 
@@ -32,31 +31,29 @@ function LinkNotice(): ReactElement | null {
 }
 
 export function PresetPicker(): ReactElement {
-  const presets = useStudio((state) => state.presets);
   const { preset, base } = useDraft((state) => state.draft);
   const report = useDraft((state) => state.report);
   const faulty = useDraft((state) => state.error !== undefined);
-  const hint = base ? report && reportSummary(report) : presets.find(({ name }) => name === preset)?.description;
-
-  function choose(value: string): void {
-    const chosen = presets.find(({ name }) => name === value);
-    if (chosen) choosePreset(chosen.name);
-  }
+  const hint = base ? report && reportSummary(report) : PRESETS[preset]?.description;
 
   return (
     <div className="form-section">
-      <Field label="Preset" hint={hint}>
-        {(attributes) => (
-          <select {...attributes} value={base ? FILE : preset} onChange={({ target }) => choose(target.value)}>
-            {base && <option value={FILE}>{base.name}</option>}
-            {presets.map(({ name, title }) => (
-              <option key={name} value={name}>
-                {title}
-              </option>
-            ))}
-          </select>
+      <Choice
+        label="Preset"
+        hint={hint}
+        value={base ? FILE : preset}
+        options={base && [[FILE, base.name]]}
+        onChange={choosePreset}
+      >
+        {allMethods().map(
+          ({ title, presets }) =>
+            presets && (
+              <optgroup key={title} label={title}>
+                <Options of={Object.entries(presets).map(([name, each]) => [name, each.title])} />
+              </optgroup>
+            ),
         )}
-      </Field>
+      </Choice>
       <div className="config-actions">
         <FileButton look="quiet" picks={['.yaml', '.yml']} onPick={receiveFiles}>
           Open YAML

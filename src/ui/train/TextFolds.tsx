@@ -1,7 +1,6 @@
 import type { ReactElement } from 'react';
 import { Button } from '../controls/Button.tsx';
-import { Field } from '../controls/Field.tsx';
-import { Fold } from '../controls/Fold.tsx';
+import { Field, Fold } from '../controls/Fields.tsx';
 import { setField, setYaml, useDraft } from '../state/draft.ts';
 
 export function PromptFold(): ReactElement {

@@ -1,15 +1,54 @@
 import { useState, type ReactElement } from 'react';
-import { isTableRun } from '../../methods/verifiable-rl/studio/config.ts';
+import { formatsOf, type TrainConfig } from '../../methods/registry.ts';
+import { useBenchmarkObstacle } from '../benchmark/benchmark.ts';
 import { Button } from '../controls/Button.tsx';
+import { Dialog } from '../controls/Dialog.tsx';
 import { Notice } from '../controls/Notice.tsx';
-import { Task } from '../controls/Task.tsx';
-import { Departures } from '../judge/Departures.tsx';
+import { Task } from '../controls/Progress.tsx';
+import { panelOf } from '../methods/panels.ts';
 import { useDraft } from '../state/draft.ts';
-import { hasUnexportedWork } from '../state/run-record.ts';
-import { cancelStart, startRun, useRun } from '../state/run.ts';
+import { useLibrary } from '../state/library.ts';
+import { hasUnexportedWork, isActive } from '../state/run-record.ts';
+import { cancelStart, exportRun, startRun, useRun } from '../state/run.ts';
+import { hasWebGpu, useStudio } from '../state/studio.ts';
+import { Departures } from './Departures.tsx';
 import { RunEstimate } from './Estimate.tsx';
-import { useTrainObstacle } from './obstacle.ts';
-import { ReplaceRunDialog } from './ReplaceRunDialog.tsx';
+
+/** Why this tab cannot start a run, if it cannot. */
+export function useTrainObstacle(config: TrainConfig | undefined): string | undefined {
+  const canTrain = useStudio(hasWebGpu) || !panelOf(config).needsWebGpu;
+  const importing = useLibrary((state) => state.importing !== undefined);
+  const benchmark = useBenchmarkObstacle();
+  return useRun(({ run, starting, exportedBytes }) => {
+    if (!canTrain) return 'Training needs WebGPU';
+    if (starting) return 'A run is starting';
+    if (isActive(run)) return 'Stop the current run first';
+    if (exportedBytes !== undefined) return 'Wait for the export';
+    return importing ? 'Wait for the file to be read' : benchmark;
+  });
+}
+
+function ReplaceRunDialog({ onClose }: { readonly onClose: () => void }): ReactElement {
+  const format = useRun(({ run }) => run && formatsOf(run.info.config)[0]) ?? 'merged';
+  const train = async (exportFirst: boolean): Promise<void> => {
+    onClose();
+    if (!exportFirst || (await exportRun(format))) await startRun();
+  };
+  const buttons = (
+    <>
+      <Button onClick={onClose}>Cancel</Button>
+      <Button onClick={() => void train(false)}>Discard and train</Button>
+      <Button look="primary" icon="download" onClick={() => void train(true)}>
+        Export, then train
+      </Button>
+    </>
+  );
+  return (
+    <Dialog title="The last run's weights could not be saved" buttons={buttons} onClose={onClose}>
+      <p>They are only in this tab's memory, and a new run takes their place.</p>
+    </Dialog>
+  );
+}
 
 function Starting(): ReactElement {
   const activity = useRun((state) => state.activity);
@@ -42,7 +81,7 @@ export function TrainButton(): ReactElement {
     <div className="train-footer">
       {config && <Departures config={config} />}
       {error && <Notice tone="error">{error}</Notice>}
-      {starting ? <Starting /> : !isTableRun(config) && <RunEstimate />}
+      {starting ? <Starting /> : panelOf(config).hasEstimate && <RunEstimate />}
       <Button look="primary" icon="play" disabled={obstacle !== undefined} title={obstacle} onClick={train}>
         Train
       </Button>

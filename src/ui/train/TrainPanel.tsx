@@ -1,32 +1,87 @@
 import { lazy, Suspense, type ReactElement } from 'react';
-import { isTableRun } from '../../methods/verifiable-rl/studio/config.ts';
+import { methodOf, type ConfigKey } from '../../methods/registry.ts';
+import type { FlagField } from '../../workers/config/protocol.ts';
+import { Fold } from '../controls/Fields.tsx';
+import { HubFold } from '../data/HubFields.tsx';
+import type { ConfigProps } from '../methods/panel.ts';
+import { panelOf } from '../methods/panels.ts';
 import { RewardFold } from '../rewards/RewardFold.tsx';
 import { useDraft } from '../state/draft.ts';
 import { DataPicker } from './DataPicker.tsx';
-import { useForecasting } from './forecast.ts';
-import { HubFold } from './HubFold.tsx';
-import { MethodFold } from './MethodFold.tsx';
-import { ModelNotes } from './ModelNotes.tsx';
-import { ModelPicker } from './ModelPicker.tsx';
-import { MainNumbers, MoreNumbers } from './NumberFields.tsx';
+import { Flag, NumberGrid, type Spec } from './KeyFields.tsx';
+import { ModelNotes, ModelPicker } from './ModelPicker.tsx';
 import { PresetPicker } from './PresetPicker.tsx';
-import { useReport } from './report.ts';
 import { PromptFold, YamlFold } from './TextFolds.tsx';
 import { TrainButton } from './TrainButton.tsx';
+import { useReport } from './config-file.ts';
+import { useForecasting } from './forecast.ts';
 
 const ConfigDialog = lazy(async () => ({ default: (await import('./ConfigDialog.tsx')).ConfigDialog }));
-const TableForm = lazy(async () => ({ default: (await import('../tables/TableForm.tsx')).TableForm }));
 
-function ModelForm(): ReactElement {
+const MAIN: readonly Spec[] = [
+  ['max_steps', 'Steps', 'max_steps: RL updates. −1 leaves it to num_train_epochs.'],
+  ['learning_rate', 'Learning rate', 'learning_rate: the peak of the schedule.'],
+  ['cases_per_step', 'Cases a step', 'How many prompts each update draws.'],
+  ['num_generations', 'Rollouts a case', 'num_generations: the group that each rollout is compared with.'],
+];
+
+const MORE: readonly Spec[] = [
+  ['num_candidates', 'Answers (K)', 'num_candidates: answers in one completion.'],
+  ['sft_steps', 'Warm-up steps', 'sft_steps: supervised steps that teach the format before RL.'],
+  ['temperature', 'Temperature', 'temperature: for both sampling and the loss.'],
+  ['beta', 'KL weight', 'beta: the pull towards the starting model. 0 turns it off.'],
+  ['max_completion_length', 'Length limit', 'max_completion_length: in tokens.'],
+  ['eval_sample_size', 'Held-out cases', 'eval_sample_size: 0 turns held-out scoring off.'],
+  ['gpu_memory_gib', 'GPU memory (GiB)', 'gpu_memory_gib: the most that a run may plan for.'],
+  ['seed', 'Seed', 'seed: for shuffling, sampling and initial weights.'],
+];
+
+const FLAGS: readonly (readonly [field: FlagField, label: string])[] = [
+  ['more_than_one_correctness_point', 'Every right answer earns a point'],
+  ['confidences_sum_to_less_than_1', 'Confidences sum to at most 1, even with several right answers'],
+];
+
+function MethodFold({ config }: ConfigProps): ReactElement | undefined {
+  const { title, keyPrefix } = methodOf(config);
+  const { Fields, sharedKeys = [] } = panelOf(config);
+  const isOwn = (key: string): boolean =>
+    (keyPrefix !== undefined && key.startsWith(keyPrefix)) || sharedKeys.includes(key as ConfigKey);
+  const edited = useDraft(({ draft }) =>
+    Object.entries({ ...draft.values, ...draft.fields }).some(([key, value]) => value && isOwn(key)),
+  );
+  return (
+    Fields && (
+      <Fold title={title} edited={edited}>
+        <Suspense>
+          <Fields />
+        </Suspense>
+      </Fold>
+    )
+  );
+}
+
+function MoreFold({ config }: Partial<ConfigProps>): ReactElement {
+  const edited = useDraft(({ draft: { fields } }) => [...MORE, ...FLAGS].some(([field]) => fields[field]));
+  // A form that does not resolve shows them all, since the fault may be in any.
+  const hasCandidates = !config || panelOf(config).hasCandidates;
+  return (
+    <Fold title="More settings" edited={edited}>
+      <NumberGrid specs={MORE.filter(([field]) => hasCandidates || field !== 'num_candidates')} />
+      {hasCandidates && FLAGS.map(([field, label]) => <Flag key={field} field={field} label={label} />)}
+    </Fold>
+  );
+}
+
+function ModelForm({ config }: Partial<ConfigProps>): ReactElement {
   return (
     <>
       <ModelPicker />
       <ModelNotes />
       <DataPicker />
-      <MainNumbers />
+      <NumberGrid specs={MAIN} />
       <div>
-        <MethodFold />
-        <MoreNumbers />
+        {config && <MethodFold config={config} />}
+        <MoreFold config={config} />
         <RewardFold />
         <PromptFold />
         <YamlFold />
@@ -39,7 +94,8 @@ function ModelForm(): ReactElement {
 export function TrainPanel(): ReactElement {
   // Until the worker has answered there is no telling which model and data the preset names.
   const ready = useDraft(({ resolved, error }) => resolved !== undefined || error !== undefined);
-  const isTable = useDraft(({ resolved }) => isTableRun(resolved?.config));
+  const config = useDraft(({ resolved }) => resolved?.config);
+  const { Form } = panelOf(config);
   const reporting = useReport(({ open }) => open);
   useForecasting();
   return (
@@ -48,7 +104,7 @@ export function TrainPanel(): ReactElement {
         {ready && (
           <>
             <PresetPicker />
-            <Suspense>{isTable ? <TableForm /> : <ModelForm />}</Suspense>
+            <Suspense>{config && Form ? <Form config={config} /> : <ModelForm config={config} />}</Suspense>
           </>
         )}
       </div>

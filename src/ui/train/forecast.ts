@@ -3,11 +3,11 @@ import { useEffect } from 'react';
 import { create } from 'zustand';
 import { messageOf } from '../../base/errors.ts';
 import type { TrainConfig } from '../../methods/registry.ts';
-import { isTableRun } from '../../methods/verifiable-rl/studio/config.ts';
 import type { RunForecast } from '../../workers/config/protocol.ts';
-import { useStoredModels } from '../models/stored.ts';
+import { panelOf } from '../methods/panels.ts';
 import { useDraft } from '../state/draft.ts';
 import { useLibrary } from '../state/library.ts';
+import { useStoredModels } from '../state/models.ts';
 import { currentStep, isActive, type RunRecord } from '../state/run-record.ts';
 import { useRun } from '../state/run.ts';
 import { origins } from '../state/settings.ts';
@@ -35,7 +35,7 @@ let latest = 0;
 
 export async function refreshForecast(askHub = false): Promise<void> {
   const chosen = useDraft.getState().resolved?.config;
-  const config = isTableRun(chosen) ? undefined : chosen;
+  const config = panelOf(chosen).hasEstimate ? chosen : undefined;
   const turn = ++latest;
   const next = await (config && forecastOf(config, askHub))?.then(
     (forecast): ForecastState => ({ forecast, of: config }),
@@ -65,7 +65,7 @@ async function learnFrom(run: RunRecord, stepSeconds: number): Promise<void> {
 let timed: { readonly id: number; readonly firstStep: number; stepSeconds?: number } | undefined;
 
 useRun.subscribe(({ run }) => {
-  if (!run || !isActive(run) || isTableRun(run.info.config)) {
+  if (!run || !isActive(run) || !panelOf(run.info.config).hasEstimate) {
     if (run && run.id === timed?.id && timed.stepSeconds) learnFrom(run, timed.stepSeconds).catch(() => undefined);
     timed = undefined;
     return;

@@ -12,7 +12,7 @@ export interface BenchmarkWorker {
   run(request: BenchmarkRequest, onProgress: (report: Report, doing: string) => void): Promise<Report>;
 }
 
-export function connectBenchmark(onCrash: (error: Error) => void): Connection<BenchmarkWorker> {
+export function connectBenchmark(): Connection<BenchmarkWorker> {
   const worker = new Worker(new URL('./benchmark.worker.ts', import.meta.url), { type: 'module', name: 'benchmark' });
-  return connect(worker, onCrash);
+  return connect(worker);
 }

@@ -2,14 +2,14 @@ import { expect, test } from 'vitest';
 import { PRESETS } from '../../methods/registry.ts';
 import { knownModel } from '../../runs/estimate/known-models.ts';
 import { modelSwitches } from '../../runs/estimate/switch.ts';
-import { presetSummaries, resolveDraft, reviewDraft, switchedDraft } from './draft.ts';
+import { resolveDraft, reviewDraft, switchedDraft } from './draft.ts';
 import type { Draft } from './protocol.ts';
 
 const draftOf = (changes: Partial<Draft>): Draft => ({ preset: 'smollm2', yaml: '', fields: {}, ...changes });
 
-test.each(presetSummaries())('the $name preset resolves untouched', ({ name, model }) => {
+test.each(Object.keys(PRESETS))('the %s preset resolves untouched', (name) => {
   const { config, casesPerStep } = resolveDraft(draftOf({ preset: name }));
-  expect(config.model_name_or_path).toBe(model);
+  expect(config.model_name_or_path).toBe(PRESETS[name].values.model_name_or_path ?? '');
   expect(Number.isInteger(casesPerStep)).toBe(true);
 });
 
@@ -35,6 +35,11 @@ test('cases and rollouts can each be changed without the other', () => {
     [3, 7],
     [5, 4],
   ]);
+});
+
+test('a list of numbers is typed with commas, and text keeps its own', () => {
+  const { config } = resolveDraft(draftOf({ fields: { reward_weights: '[1, 2; 3]', run_name: '1, 2' } }));
+  expect(config).toMatchObject({ reward_weights: [1, 2, 3], run_name: '1, 2' });
 });
 
 test.each<[Partial<Draft>, RegExp]>([

@@ -1,24 +1,27 @@
 /** From the Train panel's form to a checked config. */
+import { blobSource } from '../../base/bytes.ts';
 import { InputError, messageOf } from '../../base/errors.ts';
 import { readNumber } from '../../config/fields.ts';
 import { editKeys } from '../../config/yaml-edits.ts';
-import { isPresetName, PRESETS, taskFor, type TrainConfig } from '../../methods/registry.ts';
-import { isTableRun } from '../../methods/verifiable-rl/studio/config.ts';
+import { checkYamlSize } from '../../config/yaml-limits.ts';
+import { readLines } from '../../data/text.ts';
+import {
+  configKeys,
+  isConfigKey,
+  isPresetName,
+  methodOf,
+  PRESETS,
+  taskFor,
+  type TrainConfig,
+} from '../../methods/registry.ts';
 import { reportKeys, withoutFaults } from '../../runs/config/report.ts';
 import { resolveConfig, type ConfigLayer } from '../../runs/config/resolve.ts';
 import { parseConfigYaml } from '../../runs/config/yaml.ts';
-import type { Draft, DraftReview, PresetSummary, ResolvedDraft } from './protocol.ts';
+import type { BaseFile, Draft, DraftReview, ResolvedDraft } from './protocol.ts';
 
 const FORM = 'Train panel';
 const YAML_FOLD = 'YAML settings';
 const BATCH_KEYS = ['num_generations', 'per_device_train_batch_size', 'gradient_accumulation_steps'] as const;
-
-export function presetSummaries(): PresetSummary[] {
-  return Object.keys(PRESETS).map((name) => {
-    const { title, description, values } = PRESETS[name];
-    return { name, title, description, model: values.model_name_or_path ?? '' };
-  });
-}
 
 function casesPerStep(config: TrainConfig): number {
   return (config.per_device_train_batch_size * config.gradient_accumulation_steps) / config.num_generations;
@@ -50,17 +53,22 @@ function baseLayer({ preset, base }: Draft): ConfigLayer {
   return { source: `Preset ${preset}`, values: PRESETS[preset].values };
 }
 
+function withListsSplit([key, text]: [string, string]): [string, string | string[]] {
+  const takesNumbers = isConfigKey(key) && configKeys[key].safeParse([1]).success;
+  return [key, takesNumbers ? (text.match(/[^\s,;[\]]+/g) ?? []) : text];
+}
+
 function resolveOver(bottom: ConfigLayer, draft: Draft): ResolvedDraft {
   const { preset, base, switched = {}, values = {}, yaml, fields } = draft;
   const { system_prompt: prompt, ...others } = fields;
   const typed: Draft['fields'] = Object.fromEntries(Object.entries(others).filter(([, text]) => text?.trim()));
-  const { cases_per_step: cases, num_generations: rollouts, rosa_weights: weights, ...fieldValues } = typed;
+  const { cases_per_step: cases, num_generations: rollouts, ...fieldValues } = typed;
   const layers: ConfigLayer[] = [
     bottom,
     { source: 'The switch of model', values: switched },
     { source: FORM, values },
     parseConfigYaml(yaml, YAML_FOLD),
-    { source: FORM, values: { ...fieldValues, ...(weights && { rosa_weights: weights.match(/[^\s,;[\]]+/g) ?? [] }) } },
+    { source: FORM, values: Object.fromEntries(Object.entries(fieldValues).map(withListsSplit)) },
     { source: FORM, values: prompt === undefined ? {} : { system_prompt: prompt, sys_prompt_name: null } },
   ];
   if (cases ?? rollouts) {
@@ -73,7 +81,7 @@ function resolveOver(bottom: ConfigLayer, draft: Draft): ResolvedDraft {
     config,
     notices,
     casesPerStep: casesPerStep(config),
-    prompt: config.system_prompt ?? (isTableRun(config) ? '' : taskFor(config).systemPrompt),
+    prompt: config.system_prompt ?? (methodOf(config).kind ? '' : taskFor(config).systemPrompt),
     title: config.run_name ?? base?.name ?? PRESETS[preset].title,
     name: config.run_name ?? base?.name.replace(/\.(ya?ml|json)$/i, '') ?? preset,
   };
@@ -121,4 +129,21 @@ export function switchedDraft(draft: Draft, changes: Partial<TrainConfig>): Draf
     yaml: editKeys(draft.yaml, Object.fromEntries(keys.map((key) => [key, null]))),
     fields: others(draft.fields),
   };
+}
+
+/** Refuses what is no training config at all. Faults in single keys are left for the report, where they can be mended. */
+export async function readConfig(file: File): Promise<BaseFile> {
+  const { name } = file;
+  checkYamlSize(file.size, name);
+  const lines: string[] = [];
+  for await (const { text } of readLines(blobSource(name, file))) lines.push(text);
+  const text = lines.join('\n');
+  const { applied, faults } = reportKeys(parseConfigYaml(text, name));
+  if (applied.length === 0 && !faults.some(({ key, rename }) => rename ?? isConfigKey(key))) {
+    throw new InputError(
+      `${name}: none of its keys is a training setting. A training config is one flat mapping with TRL's names, such ` +
+        'as model_name_or_path. A file for Accelerate or DeepSpeed is not needed here.',
+    );
+  }
+  return { name, text };
 }

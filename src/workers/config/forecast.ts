@@ -1,17 +1,82 @@
 /** What a run or an evaluation will download, and how long it will take, from what this browser already holds. */
 import { isStarterData, STARTER } from '../../base/starters.ts';
 import { sum } from '../../base/statistics.ts';
+import type { Dataset } from '../../data/dataset.ts';
 import { heldOutKeys } from '../../data/resolve.ts';
+import { requestGpu } from '../../gpu/device.ts';
 import type { TrainConfig } from '../../methods/registry.ts';
-import type { Architecture } from '../../model/types.ts';
+import { openTokenizer } from '../../model/tokenizer.ts';
+import type { Architecture, Tokenizer } from '../../model/types.ts';
 import { scheduleOf } from '../../rl/schedule.ts';
 import { DEFAULT_CONFIG } from '../../runs/config/resolve.ts';
+import { knownModel } from '../../runs/estimate/known-models.ts';
 import { lengthRange, sampleRows, type Lengths } from '../../runs/estimate/lengths.ts';
 import { memoryVerdict, planFor } from '../../runs/estimate/memory.ts';
+import { measureSpeed, type Speed } from '../../runs/estimate/speed.ts';
 import { modelSwitches } from '../../runs/estimate/switch.ts';
 import { samplingTime, totalSeconds, trainingTime, type TimeParts } from '../../runs/estimate/time.ts';
-import { withFacts, type Facts, type ModelFacts } from './facts.ts';
+import { openStoredSplit } from '../data/sources.ts';
+import { withLazyDatabase } from '../database.ts';
+import { modelFiles, type ModelAccess } from '../models/sources.ts';
+import { cachedModelSummary, modelSummary } from '../models/summary.ts';
 import type { AdapterSpeed, Forecast, ForecastOptions, RunForecast, SamplingJob } from './protocol.ts';
+
+interface ModelFacts {
+  readonly architecture: Architecture;
+  readonly downloadBytes: number;
+  /** Of an adapter. */
+  readonly base?: string;
+  readonly trainedWith?: TrainConfig;
+  /** Only for a vocabulary as small as the starter's, whose tokens cannot be guessed from the text. */
+  readonly tokenizer?: Tokenizer;
+}
+
+interface Facts {
+  model(name: string, revision?: string): Promise<ModelFacts | undefined>;
+  rows(name: string, split: string, keys?: Partial<TrainConfig>): Promise<Dataset | undefined>;
+}
+
+const SMALL_VOCABULARY = 2000;
+
+/** What the Hub said when it was asked, by address, revision and name, so that one click serves every later change. */
+const asked = new Map<string, ModelFacts>();
+
+async function modelFacts(
+  name: string,
+  revision: string,
+  access: ModelAccess,
+  askHub: boolean,
+): Promise<ModelFacts | undefined> {
+  if (name === '') return undefined;
+  const key = JSON.stringify([access.hub.endpoint, revision, name]);
+  const summary = await (askHub ? modelSummary : cachedModelSummary)(name, access, { revision });
+  if (!summary) {
+    const known = knownModel(name);
+    return asked.get(key) ?? (known && { architecture: known.architecture, downloadBytes: known.weightBytes });
+  }
+  const { architecture, downloadBytes, base, trainedWith } = summary;
+  const tokenizer =
+    architecture.vocabSize < SMALL_VOCABULARY && downloadBytes === 0
+      ? await openTokenizer(await modelFiles(base ?? name, { ...access, cachedOnly: true }, revision)).catch(
+          () => undefined,
+        )
+      : undefined;
+  const facts = { architecture, downloadBytes, base, trainedWith: trainedWith?.config, tokenizer };
+  if (askHub) asked.set(key, facts);
+  return facts;
+}
+
+function withFacts<Result>(
+  { hub, appUrl, askHub }: ForecastOptions,
+  work: (facts: Facts) => Promise<Result>,
+): Promise<Result> {
+  return withLazyDatabase((database) =>
+    work({
+      model: (name, revision = 'main') => modelFacts(name.trim(), revision, { hub, appUrl, database }, askHub),
+      rows: (name, split, keys) => openStoredSplit(name, split, database, keys),
+    }),
+  );
+}
 
 function shapeOf({ layers, width, mlpWidth, vocabSize }: Architecture): string {
   return [layers, width, mlpWidth, vocabSize].join('x');
@@ -109,4 +174,14 @@ export function forecastSampling(jobs: readonly SamplingJob[], options: Forecast
       seconds: times.length === jobs.length ? [total(0), total(1)] : undefined,
     };
   });
+}
+
+/** On a device of its own, which it gives back. */
+export async function probeSpeed(): Promise<Speed> {
+  const gpu = await requestGpu(navigator.gpu);
+  try {
+    return await measureSpeed(gpu);
+  } finally {
+    gpu.destroy();
+  }
 }

@@ -1,49 +1,20 @@
 /** What the page and the studio worker say about training configs. */
-import type { TrainConfig } from '../../methods/registry.ts';
+import type { ConfigKey, TrainConfig } from '../../methods/registry.ts';
 import type { KeyReport } from '../../runs/config/report.ts';
 import type { MemoryVerdict } from '../../runs/estimate/memory.ts';
 import type { Speed } from '../../runs/estimate/speed.ts';
 import type { ModelSwitch } from '../../runs/estimate/switch.ts';
 import type { Origins } from '../protocol.ts';
 
-/** The form's numbers, by config key. `cases_per_step` is the form's own, and sets TRL's two batch keys. */
-export type NumberField =
-  | 'max_steps'
-  | 'learning_rate'
-  | 'num_candidates'
-  | 'cases_per_step'
-  | 'num_generations'
-  | 'sft_steps'
-  | 'temperature'
-  | 'beta'
-  | 'max_completion_length'
-  | 'eval_sample_size'
-  | 'gpu_memory_gib'
-  | 'std_filter_beta'
-  | 'entropy_coef'
-  | 'evo_rounds'
-  | 'vrl_false_positive_cost'
-  | 'vrl_false_negative_cost'
-  | 'seed';
+type KeyHolding<Value> = { [Key in ConfigKey]: TrainConfig[Key] extends Value | null ? Key : never }[ConfigKey];
 
-export type TextField =
-  | 'model_name_or_path'
-  | 'dataset_name'
-  | 'eval_dataset_name'
-  | 'system_prompt'
-  | 'rlpr_template'
-  | 'evo_modality'
-  | 'evo_judge'
-  | 'evo_judge_url'
-  | 'evo_editor'
-  | 'evo_editor_url';
-
+/** `cases_per_step` is the form's own: the prompts of a step, which set TRL's two batch keys. */
+export type NumberField = KeyHolding<number> | 'cases_per_step';
+export type TextField = KeyHolding<string>;
 /** With commas between its entries. */
-export type ListField = 'rosa_weights';
-
+export type ListField = KeyHolding<readonly number[]>;
 /** As 'true' or 'false'. */
-export type FlagField =
-  'more_than_one_correctness_point' | 'confidences_sum_to_less_than_1' | 'rlpr_debias' | 'evo_review';
+export type FlagField = KeyHolding<boolean>;
 
 /** Values by config key, as a YAML file would give them. They are checked when the draft is resolved. */
 export type ConfigValues = Readonly<Record<string, unknown>>;
@@ -137,12 +108,4 @@ export interface SamplingJob {
   readonly maxTokens: number;
   /** Any keys that shape the prompt and the reply, such as `format_pattern` and `constrained_decoding`. */
   readonly settings?: Partial<TrainConfig>;
-}
-
-export interface PresetSummary {
-  readonly name: string;
-  readonly title: string;
-  readonly description: string;
-  /** The model that its settings were chosen for. */
-  readonly model: string;
 }

@@ -10,7 +10,7 @@ import { listDatasets, titleOf, updateDataset } from '../../storage/datasets.ts'
 import { withIncoming } from '../../storage/files.ts';
 import { withDatabase } from '../database.ts';
 import type { Activity } from '../protocol.ts';
-import { throttled } from '../throttle.ts';
+import { throttled } from '../serve.ts';
 import { hubSplit } from './hub-splits.ts';
 import type {
   DroppedData,

@@ -1,5 +1,5 @@
 import { connect, type Connection } from '../connect.ts';
-import type { EvaluationWorker, ResultsWorker, RewardCheckWorker } from './protocol.ts';
+import type { EvaluationWorker, ResultsWorker } from './protocol.ts';
 
 export function connectEvaluation(onCrash: (error: Error) => void): Connection<EvaluationWorker> {
   const worker = new Worker(new URL('./evaluation.worker.ts', import.meta.url), { type: 'module', name: 'evaluation' });
@@ -8,10 +8,5 @@ export function connectEvaluation(onCrash: (error: Error) => void): Connection<E
 
 export function connectResults(onCrash: (error: Error) => void): Connection<ResultsWorker> {
   const worker = new Worker(new URL('./results.worker.ts', import.meta.url), { type: 'module', name: 'results' });
-  return connect(worker, onCrash);
-}
-
-export function connectRewardCheck(onCrash: (error: Error) => void): Connection<RewardCheckWorker> {
-  const worker = new Worker(new URL('./reward-check.worker.ts', import.meta.url), { type: 'module', name: 'rewards' });
   return connect(worker, onCrash);
 }

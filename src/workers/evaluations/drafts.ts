@@ -12,9 +12,9 @@ import { listRuns, safeFileName } from '../../storage/runs.ts';
 import type { SamplingJob } from '../config/protocol.ts';
 import { isHubDataset } from '../data/names.ts';
 import { openStoredSplit } from '../data/sources.ts';
+import { withLazyDatabase } from '../database.ts';
 import { localFiles, modelResolver, type ModelAccess } from '../models/sources.ts';
 import { cachedModelSummary } from '../models/summary.ts';
-import { withLazyDatabase } from '../models/with-database.ts';
 import type { Origins } from '../protocol.ts';
 import type { EvalDraft, EvalReview } from './protocol.ts';
 

@@ -5,8 +5,7 @@ import { evaluate } from '../../eval/evaluate.ts';
 import type { Progress } from '../../rl/events.ts';
 import { lazyDatabase, type LazyDatabase } from '../database.ts';
 import { browserHost } from '../host.ts';
-import { serve } from '../serve.ts';
-import { throttled } from '../throttle.ts';
+import { serve, throttled } from '../serve.ts';
 import { KeptEvaluation } from './keeping.ts';
 import type { EvaluationProgress, EvaluationRequest, EvaluationWorker } from './protocol.ts';
 

@@ -1,8 +1,6 @@
 /** What the page and its workers say about evaluations. */
 import type { ModelResult, RowView } from '../../eval/results.ts';
-import type { RewardReport } from '../../eval/reward-check.ts';
 import type { EvalJson, Unbound } from '../../eval/types.ts';
-import type { TrainConfig } from '../../methods/registry.ts';
 import type { SamplingJob } from '../config/protocol.ts';
 import type { Activity, Origins } from '../protocol.ts';
 
@@ -83,18 +81,4 @@ export interface ResultsWorker {
   results(id: number, withIntervals: boolean): Promise<ModelResult[]>;
   rows(id: number, query: RowQuery): Promise<RowPage>;
   file(id: number, name: ResultFile): Promise<Blob>;
-}
-
-export interface RewardCheckRequest extends Origins {
-  /** Labelled responses. */
-  readonly file: File;
-  readonly model: string;
-  readonly judge?: string;
-  /** In place of those that the model was trained with. */
-  readonly settings?: TrainConfig;
-}
-
-/** One check a worker. Closing it is how the check is stopped. */
-export interface RewardCheckWorker {
-  run(request: RewardCheckRequest, onActivity: (activity: Activity) => void): Promise<RewardReport>;
 }

@@ -23,7 +23,7 @@ const LONGEST_NAME = 80;
 
 type Blobs = ReadonlyMap<string, Blob>;
 
-export interface AddOptions {
+interface AddOptions {
   /** An adapter's base, as the user chose it. */
   readonly base?: string;
   readonly onProgress: (fraction: number) => void;

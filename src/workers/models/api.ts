@@ -1,11 +1,17 @@
 /** The studio worker's calls about models. */
-import { withDatabase } from '../database.ts';
-import type { Origins } from '../protocol.ts';
+import type { Database } from '../../storage/database.ts';
+import { listEntries } from '../../storage/entries.ts';
+import { withDatabase, withLazyDatabase } from '../database.ts';
 import type { Choice, Example, Inherited } from '../playground/protocol.ts';
-import { throttled } from '../throttle.ts';
-import { addedModels } from './list.ts';
-import type { AdapterSetUp, AddOutcome, ModelFolder, ModelSummary } from './protocol.ts';
-import { withLazyDatabase } from './with-database.ts';
+import type { Origins } from '../protocol.ts';
+import { throttled } from '../serve.ts';
+import type { AdapterSetUp, AddedModel, AddOutcome, ModelFolder, ModelSummary } from './protocol.ts';
+
+/** Oldest first. A folder with a slash in its name belongs to a run. */
+async function addedModels(database: Database): Promise<AddedModel[]> {
+  const entries = (await listEntries(database, 'folder')).filter(({ name }) => !name.includes('/'));
+  return [...new Map(entries.map(({ name, length }) => [name, { name, bytes: length }])).values()];
+}
 
 let adding: AbortController | undefined;
 

@@ -10,7 +10,7 @@ import type { LazyDatabase } from '../database.ts';
 import { imageById, sightAids } from '../images.ts';
 import { downloadActivity, modelResolver } from '../models/sources.ts';
 import type { Activity } from '../protocol.ts';
-import { throttled } from '../throttle.ts';
+import { throttled } from '../serve.ts';
 import type { LoadedModels, Versions } from './loaded-models.ts';
 import type { Answers, AskRequest } from './protocol.ts';
 import { inherit } from './settings.ts';

@@ -1,5 +1,5 @@
 import { browserGpu } from '../browser-gpu.ts';
-import { withLazyDatabase } from '../models/with-database.ts';
+import { withLazyDatabase } from '../database.ts';
 import { serve } from '../serve.ts';
 import { answer } from './answer.ts';
 import { LoadedModels } from './loaded-models.ts';

@@ -1,13 +1,12 @@
 /** The studio worker's calls about users' own rewards. */
 import { blobSource } from '../../base/bytes.ts';
+import { readCode } from '../../rewards/sandbox/read-code.ts';
 import type { Draft } from '../config/protocol.ts';
 import type { Origins } from '../protocol.ts';
 import type { Sample, Trial } from './protocol.ts';
 
 export const rewardsApi = {
-  async readReward(file: File): Promise<string> {
-    return (await import('../../rewards/sandbox/read-code.ts')).readCode(blobSource(file.name, file));
-  },
+  readReward: (file: File) => readCode(blobSource(file.name, file)),
   async exampleRollouts(draft: Draft, origins: Origins): Promise<Sample[]> {
     return (await import('./trial.ts')).examplesFor(draft, origins);
   },

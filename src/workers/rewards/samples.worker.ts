@@ -13,8 +13,7 @@ import { dataSplits } from '../data/sources.ts';
 import { lazyDatabase } from '../database.ts';
 import { sightAids } from '../images.ts';
 import { downloadActivity, modelResolver } from '../models/sources.ts';
-import { serve } from '../serve.ts';
-import { throttled } from '../throttle.ts';
+import { serve, throttled } from '../serve.ts';
 import type { SamplesWorker } from './protocol.ts';
 
 const CASES = 2;

@@ -5,7 +5,7 @@ import type { SandboxedReward, StartReward } from '../../rewards/sandbox/types.t
 import { connect } from '../connect.ts';
 import type { MayRunReward, SandboxWorker } from './protocol.ts';
 
-export interface Sandbox {
+interface Sandbox {
   /** One call at a time. Once it has failed, the sandbox is closed. */
   readonly reward: SandboxedReward;
   close(): void;
@@ -13,8 +13,8 @@ export interface Sandbox {
 
 export async function openSandbox(name: string, code: string): Promise<Sandbox> {
   const thread = new Worker(new URL('./sandbox.worker.ts', import.meta.url), { type: 'module', name: 'sandbox' });
-  // A crash rejects the call that is under way.
-  const worker = connect<SandboxWorker>(thread, () => undefined);
+
+  const worker = connect<SandboxWorker>(thread);
   await worker.call((api) => api.load(name, code));
 
   const reward: SandboxedReward = async (input) => {

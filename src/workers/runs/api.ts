@@ -5,7 +5,7 @@ import { loggedSteps } from '../../storage/run-logs.ts';
 import { changeRun, deleteAbandonedRuns, deleteLockedRun, getRun, tryLockRun } from '../../storage/runs.ts';
 import { withDatabase } from '../database.ts';
 import type { ModelFolder } from '../models/protocol.ts';
-import { throttled } from '../throttle.ts';
+import { throttled } from '../serve.ts';
 import type { CheckpointExport } from './downloads.ts';
 import { loadedRun, runSummaries, storedCases, storedDetail } from './stored.ts';
 

@@ -2,14 +2,12 @@ import { useState, type ReactElement } from 'react';
 import { messageOf } from '../../../base/errors.ts';
 import { evalJsonText } from '../../../eval/eval-json.ts';
 import type { EvalDraft } from '../../../workers/evaluations/protocol.ts';
-import { Button } from '../../controls/Button.tsx';
+import { Button, FileButton } from '../../controls/Button.tsx';
 import { Dialog } from '../../controls/Dialog.tsx';
-import { Field } from '../../controls/Field.tsx';
-import { FileButton } from '../../controls/FileButton.tsx';
-import { counted } from '../../format.ts';
-import { readEvalConfig, setEvalDraft } from '../form.ts';
+import { Field } from '../../controls/Fields.tsx';
 import { Notice } from '../../controls/Notice.tsx';
-import { downloadDraft, openExample, receiveEvalConfig } from '../receive.ts';
+import { counted } from '../../format.ts';
+import { downloadDraft, openExample, readEvalConfig, receiveEvalConfig, setEvalDraft } from '../form.ts';
 
 /** The files in public/examples. */
 const EXAMPLES = {

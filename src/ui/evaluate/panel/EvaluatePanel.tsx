@@ -4,18 +4,16 @@ import type { EvalDraft, EvalReview } from '../../../workers/evaluations/protoco
 import { useBenchmarkObstacle } from '../../benchmark/benchmark.ts';
 import { Button } from '../../controls/Button.tsx';
 import { Notice } from '../../controls/Notice.tsx';
-import { Task } from '../../controls/Task.tsx';
+import { Task } from '../../controls/Progress.tsx';
 import { DatasetChooser } from '../../data/DatasetChooser.tsx';
-import { canTrainOn, useStudio } from '../../state/studio.ts';
+import { HubFold } from '../../data/HubFields.tsx';
+import { hasWebGpu, useStudio } from '../../state/studio.ts';
 import { SamplingEstimate } from '../../train/Estimate.tsx';
-import { HubFold } from '../../train/HubFold.tsx';
 import { cancelEvaluation, startEvaluation } from '../evaluations.ts';
 import { editJson, textOf, useEvalForm, useReview } from '../form.ts';
 import { useEvaluating } from '../progress.ts';
 import { ConfigSource } from './ConfigSource.tsx';
-import { JudgeKeys } from './JudgeFields.tsx';
-import { KeyField } from './KeyField.tsx';
-import { ModelEntry } from './ModelEntry.tsx';
+import { JudgeKeys, KeyField, ModelEntry } from './ModelEntry.tsx';
 
 interface FormProps {
   readonly draft: EvalDraft;
@@ -50,7 +48,7 @@ function DataFields({ draft: { json }, review }: FormProps): ReactElement {
 function Footer({ draft, review }: Partial<FormProps>): ReactElement {
   const running = useEvaluating((state) => state.running);
   const error = useEvalForm((state) => state.error) ?? review?.error;
-  const hasGpu = useStudio((state) => canTrainOn(state.adapter));
+  const hasGpu = useStudio(hasWebGpu);
   const obstacles = [
     !hasGpu && 'An evaluation needs WebGPU',
     useBenchmarkObstacle(),

@@ -1,13 +1,136 @@
-import type { ReactElement } from 'react';
-import { bind, isPlaceholder, type EvalJson } from '../../../eval/eval-json.ts';
+/** One model of an eval config: its weights, its sampling and its judge. */
+import { useState, type ReactElement } from 'react';
+import { isMapping } from '../../../config/fields.ts';
+import { bind, isPlaceholder, withKeys, type EvalJson } from '../../../eval/eval-json.ts';
 import type { Unbound } from '../../../eval/types.ts';
 import { Button } from '../../controls/Button.tsx';
-import { Fold } from '../../controls/Fold.tsx';
+import { Field, Fold } from '../../controls/Fields.tsx';
 import { Notice } from '../../controls/Notice.tsx';
 import { ModelChooser } from '../../models/ModelChooser.tsx';
+import { KeyBox } from '../../train/Departures.tsx';
 import { editJson, textOf } from '../form.ts';
-import { JudgeFields } from './JudgeFields.tsx';
-import { KeyField } from './KeyField.tsx';
+
+interface KeyFieldProps {
+  readonly json: EvalJson;
+  /** Of the config's object that has the key. */
+  readonly index: number;
+  readonly name: string;
+  readonly label: string;
+  /** What holds while the box is blank. */
+  readonly unsaid?: string;
+  readonly isText?: boolean;
+}
+
+/** One key of the config. Text that is no number goes in as it is, so that the review can name the fault. */
+export function KeyField({ json, index, name, label, unsaid, isText }: KeyFieldProps): ReactElement {
+  // "0." must stay as it was typed, though the config has 0.
+  const [typing, setTyping] = useState<string>();
+  const type = (text: string): void => {
+    const isNumber = !isText && Number.isFinite(Number(text));
+    const value = text.trim() === '' ? undefined : isNumber ? Number(text) : text;
+    setTyping(text);
+    editJson((latest) => withKeys(latest, index, { [name]: value }));
+  };
+  return (
+    <Field label={label}>
+      {(attributes) => (
+        <input
+          {...attributes}
+          inputMode={isText ? 'text' : 'decimal'}
+          title={name}
+          placeholder={unsaid}
+          value={typing ?? textOf(json[index][name])}
+          onChange={({ target }) => type(target.value)}
+          onBlur={() => setTyping(undefined)}
+        />
+      )}
+    </Field>
+  );
+}
+
+const JUDGED = 'llm_confidence_verifier';
+const MARKERS = {
+  matching: 'Matching the golds',
+  local: 'A judge in this browser',
+  endpoint: 'A judge at an OpenAI-compatible endpoint',
+  nobody: 'Nobody: outputs only',
+};
+type Marker = keyof typeof MARKERS;
+
+/** Who says whether an answer is right. */
+function JudgeFields({ json, entry }: { readonly json: EvalJson; readonly entry: number }): ReactElement {
+  const { check_fn: check, check_fn_args: given } = json[entry + 1];
+  const args = isMapping(given) ? given : {};
+  const judge: Marker = typeof args.judge_base_url === 'string' ? 'endpoint' : 'local';
+  const marker: Marker = check === JUDGED ? judge : check ? 'matching' : 'nobody';
+  const model = isPlaceholder(textOf(args.judge_model)) ? '' : textOf(args.judge_model);
+
+  const set = (keys: object, changes: object): void =>
+    editJson((latest) =>
+      withKeys(latest, entry + 1, { ...keys, check_fn_args: withKeys([args], 0, { ...changes })[0] }),
+    );
+  const choose = (chosen: Marker): void => {
+    const isJudged = chosen === 'local' || chosen === 'endpoint';
+    set(
+      { check_fn: isJudged ? JUDGED : chosen === 'matching' ? 'confidence_verifier' : undefined },
+      { judge_model: isJudged ? '<judge>' : undefined, judge_base_url: chosen === 'endpoint' ? '' : undefined },
+    );
+  };
+  const box = (label: string, key: string, value: string, placeholder?: string): ReactElement => (
+    <Field label={label}>
+      {(attributes) => (
+        <input
+          {...attributes}
+          spellCheck={false}
+          placeholder={placeholder}
+          value={value}
+          onChange={({ target }) => set({}, { [key]: target.value })}
+        />
+      )}
+    </Field>
+  );
+
+  return (
+    <>
+      <Field label="Answers are marked by">
+        {(attributes) => (
+          <select {...attributes} value={marker} onChange={({ target }) => choose(target.value as Marker)}>
+            {Object.entries(MARKERS).map(([value, text]) => (
+              <option key={value} value={value}>
+                {text}
+              </option>
+            ))}
+          </select>
+        )}
+      </Field>
+      {marker === 'local' && (
+        <ModelChooser
+          label="Judge"
+          value={model}
+          onChange={(chosen) => set({}, { judge_model: chosen || '<judge>' })}
+        />
+      )}
+      {marker === 'endpoint' && (
+        <>
+          {box("Judge's address", 'judge_base_url', textOf(args.judge_base_url), 'http://localhost:8000/v1')}
+          {box("Judge's model", 'judge_model', model)}
+        </>
+      )}
+    </>
+  );
+}
+
+/** Stands outside any fold, since a config from anywhere can name any address. */
+export function JudgeKeys({ addresses }: { readonly addresses: readonly string[] }): ReactElement[] {
+  return addresses.map((address) => (
+    <section key={address} className="form-section" aria-label="Judge">
+      <Notice tone="warning">
+        The cases, their golds and the answers will be sent to <code>{address}</code>.
+      </Notice>
+      <KeyBox address={address} />
+    </section>
+  ));
+}
 
 interface ModelEntryProps {
   readonly json: EvalJson;

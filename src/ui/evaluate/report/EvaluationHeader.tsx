@@ -1,9 +1,9 @@
 import { useId, type ReactElement } from 'react';
 import type { EvaluationSummary, ResultFile } from '../../../workers/evaluations/protocol.ts';
 import { Button } from '../../controls/Button.tsx';
-import { ConfirmDelete } from '../../controls/ConfirmDelete.tsx';
+import { ConfirmDelete } from '../../controls/Dialog.tsx';
 import { Menu } from '../../controls/Menu.tsx';
-import { ProgressBar } from '../../controls/ProgressBar.tsx';
+import { ProgressBar } from '../../controls/Progress.tsx';
 import { download } from '../../download.ts';
 import { capitalised, counted, formatBytes, formatCount, formatDate, formatDuration } from '../../format.ts';
 import {

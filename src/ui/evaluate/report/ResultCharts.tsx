@@ -1,13 +1,11 @@
 import { useState, type ReactElement } from 'react';
 import type { Abstention, AtK } from '../../../eval/results.ts';
 import { LineChart, type LineSeries } from '../../charts/LineChart.tsx';
-import { Slider } from '../../charts/Slider.tsx';
+import { Slider } from '../../charts/Sliders.tsx';
 import { IDEAL } from '../../charts/style.ts';
 import { formatFixed, formatPercent } from '../../format.ts';
-import { AnswerMass, DistinctAnswers } from '../../methods/multi-answer/DiversityCharts.tsx';
-import { ReliabilityDiagram } from '../../methods/multi-answer/ReliabilityDiagram.tsx';
-import type { DetailedStage } from '../../methods/multi-answer/stages.ts';
-import type { Scored } from './scored.ts';
+import { AnswerMass, DistinctAnswers, ReliabilityDiagram, type DetailedStage } from '../../run/AnswerCharts.tsx';
+import type { Scored } from '../results.ts';
 
 interface ChartProps {
   readonly models: readonly Scored[];

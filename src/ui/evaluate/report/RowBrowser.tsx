@@ -3,10 +3,10 @@ import type { RowView, SampleView } from '../../../eval/results.ts';
 import type { RowOutcome, RowQuery } from '../../../workers/evaluations/protocol.ts';
 import { Button } from '../../controls/Button.tsx';
 import { Notice } from '../../controls/Notice.tsx';
-import { CaseImages, caseWords } from '../../data/CaseImages.tsx';
-import { useLoaded } from '../../data/use-loaded.ts';
+import { CaseImages, caseWords } from '../../data/RowParts.tsx';
 import { counted, formatCount } from '../../format.ts';
-import { MarkedAnswers } from '../../rollouts/MarkedAnswers.tsx';
+import { MarkedAnswers } from '../../rollouts/Marks.tsx';
+import { useLoaded } from '../../state/use-loaded.ts';
 import { resultsWorker } from '../results.ts';
 
 const PAGE_ROWS = 10;

@@ -2,9 +2,9 @@ import { useState, type ReactElement } from 'react';
 import { hasPaperValues } from '../../../eval/caveats.ts';
 import type { Estimate } from '../../../eval/results.ts';
 import { Swatch } from '../../charts/ChartCard.tsx';
-import { Segments } from '../../controls/Segments.tsx';
+import { Segments } from '../../controls/Fields.tsx';
 import { counted, formatFixed, formatSigned } from '../../format.ts';
-import type { Scored } from './scored.ts';
+import type { Scored } from '../results.ts';
 
 type Line = readonly [key: string, label: string, better?: 'higher' | 'lower', meaning?: string];
 

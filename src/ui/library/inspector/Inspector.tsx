@@ -1,23 +1,64 @@
 import { useCallback, useMemo, type ReactElement } from 'react';
+import { csvText } from '../../../base/csv.ts';
+import type { BadRow } from '../../../data/types.ts';
 import type { DatasetReport, StoredDataset } from '../../../workers/data/protocol.ts';
 import { ChartSubject } from '../../charts/ChartCard.tsx';
 import { Button } from '../../controls/Button.tsx';
+import { Icon } from '../../controls/Icon.tsx';
 import { Notice } from '../../controls/Notice.tsx';
 import { chooseData, useFormPlan } from '../../data/train-data.ts';
-import { useLoaded } from '../../data/use-loaded.ts';
-import { counted, formatBytes } from '../../format.ts';
+import { download } from '../../download.ts';
+import { counted, formatBytes, formatCount } from '../../format.ts';
 import { useDraft } from '../../state/draft.ts';
 import { useLibrary } from '../../state/library.ts';
 import { goTo } from '../../state/screen.ts';
 import { studio } from '../../state/studio.ts';
+import { useLoaded } from '../../state/use-loaded.ts';
 import { DeleteDataButton } from '../DeleteButton.tsx';
 import type { Holdings } from '../holdings.ts';
-import { BadRows } from './BadRows.tsx';
-import './inspector.css';
+import { ListQuestion, Pairing } from './Choices.tsx';
 import { Figures, LabelCharts } from './Labels.tsx';
-import { ListQuestion } from './ListQuestion.tsx';
-import { Pairing } from './Pairing.tsx';
 import { Prompts } from './Prompts.tsx';
+import './inspector.css';
+
+interface BadRowsProps {
+  readonly dataset: StoredDataset;
+  readonly listed: readonly BadRow[];
+}
+
+function BadRows({ dataset: { name, rows, badRowCount }, listed }: BadRowsProps): ReactElement | undefined {
+  if (badRowCount === 0) return undefined;
+  const hasShards = listed.some(({ file }) => file !== name);
+  const save = (): void => {
+    const table = {
+      columns: ['file', 'place', 'cause'],
+      rows: listed.map(({ file, place, cause }) => [file, place, cause]),
+    };
+    download('bad-rows.csv', new Blob([csvText(table)], { type: 'text/csv' }));
+  };
+  return (
+    <section className="bad-rows" aria-label="Bad rows">
+      <header>
+        <Icon name="warning" />
+        <h3>
+          {formatCount(badRowCount)} of {formatCount(rows + badRowCount)} rows could not be read, and{' '}
+          {badRowCount === 1 ? 'is' : 'are'} left out
+        </h3>
+        <p>{listed.length < badRowCount && `These are the first ${formatCount(listed.length)}.`}</p>
+        <Button look="quiet" icon="download" onClick={save}>
+          Download the list
+        </Button>
+      </header>
+      <ul tabIndex={0} aria-label="Bad rows by line">
+        {listed.map(({ file, place, cause }, index) => (
+          <li key={index}>
+            <strong>{hasShards ? `${file}, ${place}` : place}</strong> <span>{cause}</span>
+          </li>
+        ))}
+      </ul>
+    </section>
+  );
+}
 
 function howRead({ rows, images, bytes, layout, mapping }: StoredDataset, report: DatasetReport | undefined): string {
   const columns =

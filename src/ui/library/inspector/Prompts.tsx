@@ -1,15 +1,49 @@
-import { useCallback, useState, type ReactElement } from 'react';
+import { useCallback, useEffect, useState, type ReactElement } from 'react';
+import { messageOf } from '../../../base/errors.ts';
 import type { TrainConfig } from '../../../methods/registry.ts';
+import { connectData, type DataConnection } from '../../../workers/data/connect.ts';
 import type { PromptLengths, StoredRows } from '../../../workers/data/protocol.ts';
 import { Histogram } from '../../charts/Histogram.tsx';
 import { Button } from '../../controls/Button.tsx';
 import { Notice } from '../../controls/Notice.tsx';
-import { Answers } from '../../data/Answers.tsx';
-import { CaseImages } from '../../data/CaseImages.tsx';
-import { useLoaded } from '../../data/use-loaded.ts';
+import { Answers, CaseImages } from '../../data/RowParts.tsx';
 import { counted, formatCount } from '../../format.ts';
+import { origins } from '../../state/settings.ts';
 import { studio } from '../../state/studio.ts';
-import { usePromptModel } from './use-prompt-model.ts';
+import { useLoaded } from '../../state/use-loaded.ts';
+import { noteChange } from '../holdings.ts';
+
+interface Opened {
+  /** Set once it has the tokenizer. */
+  readonly worker?: DataConnection;
+  readonly needsHub?: boolean;
+  readonly error?: string;
+}
+
+/** A worker with the model's tokenizer. The Hub is asked only after `fetchFromHub`. */
+function usePromptModel(name: string, revision: string): Opened & { readonly fetchFromHub: () => void } {
+  /** A new object for each click, so that a failed fetch can be tried again. */
+  const [consent, setConsent] = useState<{ readonly name: string }>();
+  const [opened, setOpened] = useState<Opened>({});
+  useEffect(() => {
+    const worker = connectData();
+    const mayFetch = consent?.name === name;
+    let isOpen = true;
+    worker
+      .call((api) => api.openModel(name, revision, origins(), mayFetch))
+      .then(
+        (hasTokenizer) => isOpen && setOpened(hasTokenizer ? { worker } : { needsHub: true }),
+        (error: unknown) => isOpen && setOpened({ error: messageOf(error), needsHub: mayFetch }),
+      )
+      .finally(() => mayFetch && noteChange());
+    return () => {
+      isOpen = false;
+      worker.close();
+      setOpened({});
+    };
+  }, [name, revision, consent]);
+  return { ...opened, fetchFromHub: () => setConsent({ name }) };
+}
 
 function dropWarning({ overLimit, sampled, limit, isModelsLimit }: PromptLengths, rows: number): string | undefined {
   if (overLimit === 0) return undefined;

@@ -6,11 +6,11 @@ import { Notice } from '../../controls/Notice.tsx';
 import { download } from '../../download.ts';
 import { setValues } from '../../state/draft.ts';
 import { isActive, type RunRecord } from '../../state/run-record.ts';
-import { useRun } from '../../state/run.ts';
+import { resumeRun, useRun } from '../../state/run.ts';
+import { reportCrash } from '../../state/studio.ts';
 import { BankDialog } from './BankDialog.tsx';
-import { editBank, editedSince } from './editing.ts';
-import { principlesOf, type Version } from './history.ts';
 import { Timeline } from './Timeline.tsx';
+import { editBank, editedSince, principlesOf, rollBack, type Version } from './banks.ts';
 
 interface BankCardProps {
   readonly run: RunRecord;
@@ -92,5 +92,21 @@ export function BankCard({ run, versions, modalities, onChoose }: BankCardProps)
         />
       )}
     </section>
+  );
+}
+
+/** The answers to a run that waits after a revision. */
+export function Review({ run }: { readonly run: RunRecord }): ReactElement {
+  const show = (): void => document.querySelector('.bank-header')?.scrollIntoView({ block: 'center' });
+  return (
+    <div className="hold-buttons">
+      <Button look="primary" icon="check" onClick={resumeRun}>
+        Approve
+      </Button>
+      <Button onClick={() => void rollBack(run).then(resumeRun, reportCrash)}>Roll back</Button>
+      <Button look="quiet" onClick={show}>
+        Read or edit it
+      </Button>
+    </div>
   );
 }

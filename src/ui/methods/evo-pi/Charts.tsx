@@ -3,13 +3,12 @@ import { usesPrinciples } from '../../../methods/evo-pi/config.ts';
 import { StepChart, type StepSeries } from '../../charts/StepChart.tsx';
 import { BASELINE, IDEAL, lineStyle, NOW } from '../../charts/style.ts';
 import type { RunRecord } from '../../state/run-record.ts';
-import type { PanelProps } from '../panels.ts';
+import type { PanelProps } from '../panel.ts';
 import { heldOutChart, lineOf, stepsOf } from '../series.ts';
 import { BankCard } from './BankCard.tsx';
-import './evo-pi.css';
-import { SHUFFLED } from './figures.ts';
-import { principlesOf, roundEnds, versionsOf, type Version } from './history.ts';
 import { JudgeCard } from './JudgeCard.tsx';
+import { principlesOf, roundEnds, versionsOf, type Version } from './banks.ts';
+import './evo-pi.css';
 
 const BY_MODALITY = 'eval_accuracy/';
 
@@ -35,7 +34,7 @@ export function EvoPiCharts(props: PanelProps): ReactElement {
         hint="A model that looks falls to the question-only level with shuffled images."
         series={[
           { ...lineOf(run, 'eval_accuracy', 'held out'), ...NOW },
-          { ...lineOf(run, SHUFFLED, 'images shuffled'), ...BASELINE },
+          { ...lineOf(run, 'eval_shuffled_images/accuracy', 'images shuffled'), ...BASELINE },
           { ...lineOf(run, 'eval_question_only_accuracy', 'question only'), ...IDEAL },
         ]}
         marks={marks}

@@ -1,41 +1,26 @@
 /** Evo-PI's part of the Train form. */
 import type { ReactElement } from 'react';
 import { RULES, type Role } from '../../../methods/evo-pi/config.ts';
-import { Button } from '../../controls/Button.tsx';
-import { Field } from '../../controls/Field.tsx';
-import { FileButton } from '../../controls/FileButton.tsx';
+import { Button, FileButton } from '../../controls/Button.tsx';
+import { Choice } from '../../controls/Fields.tsx';
 import { capitalised } from '../../format.ts';
-
 import { ModelChooser } from '../../models/ModelChooser.tsx';
-import { setField, setValues, useDraft, useTextField } from '../../state/draft.ts';
-import { reportCrash } from '../../state/studio.ts';
-import { KeyChoice } from '../../train/KeyChoice.tsx';
-import { Flag, NumberGrid } from '../../train/NumberFields.tsx';
-import type { TextField } from '../../../workers/config/protocol.ts';
+import { choosePreset, formConfig, setValues, useDraft } from '../../state/draft.ts';
+import { goTo } from '../../state/screen.ts';
+import { reportCrash, studio } from '../../state/studio.ts';
+import { Flag, KeyChoice, KeyText, NumberGrid } from '../../train/KeyFields.tsx';
 
-import { receivePrinciples } from './receive.ts';
+/** The Train form's next run begins with these banks. Rejects if the file cannot be read. */
+export async function receivePrinciples(file: File): Promise<void> {
+  const banks = await studio.call((api) => api.readKeyFile('evo_principles', file));
+  if ((await formConfig())?.method !== 'evo-pi') choosePreset('starter-evo-pi');
+  setValues({ evo_principles: banks });
+  goTo('train');
+}
 
 const LOCAL_SERVER = 'http://localhost:8080/v1';
 
-function TextBox(props: { readonly field: TextField; readonly label: string; readonly hint?: string }): ReactElement {
-  const { field, ...labels } = props;
-  const value = useTextField(field);
-  return (
-    <Field {...labels}>
-      {(attributes) => (
-        <input
-          {...attributes}
-          title={field}
-          autoComplete="off"
-          value={value}
-          onChange={({ target }) => setField(field, target.value)}
-        />
-      )}
-    </Field>
-  );
-}
-
-function OfficerFields({ role }: { readonly role: Role }): ReactElement {
+function RoleFields({ role }: { readonly role: Role }): ReactElement {
   const [modelKey, urlKey] = [`evo_${role}`, `evo_${role}_url`] as const;
   // As it was chosen, even while the form does not resolve for want of the rest.
   const model = useChosen(modelKey);
@@ -51,16 +36,17 @@ function OfficerFields({ role }: { readonly role: Role }): ReactElement {
   const name = capitalised(role);
   return (
     <>
-      <Field label={name}>
-        {(attributes) => (
-          <select {...attributes} value={kind} onChange={({ target }) => choose(target.value)}>
-            <option value="default">{role === 'judge' ? 'The base model' : 'The same as the judge'}</option>
-            <option value="local">Another model, on this machine</option>
-            <option value="endpoint">An OpenAI-compatible endpoint</option>
-            <option value={RULES}>The starter's rules, for toy scans</option>
-          </select>
-        )}
-      </Field>
+      <Choice
+        label={name}
+        value={kind}
+        options={{
+          default: role === 'judge' ? 'The base model' : 'The same as the judge',
+          local: 'Another model, on this machine',
+          endpoint: 'An OpenAI-compatible endpoint',
+          [RULES]: "The starter's rules, for toy scans",
+        }}
+        onChange={choose}
+      />
       {kind === 'local' && (
         <ModelChooser
           label={`${name}'s model`}
@@ -70,8 +56,8 @@ function OfficerFields({ role }: { readonly role: Role }): ReactElement {
       )}
       {kind === 'endpoint' && (
         <>
-          <TextBox field={urlKey} label={`${name}'s address`} />
-          <TextBox field={modelKey} label={`${name}'s model`} />
+          <KeyText field={urlKey} label={`${name}'s address`} />
+          <KeyText field={modelKey} label={`${name}'s model`} />
         </>
       )}
     </>
@@ -117,17 +103,17 @@ export function EvoPiFields(): ReactElement {
       {mode !== 'none' && (
         <>
           <StartingBanks />
-          <TextBox
+          <KeyText
             field="evo_modality"
             label="Modality"
             hint="Such as CT or X-ray, or a name of your own. Blank takes each row's."
           />
-          <OfficerFields role="judge" />
+          <RoleFields role="judge" />
         </>
       )}
       {mode === 'evolving' && (
         <>
-          <OfficerFields role="editor" />
+          <RoleFields role="editor" />
           <NumberGrid specs={[['evo_rounds', 'Rounds', 'evo_rounds: the steps are shared evenly between them.']]} />
           <Flag field="evo_review" label="Wait for my review after each revision" />
         </>

@@ -3,7 +3,7 @@ import { modelFor, ROLES, RULES } from '../../../methods/evo-pi/config.ts';
 import { Notice } from '../../controls/Notice.tsx';
 import { capitalised, counted, formatFixed } from '../../format.ts';
 import type { RunRecord } from '../../state/run-record.ts';
-import { judgeFileOf } from './history.ts';
+import { judgeFileOf } from './banks.ts';
 
 export function JudgeCard({ run }: { readonly run: RunRecord }): ReactElement {
   const titleId = useId();

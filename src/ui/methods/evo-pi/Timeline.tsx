@@ -2,7 +2,7 @@ import type { ReactElement } from 'react';
 import type { Change } from '../../../methods/evo-pi/principles.ts';
 import { Button } from '../../controls/Button.tsx';
 import { counted, formatCount } from '../../format.ts';
-import type { Version } from './history.ts';
+import type { Version } from './banks.ts';
 
 const DONE = { add: 'Added', reword: 'Reworded', merge: 'Merged', drop: 'Dropped' };
 

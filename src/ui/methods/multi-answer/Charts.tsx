@@ -1,12 +1,10 @@
 import { memo, type ReactElement } from 'react';
 import { StepChart, type StepSeries } from '../../charts/StepChart.tsx';
 import { BASELINE, IDEAL, lineStyle } from '../../charts/style.ts';
-import type { PanelProps } from '../panels.ts';
+import { AnswerMass, detailed, DistinctAnswers, ReliabilityDiagram } from '../../run/AnswerCharts.tsx';
+import type { PanelProps } from '../panel.ts';
 import { heldOutChart, lineOf, whyNoDetail } from '../series.ts';
 import type { Stage } from '../stages.ts';
-import { AnswerMass, DistinctAnswers } from './DiversityCharts.tsx';
-import { ReliabilityDiagram } from './ReliabilityDiagram.tsx';
-import { detailed } from './stages.ts';
 
 interface StagesProps {
   readonly stages: readonly Stage[];

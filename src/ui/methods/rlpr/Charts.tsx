@@ -1,7 +1,7 @@
 import type { ReactElement } from 'react';
 import { StepChart } from '../../charts/StepChart.tsx';
 import { BASELINE, lineStyle, NOW, START } from '../../charts/style.ts';
-import type { PanelProps } from '../panels.ts';
+import type { PanelProps } from '../panel.ts';
 import { lineOf, stepsOf } from '../series.ts';
 
 export function RlprCharts({ run, at }: PanelProps): ReactElement {

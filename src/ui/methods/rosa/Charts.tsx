@@ -5,7 +5,7 @@ import { StepChart, type StepSeries } from '../../charts/StepChart.tsx';
 import { lineStyle } from '../../charts/style.ts';
 import { formatPercent } from '../../format.ts';
 import type { RunRecord } from '../../state/run-record.ts';
-import type { PanelProps } from '../panels.ts';
+import type { PanelProps } from '../panel.ts';
 import { heldOutChart, lineOf, stepsOf, whyNoDetail } from '../series.ts';
 import type { Stage } from '../stages.ts';
 import { Dial } from './Dial.tsx';

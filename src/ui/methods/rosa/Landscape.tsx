@@ -4,7 +4,7 @@ import { normalised, sum } from '../../../base/statistics.ts';
 import type { TrainConfig } from '../../../methods/registry.ts';
 import { heightOf, LANDSCAPES, type Landscape as Settings, type Triple } from '../../../methods/rosa/landscape.ts';
 import { ChartCard } from '../../charts/ChartCard.tsx';
-import { Slider } from '../../charts/Slider.tsx';
+import { Slider } from '../../charts/Sliders.tsx';
 import { FILL, START } from '../../charts/style.ts';
 import { formatFixed, formatPercent } from '../../format.ts';
 import type { Stage } from '../stages.ts';

@@ -10,7 +10,7 @@ export interface Cell {
   readonly height: number;
 }
 
-export interface Mark {
+interface Mark {
   readonly policy: Triple;
   readonly colour: string;
 }

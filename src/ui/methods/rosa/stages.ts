@@ -1,7 +1,7 @@
 import type { RosaDetail } from '../../../methods/rosa/evaluate.ts';
 import type { Stage } from '../stages.ts';
 
-export type RosaStage = Stage<RosaDetail> & { readonly detail: RosaDetail };
+type RosaStage = Stage<RosaDetail> & { readonly detail: RosaDetail };
 
 /** Those with what the charts need, which an imported run, or one of another method, lacks. */
 export function detailed(stages: readonly Stage[]): RosaStage[] {

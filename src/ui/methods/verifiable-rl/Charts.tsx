@@ -4,12 +4,12 @@ import { BarList } from '../../charts/BarList.tsx';
 import { ReliabilityChart } from '../../charts/ReliabilityChart.tsx';
 import { StepChart, type StepSeries } from '../../charts/StepChart.tsx';
 import { formatPercent } from '../../format.ts';
-import type { PanelProps } from '../panels.ts';
+import type { PanelProps } from '../panel.ts';
 import { heldOutChart, lineOf, stepsOf, whyNoDetail } from '../series.ts';
 import type { Stage } from '../stages.ts';
 import { CostChart } from './CostChart.tsx';
-import { Examples } from './Examples.tsx';
 import { FlowChart } from './FlowChart.tsx';
+import { Examples } from './PathView.tsx';
 import './verifiable-rl.css';
 
 type Detailed = Stage<TableDetail> & { readonly detail: TableDetail };

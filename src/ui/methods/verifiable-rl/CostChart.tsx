@@ -4,9 +4,8 @@ import { latestStep } from '../../../base/metric-log.ts';
 import type { ComparisonFile } from '../../../methods/verifiable-rl/studio/types.ts';
 import { ChartCard } from '../../charts/ChartCard.tsx';
 import { FILL, GRID, lineStyle, MARGIN, namedAxis, TOOLTIP, X_AXIS, Y_AXIS } from '../../charts/style.ts';
-import { formatFixed, formatNumber } from '../../format.ts';
+import { formatCost, formatFixed, formatNumber } from '../../format.ts';
 import type { RunRecord } from '../../state/run-record.ts';
-import { formatCost } from '../../tables/costs.ts';
 import type { Stage } from '../stages.ts';
 
 const BASELINES = [

@@ -1,0 +1,67 @@
+import type { ReactElement } from 'react';
+import { formatFixed } from '../format.ts';
+import type { Figure, PanelProps } from '../methods/panel.ts';
+import { panelOf } from '../methods/panels.ts';
+
+interface TileProps {
+  readonly label: string;
+  readonly meaning: string;
+  readonly better: 'higher' | 'lower';
+  readonly now: number | undefined;
+  /** Absent until there is a later figure to compare it with. */
+  readonly start: number | undefined;
+  readonly format: (value: number | undefined) => string;
+}
+
+/** One figure, beside where it began. Belongs in a `dl`. */
+function Tile({ label, meaning, better, now, start, format }: TileProps): ReactElement {
+  const change = format(now) === format(start) ? 0 : Math.sign((now ?? NaN) - (start ?? NaN)) || 0;
+  const improved = change === (better === 'higher' ? 1 : -1);
+  return (
+    <div className="tile" title={`${meaning} ${better === 'higher' ? 'Higher' : 'Lower'} is better.`}>
+      <dt>{label}</dt>
+      <dd>
+        <strong>{format(now)}</strong>
+        <span className="hint">
+          {change !== 0 && (
+            <span role="img" aria-label={improved ? 'better' : 'worse'} data-improved={improved}>
+              {change > 0 ? '↑' : '↓'}{' '}
+            </span>
+          )}
+          {start === undefined ? `${better} is better` : `from ${format(start)}`}
+        </span>
+      </dd>
+    </div>
+  );
+}
+
+const REWARD: Figure = ['eval_reward', 'Reward', 'higher', formatFixed, 'The weighted sum of the rewards.'];
+
+export function HeldOutSummary({ run, stages }: PanelProps): ReactElement | null {
+  const { config } = run.info;
+  const figures = panelOf(config).figures?.(config) ?? [REWARD];
+  if (!(run.info.heldOutRows > 0) && stages.length === 0) return null;
+  const latest = stages.at(-1);
+  const start = stages.at(-2);
+
+  return (
+    <section className="summary" aria-label="Held-out scores">
+      <h3>
+        Held out <span className="hint">{latest ? `at ${latest.label}` : 'not yet'}</span>
+      </h3>
+      <dl>
+        {figures.map(([key, label, better, format, meaning]) => (
+          <Tile
+            key={key}
+            label={label}
+            meaning={meaning}
+            better={better}
+            format={format}
+            now={latest?.metrics[key]}
+            start={start?.metrics[key]}
+          />
+        ))}
+      </dl>
+    </section>
+  );
+}

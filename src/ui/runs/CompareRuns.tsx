@@ -1,0 +1,130 @@
+import { Suspense, useMemo, useState, type ReactElement } from 'react';
+import { create } from 'zustand';
+import { persist } from 'zustand/middleware';
+import { columnOf, heldOutSteps, latestStep } from '../../base/metric-log.ts';
+import { SmoothingSlider, StepSlider } from '../charts/Sliders.tsx';
+import { StepChart } from '../charts/StepChart.tsx';
+import { lineStyle } from '../charts/style.ts';
+import { Button } from '../controls/Button.tsx';
+import { formatCount } from '../format.ts';
+import { panelOf } from '../methods/panels.ts';
+import { useStages } from '../methods/stages.ts';
+import { glossOf } from '../run/metrics.ts';
+import type { RunRecord } from '../state/run-record.ts';
+import { ConfigDiff } from '../train/ConfigDiff.tsx';
+import './runs.css';
+
+interface MetricPickerProps {
+  readonly names: readonly string[];
+  readonly onPick: (name: string) => void;
+}
+
+const GROUPS = [
+  ['Training', false],
+  ['Held out', true],
+] as const;
+
+function MetricPicker({ names, onPick }: MetricPickerProps): ReactElement {
+  return (
+    <select className="metric-picker" aria-label="Add a chart" value="" onChange={({ target }) => onPick(target.value)}>
+      <option value="" disabled>
+        Add a chart…
+      </option>
+      {GROUPS.map(([label, isHeldOut]) => (
+        <optgroup key={label} label={label}>
+          {names
+            .filter((name) => name.startsWith('eval_') === isHeldOut)
+            .toSorted()
+            .map((name) => (
+              <option key={name} value={name}>
+                {glossOf(name).title === name ? name : `${name} (${glossOf(name).title})`}
+              </option>
+            ))}
+        </optgroup>
+      ))}
+    </select>
+  );
+}
+
+interface RunsProps {
+  readonly runs: readonly RunRecord[];
+}
+
+/** The metrics that are charted, once the user has chosen any. */
+const useChosen = create<{ readonly names?: readonly string[] }>()(
+  persist(() => ({}), { name: 'rollout-studio:compared-metrics', version: 1 }),
+);
+
+/** Runs of one preset share a title, but never a folder. */
+function namesOf(runs: RunsProps['runs']): string[] {
+  const titles = runs.map(({ info }) => info.title);
+  return new Set(titles).size === runs.length ? titles : runs.map(({ info }) => info.name);
+}
+
+function Comparison({ runs }: RunsProps): ReactElement {
+  const names = namesOf(runs);
+  const { Stages, compared = ['eval_reward'] } = panelOf(runs[0].info.config);
+  const logged = [...new Set(runs.flatMap(({ metrics }) => [...metrics.keys()]))];
+  const chosen = useChosen().names ?? ['reward', ...compared, 'entropy', 'grad_norm'];
+  const choose = (metrics: readonly string[]): void => void useChosen.setState({ names: metrics });
+  const latest = Math.max(...runs.map(({ metrics }) => latestStep(metrics)));
+
+  const [at, setAt] = useState<number>();
+  const steps = useMemo(
+    () => Float64Array.from(new Set(runs.flatMap(({ metrics }) => Array.from(heldOutSteps(metrics))))).sort(),
+    [runs],
+  );
+  const stages = useStages(
+    runs.map((run, index) => ({
+      run,
+      step: at ?? latest,
+      style: lineStyle(index),
+      label: (step) => `${names[index]}, step ${formatCount(step)}`,
+    })),
+  );
+
+  return (
+    <div className="dashboard-charts compare" role="region" aria-label="Comparison">
+      <div className="chart-controls">
+        <MetricPicker
+          names={logged.filter((name) => !chosen.includes(name))}
+          onPick={(name) => choose([name, ...chosen])}
+        />
+        <SmoothingSlider latestStep={latest} />
+        <StepSlider label="Replay" steps={steps} value={at} onChange={setAt} />
+      </div>
+      <section className="compare-settings" aria-label="Settings" tabIndex={0}>
+        <ConfigDiff configs={runs.map(({ info }, index) => ({ title: names[index], config: info.config }))} />
+      </section>
+      <div className="chart-grid">
+        {chosen
+          .filter((name) => logged.includes(name))
+          .map((name) => (
+            <StepChart
+              key={name}
+              {...glossOf(name)}
+              series={runs.map(({ metrics }, index) => ({ ...columnOf(metrics, name), label: names[index] }))}
+              latestStep={latest}
+              lastStep={latest}
+              at={name.startsWith('eval_') ? at : undefined}
+              actions={
+                <Button
+                  look="quiet"
+                  icon="close"
+                  label="Remove chart"
+                  onClick={() => choose(chosen.filter((each) => each !== name))}
+                />
+              }
+            />
+          ))}
+        <Suspense>{Stages && <Stages stages={stages} />}</Suspense>
+      </div>
+    </div>
+  );
+}
+
+/** Any logged metric of any runs on one chart, their evaluations side by side, and the settings that differ. */
+export function CompareRuns({ runs }: RunsProps): ReactElement {
+  if (runs.length === 0) return <p className="hint">Tick two or more runs to compare them.</p>;
+  return <Comparison runs={runs} />;
+}

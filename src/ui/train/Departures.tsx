@@ -1,0 +1,43 @@
+import type { ReactElement } from 'react';
+import { departures, type TrainConfig } from '../../methods/registry.ts';
+import { Field } from '../controls/Fields.tsx';
+import { Notice } from '../controls/Notice.tsx';
+import { useJudgeKeys } from '../state/settings.ts';
+
+export function KeyBox({
+  address,
+  label = 'Its API key',
+}: {
+  readonly address: string;
+  readonly label?: string;
+}): ReactElement {
+  const keys = useJudgeKeys((state) => state.keys);
+  return (
+    <Field label={label} hint="If it needs one. It is forgotten when this page is left.">
+      {(attributes) => (
+        <input
+          {...attributes}
+          type="password"
+          autoComplete="off"
+          value={keys[address] ?? ''}
+          onChange={({ target }) => useJudgeKeys.setState({ keys: { ...keys, [address]: target.value.trim() } })}
+        />
+      )}
+    </Field>
+  );
+}
+
+/** What a run will send away, and the keys that it may need. It stands outside any fold: a config can name any address. */
+export function Departures({ config }: { readonly config: TrainConfig }): ReactElement | null {
+  const sent = departures(config);
+  const addresses = [...new Set(sent.map(({ url }) => url))];
+  if (addresses.length === 0) return null;
+  return (
+    <section className="form-section" aria-label="Text that leaves this machine">
+      <Notice tone="warning">{sent.map(({ text }) => text).join('\n')}</Notice>
+      {addresses.map((address) => (
+        <KeyBox key={address} address={address} label={`API key for ${new URL(address).host}`} />
+      ))}
+    </section>
+  );
+}

@@ -1,0 +1,75 @@
+/** Controls that each set one key of the form's config. */
+import type { ReactElement } from 'react';
+import type { TrainConfig } from '../../methods/registry.ts';
+import type { FlagField, ListField, NumberField, TextField } from '../../workers/config/protocol.ts';
+import { Check, Choice, TextBox, type TextBoxProps } from '../controls/Fields.tsx';
+import { setField, setValues, useDraft, useTextField } from '../state/draft.ts';
+
+export type Spec = readonly [field: NumberField, label: string, meaning: string];
+
+function NumberInput({ spec: [field, label, meaning] }: { readonly spec: Spec }): ReactElement {
+  const typed = useDraft((state) => state.draft.fields[field]);
+  const value = useDraft(({ resolved }) =>
+    field === 'cases_per_step' ? resolved?.casesPerStep : resolved?.config[field],
+  );
+  const resolved = String(value ?? '');
+  return (
+    <TextBox
+      label={label}
+      title={meaning}
+      inputMode="decimal"
+      autoComplete="off"
+      data-edited={Boolean(typed)}
+      value={typed ?? resolved}
+      placeholder={resolved}
+      onChange={(text) => setField(field, text)}
+      onBlur={() => typed?.trim() === '' && setField(field, undefined)}
+    />
+  );
+}
+
+export function NumberGrid({ specs }: { readonly specs: readonly Spec[] }): ReactElement {
+  return (
+    <div className="field-grid">
+      {specs.map((spec) => (
+        <NumberInput key={spec[0]} spec={spec} />
+      ))}
+    </div>
+  );
+}
+
+export function Flag({ field, label }: { readonly field: FlagField; readonly label: string }): ReactElement {
+  const on = useDraft(({ draft, resolved }) => (draft.fields[field] ?? String(resolved?.config[field])) === 'true');
+  return (
+    <Check title={field} checked={on} onChange={(checked) => setField(field, String(checked))}>
+      {label}
+    </Check>
+  );
+}
+
+interface ChoiceProps<Key extends TextField> {
+  readonly name: Key;
+  readonly label: string;
+  readonly options: Readonly<Record<NonNullable<TrainConfig[Key]>, string>>;
+}
+
+export function KeyChoice<Key extends TextField>({ name, label, options }: ChoiceProps<Key>): ReactElement {
+  const value = useDraft(({ resolved }) => resolved?.config[name] ?? undefined);
+  return (
+    <Choice
+      label={label}
+      title={name}
+      value={value}
+      options={options}
+      onChange={(chosen) => setValues({ [name]: chosen })}
+    />
+  );
+}
+
+export function KeyText({
+  field,
+  ...box
+}: Omit<TextBoxProps, 'value' | 'onChange'> & { readonly field: TextField | ListField }): ReactElement {
+  const value = useTextField(field);
+  return <TextBox {...box} title={field} autoComplete="off" value={value} onChange={(text) => setField(field, text)} />;
+}
