@@ -40,9 +40,11 @@ export const METHOD_FILES: Record<string, MethodFile> = {};
 /** From then on, a config can name it as its `method`, and use its keys, presets and rewards. */
 export function registerMethod<Config extends SharedConfig>(added: Method<Config>): void {
   const method = added as Method as Method<TrainConfig>;
+  const owners = [method, ...Object.values(method.rewards ?? {})];
+  const keys = Object.fromEntries(owners.flatMap((owner) => Object.entries(owner.keys ?? {})));
   const clash = [
     ...(methods.has(method.name) ? [method.name] : []),
-    ...Object.entries(method.keys ?? {}).flatMap(([key, own]) => ((configKeys[key] ?? own) === own ? [] : key)),
+    ...Object.entries(keys).flatMap(([key, own]) => ((configKeys[key] ?? own) === own ? [] : key)),
     ...Object.keys(method.presets ?? {}).filter(isPresetName),
     ...Object.keys(method.rewards ?? {}).filter((name) => rewardKinds.has(name)),
   ].at(0);
@@ -50,7 +52,7 @@ export function registerMethod<Config extends SharedConfig>(added: Method<Config
 
   methods.set(method.name, method);
   for (const [name, kind] of Object.entries(method.rewards ?? {})) rewardKinds.set(name, kind);
-  Object.assign(configKeys, method.keys, { method: oneOf([...methods.keys()]).default(multiAnswer.name) });
+  Object.assign(configKeys, keys, { method: oneOf([...methods.keys()]).default(multiAnswer.name) });
   Object.assign(PRESETS, method.presets);
   Object.assign(METHOD_FILES, method.files);
 }

@@ -101,9 +101,12 @@ export function resolveConfig(
 function configOf(given: Readonly<Record<string, unknown>>): TrainConfig {
   const method = methodOf({ method: configKeys.method.parse(given.method) });
   const values = { ...method.defaults?.(given), ...given };
-  const keys = [...BUILT_IN_KEYS, ...Object.keys({ ...method.keys })];
-  const config = Object.fromEntries(keys.map((key) => [key, configKeys[key].parse(values[key])]));
-  return withDerivedKeys(config as unknown as TrainConfig) as TrainConfig;
+  const parsed = (keys: readonly string[]): object =>
+    Object.fromEntries(keys.map((key) => [key, configKeys[key].parse(values[key])]));
+  const builtIn = parsed(BUILT_IN_KEYS) as TrainConfig;
+  const owners = [method, ...rewardKindsOf(builtIn).map(([, kind]) => kind)];
+  const config = { ...builtIn, ...parsed(owners.flatMap(({ keys = {} }) => Object.keys(keys))) };
+  return withDerivedKeys(config) as TrainConfig;
 }
 
 /** Every key at its default. */
@@ -145,7 +148,7 @@ function unreadAmong(settings: Settings, config: TrainConfig): Map<string, Unrea
     const why = whyUnread(config, key);
     if (!why) continue;
     blank ??= configOf({ method: config.method });
-    const isDefault = JSON.stringify(config[key]) === JSON.stringify(blank[key]);
+    const isDefault = key in config && JSON.stringify(config[key]) === JSON.stringify(blank[key]);
     if (writer === 'run' ? isDefault : isDefault && !why.isReplaced) continue;
     const fault = `${key} would have no effect: ${why.reason}. ${why.advice}`;
     unread.set(key, { reason: why.reason, ...(writer === 'person' && { fault }) });
