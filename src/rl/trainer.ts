@@ -1,5 +1,5 @@
 /** A language model's run, as a stream of events: the warm-up, then steps, with held-out scores and round hooks between. */
-import { UnavailableError } from '../base/errors.ts';
+import { InputError, UnavailableError } from '../base/errors.ts';
 import { keepsReference } from '../methods/registry.ts';
 import type { Metrics, RunPosition } from '../tasks/task.ts';
 import { closingStep, closingSteps } from './closing.ts';
@@ -160,14 +160,15 @@ export class Trainer {
 
   private async *evaluated(event: StepEvent): AsyncGenerator<TrainingEvent> {
     this.unscored = event.metrics;
-    let scored = event;
+    let scored: StepEvent;
     try {
       scored = yield* retry(() => this.withHeldOutScores(event));
-      this.unscored = undefined;
     } catch (error) {
       // The update has been applied, so it is still reported. A resume reports it again, with its scores.
-      if (!(error instanceof Stopped)) throw error;
+      if (error instanceof Stopped || error instanceof InputError) yield event;
+      throw error;
     }
+    this.unscored = undefined;
     yield scored;
   }
 
