@@ -66,8 +66,8 @@ it('gives a run that records no data rules the rows and the split that it began 
   const { config } = resolveConfig([{ source: 'test', values }]);
   // As a run.json without data_rules has it. Never edit this.
   const stored = 'acbcc3393238158fbbe8baa582c2c8321a02dd0ec6b6233fefced91ae2512afe';
-  expect(await dataDigest(await openSplits(host, config, rulesOf({})))).toBe(stored);
-  expect(await dataDigest(await openSplits(host, config, rulesOf(undefined)))).not.toBe(stored);
+  expect(await dataDigest(await openSplits(host, config, rulesOf({})), config)).toBe(stored);
+  expect(await dataDigest(await openSplits(host, config, rulesOf(undefined)), config)).not.toBe(stored);
 });
 
 it('takes no file that describes the data for a shard of it', async () => {

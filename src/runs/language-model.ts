@@ -88,7 +88,7 @@ export async function setUpLanguageModel(
   onProgress({ phase: 'reading the data' });
   const needsAnswers = !methodOf(config).answersAreOptional;
   const data = await openSplits(host, { ...paths, seesImages, needsAnswers }, rulesOf(earlier), passed);
-  const digest = await dataDigest(data);
+  const digest = await dataDigest(data, config);
   checkSameData(data.train.name, earlier, digest);
   log(`Data: ${data.train.name}, ${data.train.size} rows to train on and ${data.heldOut.size} held out.`);
 

@@ -90,7 +90,7 @@ export async function trlFiles(
   const { base, adapter, trainedWith = run } = model;
   if (base.architecture.vision) throw new InputError(visionRefusal(name));
   const data = await openSplits(host, run.config, rulesOf(run.facts ?? model.trainedWith?.data ?? {}));
-  checkSameData(run.config.dataset_name, run.facts, await dataDigest(data));
+  checkSameData(run.config.dataset_name, run.facts, await dataDigest(data, run.config));
   host.log(['These stay behind:', ...trlOmissions(run.config).map((text) => `- ${text}`)].join('\n'));
 
   const config = {

@@ -1,8 +1,10 @@
 import { sha256 } from '@noble/hashes/sha2.js';
 import { bytesToHex, utf8ToBytes } from '@noble/hashes/utils.js';
+import { PASSED_FUNCTION } from '../../config/custom-rewards.ts';
 import { scan, type Splits } from '../../data/dataset.ts';
 import { DATA_RULES, type DataRules } from '../../data/keys.ts';
 import { recordPrompts } from '../../data/splits.ts';
+import { methodOf, type TrainConfig } from '../../methods/registry.ts';
 
 /** What weights keep of their training data, so that an evaluation knows those rows under any name. */
 export interface DataRecord {
@@ -23,14 +25,19 @@ export async function dataRecord(data: Splits & { readonly rules?: DataRules }):
   return record;
 }
 
+/** The plain task and a program's functions. Other runs' digests were stored without the columns, and must still match. */
+function readsWholeRows(config: TrainConfig): boolean {
+  return methodOf(config).answersAreOptional === true || Object.values(config.custom_rewards).includes(PASSED_FUNCTION);
+}
+
 /** Tells a resumed run whether its rows are the ones that it started on. WebCrypto cannot hash a stream. */
-export async function dataDigest({ train, heldOut }: Splits): Promise<string> {
+export async function dataDigest({ train, heldOut }: Splits, config: TrainConfig): Promise<string> {
+  const isWhole = readsWholeRows(config);
   const hash = sha256.create();
   for (const dataset of [train, heldOut]) {
     hash.update(utf8ToBytes(`${dataset.size}\n`));
-    for await (const { problem, answers, source, isWritingPrompt, completion, aliases, clusters, images } of scan(
-      dataset,
-    )) {
+    for await (const row of scan(dataset)) {
+      const { problem, answers, source, isWritingPrompt, completion, aliases, clusters, images } = row;
       const fields = [
         problem,
         answers,
@@ -40,6 +47,7 @@ export async function dataDigest({ train, heldOut }: Splits): Promise<string> {
         ...(aliases ? ['aliases'] : []),
         ...(clusters ?? []),
         ...(images ?? []),
+        ...(isWhole ? [row.columns] : []),
       ];
       hash.update(utf8ToBytes(JSON.stringify(fields)));
     }
