@@ -49,8 +49,8 @@ it('loads Parquet, the starter model and Dawn', async () => {
     { name: 'problem', data: ['cough', 'fever'] },
     { name: 'answer', data: ['Croup', 'Flu'] },
   ];
-  installed.write('cases.parquet', new Uint8Array(parquetWriteBuffer({ columnData })));
-  const settings = overrides({ dataset_name: 'cases.parquet', max_steps: 0, per_device_train_batch_size: 16 });
+  installed.write('rows.parquet', new Uint8Array(parquetWriteBuffer({ columnData })));
+  const settings = overrides({ dataset_name: 'rows.parquet', max_steps: 0, per_device_train_batch_size: 16 });
   const { stdout, stderr } = await rollout(['train', '--preset', 'starter', '--output', 'run', ...settings]);
   expect(stdout, stderr).toBe('run/final\n');
 });

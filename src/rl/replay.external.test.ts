@@ -9,12 +9,12 @@ const workspace = new Workspace();
 
 test('a step under a grammar replays from the weights that the warm-up left, and from no others', async (context) => {
   const rows = ['cough', 'fever', 'rash', 'pain'].map((problem, i) => ({ problem, answers: [`flu ${i}`, 'croup'] }));
-  workspace.writeJsonl('cases.jsonl', rows);
+  workspace.writeJsonl('rows.jsonl', rows);
   workspace.write(
     'run.yaml',
     JSON.stringify({
       model_name_or_path: join(FIXTURES, 'qwen2/model'),
-      dataset_name: 'cases.jsonl',
+      dataset_name: 'rows.jsonl',
       format_pattern: 'multi_answer',
       num_candidates: 2,
       system_prompt: '',

@@ -45,7 +45,7 @@ test('version 3 gains a place for tunings, and keeps its data', async () => {
 test('data stored under version 1 opens whole', async () => {
   installEmptyStorage();
   const rows = Array.from({ length: 300 }, (_, i) => ({
-    problem: `case ${i}`,
+    problem: `prompt ${i}`,
     answers: i === 299 ? ['a', 'b'] : ['a'],
   }));
   const old = await openDatabase(MIGRATIONS.slice(0, 1));

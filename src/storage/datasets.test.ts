@@ -15,7 +15,7 @@ import {
 import { deleteAbandonedEntries, deleteEntry, listEntries } from './entries.ts';
 import { installEmptyStorage, openNamed, storeRows, streamOf } from './testing.ts';
 
-const NAME = 'cases.jsonl';
+const NAME = 'rows.jsonl';
 const rowsOf = (count: number): Row[] =>
   Array.from({ length: count }, (_, i) => ({ problem: `p${i}`, answers: ['a'] }));
 
@@ -40,16 +40,16 @@ test.each([1, 127, 128, 129, 300])('%i rows come back by position, in any order'
 test('a second file of the same name stands beside the first', async () => {
   for (const count of [1, 2, 3]) await storeRows(database, NAME, streamOf(rowsOf(count)));
   expect((await listEntries(database, 'dataset')).map(({ name, length }) => [name, length])).toEqual([
-    ['cases.jsonl', 1],
-    ['cases (2).jsonl', 2],
-    ['cases (3).jsonl', 3],
+    ['rows.jsonl', 1],
+    ['rows (2).jsonl', 2],
+    ['rows (3).jsonl', 3],
   ]);
 });
 
 test.each([
   [streamOf(rowsOf(400), new Error('line 401 is bad')), 'line 401 is bad'],
-  [streamOf(rowsOf(400), new DOMException('', 'QuotaExceededError')), "cases.jsonl: this browser's storage is full"],
-  [streamOf<Row>([]), 'cases.jsonl: the file has no rows'],
+  [streamOf(rowsOf(400), new DOMException('', 'QuotaExceededError')), "rows.jsonl: this browser's storage is full"],
+  [streamOf<Row>([]), 'rows.jsonl: the file has no rows'],
 ])('a failed import leaves nothing behind (%#)', async (rows, message) => {
   await expect(storeRows(database, NAME, rows)).rejects.toThrow(message);
   expect(await records()).toBe(0);
@@ -80,7 +80,7 @@ test('reading a data set that another tab has deleted says so', async () => {
   const { id } = await storeRows(database, NAME, streamOf(rowsOf(3)));
   const dataset = await openNamed(database, NAME);
   await deleteEntry(database, id);
-  await expect(dataset?.rows([0])).rejects.toThrow('cases.jsonl: the data set was deleted');
+  await expect(dataset?.rows([0])).rejects.toThrow('rows.jsonl: the data set was deleted');
   expect(await records()).toBe(0);
 });
 

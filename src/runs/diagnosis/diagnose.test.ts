@@ -118,7 +118,7 @@ test('with one group a step, a few flat steps in a row are chance', () => {
   expect(alarms(starterSteps({ frac_reward_zero_std: 1 }), run)[0]).toBe(20);
 });
 
-test('a handful of held-out cases proves nothing', () => {
+test('a handful of held-out rows proves nothing', () => {
   expect(alarms(starterSteps({ eval_coverage: 0 }), { ...starterRun(), heldOutRows: 4 })).toEqual([]);
 });
 
@@ -127,6 +127,6 @@ test('a run that is scored only at its start and end is judged by its end', () =
   expect(alarms(ends)).toEqual([60]);
 });
 
-test('an imported run that does not say how many cases it held out is judged by its config', () => {
+test('an imported run that does not say how many rows it held out is judged by its config', () => {
   expect(alarms(starterSteps({ eval_coverage: 0 }), { ...starterRun(), heldOutRows: NaN })).toContain(60);
 });

@@ -8,7 +8,7 @@ import { modelSwitches } from './switch.ts';
 
 const workspace = new Workspace();
 
-/** Two cases of four rollouts, after two warm-up steps of one case, with nothing held out. */
+/** Two prompts of four rollouts, after two warm-up steps of one row, with nothing held out. */
 const SHRUNK = {
   dataset_name: packagePath('../shared/data/ddxplus/train.parquet'),
   sft_steps: 2,

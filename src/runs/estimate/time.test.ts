@@ -37,7 +37,7 @@ describe('the time of a run', () => {
   });
 });
 
-it("counts a case's prompt once, however many samples it has", () => {
+it('counts a prompt once, however many samples it has', () => {
   const config = configOf(PRESETS.smollm2.values);
   const seconds = (cases: number, samples: number): number =>
     samplingTime(config, SMALL, LENGTHS, { cases, samples }, SPEED).sampling;

@@ -123,8 +123,8 @@ function randomReplies(): Question[] {
     enforce_uniqueness: fc.option(fc.boolean()),
     confidences_sum_to_less_than_1: fc.option(fc.boolean()),
   });
-  const cases = settings.chain((values) => fc.tuple(fc.constant(values), row, reply(values.num_candidates)));
-  return sample(cases, 1500).map((each) => multiAnswer(...each));
+  const drawn = settings.chain((values) => fc.tuple(fc.constant(values), row, reply(values.num_candidates)));
+  return sample(drawn, 1500).map((each) => multiAnswer(...each));
 }
 
 function rlprReplies(): Promise<Question[]> {
@@ -177,7 +177,7 @@ function rosaGroups(): Promise<Question[]> {
 }
 
 const KINDS = {
-  "the paper's recorded cases": recordedVectors,
+  "the paper's recorded completions": recordedVectors,
   'random multi-answer replies': randomReplies,
   "RLPR's totals": rlprReplies,
   "ROSA's advantages": rosaGroups,

@@ -53,7 +53,7 @@ async function logprobsOf(model: string, prompt: string): Promise<number[]> {
 }
 
 const SCAN = scanCase('train', 0).row;
-const CASE = 'An adult has a headache.';
+const PROMPT = 'An adult has a headache.';
 
 it('goes on with multi-answer RL under GSPO in two processes, resumes, and comes back to be scored', async () => {
   await exported('gspo', 'starter', { importance_sampling_level: 'sequence', beta: 0.01, save_steps: 2 });
@@ -65,7 +65,7 @@ it('goes on with multi-answer RL under GSPO in two processes, resumes, and comes
   await expect(launch('gspo')).rejects.toThrow('already holds a run');
   expect(await launch('gspo', '--resume', '--set', 'max_steps=3')).toHaveLength(3);
 
-  expect(await logprobsOf('gspo/trial/final', CASE)).not.toEqual(await logprobsOf('gspo-run/final', CASE));
+  expect(await logprobsOf('gspo/trial/final', PROMPT)).not.toEqual(await logprobsOf('gspo-run/final', PROMPT));
   cpSync(packagePath('public/examples/before-and-after.json'), workspace.path('eval.json'));
   const bindings = ['--model', 'gspo/trial/final', '--dataset', 'gspo/data/test.parquet'];
   await workspace.succeeds(['eval', '--config', 'eval.json', ...bindings, '--output', 'scores']);
@@ -92,13 +92,13 @@ it('starts another model afresh, with a warm-up', async () => {
   await launch('other', '--model', workspace.path('bigger'), '--set', 'lora_r=4');
   const adapter = JSON.parse(workspace.text('other/trial/final/adapter_config.json'));
   expect(adapter).toMatchObject({ r: 4, base_model_name_or_path: workspace.path('bigger') });
-  expect(await logprobsOf('other/trial/final', CASE)).not.toEqual([]);
+  expect(await logprobsOf('other/trial/final', PROMPT)).not.toEqual([]);
 });
 
 it('repeats rows that are fewer than a batch, and measures KL from after the warm-up', async () => {
   const dataset_name = workspace.writeJsonl(
     'few.jsonl',
-    ['Migraine', 'Sinusitis', 'Bronchitis'].map((answer) => ({ problem: CASE, answer })),
+    ['Migraine', 'Sinusitis', 'Bronchitis'].map((answer) => ({ problem: PROMPT, answer })),
   );
   await exported('few', 'starter', { dataset_name, sft_steps: 2, beta: 0.1, use_peft: false, sft_learning_rate: 1e-4 });
   const steps = await launch('few', '--model', packagePath('public/starter'));
@@ -107,8 +107,8 @@ it('repeats rows that are fewer than a batch, and measures KL from after the war
 });
 
 it.each([
-  ['starter', 'adapter', CASE, '</confidence3>'],
-  ['starter', 'merged', CASE, '</confidence3>'],
+  ['starter', 'adapter', PROMPT, '</confidence3>'],
+  ['starter', 'merged', PROMPT, '</confidence3>'],
   ['starter-evo-pi', 'merged', SCAN.problem.replace('<image>', ''), '<think>'],
 ])("runs the snippet in the card of %s's %s export", async (preset, format, text, expected) => {
   const name = `${preset}-${format}`;

@@ -2,9 +2,9 @@ import { expect, it } from 'vitest';
 import { answerOf, comparesByValue, goldIndex, normalise, referenceIndex } from './answers.ts';
 import { prepareToMatch } from './match.ts';
 
-function earned(answer: string, golds: string[], strict: boolean, source?: string): number {
+function earned(answer: string, references: string[], strict: boolean, source?: string): number {
   const read = (text: string) => answerOf(text, comparesByValue(strict, source));
-  return goldIndex(read(answer), golds.map(read));
+  return goldIndex(read(answer), references.map(read));
 }
 
 it("drops case, ASCII punctuation and whole articles under the paper's rule, and nothing else", () => {
@@ -22,7 +22,7 @@ it("confuses 1.5 with 15 only under the paper's rule, and not on maths data", ()
   ]);
 });
 
-it('credits the gold that says the same before one that says less', () => {
+it('credits the reference answer that says the same before one that says less', () => {
   expect([earned('5 mg', ['5', '5 mg'], true), earned('5 g', ['5 mg', '5'], true)]).toEqual([1, 1]);
 });
 

@@ -23,7 +23,7 @@ it('bins as numpy does, with 0.3, 0.6 and 0.7 one bin down', () => {
   expect([0, 0.1, 0.29, 0.3, 0.31, 0.6, 0.7, 0.8, 1].map(binOf)).toEqual([0, 1, 2, 2, 3, 5, 6, 8, 9]);
 });
 
-it('scores a small case as worked by hand', () => {
+it('scores a small example as worked by hand', () => {
   const forecasts = [right(0.9), wrong(1), wrong(0.2), right(0.5)];
   expect(expectedCalibrationError(forecasts)).toBeCloseTo((2 * 0.45 + 0.2 + 0.5) / 4, 12);
   expect(brierScore(forecasts)).toBeCloseTo(0.325, 12);
@@ -62,7 +62,7 @@ it('finds the AUROC that comparing every pair gives', () => {
   );
 });
 
-it('adds confidences for one gold, and treats them as independent for several', () => {
+it('adds confidences for one reference answer, and treats them as independent for several', () => {
   expect([setConfidence([0.5, 0.25], 1), setConfidence([0.9, 0.9], 1), setConfidence([0.5, 0.25], 2)]).toEqual([
     0.75, 1, 0.625,
   ]);

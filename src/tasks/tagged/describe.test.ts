@@ -9,11 +9,12 @@ const RULES: ReadingRules = {
   strict_scoring: true,
   confidences_sum_to_less_than_1: false,
 };
-const GOLDS = { answers: ['Croup', 'The Flu'] };
+const REFERENCES = { answers: ['Croup', 'The Flu'] };
 
 function described(rules: ReadingRules, answers: string[], confidences: number[]): unknown {
   const layout = layoutOf(rules.format_pattern, rules.num_candidates);
-  return describeCompletion(rules, fillLayout(layout, { think: 'Hm.', answers, confidences }).join(''), GOLDS).answers;
+  return describeCompletion(rules, fillLayout(layout, { think: 'Hm.', answers, confidences }).join(''), REFERENCES)
+    .answers;
 }
 
 test('answers stay in written order, and the surer of two alike gets the credit', () => {
@@ -32,5 +33,5 @@ test('a confidence is shown wherever the pattern has one', () => {
 });
 
 test('a completion that breaks the format has no answers', () => {
-  expect(describeCompletion(RULES, '<answer1> Croup', GOLDS)).toEqual({ valid: false, answers: [] });
+  expect(describeCompletion(RULES, '<answer1> Croup', REFERENCES)).toEqual({ valid: false, answers: [] });
 });

@@ -10,7 +10,7 @@ import { readCompletion } from './reading.ts';
 import { correctInTop } from './rewards.ts';
 import { scoreText } from './testing.ts';
 
-interface Case {
+interface Recording {
   id: string;
   format_pattern: string;
   K: number;
@@ -22,13 +22,13 @@ interface Case {
 
 const vectors = JSON.parse(readFileSync('../shared/vectors/multi-answer.json', 'utf8')) as {
   option_sets: Record<string, object>;
-  cases: Case[];
+  cases: Recording[];
   confidence_parsing: { text: string; training_float: number | null; training_valid: boolean }[];
   normalisation: { text: string; normalised: string }[];
   ece_bins: { confidence: number; bin: number }[];
 };
 
-function score(each: Case, optionSet: string, strict: boolean): Record<string, number> {
+function score(each: Recording, optionSet: string, strict: boolean): Record<string, number> {
   const { format_pattern, K, completion, golds: answers } = each;
   const { config } = resolveConfig([
     { source: optionSet, values: vectors.option_sets[optionSet] },
@@ -41,13 +41,13 @@ function score(each: Case, optionSet: string, strict: boolean): Record<string, n
   return { ...scoreText(config, completion, { answers }), num_correct };
 }
 
-function caseNamed(id: string): Case {
+function recordingNamed(id: string): Recording {
   const found = vectors.cases.find((each) => each.id === id);
-  if (!found) throw new Error(`No case ${id}`);
+  if (!found) throw new Error(`No recording ${id}`);
   return found;
 }
 
-function expectRecorded(each: Case, optionSet: string, strict: boolean): void {
+function expectRecorded(each: Recording, optionSet: string, strict: boolean): void {
   const actual = score(each, optionSet, strict);
   const expected = each.expected[optionSet];
   expect(Object.keys(expected)).toHaveLength(11);
@@ -62,6 +62,7 @@ describe.each(Object.keys(vectors.option_sets))('with the %s options', (optionSe
     expectRecorded(each, optionSet, false);
   });
 
+  // The rest were recorded to show a loophole that strict scoring closes.
   const unchanged = vectors.cases.filter(
     ({ id, quirk }) => !/^Q[1-79]$/.test(quirk ?? '') && !/^(duplicate|sum_above_one|normalisation)/.test(id),
   );
@@ -81,12 +82,12 @@ describe('strict scoring', () => {
     ['negative_confidence', 'default', { response_constraint: 0 }],
     ['rlcr_single_two_answers', 'default', { accuracy: 0, brier: 1 }],
   ])('closes the loophole of %s', (id, optionSet, expected) => {
-    const actual = score(caseNamed(id), optionSet, true);
+    const actual = score(recordingNamed(id), optionSet, true);
     for (const [name, value] of Object.entries(expected)) expect(actual[name], name).toBeCloseTo(value, 6);
   });
 
   it.each(Object.keys(vectors.option_sets))('spares a row with several right answers the sum rule: %s', (optionSet) => {
-    const each = caseNamed('sum_above_one');
+    const each = recordingNamed('sum_above_one');
     // count_mode is the one recorded with the rule off.
     expectRecorded({ ...each, expected: { [optionSet]: each.expected.count_mode } }, optionSet, true);
     const { brier } = score(each, optionSet, true);
@@ -94,11 +95,11 @@ describe('strict scoring', () => {
   });
 
   it('takes a name with and without its hyphen as one answer, given twice', () => {
-    expect(score(caseNamed('normalisation'), 'default', true)).toMatchObject({ pass_at_1: 1, uniqueness: 0 });
+    expect(score(recordingNamed('normalisation'), 'default', true)).toMatchObject({ pass_at_1: 1, uniqueness: 0 });
   });
 
   it('accepts one unnumbered answer under a multi pattern', () => {
-    const numbered = caseNamed('multi_pattern_with_k1');
+    const numbered = recordingNamed('multi_pattern_with_k1');
     const actual = score({ ...numbered, completion: numbered.completion.replaceAll('1>', '>') }, 'default', true);
     expect(actual).toMatchObject({ format: 1, accuracy: 1, brier: expect.closeTo(0.96, 9) as number });
   });
@@ -107,7 +108,7 @@ describe('strict scoring', () => {
 it.each(vectors.confidence_parsing)('reads the confidence $text', ({ text, training_float, training_valid }) => {
   expect(parseFinite(text) ?? null).toBe(training_float);
   const completion = `<think>x</think><answer>x</answer><analysis></analysis><confidence>${text}</confidence>`;
-  const { format } = score({ ...caseNamed('rlcr_single_correct'), completion }, 'default', false);
+  const { format } = score({ ...recordingNamed('rlcr_single_correct'), completion }, 'default', false);
   expect(format).toBe(Number(training_valid));
 });
 

@@ -14,7 +14,7 @@ import type { DataAccess, ImportOutcome } from './protocol.ts';
 import { dataSplits, hubDownloadBytes, openData, openSplit } from './sources.ts';
 
 const lines = (count: number): string =>
-  Array.from({ length: count }, (_, i) => `{"problem": "case ${i} of ${count}", "answers": ["a", "b"]}\n`).join('');
+  Array.from({ length: count }, (_, i) => `{"problem": "prompt ${i} of ${count}", "answers": ["a", "b"]}\n`).join('');
 const configOf = (values: object): TrainConfig =>
   resolveConfig([{ source: 'test', values: { eval_sample_size: 100, ...values } }]).config;
 
@@ -68,7 +68,7 @@ async function sizes(values: object): Promise<number[]> {
 
 test.each([
   [['test.jsonl', 'train.jsonl'], ['train.jsonl + test.jsonl']],
-  [['cases.jsonl', 'dev.jsonl'], ['cases.jsonl + dev.jsonl']],
+  [['rows.jsonl', 'dev.jsonl'], ['rows.jsonl + dev.jsonl']],
   [['train.jsonl', 'validation.jsonl', 'test.jsonl'], ['train.jsonl + test.jsonl']],
   [
     ['a_train.jsonl', 'b_test.jsonl', 'b_train.jsonl', 'a_test.jsonl'],
@@ -100,7 +100,7 @@ test('shards are joined in order, and a file that fails does not stop the others
   const { errors } = await add({ 'train-00001-of-00002.jsonl': 3, 'empty.jsonl': 0, 'train-00000-of-00002.jsonl': 2 });
   expect(errors).toEqual([expect.stringContaining('empty.jsonl')]);
   const rows = await (await openSplit('train.jsonl', 'train', access)).rows([1, 2]);
-  expect(rows.map(({ problem }) => problem)).toEqual(['case 1 of 2', 'case 0 of 3']);
+  expect(rows.map(({ problem }) => problem)).toEqual(['prompt 1 of 2', 'prompt 0 of 3']);
 });
 
 test("a pairing gives an evaluation its test rows, and never changes a run's", async () => {
@@ -114,14 +114,14 @@ test("a pairing gives an evaluation its test rows, and never changes a run's", a
 });
 
 test('a config says what lists mean, but cannot read stored rows by other columns', async () => {
-  await add({ 'cases.jsonl': 5 });
+  await add({ 'rows.jsonl': 5 });
   const { train } = await dataSplits(
-    configOf({ dataset_name: 'cases.jsonl', dataset_answers_are: 'aliases', dataset_answers_column: 'Answers' }),
+    configOf({ dataset_name: 'rows.jsonl', dataset_answers_are: 'aliases', dataset_answers_column: 'Answers' }),
     access,
   );
   expect(await train.rows([0])).toMatchObject([{ aliases: true }]);
-  await expect(sizes({ dataset_name: 'cases.jsonl', dataset_answers_column: 'label' })).rejects.toThrow(
-    'dataset_answers_column is ["label"], but cases.jsonl was read with ["answers"]',
+  await expect(sizes({ dataset_name: 'rows.jsonl', dataset_answers_column: 'label' })).rejects.toThrow(
+    'dataset_answers_column is ["label"], but rows.jsonl was read with ["answers"]',
   );
 });
 
