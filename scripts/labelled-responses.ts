@@ -9,7 +9,7 @@ import { clustersIn, PROTOQA_LAYOUTS } from '../src/data/clusters.ts';
 import { readJsonl } from '../src/data/json.ts';
 import { valueAt } from '../src/data/paths.ts';
 import type { Fields } from '../src/data/table.ts';
-import type { LabelledQuestion } from '../src/methods/rlpr/responses.ts';
+import type { LabelledQuestion } from '../src/methods/rlpr/reward-check.ts';
 import { FEWEST, sumCase } from '../src/tasks/starters/sums.ts';
 import { working } from './starter/sums.ts';
 

@@ -6,6 +6,7 @@ import { join } from 'node:path';
 import { InputError } from '../src/base/errors.ts';
 import { inputFile } from '../src/cli/input-file.ts';
 import { printResult, say } from '../src/cli/terminal.ts';
+import { indices } from '../src/methods/verifiable-rl/cases.ts';
 import {
   CLINIC_SLOTS,
   clinicTable,
@@ -16,7 +17,6 @@ import {
   type RunInputs,
   type TableSettings,
 } from '../src/methods/verifiable-rl/index.ts';
-import { indices } from '../src/methods/verifiable-rl/masks.ts';
 import { stream } from '../src/methods/verifiable-rl/streams.ts';
 import { someRows } from '../src/methods/verifiable-rl/tables/cells.ts';
 import { conclude } from './learning/runs.ts';

@@ -6,8 +6,7 @@ import { tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { InputError } from '../src/base/errors.ts';
 import { swiftShaderFolder } from '../src/cli/chrome.ts';
-import { reportingFailure } from '../src/cli/failure.ts';
-import { megabytes, printResult, say } from '../src/cli/terminal.ts';
+import { megabytes, printResult, reportingFailure, say } from '../src/cli/terminal.ts';
 import { bundle } from './bundle.ts';
 
 const NAME = 'rollout-bench';

@@ -1,3 +1,2 @@
 /** What the package exports. It runs in a browser and on Node. */
 export * from './methods/verifiable-rl/index.ts';
-export { endpointModel, type EndpointModelOptions } from './methods/verifiable-rl/endpoint-model.ts';

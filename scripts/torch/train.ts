@@ -2,8 +2,8 @@
 import { parseArgs } from 'node:util';
 import { InputError } from '../../src/base/errors.ts';
 import { trainCommand } from '../../src/cli/commands/train.ts';
-import { reportingFailure } from '../../src/cli/failure.ts';
 import { nodeHost } from '../../src/cli/host.ts';
+import { reportingFailure } from '../../src/cli/terminal.ts';
 import { openPyTorchPolicy } from './policy.ts';
 
 const text = { type: 'string' } as const;

@@ -1,5 +1,6 @@
-/** Parsers for the values of flags. */
-import { InvalidArgumentError, type Command } from 'commander';
+/** Flags: parsers for their values, and those that two programs share. */
+import { InvalidArgumentError, Option, type Command } from 'commander';
+import { WORKLOADS } from '../../bench/report.ts';
 import { InputError } from '../base/errors.ts';
 
 export function wholeNumber(most: number): (text: string) => number {
@@ -30,4 +31,15 @@ export function refuseFlagsKeptByNpm(program: Command, env: NodeJS.ProcessEnv): 
     `npm kept ${kept.join(', ')} for itself. Put "--" before the command. PowerShell drops that unless it is quoted: ` +
       "npm run -s rollout '--' COMMAND ...",
   );
+}
+
+/** For `rollout bench` and the packed benchmark. */
+export function withBenchOptions(command: Command): Command {
+  return command
+    .option('--json', 'print {adapter, results, profile, counts} instead of tables')
+    .addOption(new Option('--workload <names...>', 'run only these').choices(WORKLOADS))
+    .addOption(
+      new Option('--peers <names...>', 'compare only with these').choices(['tfjs', 'jax-js', 'pytorch', 'none']),
+    )
+    .option('--full', 'on a software adapter, also time the largest matmuls');
 }

@@ -20,11 +20,11 @@ import { readRetention } from '../runs/folder/retention.ts';
 import { runFile } from '../runs/folder/run-file.ts';
 import type { RunStore } from '../runs/host.ts';
 import { PLACE_KEYS } from '../runs/resume.ts';
-import { systemFault } from './failure.ts';
 import { lockFolder } from './folder-lock.ts';
 import { checkWritable, folderFiles, isDraftName, removeFolder, writeFiles, writeFolder } from './folder.ts';
 import { located, RunFolder } from './run-folder.ts';
 import { appendText, checkLogs, cutLog, cutRounds, editedFile } from './run-logs.ts';
+import { systemFault } from './terminal.ts';
 
 const LACK_OF_ROOM: Readonly<Record<string, string>> = {
   ENOSPC: 'The disk is full',

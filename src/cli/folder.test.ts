@@ -3,8 +3,8 @@ import { access, mkdir } from 'node:fs/promises';
 import { constants } from 'node:os';
 import { expect, it, vi } from 'vitest';
 import { textFile, type OutputFile } from '../base/bytes.ts';
-import { systemFault } from './failure.ts';
 import { checkWritable, folderFiles, writeFiles, writeFolder } from './folder.ts';
+import { systemFault } from './terminal.ts';
 import { Workspace } from './testing.ts';
 
 vi.mock('node:fs/promises', { spy: true });

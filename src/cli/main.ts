@@ -2,8 +2,7 @@
 import { Command, Option } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
 import { PRESETS } from '../methods/registry.ts';
-import { folderName, refuseFlagsKeptByNpm, wholeNumber } from './arguments.ts';
-import { withBenchOptions } from './bench-options.ts';
+import { folderName, refuseFlagsKeptByNpm, wholeNumber, withBenchOptions } from './arguments.ts';
 import type { BenchOptions } from './commands/bench.ts';
 import type { DataOptions } from './commands/data.ts';
 import type { EvalFlags } from './commands/eval.ts';
@@ -13,7 +12,7 @@ import type { RewardQualityOptions } from './commands/reward-quality.ts';
 import type { ScoreOptions } from './commands/score.ts';
 import type { ServeOptions } from './commands/serve.ts';
 import type { TrainFlags } from './commands/train.ts';
-import { reportingFailure } from './failure.ts';
+import { reportingFailure } from './terminal.ts';
 
 /** Browsers keep the app's storage by port, so changing this would hide everyone's runs. */
 const DEFAULT_PORT = 4173;
@@ -80,7 +79,7 @@ withConfigOptions(program.command('generate'))
 
 program
   .command('reward-quality')
-  .description("measure how well RLPR's reward, the likelihood, a rule and a judge rank labelled responses")
+  .description('measure how well the probability reward, the likelihood, a rule and a judge rank labelled responses')
   .requiredOption('--responses <file>', 'JSON Lines of {question, reference, responses: [{text, correct}]}')
   .requiredOption('--model <name>', 'gives the probabilities: a folder, a Hub id or a starter', folderName)
   .option('--judge <name>', 'a model to ask whether each answer means the same as the reference', folderName)

@@ -10,13 +10,7 @@ import type { ModelFiles } from '../model/types.ts';
 import { FINAL_FOLDER } from '../runs/folder/checkpoint.ts';
 import { CONFIG_FILE } from '../runs/folder/logs.ts';
 import { RUN_FILE } from '../runs/folder/run-file.ts';
-import {
-  describeModel,
-  openNamedModel,
-  type ModelDescription,
-  type OpenedModel,
-  type OpenOptions,
-} from '../runs/open-model.ts';
+import { openNamedModel, type OpenedModel, type OpenOptions } from '../runs/open-model.ts';
 import { userCacheFolder } from './cache-folder.ts';
 import { folderFiles, openFile, writeFiles } from './folder.ts';
 import { packagePath } from './package-folder.ts';
@@ -85,11 +79,6 @@ export function resolveModel(nameOrPath: string, revision?: string, stored?: boo
   if (basename(nameOrPath) !== FINAL_FOLDER || !existsSync(nameOrPath)) return files;
   const run = folderFiles(dirname(nameOrPath));
   return { ...files, open: (path) => (path === CONFIG_FILE ? run : files).open(path) };
-}
-
-/** Fetches no weights. */
-export function describeNamed(name: string, options: OpenOptions): Promise<ModelDescription> {
-  return describeModel(name, resolveModel, options);
 }
 
 export async function openNamed(name: string, options: OpenOptions): Promise<OpenedModel> {

@@ -3,11 +3,10 @@ import { Command, Option } from 'commander';
 import { messageOf } from '../base/errors.ts';
 import { KERNEL_CHECKS } from '../gpu/checks/index.ts';
 import { requestGpu } from '../gpu/device.ts';
-import { withBenchOptions } from './bench-options.ts';
+import { withBenchOptions } from './arguments.ts';
 import { bench, type BenchOptions } from './commands/bench.ts';
 import { openDawn } from './dawn.ts';
-import { reportingFailure } from './failure.ts';
-import { say } from './terminal.ts';
+import { reportingFailure, say } from './terminal.ts';
 
 /** Goes on past a failure: time on the machine may be short, and every result is wanted. */
 async function checkKernels(): Promise<string> {

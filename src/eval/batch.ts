@@ -1,4 +1,4 @@
-/** Generates the outputs of a few rows. */
+/** A few rows at a time: their outputs, what a program's rewards pay for them, and a judge's verdicts on them. */
 import { hashKey } from '../base/random.ts';
 import { cellOf, shortCellsOf, type Row } from '../data/dataset.ts';
 import type { TextGenerator } from '../model/generator.ts';
@@ -6,12 +6,22 @@ import type { OnProgress } from '../model/policy.ts';
 import type { ImageFeatures } from '../model/types.ts';
 import { showing } from '../model/vision/messages.ts';
 import type { Sight } from '../model/vision/sight.ts';
+import { passedScorer, rewardInputs, type CustomReward } from '../rewards/custom.ts';
+import { JudgeError } from '../rewards/judge/endpoint.ts';
+import type { Judge, Ruling } from '../rewards/judge/judge.ts';
+import type { Question } from '../rewards/judge/types.ts';
+import { totalUsage } from '../rewards/judge/usage.ts';
+import { verdictIn } from '../rewards/judge/verdict.ts';
 import { STREAM } from '../rl/schedule.ts';
+import { prepareToMatch } from '../tasks/matching/match.ts';
+import { readCompletion } from '../tasks/tagged/reading.ts';
+import { digestOf } from './digest.ts';
 import { followUp } from './follow-ups.ts';
-import { digestOf, type Job } from './set-up.ts';
-import type { EvaluatedRow } from './types.ts';
+import { readingRules, readLeniently } from './reading.ts';
+import type { Job } from './set-up.ts';
+import type { EvaluatedRow, ModelSetUp, Verdict } from './types.ts';
 
-/** As upstream: the SHA-256 of the text as an integer, modulo 10^10. */
+/** As in the paper's code: the SHA-256 of the text as an integer, modulo 10^10. */
 export async function rowIdOf(text: string): Promise<number> {
   return Number(BigInt(`0x${await digestOf(text)}`) % 10n ** 10n);
 }
@@ -71,4 +81,97 @@ export async function generateRows(
 function keptOf(row: Row): Pick<EvaluatedRow, (keyof Row & keyof EvaluatedRow) | 'extra'> {
   const { problem, answers, aliases, source, posterior, images } = row;
   return { problem, answers, aliases, source, posterior, extra: shortCellsOf(row), images };
+}
+
+/** A program's rewards are paid afresh for stored rows too, since its functions may have changed. */
+export async function withRewards(
+  { task, rows: dataset }: Job,
+  rows: readonly EvaluatedRow[],
+  {
+    rewards = {},
+    signal,
+  }: { readonly rewards?: Readonly<Record<string, CustomReward>>; readonly signal?: AbortSignal },
+): Promise<readonly EvaluatedRow[]> {
+  const names = Object.keys(rewards);
+  if (names.length === 0) return rows;
+  const sources = await dataset.rows(rows.map(({ index }) => index));
+  await prepareToMatch(sources.flatMap(({ answers }) => answers));
+  const paid: EvaluatedRow[] = [];
+  for (const [place, row] of rows.entries()) {
+    signal?.throwIfAborted();
+    const inputs = rewardInputs(task, sources[place], row.outputs).map((input, i) => ({
+      ...input,
+      tokens: row.outputs[i].tokens,
+    }));
+    const values: number[][] = [];
+    for (const name of names) values.push(await passedScorer(name, rewards[name])(inputs));
+    const outputs = row.outputs.map((output, i) => ({
+      ...output,
+      rewards: Object.fromEntries(names.map((name, k) => [name, values[k][i]])),
+    }));
+    paid.push({ ...row, outputs });
+  }
+  return paid;
+}
+
+const REPLY_TOKENS = 20;
+/** In characters. The problem is only context, and its end is where the question usually stands. */
+const PROBLEM_SHOWN = 2000;
+const ANSWER_SHOWN = 500;
+
+/** Every answer that either kind of metric reads, once. A blank one is wrong without asking. */
+function answersIn(setUp: ModelSetUp, { outputs }: EvaluatedRow): string[] {
+  const answers = outputs.flatMap(({ text, appended }) => {
+    const { candidates, forecasts } = readCompletion(readingRules(setUp), text, { answers: [] });
+    const strictly = [...candidates, ...forecasts].map(({ answer }) => answer.text);
+    return [...readLeniently(setUp.pattern, text + appended).answers, ...strictly];
+  });
+  return [...new Set(answers)].filter((answer) => answer !== '');
+}
+
+function questionOf({ problem, answers }: EvaluatedRow, answer: string): Question {
+  const content = [
+    `Problem:\n${problem.length > PROBLEM_SHOWN ? '...' : ''}${problem.slice(-PROBLEM_SHOWN)}`,
+    `Reference answers:\n${answers.map((gold, index) => `${index + 1}. ${gold}`).join('\n')}`,
+    `Proposed answer: ${JSON.stringify(answer.slice(0, ANSWER_SHOWN))}`,
+    'Does the proposed answer mean the same as one of the reference answers? Do not solve the problem yourself. ' +
+      'Reply with YES and the number of that reference answer, or with NO.',
+  ].join('\n\n');
+  return { messages: [{ role: 'user', content }], maxTokens: REPLY_TOKENS, isYesOrNo: true, isWritten: true };
+}
+
+/** Straight after the yes, or else after a word for it: the 2 of "Yes, type 2 diabetes" names no reference. */
+const REFERENCE_NUMBER = /^\W*(\d+)|(?:\b(?:reference|answer|number|matches)|#)\W*(\d+)/i;
+
+/** The number lets each gold be credited once. */
+function verdictOf(answer: string, { text, isCutOff }: Ruling, referenceCount: number): Verdict {
+  const verdict = verdictIn(text, isCutOff);
+  if (!verdict?.isYes) return { answer, correct: false, ...(!verdict && { unclear: true }) };
+  const named = REFERENCE_NUMBER.exec(verdict.rest);
+  const number = referenceCount === 1 ? 1 : Number(named?.at(1) ?? named?.at(2));
+  return { answer, correct: true, ...(number >= 1 && number <= referenceCount && { gold: number - 1 }) };
+}
+
+/** `llm_confidence_verifier`: a judge says whether each answer means the same as a reference answer. */
+export async function judgeRows(
+  judge: Judge,
+  setUp: ModelSetUp,
+  rows: readonly EvaluatedRow[],
+  signal?: AbortSignal,
+): Promise<EvaluatedRow[]> {
+  const answers = rows.map((row) => answersIn(setUp, row));
+  const questions = rows.flatMap((row, index) => answers[index].map((answer) => questionOf(row, answer)));
+  const rulings = await judge.ask(questions, signal);
+  // A judge that can write nothing shows it at once. Later on, one hard question must not block the rest for ever.
+  if (rows[0].index === 0 && rulings.length > 0 && rulings.every(({ text }) => text.trim() === '')) {
+    throw new JudgeError(`The judge ${setUp.judge?.model} wrote nothing in any of its replies. Choose another.`);
+  }
+  return rows.map((row, index) => {
+    const own = rulings.splice(0, answers[index].length);
+    return {
+      ...row,
+      verdicts: own.map((ruling, place) => verdictOf(answers[index][place], ruling, row.answers.length)),
+      judgeUsage: totalUsage(own.map(({ usage }) => usage)),
+    };
+  });
 }

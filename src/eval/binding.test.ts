@@ -1,11 +1,11 @@
 import { expect, it } from 'vitest';
-import { resolveConfig } from '../runs/config/resolve.ts';
 import { datasetOf, type Dataset } from '../data/dataset.ts';
 import { holdOut } from '../data/splits.ts';
+import { resolveConfig } from '../runs/config/resolve.ts';
 import { dataRecord } from '../runs/folder/data-digest.ts';
 import { openRows, trainingRowsNotice } from './binding.ts';
 import { parseEvalConfig } from './config.ts';
-import { evalConfigFor } from './write.ts';
+import { evalConfigFor } from './inherit.ts';
 
 const fileOf = (length: number): Dataset =>
   datasetOf(

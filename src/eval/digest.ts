@@ -1,5 +1,11 @@
+/** Digests of a model and of its rows. They name its outputs in the store, so that only the same work is reused. */
+import { cellOf, scan, shortCellsOf, type Dataset, type Row } from '../data/dataset.ts';
 import { sha256, weightsHash } from '../model/fingerprint.ts';
 import type { OpenedModel } from '../runs/open-model.ts';
+
+export function digestOf(text: string): Promise<string> {
+  return sha256(new TextEncoder().encode(text));
+}
 
 /** Identifies the weights in use, the base's and the adapter's, whatever they are called. It reads them all. */
 export async function modelDigest({ base, adapter }: OpenedModel): Promise<string> {
@@ -10,4 +16,43 @@ export async function modelDigest({ base, adapter }: OpenedModel): Promise<strin
     lines.push(`${name} ${await sha256(new Uint8Array(data.buffer, data.byteOffset, data.byteLength))}`);
   }
   return sha256(new TextEncoder().encode(lines.join('\n')));
+}
+
+/** What decides a model's outputs, whatever it is called. The probe stands for its chat template and vocabulary. */
+export async function identityOf(model: OpenedModel): Promise<unknown> {
+  const { architecture, tokenizer } = model.base;
+  const probe = tokenizer.encodeChat([{ role: 'user', content: 'Which model is this?' }]);
+  return [await modelDigest(model), architecture, tokenizer.stopIds, probe];
+}
+
+const DIGEST_CHUNK = 2 ** 20;
+
+/** The digest covers all that a stored row holds, and its prompt's ids. */
+export async function digestRows(
+  rows: Dataset,
+  encode: (row: Row) => number[],
+  hashKey: string,
+  signal?: AbortSignal,
+): Promise<{ lengths: number[]; unkeyed: number; digest: string }> {
+  const lengths: number[] = [];
+  let unkeyed = 0;
+  let listing = hashKey;
+  for await (const row of scan(rows)) {
+    signal?.throwIfAborted();
+    const ids = encode(row);
+    lengths.push(ids.length);
+    if (cellOf(row, hashKey) === undefined) unkeyed++;
+    listing += JSON.stringify([
+      ids,
+      row.problem,
+      row.answers,
+      row.aliases,
+      row.source,
+      row.posterior,
+      shortCellsOf(row),
+      ...(row.images ?? []),
+    ]);
+    if (listing.length > DIGEST_CHUNK) listing = await digestOf(listing);
+  }
+  return { lengths, unkeyed, digest: await digestOf(listing) };
 }

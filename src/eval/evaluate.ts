@@ -13,7 +13,6 @@ import { describeModel, findOtherKind, type OtherKindOfModel } from '../runs/ope
 import { PASSED_ROWS } from '../runs/splits.ts';
 import type { Task } from '../tasks/task.ts';
 import { findUnbound, openRows } from './binding.ts';
-import { caveatsOf } from './caveats.ts';
 import { parseEvalConfig } from './config.ts';
 import { bind, withKeys, type EvalJson } from './eval-json.ts';
 import {
@@ -25,11 +24,12 @@ import {
   ROWS_CSV_FILE,
   type ModelMetrics,
 } from './files.ts';
+import { evalConfigFor } from './inherit.ts';
 import { resultTable, setUpLines } from './report.ts';
+import { caveatsOf } from './results.ts';
 import { runEvaluation, type RunnerOptions } from './run.ts';
 import { summarise } from './summary.ts';
 import type { EvalConfig, EvalStore, EvaluatedRow, Unbound } from './types.ts';
-import { evalConfigFor } from './write.ts';
 
 export interface EvaluateOptions<Columns extends object = Readonly<Record<string, unknown>>> {
   /** An eval config. Without one, `model` is asked as it was trained, and so is the model that its run began from. */

@@ -1,10 +1,80 @@
-/** What an evaluation writes, in the app and on the command line alike. */
+/** What an evaluation shows and writes, with its models side by side, in the app and on the command line alike. */
 import { textFile, type OutputFile } from '../base/bytes.ts';
 import { csvLines, type Cell } from '../base/csv.ts';
 import { versionedFile } from '../runs/folder/versioned.ts';
-import type { ModelResult } from './results.ts';
-import { rowRecords } from './rows.ts';
-import type { ModelRun } from './types.ts';
+import { readCompletion } from '../tasks/tagged/reading.ts';
+import { plainColumns } from './plain-names.ts';
+import { readingRules, referencesOf } from './reading.ts';
+import type { ModelResult, RowView, SampleView } from './results.ts';
+import type { EvaluatedRow, ModelRun, ModelSetUp } from './types.ts';
+
+/** Every model has the same rows, as far as it has come. */
+function furthest(runs: readonly ModelRun[]): readonly EvaluatedRow[] {
+  return runs.reduce<readonly EvaluatedRow[]>((most, { rows }) => (rows.length > most.length ? rows : most), []);
+}
+
+function samplesOf(setUp: ModelSetUp, row: EvaluatedRow): SampleView[] {
+  const [rules, golds] = [readingRules(setUp), referencesOf(row)];
+  return row.outputs.map(({ text, appended, tokens, truncated }) => {
+    const { valid, candidates, forecasts } = readCompletion(rules, text, golds);
+    const views = candidates.map(({ answer, position, correct }) => ({
+      answer: answer.text,
+      confidence: forecasts.find((each) => each.position === position)?.confidence ?? null,
+      correct,
+    }));
+    return { text, appended, tokens, truncated, parsable: valid, candidates: views };
+  });
+}
+
+export function rowViews(runs: readonly ModelRun[]): RowView[] {
+  return furthest(runs).map(({ index, id, problem, images, answers }) => ({
+    index,
+    id,
+    problem,
+    images,
+    answers,
+    samples: runs.map(({ setUp, rows }) => (index < rows.length ? samplesOf(setUp, rows[index]) : null)),
+  }));
+}
+
+function modelColumns(setUp: ModelSetUp, row: EvaluatedRow): Record<string, unknown> {
+  const { samples, checkFn } = setUp;
+  const texts = row.outputs.map(({ text, appended }) => text + appended);
+  const views = checkFn === null ? [] : samplesOf(setUp, row);
+  return {
+    prompt: row.prompt,
+    ...Object.fromEntries(Array.from({ length: samples }, (_, index) => [`output_${index}`, texts.at(index) ?? null])),
+    ...(checkFn !== null && {
+      ...plainColumns(setUp, row),
+      parsable: views.map(({ parsable }) => Number(parsable)),
+      candidates: views.map(({ candidates }) => candidates),
+    }),
+    ...(row.outputs.at(0)?.rewards && { rewards: row.outputs.map(({ rewards }) => rewards) }),
+    too_long: row.outputs.length === 0,
+  };
+}
+
+/** The data's own columns, `id`, and each model's columns with its name and a hyphen before them. */
+export function* rowRecords(runs: readonly ModelRun[]): Generator<Record<string, unknown>> {
+  for (const { index, id, problem, answers, source, extra } of furthest(runs)) {
+    // The hash takes the name `id`, as it does in the paper's code.
+    const { id: ownId, ...others }: Record<string, string | undefined> = extra ?? {};
+    const ofModels = runs.flatMap(({ setUp, rows }) =>
+      Object.entries(index < rows.length ? modelColumns(setUp, rows[index]) : {}).map(
+        ([column, value]) => [`${setUp.name}-${column}`, value] as const,
+      ),
+    );
+    yield {
+      ...others,
+      ...(ownId !== undefined && { original_id: ownId }),
+      id,
+      problem,
+      answers,
+      ...(source !== undefined && { source }),
+      ...Object.fromEntries(ofModels),
+    };
+  }
+}
 
 export const METRICS_FILE = 'metrics.json';
 export const SUMMARY_FILE = 'summary.json';

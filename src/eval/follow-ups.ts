@@ -1,12 +1,12 @@
 /** The `vllm_task` steps, which append an unnumbered answer or confidence to an output. No grammar guides them. */
 import { mean, sum } from '../base/statistics.ts';
-import type { Generation, TextGenerator } from '../model/generator.ts';
-import { lastElement } from '../tasks/tagged/tags.ts';
 import type { Prompt } from '../model/engine/image-rows.ts';
+import type { Generation, TextGenerator } from '../model/generator.ts';
 import type { Tokenizer } from '../model/types.ts';
+import { lastElement } from '../tasks/tagged/tags.ts';
 import type { FollowUp, Output } from './types.ts';
 
-export interface Sampler extends Pick<TextGenerator, 'generate' | 'logprobs'> {
+export interface FollowUpSampler extends Pick<TextGenerator, 'generate' | 'logprobs'> {
   readonly tokenizer: Pick<Tokenizer, 'encode' | 'decode'>;
   readonly plan: { readonly sequenceLength: number };
 }
@@ -15,7 +15,7 @@ export interface Answered extends Prompt {
   readonly generation: Generation;
 }
 
-interface Draft extends Answered {
+interface Followed extends Answered {
   appended: string;
   readonly needed: FollowUp[];
 }
@@ -40,18 +40,18 @@ const LONGEST_SPAN = 30;
 const FALLBACK_CONFIDENCE = 0.5;
 
 /** The positions that the steps need after an output. */
-export function followUpTokens(steps: readonly FollowUp[], tokenizer: Sampler['tokenizer']): number {
+export function followUpTokens(steps: readonly FollowUp[], tokenizer: FollowUpSampler['tokenizer']): number {
   const cued = steps.filter((step) => step !== 'confidence_prob').map((step) => CUES[step]);
   return sum(cued.map(({ cue, maxTokens, element }) => tokenizer.encode(element(cue)).length + maxTokens));
 }
 
 export async function followUp(
-  sampler: Sampler,
+  sampler: FollowUpSampler,
   steps: readonly FollowUp[],
   answered: readonly Answered[],
   signal?: AbortSignal,
 ): Promise<Output[]> {
-  const drafts = answered.map((each): Draft => ({ ...each, appended: '', needed: [] }));
+  const drafts = answered.map((each): Followed => ({ ...each, appended: '', needed: [] }));
   for (const step of steps) {
     await (step === 'confidence_prob' ? addProbability(sampler, drafts, signal) : cue(sampler, step, drafts, signal));
   }
@@ -64,7 +64,12 @@ export async function followUp(
   }));
 }
 
-async function cue(sampler: Sampler, step: keyof typeof CUES, drafts: Draft[], signal?: AbortSignal): Promise<void> {
+async function cue(
+  sampler: FollowUpSampler,
+  step: keyof typeof CUES,
+  drafts: Followed[],
+  signal?: AbortSignal,
+): Promise<void> {
   const { tag, cue: words, element } = CUES[step];
   const lacking = drafts.filter(({ generation, appended }) => lastElement(generation.text + appended, tag) === '');
   if (lacking.length === 0) return;
@@ -87,7 +92,7 @@ async function cue(sampler: Sampler, step: keyof typeof CUES, drafts: Draft[], s
 }
 
 /** The mean probability of the tokens from the second-last `answer` up to the last: in effect, of the last answer. */
-async function addProbability(sampler: Sampler, drafts: Draft[], signal?: AbortSignal): Promise<void> {
+async function addProbability(sampler: FollowUpSampler, drafts: Followed[], signal?: AbortSignal): Promise<void> {
   const spans = drafts.flatMap((draft) => {
     const { completionIds } = draft.generation;
     const marks = completionIds.flatMap((id, place) => (sampler.tokenizer.decode([id]) === 'answer' ? [place] : []));

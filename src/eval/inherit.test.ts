@@ -1,8 +1,7 @@
 import { expect, it } from 'vitest';
 import { resolveConfig } from '../runs/config/resolve.ts';
 import { parseEvalConfig } from './config.ts';
-import { settingsOf } from './inherit.ts';
-import { evalConfigFor } from './write.ts';
+import { evalConfigFor, settingsOf } from './inherit.ts';
 
 const ROW = { problem: 'Why?', answers: ['so'] };
 

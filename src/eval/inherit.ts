@@ -1,6 +1,8 @@
-/** An entry's settings, with what it leaves unsaid taken from what its model was trained with. */
+/** What an evaluation takes from a model's training: what an entry leaves unsaid, or a whole config for a checkpoint. */
 import { InputError } from '../base/errors.ts';
+import { isStarterData } from '../base/starters.ts';
 import { cellOf, shortCellsOf, type Row } from '../data/dataset.ts';
+import { heldOutKeys } from '../data/resolve.ts';
 import { taskFor, type TrainConfig } from '../methods/registry.ts';
 import type { ChatMessage } from '../model/types.ts';
 import { DEFAULT_CONFIG } from '../runs/config/resolve.ts';
@@ -10,10 +12,11 @@ import { PATTERNS } from '../tasks/tagged/patterns.ts';
 import { conversation, inheritedPrompt } from '../tasks/tagged/prompts.ts';
 import { setUpNotices } from '../tasks/tagged/set-up.ts';
 import type { Task } from '../tasks/task.ts';
-import { rulesOf, trainingPattern } from './rules.ts';
-import { INHERITED_KEYS, type EvalPattern, type ModelEntry } from './types.ts';
+import { READING_KEYS } from './keys.ts';
+import { readingRules, trainingPattern } from './reading.ts';
+import { INHERITED_KEYS, type EvalJson, type EvalPattern, type ModelEntry } from './types.ts';
 
-export interface Settings {
+export interface EntrySettings {
   /** The entry as a training config, for the method's prompt and grammar. */
   readonly config: TrainConfig;
   readonly pattern: EvalPattern;
@@ -37,7 +40,7 @@ export function settingsOf(
   entry: ModelEntry,
   trainedWith?: TrainedWith,
   beside: readonly TrainedWith[] = [],
-): Settings {
+): EntrySettings {
   const settings = patternSettings(entry, trainedWith && { ...trainedWith, config: asEvaluated(trainedWith.config) });
   const tasks = (trainedWith ? [trainedWith] : beside).map((each) => taskFor(each.config, each));
   const template = tasks.find(
@@ -54,7 +57,7 @@ export function settingsOf(
 }
 
 /** A training config in the terms of the format patterns, which are all that an evaluation reads. */
-export function asEvaluated(trained: TrainConfig): TrainConfig {
+function asEvaluated(trained: TrainConfig): TrainConfig {
   return { ...trained, ...taskFor(trained).asPattern?.values };
 }
 
@@ -62,7 +65,7 @@ function isFromColumn(entry: ModelEntry): boolean {
   return entry.task_spec !== 'gen' || entry.tokenize_key !== 'prompt';
 }
 
-function patternSettings(entry: ModelEntry, trainedWith?: TrainedWith): Settings {
+function patternSettings(entry: ModelEntry, trainedWith?: TrainedWith): EntrySettings {
   const trained = trainedWith?.config;
   const defaults = { ...DEFAULT_CONFIG, ...DEFAULTS };
   const namesPrompt = entry.sys_prompt_name !== undefined || entry.system_prompt !== undefined;
@@ -103,7 +106,7 @@ function patternSettings(entry: ModelEntry, trainedWith?: TrainedWith): Settings
 
 function scoringNotices(entry: ModelEntry, config: TrainConfig): string[] {
   const { format_pattern: pattern, strict_scoring: strict } = config;
-  const rules = rulesOf({ pattern, strict, candidates: config.num_candidates ?? 1 });
+  const rules = readingRules({ pattern, strict, candidates: config.num_candidates ?? 1 });
   const { family, hasConfidence } = PATTERNS[pattern];
   const notices = setUpNotices({ ...config, ...rules });
   if (family === 'multi' && hasConfidence && rules.num_candidates === 1 && !strict) {
@@ -130,4 +133,48 @@ function messagesIn(row: Row, { name, tokenize_key: column }: ModelEntry): ChatM
   throw new InputError(
     `${name}: tokenize_key names ${column}, which the rows do not keep. Make it the case, with dataset_problem_column.`,
   );
+}
+
+const LEAST_ROWS = 100;
+const LEAST_SAMPLES = 3;
+
+/**
+ * ModelScores the model that training began from, and then `model`, on the run's held-out data. Every setting is written
+ * out, so that the two are asked in the same way. `dataRows` counts the run's training and held-out rows together.
+ */
+export function evalConfigFor(model: string, config: TrainConfig, dataRows?: number): EvalJson {
+  const trained = heldOutKeys(asEvaluated(config));
+  const defaults = DEFAULT_CONFIG;
+  const changed = (keys: readonly (keyof TrainConfig)[]): Record<string, unknown> =>
+    Object.fromEntries(keys.filter((key) => trained[key] !== defaults[key]).map((key) => [key, trained[key]]));
+  const { dataset_name, eval_dataset_name, eval_sample_size: size } = trained;
+  const maySetAside = eval_dataset_name === null && !isStarterData(dataset_name) && size > 0;
+
+  const shared = {
+    dataset_name: eval_dataset_name ?? dataset_name,
+    ...changed(READING_KEYS),
+    split: trained.dataset_test_split,
+    ...(maySetAside && {
+      held_out: { seed: trained.seed, size, split: trained.dataset_train_split, of_rows: dataRows },
+    }),
+    sample_size: Math.max(size, LEAST_ROWS),
+    hash_key: 'problem',
+    log_path: `results/${model.replace(/[^\p{L}\p{N}_-]+/gu, '-').replace(/^-|-$/g, '')}`,
+    ...changed(['gpu_memory_gib']),
+  };
+  const settings = {
+    ...changed(INHERITED_KEYS),
+    strict_scoring: trained.strict_scoring,
+    constrained_decoding: trained.constrained_decoding,
+    n: Math.max(trained.num_generations_eval, LEAST_SAMPLES),
+    temperature: trained.temperature,
+    max_tokens: trained.max_completion_length,
+    seed: trained.seed,
+    check_fn: 'confidence_verifier',
+    check_fn_args: { format_pattern: trained.format_pattern },
+  };
+  const base = trained.model_name_or_path;
+  const entry = { name: model.split('/').slice(-2).join('/'), model, ...settings };
+  const hasBase = base !== '' && base !== model && entry.name !== 'base';
+  return hasBase ? [shared, { name: 'base', model: base, ...settings }, entry] : [shared, entry];
 }

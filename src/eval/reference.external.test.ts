@@ -1,16 +1,15 @@
-/** Upstream's keys against upstream's own results, and the sound metrics against scikit-learn. */
+/** The plain names against the results of the paper's code, and the sound metrics against scikit-learn. */
 import { readFileSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
 import { blobSource } from '../base/bytes.ts';
 import { Random } from '../base/random.ts';
-import { pairsText } from '../tasks/tagged/testing.ts';
 import { runPython } from '../model/testing/python.ts';
+import { pairsText } from '../tasks/tagged/testing.ts';
 import { rowIdOf } from './batch.ts';
 import { findUnbound } from './binding.ts';
-import { metricsOf } from './files.ts';
-import { numberedConfidence, scalarConfidence } from './lenient.ts';
-import { readEvalFile } from './read.ts';
-import { rowRecords } from './rows.ts';
+import { readEvalFile } from './config.ts';
+import { metricsOf, rowRecords } from './files.ts';
+import { numberedConfidence, scalarConfidence } from './reading.ts';
 import { summarise } from './summary.ts';
 import { runOf } from './testing.ts';
 import type { EvalPattern } from './types.ts';
@@ -35,7 +34,7 @@ const vectors = JSON.parse(shared('vectors/multi-answer.json')) as Vectors;
 const near = (value: number | null): unknown => (value === null ? null : expect.closeTo(value, 9));
 
 describe('with strict_scoring false', () => {
-  it.each(vectors.eval_cases)("gives upstream's metrics and columns for $id", (each) => {
+  it.each(vectors.eval_cases)("gives the paper's metrics and columns for $id", (each) => {
     const { name, format_pattern: pattern, n: samples, pass_k_vals: passK, metrics, columns } = each;
     const rows = each.rows.map(({ golds, outputs }) => ({ answers: golds, outputs }));
     const runs = [runOf({ name, pattern, samples, passK, strict: false }, rows)];
@@ -86,7 +85,7 @@ type Scored = Record<'brier' | 'skill' | 'auroc' | 'ece' | 'rank_constant_brier'
 
 it("gives scikit-learn's Brier score, skill, AUROC and calibration curve", async () => {
   const random = new Random(7);
-  // Levels repeat, for ties. None is on a bin's edge, which scikit-learn closes on the other side than upstream does.
+  // Levels repeat, for ties. None is on a bin's edge, which scikit-learn closes on the other side than the paper does.
   const draw = (position: number): Forecast => {
     const confidence = (random.integer(40) + 0.5) / 40 / (position + 1);
     return { confidence, correct: random.next() < 0.1 + 0.6 * confidence, position };

@@ -43,7 +43,7 @@ function cellOf(estimate: Estimate | undefined): string {
 /** The models side by side: the sound metrics with their 95% intervals, then the paper's plain names. */
 export function resultTable(results: readonly ModelResult[]): string {
   const line = (label: string, cell: (result: ModelResult) => string): string[] => [label, ...results.map(cell)];
-  const upstream = new Set(results.flatMap(({ scores }) => Object.keys(scores?.upstream ?? {})));
+  const plain = new Set(results.flatMap(({ scores }) => Object.keys(scores?.upstream ?? {})));
   const calls = new Set(results.flatMap((result) => Object.keys(result.calls)));
   const lines = [
     line('', ({ setUp }) => setUp.name.replace(/\p{Cc}/gu, ' ')),
@@ -52,7 +52,7 @@ export function resultTable(results: readonly ModelResult[]): string {
     ...SOUND.map((key) => line(key, ({ scores }) => cellOf(scores?.sound[key]))),
     [],
     ["The paper's names"],
-    ...[...upstream].map((key) => line(key, ({ scores }) => cellOf(scores?.upstream[key]))),
+    ...[...plain].map((key) => line(key, ({ scores }) => cellOf(scores?.upstream[key]))),
     ...[...calls].map((key) => line(key, (result) => (key in result.calls ? result.calls[key].toFixed(3) : '-'))),
   ];
   const widths = lines[0].map((_, column) => Math.max(...lines.map((cells) => cells.at(column)?.length ?? 0)));

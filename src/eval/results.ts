@@ -41,10 +41,10 @@ export interface Baseline {
   readonly metrics: Estimates;
 }
 
-export interface Scores {
+export interface ModelScores {
   /** The metrics of training, with `accuracy` renamed `top1_accuracy`. */
   readonly sound: Estimates;
-  /** The paper's plain names, such as `accuracy` and `ece`. `hasPaperValues` says what they carry. */
+  /** The paper's plain names, such as `accuracy` and `ece`. `hasPaperValues` says what they carry. `summary.json` has this key. */
   readonly upstream: Estimates;
   /** This model minus the first that has scores, paired by row, for both kinds of key. Empty for that first one. */
   readonly versusFirst: Estimates;
@@ -77,7 +77,7 @@ export interface ModelResult {
   /** The mean and the standard deviation of each reward that a program passed. */
   readonly rewards?: Readonly<Record<string, number | null>>;
   /** Null without a `check_fn`, and until there is an output. */
-  readonly scores: Scores | null;
+  readonly scores: ModelScores | null;
 }
 
 export interface CandidateView {
@@ -104,4 +104,25 @@ export interface RowView {
   readonly answers: readonly string[];
   /** Each model's samples: null if it has not reached the row, and empty if the prompt was too long for it. */
   readonly samples: readonly (readonly SampleView[] | null)[];
+}
+
+/** Whether `accuracy`, `ece` and the other plain names are computed as the multi-answer paper's code does. */
+export function hasPaperValues({ strict, revision }: ModelSetUp): boolean {
+  return !strict || revision === undefined;
+}
+
+/** What a reader of the table must know to trust it. */
+export function caveatsOf(result: ModelResult): string[] {
+  const { setUp, outputs, truncated, judgeUsage: usage, unclearVerdicts: unclear, scores } = result;
+  return [
+    truncated > 0 && `${truncated} of ${outputs} outputs were cut off at ${setUp.maxTokens} tokens.`,
+    scores?.sound.format_rate.value === 0 &&
+      `No output is valid for ${setUp.pattern}. Check the prompt and the pattern, or set constrained_decoding to true.`,
+    scores &&
+      hasPaperValues(setUp) &&
+      "accuracy, pass@k, ece and the other plain names follow the paper's code, faults included. An evaluation with strict_scoring true gives them sound values.",
+    usage &&
+      `The judge read ${usage.promptTokens} tokens and wrote ${usage.completionTokens}, in ${usage.requests} requests.`,
+    unclear > 0 && `${unclear} of the judge's replies were neither yes nor no, and count as no.`,
+  ].filter((line) => typeof line === 'string');
 }

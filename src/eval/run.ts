@@ -3,17 +3,16 @@ import type { Gpu } from '../gpu/device.ts';
 import { TextGenerator } from '../model/generator.ts';
 import { encoderBytes } from '../model/vision/encoder.ts';
 import { Sight } from '../model/vision/sight.ts';
-import { passedScorer, rewardInputs, type CustomReward } from '../rewards/custom.ts';
+import type { CustomReward } from '../rewards/custom.ts';
 import { endpointJudge } from '../rewards/judge/endpoint.ts';
 import { Judge } from '../rewards/judge/judge.ts';
 import { localJudge } from '../rewards/judge/local.ts';
 import { JUDGE_POSITIONS } from '../rewards/judge/open.ts';
 import type { Host } from '../runs/host.ts';
 import { prepareToMatch } from '../tasks/matching/match.ts';
-import { generateRows } from './batch.ts';
+import { generateRows, judgeRows, withRewards } from './batch.ts';
 import { budgetOf, setUpJobs, type Job, type SetUpOptions } from './set-up.ts';
 import type { EvalStore, EvaluatedRow, ModelRun, ModelSetUp } from './types.ts';
-import { judgeRows } from './verdicts.ts';
 
 export interface RunnerOptions extends SetUpOptions {
   /** Without one, no row is kept. */
@@ -38,34 +37,6 @@ const LARGEST_TINY_WIDTH = 128;
 function outputsPerBatch(gpu: Gpu, { model }: Job): number {
   if (!gpu.adapter.software) return 256;
   return model.base.architecture.width <= LARGEST_TINY_WIDTH ? 32 : 8;
-}
-
-/** A program's rewards are paid afresh for stored rows too, since its functions may have changed. */
-async function withRewards(
-  { task, rows: dataset }: Job,
-  rows: readonly EvaluatedRow[],
-  { rewards = {}, signal }: RunnerOptions,
-): Promise<readonly EvaluatedRow[]> {
-  const names = Object.keys(rewards);
-  if (names.length === 0) return rows;
-  const sources = await dataset.rows(rows.map(({ index }) => index));
-  await prepareToMatch(sources.flatMap(({ answers }) => answers));
-  const paid: EvaluatedRow[] = [];
-  for (const [place, row] of rows.entries()) {
-    signal?.throwIfAborted();
-    const inputs = rewardInputs(task, sources[place], row.outputs).map((input, i) => ({
-      ...input,
-      tokens: row.outputs[i].tokens,
-    }));
-    const values: number[][] = [];
-    for (const name of names) values.push(await passedScorer(name, rewards[name])(inputs));
-    const outputs = row.outputs.map((output, i) => ({
-      ...output,
-      rewards: Object.fromEntries(names.map((name, k) => [name, values[k][i]])),
-    }));
-    paid.push({ ...row, outputs });
-  }
-  return paid;
 }
 
 /** When `signal` aborts, this rejects with its reason. Whatever stops it, the store keeps every finished batch. */

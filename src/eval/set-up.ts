@@ -1,8 +1,7 @@
 /** Everything that happens before the first row, for all models at once. Whatever can be refused is refused here. */
 import { InputError } from '../base/errors.ts';
-import { asAliases, cellOf, scan, shortCellsOf, type Dataset, type Row } from '../data/dataset.ts';
+import { asAliases, type Dataset } from '../data/dataset.ts';
 import { firstRows } from '../data/splits.ts';
-import { sha256 } from '../model/fingerprint.ts';
 import { checkGeneratorFits } from '../model/generator.ts';
 import type { GrammarPart } from '../model/types.ts';
 import { showing } from '../model/vision/messages.ts';
@@ -12,11 +11,10 @@ import { grammarOf } from '../tasks/tagged/grammar.ts';
 import { surveyRows } from '../tasks/tagged/survey.ts';
 import type { Task } from '../tasks/task.ts';
 import { trainingRowsNotice } from './binding.ts';
-import { modelDigest } from './digest.ts';
+import { digestOf, digestRows, identityOf } from './digest.ts';
 import { isPlaceholder } from './eval-json.ts';
-import { fitOf, type Fit } from './fit.ts';
 import { followUpTokens } from './follow-ups.ts';
-import { settingsOf, type Settings } from './inherit.ts';
+import { settingsOf, type EntrySettings } from './inherit.ts';
 import { EVAL_STORE_VERSION, SCORING_REVISION, type EvalConfig, type ModelEntry, type ModelSetUp } from './types.ts';
 
 export interface SetUpOptions {
@@ -31,7 +29,7 @@ export interface SetUpOptions {
 }
 
 /** One entry, ready to run. */
-export interface Job extends Fit, Pick<Settings, 'task'> {
+export interface Job extends Fit, Pick<EntrySettings, 'task'> {
   readonly setUp: ModelSetUp;
   readonly rows: Dataset;
   readonly model: OpenedModel;
@@ -45,10 +43,6 @@ interface Opened {
   readonly entry: ModelEntry;
   readonly model: OpenedModel;
   readonly judgeModel?: OpenedModel;
-}
-
-export function digestOf(text: string): Promise<string> {
-  return sha256(new TextEncoder().encode(text));
 }
 
 export function budgetOf({ shared }: EvalConfig): number {
@@ -108,7 +102,7 @@ async function jobOf(own: Opened, all: readonly Opened[], rows: Dataset, options
   );
   const { config } = settings;
   const task = options.task ?? settings.task;
-  const read = await readRows(
+  const read = await digestRows(
     rows,
     (row) => tokenizer.encodeChat(showing(tokenizer, task.messages(row), row)),
     hashKey,
@@ -193,47 +187,8 @@ async function jobOf(own: Opened, all: readonly Opened[], rows: Dataset, options
   };
 }
 
-/** What decides a model's outputs, whatever it is called. The probe stands for its chat template and vocabulary. */
-async function identityOf(model: OpenedModel): Promise<unknown> {
-  const { architecture, tokenizer } = model.base;
-  const probe = tokenizer.encodeChat([{ role: 'user', content: 'Which model is this?' }]);
-  return [await modelDigest(model), architecture, tokenizer.stopIds, probe];
-}
-
-const DIGEST_CHUNK = 2 ** 20;
-
-/** The digest covers all that a stored row holds, and its prompt's ids. */
-async function readRows(
-  rows: Dataset,
-  encode: (row: Row) => number[],
-  hashKey: string,
-  signal?: AbortSignal,
-): Promise<{ lengths: number[]; unkeyed: number; digest: string }> {
-  const lengths: number[] = [];
-  let unkeyed = 0;
-  let listing = hashKey;
-  for await (const row of scan(rows)) {
-    signal?.throwIfAborted();
-    const ids = encode(row);
-    lengths.push(ids.length);
-    if (cellOf(row, hashKey) === undefined) unkeyed++;
-    listing += JSON.stringify([
-      ids,
-      row.problem,
-      row.answers,
-      row.aliases,
-      row.source,
-      row.posterior,
-      shortCellsOf(row),
-      ...(row.images ?? []),
-    ]);
-    if (listing.length > DIGEST_CHUNK) listing = await digestOf(listing);
-  }
-  return { lengths, unkeyed, digest: await digestOf(listing) };
-}
-
 async function guidanceOf(
-  { config }: Settings,
+  { config }: EntrySettings,
   own: Opened,
   all: readonly Opened[],
   dataset: Dataset,
@@ -266,4 +221,30 @@ async function guidanceOf(
         'With few rows, that gives the answers away.',
     };
   }
+}
+
+/** How a model's positions are shared between its prompts and its outputs. */
+export interface Fit {
+  /** Longer prompts are left out rather than cut, which would strip their chat markers. */
+  readonly promptLimit: number;
+  readonly maxTokens: number;
+  readonly sequenceLength: number;
+}
+
+/** So that one long prompt cannot squeeze every output, outputs may claim this share of the positions. */
+const OUTPUT_SHARE = 1 / 4;
+/** What they settle for when no prompt would fit otherwise. */
+const LEAST_TOKENS = 16;
+
+/** `spare` is wanted after each output. Undefined when no prompt fits. */
+function fitOf(positions: number, lengths: readonly number[], wanted: number, spare: number): Fit | undefined {
+  for (const claim of [Math.ceil(positions * OUTPUT_SHARE), LEAST_TOKENS]) {
+    const least = Math.min(wanted, claim);
+    const promptLimit = positions - least;
+    const longest = lengths.reduce((most, length) => (length <= promptLimit ? Math.max(most, length) : most), 0);
+    if (longest === 0) continue;
+    const maxTokens = Math.min(wanted, Math.max(least, positions - longest - spare));
+    return { promptLimit, maxTokens, sequenceLength: Math.min(positions, longest + maxTokens + spare) };
+  }
+  return undefined;
 }

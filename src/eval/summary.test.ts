@@ -1,12 +1,11 @@
 import { describe, expect, it } from 'vitest';
-import { prepareToMatch } from '../tasks/matching/match.ts';
 import { Judge } from '../rewards/judge/judge.ts';
-import { metricsOf } from './files.ts';
-import { rowRecords } from './rows.ts';
+import { prepareToMatch } from '../tasks/matching/match.ts';
+import { judgeRows } from './batch.ts';
+import { metricsOf, rowRecords } from './files.ts';
 import { summarise } from './summary.ts';
 import { runOf, type RowToScore } from './testing.ts';
 import type { ModelSetUp } from './types.ts';
-import { judgeRows } from './verdicts.ts';
 
 /** Answers, each with its confidence. */
 function output(stated: Record<string, number>): string {

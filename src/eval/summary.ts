@@ -4,15 +4,22 @@ import { totalUsage } from '../rewards/judge/usage.ts';
 import { rewardMetrics } from '../rewards/score.ts';
 import { intervalOf, resample } from '../tasks/metrics/bootstrap.ts';
 import { constantBrier } from '../tasks/metrics/calibration.ts';
+import { chanceByAnswers, ranksOf } from '../tasks/metrics/pass-at-k.ts';
 import { once, rowMeanOf, type Statistics, type Weights } from '../tasks/metrics/statistic.ts';
 import { constantAnswers, readCases, type Case } from '../tasks/tagged/cases.ts';
 import { detailOf } from '../tasks/tagged/evaluate.ts';
 import { setSizeOf, soundStatistics } from '../tasks/tagged/sound-metrics.ts';
-import { hasPaperValues } from './caveats.ts';
-import { abstentionCurve, curveAtK } from './curves.ts';
-import { plainStatistics } from './plain.ts';
-import type { Estimate, Estimates, ModelResult, Scores } from './results.ts';
-import { goldsOf, rulesOf } from './rules.ts';
+import { plainStatistics } from './plain-names.ts';
+import { readingRules, referencesOf } from './reading.ts';
+import {
+  hasPaperValues,
+  type Abstention,
+  type AtK,
+  type Estimate,
+  type Estimates,
+  type ModelResult,
+  type ModelScores,
+} from './results.ts';
 import type { FollowUp, ModelRun, Output } from './types.ts';
 
 export interface SummaryOptions {
@@ -32,11 +39,11 @@ const CALL_NAMES: Readonly<Record<FollowUp, string>> = {
 interface Measured {
   readonly indices: readonly number[];
   readonly sound: Statistics;
-  readonly upstream: Statistics;
+  readonly plain: Statistics;
   readonly hasPaperValues: boolean;
   readonly baseline: Statistics;
   readonly baselineAnswers: readonly string[];
-  readonly charts: Pick<Scores, 'setSize' | 'detail' | 'atK' | 'abstention'>;
+  readonly charts: Pick<ModelScores, 'setSize' | 'detail' | 'atK' | 'abstention'>;
 }
 
 /** Each metric's value, then its value in each resample. */
@@ -81,10 +88,10 @@ function measure({ setUp, rows: all }: ModelRun): Measured | undefined {
   const rows = all.filter(({ outputs }) => outputs.length > 0);
   if (setUp.checkFn === null || rows.length === 0) return undefined;
   const { samples, candidates } = setUp;
-  const rules = rulesOf(setUp);
+  const rules = readingRules(setUp);
   const cases = readCases(
     rules,
-    rows.map((row) => ({ row: goldsOf(row), outputs: row.outputs })),
+    rows.map((row) => ({ row: referencesOf(row), outputs: row.outputs })),
   );
   // A single-answer model gives K answers in K samples. If it is given no K, all its samples count, as in training.
   const samplesInSet = candidates > 1 ? Math.min(candidates, samples) : samples;
@@ -93,7 +100,7 @@ function measure({ setUp, rows: all }: ModelRun): Measured | undefined {
   return {
     indices: rows.map(({ index }) => index),
     sound: { ...sound, top1_accuracy: accuracy },
-    upstream: plainStatistics(setUp, rows),
+    plain: plainStatistics(setUp, rows),
     hasPaperValues: hasPaperValues(setUp),
     ...baselineOf(cases, setSize),
     charts: {
@@ -119,13 +126,13 @@ function baselineOf(cases: readonly Case[], size: number): Pick<Measured, 'basel
   };
 }
 
-function scoresOf(own: Measured, first: Measured, bootstrap: Bootstrap): Scores {
+function scoresOf(own: Measured, first: Measured, bootstrap: Bootstrap): ModelScores {
   const estimates = (statistics: Statistics): Estimates =>
     estimatesOf(bootstrap.draws(statistics, own.indices, own.indices));
   return {
     ...own.charts,
     sound: estimates(own.sound),
-    upstream: estimates(own.upstream),
+    upstream: estimates(own.plain),
     versusFirst: own === first ? {} : differences(own, first, bootstrap),
     baseline: { answers: own.baselineAnswers, metrics: estimates(own.baseline) },
   };
@@ -135,9 +142,9 @@ function scoresOf(own: Measured, first: Measured, bootstrap: Bootstrap): Scores 
 function differences(own: Measured, first: Measured, bootstrap: Bootstrap): Estimates {
   const theirs = new Set(first.indices);
   const shared = own.indices.filter((index) => theirs.has(index));
-  const [these, those] = [own, first].map(({ sound, upstream, indices }): Draws => ({
+  const [these, those] = [own, first].map(({ sound, plain, indices }): Draws => ({
     ...bootstrap.draws(sound, indices, shared),
-    ...(own.hasPaperValues === first.hasPaperValues && bootstrap.draws(upstream, indices, shared)),
+    ...(own.hasPaperValues === first.hasPaperValues && bootstrap.draws(plain, indices, shared)),
   }));
   const names = Object.keys(these).filter((name) => Object.hasOwn(those, name));
   return estimatesOf(Object.fromEntries(names.map((name) => [name, these[name].map((x, i) => x - those[name][i])])));
@@ -177,4 +184,54 @@ class Bootstrap {
     if (isWhole) this.whole.set(statistics, draws);
     return draws;
   }
+}
+
+const LARGEST_K = 256;
+const THRESHOLD_STEPS = 100;
+
+/** Each case has `samples` outputs of up to `width` answers. */
+function curveAtK(cases: readonly Case[], samples: number, width: number): AtK[] {
+  const length = Math.min(samples * width, LARGEST_K);
+  const [coverage, pass, baselineCoverage, baselinePass] = Array.from({ length: 4 }, () => new Float64Array(length));
+  const add = (totals: Float64Array, found: readonly (readonly unknown[])[]): void => {
+    for (const ranks of ranksOf(found)) {
+      chanceByAnswers(ranks, samples, width, length).forEach((chance, index) => (totals[index] += chance));
+    }
+  };
+  for (const { outputs } of cases) {
+    const found = outputs.map((output) => output.found);
+    const anyGold = found.map((ranked) => ranked.map((gold) => gold && true));
+    add(coverage, found);
+    add(pass, anyGold);
+  }
+  for (const hits of constantAnswers(cases, length).hits) {
+    for (let index = 0, count = 0; index < length; index++) {
+      count += Number(hits.at(index) ?? false);
+      baselineCoverage[index] += count;
+      baselinePass[index] += Math.min(count, 1);
+    }
+  }
+  return Array.from({ length }, (_, index) => ({
+    k: index + 1,
+    coverage: coverage[index] / cases.length,
+    pass: pass[index] / cases.length,
+    baselineCoverage: baselineCoverage[index] / cases.length,
+    baselinePass: baselinePass[index] / cases.length,
+  }));
+}
+
+function abstentionCurve(cases: readonly Case[]): Abstention[] {
+  const outputs = cases.flatMap((each) => each.outputs);
+  const tops = outputs.flatMap(({ forecasts }) => forecasts.slice(0, 1));
+  if (tops.length === 0) return [];
+  return Array.from({ length: THRESHOLD_STEPS + 1 }, (_, step) => {
+    const threshold = step / THRESHOLD_STEPS;
+    const answered = tops.filter(({ confidence }) => confidence >= threshold);
+    const right = answered.filter(({ correct }) => correct).length;
+    return {
+      threshold,
+      answered: answered.length / outputs.length,
+      accuracy: answered.length > 0 ? right / answered.length : null,
+    };
+  });
 }

@@ -13,7 +13,7 @@ import type { Method, MethodFile, Preset } from './method.ts';
 import { multiAnswer } from './multi-answer/method.ts';
 import { rlpr } from './rlpr/method.ts';
 import { rosa } from './rosa/method.ts';
-import { verifiableRl } from './verifiable-rl/studio/method.ts';
+import { verifiableRl } from './verifiable-rl/method.ts';
 
 const BUILT_IN = [multiAnswer, rlpr, rosa, evoPi, verifiableRl, grpo] as const;
 

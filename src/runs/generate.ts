@@ -12,7 +12,7 @@ import {
   type GenerateOptions as Sampling,
   type Generation,
 } from '../model/generator.ts';
-import type { ChatMessage, GrammarPart, ImageFeatures, PromptMessage } from '../model/types.ts';
+import type { ChatMessage, GrammarPart, ImageFeatures, PromptMessage, ResolveModel } from '../model/types.ts';
 import type { ImageFile } from '../model/vision/decode.ts';
 import { withImages } from '../model/vision/messages.ts';
 import { seeOnce } from '../model/vision/sight.ts';
@@ -87,6 +87,19 @@ const PLAIN_TASK: ConfigLayer = { source: 'the plain task', values: { method: 'g
 export function ownSettings(model: string, trainedWith: TrainedWith | undefined, untrained = PLAIN_TASK): ConfigLayer {
   if (trainedWith) return { source: model, values: trainedWith.config };
   return isStarterModel(model) ? presetLayer(ownPresetName(model)) : untrained;
+}
+
+/** A config of one method, for a tool of that method's. `layers` go over the model's own settings, if those are of it. */
+export async function settingsUnder(
+  method: string,
+  model: string,
+  resolve: ResolveModel,
+  layers: readonly ConfigLayer[] = [],
+): Promise<TrainConfig> {
+  const own = ownSettings(model, (await describeModel(model, resolve)).trainedWith);
+  const inherited = (own.values as Partial<TrainConfig>).method === method ? [own] : [];
+  return resolveConfig([...inherited, ...layers, { source: method, values: { method } }], { checkConflicts: false })
+    .config;
 }
 
 /** As `resolveConfig`, but with no use for rewards. The temperature may be 0, and any model may be in 4 bits. */

@@ -17,7 +17,7 @@ import { configToYaml } from './config/yaml.ts';
 import { exportFiles } from './export/export.ts';
 import { resumeFiles, weightFiles } from './folder/checkpoint.ts';
 import { trainedWithFile } from './folder/trained-with.ts';
-import { describeModel, namesForBase, openNamedModel, type ResolveModel } from './open-model.ts';
+import { describeModel, namesForBase, openNamedModel } from './open-model.ts';
 
 const BASE = fixtureFolder('llama/model');
 const PROMPT_SPEC = { systemPrompt: 'Give 2 answers, "all" of them.\n', labels: ['Croup', 'Flu 流感'] };

@@ -13,8 +13,7 @@ import { parseOverride } from '../../runs/config/yaml.ts';
 import { DataSummariser } from '../../tasks/tagged/data-summary.ts';
 import { readConfigFile } from '../config-options.ts';
 import { locate } from '../data-files.ts';
-import { rowsOfFiles, settleBadRows, type SplitReading } from '../data-rows.ts';
-import { starterSplit } from '../datasets.ts';
+import { rowsOfFiles, settleBadRows, starterSplit, type SplitReading } from '../datasets.ts';
 import { printResult, say } from '../terminal.ts';
 
 interface Findings {

@@ -2,8 +2,8 @@
 import { existsSync } from 'node:fs';
 import { basename, dirname, join, parse, resolve } from 'node:path';
 import { InputError } from '../../base/errors.ts';
+import { readEvalFile } from '../../eval/config.ts';
 import { evaluate, type EvaluateClientOptions, type EvaluateOptions } from '../../eval/evaluate.ts';
-import { readEvalFile } from '../../eval/read.ts';
 import { JudgeError } from '../../rewards/judge/endpoint.ts';
 import { resolveConfig } from '../../runs/config/resolve.ts';
 import { FINAL_FOLDER } from '../../runs/folder/checkpoint.ts';

@@ -1,10 +1,11 @@
 /** `rollout reward-quality`: how well each reward ranks labelled responses. */
+import { checkRewards, readLabelled } from '../../methods/rlpr/reward-check.ts';
 import { parseOverride } from '../../runs/config/yaml.ts';
-import { checkRewards } from '../../eval/reward-check.ts';
-import { readLabelled } from '../../methods/rlpr/responses.ts';
+import { settingsUnder } from '../../runs/generate.ts';
+import { describeModel } from '../../runs/open-model.ts';
 import { withGpu } from '../gpu.ts';
 import { inputFile } from '../input-file.ts';
-import { describeNamed, resolveModel } from '../models.ts';
+import { openNamed, resolveModel } from '../models.ts';
 import { printResult, say, showProgress } from '../terminal.ts';
 
 export interface RewardQualityOptions {
@@ -19,9 +20,10 @@ export async function rewardQualityCommand(options: RewardQualityOptions): Promi
   const { model, judge, set = [] } = options;
   const settings = set.map(parseOverride);
   const labelled = await readLabelled(await inputFile(options.responses));
-  if (judge !== undefined) await describeNamed(judge, {});
+  if (judge !== undefined) await describeModel(judge, resolveModel);
+  const config = await settingsUnder('rlpr', model, resolveModel, settings);
   const report = await withGpu((gpu) =>
-    checkRewards({ labelled, model, judge, settings }, resolveModel, gpu, (done, total) =>
+    checkRewards({ labelled, model, judge, config }, openNamed, gpu, (done, total) =>
       showProgress(`scoring: ${done}/${total} questions`),
     ),
   );

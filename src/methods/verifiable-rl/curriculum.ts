@@ -1,6 +1,6 @@
 /** How many slots pretraining reveals, epoch by epoch. */
 import type { Random } from '../../base/random.ts';
-import { indices, maskOf, type Mask } from './masks.ts';
+import { indices, maskOf, type Mask } from './cases.ts';
 
 export interface Phase {
   readonly min_k: number;

@@ -1,7 +1,7 @@
 /** The policy's distribution over actions, in float64. Action j reveals slot j, and the last action is STOP. */
 import { sum } from '../../base/statistics.ts';
+import { has, indices, type Mask } from './cases.ts';
 import type { VerifiableRLConfig } from './config.ts';
-import { has, indices, type Mask } from './masks.ts';
 
 type Masking = Pick<VerifiableRLConfig, 'mask_revealed'>;
 

@@ -1,6 +1,6 @@
 import { InputError } from '../../base/errors.ts';
 
-/** Upstream's ValueError: a setting or a slot that cannot be used. */
+/** think-reason-learn's ValueError: a setting or a slot that cannot be used. */
 export class ConfigError extends InputError {
   override name = 'ConfigError';
 }
@@ -10,7 +10,7 @@ export class DataError extends InputError {
   override name = 'DataError';
 }
 
-/** Upstream's RuntimeError. */
+/** think-reason-learn's RuntimeError. */
 export class NotFittedError extends Error {
   override name = 'NotFittedError';
 }

@@ -2,14 +2,12 @@ import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { Random } from '../../base/random.ts';
 import { sum } from '../../base/statistics.ts';
-import { stateVectors } from './cases.ts';
-import { resolveConfig } from './config.ts';
+import { indices, maskOf, NOTHING, slotsIn, stateVectors } from './cases.ts';
+import { resolveConfig, updatesPerPass } from './config.ts';
 import { defaultCurriculum, drawMask, phaseAt } from './curriculum.ts';
 import { drawn, likeliest, policyOf } from './distribution.ts';
 import { casesToPredict } from './inputs.ts';
-import { indices, maskOf, NOTHING, slotsIn } from './masks.ts';
 import { Replay } from './replay.ts';
-import { updatesPerPass } from './schedule.ts';
 import { nudged } from './supervisor.ts';
 import { actionValues, advantagesOf, policyTarget, returnOf, rollOut, terminalReward } from './targets.ts';
 import { parameterCount, widthsOf } from './weights.ts';
@@ -92,7 +90,7 @@ describe('rollouts and targets', () => {
     expect(actionValues(root, 1, [100, 1, 2], { ...config, min_queries: 2 })[3]).toBe(-Infinity);
   });
 
-  it("gives a distribution, in which upstream's STOP never passes a half and ours follows the values", () => {
+  it("gives a distribution, in which think-reason-learn's STOP never passes a half and ours follows the values", () => {
     const property = fc.property(fc.array(value, { minLength: 2, maxLength: 9 }), (values) => {
       const [theirs, ours] = [false, true].map((slot_costs) => policyTarget(values, { ...DEFAULTS, slot_costs }));
       expect([sum(theirs), sum(ours)]).toEqual(close([1, 1]));

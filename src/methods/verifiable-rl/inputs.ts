@@ -1,4 +1,4 @@
-/** Checks what a caller passes as features, labels and profiles, in upstream's order. */
+/** Checks what a caller passes as features, labels and profiles, in think-reason-learn's order. */
 import type { Cases, LabelledCases, Profile } from './cases.ts';
 import type { VerifiableRLConfig } from './config.ts';
 import { DataError } from './errors.ts';

@@ -1,7 +1,8 @@
 /** A supervisor that asks a language model, and never asks the same thing twice. */
 import { z } from 'zod';
-import { afterReasoning } from '../../rewards/judge/verdict.ts';
 import type { ChatMessage } from '../../model/types.ts';
+import { endpointJudge } from '../../rewards/judge/endpoint.ts';
+import { afterReasoning } from '../../rewards/judge/verdict.ts';
 import { ConfigError } from './errors.ts';
 import type { ActionSupervisor } from './supervisor.ts';
 
@@ -157,4 +158,17 @@ export class LLMActionSupervisor implements ActionSupervisor {
       return this.complete(requests, rank + 1);
     }
   }
+}
+
+export interface EndpointModelOptions {
+  /** Such as `http://localhost:8080/v1`. */
+  readonly baseUrl: string;
+  readonly model: string;
+  readonly key?: string;
+  readonly timeoutSeconds?: number;
+}
+
+/** A model behind an OpenAI-compatible endpoint, for `LLMActionSupervisor`. It retries, and heeds `Retry-After`. */
+export function endpointModel(options: EndpointModelOptions): ChatModel {
+  return { name: options.model, complete: endpointJudge({ ...options, role: 'supervisor' }) };
 }

@@ -1,24 +1,22 @@
-/** Upstream's `VerifiableRL`. Its weights live on the host between calls, so there is nothing to dispose of. */
+/** think-reason-learn's `VerifiableRL`. Its weights live on the host between calls, so there is nothing to dispose of. */
+import { z } from 'zod';
 import type { ByteSource, OutputFile } from '../../base/bytes.ts';
 import { hashKey } from '../../base/random.ts';
 import { anyNumber, integer, listOf } from '../../config/fields.ts';
 import type { HostTensors, ModelFiles } from '../../model/types.ts';
-import { z } from 'zod';
+import type { Metrics } from '../../tasks/task.ts';
 import { stateWidth, type LabelledCases, type Profile } from './cases.ts';
 import { loadCompute } from './compute.ts';
 import type { Device } from './compute/device.ts';
-import { key } from './keys.ts';
-import { checkSizes, resolveConfig, resolveKeys, type VerifiableRLConfig } from './config.ts';
+import { checkSizes, key, resolveConfig, resolveKeys, updatesPerPass, type VerifiableRLConfig } from './config.ts';
 import { defaultCurriculum, masksBy, type Phase } from './curriculum.ts';
 import { ConfigError, NotFittedError } from './errors.ts';
-import { readSavedModel, savedModelFiles } from './files/saved-model.ts';
-import { classifierIn, networksIn, type Checkpoint } from './files/state-dicts.ts';
+import { classifierIn, networksIn, readSavedModel, savedModelFiles, type Checkpoint } from './files/saved-model.ts';
 import { casesToPredict, casesToTrainOn, type Features } from './inputs.ts';
-import { resultOf } from './results.ts';
-import { updatesPerPass } from './schedule.ts';
-import { checkedSlots, layoutOf, slotsOf, type Layout, type Slot, type Slots } from './slots.ts';
+import { checkedSlots, layoutOf, slotsOf, type Slot, type SlotLayout, type Slots } from './slots.ts';
 import type { ActionSupervisor } from './supervisor.ts';
-import type { Backend, DeviceChoice, Metrics, QueryResult } from './types.ts';
+import type { Backend, DeviceChoice, QueryResult } from './types.ts';
+import { resultOf } from './walk.ts';
 import { stateDictOf, widthsOf, type Fitted, type StateDict } from './weights.ts';
 
 export interface ModelOptions {
@@ -85,7 +83,7 @@ export class VerifiableRL {
     this.randomState = checkedSeed(randomState);
   }
 
-  /** Reads a folder that `save` wrote, or upstream's `meta.json` and `model.pt`. */
+  /** Reads a folder that `save` wrote, or think-reason-learn's `meta.json` and `model.pt`. */
   static async load(
     files: ModelFiles,
     options: Pick<ModelOptions, 'supervisor' | 'device'> = {},
@@ -160,9 +158,9 @@ export class VerifiableRL {
     const { config, supervisor } = this;
     const cases = this.toTrainOn(X, y, profiles);
     const start = pretrainedClassifier && (await classifierIn(pretrainedClassifier, cases.layout, config));
-    const { Trainer } = await loadCompute();
-    const task = { cases, config, supervisor, seed: seedOf(this.randomState) };
-    const trainer = new Trainer(await this.open(cases.layout), task, start);
+    const { PolicyTrainer } = await loadCompute();
+    const problem = { cases, config, supervisor, seed: seedOf(this.randomState) };
+    const trainer = new PolicyTrainer(await this.open(cases.layout), problem, start);
     try {
       const updates = config.n_iterations * updatesPerPass(cases.count, config);
       while (trainer.updates < updates) {
@@ -213,7 +211,7 @@ export class VerifiableRL {
     return cases;
   }
 
-  private async open(layout: Layout): Promise<Device> {
+  private async open(layout: SlotLayout): Promise<Device> {
     return (this.opened ??= await (await loadCompute()).chooseDevice(this.device, layout, this.config));
   }
 }

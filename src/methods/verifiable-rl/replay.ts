@@ -1,7 +1,7 @@
 /** A replay buffer. An example names its case and its mask, and its state vector is built when it is drawn. */
 import type { Random } from '../../base/random.ts';
 import type { HostTensor } from '../../model/types.ts';
-import { indices, type State } from './masks.ts';
+import { indices, type State } from './cases.ts';
 
 export interface Example extends State {
   /** What the policy is trained towards, rounded to f32. A classifier's example has none: its case has the label. */

@@ -16,7 +16,7 @@ export interface Slot {
 /** In order. An object puts names such as "2" first, so give those in a list or a Map. */
 export type Slots = readonly (string | Slot)[] | ReadonlyMap<string, number> | Readonly<Record<string, number>>;
 
-export interface Layout {
+export interface SlotLayout {
   readonly names: readonly string[];
   readonly widths: readonly number[];
   readonly costs: readonly number[];
@@ -59,12 +59,12 @@ export function checkedSlots(given: Slots, config: VerifiableRLConfig): Slot[] {
 }
 
 /** Undefined until every width is known. */
-export function layoutOf(slots: readonly Slot[]): Layout | undefined {
+export function layoutOf(slots: readonly Slot[]): SlotLayout | undefined {
   const widths = slots.flatMap(({ width }) => width ?? []);
   if (widths.length < slots.length) return undefined;
   return { names: slots.map(({ name }) => name), widths, costs: slots.map(({ cost = 1 }) => cost) };
 }
 
-export function slotsOf({ names, widths, costs }: Layout): Slot[] {
+export function slotsOf({ names, widths, costs }: SlotLayout): Slot[] {
   return names.map((name, slot) => ({ name, width: widths[slot], cost: costs[slot] }));
 }

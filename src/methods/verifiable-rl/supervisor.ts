@@ -1,9 +1,8 @@
 /** A supervisor breaks near ties between slots, in training episodes and in predictions. Rollouts never ask it. */
 import { sum } from '../../base/statistics.ts';
-import type { Cases } from './cases.ts';
+import { has, slotsIn, type Cases, type State } from './cases.ts';
 import type { VerifiableRLConfig } from './config.ts';
 import { allowedSlots } from './distribution.ts';
-import { has, slotsIn, type State } from './masks.ts';
 
 export interface ActionSupervisor {
   /** The slot to reveal next, or null for no opinion. Several calls may be under way at once. */

@@ -1,8 +1,8 @@
 /** From rollouts to what the policy is trained towards. This is flat Monte Carlo: there is no tree. */
 import { sum } from '../../base/statistics.ts';
+import { costOf, has, slotsIn, withSlot, type Mask, type State } from './cases.ts';
 import type { VerifiableRLConfig } from './config.ts';
 import { sigmoid, softmax } from './distribution.ts';
-import { costOf, has, slotsIn, withSlot, type Mask, type State } from './masks.ts';
 
 export interface RolloutEnd {
   /** The slot that it was made to ask for first. */
@@ -13,7 +13,7 @@ export interface RolloutEnd {
   readonly repeats: number;
 }
 
-export interface Rollout extends RolloutEnd {
+export interface SlotRollout extends RolloutEnd {
   /** The rollout classifier's, at the end. */
   readonly probability: number;
 }
@@ -22,7 +22,7 @@ export interface Rollout extends RolloutEnd {
 export interface Root extends State {
   readonly policy: readonly number[];
   readonly probability: number;
-  readonly rollouts: readonly Rollout[];
+  readonly rollouts: readonly SlotRollout[];
 }
 
 /** How far, in temperatures, a STOP that comes too early is put below the worst slot under `expected_return`. */
@@ -52,7 +52,7 @@ export function terminalReward(probability: number, label: number, config: Verif
 
 /** What was paid before the root is sunk, and counts for no action. */
 export function returnOf(
-  { mask, depth, repeats, probability }: Rollout,
+  { mask, depth, repeats, probability }: SlotRollout,
   root: Mask,
   label: number,
   costs: readonly number[],
@@ -79,7 +79,7 @@ export function actionValues(
   ];
 }
 
-/** Upstream's STOP target never looks at the slots' values, so no cost could reach it. One softmax lets them compete. */
+/** think-reason-learn's STOP target never looks at the slots' values, so no cost reaches it. Here they compete. */
 export function policyTarget(values: readonly number[], config: VerifiableRLConfig): number[] {
   const scaled = values.map((value) => value / config.tau_info);
   if (config.slot_costs) return softmax(scaled);

@@ -4,19 +4,17 @@ import { expect, it, vi } from 'vitest';
 import { Random } from '../../base/random.ts';
 import { bytesOfFiles, folderFromBytes } from '../../model/in-memory.ts';
 import { filesOf, fixtureFolder, fixtureJson } from '../../model/testing/folders.ts';
-import { stateVectors, type LabelledCases } from './cases.ts';
+import { indices, stateVectors, type LabelledCases } from './cases.ts';
 import { Block } from './compute/block.ts';
 import { playOnDevice } from './compute/device-play.ts';
 import { openDevice } from './compute/device.ts';
-import { Learner } from './compute/learner.ts';
-import { classifierSlope, policySlope } from './compute/losses.ts';
 import { playFromTable } from './compute/mask-table.ts';
 import { Network } from './compute/network.ts';
-import { Trainer } from './compute/trainer.ts';
+import { classifierGradient, Optimiser, policyGradient } from './compute/optimiser.ts';
+import { PolicyTrainer } from './compute/trainer.ts';
 import { resolveConfig, type VerifiableRLConfig } from './config.ts';
 import { readSavedModel } from './files/saved-model.ts';
 import { casesToPredict, casesToTrainOn } from './inputs.ts';
-import { indices } from './masks.ts';
 import { VerifiableRL } from './model.ts';
 import { slotsOf } from './slots.ts';
 import { CLINIC_SLOTS, clinicTable } from './tables/clinic.ts';
@@ -107,12 +105,17 @@ export function testBackend(backend: Backend): void {
       const cases = casesToPredict({ slots: slotsOf(fitted.layout), config, features: EXPECTED.features });
       const batch = masks.map((mask, row) => ({ row, mask: BigInt(mask), target: targets[row] }));
       const role = loss === 'classifier' ? loss : 'policy';
-      const learner = new Learner((await openDevice(backend))!, widthsOf(fitted.layout, config)[role], fitted[role]);
-      const slope =
-        loss === 'classifier' ? classifierSlope(batch, Uint8Array.from(labels)) : policySlope(batch, config);
-      for (let step = 0; step < steps; step++) learner.step(stateVectors(cases, batch, config), slope, { rate, clip });
-      const { weights } = await learner.state();
-      learner.dispose();
+      const optimiser = new Optimiser(
+        (await openDevice(backend))!,
+        widthsOf(fitted.layout, config)[role],
+        fitted[role],
+      );
+      const lossGradient =
+        loss === 'classifier' ? classifierGradient(batch, Uint8Array.from(labels)) : policyGradient(batch, config);
+      for (let step = 0; step < steps; step++)
+        optimiser.step(stateVectors(cases, batch, config), lossGradient, { rate, clip });
+      const { weights } = await optimiser.state();
+      optimiser.dispose();
       const farthest = (from: ArrayLike<number>): number =>
         Math.max(...weights.map((each, i) => Math.abs(each - from[i])));
       expect(farthest(fitted[role])).toBeGreaterThan(rate);
@@ -121,7 +124,7 @@ export function testBackend(backend: Backend): void {
   );
 
   it.each([
-    ["upstream's rules", {}, false],
+    ["think-reason-learn's rules", {}, false],
     ['our options', OPTIONS, false],
     ['a supervisor', OPTIONS, true],
   ])(
@@ -168,7 +171,7 @@ export function testBackend(backend: Backend): void {
     });
     const device = (await openDevice(backend))!;
     const before = tf.memory().numTensors;
-    const trainer = new Trainer(device, { cases: signCases(slotCount, 35, config), config, seed: 1 });
+    const trainer = new PolicyTrainer(device, { cases: signCases(slotCount, 35, config), config, seed: 1 });
     const held = tf.memory().numTensors;
     for (let update = 0; update < 3; update++) {
       expect(await readBacksIn(() => trainer.update())).toBe(1);

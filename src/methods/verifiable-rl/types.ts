@@ -1,13 +1,11 @@
 /** What Verifiable RL takes and gives. All of it is plain data, so it crosses a worker's boundary as it is. */
 import type { Bin } from '../../tasks/metrics/calibration.ts';
+import type { Metrics } from '../../tasks/task.ts';
 
 export type Backend = 'cpu' | 'webgpu';
 
 /** `auto` is whichever trains networks of the size at hand faster, and the CPU where there is no adapter. */
 export type DeviceChoice = Backend | 'auto';
-
-/** NaN where there was nothing to measure. */
-export type Metrics = Record<string, number>;
 
 export interface QueryResult {
   readonly probability: number;

@@ -1,8 +1,11 @@
 /** Takes many cases through the policy in lock step, so that each step is one batch. */
+import { costOf, NOTHING, withSlot, type Mask, type State } from './cases.ts';
 import type { VerifiableRLConfig } from './config.ts';
 import { allowedSlots, drawn, likeliest } from './distribution.ts';
-import { NOTHING, withSlot, type Mask, type State } from './masks.ts';
+import { STOP } from './slots.ts';
 import type { Advice } from './supervisor.ts';
+import type { QueryResult } from './types.ts';
+import type { Fitted } from './weights.ts';
 
 export interface Walk {
   readonly row: number;
@@ -11,6 +14,10 @@ export interface Walk {
   readonly queries: number[];
   /** False when it ran out of steps. */
   stopped: boolean;
+}
+
+export interface PredictedWalk extends Walk {
+  readonly probability: number;
 }
 
 export interface Walker {
@@ -53,4 +60,18 @@ export function predictedAction(
   if (action !== stop || queries.length >= config.predict_min_queries) return action;
   const slots = allowedSlots(stop, mask, config);
   return slots.length > 0 ? likeliest(policy, slots) : stop;
+}
+
+export function resultOf(
+  { queries, stopped, mask, probability }: PredictedWalk,
+  { layout, config }: Fitted,
+): QueryResult {
+  const asked = queries.map((slot) => layout.names[slot]);
+  return {
+    probability,
+    prediction: probability >= config.predict_threshold ? 1 : 0,
+    slotsUsed: [...new Set(asked)],
+    decisionPath: stopped ? [...asked, STOP] : asked,
+    cost: costOf(mask, layout.costs),
+  };
 }

@@ -1,11 +1,11 @@
-/** A network's weights on the host: under upstream's names, or end to end as the optimiser holds them. */
+/** A network's weights on the host: under think-reason-learn's names, or end to end as the optimiser holds them. */
 import type { Random } from '../../base/random.ts';
 import { elementCount } from '../../model/dtypes.ts';
 import type { HostTensor, HostTensors } from '../../model/types.ts';
 import { stateWidth } from './cases.ts';
 import type { VerifiableRLConfig } from './config.ts';
 import { DataError } from './errors.ts';
-import { entriesOf, type Layout } from './slots.ts';
+import { entriesOf, type SlotLayout } from './slots.ts';
 
 /** The widths from a network's input to its output: five numbers, for four layers. */
 export type Widths = readonly number[];
@@ -15,13 +15,13 @@ export type StateDict = HostTensors | Readonly<Record<string, HostTensor>>;
 
 /** All that a prediction needs. */
 export interface Fitted {
-  readonly layout: Layout;
+  readonly layout: SlotLayout;
   readonly config: VerifiableRLConfig;
   readonly policy: Float32Array;
   readonly classifier: Float32Array;
 }
 
-export function widthsOf(layout: Layout, config: VerifiableRLConfig): Record<'policy' | 'classifier', Widths> {
+export function widthsOf(layout: SlotLayout, config: VerifiableRLConfig): Record<'policy' | 'classifier', Widths> {
   const inputs = stateWidth(layout, config);
   const widths = (hidden: number, outputs: number): Widths => [inputs, hidden, hidden >> 1, hidden >> 1, outputs];
   return { policy: widths(config.policy_hidden, layout.names.length + 1), classifier: widths(config.clf_hidden, 1) };

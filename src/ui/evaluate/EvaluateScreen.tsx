@@ -1,5 +1,5 @@
 import { Suspense, useEffect, type ReactElement } from 'react';
-import { caveatsOf } from '../../eval/caveats.ts';
+import { caveatsOf } from '../../eval/results.ts';
 import type { EvaluationSummary } from '../../workers/evaluations/protocol.ts';
 import { ChartSubject } from '../charts/ChartCard.tsx';
 import { Segments } from '../controls/Fields.tsx';

@@ -1,7 +1,7 @@
 /** The page's line to the worker that scores stored rows. */
 import { useEffect, useState } from 'react';
 import { messageOf } from '../../base/errors.ts';
-import type { ModelResult, Scores } from '../../eval/results.ts';
+import type { ModelResult, ModelScores } from '../../eval/results.ts';
 import type { Connection } from '../../workers/connect.ts';
 import { connectResults } from '../../workers/evaluations/connect.ts';
 import type { EvaluationSummary, ResultsWorker } from '../../workers/evaluations/protocol.ts';
@@ -49,7 +49,7 @@ export function useResults(id: number): Results {
 
 /** A model that has scores, with its look in the table and the charts. */
 export interface Scored extends ModelResult {
-  readonly scores: Scores;
+  readonly scores: ModelScores;
   readonly look: LineStyle & { readonly label: string };
 }
 

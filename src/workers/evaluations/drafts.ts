@@ -2,11 +2,9 @@
 import { blobSource } from '../../base/bytes.ts';
 import { InputError } from '../../base/errors.ts';
 import { findUnbound } from '../../eval/binding.ts';
-import { parseEvalConfig } from '../../eval/config.ts';
-import { settingsOf } from '../../eval/inherit.ts';
-import { readEvalFile } from '../../eval/read.ts';
+import { parseEvalConfig, readEvalFile } from '../../eval/config.ts';
+import { evalConfigFor, settingsOf } from '../../eval/inherit.ts';
 import type { EvalConfig, ModelEntry } from '../../eval/types.ts';
-import { evalConfigFor } from '../../eval/write.ts';
 import { describeModel } from '../../runs/open-model.ts';
 import { listRuns, safeFileName } from '../../storage/runs.ts';
 import type { SamplingJob } from '../config/protocol.ts';

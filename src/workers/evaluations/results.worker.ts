@@ -1,6 +1,6 @@
-import { resultFiles } from '../../eval/files.ts';
-import type { ModelResult, RowView } from '../../eval/results.ts';
-import { rowViews } from '../../eval/rows.ts';
+/** Scores a stored evaluation, and pages through its rows. */
+import { resultFiles, rowViews } from '../../eval/files.ts';
+import type { ModelResult, RowView, SampleView } from '../../eval/results.ts';
 import { summarise } from '../../eval/summary.ts';
 import type { ModelRun } from '../../eval/types.ts';
 import { getEvaluation, readBatches } from '../../storage/evaluations.ts';
@@ -8,8 +8,30 @@ import { gathered } from '../../storage/files.ts';
 import { prepareToMatch } from '../../tasks/matching/match.ts';
 import { withDatabase } from '../database.ts';
 import { serve } from '../serve.ts';
-import type { ResultsWorker } from './protocol.ts';
-import { pageOf } from './row-filter.ts';
+import type { ResultsWorker, RowOutcome, RowPage, RowQuery } from './protocol.ts';
+
+function isRight({ candidates }: SampleView): boolean {
+  return candidates.at(0)?.correct ?? false;
+}
+
+/** Each is given the samples of the models that have answered the row. */
+const OUTCOMES: Readonly<Record<RowOutcome, (models: readonly (readonly SampleView[])[]) => boolean>> = {
+  all: () => true,
+  right: (models) => models.length > 0 && models.flat().every(isRight),
+  wrong: (models) => !models.flat().every(isRight),
+  disagree: (models) => new Set(models.map((samples) => samples.filter(isRight).length / samples.length)).size > 1,
+  unparsable: (models) => models.flat().some(({ parsable }) => !parsable),
+};
+
+function pageOf(rows: readonly RowView[], { text, outcome, first, count }: RowQuery): RowPage {
+  const wanted = text.trim().toLowerCase();
+  const matching = rows.filter(({ problem, answers, samples }) => {
+    const models = samples.flatMap((own) => (own?.length ? [own] : []));
+    const texts = [problem, ...answers, ...models.flat().map((sample) => sample.text)];
+    return OUTCOMES[outcome](models) && texts.some((each) => each.toLowerCase().includes(wanted));
+  });
+  return { matching: matching.length, rows: matching.slice(first, first + count) };
+}
 
 /** The evaluation in view, with what has been worked out from its rows so far. */
 interface Opened {

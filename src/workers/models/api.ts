@@ -55,7 +55,7 @@ export const modelsApi = {
   },
 
   async playgroundExample(dataset: string, index: number, { hub }: Origins): Promise<Example> {
-    const { exampleFrom } = await import('../playground/example.ts');
+    const { exampleFrom } = await import('../playground/settings.ts');
     return withLazyDatabase((database) => exampleFrom(dataset, index, { hub, database }));
   },
 

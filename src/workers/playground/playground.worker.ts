@@ -1,11 +1,120 @@
+/** Puts one prompt to the chosen models. They load one after the other, and answer at the same time. */
+import { InputError } from '../../base/errors.ts';
+import { isStarterModel } from '../../base/starters.ts';
+import { DEFAULT_BUDGET_BYTES } from '../../model/engine/plan.ts';
+import { checkGeneratorFits } from '../../model/generator.ts';
+import type { ImageFile } from '../../model/vision/decode.ts';
+import { listEntries } from '../../storage/entries.ts';
+import { spreadOf } from '../../tasks/tagged/spread.ts';
 import { browserGpu } from '../browser-gpu.ts';
-import { withLazyDatabase } from '../database.ts';
-import { serve } from '../serve.ts';
-import { answer } from './answer.ts';
-import { LoadedModels } from './loaded-models.ts';
-import type { PlaygroundWorker } from './protocol.ts';
+import { withLazyDatabase, type LazyDatabase } from '../database.ts';
+import { imageById, sightAids } from '../images.ts';
+import { downloadActivity, modelResolver } from '../models/sources.ts';
+import type { Activity } from '../protocol.ts';
+import { serve, throttled } from '../serve.ts';
+import { LoadedModels, type Versions } from './loaded-models.ts';
+import type { Answers, AskRequest, PlaygroundWorker } from './protocol.ts';
+import { inherit } from './settings.ts';
+import { SideAnswer } from './side.ts';
 
 const models = new LoadedModels(() => browserGpu());
+
+async function versionsOf(names: readonly string[], database: LazyDatabase): Promise<Versions> {
+  if (names.every(isStarterModel)) return new Map();
+  return new Map((await listEntries(await database(), 'folder')).map(({ name, id }) => [name, id]));
+}
+
+async function picturesOf({ pictures, row }: AskRequest, database: LazyDatabase): Promise<ImageFile[]> {
+  if (pictures)
+    return Promise.all(
+      pictures.map(async (file) => ({ name: file.name, bytes: new Uint8Array(await file.arrayBuffer()) })),
+    );
+  return Promise.all(
+    (row.images ?? []).map(async (id) => {
+      const bytes = await imageById(id, database);
+      if (!bytes) throw new InputError("The example's image went with its data set. Take another example.");
+      return { name: "The example's image", bytes };
+    }),
+  );
+}
+
+export async function answer(
+  request: AskRequest,
+  database: LazyDatabase,
+  signal: AbortSignal,
+  onUpdate: (answers: Answers) => void,
+): Promise<Answers> {
+  const names = [request.other, request.model].map((name) => name.trim()).filter((name) => name !== '');
+  const sides = names.map((name) => new SideAnswer(name, request, signal));
+  const view = (): Answers => ({
+    sides: sides.map((side) => side.view()),
+    spread: spreadOf(sides.map(({ descriptions }) => descriptions)),
+    gpuBytes: models.gpuBytes,
+  });
+  const changed = throttled<void>(
+    () => onUpdate(view()),
+    () => sides.map(({ activity }) => activity?.label).join(),
+  );
+  const report = (side: SideAnswer, activity: Activity): void => {
+    side.activity = activity;
+    changed();
+  };
+
+  const budgetBytes = Math.max(DEFAULT_BUDGET_BYTES, (request.form?.gpu_memory_gib ?? 0) * 2 ** 30);
+  const versions = await versionsOf(names, database);
+  models.useHub(request.hub.endpoint);
+  let inFourBits = request.form?.load_in_4bit;
+  // The checkpoint comes first, since its base is loaded as it was.
+  for (const side of sides.toReversed()) {
+    const resolve = modelResolver({
+      ...request,
+      database,
+      signal,
+      onWait: (seconds) => report(side, { label: `trying the Hub again in ${seconds} s` }),
+      onProgress: (download) => report(side, downloadActivity(download)),
+    });
+    const base = side === sides.at(-1) ? request.base : undefined;
+    side.model = await side.attempt(() => {
+      report(side, { label: 'opening the model' });
+      return models.open(side.name, resolve, versions, {
+        base,
+        check(shape, trainedWith) {
+          inFourBits = trainedWith?.config.load_in_4bit ?? inFourBits;
+          checkGeneratorFits(shape, budgetBytes, inFourBits);
+        },
+      });
+    });
+  }
+
+  const opened = sides.flatMap(({ model }) => model ?? []);
+  const beside = opened.findLast(({ trainedWith }) => trainedWith)?.trainedWith;
+  const draws: (() => Promise<unknown>)[] = [];
+  models.keepOnly(opened, true);
+  for (const side of sides) {
+    const { model } = side;
+    if (!model) continue;
+    await side.attempt(async () => {
+      const prepared = side.prepare(model, inherit(model.trainedWith, beside, request));
+      const pictures = model.base.architecture.vision ? await picturesOf(request, database) : [];
+      if (pictures.length > 0) report(side, { label: 'looking at the image' });
+      const seeing = { ...sightAids(database), budgetBytes, gate: () => signal.throwIfAborted() };
+      const images = await models.see(model, pictures, seeing);
+      const generator = await models.generatorFor(model, {
+        sequenceLength: prepared.sequenceLength,
+        rollouts: prepared.samples,
+        budgetBytes,
+        inFourBits: prepared.config.load_in_4bit,
+        signal,
+        onLoadProgress: (done, total) => report(side, { label: 'loading weights', fraction: done / total }),
+      });
+      report(side, { label: 'reading the case' });
+      draws.push(() => side.attempt(() => side.draw(generator, prepared, images, changed)));
+    });
+  }
+  models.keepOnly(opened);
+  await Promise.all(draws.map((draw) => draw()));
+  return view();
+}
 
 let asking: AbortController | undefined;
 let queue: Promise<unknown> = Promise.resolve();
@@ -19,7 +128,7 @@ function inTurn<Result>(work: () => Result | Promise<Result>): Promise<Result> {
 serve<PlaygroundWorker>({
   ask(request, onUpdate) {
     const { signal } = (asking = new AbortController());
-    return inTurn(() => withLazyDatabase((database) => answer(request, { models, database, signal, onUpdate })));
+    return inTurn(() => withLazyDatabase((database) => answer(request, database, signal, onUpdate)));
   },
   stop: () => asking?.abort(),
   unload: () => inTurn(() => models.unload()),

@@ -1,6 +1,7 @@
-/** Where a model's prompt, grammar and sampling settings come from. */
+/** What the playground's form starts from: a model's prompt, grammar and sampling settings, and an example row. */
 import { InputError } from '../../base/errors.ts';
 import { isStarterModel } from '../../base/starters.ts';
+import { MissingSplitError } from '../../data/dataset.ts';
 import { ownPresetName, taskFor, type TrainConfig } from '../../methods/registry.ts';
 import { declaredBase } from '../../model/adapter.ts';
 import { readVisionArchitecture } from '../../model/vision/config.ts';
@@ -8,9 +9,11 @@ import { presetLayer, resolveConfig } from '../../runs/config/resolve.ts';
 import { knownModel } from '../../runs/estimate/known-models.ts';
 import { readTrainedWith } from '../../runs/folder/trained-with.ts';
 import type { TrainedWith } from '../../runs/open-model.ts';
+import type { DataAccess } from '../data/protocol.ts';
+import { openSplit } from '../data/sources.ts';
 import { modelFiles, type ModelAccess } from '../models/sources.ts';
 import { cachedModelSummary } from '../models/summary.ts';
-import type { Choice, Inherited } from './protocol.ts';
+import type { Choice, Example, Inherited } from './protocol.ts';
 
 export interface Inheritance {
   readonly from: Inherited['from'];
@@ -71,4 +74,17 @@ export async function inheritedSettings(choice: Choice, access: ModelAccess): Pr
     seesImages: await seesImages(choice.base ?? own.base ?? choice.model, access),
     base: choice.base ?? own.base,
   };
+}
+
+/** From the test split, where there is one. The index wraps around. */
+export async function exampleFrom(dataset: string, wanted: number, access: DataAccess): Promise<Example> {
+  const split = await openSplit(dataset, 'test', access).catch((error: unknown) => {
+    if (error instanceof MissingSplitError) return openSplit(dataset, 'train', access);
+    throw error;
+  });
+  const count = split.size;
+  if (count === 0) throw new InputError(`${dataset}: there are no rows in it.`);
+  const index = ((wanted % count) + count) % count;
+  const [{ problem, answers, source, aliases, posterior, images }] = await split.rows([index]);
+  return { dataset, index, count, problem, answers, source, aliases, posterior, images };
 }

@@ -1,8 +1,7 @@
 /** The episodes between two updates. The networks stand still meanwhile, so they can all be played at once. */
-import { stateVectors, type Cases } from '../cases.ts';
+import { indices, maskOf, stateVectors, type Cases, type Mask } from '../cases.ts';
 import type { VerifiableRLConfig } from '../config.ts';
 import { allowedSlots, drawn, evenWeights, likeliest } from '../distribution.ts';
-import { indices, maskOf, type Mask } from '../masks.ts';
 import { stream, uniforms } from '../streams.ts';
 import type { Advice } from '../supervisor.ts';
 import { rollOut, type RolloutEnd, type Root } from '../targets.ts';

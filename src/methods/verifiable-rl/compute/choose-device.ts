@@ -2,11 +2,11 @@
 import * as tf from '@tensorflow/tfjs';
 import type { VerifiableRLConfig } from '../config.ts';
 import { ConfigError } from '../errors.ts';
-import type { Layout } from '../slots.ts';
+import type { SlotLayout } from '../slots.ts';
 import type { DeviceChoice } from '../types.ts';
 import { parameterCount, widthsOf, type Widths } from '../weights.ts';
 import { openDevice, type Device } from './device.ts';
-import { Learner } from './learner.ts';
+import { Optimiser } from './optimiser.ts';
 
 /**
  * Under this many weights times rows, the CPU ends a training step in a few milliseconds, which is what a GPU's
@@ -16,11 +16,12 @@ const LEAST_WORK_FOR_GPU = 2 ** 21;
 const TIMED_STEPS = 3;
 
 async function secondsToTrain(device: Device, widths: Widths, rows: number): Promise<number> {
-  const learner = new Learner(device, widths, new Float32Array(parameterCount(widths)).fill(0.01));
+  const optimiser = new Optimiser(device, widths, new Float32Array(parameterCount(widths)).fill(0.01));
   const states = new Float32Array(rows * widths[0]).fill(1);
   const train = async (steps: number): Promise<void> => {
-    for (let step = 0; step < steps; step++) learner.step(states, (logits) => tf.sigmoid(logits), { rate: 0, clip: 1 });
-    await device.read(() => [tf.slice(learner.network.weights, 0, 1)]);
+    for (let step = 0; step < steps; step++)
+      optimiser.step(states, (logits) => tf.sigmoid(logits), { rate: 0, clip: 1 });
+    await device.read(() => [tf.slice(optimiser.network.weights, 0, 1)]);
   };
   try {
     // The first step compiles.
@@ -29,11 +30,15 @@ async function secondsToTrain(device: Device, widths: Widths, rows: number): Pro
     await train(TIMED_STEPS);
     return (performance.now() - began) / 1000;
   } finally {
-    learner.dispose();
+    optimiser.dispose();
   }
 }
 
-export async function chooseDevice(choice: DeviceChoice, layout: Layout, config: VerifiableRLConfig): Promise<Device> {
+export async function chooseDevice(
+  choice: DeviceChoice,
+  layout: SlotLayout,
+  config: VerifiableRLConfig,
+): Promise<Device> {
   const cpu = (await openDevice('cpu'))!;
   const { policy, classifier } = widthsOf(layout, config);
   const [{ widths, rows, work }] = [

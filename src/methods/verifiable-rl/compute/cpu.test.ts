@@ -5,7 +5,7 @@ import { resolveConfig } from '../config.ts';
 import { OPTIONS, signCases, SMALL, testBackend } from '../testing.ts';
 import { chooseDevice } from './choose-device.ts';
 import { openDevice } from './device.ts';
-import { Trainer } from './trainer.ts';
+import { PolicyTrainer } from './trainer.ts';
 
 describe('the CPU backend', () => {
   testBackend('cpu');
@@ -45,9 +45,9 @@ describe('the CPU backend', () => {
 });
 
 describe('an update', () => {
-  async function trainerWith(changes: object, rows = 35): Promise<Trainer> {
+  async function trainerWith(changes: object, rows = 35): Promise<PolicyTrainer> {
     const config = resolveConfig({ ...SMALL, ...changes });
-    return new Trainer((await openDevice('cpu'))!, { cases: signCases(3, rows, config), config, seed: 2 });
+    return new PolicyTrainer((await openDevice('cpu'))!, { cases: signCases(3, rows, config), config, seed: 2 });
   }
 
   it('first trains the classifier at freeze_clf_updates, and copies it to the target on schedule', async () => {

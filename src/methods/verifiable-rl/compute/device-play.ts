@@ -4,13 +4,13 @@
  * gets its rollouts, and those that were never reached are dropped afterwards.
  */
 import * as tf from '@tensorflow/tfjs';
+import { indices, maskOf } from '../cases.ts';
 import { policyOf, sigmoid } from '../distribution.ts';
-import { indices, maskOf } from '../masks.ts';
 import { batchesOf } from '../replay.ts';
 import type { Walk } from '../walk.ts';
 import type { Block, Experience } from './block.ts';
 import { MOST_ELEMENTS, type Device } from './device.ts';
-import { BARRED } from './losses.ts';
+import { BARRED } from './optimiser.ts';
 import { policiesAt } from './prediction.ts';
 
 /** The rules, for many games at once. Masks are [games, slots], and actions are [games, 1]. */

@@ -1,7 +1,7 @@
 /** For few slots: both networks see every mask of every case in one batch, and the host plays from that table. */
 import * as tf from '@tensorflow/tfjs';
+import { indices, maskRows, type Mask } from '../cases.ts';
 import { drawn, policyOf, sigmoid } from '../distribution.ts';
-import { indices, maskRows, type Mask } from '../masks.ts';
 import { batchesOf } from '../replay.ts';
 import type { Block, Experience } from './block.ts';
 import { MOST_ELEMENTS } from './device.ts';

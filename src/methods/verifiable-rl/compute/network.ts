@@ -34,14 +34,14 @@ export class Network {
     return this.activations(states)[LAYERS];
   }
 
-  /** The gradient of the weights, given the loss's slope at the logits. */
-  gradient(activations: readonly tf.Tensor[], slopeAtLogits: tf.Tensor): tf.Tensor {
+  /** The gradient of the weights, given the loss's at the logits. */
+  gradient(activations: readonly tf.Tensor[], gradientAtLogits: tf.Tensor): tf.Tensor {
     const { device } = this;
-    const ones = tf.ones([1, slopeAtLogits.shape[0]]);
+    const ones = tf.ones([1, gradientAtLogits.shape[0]]);
     const parts: tf.Tensor[] = [];
-    for (let layer = LAYERS - 1, slope = slopeAtLogits; layer >= 0; layer--) {
-      parts.unshift(device.product(slope, activations[layer], { transposeA: true }), device.product(ones, slope));
-      if (layer > 0) slope = tf.mul(device.product(slope, this.part(2 * layer)), tf.step(activations[layer]));
+    for (let layer = LAYERS - 1, incoming = gradientAtLogits; layer >= 0; layer--) {
+      parts.unshift(device.product(incoming, activations[layer], { transposeA: true }), device.product(ones, incoming));
+      if (layer > 0) incoming = tf.mul(device.product(incoming, this.part(2 * layer)), tf.step(activations[layer]));
     }
     return tf.concat(parts.map((part) => tf.reshape(part, [-1])));
   }

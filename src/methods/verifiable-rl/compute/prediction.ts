@@ -1,19 +1,14 @@
 /** Running trained networks. They are on the device only for the length of a call. */
-import { stateVectors, type Cases } from '../cases.ts';
+import { indices, stateVectors, type Cases, type State } from '../cases.ts';
 import type { VerifiableRLConfig } from '../config.ts';
 import { policyOf, sigmoid } from '../distribution.ts';
-import { indices, type State } from '../masks.ts';
 import { batchesOf } from '../replay.ts';
 import { stream } from '../streams.ts';
 import { adviceOf, type ActionSupervisor } from '../supervisor.ts';
-import { predictedAction, startOf, walkOn, type Walk } from '../walk.ts';
+import { predictedAction, startOf, walkOn, type PredictedWalk, type Walk } from '../walk.ts';
 import { widthsOf, type Fitted } from '../weights.ts';
 import { MOST_ELEMENTS, type Device } from './device.ts';
 import { Network } from './network.ts';
-
-export interface PredictedWalk extends Walk {
-  readonly probability: number;
-}
 
 export interface WalkOptions {
   readonly supervisor?: ActionSupervisor;

@@ -1,15 +1,13 @@
 /** Supervised training of a new classifier on masked cases, an epoch at a time and with no clipping. */
 import * as tf from '@tensorflow/tfjs';
 import type { Random } from '../../../base/random.ts';
-import { stateVectors, type LabelledCases } from '../cases.ts';
+import { indices, stateVectors, type LabelledCases, type Mask } from '../cases.ts';
 import type { VerifiableRLConfig } from '../config.ts';
-import { indices, type Mask } from '../masks.ts';
 import { batchesOf } from '../replay.ts';
 import { stream } from '../streams.ts';
 import { freshWeights, widthsOf } from '../weights.ts';
 import type { Device } from './device.ts';
-import { Learner, type LearnerState } from './learner.ts';
-import { classifierSlope, labelColumn } from './losses.ts';
+import { classifierGradient, labelColumn, Optimiser, type OptimiserState } from './optimiser.ts';
 
 export interface Lessons {
   readonly cases: LabelledCases;
@@ -24,13 +22,13 @@ export interface Lessons {
 
 export interface PretrainerState {
   readonly epoch: number;
-  readonly classifier: LearnerState;
+  readonly classifier: OptimiserState;
 }
 
 export class Pretrainer {
   /** Epochs that are done. */
   epoch: number;
-  private readonly learner: Learner;
+  private readonly optimiser: Optimiser;
 
   constructor(
     private readonly device: Device,
@@ -40,7 +38,7 @@ export class Pretrainer {
     const { cases, config, seed } = lessons;
     const widths = widthsOf(cases.layout, config).classifier;
     const weights = start?.classifier ?? freshWeights(widths, stream(seed, 'classifier weights'));
-    this.learner = new Learner(device, widths, weights);
+    this.optimiser = new Optimiser(device, widths, weights);
     this.epoch = start?.epoch ?? 0;
   }
 
@@ -53,14 +51,14 @@ export class Pretrainer {
     const [[meanLoss]] = await this.device.read(() => {
       let total: tf.Tensor = tf.scalar(0);
       for (const batch of batchesOf(states, lessons.batchSize)) {
-        const slope = (logits: tf.Tensor): tf.Tensor => {
+        const lossGradient = (logits: tf.Tensor): tf.Tensor => {
           const each = tf.sub(tf.softplus(logits), tf.mul(logits, labelColumn(batch, cases.labels)));
           const before = total;
           total = tf.keep(tf.add(before, tf.sum(each)));
           before.dispose();
-          return classifierSlope(batch, cases.labels)(logits);
+          return classifierGradient(batch, cases.labels)(logits);
         };
-        this.learner.step(stateVectors(cases, batch, config), slope, { rate: lessons.rateAt(epoch) });
+        this.optimiser.step(stateVectors(cases, batch, config), lossGradient, { rate: lessons.rateAt(epoch) });
       }
       const loss = tf.div(total, cases.count);
       total.dispose();
@@ -71,11 +69,11 @@ export class Pretrainer {
   }
 
   async state(): Promise<PretrainerState> {
-    return { epoch: this.epoch, classifier: await this.learner.state() };
+    return { epoch: this.epoch, classifier: await this.optimiser.state() };
   }
 
   dispose(): void {
-    this.learner.dispose();
+    this.optimiser.dispose();
   }
 }
 

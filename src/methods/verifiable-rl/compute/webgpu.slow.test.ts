@@ -8,7 +8,7 @@ import { VerifiableRL } from '../model.ts';
 import { EXPECTED, expectSameResults, FIXTURE, OPTIONS, signCases, SMALL, testBackend } from '../testing.ts';
 import { chooseDevice } from './choose-device.ts';
 import { openDevice } from './device.ts';
-import { Trainer } from './trainer.ts';
+import { PolicyTrainer } from './trainer.ts';
 
 beforeAll(provideNavigatorGpu);
 
@@ -17,7 +17,7 @@ describe('the WebGPU backend', () => {
 
   it.each([5, 40])('downloads one buffer an update, with %i slots', async (slotCount) => {
     const config = resolveConfig({ ...SMALL, ...OPTIONS, max_steps: 3, clf_sample: 64 });
-    const trainer = new Trainer((await openDevice('webgpu'))!, {
+    const trainer = new PolicyTrainer((await openDevice('webgpu'))!, {
       cases: signCases(slotCount, 35, config),
       config,
       seed: 1,

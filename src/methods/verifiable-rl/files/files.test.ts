@@ -9,8 +9,7 @@ import { resolveConfig } from '../config.ts';
 import { VerifiableRL } from '../model.ts';
 import { EXPECTED, expectSameResults, FIXTURE } from '../testing.ts';
 import { unpickle } from './pickle.ts';
-import { readSavedModel } from './saved-model.ts';
-import { classifierIn, networksIn } from './state-dicts.ts';
+import { classifierIn, networksIn, readSavedModel } from './saved-model.ts';
 import { openTorchFile } from './torch-file.ts';
 
 const WIDTHS = { edu: 3, role: 2, exec: 2, depth: 1 };
@@ -116,7 +115,7 @@ describe('a saved model', () => {
   const resaved = async (folder: Folder): Promise<Folder> =>
     folderOf((await VerifiableRL.load(filesOf(folder))).save());
 
-  it("loads again, with upstream's names and only its 35 keys", async () => {
+  it("loads again, with think-reason-learn's names and only its 35 keys", async () => {
     const saved = await resaved(FIXTURE);
     expect((await readSavedModel(filesOf(saved))).fitted).toEqual(fitted);
     expect(jsonIn(saved, 'meta.json')).toMatchObject({

@@ -8,7 +8,7 @@ import { VerifiableRL } from '../model.ts';
 import { EXPECTED, expectSameResults, OPTIONS, type PythonResult } from '../testing.ts';
 
 it.each([
-  ["upstream's rules", {}],
+  ["think-reason-learn's rules", {}],
   ['our options', OPTIONS],
 ])('a model trained under %s loads in PyTorch, with the same probabilities and paths', async (_, options) => {
   const { features } = EXPECTED;

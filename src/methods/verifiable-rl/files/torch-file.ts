@@ -12,12 +12,12 @@ export interface TorchFile {
   read(tensor: StoredTensor): HostTensor;
 }
 
-/** Of the file, of what it unpacks to, and of the tensors that are read from it. Upstream's largest is 20 MB. */
+/** Of the file, of what it unpacks to, and of the tensors that are read from it. think-reason-learn's largest is 20 MB. */
 const MOST_BYTES = 2 ** 29;
 const MOST_PICKLE_BYTES = 2 ** 22;
 const MOST_AXES = 8;
 
-export function isZip(start: Uint8Array): boolean {
+function isZip(start: Uint8Array): boolean {
   return start[0] === 0x50 && start[1] === 0x4b && start[2] === 3 && start[3] === 4;
 }
 

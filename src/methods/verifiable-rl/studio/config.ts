@@ -11,7 +11,7 @@ import {
 } from '../../../config/fields.ts';
 import type { SharedConfig } from '../../../config/keys.ts';
 import type { Preset, Unread } from '../../method.ts';
-import { settingKeys, STUDIO_PRESET, type TableSettings } from '../tables/keys.ts';
+import { settingKeys, STUDIO_PRESET, type TableSettings } from '../tables/settings.ts';
 
 export const VERIFIABLE_RL = 'verifiable-rl';
 

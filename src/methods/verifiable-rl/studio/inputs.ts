@@ -1,5 +1,5 @@
-/** From a run's config to its tables, slots and supervisor. */
-import { InputError } from '../../../base/errors.ts';
+/** From a run's config to its tables, slots, supervisor and text embedder. transformers.js loads only for a text column. */
+import { InputError, messageOf } from '../../../base/errors.ts';
 import { STARTER } from '../../../base/starters.ts';
 import { checked } from '../../../model/file-contents.ts';
 import { endpointJudge } from '../../../rewards/judge/endpoint.ts';
@@ -10,12 +10,67 @@ import type { AskModel } from '../../../rewards/judge/types.ts';
 import type { Resources, TrainingInputs } from '../../training.ts';
 import { LLMActionSupervisor } from '../llm-supervisor.ts';
 import { CLINIC_SLOTS, clinicTable } from '../tables/clinic.ts';
+import type { Embed } from '../tables/encoding.ts';
 import type { RunInputs } from '../tables/prepare.ts';
 import { readCaseTable, type ReadTable } from '../tables/read.ts';
 import { slotsSchema } from '../tables/slots-file.ts';
 import type { TableSlot } from '../types.ts';
 import { tableSettings, type TableRunConfig } from './config.ts';
-import { embedder } from './embedder.ts';
+
+/** Nothing is at this address: the library's requests are answered from `files`. */
+const ORIGIN = 'https://model.invalid/';
+
+async function open(model: string, host: Resources): Promise<(text: string) => Promise<Float32Array>> {
+  // A trained model knows its encoder only by name, so the cached one must stay.
+  const [{ env, pipeline }, files] = await Promise.all([
+    host.transformers(),
+    host.resolveModel(model, undefined, true),
+  ]);
+  let fault: unknown;
+  const fetch = async (url: string | URL): Promise<Response> => {
+    const source = await files.open(new URL(url).pathname.replace(/^\/+/, '')).catch((error: unknown) => {
+      throw (fault = error);
+    });
+    if (!source) return new Response(null, { status: 404 });
+    const bytes = (await source.read(0, source.size)).slice();
+    return new Response(bytes, { headers: { 'content-length': String(source.size) } });
+  };
+  Object.assign(env, {
+    fetch,
+    remoteHost: ORIGIN,
+    remotePathTemplate: '',
+    allowLocalModels: false,
+    useBrowserCache: false,
+  });
+  try {
+    const name = `studio/${files.name.replace(/[^\w]+/g, '_')}`;
+    const extract = await pipeline('feature-extraction', name, { dtype: 'q8' });
+    return async (text) =>
+      Float32Array.from((await extract(text, { pooling: 'mean', normalize: true })).data as Float32Array);
+  } catch (error) {
+    if (fault instanceof InputError) throw fault;
+    throw new InputError(
+      `vrl_embedding_model: ${files.name} is not an ONNX embedding model that can be used (${messageOf(error)}).`,
+    );
+  }
+}
+
+/** One text at a time: quantised activations depend on the batch, and a text must always get the same vector. */
+export function embedder(model: string, host: Resources): Embed {
+  let opening: ReturnType<typeof open> | undefined;
+  return async (texts) => {
+    const embed = await (opening ??= open(model, host)).catch((error: unknown) => {
+      opening = undefined;
+      throw error;
+    });
+    const vectors: Float32Array[] = [];
+    for (const text of texts) {
+      host.onProgress({ phase: 'embedding text', done: vectors.length, total: texts.length });
+      vectors.push(await embed(text));
+    }
+    return vectors;
+  };
+}
 
 export interface StudioInputs extends RunInputs {
   readonly supervisor?: LLMActionSupervisor;

@@ -8,8 +8,7 @@ import { cellsOf, findColumn, isMissing } from '../tables/cells.ts';
 import { readCaseTable } from '../tables/read.ts';
 import { TableModel } from '../tables/table-model.ts';
 import { TABLE_SCORES, verifiableRlKeys, type TableRunConfig } from './config.ts';
-import { embedder } from './embedder.ts';
-import { tableNamed } from './inputs.ts';
+import { embedder, tableNamed } from './inputs.ts';
 
 function headlineOf(scores: Metrics): string {
   return TABLE_SCORES.map((name) => `${name} ${Number(scores[name].toPrecision(3))}`).join('  ');

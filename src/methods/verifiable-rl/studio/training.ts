@@ -7,10 +7,27 @@ import type { Training, TrainingInputs } from '../../training.ts';
 import { ConfigError } from '../errors.ts';
 import { cellsOf, placeOf } from '../tables/cells.ts';
 import { TableRun } from '../tables/run.ts';
-import type { TableEvaluation, TableRunEvent } from '../types.ts';
+import type { Comparison, ModelSummary, StepThrough, TableEvaluation, TableRunEvent } from '../types.ts';
 import { verifiableRlKeys, type TableRunConfig } from './config.ts';
 import { inputsFor, type StudioInputs } from './inputs.ts';
-import type { ComparisonFile, TableDetail } from './types.ts';
+
+/** A held-out row that took one of the commonest paths. */
+export interface ExampleCase extends StepThrough {
+  readonly place: string;
+  readonly label: string;
+}
+
+/** A line of `held-out.jsonl`. */
+export interface TableDetail extends Omit<TableEvaluation, 'metrics'> {
+  readonly summary: ModelSummary;
+  /** One for each of the first of `flow.paths`. */
+  readonly examples: readonly ExampleCase[];
+}
+
+/** What `comparison.json` holds. */
+export interface ComparisonFile extends Comparison {
+  readonly version: number;
+}
 
 const MOST_EXAMPLES = 8;
 const COMPARISON_VERSION = 1;

@@ -4,15 +4,25 @@
  * finalists for the best set, the one that does best on the held-out rows is reported.
  */
 import { mean } from '../../../base/statistics.ts';
-import type { LabelledCases } from '../cases.ts';
+import {
+  costOf,
+  everySlot,
+  has,
+  indices,
+  maskOf,
+  NOTHING,
+  slotsIn,
+  withSlot,
+  type LabelledCases,
+  type Mask,
+  type State,
+} from '../cases.ts';
 import type { Compute } from '../compute.ts';
 import type { Device } from '../compute/device.ts';
-import { costOf, everySlot, indices, maskOf, slotsIn, type Mask, type State } from '../masks.ts';
 import { stream } from '../streams.ts';
 import type { ActionSupervisor } from '../supervisor.ts';
 import type { Comparison, CostPoint, Quality } from '../types.ts';
 import type { Fitted } from '../weights.ts';
-import { rankedSets } from './fixed-sets.ts';
 import type { Prepared } from './prepare.ts';
 import { qualityOf, thresholdFor } from './quality.ts';
 
@@ -117,4 +127,39 @@ export async function compare(
     random: await measured(contest, fitted, atRandom, heldOut),
     bestFixed: bestOf(points.slice(1).flat()),
   };
+}
+
+/** Higher is better. */
+export type Merit = (mask: Mask) => Promise<number>;
+
+const MOST_SLOTS_TO_ENUMERATE = 8;
+
+/** Every affordable set of few slots. Of many, those that two greedy searches meet: by gain, and by gain for the cost. */
+export async function rankedSets(costs: readonly number[], budget: number, merit: Merit): Promise<Mask[]> {
+  const isAffordable = (mask: Mask): boolean => costOf(mask, costs) <= budget * (1 + 1e-9);
+  const merits = new Map<Mask, number>();
+  const measure = async (masks: readonly Mask[]): Promise<void> => {
+    for (const mask of masks) if (!merits.has(mask)) merits.set(mask, await merit(mask));
+  };
+  await measure([NOTHING]);
+  if (costs.length <= MOST_SLOTS_TO_ENUMERATE) {
+    await measure(
+      indices(Number(everySlot(costs.length)) + 1)
+        .map(BigInt)
+        .filter(isAffordable),
+    );
+  } else {
+    for (const priceOf of [(): number => 1, (added: Mask): number => costOf(added, costs) + Number.EPSILON]) {
+      for (let chosen = NOTHING; ;) {
+        const larger = costs
+          .flatMap((_, slot) => (has(chosen, slot) ? [] : withSlot(chosen, slot)))
+          .filter(isAffordable);
+        if (larger.length === 0) break;
+        await measure(larger);
+        const gain = (mask: Mask): number => (merits.get(mask)! - merits.get(chosen)!) / priceOf(mask ^ chosen);
+        chosen = larger.reduce((best, mask) => (gain(mask) > gain(best) ? mask : best));
+      }
+    }
+  }
+  return [...merits].sort((a, b) => b[1] - a[1]).map(([mask]) => mask);
 }

@@ -5,9 +5,9 @@ import { InputError } from '../../../base/errors.ts';
 import { openSafetensors, readAll, safetensorsFile } from '../../../model/safetensors.ts';
 import type { HostTensor, ModelFiles } from '../../../model/types.ts';
 import { readVersioned, versionedFile } from '../../../runs/folder/versioned.ts';
-import type { LearnerState } from '../compute/learner.ts';
+import type { OptimiserState } from '../compute/optimiser.ts';
 import type { PretrainerState } from '../compute/pretrainer.ts';
-import type { TrainerState } from '../compute/trainer.ts';
+import type { PolicyTrainerState } from '../compute/trainer.ts';
 import { neededFile } from '../files/saved-model.ts';
 import { Replay } from '../replay.ts';
 import type { Backend } from '../types.ts';
@@ -20,7 +20,7 @@ import { readEncoder } from './table-model.ts';
 export interface RunState {
   readonly backend: Backend;
   /** Step 0 has been reported once there is a trainer. */
-  readonly progress: PretrainerState | TrainerState;
+  readonly progress: PretrainerState | PolicyTrainerState;
 }
 
 export const STATE_FILE = 'checkpoint.json';
@@ -28,7 +28,7 @@ const TENSORS_FILE = 'optimizer.safetensors';
 const CHECKPOINT_VERSION = 1;
 
 /** These change nothing that the run has learned so far. Under `lr_decay`, a new length gives new rates from there on. */
-export const FREE_SETTINGS: readonly (keyof TableSettings)[] = ['max_updates', 'n_iterations', 'eval_steps', 'device'];
+const FREE_SETTINGS: readonly (keyof TableSettings)[] = ['max_updates', 'n_iterations', 'eval_steps', 'device'];
 
 const count = z.int().nonnegative();
 const fileSchema = z.object({
@@ -46,15 +46,15 @@ const fileSchema = z.object({
 
 const vector = (data: Float32Array): HostTensor => ({ shape: [data.length], data });
 
-function learnerTensors(role: string, { weights, mean, square }: LearnerState): [string, HostTensor][] {
+function optimiserTensors(role: string, { weights, mean, square }: OptimiserState): [string, HostTensor][] {
   return Object.entries({ weights, mean, square }).map(([name, data]) => [`${role}.${name}`, vector(data)]);
 }
 
 export function stateFiles({ backend, progress }: RunState, { digest, parting, settings }: Prepared): OutputFile[] {
   const trainer = 'updates' in progress ? progress : undefined;
-  const tensors = new Map(learnerTensors('classifier', progress.classifier));
+  const tensors = new Map(optimiserTensors('classifier', progress.classifier));
   if (trainer) {
-    for (const [name, tensor] of learnerTensors('policy', trainer.policy)) tensors.set(name, tensor);
+    for (const [name, tensor] of optimiserTensors('policy', trainer.policy)) tensors.set(name, tensor);
     tensors.set('target.weights', vector(trainer.target));
     tensors.set('policy.replay', trainer.policyReplay).set('classifier.replay', trainer.classifierReplay);
   }
@@ -102,18 +102,18 @@ export async function readState(files: ModelFiles, prepared: Prepared): Promise<
   };
   const { layout } = prepared.train;
   const widths = widthsOf(layout, prepared.config);
-  const learner = (role: keyof typeof widths): LearnerState => {
+  const optimiser = (role: keyof typeof widths): OptimiserState => {
     const part = (name: string): Float32Array => tensor(`${role}.${name}`, parameterCount(widths[role])).data;
     return { weights: part('weights'), mean: part('mean'), square: part('square'), steps: state.adam_steps[role] };
   };
 
   const { backend, pretraining_epoch: epoch } = state;
-  const classifier = learner('classifier');
+  const classifier = optimiser('classifier');
   if (epoch !== null) return { backend, progress: { epoch, classifier } };
   const slotCount = layout.names.length;
   const progress = {
     updates: step,
-    policy: learner('policy'),
+    policy: optimiser('policy'),
     classifier,
     target: tensor('target.weights', classifier.weights.length).data,
     policyReplay: tensor('policy.replay', Replay.width(slotCount, slotCount + 1)),

@@ -3,7 +3,7 @@
  * that asks first and then orders that test beats every fixed set of the same cost. None of this is medical advice.
  */
 import type { Random } from '../../../base/random.ts';
-import { indices } from '../masks.ts';
+import { indices } from '../cases.ts';
 import { stream } from '../streams.ts';
 import type { CaseTable, TableSlot } from '../types.ts';
 

@@ -5,7 +5,7 @@ import { Random } from '../../../base/random.ts';
 import { decoded, unzipped } from '../../../base/testing.ts';
 import { bytesOfFiles, fileFromBytes, folderFromBytes } from '../../../model/in-memory.ts';
 import { refusalOf } from '../../../model/testing/refusal.ts';
-import { indices } from '../masks.ts';
+import { indices } from '../cases.ts';
 import { briefRun, eventsOf } from '../testing.ts';
 import type { CaseTable } from '../types.ts';
 import { prepare } from './prepare.ts';

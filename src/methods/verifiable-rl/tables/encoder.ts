@@ -2,7 +2,7 @@
 import { sum } from '../../../base/statistics.ts';
 import type { Cases, LabelledCases } from '../cases.ts';
 import { DataError } from '../errors.ts';
-import type { Layout } from '../slots.ts';
+import type { SlotLayout } from '../slots.ts';
 import type { CaseTable, Label, TableSlot } from '../types.ts';
 import { cellsOf, isMissing } from './cells.ts';
 import { recordRows } from './copies.ts';
@@ -48,7 +48,7 @@ export async function fitEncoder(
   return { label, slots: encoded, training_rows: recordRows(train, columnsOf(slots)) };
 }
 
-export function layoutFor({ slots }: Encoder): Layout {
+export function layoutFor({ slots }: Encoder): SlotLayout {
   return {
     names: slots.map(({ name }) => name),
     widths: slots.map(({ encodings }) => sum(encodings.map(widthOf))),

@@ -2,12 +2,12 @@
 import { z } from 'zod';
 import { mean, sum } from '../../../base/statistics.ts';
 import { quote } from '../../../data/table.ts';
+import { indices } from '../cases.ts';
 import { DataError } from '../errors.ts';
-import { indices } from '../masks.ts';
 import type { CaseTable, CellQuestion } from '../types.ts';
 import { cellsOf, isMissing, keyOf, numbersOf, valueCounts } from './cells.ts';
-import { bestCut } from './cut.ts';
 import { kindOf } from './profile.ts';
+import { bestCut } from './quality.ts';
 
 /** A vector of one length for each text. */
 export type Embed = (texts: readonly string[]) => Promise<Float32Array[]>;

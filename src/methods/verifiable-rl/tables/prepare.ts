@@ -12,10 +12,16 @@ import { originalsOf } from './copies.ts';
 import { columnsOf, fitEncoder, labelledCasesIn, type Encoder } from './encoder.ts';
 import { remembering, type Embed } from './encoding.ts';
 import { chooseLabel, labelledRows, labelsOf } from './label.ts';
-import { configFor, objectiveOf, type Objective } from './objective.ts';
 import { describingColumns, profileTable } from './profile.ts';
 import { withPlainNumbers } from './read.ts';
-import { checkAllRead, resolveSettings, type TableSettings } from './settings.ts';
+import {
+  checkAllRead,
+  configFor,
+  objectiveOf,
+  resolveSettings,
+  type Objective,
+  type TableSettings,
+} from './settings.ts';
 import { slotsByDefault, slotsFor } from './slots-file.ts';
 import { apartFrom, split } from './split.ts';
 

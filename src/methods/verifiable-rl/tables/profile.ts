@@ -5,8 +5,8 @@ import { quote } from '../../../data/table.ts';
 import type { CaseTable, ColumnKind, ColumnProfile, TableProfile } from '../types.ts';
 import { cellsOf, columnIndex, isMissing, keyOf, valueCounts, type ValueCount } from './cells.ts';
 import { originalsOf } from './copies.ts';
-import { bestCut } from './cut.ts';
 import { likelyLabel, likelyPositive } from './label.ts';
+import { bestCut } from './quality.ts';
 
 /** A few cells such as `<0.01` do not turn a column of numbers into a category. Encoding then names them. */
 const LEAST_NUMERIC_SHARE = 0.9;

@@ -6,7 +6,7 @@ import { refusalOf } from '../../../model/testing/refusal.ts';
 import { VerifiableRL } from '../model.ts';
 import { briefRun, eventsOf } from '../testing.ts';
 import { CLINIC_SLOTS, clinicTable } from './clinic.ts';
-import { flowOf } from './flow.ts';
+import { flowOf } from './evaluation.ts';
 import { TableRun } from './run.ts';
 import { TableModel } from './table-model.ts';
 

@@ -1,15 +1,16 @@
 /** A run on a table: pretrain the classifier, then fit. It can be left, saved and taken up again after any event. */
 import type { OutputFile } from '../../../base/bytes.ts';
 import type { ModelFiles } from '../../../model/types.ts';
+import type { Metrics } from '../../../tasks/task.ts';
 import { loadCompute, type Compute } from '../compute.ts';
 import type { Device } from '../compute/device.ts';
 import type { Pretrainer } from '../compute/pretrainer.ts';
-import type { Task, Trainer } from '../compute/trainer.ts';
+import type { PolicyProblem, PolicyTrainer } from '../compute/trainer.ts';
+import { updatesPerPass } from '../config.ts';
 import { defaultCurriculum, masksBy } from '../curriculum.ts';
-import { resultOf } from '../results.ts';
-import { updatesPerPass } from '../schedule.ts';
 import { stream } from '../streams.ts';
-import type { Backend, CaseTable, Comparison, Metrics, TableRunEvent } from '../types.ts';
+import type { Backend, CaseTable, Comparison, TableRunEvent } from '../types.ts';
+import { resultOf } from '../walk.ts';
 import { freshWeights, widthsOf, type Fitted } from '../weights.ts';
 import { compare, type CompareOptions } from './baselines.ts';
 import { readBeginning, readState, stateFiles, type RunState } from './checkpoint.ts';
@@ -19,7 +20,7 @@ import { bestF05Threshold } from './quality.ts';
 import { TableModel } from './table-model.ts';
 
 export class TableRun {
-  private stage: Pretrainer | Trainer;
+  private stage: Pretrainer | PolicyTrainer;
   /** The model as it stands, until the next epoch or update. */
   private current?: Fitted;
 
@@ -38,7 +39,7 @@ export class TableRun {
     const maskAt = masksBy(defaultCurriculum(slotCount), slotCount, epochs);
     this.stage =
       progress && 'updates' in progress
-        ? new compute.Trainer(device, this.task, progress)
+        ? new compute.PolicyTrainer(device, this.problem, progress)
         : new compute.Pretrainer(
             device,
             { cases, config, seed, epochs, batchSize, maskAt, rateAt: () => rate },
@@ -106,7 +107,7 @@ export class TableRun {
         yield { type: 'pretraining', epoch: pretrainer.epoch, epochs, loss };
       }
       const first = await this.scored(0, {}, 0);
-      this.stage = new this.compute.Trainer(this.device, this.task, (await this.fitted()).classifier);
+      this.stage = new this.compute.PolicyTrainer(this.device, this.problem, (await this.fitted()).classifier);
       pretrainer.dispose();
       yield first;
     }
@@ -148,14 +149,14 @@ export class TableRun {
     this.stage.dispose();
   }
 
-  private get task(): Task {
+  private get problem(): PolicyProblem {
     const { train: cases, config, settings } = this.prepared;
     return { cases, config, seed: settings.seed, supervisor: this.inputs.supervisor };
   }
 
   private async networks(): Promise<Fitted> {
     if ('updates' in this.stage) return this.stage.fitted();
-    const { cases, config, seed } = this.task;
+    const { cases, config, seed } = this.problem;
     const policy = freshWeights(widthsOf(cases.layout, config).policy, stream(seed, 'policy weights'));
     return { layout: cases.layout, config, policy, classifier: (await this.stage.state()).classifier.weights };
   }
@@ -164,7 +165,7 @@ export class TableRun {
     if (this.current) return this.current;
     const networks = await this.networks();
     if (this.prepared.objective !== 'f05') return (this.current = networks);
-    const { cases, config, seed } = this.task;
+    const { cases, config, seed } = this.problem;
     // With no supervisor, which would be asked about every training row at each evaluation.
     const walks = await this.compute.predictWalks(this.device, networks, cases, { seed });
     const threshold = bestF05Threshold(
@@ -177,7 +178,7 @@ export class TableRun {
   private async scored(step: number, trained: Metrics, seconds: number): Promise<TableRunEvent> {
     const { heldOut, encoder } = this.prepared;
     const fitted = await this.fitted();
-    const walks = await this.compute.predictWalks(this.device, fitted, heldOut, this.task);
+    const walks = await this.compute.predictWalks(this.device, fitted, heldOut, this.problem);
     const results = walks.map((walk) => resultOf(walk, fitted));
     const evaluation = evaluationOf(results, heldOut.labels, encoder.label, fitted);
     const scores = Object.entries(evaluation.metrics).map(([name, value]) => [`eval_${name}`, value] as const);

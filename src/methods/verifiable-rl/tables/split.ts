@@ -1,8 +1,8 @@
 /** Which rows are learned from and which are held out. A row and its copies stay on one side. */
 import { sum } from '../../../base/statistics.ts';
 import { quote } from '../../../data/table.ts';
+import { indices } from '../cases.ts';
 import { DataError } from '../errors.ts';
-import { indices } from '../masks.ts';
 import { stream } from '../streams.ts';
 import type { CaseTable, Label } from '../types.ts';
 import { someRows } from './cells.ts';
@@ -13,10 +13,10 @@ import type { TableSettings } from './settings.ts';
 /** A held-out row is surely a copy of a training row if chance would give fewer such rows than this. */
 const UNLIKELY = 0.05;
 
-type Group = readonly number[];
+type CopyGroup = readonly number[];
 
 /** As near to `count` rows as whole groups come, with at least one group on each side. */
-function heldAmong(groups: readonly Group[], count: number): Group {
+function heldAmong(groups: readonly CopyGroup[], count: number): CopyGroup {
   let room = count;
   const held = groups.filter(({ length }) => {
     const fits = length <= room;
@@ -30,12 +30,12 @@ function heldAmong(groups: readonly Group[], count: number): Group {
 export function split(
   table: CaseTable,
   label: Label,
-  groups: readonly Group[],
+  groups: readonly CopyGroup[],
   { seed, held_out_share: share }: TableSettings,
 ): [train: CaseTable, heldOut: CaseTable] {
   const labels = labelsOf(table, label);
   const rarer = Number(sum(labels) < labels.length / 2);
-  const classOf = (group: Group): number => (group.some((row) => labels[row] === rarer) ? rarer : 1 - rarer);
+  const classOf = (group: CopyGroup): number => (group.some((row) => labels[row] === rarer) ? rarer : 1 - rarer);
   const held = new Set(
     [0, 1].flatMap((wanted) => {
       const ofClass = groups.filter((group) => classOf(group) === wanted);

@@ -5,13 +5,11 @@ import { csvText } from '../../../base/csv.ts';
 import { InputError } from '../../../base/errors.ts';
 import type { ModelFiles } from '../../../model/types.ts';
 import { readVersioned, versionedFile } from '../../../runs/folder/versioned.ts';
-import type { Cases } from '../cases.ts';
+import { costOf, indices, maskOf, type Cases } from '../cases.ts';
 import { loadCompute } from '../compute.ts';
 import type { Device } from '../compute/device.ts';
 import { DataError } from '../errors.ts';
 import { META_FILE, neededFile, readSavedModel, savedModelFiles, type SavedModel } from '../files/saved-model.ts';
-import { costOf, indices, maskOf } from '../masks.ts';
-import { resultOf } from '../results.ts';
 import type { ActionSupervisor } from '../supervisor.ts';
 import type {
   CaseTable,
@@ -22,6 +20,7 @@ import type {
   StepThrough,
   TableEvaluation,
 } from '../types.ts';
+import { resultOf } from '../walk.ts';
 import { cellsOf, findColumn, someRows } from './cells.ts';
 import { conformed, respelled } from './conform.ts';
 import { areRecorded } from './copies.ts';
@@ -29,8 +28,8 @@ import { casesIn, columnsOf, labelledCasesIn, layoutFor, tableSlotsOf, type Enco
 import { encodingSchema, questionFor, type Embed } from './encoding.ts';
 import { evaluationOf } from './evaluation.ts';
 import { labelledRows } from './label.ts';
-import { errorCostsOf } from './objective.ts';
 import { withPlainNumbers } from './read.ts';
+import { errorCostsOf } from './settings.ts';
 
 export interface TableModelOptions {
   /** Needed for a text column, and must be the one that the model was trained with. */

@@ -1,6 +1,5 @@
 import { useState, type ReactElement } from 'react';
-import { hasPaperValues } from '../../../eval/caveats.ts';
-import type { Estimate } from '../../../eval/results.ts';
+import { hasPaperValues, type Estimate } from '../../../eval/results.ts';
 import { Swatch } from '../../charts/ChartCard.tsx';
 import { Segments } from '../../controls/Fields.tsx';
 import { counted, formatFixed, formatSigned } from '../../format.ts';

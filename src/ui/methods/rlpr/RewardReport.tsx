@@ -1,5 +1,5 @@
 import type { ReactElement } from 'react';
-import type { QualityReward } from '../../../methods/rlpr/quality.ts';
+import type { QualityReward } from '../../../methods/rlpr/reward-check.ts';
 import { ChartSubject } from '../../charts/ChartCard.tsx';
 import { LineChart } from '../../charts/LineChart.tsx';
 import { IDEAL, lineStyle } from '../../charts/style.ts';

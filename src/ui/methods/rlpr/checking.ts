@@ -2,7 +2,7 @@
 import { proxy } from 'comlink';
 import { create } from 'zustand';
 import { messageOf } from '../../../base/errors.ts';
-import type { RewardReport } from '../../../eval/reward-check.ts';
+import type { RewardReport } from '../../../methods/rlpr/reward-check.ts';
 import type { Activity } from '../../../workers/protocol.ts';
 import { useEvaluating } from '../../evaluate/progress.ts';
 import { useDraft } from '../../state/draft.ts';

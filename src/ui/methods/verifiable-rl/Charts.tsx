@@ -1,5 +1,5 @@
 import { memo, type ReactElement } from 'react';
-import type { TableDetail } from '../../../methods/verifiable-rl/studio/types.ts';
+import type { TableDetail } from '../../../methods/verifiable-rl/studio/training.ts';
 import { BarList } from '../../charts/BarList.tsx';
 import { ReliabilityChart } from '../../charts/ReliabilityChart.tsx';
 import { StepChart, type StepSeries } from '../../charts/StepChart.tsx';

@@ -1,7 +1,7 @@
 import type { ReactElement } from 'react';
 import { CartesianGrid, Scatter, ScatterChart, Tooltip, XAxis, YAxis } from 'recharts';
 import { latestStep } from '../../../base/metric-log.ts';
-import type { ComparisonFile } from '../../../methods/verifiable-rl/studio/types.ts';
+import type { ComparisonFile } from '../../../methods/verifiable-rl/studio/training.ts';
 import { ChartCard } from '../../charts/ChartCard.tsx';
 import { FILL, GRID, lineStyle, MARGIN, namedAxis, TOOLTIP, X_AXIS, Y_AXIS } from '../../charts/style.ts';
 import { formatCost, formatFixed, formatNumber } from '../../format.ts';

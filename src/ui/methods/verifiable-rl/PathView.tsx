@@ -1,5 +1,5 @@
 import { useId, useState, type ReactElement } from 'react';
-import type { TableDetail } from '../../../methods/verifiable-rl/studio/types.ts';
+import type { TableDetail } from '../../../methods/verifiable-rl/studio/training.ts';
 import type { ModelSummary, Reveal } from '../../../methods/verifiable-rl/types.ts';
 import { counted, formatCost, formatFixed, formatPercent } from '../../format.ts';
 import './verifiable-rl.css';

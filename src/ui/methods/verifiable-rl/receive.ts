@@ -1,7 +1,7 @@
 /** Dropped files that may be tables to predict from, and the slots files that go with them. */
 import { fileNameOf } from '../../../base/bytes.ts';
 import { VERIFIABLE_RL } from '../../../methods/verifiable-rl/studio/config.ts';
-import type { TableDetail } from '../../../methods/verifiable-rl/studio/types.ts';
+import type { TableDetail } from '../../../methods/verifiable-rl/studio/training.ts';
 import { choosePreset, formConfig, setValues } from '../../state/draft.ts';
 import { askToKeepStorage, refreshLibrary } from '../../state/library.ts';
 import { useRun } from '../../state/run.ts';

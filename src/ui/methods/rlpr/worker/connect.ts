@@ -1,5 +1,5 @@
-import type { RewardReport } from '../../../../eval/reward-check.ts';
 import type { TrainConfig } from '../../../../methods/registry.ts';
+import type { RewardReport } from '../../../../methods/rlpr/reward-check.ts';
 import { connect, type Connection } from '../../../../workers/connect.ts';
 import type { Activity, Origins } from '../../../../workers/protocol.ts';
 

@@ -3,7 +3,7 @@ import { blobSource } from '../../../../base/bytes.ts';
 import { InputError } from '../../../../base/errors.ts';
 import { mean, sum } from '../../../../base/statistics.ts';
 import { configKeys } from '../../../../methods/registry.ts';
-import { embedder } from '../../../../methods/verifiable-rl/studio/embedder.ts';
+import { embedder } from '../../../../methods/verifiable-rl/studio/inputs.ts';
 import { readCaseTable } from '../../../../methods/verifiable-rl/tables/read.ts';
 import { TABLE_FILE, TableModel } from '../../../../methods/verifiable-rl/tables/table-model.ts';
 import type { CaseTable } from '../../../../methods/verifiable-rl/types.ts';

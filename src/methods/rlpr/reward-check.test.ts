@@ -1,12 +1,11 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { mean } from '../../base/statistics.ts';
-import { resolveConfig } from '../../runs/config/resolve.ts';
 import { memoryFile } from '../../data/testing.ts';
-import { meanRoc } from '../../tasks/metrics/roc.ts';
 import { characterTokenizer } from '../../model/testing/toy-model.ts';
-import { asReply, rewardQuality } from './quality.ts';
-import { readLabelled } from './responses.ts';
+import { resolveConfig } from '../../runs/config/resolve.ts';
+import { meanRoc } from '../../tasks/metrics/roc.ts';
+import { asReply, readLabelled, rewardQuality } from './reward-check.ts';
 
 const { config } = resolveConfig([{ source: 'test', values: { method: 'rlpr' } }]);
 const read = (...lines) => readLabelled(memoryFile('r.jsonl', lines.map((line) => JSON.stringify(line)).join('\n')));

@@ -1,14 +1,57 @@
-/** How well four rewards rank a question's right responses above its wrong ones. */
+/** How well four rewards rank a question's right responses above its wrong ones, as someone has marked them. */
+import { z } from 'zod';
+import type { ByteSource } from '../../base/bytes.ts';
+import { InputError } from '../../base/errors.ts';
+import { readBoolean } from '../../config/fields.ts';
+import { readJsonl } from '../../data/json.ts';
+import type { Gpu } from '../../gpu/device.ts';
+import { checked } from '../../model/file-contents.ts';
 import type { OnProgress } from '../../model/policy.ts';
-import { agreements } from '../../rewards/judge/agreement.ts';
-import type { Reader } from '../../rewards/judge/reader.ts';
+import { AGREEMENT_TOKENS, agreements } from '../../rewards/judge/agreement.ts';
+import { openReader, type OpenModel, type Reader } from '../../rewards/judge/reader.ts';
 import { referenceIndex } from '../../tasks/matching/answers.ts';
 import { prepareToMatch } from '../../tasks/matching/match.ts';
 import { meanRoc, type Roc } from '../../tasks/metrics/roc.ts';
 import { leadIn, ownAnswer, replyPieces, thinkAnswerTask } from '../../tasks/think-answer.ts';
 import type { RlprConfig } from './config.ts';
 import { afterReasoning, aggregate, readProbes } from './probe.ts';
-import type { Labelled, LabelledQuestion } from './responses.ts';
+
+const words = z.union([z.string(), z.number().transform(String)], 'must be text');
+const filled = words.refine((text) => text.trim() !== '', 'is empty').transform((text) => text.trim());
+const label = z.preprocess(
+  (value) => (value === 0 || value === 1 ? value === 1 : readBoolean(value)),
+  z.boolean('must be true or false'),
+);
+
+const schema = z.object({
+  question: filled,
+  reference: filled,
+  /** `answer` is the response's final answer, where its text does not mark one. */
+  responses: z.array(z.object({ text: z.string(), correct: label, answer: words.nullish() })),
+});
+
+export type LabelledQuestion = z.output<typeof schema>;
+
+export interface Labelled {
+  /** Those with both a right and a wrong response. No other has a ranking to get right. */
+  readonly questions: readonly LabelledQuestion[];
+  readonly leftOut: number;
+}
+
+/** From JSON Lines of {question, reference, responses}. */
+export async function readLabelled(source: ByteSource): Promise<Labelled> {
+  const questions: LabelledQuestion[] = [];
+  let leftOut = 0;
+  for await (const { place, fields } of readJsonl(source)) {
+    const question = checked(schema, fields, place);
+    if (new Set(question.responses.map(({ correct }) => correct)).size === 2) questions.push(question);
+    else leftOut++;
+  }
+  if (questions.length > 0) return { questions, leftOut };
+  const cause =
+    leftOut > 0 ? `none of its ${leftOut} questions has both a right and a wrong response` : 'it has no questions';
+  throw new InputError(`${source.name}: ${cause}.`);
+}
 
 const QUALITY_REWARDS = ['probability', 'likelihood', 'rule', 'judge'] as const;
 export type QualityReward = (typeof QUALITY_REWARDS)[number];
@@ -49,13 +92,13 @@ export async function rewardQuality(
   onProgress: OnProgress,
 ): Promise<QualityReport> {
   const { tokenizer } = scorer;
-  const asking = thinkAnswerTask(config, { mode: config.rlpr_format_mode, template: config.rlpr_template });
+  const task = thinkAnswerTask(config, { mode: config.rlpr_format_mode, template: config.rlpr_template });
   const scored: (Record<QualityReward, number> & { correct: boolean })[][] = [];
   let unscored = 0;
   for (const { question, reference, responses } of questions) {
     onProgress(scored.length, questions.length);
     await prepareToMatch([reference]);
-    const prompt = tokenizer.chatText(asking.messages({ problem: question }));
+    const prompt = tokenizer.chatText(task.messages({ problem: question }));
     const replies = responses.map((response) => asReply(config, response));
     const probes = replies.map(({ reply }) => afterReasoning(tokenizer, config, prompt, reply, reference));
     const read = await readProbes(probes, scorer.maxTokens, (sequences) =>
@@ -90,4 +133,36 @@ export async function rewardQuality(
       ...(unscored > 0 ? [`Responses that score 0, as in training, for their length or stray tags: ${unscored}.`] : []),
     ],
   };
+}
+
+export interface RewardCheck {
+  readonly labelled: Labelled;
+  /** Gives the probability reward and the likelihood. */
+  readonly model: string;
+  readonly judge?: string;
+  readonly config: RlprConfig;
+}
+
+export interface RewardReport extends QualityReport {
+  readonly model: string;
+  readonly judge?: string;
+}
+
+const LONGEST_SEQUENCE = 2048;
+
+/** Opens the models, and measures the rewards with them. */
+export async function checkRewards(
+  { labelled, model, judge: judgeName, config }: RewardCheck,
+  open: OpenModel,
+  gpu: Gpu,
+  onProgress: OnProgress,
+): Promise<RewardReport> {
+  const limits = {
+    budgetBytes: config.gpu_memory_gib * 2 ** 30,
+    sequenceLength: Math.max(LONGEST_SEQUENCE, AGREEMENT_TOKENS),
+  };
+  const read = async (name: string): Promise<Reader> => (await openReader(open, name, limits))(gpu);
+  const scorer = await read(model);
+  const judge = judgeName === undefined ? undefined : judgeName === model ? scorer : await read(judgeName);
+  return { model, judge: judgeName, ...(await rewardQuality(config, labelled, { scorer, judge }, onProgress)) };
 }

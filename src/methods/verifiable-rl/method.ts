@@ -1,11 +1,11 @@
 /** Verifiable RL in the studio: a second kind of run, which trains small networks on a table and no language model. */
 import { z } from 'zod';
-import { textFile, type OutputFile } from '../../../base/bytes.ts';
-import { InputError } from '../../../base/errors.ts';
-import { readJson } from '../../../model/file-contents.ts';
-import type { ModelFiles } from '../../../model/types.ts';
-import { departure } from '../../../rewards/reward.ts';
-import type { Method } from '../../method.ts';
+import { textFile, type OutputFile } from '../../base/bytes.ts';
+import { InputError } from '../../base/errors.ts';
+import { readJson } from '../../model/file-contents.ts';
+import type { ModelFiles } from '../../model/types.ts';
+import { departure } from '../../rewards/reward.ts';
+import type { Method } from '../method.ts';
 import {
   TABLE_SCORES,
   unreadForTables,
@@ -14,8 +14,8 @@ import {
   verifiableRlConflicts,
   verifiableRlKeys,
   type TableRunConfig,
-} from './config.ts';
-import type { ComparisonFile } from './types.ts';
+} from './studio/config.ts';
+import type { ComparisonFile } from './studio/training.ts';
 
 const CONTENDERS = {
   policy: 'This policy',
@@ -33,10 +33,10 @@ function comparisonLines(comparison: ComparisonFile): string[] {
 }
 
 /** Of a model of Verifiable RL, without what a resume needs. The first marks such a folder. */
-export const TABLE_MODEL_FILES = ['meta.json', 'table.json', 'policy.safetensors', 'classifier.safetensors'];
+const TABLE_MODEL_FILES = ['meta.json', 'table.json', 'policy.safetensors', 'classifier.safetensors'];
 
 /** Those files without the training rows' hashes, with which anyone could test whether a record was trained on. */
-export function exportedTableFiles(folder: ModelFiles): Promise<OutputFile[]> {
+function exportedTableFiles(folder: ModelFiles): Promise<OutputFile[]> {
   return Promise.all(
     TABLE_MODEL_FILES.map(async (path) => {
       const source = await folder.open(path);
@@ -60,7 +60,7 @@ export const verifiableRl: Method<TableRunConfig> = {
   defaults: () => ({ metric_for_best_model: 'f05' }),
   conflicts: verifiableRlConflicts,
   unread: unreadForTables,
-  fileKeys: { vrl_slots: async (file) => (await import('../tables/slots-file.ts')).readSlotsFile(file) },
+  fileKeys: { vrl_slots: async (file) => (await import('./tables/slots-file.ts')).readSlotsFile(file) },
   freeKeys: ['vrl_n_iterations', 'vrl_device', 'vrl_compare', 'vrl_supervisor_url'],
   lengthKeys: ['vrl_n_iterations'],
 
@@ -69,9 +69,9 @@ export const verifiableRl: Method<TableRunConfig> = {
     format: 'networks',
     lacks: 'no language model, and so no prompt or completion. Score a table with it instead.',
     warmUpSteps: (config) => config.vrl_pretrain_epochs,
-    open: async (config, inputs) => (await import('./training.ts')).TableTraining.open(config, inputs),
+    open: async (config, inputs) => (await import('./studio/training.ts')).TableTraining.open(config, inputs),
     modelMark: TABLE_MODEL_FILES[0],
-    evaluate: async (...given) => (await import('./scoring.ts')).scoreTable(...given),
+    evaluate: async (...given) => (await import('./studio/scoring.ts')).scoreTable(...given),
     exportFiles: exportedTableFiles,
     modelCard: (origin) =>
       [

@@ -1,8 +1,37 @@
-/** How upstream's evaluation reads an output: with no format gate, the last of each tag, and percentages allowed. */
+/** How an output is read: as in training for the sound metrics, and leniently as the multi-answer paper's code does. */
 import { parseNumeral, strip } from '../tasks/python.ts';
+import type { FormatPattern } from '../tasks/tagged/config.ts';
+import { answerCount, PATTERNS } from '../tasks/tagged/patterns.ts';
+import type { Golds, ReadingRules } from '../tasks/tagged/reading.ts';
 import { lastElement } from '../tasks/tagged/tags.ts';
-import type { EvalPattern } from './types.ts';
+import type { EvalPattern, EvaluatedRow, ModelSetUp } from './types.ts';
 
+export function trainingPattern(pattern: EvalPattern): FormatPattern {
+  if (pattern === 'multi_answer_short') return 'multi_answer';
+  return pattern === 'multi_answer_rlvr_short' ? 'multi_answer_rlvr' : pattern;
+}
+
+export function readingRules(setUp: Pick<ModelSetUp, 'pattern' | 'candidates' | 'strict'>): ReadingRules {
+  const pattern = trainingPattern(setUp.pattern);
+  return {
+    format_pattern: pattern,
+    num_candidates: answerCount(PATTERNS[pattern], setUp.candidates),
+    strict_scoring: setUp.strict,
+    // The sum rule gates rewards, and no metric.
+    confidences_sum_to_less_than_1: false,
+  };
+}
+
+/** An answer that a judge accepted without naming one of several golds stands for itself. */
+export function referencesOf(row: EvaluatedRow): EvaluatedRow & Golds {
+  const { answers, verdicts } = row;
+  if (!verdicts) return row;
+  const accepted = verdicts.filter(({ correct }) => correct);
+  const meanings = new Map(accepted.map(({ answer, gold }) => [answer, gold === undefined ? answer : answers[gold]]));
+  return { ...row, judged: (answer) => meanings.get(answer) };
+}
+
+/** With no format gate, the last of each tag, and percentages allowed. */
 export interface LenientReading {
   /** In tag order. A gap in the numbers is an empty answer. */
   readonly answers: readonly string[];
@@ -12,7 +41,7 @@ export interface LenientReading {
   readonly scalar: number | undefined;
 }
 
-/** Upstream would make a list as long as any number that a model writes in a tag. */
+/** The paper's code would make a list as long as any number that a model writes in a tag. */
 const HIGHEST_INDEX = 10_000;
 const FIRST_NUMBER = /-?\p{Nd}+(?:\.\p{Nd}+)?/u;
 const NUMBERED = {

@@ -6,17 +6,16 @@ import { packagePath } from '../cli/package-folder.ts';
 import { memoryFile } from '../data/testing.ts';
 import { PRESETS } from '../methods/registry.ts';
 import { resolveConfig } from '../runs/config/resolve.ts';
-import { parseEvalConfig } from './config.ts';
+import { parseEvalConfig, readEvalFile } from './config.ts';
 import { bind } from './eval-json.ts';
-import { readEvalFile } from './read.ts';
+import { evalConfigFor } from './inherit.ts';
 import type { EvalConfig } from './types.ts';
-import { evalConfigFor } from './write.ts';
 
 const read = async (content: string | Uint8Array): Promise<EvalConfig> =>
   (await readEvalFile(memoryFile('e.json', content))).config;
 const withEntry = (keys: string): string => `[\n{"dataset_name": "d"},\n{"name": "m", "model": "m",\n${keys}}\n]`;
 
-it("gives upstream's defaults, and reads a file that was edited by hand", async () => {
+it("gives the defaults of the paper's code, and reads a file that was edited by hand", async () => {
   const clean = await read(withEntry('"check_fn": "confidence_verifier"'));
   expect(clean.shared).toMatchObject({ split: 'test', hash_key: 'prompt', sample_size: null });
   expect(clean.models).toMatchObject([{ n: 1, temperature: 0, seed: 42, vllm_task: [] }]);
