@@ -7,7 +7,7 @@ import { FIRST_STEP } from './support/studio.ts';
 import { expect, test } from './support/test.ts';
 
 const TOKEN = 'hf_made_up_for_this_test';
-const CASE = 'An adult has a headache, nausea and dizziness.';
+const PROMPT = 'An adult has a headache, nausea and dizziness.';
 /** What one model calls a migraine: a formula to a spreadsheet, and an element to a page. */
 const ODD_ANSWER = '=1+1&<img src=x>';
 
@@ -27,12 +27,12 @@ async function watchCompletion(form: Locator, label: string): Promise<() => Prom
   return () => seen.evaluate((texts) => [...texts].filter(Boolean));
 }
 
-test('a checkpoint and its base answer a case side by side', async ({ studio, page }) => {
+test('a checkpoint and its base answer a prompt side by side', async ({ studio, page }) => {
   const form = page.getByRole('form', { name: 'Playground' });
   const status = form.getByRole('status');
   const side = (name: string): Locator => form.getByRole('region', { name, exact: true });
   const ask = async (): Promise<void> => {
-    await form.getByLabel('Case', { exact: true }).press('Control+Enter');
+    await form.getByRole('textbox', { name: 'Prompt', exact: true }).press('Control+Enter');
     await expect(status).toHaveText('Answering');
     await expect(status).toHaveText('Answered', FIRST_STEP);
   };
@@ -67,7 +67,7 @@ test('a checkpoint and its base answer a case side by side', async ({ studio, pa
   });
 
   await test.step('the spread is that of the samples', async () => {
-    await form.getByLabel('Case', { exact: true }).fill(CASE);
+    await form.getByRole('textbox', { name: 'Prompt', exact: true }).fill(PROMPT);
     await form.getByLabel('Temperature').fill('0.7');
     await form.getByLabel('Samples').fill('4');
     await ask();
@@ -83,7 +83,7 @@ test('a checkpoint and its base answer a case side by side', async ({ studio, pa
       expect(Number(Trained), answer).toBe(samples.filter((text) => text.includes(`> ${answer} <`)).length / 4);
     }
     await side('Trained').getByText('The prompt as the model sees it').click();
-    await expect(side('Trained').getByRole('group', { name: 'Prompt' })).toContainText(`PROBLEM: ${CASE}`);
+    await expect(side('Trained').getByRole('group', { name: 'Prompt' })).toContainText(`PROBLEM: ${PROMPT}`);
   });
 
   await test.step('a gated model fails on its own side, and answers once there is a token', async () => {

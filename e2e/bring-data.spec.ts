@@ -69,7 +69,7 @@ test('unknown columns are mapped once over a preview, and training and test file
     `\uFEFFWard export\r\n\r\nId;Notes;Verdict;Also considered\r\n${`7;A barking cough at night, and a hoarse voice.;Croup;Croup|Laryngitis\r\n`.repeat(count)}`;
   await studio.drop(scratchFile('ward_test.csv', sheet(4)), scratchFile('ward_train.csv', sheet(9)));
   const dialog = page.getByRole('dialog', { name: 'Choose the columns of ward_train.csv' });
-  await dialog.getByLabel('Use Notes as').selectOption('The case');
+  await dialog.getByLabel('Use Notes as').selectOption('The prompt');
   await dialog.getByLabel('Use Verdict as').selectOption('Not used');
   await dialog.getByLabel('Use Also considered as').selectOption('Right answers');
   await dialog.getByLabel('Answers in one cell').selectOption('Vertical bars');
@@ -97,7 +97,7 @@ test('unknown columns are mapped once over a preview, and training and test file
   await expect(dataControl(page)).toHaveValue('sums.parquet');
   await page.getByRole('link', { name: 'Inspect' }).click();
   await expect(page.getByRole('heading', { name: 'sums.parquet' })).toBeVisible();
-  await page.getByLabel('Held-out cases').selectOption({ label: 'ward_test.csv · 4 rows' });
+  await page.getByLabel('Held-out rows').selectOption({ label: 'ward_test.csv · 4 rows' });
   await expect(page.getByRole('radiogroup', { name: 'What does a list' })).toBeHidden();
   await studio.button('Back to the Library').click();
   await expect(tableRow(page, 'Data sets', 'sums.parquet')).toContainText('Tested on ward_test.csv');

@@ -18,8 +18,8 @@ test('a bad setting is named, with its place and cause, and nothing trains', asy
 test('what is typed reaches the run, and outlasts a reload', async ({ studio, page }) => {
   const prompt = 'Give your top {K}: "be brief".\nThank you.';
   await page.getByLabel('Steps', { exact: true }).fill('0');
-  await page.getByLabel('Cases a step').fill('3');
-  await page.getByLabel('Rollouts a case').fill('5');
+  await page.getByLabel('Prompts a step').fill('3');
+  await page.getByLabel('Rollouts a prompt').fill('5');
   await studio.unfold('System prompt');
   await expect(page.getByLabel('The prompt in force')).toHaveValue(/^Diagnose the case. Give your top \{K\}/);
   await page.getByLabel('The prompt in force').fill(prompt);

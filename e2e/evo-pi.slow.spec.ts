@@ -1,6 +1,6 @@
-import { scanCase, scanImage } from '../src/tasks/starters/scans.ts';
-import { serveJudge } from '../src/rewards/judge/testing.ts';
 import { fixtureImage } from '../src/model/testing/vision-fixture.ts';
+import { serveJudge } from '../src/rewards/judge/testing.ts';
+import { scanCase, scanImage } from '../src/tasks/starters/scans.ts';
 import { csvOf } from './support/charts.ts';
 import { scratchFile } from './support/files.ts';
 import { addData } from './support/library.ts';
@@ -34,7 +34,7 @@ test('a dropped folder of images trains under principles that the user reviews',
         })
       : { status: 401, body: { error: 'No key' } },
   );
-  const shown = () => page.getByRole('img', { name: "The case's image" }).first();
+  const shown = () => page.getByRole('img', { name: "The prompt's image" }).first();
   const waiting = page.getByRole('region', { name: 'The run is waiting' });
   const bank = page.getByRole('list', { name: 'Principles in force' }).getByRole('listitem');
 

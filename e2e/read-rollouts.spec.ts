@@ -1,24 +1,24 @@
 import { readFileSync } from 'node:fs';
 import type { Locator } from '@playwright/test';
 import { decoded, unzipped } from '../src/base/testing.ts';
-import type { CaseText } from '../src/runs/folder/shown.ts';
+import type { ShownGroup } from '../src/runs/folder/shown.ts';
 import { jsonLines, STARTER_RUN } from './support/files.ts';
 import { madeUpZip } from './support/made-up-run.ts';
 import { expect, test } from './support/test.ts';
 
 const MARKUP = '<img src=x onerror=alert(1)>';
 
-async function loggedCases(step: number): Promise<CaseText[]> {
+async function loggedGroups(step: number): Promise<ShownGroup[]> {
   const log = decoded((await unzipped(readFileSync(STARTER_RUN)))['starter-run/samples.jsonl']);
   const steps = log
     .trim()
     .split('\n')
-    .map((line) => JSON.parse(line) as { step: number; cases: CaseText[] });
+    .map((line) => JSON.parse(line) as { step: number; cases: ShownGroup[] });
   return steps.find((each) => each.step === step)!.cases;
 }
 
-async function expectGroup(screen: Locator, { problem, answers, rollouts }: CaseText): Promise<void> {
-  await expect(screen.getByRole('region', { name: 'Case' })).toContainText(problem);
+async function expectGroup(screen: Locator, { problem, answers, rollouts }: ShownGroup): Promise<void> {
+  await expect(screen.getByRole('region', { name: 'Prompt' })).toContainText(problem);
   await expect(screen.getByRole('list', { name: 'Right answers' }).locator('strong')).toHaveText([...answers]);
   await expect(screen.getByRole('article')).toHaveCount(rollouts.length);
   for (const [index, { text, reward, rewards, advantage }] of rollouts.entries()) {
@@ -37,7 +37,7 @@ async function expectGroup(screen: Locator, { problem, answers, rollouts }: Case
   }
 }
 
-test("a case's rollouts stand side by side, marked, scored and shaded as they were logged", async ({
+test("a prompt's rollouts stand side by side, marked, scored and shaded as they were logged", async ({
   studio,
   page,
 }) => {
@@ -47,21 +47,21 @@ test("a case's rollouts stand side by side, marked, scored and shaded as they we
   await expect(heading).toHaveText('No rollouts yet');
   await studio.drop(STARTER_RUN);
   await studio.open('Rollouts');
-  await expect(heading).toHaveText('Step 6, case 1 of 4');
-  await expectGroup(screen, (await loggedCases(6))[0]);
+  await expect(heading).toHaveText('Step 6, prompt 1 of 4');
+  await expectGroup(screen, (await loggedGroups(6))[0]);
   await studio.audit('rollouts');
 
-  await test.step('the arrow keys turn the step and the case', async () => {
+  await test.step('the arrow keys turn the step and the prompt', async () => {
     await page.keyboard.press('ArrowLeft');
-    await expect(heading).toHaveText('Step 5, case 1 of 4');
+    await expect(heading).toHaveText('Step 5, prompt 1 of 4');
     await page.keyboard.press('ArrowDown');
-    await expect(heading).toHaveText('Step 5, case 2 of 4');
-    await expectGroup(screen, (await loggedCases(5))[1]);
+    await expect(heading).toHaveText('Step 5, prompt 2 of 4');
+    await expectGroup(screen, (await loggedGroups(5))[1]);
   });
 
   await test.step('the least likely token has a stronger shade than the likeliest, and tells its probability', async () => {
     const card = screen.getByRole('article').first();
-    const logprobs = (await loggedCases(5))[1].rollouts[0].tokens!.logprobs.map(Number);
+    const logprobs = (await loggedGroups(5))[1].rollouts[0].tokens!.logprobs.map(Number);
     const [least, most] = [Math.min(...logprobs), Math.max(...logprobs)].map((logprob) =>
       card.getByRole('group', { name: 'Tokens' }).locator('span').nth(logprobs.indexOf(logprob)),
     );
@@ -94,7 +94,7 @@ test("a case's rollouts stand side by side, marked, scored and shaded as they we
     await expect(screen.getByRole('group', { name: 'Tokens' })).toHaveText(MARKUP);
     await expect(screen.getByRole('list', { name: 'Answers', exact: true })).toHaveText(MARKUP);
     await expect(screen.getByRole('article').last()).toContainText(/truncated.*Not in the format/);
-    await expect(screen).toContainText('this case taught nothing');
+    await expect(screen).toContainText('this prompt taught nothing');
     await expect(page.locator('main img')).toHaveCount(0);
   });
 });

@@ -6,7 +6,7 @@ import { expect, repoPath, test } from './support/test.ts';
 test('RLPR trains, and shows what it paid for', async ({ studio, page }) => {
   await page.getByLabel('Preset').selectOption('starter-rlpr');
   await studio.unfold('RLPR');
-  await page.getByLabel('Prompt template').fill('No place for the case');
+  await page.getByLabel('Prompt template').fill('No place for the row');
   await expect(studio.error).toContainText('{problem}');
   await page.getByLabel('Prompt template').fill('');
   await expect(studio.error).toBeHidden();

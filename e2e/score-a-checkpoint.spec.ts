@@ -45,7 +45,7 @@ test('a checkpoint is scored beside its base, cancelled, resumed, read and downl
     expect(pass).toHaveLength(9);
     expect(Number(pass[0].base)).toBeCloseTo(metrics.base.top1_accuracy!, 9);
     expect(Number(pass[2].base)).toBeCloseTo(metrics.base.hit_rate!, 9);
-    for (const title of ['Reliability', 'Abstaining', 'Distinct answers a case', 'Coverage at k']) {
+    for (const title of ['Reliability', 'Abstaining', 'Distinct answers a prompt', 'Coverage at k']) {
       expect((await svgOf(studio.chart(title))).colouredShapes, title).toBeGreaterThan(0);
     }
     const legend = studio.chart('Abstaining').getByRole('listitem').first();
@@ -54,7 +54,7 @@ test('a checkpoint is scored beside its base, cancelled, resumed, read and downl
     const answeringAll = await legend.innerText();
     await page.getByLabel('Abstain below').fill('100');
     await expect(legend).not.toHaveText(answeringAll);
-    await page.getByRole('radio', { name: "Upstream's" }).check();
+    await page.getByRole('radio', { name: "The paper's" }).check();
     await expect(evaluate.cells('pass@3').first()).toContainText(metrics.base['pass@3']!.toFixed(3));
   });
 
@@ -128,7 +128,7 @@ test("a config's placeholders are bound from pickers, and its judge gets the key
   await judge.close();
 
   expect(judge.requests.at(-1)?.body.model).toBe('referee');
-  // No answer of the starter's matches this gold, so only the judge can have made one right.
+  // No answer of the starter's matches this reference answer, so only the judge can have made one right.
   expect((await evaluate.metrics()).starter.hit_rate).toBeGreaterThan(0.5);
   await expect(page.getByRole('article', { name: 'Row 1' })).toContainText(MARKUP);
   const table = Papa.parse<Record<string, string>>((await evaluate.file('rows.csv')).trim(), { header: true });

@@ -85,7 +85,7 @@ test('one click trains the starter with no network, and its exports read back an
       await expect(studio.chart(title).locator('circle')).toHaveCount(steps.length);
     }
     await expect(studio.chart('Reliability')).toContainText(`ECE ${heldOut.eval_candidate_ece.toFixed(2)}`);
-    for (const title of ['Reliability', 'Distinct answers a case']) {
+    for (const title of ['Reliability', 'Distinct answers a prompt']) {
       await expect(studio.chart(title).locator('.recharts-bar-rectangle path').first()).toBeVisible();
     }
     await expect(studio.chart('Mass on each answer')).toContainText(/\d+%/);

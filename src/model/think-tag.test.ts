@@ -5,7 +5,7 @@ import { afterReasoning } from '../methods/rlpr/probe.ts';
 import { Prompts } from '../rl/prompts.ts';
 import { warmUpBatches } from '../rl/warm-up.ts';
 import { resolveConfig } from '../runs/config/resolve.ts';
-import { caseText } from '../runs/folder/shown.ts';
+import { shownGroup } from '../runs/folder/shown.ts';
 import { assembled, testTrainer } from '../runs/testing.ts';
 import { TextStream } from './completion-text.ts';
 import { completionText } from './engine/draft.ts';
@@ -76,7 +76,7 @@ it('pays the format under a grammar, which forces no second tag, and reports the
     'rewards/format_reward/mean': 1,
   });
   expect(last.metrics.grammar_loss).toBeGreaterThan(0);
-  const [{ tokens, text }] = caseText({ ...last.groups[0], rollouts: [rollout] }, model).rollouts;
+  const [{ tokens, text }] = shownGroup({ ...last.groups[0], rollouts: [rollout] }, model).rollouts;
   expect(text.slice(0, tokens.lengths[0])).toBe(
     `<think>\n${model.tokenizer.decode(rollout.completionIds.slice(0, 1))}`,
   );

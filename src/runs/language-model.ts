@@ -19,7 +19,7 @@ import { checkModelFits } from './estimate/memory.ts';
 import { resumeFiles, weightFiles } from './folder/checkpoint.ts';
 import { dataDigest, dataRecord } from './folder/data-digest.ts';
 import type { RunFacts } from './folder/run-file.ts';
-import { caseText, type CaseText } from './folder/shown.ts';
+import { shownGroup, type ShownGroup } from './folder/shown.ts';
 import type { TrainedWith } from './folder/trained-with.ts';
 import type { Host } from './host.ts';
 import { openNamedModel } from './open-model.ts';
@@ -43,7 +43,7 @@ export interface LanguageModelTraining extends Training {
   readonly facts: Training['facts'] & Partial<RunFacts>;
   /** What goes with the weights, besides the config. */
   trainedWith?(): Promise<Omit<TrainedWith, 'config' | 'step'>>;
-  readonly show?: (group: ScoredGroup) => CaseText;
+  readonly show?: (group: ScoredGroup) => ShownGroup;
 }
 
 /** The method's task, the rewards that the config lists and the method's hooks, each made without knowing the others. */
@@ -150,7 +150,7 @@ export async function openLanguageModel(
       return [...(await weightFiles(model, snapshot.weights)), ...resumeFiles(snapshot)];
     },
     trainedWith: async () => ({ systemPrompt: task.systemPrompt, labels: task.labels, data: await dataRecord(data) }),
-    show: (group) => caseText(group, { tokenizer: model.tokenizer, describe: task.describe }),
+    show: (group) => shownGroup(group, { tokenizer: model.tokenizer, describe: task.describe }),
     adjust: (changes) => hooks.adjust?.(changes),
     settings: () => hooks.settings?.() ?? {},
     dispose: () => trainer.dispose(),

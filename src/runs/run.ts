@@ -11,7 +11,7 @@ import { checkpointName } from './folder/checkpoint.ts';
 import { CONFIG_FILE } from './folder/logs.ts';
 import { unrankedNotice } from './folder/retention.ts';
 import type { RunFacts } from './folder/run-file.ts';
-import { firstFew, type CaseText } from './folder/shown.ts';
+import { firstFew, type ShownGroup } from './folder/shown.ts';
 import { trainedWithFile } from './folder/trained-with.ts';
 import type { Host, RunStore } from './host.ts';
 import type { LanguageModelTraining, Passed } from './language-model.ts';
@@ -101,7 +101,7 @@ export class Run implements Saveable {
   private holds = 0;
   private reading: Promise<unknown> = Promise.resolve();
   /** The page and the store are given the same groups, which are marked once. */
-  private readonly marked = new WeakMap<readonly ScoredGroup[], CaseText[]>();
+  private readonly marked = new WeakMap<readonly ScoredGroup[], ShownGroup[]>();
 
   private constructor(
     private readonly host: Host,
@@ -155,7 +155,7 @@ export class Run implements Saveable {
     return withFreeChanges(this.request.config, this.settings);
   }
 
-  shown(groups: readonly ScoredGroup[]): CaseText[] {
+  shown(groups: readonly ScoredGroup[]): ShownGroup[] {
     const { show } = this.loaded.training;
     if (!this.marked.has(groups)) this.marked.set(groups, show ? firstFew(groups, show) : []);
     return this.marked.get(groups)!;

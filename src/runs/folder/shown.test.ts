@@ -4,7 +4,7 @@ import { filesOf, fixtureFolder } from '../../model/testing/folders.ts';
 import { openTokenizer } from '../../model/tokenizer.ts';
 import type { Tokenizer } from '../../model/types.ts';
 import { spansOf } from '../../ui/rollouts/TokenText.tsx';
-import { caseText, type GroupToShow, type Tokens } from './shown.ts';
+import { shownGroup, type GroupToShow, type Tokens } from './shown.ts';
 
 type Drawn = GroupToShow['rollouts'][number];
 
@@ -12,7 +12,7 @@ function tokensOf(tokenizer: Tokenizer, completionIds: number[], more: Partial<D
   const logprobs = completionIds.map(() => Math.log(0.5));
   const text = tokenizer.decode(completionIds);
   const rollout = { completionIds, logprobs, text, truncated: false, rewards: {}, reward: 0, advantage: 0, ...more };
-  return caseText({ row: { problem: '', answers: [] }, rollouts: [rollout] }, { tokenizer }).rollouts[0].tokens!;
+  return shownGroup({ row: { problem: '', answers: [] }, rollouts: [rollout] }, { tokenizer }).rollouts[0].tokens!;
 }
 
 describe.each(['llama', 'qwen2'])('with the %s tokenizer', async (name) => {

@@ -12,7 +12,7 @@ export interface Tokens {
   readonly logprobs: readonly (number | null)[];
 }
 
-export interface RolloutText {
+export interface ShownRollout {
   readonly text: string;
   readonly truncated: boolean;
   readonly rewards: Readonly<Record<string, number | null>>;
@@ -24,18 +24,18 @@ export interface RolloutText {
   readonly probed?: readonly ProbedPiece[];
 }
 
-export interface CaseText {
-  /** Empty, as are the golds, when a log did not record them. */
+export interface ShownGroup {
+  /** Empty, as are the reference answers, when a log did not record them. */
   readonly problem: string;
   readonly answers: readonly string[];
   /** Their ids. The images stay with their data set. */
   readonly images?: readonly string[];
   /** Best first. */
-  readonly rollouts: readonly RolloutText[];
+  readonly rollouts: readonly ShownRollout[];
 }
 
 /** What there is to read rollouts with. */
-export interface CaseReaders {
+export interface GroupReaders {
   readonly tokenizer?: Pick<Tokenizer, 'decode' | 'opening'>;
   readonly describe?: Describe;
 }
@@ -59,7 +59,7 @@ function tokensOf(rollout: GroupToShow['rollouts'][number], tokenizer: Pick<Toke
   };
 }
 
-export function caseText({ row, rollouts }: GroupToShow, { tokenizer, describe }: CaseReaders): CaseText {
+export function shownGroup({ row, rollouts }: GroupToShow, { tokenizer, describe }: GroupReaders): ShownGroup {
   return {
     problem: row.problem,
     answers: row.answers,
@@ -76,7 +76,7 @@ export function caseText({ row, rollouts }: GroupToShow, { tokenizer, describe }
 
 /** 100,000 steps keep the rollouts of 404 of them, so at most about 100 MiB. */
 const EVERY_STEP_UP_TO = 64;
-const MOST_CASES = 16;
+const MOST_GROUPS = 16;
 const MOST_CHARACTERS = 2 ** 18;
 
 /** Every early step, and then half as many of each stretch that is twice as long. Nothing kept is ever dropped. */
@@ -85,15 +85,15 @@ export function isSampled(step: number): boolean {
   return (step - 1) % stride === 0;
 }
 
-/** The first few cases, and always one. */
-export function firstFew<Group, Case>(groups: readonly Group[], show: (group: Group) => Case): Case[] {
-  const cases: Case[] = [];
+/** The first few groups, and always one. */
+export function firstFew<Group, Shown>(groups: readonly Group[], show: (group: Group) => Shown): Shown[] {
+  const kept: Shown[] = [];
   let characters = 0;
-  for (const group of groups.slice(0, MOST_CASES)) {
+  for (const group of groups.slice(0, MOST_GROUPS)) {
     const shown = show(group);
     characters += JSON.stringify(shown).length;
-    if (characters > MOST_CHARACTERS && cases.length > 0) break;
-    cases.push(shown);
+    if (characters > MOST_CHARACTERS && kept.length > 0) break;
+    kept.push(shown);
   }
-  return cases;
+  return kept;
 }

@@ -1,8 +1,9 @@
 import type { ReactElement } from 'react';
 import type { Workload } from '../../../bench/report.ts';
 import type { BenchmarkRequest } from '../../workers/benchmark/connect.ts';
-import { Button } from '../controls/Button.tsx';
-import { Task } from '../controls/Progress.tsx';
+import { StartButton } from '../controls/Button.tsx';
+import { Check } from '../controls/Fields.tsx';
+import { ActivityBar } from '../controls/Progress.tsx';
 import { hasWebGpu, useStudio } from '../state/studio.ts';
 import { useGpuBusy } from '../train/speed.ts';
 import { useBenchmark } from './benchmark.ts';
@@ -27,16 +28,13 @@ function Checks({ title, of, names }: { title: string; of: 'workloads' | 'peers'
     <section className="form-section" aria-label={title}>
       <h2>{title}</h2>
       {Object.entries(names).map(([name, text]) => (
-        <label key={name} className="check">
-          <input
-            type="checkbox"
-            checked={chosen.includes(name)}
-            onChange={({ target }) =>
-              ask({ [of]: target.checked ? [...chosen, name] : chosen.filter((each) => each !== name) })
-            }
-          />
+        <Check
+          key={name}
+          checked={chosen.includes(name)}
+          onChange={(on) => ask({ [of]: on ? [...chosen, name] : chosen.filter((each) => each !== name) })}
+        >
           {text}
-        </label>
+        </Check>
       ))}
     </section>
   );
@@ -51,7 +49,7 @@ export function BenchmarkPanel(): ReactElement {
     isBusy && 'The GPU is busy, and would give wrong times',
     request.workloads.length === 0 && 'Choose something to time',
   ];
-  const obstacle = obstacles.find((each) => typeof each === 'string');
+
   return (
     <section className="train-panel" aria-label="Benchmark">
       <div className="train-form">
@@ -61,24 +59,17 @@ export function BenchmarkPanel(): ReactElement {
           <section className="form-section" aria-label="On a software adapter">
             <h2>On a software adapter</h2>
             <p className="hint">The step is cut down, and the whole still takes ten minutes or more.</p>
-            <label className="check">
-              <input type="checkbox" checked={request.full} onChange={({ target }) => ask({ full: target.checked })} />
+            <Check checked={request.full} onChange={(full) => ask({ full })}>
               Also the largest matmuls
-            </label>
+            </Check>
           </section>
         )}
       </div>
       <div className="train-footer">
-        {doing && <Task name="Benchmark" doing={doing} stopLabel="Stop the benchmark" onStop={stopBenchmark} />}
-        <Button
-          look="primary"
-          icon="play"
-          disabled={obstacle !== undefined}
-          title={obstacle}
-          onClick={() => void startBenchmark()}
-        >
+        {doing && <ActivityBar name="Benchmark" doing={doing} stopLabel="Stop the benchmark" onStop={stopBenchmark} />}
+        <StartButton obstacles={obstacles} onClick={() => void startBenchmark()}>
           Run the benchmark
-        </Button>
+        </StartButton>
       </div>
     </section>
   );

@@ -3,7 +3,8 @@ import type { Report } from '../../../bench/report.ts';
 import { reportText, tablesOf, type ReportTable } from '../../../bench/tables.ts';
 import { Button } from '../controls/Button.tsx';
 import { Notice } from '../controls/Notice.tsx';
-import { download } from '../download.ts';
+import { TableHead } from '../controls/TableHead.tsx';
+import { downloadJson } from '../download.ts';
 import { reportCrash } from '../state/studio.ts';
 import { BenchmarkPanel } from './BenchmarkPanel.tsx';
 import { useBenchmark } from './benchmark.ts';
@@ -11,19 +12,11 @@ import './benchmark.css';
 
 function TableCard({ table: { title, summary, columns, rows } }: { readonly table: ReportTable }): ReactElement {
   return (
-    <section className="benchmark-card" aria-label={title} tabIndex={0}>
+    <section className="card benchmark-card" aria-label={title} tabIndex={0}>
       <h3>{title}</h3>
       <p className="hint">{summary}</p>
       <table className="table">
-        <thead>
-          <tr>
-            {columns.map((name, column) => (
-              <th key={column} scope="col" className={column > 0 ? 'number' : undefined}>
-                {name}
-              </th>
-            ))}
-          </tr>
-        </thead>
+        <TableHead texts={columns.slice(0, 1)} numbers={columns.slice(1)} />
         <tbody>
           {rows.map(([label, ...cells], row) => (
             <tr key={row}>
@@ -45,7 +38,7 @@ function Results({ report }: { readonly report: Report }): ReactElement {
   const [copied, setCopied] = useState<Report>();
   const copy = (): void =>
     void navigator.clipboard.writeText(reportText(report)).then(() => setCopied(report), reportCrash);
-  const save = (): void => download('benchmark.json', new Blob([JSON.stringify(report)], { type: 'application/json' }));
+  const save = (): void => downloadJson('benchmark.json', report);
   return (
     <>
       <section className="run-header" aria-label="Adapter">

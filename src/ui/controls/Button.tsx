@@ -34,6 +34,16 @@ export function Button({
   );
 }
 
+interface StartButtonProps extends Pick<ButtonProps, 'onClick' | 'children'> {
+  /** Why it cannot be pressed. The first that is text is its tooltip. */
+  readonly obstacles: readonly unknown[];
+}
+
+export function StartButton({ obstacles, ...button }: StartButtonProps): ReactElement {
+  const obstacle = obstacles.find((each) => typeof each === 'string');
+  return <Button look="primary" icon="play" disabled={obstacle !== undefined} title={obstacle} {...button} />;
+}
+
 interface FileButtonProps {
   /** A folder, any files, or files with these extensions. */
   readonly picks: 'folder' | 'anything' | readonly string[];

@@ -1,4 +1,4 @@
-import { useEffect, useId, useRef, useState, type ReactElement, type ReactNode } from 'react';
+import { useEffect, useId, useRef, useState, type ComponentProps, type ReactElement, type ReactNode } from 'react';
 import { Button } from './Button.tsx';
 
 interface DialogProps {
@@ -8,8 +8,8 @@ interface DialogProps {
   /** Keeps Escape from throwing away what was typed. */
   readonly keepOpen?: boolean;
   readonly onClose: () => void;
-  /** Unless the body has a control, the first one gets the focus, so make it the harmless one. */
-  readonly buttons: ReactNode;
+  /** Unless the body has a control, the first one gets the focus, so make it the harmless one. By default, Close. */
+  readonly buttons?: ReactNode;
   readonly children: ReactNode;
 }
 
@@ -35,8 +35,22 @@ export function Dialog({ title, wide, keepOpen, onClose, buttons, children }: Di
     >
       <h2 id={titleId}>{title}</h2>
       <div className="dialog-body">{children}</div>
-      <div className="dialog-buttons">{buttons}</div>
+      <div className="dialog-buttons">{buttons ?? <Button onClick={onClose}>Close</Button>}</div>
     </dialog>
+  );
+}
+
+interface ConfirmProps extends Omit<ComponentProps<typeof Button>, 'look'> {
+  readonly onCancel: () => void;
+}
+
+/** The usual pair of a dialog's buttons. */
+export function CancelOr({ onCancel, ...button }: ConfirmProps): ReactElement {
+  return (
+    <>
+      <Button onClick={onCancel}>Cancel</Button>
+      <Button look="primary" {...button} />
+    </>
   );
 }
 

@@ -17,7 +17,7 @@ export function ProgressBar({ label, fraction }: ProgressBarProps): ReactElement
   );
 }
 
-interface TaskProps {
+interface ActivityBarProps {
   /** The work as a whole. By default, what it is doing. */
   readonly name?: string;
   readonly doing: string;
@@ -27,10 +27,10 @@ interface TaskProps {
 }
 
 /** Work under way: what it is doing, how far it has come, and a button that stops it. */
-export function Task({ name, doing, fraction, stopLabel, onStop }: TaskProps): ReactElement {
+export function ActivityBar({ name, doing, fraction, stopLabel, onStop }: ActivityBarProps): ReactElement {
   const text = capitalised(doing);
   return (
-    <div className="task">
+    <div className="activity">
       <span className="ellipsis" title={text}>
         {text}
       </span>

@@ -1,7 +1,7 @@
 import type { ReactElement } from 'react';
 import { Button, FileButton } from '../controls/Button.tsx';
 import { Notice } from '../controls/Notice.tsx';
-import { Task } from '../controls/Progress.tsx';
+import { ActivityBar } from '../controls/Progress.tsx';
 import { pickedFolder } from '../incoming/folders.ts';
 import { dataIn } from '../incoming/sort.ts';
 import { reportLibraryError, useLibrary } from '../state/library.ts';
@@ -12,7 +12,12 @@ export function ImportProgress(): ReactElement | undefined {
   const importing = useLibrary((state) => state.importing);
   if (!importing) return undefined;
   return (
-    <Task doing={importing.label} fraction={importing.fraction} stopLabel="Cancel the import" onStop={cancelImport} />
+    <ActivityBar
+      doing={importing.label}
+      fraction={importing.fraction}
+      stopLabel="Cancel the import"
+      onStop={cancelImport}
+    />
   );
 }
 

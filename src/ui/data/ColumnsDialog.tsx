@@ -1,16 +1,16 @@
 import { useCallback, useState, type ReactElement } from 'react';
 import type { ColumnMapping, Inspection } from '../../data/types.ts';
-import { Button } from '../controls/Button.tsx';
-import { Dialog } from '../controls/Dialog.tsx';
-import { Choice } from '../controls/Fields.tsx';
+import { CancelOr, Dialog } from '../controls/Dialog.tsx';
+import { Choice, Options } from '../controls/Fields.tsx';
 import { Notice } from '../controls/Notice.tsx';
+import { TableHead } from '../controls/TableHead.tsx';
 import { useLoaded } from '../state/use-loaded.ts';
 import { Answers, Picture } from './RowParts.tsx';
 import type { ColumnsQuestion } from './importing.ts';
 
 const ROLES = {
   '': 'Not used',
-  problem: 'The case',
+  problem: 'The prompt',
   answers: 'Right answers',
   image: 'Image',
   source: 'Source',
@@ -71,15 +71,7 @@ function Columns({ inspection: { columns, places, mapping: found }, mapping, onC
   return (
     <div className="columns-table">
       <table className="table" aria-label="Columns">
-        <thead>
-          <tr>
-            <th>Column</th>
-            <th>Use as</th>
-            {shown.map((place) => (
-              <th key={place}>{place}</th>
-            ))}
-          </tr>
-        </thead>
+        <TableHead texts={['Column', 'Use as', ...shown]} />
         <tbody>
           {paths.map((path) => (
             <tr key={path}>
@@ -93,11 +85,7 @@ function Columns({ inspection: { columns, places, mapping: found }, mapping, onC
                   value={roleOf(mapping, path)}
                   onChange={({ target }) => onChange(withRole(mapping, paths, path, target.value as Role))}
                 >
-                  {Object.entries(ROLES).map(([role, text]) => (
-                    <option key={role} value={role}>
-                      {text}
-                    </option>
-                  ))}
+                  <Options of={ROLES} />
                 </select>
               </td>
               {shown.map((place, index) => (
@@ -120,7 +108,7 @@ function ReadAs({ inspection: { rows, badRows, places, images } }: { readonly in
         {rows.slice(0, ROWS_SHOWN).map(({ problem, answers, images: ids = [] }, index) => (
           <li key={index}>
             <p title={problem}>
-              {images.has(ids[0]) && <Picture source={images.get(ids[0])!} alt="The case's image" />}
+              {images.has(ids[0]) && <Picture source={images.get(ids[0])!} alt="The prompt's image" />}
               {problem}
             </p>
             <Answers answers={answers} />
@@ -140,7 +128,7 @@ function ReadAs({ inspection: { rows, badRows, places, images } }: { readonly in
 export function ColumnsDialog({ question }: { readonly question: ColumnsQuestion }): ReactElement {
   const { name, inspection: first, preview, answer } = question;
   const [mapping, setMapping] = useState(first.mapping);
-  const lacking = !mapping.problem?.length ? 'the case' : !mapping.answers?.length ? 'the right answers' : undefined;
+  const lacking = !mapping.problem?.length ? 'the prompt' : !mapping.answers?.length ? 'the right answers' : undefined;
   const {
     value: read,
     error,
@@ -151,18 +139,15 @@ export function ColumnsDialog({ question }: { readonly question: ColumnsQuestion
   const skip = (): void => answer(undefined);
 
   const buttons = (
-    <>
-      <Button onClick={skip}>Cancel</Button>
-      <Button look="primary" disabled={isLoading || !read?.rows.length} onClick={() => answer(read?.mapping)}>
-        Import
-      </Button>
-    </>
+    <CancelOr onCancel={skip} disabled={isLoading || !read?.rows.length} onClick={() => answer(read?.mapping)}>
+      Import
+    </CancelOr>
   );
   return (
     <Dialog wide title={`Choose the columns of ${name}`} buttons={buttons} onClose={skip}>
       <div className="columns-form">
         <p className="hint">
-          {first.description}. Several columns can make the case, as lines of “name: value”, and several can hold
+          {first.description}. Several columns can make the prompt, as lines of “name: value”, and several can hold
           answers.
         </p>
         {first.questions.length > 0 && mapping === first.mapping && (

@@ -1,7 +1,7 @@
 import { useEffect, useRef, type ReactElement } from 'react';
 import { isStarterData, STARTER_DATA } from '../../base/starters.ts';
 import type { StoredDataset } from '../../workers/data/protocol.ts';
-import { Choice, Field } from '../controls/Fields.tsx';
+import { Choice, Options } from '../controls/Fields.tsx';
 import { counted } from '../format.ts';
 import { useLibrary } from '../state/library.ts';
 import { AddData } from './AddData.tsx';
@@ -14,6 +14,10 @@ interface DatasetChooserProps {
   readonly onChange: (name: string) => void;
 }
 
+export const GENERATED = Object.entries(STARTER_DATA).map(
+  ([name, about]) => [name, `Generated cases · ${about}`] as const,
+);
+
 function noteOf(dataset: StoredDataset, datasets: readonly StoredDataset[]): string {
   if (dataset.hub) return 'from the Hub';
   const test = testOf(dataset, datasets);
@@ -23,7 +27,7 @@ function noteOf(dataset: StoredDataset, datasets: readonly StoredDataset[]): str
 /** Generated cases or a stored data set, with the ways to add one. */
 export function DatasetChooser({ label, value, onChange }: DatasetChooserProps): ReactElement {
   const datasets = useLibrary((state) => state.datasets);
-  const named = new Map(datasets?.map((dataset) => [dataset.name, noteOf(dataset, datasets)]));
+  const named = new Map(datasets?.map((dataset) => [dataset.name, `${dataset.name} · ${noteOf(dataset, datasets)}`]));
   // An import outlasts many renders, and must not undo what was changed meanwhile.
   const latest = useRef(onChange);
   useEffect(() => {
@@ -31,27 +35,14 @@ export function DatasetChooser({ label, value, onChange }: DatasetChooserProps):
   });
   return (
     <div className="dataset-chooser">
-      <Field label={label}>
-        {(attributes) => (
-          <select {...attributes} value={value} onChange={({ target }) => onChange(target.value)}>
-            {!isStarterData(value) && !named.has(value) && (
-              <option value={value} disabled={value === ''}>
-                {value || 'Choose a data set'}
-              </option>
-            )}
-            {Object.entries(STARTER_DATA).map(([name, about]) => (
-              <option key={name} value={name}>
-                Generated cases · {about}
-              </option>
-            ))}
-            {[...named].map(([name, note]) => (
-              <option key={name} value={name}>
-                {name} · {note}
-              </option>
-            ))}
-          </select>
+      <Choice label={label} value={value} onChange={onChange}>
+        {!isStarterData(value) && !named.has(value) && (
+          <option value={value} disabled={value === ''}>
+            {value || 'Choose a data set'}
+          </option>
         )}
-      </Field>
+        <Options of={[...GENERATED, ...named]} />
+      </Choice>
       <AddData onAdded={({ name }) => latest.current(name)} />
     </div>
   );
@@ -77,7 +68,7 @@ export function TestChoice({ train, test, hint, onChange }: TestChoiceProps): Re
   const isOwnListed = hasOwn && test?.hub?.split === 'test';
   return (
     <Choice
-      label="Held-out cases"
+      label="Held-out rows"
       hint={hint}
       value={test ? String(test.id) : ''}
       options={isOwnListed ? options : [['', none], ...options]}

@@ -4,11 +4,10 @@ import { sum } from '../../base/statistics.ts';
 import type { HubListing, HubSplit } from '../../data/types.ts';
 import { connectData } from '../../workers/data/connect.ts';
 import type { Activity } from '../../workers/protocol.ts';
-import { Button } from '../controls/Button.tsx';
-import { Dialog } from '../controls/Dialog.tsx';
-import { Choice, Field } from '../controls/Fields.tsx';
+import { CancelOr, Dialog } from '../controls/Dialog.tsx';
+import { Choice, TextBox } from '../controls/Fields.tsx';
 import { Notice } from '../controls/Notice.tsx';
-import { Task } from '../controls/Progress.tsx';
+import { ActivityBar } from '../controls/Progress.tsx';
 import { formatBytes } from '../format.ts';
 import { origins } from '../state/settings.ts';
 import { HubFold } from './HubFields.tsx';
@@ -99,12 +98,9 @@ export function HubDialog({ question }: { readonly question: HubQuestion }): Rea
     importData({ ...source, hub: origins().hub }, question.onAdded);
   };
   const buttons = (
-    <>
-      <Button onClick={close}>Cancel</Button>
-      <Button look="primary" type="submit" form={formId} disabled={activity !== undefined || text.trim() === ''}>
-        {train ? `Download ${formatBytes(bytesOf(train) + bytesOf(test))}` : 'Look up'}
-      </Button>
-    </>
+    <CancelOr onCancel={close} type="submit" form={formId} disabled={activity !== undefined || text.trim() === ''}>
+      {train ? `Download ${formatBytes(bytesOf(train) + bytesOf(test))}` : 'Look up'}
+    </CancelOr>
   );
 
   return (
@@ -117,22 +113,19 @@ export function HubDialog({ question }: { readonly question: HubQuestion }): Rea
           submit();
         }}
       >
-        <Field label="Data set id" hint="It is downloaded once, and then works offline.">
-          {(attributes) => (
-            <input
-              {...attributes}
-              placeholder="owner/name"
-              spellCheck={false}
-              value={text}
-              onChange={({ target }) => {
-                setText(target.value);
-                setRequest(undefined);
-              }}
-            />
-          )}
-        </Field>
+        <TextBox
+          label="Data set id"
+          hint="It is downloaded once, and then works offline."
+          placeholder="owner/name"
+          spellCheck={false}
+          value={text}
+          onChange={(typed) => {
+            setText(typed);
+            setRequest(undefined);
+          }}
+        />
         {activity && (
-          <Task
+          <ActivityBar
             name="Asking the Hub"
             doing={activity.label}
             stopLabel="Stop asking"

@@ -1,5 +1,5 @@
 import type { ReactElement } from 'react';
-import { Field, Fold } from '../controls/Fields.tsx';
+import { Fold, TextBox } from '../controls/Fields.tsx';
 import { useHubToken, useSettings } from '../state/settings.ts';
 
 export function HubFields(): ReactElement {
@@ -7,31 +7,22 @@ export function HubFields(): ReactElement {
   const token = useHubToken((state) => state.token);
   return (
     <>
-      <Field label="Hub address">
-        {(attributes) => (
-          <input
-            {...attributes}
-            type="url"
-            placeholder="https://huggingface.co"
-            value={endpoint}
-            onChange={({ target }) => useSettings.setState({ hubEndpoint: target.value })}
-          />
-        )}
-      </Field>
-      <Field
+      <TextBox
+        label="Hub address"
+        type="url"
+        placeholder="https://huggingface.co"
+        value={endpoint}
+        onChange={(text) => useSettings.setState({ hubEndpoint: text })}
+      />
+      <TextBox
         label="Hub token"
         hint="For gated or private models and data. Sent only to that address, and forgotten when this tab closes."
-      >
-        {(attributes) => (
-          <input
-            {...attributes}
-            type="password"
-            autoComplete="off"
-            value={token}
-            onChange={({ target }) => useHubToken.setState({ token: target.value })}
-          />
-        )}
-      </Field>
+
+        type="password"
+        autoComplete="off"
+        value={token}
+        onChange={(text) => useHubToken.setState({ token: text })}
+      />
     </>
   );
 }

@@ -24,8 +24,8 @@ export function Answers({ answers, most = 8 }: AnswersProps): ReactElement {
   );
 }
 
-/** A case's text, less the marks that say where its images go. */
-export function caseWords({
+/** A prompt's text, less the marks that say where its images go. */
+export function wordsOf({
   problem,
   images,
 }: {
@@ -52,12 +52,12 @@ function StoredPicture({ id, alt }: { readonly id: string; readonly alt: string 
 }
 
 /** From whichever data set has them. */
-export function CaseImages({ images }: { readonly images: readonly string[] | undefined }): ReactElement | null {
+export function RowImages({ images }: { readonly images: readonly string[] | undefined }): ReactElement | null {
   if (!images?.length) return null;
   return (
     <div className="pictures">
       {images.map((id, index) => (
-        <StoredPicture key={index} id={id} alt={`The case's image${images.length > 1 ? ` ${index + 1}` : ''}`} />
+        <StoredPicture key={index} id={id} alt={`The prompt's image${images.length > 1 ? ` ${index + 1}` : ''}`} />
       ))}
     </div>
   );

@@ -23,7 +23,7 @@ function ActionButton({
     <>
       <Button {...button} onClick={onClick} />
       {error && (
-        <Dialog title="No eval config" onClose={dismiss} buttons={<Button onClick={dismiss}>Close</Button>}>
+        <Dialog title="No eval config" onClose={dismiss}>
           <Notice tone="error">{error}</Notice>
         </Dialog>
       )}

@@ -52,7 +52,7 @@ function Hint(): ReactElement {
     <section className="empty-state">
       <h2>Score a checkpoint</h2>
       <p className="empty-lead">
-        Set models side by side on held-out cases: how often they are right, how much they cover, and whether their
+        Set models side by side on held-out rows: how often they are right, how much they cover, and whether their
         confidences can be trusted. Press <strong>Evaluate</strong> beside a checkpoint in Runs, drop an eval config on
         this page, or begin with an example.
       </p>

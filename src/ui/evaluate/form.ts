@@ -95,7 +95,7 @@ export async function evaluateCheckpoint(model: string): Promise<void> {
 }
 
 export function downloadDraft({ name, json }: EvalDraft): void {
-  download(name, new Blob([evalJsonText(json)], { type: 'application/json' }));
+  download(name, evalJsonText(json), 'application/json');
 }
 
 export async function downloadCheckpointConfig(model: string): Promise<void> {

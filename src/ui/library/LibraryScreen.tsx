@@ -1,14 +1,15 @@
 import type { ReactElement } from 'react';
 import { FileButton } from '../controls/Button.tsx';
+import { Check } from '../controls/Fields.tsx';
 import { AddDataButtons, ImportProgress, LibraryError } from '../data/AddData.tsx';
 import { HubFields } from '../data/HubFields.tsx';
 import { welcomeData } from '../data/importing.ts';
 import { pickedFolder } from '../incoming/folders.ts';
 import { receiveWeights } from '../incoming/route.ts';
 import { useLibrary } from '../state/library.ts';
-import { DatasetTable, ModelTable, TableList } from './Shelves.tsx';
+import { Shelves } from './Shelves.tsx';
 import { StorageUse } from './StorageUse.tsx';
-import { useHoldings, type Holdings } from './holdings.ts';
+import { useHoldings } from './holdings.ts';
 import { Inspector } from './inspector/Inspector.tsx';
 import './library.css';
 
@@ -18,39 +19,13 @@ function Add(): ReactElement {
     <section className="form-section" aria-label="Add">
       <h2>Add</h2>
       <AddDataButtons onAdded={welcomeData} />
-      <label className="check hint">
-        <input
-          type="checkbox"
-          checked={asksAlways}
-          onChange={({ target }) => useLibrary.setState({ asksAlways: target.checked })}
-        />
+      <Check className="check hint" checked={asksAlways} onChange={(on) => useLibrary.setState({ asksAlways: on })}>
         Let me choose the columns
-      </label>
+      </Check>
       <FileButton picks="folder" onPick={(files) => receiveWeights(pickedFolder(files))}>
         Add a model or an adapter
       </FileButton>
     </section>
-  );
-}
-
-function Shelves({ holdings }: { readonly holdings: Holdings }): ReactElement {
-  return (
-    <div className="scrolling-cards">
-      <section className="library-card">
-        <h2>Data sets</h2>
-        <DatasetTable holdings={holdings} />
-      </section>
-      {holdings.tables.length > 0 && (
-        <section className="library-card">
-          <h2>Tables to predict from</h2>
-          <TableList holdings={holdings} />
-        </section>
-      )}
-      <section className="library-card">
-        <h2>Models</h2>
-        <ModelTable holdings={holdings} />
-      </section>
-    </div>
   );
 }
 

@@ -2,6 +2,7 @@
 import type { ReactElement } from 'react';
 import type { HeldModel, StoredDataset } from '../../workers/data/protocol.ts';
 import { Button } from '../controls/Button.tsx';
+import { TableHead } from '../controls/TableHead.tsx';
 import { testOf } from '../data/train-data.ts';
 import { counted, formatBytes, formatCount } from '../format.ts';
 import { openInPlayground } from '../playground/open.ts';
@@ -41,20 +42,7 @@ export function DatasetTable({ holdings }: { readonly holdings: Holdings }): Rea
   }
   return (
     <table className="table library-table" aria-label="Data sets">
-      <thead>
-        <tr>
-          <th>Name</th>
-          <th>Split</th>
-          <th>Answers</th>
-          <th className="number">Rows</th>
-          <th className="number">Bad rows</th>
-          <th className="number">Used by</th>
-          <th className="number">Size</th>
-          <th>
-            <span className="visually-hidden">Actions</span>
-          </th>
-        </tr>
-      </thead>
+      <TableHead texts={['Name', 'Split', 'Answers']} numbers={['Rows', 'Bad rows', 'Used by', 'Size']} hasActions />
       <tbody>
         {datasets.map((dataset) => {
           const { id, title, rows, badRowCount, bytes } = dataset;
@@ -93,16 +81,7 @@ export function DatasetTable({ holdings }: { readonly holdings: Holdings }): Rea
 export function TableList({ holdings }: { readonly holdings: Holdings }): ReactElement {
   return (
     <table className="table library-table" aria-label="Tables">
-      <thead>
-        <tr>
-          <th>Name</th>
-          <th className="number">Used by</th>
-          <th className="number">Size</th>
-          <th>
-            <span className="visually-hidden">Actions</span>
-          </th>
-        </tr>
-      </thead>
+      <TableHead texts={['Name']} numbers={['Used by', 'Size']} hasActions />
       <tbody>
         {holdings.tables.map((table) => {
           const dependents = dependentsOfTable(table, holdings);
@@ -144,18 +123,7 @@ export function ModelTable({ holdings }: { readonly holdings: Holdings }): React
   }
   return (
     <table className="table library-table" aria-label="Models">
-      <thead>
-        <tr>
-          <th>Name</th>
-          <th>Kind</th>
-          <th className="number">Files</th>
-          <th className="number">Used by</th>
-          <th className="number">Size</th>
-          <th>
-            <span className="visually-hidden">Actions</span>
-          </th>
-        </tr>
-      </thead>
+      <TableHead texts={['Name', 'Kind']} numbers={['Files', 'Used by', 'Size']} hasActions />
       <tbody>
         {holdings.models.map((model) => {
           const { name, kind, files, bytes, hasWeights } = model;
@@ -190,5 +158,26 @@ export function ModelTable({ holdings }: { readonly holdings: Holdings }): React
         })}
       </tbody>
     </table>
+  );
+}
+
+export function Shelves({ holdings }: { readonly holdings: Holdings }): ReactElement {
+  return (
+    <div className="scrolling-cards">
+      <section className="card library-card">
+        <h2>Data sets</h2>
+        <DatasetTable holdings={holdings} />
+      </section>
+      {holdings.tables.length > 0 && (
+        <section className="card library-card">
+          <h2>Tables to predict from</h2>
+          <TableList holdings={holdings} />
+        </section>
+      )}
+      <section className="card library-card">
+        <h2>Models</h2>
+        <ModelTable holdings={holdings} />
+      </section>
+    </div>
   );
 }

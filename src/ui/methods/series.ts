@@ -5,7 +5,7 @@ import type { RunRecord } from '../state/run-record.ts';
 import type { PanelProps } from './panel.ts';
 import type { Stage } from './stages.ts';
 
-const NO_CASES = 'This run has no held-out cases. Set how many under More settings.';
+const NO_ROWS = 'This run has no held-out rows. Set how many under More settings.';
 const NO_SCORES = 'No held-out scores yet';
 const NO_DETAIL = 'Only the totals of this evaluation were kept. Evaluate a checkpoint to see more.';
 
@@ -28,7 +28,7 @@ export function heldOutChart({
   stages,
   at,
 }: PanelProps): Steps & { absent?: string; at?: number; fromZero: true; unsmoothed: true } {
-  const absent = stages.length > 0 ? undefined : run.info.heldOutRows > 0 ? NO_SCORES : NO_CASES;
+  const absent = stages.length > 0 ? undefined : run.info.heldOutRows > 0 ? NO_SCORES : NO_ROWS;
   return { ...stepsOf(run), absent, at, fromZero: true, unsmoothed: true };
 }
 

@@ -4,7 +4,7 @@ import { heldOutSteps, metricsAt, nearestIndex } from '../../base/metric-log.ts'
 import type { Metrics } from '../../tasks/task.ts';
 import type { LineStyle } from '../charts/style.ts';
 import type { RunRecord } from '../state/run-record.ts';
-import { loadHeldOut } from '../state/runs.ts';
+import { studio } from '../state/studio.ts';
 
 export interface Stage<Detail = unknown> extends LineStyle {
   readonly label: string;
@@ -43,7 +43,7 @@ function useDetails(keys: readonly string[]): ReadonlyMap<string, unknown> {
     if (!wanted) return;
     const read = async (key: string): Promise<[string, unknown]> => {
       const [runId, step] = key.split(' ').map(Number);
-      return [key, await loadHeldOut(runId, step)];
+      return [key, await studio.call((api) => api.loadHeldOut(runId, step))];
     };
     const timer = setTimeout(() => {
       Promise.all(wanted.split(',').map(read)).then((entries) => setDetails(new Map(entries)), console.error);

@@ -1,25 +1,24 @@
 import { useState, type ReactElement } from 'react';
 import { Button } from '../controls/Button.tsx';
-import { Dialog } from '../controls/Dialog.tsx';
+import { CancelOr, Dialog } from '../controls/Dialog.tsx';
 import { Notice } from '../controls/Notice.tsx';
 import { ProgressBar } from '../controls/Progress.tsx';
 import { formatPercent } from '../format.ts';
 import { openInPlayground } from '../playground/open.ts';
-import { trainOn, type Adding, type Stage } from '../state/models.ts';
+import { trainOn, type Adding, type AddingStage } from '../state/models.ts';
 import { goTo } from '../state/screen.ts';
 import { ModelChooser } from './ModelChooser.tsx';
 
-type At<Kind extends Stage['kind']> = Omit<Adding, 'stage'> & { readonly stage: Extract<Stage, { kind: Kind }> };
+type At<Kind extends AddingStage['kind']> = Omit<Adding, 'stage'> & {
+  readonly stage: Extract<AddingStage, { kind: Kind }>;
+};
 
 function BaseQuestion({ folder, stage: { declared, suggested, fault }, answer }: At<'needs-base'>): ReactElement {
   const [base, setBase] = useState(suggested);
   const buttons = (
-    <>
-      <Button onClick={() => answer()}>Cancel</Button>
-      <Button look="primary" disabled={base.trim() === ''} onClick={() => answer(base)}>
-        Add the adapter
-      </Button>
-    </>
+    <CancelOr onCancel={() => answer()} disabled={base.trim() === ''} onClick={() => answer(base)}>
+      Add the adapter
+    </CancelOr>
   );
   return (
     <Dialog title={`Choose the base model of ${folder}`} onClose={() => answer()} buttons={buttons}>
@@ -72,7 +71,7 @@ export function AddModelDialog({ folder, stage, answer }: Adding): ReactElement 
   const close = (): void => answer();
   if (stage.kind === 'failed') {
     return (
-      <Dialog title={`${folder} was not added`} onClose={close} buttons={<Button onClick={close}>Close</Button>}>
+      <Dialog title={`${folder} was not added`} onClose={close}>
         <Notice tone="error">{stage.error}</Notice>
       </Dialog>
     );

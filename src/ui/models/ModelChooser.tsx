@@ -2,7 +2,7 @@ import { useEffect, useState, type ReactElement } from 'react';
 import { isStarterModel, STARTER_MODELS } from '../../base/starters.ts';
 import type { RunSummary } from '../../workers/runs/protocol.ts';
 import { FileButton } from '../controls/Button.tsx';
-import { Field } from '../controls/Fields.tsx';
+import { Field, Options } from '../controls/Fields.tsx';
 import { pickedFolder } from '../incoming/folders.ts';
 import { refreshModels, useStoredModels } from '../state/models.ts';
 import { canBeAsked, refreshRuns, useRuns } from '../state/runs.ts';
@@ -83,18 +83,10 @@ export function ModelChooser({ label, value, onChange, none }: ModelChooserProps
               </option>
             )}
             {!isListed && !isHub && <option value={value}>{models && runs ? `${value} (not found)` : value}</option>}
-            {Object.entries(STARTER_MODELS).map(([name, title]) => (
-              <option key={name} value={name}>
-                {title}
-              </option>
-            ))}
+            <Options of={STARTER_MODELS} />
             {groups.map(({ title, options }) => (
               <optgroup key={options[0].name} label={title}>
-                {options.map(({ name, text }) => (
-                  <option key={name} value={name}>
-                    {text}
-                  </option>
-                ))}
+                <Options of={options.map(({ name, text }) => [name, text])} />
               </optgroup>
             ))}
             <option value={HUB}>From the Hub…</option>

@@ -4,7 +4,7 @@ import { messageOf } from '../../base/errors.ts';
 import type { AddOutcome, ModelFolder } from '../../workers/models/protocol.ts';
 import { openInPlayground } from '../playground/open.ts';
 import { askToKeepStorage } from '../state/library.ts';
-import { refreshModels, trainOn, useAdding, type Adding, type Stage } from '../state/models.ts';
+import { refreshModels, trainOn, useAdding, type Adding, type AddingStage } from '../state/models.ts';
 import { useScreen } from '../state/screen.ts';
 import { origins } from '../state/settings.ts';
 import { studio } from '../state/studio.ts';
@@ -18,7 +18,7 @@ class AddDialog {
   constructor(private readonly folder: ModelFolder) {}
 
   /** Resolves with what the user answers. */
-  ask(stage: Stage): Promise<string | undefined> {
+  ask(stage: AddingStage): Promise<string | undefined> {
     return new Promise((answer) => this.show({ folder: this.folder.name, stage, answer }));
   }
 

@@ -1,6 +1,6 @@
 import type { ComponentProps, ReactElement } from 'react';
 import { Button } from '../controls/Button.tsx';
-import { Field, Segments } from '../controls/Fields.tsx';
+import { Segments, TextBox } from '../controls/Fields.tsx';
 import { DatasetChooser } from '../data/DatasetChooser.tsx';
 import { HubFold } from '../data/HubFields.tsx';
 import { formatBytes } from '../format.ts';
@@ -31,19 +31,15 @@ interface NumberFieldProps extends Pick<ComponentProps<'input'>, 'min' | 'max' |
 function NumberField({ label, field, inherited, ...limits }: NumberFieldProps): ReactElement {
   const typed = useForm((form) => form[field]);
   return (
-    <Field label={label}>
-      {(attributes) => (
-        <input
-          {...attributes}
-          {...limits}
-          type="number"
-          value={limits.disabled ? 1 : (typed ?? inherited ?? '')}
-          placeholder={inherited?.toString()}
-          data-edited={!!typed}
-          onChange={({ target }) => useForm.setState({ [field]: target.value })}
-        />
-      )}
-    </Field>
+    <TextBox
+      label={label}
+      {...limits}
+      type="number"
+      value={limits.disabled ? 1 : (typed ?? inherited ?? '')}
+      placeholder={inherited?.toString()}
+      data-edited={!!typed}
+      onChange={(text) => useForm.setState({ [field]: text })}
+    />
   );
 }
 
@@ -126,17 +122,13 @@ function Sampling(): ReactElement {
           ? 'The tags are written for the model, which fills them in.'
           : 'The model writes everything itself, tags and all.'}
       </p>
-      <Field label="System prompt">
-        {(attributes) => (
-          <textarea
-            {...attributes}
-            rows={5}
-            value={form.systemPrompt ?? inherited?.systemPrompt ?? ''}
-            data-edited={form.systemPrompt !== undefined}
-            onChange={({ target }) => useForm.setState({ systemPrompt: target.value })}
-          />
-        )}
-      </Field>
+      <TextBox
+        label="System prompt"
+        rows={5}
+        value={form.systemPrompt ?? inherited?.systemPrompt ?? ''}
+        data-edited={form.systemPrompt !== undefined}
+        onChange={(text) => useForm.setState({ systemPrompt: text })}
+      />
     </div>
   );
 }

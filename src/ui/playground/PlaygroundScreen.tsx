@@ -4,7 +4,7 @@ import { NOW, START } from '../charts/style.ts';
 import { Button } from '../controls/Button.tsx';
 import { Notice } from '../controls/Notice.tsx';
 import { Controls } from './Controls.tsx';
-import { CaseBox } from './PromptBox.tsx';
+import { PromptBox } from './PromptBox.tsx';
 import { SideCard, type SideLook } from './SideCard.tsx';
 import { ask, useAsking, type Asked } from './asking.ts';
 import { useChoice, useFound, useInheriting } from './form.ts';
@@ -59,7 +59,7 @@ function Hint(): ReactElement {
     <div className="playground-empty">
       <h2>See what a model says, and how sure it is</h2>
       <p>
-        Type a case or take an example, and press <strong>Ask</strong>.{' '}
+        Type a prompt or take an example, and press <strong>Ask</strong>.{' '}
         {hasBase
           ? 'The model answers many times over, beside the one that it was trained from.'
           : 'The model answers many times over. Once you have trained one, it answers here beside its base.'}
@@ -83,7 +83,7 @@ export function PlaygroundScreen(): ReactElement {
     >
       <Controls />
       <div className="workspace playground">
-        <CaseBox />
+        <PromptBox />
         <div className="playground-body">
           {error && <Notice tone="error">{error}</Notice>}
           {asked && answers ? <AnswersView asked={asked} answers={answers} /> : <Hint />}

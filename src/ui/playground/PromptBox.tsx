@@ -3,14 +3,14 @@ import { isStarterData } from '../../base/starters.ts';
 import { useBenchmarkObstacle } from '../benchmark/benchmark.ts';
 import { Button, FileButton } from '../controls/Button.tsx';
 import { Notice } from '../controls/Notice.tsx';
-import { CaseImages, Picture } from '../data/RowParts.tsx';
+import { Picture, RowImages } from '../data/RowParts.tsx';
 import { formatCount } from '../format.ts';
 import { useLibrary } from '../state/library.ts';
 import { hasWebGpu, useStudio } from '../state/studio.ts';
 import { isBusy, stop, useAsking } from './asking.ts';
 import { takeExample, useChoice, useExampleSource, useForm, useFound, usePictures } from './form.ts';
 
-/** The images that go with the case: the user's own, or else the example's. */
+/** The images that go with the prompt: the user's own, or else the example's. */
 function Pictures(): ReactElement {
   const { own } = usePictures();
   const examples = useForm(({ example }) => example?.images);
@@ -23,7 +23,7 @@ function Pictures(): ReactElement {
           ))}
         </div>
       ) : (
-        <CaseImages images={examples} />
+        <RowImages images={examples} />
       )}
       <FileButton
         look="quiet"
@@ -44,12 +44,12 @@ function Pictures(): ReactElement {
 /** Why Ask cannot be pressed, if it cannot. */
 function useObstacle(): string | undefined {
   const hasGpu = useStudio(hasWebGpu);
-  const hasCase = useForm(({ problem }) => !!problem?.trim());
+  const hasPrompt = useForm(({ problem }) => !!problem?.trim());
   const { model } = useChoice();
   const benchmark = useBenchmarkObstacle();
   if (!hasGpu) return 'Answering needs WebGPU';
   if (model.trim() === '') return 'Choose a model first';
-  return hasCase ? benchmark : 'Type a case first';
+  return hasPrompt ? benchmark : 'Type a prompt first';
 }
 
 /** An example follows its data set, but what the user typed stays, and the Hub is asked only on a click. */
@@ -63,7 +63,7 @@ function useFirstExample(dataset: string | undefined): void {
   }, [dataset, isStored]);
 }
 
-export function CaseBox(): ReactElement {
+export function PromptBox(): ReactElement {
   const { problem = '', example } = useForm();
   const { isFetchingExample, error } = useFound();
   const dataset = useExampleSource();
@@ -78,11 +78,11 @@ export function CaseBox(): ReactElement {
   };
 
   return (
-    <div className="playground-case">
+    <div className="playground-prompt">
       {(seesImages || hasOwnPictures || example?.images) && <Pictures />}
       <textarea
-        aria-label="Case"
-        placeholder="Type a case"
+        aria-label="Prompt"
+        placeholder="Type a prompt"
         value={problem}
         onChange={({ target }) => useForm.setState({ problem: target.value })}
         onKeyDown={askOnShortcut}

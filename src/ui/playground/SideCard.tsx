@@ -82,7 +82,11 @@ export function SideCard({ side, look, shown }: SideCardProps): ReactElement {
   const { model, activity, error, lacksBase, notices, settings, samples } = side;
   const sample = samples.at(shown);
   return (
-    <section className="playground-side" aria-label={look.label} style={{ '--side': look.colour } as CSSProperties}>
+    <section
+      className="card playground-side"
+      aria-label={look.label}
+      style={{ '--side': look.colour } as CSSProperties}
+    >
       <header>
         <h2>{look.label}</h2>
         <span className="ellipsis" title={model}>

@@ -12,11 +12,11 @@ interface SpreadChartsProps {
 }
 
 export function SpreadCharts({ answers: { sides, spread }, looks, row }: SpreadChartsProps): ReactElement {
-  const { answers: golds, posterior } = row;
+  const { answers: references, posterior } = row;
   const named = {
     itemName: 'answer',
     items: spread.map(({ text }) => text),
-    checked: golds.length > 0 ? { label: 'right', values: spread.map(({ isGold }) => isGold) } : undefined,
+    checked: references.length > 0 ? { label: 'right', values: spread.map(({ isGold }) => isGold) } : undefined,
   };
   const hasFinished = sides.some(({ samples }) => samples.some(({ verdict }) => verdict));
   const absent = spread.length > 0 ? undefined : hasFinished ? 'No sample is in the format' : 'No sample has finished';

@@ -4,9 +4,8 @@ import { isRewardName, LONGEST_REWARD_CODE, REWARD_NAME_RULE } from '../../confi
 import { readNumber } from '../../config/fields.ts';
 import type { TrainConfig } from '../../methods/registry.ts';
 import { TAGGED_REWARDS } from '../../tasks/tagged/config.ts';
-import { Button } from '../controls/Button.tsx';
-import { Dialog } from '../controls/Dialog.tsx';
-import { Field } from '../controls/Fields.tsx';
+import { CancelOr, Dialog } from '../controls/Dialog.tsx';
+import { TextBox } from '../controls/Fields.tsx';
 import { Notice } from '../controls/Notice.tsx';
 import { SandboxHint } from './ConsentDialog.tsx';
 import { RewardTrials } from './RewardTrials.tsx';
@@ -39,16 +38,13 @@ export function RewardEditor(props: EditorProps): ReactElement {
       keepOpen={code !== opened.code}
       onClose={close}
       buttons={
-        <>
-          <Button onClick={close}>Cancel</Button>
-          <Button
-            look="primary"
-            disabled={fault !== undefined}
-            onClick={() => void saveReward(config, { name, weight: weight ?? 0, code }, opened.replaces).then(close)}
-          >
-            Use this reward
-          </Button>
-        </>
+        <CancelOr
+          onCancel={close}
+          disabled={fault !== undefined}
+          onClick={() => void saveReward(config, { name, weight: weight ?? 0, code }, opened.replaces).then(close)}
+        >
+          Use this reward
+        </CancelOr>
       }
     >
       <div className="reward-editor">
@@ -59,29 +55,11 @@ export function RewardEditor(props: EditorProps): ReactElement {
             </Notice>
           )}
           <div className="reward-name">
-            <Field label="Name">
-              {(attributes) => (
-                <input
-                  {...attributes}
-                  value={name}
-                  spellCheck={false}
-                  onChange={({ target }) => setName(target.value)}
-                />
-              )}
-            </Field>
-            <Field label="Weight">
-              {(attributes) => (
-                <input
-                  {...attributes}
-                  inputMode="decimal"
-                  value={weightText}
-                  onChange={({ target }) => setWeightText(target.value)}
-                />
-              )}
-            </Field>
+            <TextBox label="Name" value={name} spellCheck={false} onChange={setName} />
+            <TextBox label="Weight" inputMode="decimal" value={weightText} onChange={setWeightText} />
           </div>
           {fault && <Notice tone="error">{fault}</Notice>}
-          <Field
+          <TextBox
             label="JavaScript"
             hint={
               <>
@@ -90,19 +68,14 @@ export function RewardEditor(props: EditorProps): ReactElement {
                 the reward out for that rollout.
               </>
             }
-          >
-            {(attributes) => (
-              <textarea
-                {...attributes}
-                className="code"
-                rows={14}
-                spellCheck={false}
-                maxLength={LONGEST_REWARD_CODE}
-                value={code}
-                onChange={({ target }) => setCode(target.value)}
-              />
-            )}
-          </Field>
+
+            className="code"
+            rows={14}
+            spellCheck={false}
+            maxLength={LONGEST_REWARD_CODE}
+            value={code}
+            onChange={setCode}
+          />
           <SandboxHint />
         </div>
         <RewardTrials name={name} code={code} />

@@ -3,7 +3,7 @@ import { proxy } from 'comlink';
 import { Fragment, useEffect, useState, type ReactElement } from 'react';
 import { messageOf } from '../../base/errors.ts';
 import type { Activity } from '../../workers/protocol.ts';
-import { connectSamples, type Sample, type Trial } from '../../workers/rewards/protocol.ts';
+import { connectSamples, type Trial, type TrialRollout } from '../../workers/rewards/protocol.ts';
 import { Button } from '../controls/Button.tsx';
 import { Segments } from '../controls/Fields.tsx';
 import { Notice } from '../controls/Notice.tsx';
@@ -16,7 +16,7 @@ import { studio } from '../state/studio.ts';
 type SampleSource = 'examples' | 'model';
 
 interface Samples {
-  readonly samples?: readonly Sample[];
+  readonly samples?: readonly TrialRollout[];
   readonly activity?: Activity;
   readonly error?: string;
 }
@@ -57,11 +57,11 @@ const SOURCES = [
 
 interface Tried {
   readonly code: string;
-  readonly samples: readonly Sample[];
+  readonly samples: readonly TrialRollout[];
   readonly trials: readonly Trial[];
 }
 
-function TrialItem({ sample, trial }: { readonly sample: Sample; readonly trial?: Trial }): ReactElement {
+function TrialItem({ sample, trial }: { readonly sample: TrialRollout; readonly trial?: Trial }): ReactElement {
   const output = trial && 'value' in trial ? trial : undefined;
   return (
     <li>
@@ -82,7 +82,7 @@ export function RewardTrials({ name, code }: { readonly name: string; readonly c
   const trials = tried?.code === code && tried.samples === samples ? tried.trials : [];
   const values = trials.flatMap((trial) => ('value' in trial ? trial.value : []));
 
-  const run = async (samples: readonly Sample[]): Promise<void> => {
+  const run = async (samples: readonly TrialRollout[]): Promise<void> => {
     setTrying(true);
     const trials = await studio
       .call((api) => api.tryReward(name, code, samples))
@@ -108,7 +108,7 @@ export function RewardTrials({ name, code }: { readonly name: string; readonly c
       )}
       {values.length === samples?.length && new Set(values).size === 1 && (
         <Notice tone="warning">
-          Every sample gets the same. A reward teaches only by how rollouts of one case differ.
+          Every sample gets the same. A reward teaches only by how rollouts of one prompt differ.
         </Notice>
       )}
       {samples && (
@@ -116,7 +116,7 @@ export function RewardTrials({ name, code }: { readonly name: string; readonly c
           {samples.map((sample, index) => (
             <Fragment key={index}>
               {sample.input.problem !== samples[index - 1]?.input.problem && (
-                <li className="reward-case">
+                <li className="reward-prompt">
                   <p>
                     {sample.input.problem} <span className="hint">Right: {sample.input.answers.join(', ')}</span>
                   </p>

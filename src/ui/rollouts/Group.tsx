@@ -1,39 +1,34 @@
 import { memo, type ReactElement } from 'react';
 import type { TrainConfig } from '../../methods/registry.ts';
-import type { CaseText, RolloutText } from '../../runs/folder/shown.ts';
-import { CaseImages, caseWords } from '../data/RowParts.tsx';
-import { formatFixed, formatNumber, formatSigned } from '../format.ts';
+import type { ShownGroup, ShownRollout } from '../../runs/folder/shown.ts';
+import { RowImages, wordsOf } from '../data/RowParts.tsx';
+import { formatFixed, formatNumber } from '../format.ts';
 import { panelOf } from '../methods/panels.ts';
-import { MarkedAnswers, ProbedText } from './Marks.tsx';
+import { MarkedAnswers, ProbedText, Score } from './Marks.tsx';
 import { TokenLegend, TokenText } from './TokenText.tsx';
 
 interface RolloutCardProps {
-  readonly rollout: RolloutText;
+  readonly rollout: ShownRollout;
   readonly number: number;
   /** The group's largest advantage, of either sign. */
   readonly scale: number;
-  /** Without golds, nothing can be marked. */
-  readonly hasGolds: boolean;
+  /** Without reference answers, nothing can be marked. */
+  readonly hasReferences: boolean;
 }
 
 const RolloutCard = memo(function RolloutCard(props: RolloutCardProps): ReactElement {
-  const { rollout, number, scale, hasGolds } = props;
-  const { text, truncated, rewards, reward, advantage, tokens, reading, probed } = rollout;
+  const { rollout, number, scale, hasReferences } = props;
+  const { text, rewards, advantage, tokens, reading, probed } = rollout;
   const half = (Math.abs(advantage) / scale || 0) * 50;
   return (
-    <article className="rollout-card" aria-label={`Rollout ${number}`}>
-      <header className="rollout-score">
-        <strong>Reward {formatFixed(reward, 2)}</strong>
-        {truncated && <span className="badge">truncated</span>}
-        <span className="rollout-advantage" data-sign={Math.sign(advantage)}>
-          advantage {formatSigned(advantage)}
-          <span className="meter meter-signed" aria-hidden="true">
-            <span style={{ width: `${half}%`, marginLeft: `${advantage < 0 ? 50 - half : 50}%` }} />
-          </span>
+    <article className="card rollout-card" aria-label={`Rollout ${number}`}>
+      <Score rollout={rollout}>
+        <span className="meter meter-signed" aria-hidden="true">
+          <span style={{ width: `${half}%`, marginLeft: `${advantage < 0 ? 50 - half : 50}%` }} />
         </span>
-      </header>
+      </Score>
       <div>
-        {reading && <MarkedAnswers reading={reading} hasGolds={hasGolds} />}
+        {reading && <MarkedAnswers reading={reading} hasReferences={hasReferences} />}
         {probed && <ProbedText pieces={probed} />}
       </div>
       <dl className="reward-parts">
@@ -57,7 +52,7 @@ const RolloutCard = memo(function RolloutCard(props: RolloutCardProps): ReactEle
 });
 
 interface GroupProps {
-  readonly group: CaseText;
+  readonly group: ShownGroup;
   readonly config: TrainConfig;
 }
 
@@ -72,11 +67,11 @@ function rewardNote(config: TrainConfig): string {
   return panelOf(config).rewardNote?.(config, sum) ?? `Reward = ${sum}.`;
 }
 
-function Golds({ answers, rollouts }: CaseText): ReactElement {
-  const finders = (gold: number): number =>
-    rollouts.filter(({ reading }) => reading?.answers.some((answer) => answer.gold === gold)).length;
+function References({ answers, rollouts }: ShownGroup): ReactElement {
+  const finders = (index: number): number =>
+    rollouts.filter(({ reading }) => reading?.answers.some((answer) => answer.gold === index)).length;
   return (
-    <div className="golds">
+    <div className="references">
       <span className="hint">{answers.length === 1 ? 'Right answer' : 'Right answers'}</span>
       <ul aria-label="Right answers">
         {answers.map((answer, index) => (
@@ -94,19 +89,19 @@ function Golds({ answers, rollouts }: CaseText): ReactElement {
   );
 }
 
-/** One case, and its rollouts side by side. */
+/** One prompt, and its rollouts side by side. */
 export function Group({ group, config }: GroupProps): ReactElement {
   const { problem, answers, rollouts } = group;
   const scale = Math.max(...rollouts.map(({ advantage }) => Math.abs(advantage)));
   return (
     <>
-      <section className="group-case" aria-label="Case">
-        <CaseImages images={group.images} />
+      <section className="card group-prompt" aria-label="Prompt">
+        <RowImages images={group.images} />
         <p tabIndex={problem.length > 400 || problem.includes('\n') ? 0 : undefined}>
-          {caseWords(group) || <i>This run's log has the case only as token ids.</i>}
+          {wordsOf(group) || <i>This run's log has the prompt only as token ids.</i>}
         </p>
         {answers.length > 0 ? (
-          <Golds {...group} />
+          <References {...group} />
         ) : (
           <p className="hint">The log has no right answers, so none is marked.</p>
         )}
@@ -115,7 +110,7 @@ export function Group({ group, config }: GroupProps): ReactElement {
         <p className="hint">
           {rewardNote(config)}{' '}
           {scale === 0
-            ? 'None has an advantage, so this case taught nothing.'
+            ? 'None has an advantage, so this prompt taught nothing.'
             : 'Best first. Training makes those with an advantage above 0 likelier.'}
         </p>
         {rollouts.some(({ tokens }) => tokens) ? (
@@ -128,7 +123,13 @@ export function Group({ group, config }: GroupProps): ReactElement {
       </div>
       <div className="group-grid">
         {rollouts.map((rollout, index) => (
-          <RolloutCard key={index} rollout={rollout} number={index + 1} scale={scale} hasGolds={answers.length > 0} />
+          <RolloutCard
+            key={index}
+            rollout={rollout}
+            number={index + 1}
+            scale={scale}
+            hasReferences={answers.length > 0}
+          />
         ))}
       </div>
     </>

@@ -1,17 +1,24 @@
-/** What was made of a rollout: its marked answers, and the probability of the reference answer. */
-import type { ReactElement } from 'react';
+/** What was made of a rollout: its score, its marked answers, and the probability of the reference answer. */
+import type { ReactElement, ReactNode } from 'react';
 import type { ProbedPiece } from '../../rewards/reward.ts';
+import type { ShownRollout } from '../../runs/folder/shown.ts';
 import type { Description, MarkedAnswer } from '../../tasks/task.ts';
 import { Icon } from '../controls/Icon.tsx';
-import { formatFixed, formatPercent } from '../format.ts';
+import { formatFixed, formatPercent, formatSigned } from '../format.ts';
 import './marks.css';
 
-function Answer({ answer, hasGolds }: { readonly answer: MarkedAnswer; readonly hasGolds: boolean }): ReactElement {
+function Answer({
+  answer,
+  hasReferences,
+}: {
+  readonly answer: MarkedAnswer;
+  readonly hasReferences: boolean;
+}): ReactElement {
   const { text, correct, confidence, gold, repeats } = answer;
   const note = repeats ? 'repeat' : gold !== undefined && !correct ? 'counted already' : undefined;
   return (
     <li data-correct={correct}>
-      {hasGolds ? (
+      {hasReferences ? (
         <span role="img" aria-label={correct ? 'right' : 'wrong'}>
           <Icon name={correct ? 'check' : 'close'} />
         </span>
@@ -35,10 +42,10 @@ function Answer({ answer, hasGolds }: { readonly answer: MarkedAnswer; readonly 
 
 export function MarkedAnswers({
   reading,
-  hasGolds,
+  hasReferences,
 }: {
   readonly reading: Description;
-  readonly hasGolds: boolean;
+  readonly hasReferences: boolean;
 }): ReactElement {
   if (!reading.valid) {
     return (
@@ -50,7 +57,7 @@ export function MarkedAnswers({
   return (
     <ul className="marked-answers" aria-label="Answers">
       {reading.answers.map((answer, index) => (
-        <Answer key={index} answer={answer} hasGolds={hasGolds} />
+        <Answer key={index} answer={answer} hasReferences={hasReferences} />
       ))}
     </ul>
   );
@@ -72,6 +79,27 @@ export function ProbedText({ pieces }: { readonly pieces: readonly ProbedPiece[]
           <code>{text.trim() || '␣'}</code> {formatPercent(probability)}
         </span>
       ))}
+    </div>
+  );
+}
+
+/** Its children draw the advantage. */
+export function Score({
+  rollout,
+  children,
+}: {
+  readonly rollout: ShownRollout;
+  readonly children?: ReactNode;
+}): ReactElement {
+  const { reward, truncated, advantage } = rollout;
+  return (
+    <div className="rollout-score">
+      <strong>Reward {formatFixed(reward, 2)}</strong>
+      {truncated && <span className="badge">truncated</span>}
+      <span className="rollout-advantage" data-sign={Math.sign(advantage)}>
+        advantage {formatSigned(advantage)}
+        {children}
+      </span>
     </div>
   );
 }

@@ -2,24 +2,24 @@ import { useEffect, useEffectEvent, useId, type ReactElement } from 'react';
 import { nearestIndex } from '../../base/metric-log.ts';
 import { mean } from '../../base/statistics.ts';
 import type { TrainConfig } from '../../methods/registry.ts';
-import type { CaseText } from '../../runs/folder/shown.ts';
+import type { ShownGroup } from '../../runs/folder/shown.ts';
 import { StepSlider } from '../charts/Sliders.tsx';
 import { Button } from '../controls/Button.tsx';
 import { Notice } from '../controls/Notice.tsx';
-import { caseWords } from '../data/RowParts.tsx';
+import { wordsOf } from '../data/RowParts.tsx';
 import { formatCount, formatFixed } from '../format.ts';
-import type { StepCases } from '../state/run-record.ts';
+import type { StepGroups } from '../state/run-record.ts';
 import { Group } from './Group.tsx';
 import { usePlace } from './browse.ts';
-import { useCases } from './use-groups.ts';
+import { useGroups } from './use-groups.ts';
 
-interface CaseListProps {
-  readonly cases: readonly CaseText[];
+interface PromptListProps {
+  readonly groups: readonly ShownGroup[];
   readonly chosen: number;
   readonly onChoose: (index: number) => void;
 }
 
-function summaryOf({ answers, rollouts }: CaseText): string {
+function summaryOf({ answers, rollouts }: ShownGroup): string {
   const right = rollouts.filter(({ reading }) => reading?.answers.some(({ correct }) => correct)).length;
   return [
     `reward ${formatFixed(mean(rollouts.flatMap(({ reward }) => (Number.isFinite(reward) ? [Number(reward)] : []))), 2)}`,
@@ -29,14 +29,20 @@ function summaryOf({ answers, rollouts }: CaseText): string {
 }
 
 /** The screen handles the arrow keys, which work with or without the focus here. */
-function CaseList({ cases, chosen, onChoose }: CaseListProps): ReactElement {
+function PromptList({ groups, chosen, onChoose }: PromptListProps): ReactElement {
   const id = useId();
   useEffect(() => {
     document.getElementById(`${id}-${chosen}`)?.scrollIntoView({ block: 'nearest' });
   }, [id, chosen]);
   return (
-    <ul className="case-list" role="listbox" aria-label="Cases" aria-activedescendant={`${id}-${chosen}`} tabIndex={0}>
-      {cases.map((each, index) => (
+    <ul
+      className="prompt-list"
+      role="listbox"
+      aria-label="Prompts"
+      aria-activedescendant={`${id}-${chosen}`}
+      tabIndex={0}
+    >
+      {groups.map((each, index) => (
         <li
           key={index}
           id={`${id}-${index}`}
@@ -44,7 +50,7 @@ function CaseList({ cases, chosen, onChoose }: CaseListProps): ReactElement {
           aria-selected={index === chosen}
           onClick={() => onChoose(index)}
         >
-          <span className="case-problem">{caseWords(each).slice(0, 200) || `Case ${index + 1}`}</span>
+          <span className="prompt-words">{wordsOf(each).slice(0, 200) || `Prompt ${index + 1}`}</span>
           <span className="hint">{summaryOf(each)}</span>
         </li>
       ))}
@@ -58,12 +64,12 @@ export interface BrowsedRun {
   readonly config: TrainConfig;
   readonly step: number;
   readonly isTraining: boolean;
-  readonly latestCases?: StepCases;
+  readonly latestGroups?: StepGroups;
 }
 
 /** Controls have their own use for the arrow keys, and text scrolls by them. */
 function wantsArrows(target: EventTarget | null): boolean {
-  return target instanceof Element && target.closest('input, select, textarea, dialog, pre, .group-case') !== null;
+  return target instanceof Element && target.closest('input, select, textarea, dialog, pre, .group-prompt') !== null;
 }
 
 function NoRollouts({ run }: { readonly run: BrowsedRun }): ReactElement {
@@ -83,32 +89,32 @@ function NoRollouts({ run }: { readonly run: BrowsedRun }): ReactElement {
 
 export function RolloutBrowser({ run }: { readonly run: BrowsedRun }): ReactElement {
   const stood = usePlace();
-  const place = stood.runId === run.id ? stood : { caseIndex: 0, step: undefined, held: undefined };
-  const atHand = [place.held, run.latestCases].filter((each) => each !== undefined);
-  const { steps, shown, error } = useCases({ runId: run.id, runStep: run.step, step: place.step, atHand });
-  const cases = shown?.cases ?? [];
-  const caseIndex = Math.min(place.caseIndex, cases.length - 1);
+  const place = stood.runId === run.id ? stood : { groupIndex: 0, step: undefined, held: undefined };
+  const atHand = [place.held, run.latestGroups].filter((each) => each !== undefined);
+  const { steps, shown, error } = useGroups({ runId: run.id, runStep: run.step, step: place.step, atHand });
+  const groups = shown?.groups ?? [];
+  const groupIndex = Math.min(place.groupIndex, groups.length - 1);
 
   const goToStep = (step: number | undefined): void =>
-    usePlace.setState({ ...place, runId: run.id, step, caseIndex: 0 });
+    usePlace.setState({ ...place, runId: run.id, step, groupIndex: 0 });
   const turnStep = (by: number): void => {
     if (!steps) return;
     const index = (place.step === undefined ? steps.length - 1 : nearestIndex(steps, place.step)) + by;
     if (index >= 0 && index < steps.length) goToStep(index === steps.length - 1 ? undefined : steps[index]);
   };
-  const goToCase = (index: number): void => {
-    if (!shown || index < 0 || index >= cases.length) return;
-    // Turning to a case holds the step, or it would be gone before it was read.
+  const goToGroup = (index: number): void => {
+    if (!shown || index < 0 || index >= groups.length) return;
+    // Turning to a prompt holds the step, or it would be gone before it was read.
     const hold = run.isTraining && place.step === undefined ? { step: shown.step, held: shown } : {};
-    usePlace.setState({ ...place, runId: run.id, caseIndex: index, ...hold });
+    usePlace.setState({ ...place, runId: run.id, groupIndex: index, ...hold });
   };
 
   const onKey = useEffectEvent((event: KeyboardEvent): void => {
     const moves: Partial<Record<string, () => void>> = {
       ArrowLeft: () => turnStep(-1),
       ArrowRight: () => turnStep(1),
-      ArrowUp: () => goToCase(caseIndex - 1),
-      ArrowDown: () => goToCase(caseIndex + 1),
+      ArrowUp: () => goToGroup(groupIndex - 1),
+      ArrowDown: () => goToGroup(groupIndex + 1),
     };
     const move = moves[event.key];
     if (!move || event.altKey || event.ctrlKey || event.metaKey || event.shiftKey || wantsArrows(event.target)) return;
@@ -124,11 +130,11 @@ export function RolloutBrowser({ run }: { readonly run: BrowsedRun }): ReactElem
   return (
     <>
       <div className="sidebar">
-        {cases.length > 0 && (
+        {groups.length > 0 && (
           <>
-            <CaseList cases={cases} chosen={caseIndex} onChoose={goToCase} />
+            <PromptList groups={groups} chosen={groupIndex} onChoose={goToGroup} />
             <p className="hint browser-keys">
-              <kbd>↑</kbd> <kbd>↓</kbd> cases, <kbd>←</kbd> <kbd>→</kbd> steps
+              <kbd>↑</kbd> <kbd>↓</kbd> prompts, <kbd>←</kbd> <kbd>→</kbd> steps
             </p>
           </>
         )}
@@ -139,21 +145,21 @@ export function RolloutBrowser({ run }: { readonly run: BrowsedRun }): ReactElem
         {steps && shown && (
           <header className="browser-header">
             <h2>
-              Step {formatCount(shown.step)}, case {caseIndex + 1} of {cases.length}
+              Step {formatCount(shown.step)}, prompt {groupIndex + 1} of {groups.length}
             </h2>
             <Button look="quiet" icon="left" label="Previous step" onClick={() => turnStep(-1)} />
             <Button look="quiet" icon="right" label="Next step" onClick={() => turnStep(1)} />
             <StepSlider label="Step" steps={steps} value={place.step} onChange={goToStep} />
             {run.isTraining && (
-              <Button look="quiet" disabled={place.step !== undefined} onClick={() => goToCase(caseIndex)}>
+              <Button look="quiet" disabled={place.step !== undefined} onClick={() => goToGroup(groupIndex)}>
                 Hold
               </Button>
             )}
           </header>
         )}
-        {cases.length > 0 && (
-          <div className="browser-body" key={caseIndex}>
-            <Group group={cases[caseIndex]} config={run.config} />
+        {groups.length > 0 && (
+          <div className="browser-body" key={groupIndex}>
+            <Group group={groups[groupIndex]} config={run.config} />
           </div>
         )}
       </div>

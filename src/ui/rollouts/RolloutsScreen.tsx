@@ -1,6 +1,6 @@
 import { useEffect, type ReactElement } from 'react';
 import { Button } from '../controls/Button.tsx';
-import { Field } from '../controls/Fields.tsx';
+import { Choice } from '../controls/Fields.tsx';
 import { Notice } from '../controls/Notice.tsx';
 import { panelOf } from '../methods/panels.ts';
 import { currentStep, isActive } from '../state/run-record.ts';
@@ -25,9 +25,9 @@ function useBrowsableRuns(): BrowsedRun[] {
       isTraining: status === 'training',
     }));
   if (!inView) return others;
-  const { id, info, latestCases } = inView;
+  const { id, info, latestGroups } = inView;
   const step = currentStep(inView);
-  return [{ id, label: info.title, config: info.config, step, isTraining: isActive(inView), latestCases }, ...others];
+  return [{ id, label: info.title, config: info.config, step, isTraining: isActive(inView), latestGroups }, ...others];
 }
 
 export function RolloutsScreen(): ReactElement {
@@ -45,8 +45,8 @@ export function RolloutsScreen(): ReactElement {
           <div className="empty-state">
             <h2>No rollouts yet</h2>
             <p className="empty-lead">
-              This is where you read what the model wrote: each case's rollouts side by side, marked and scored. Train a
-              run, or drop a run's zip on the page.
+              This is where you read what the model wrote: each prompt's rollouts side by side, marked and scored. Train
+              a run, or drop a run's zip on the page.
             </p>
             <p>
               <Button look="primary" onClick={() => goTo('train')}>
@@ -62,17 +62,12 @@ export function RolloutsScreen(): ReactElement {
   // The picker stays mounted, and keeps the focus, while the browser under it starts afresh for each run.
   return (
     <section className="screen screen-split rollout-browser" aria-label="Rollouts">
-      <Field label="Run">
-        {(attributes) => (
-          <select {...attributes} value={run.id} onChange={({ target }) => browseRollouts(Number(target.value))}>
-            {runs.map(({ id, label }) => (
-              <option key={id} value={id}>
-                {label}
-              </option>
-            ))}
-          </select>
-        )}
-      </Field>
+      <Choice
+        label="Run"
+        value={run.id}
+        options={runs.map(({ id, label }) => [String(id), label])}
+        onChange={(id) => browseRollouts(Number(id))}
+      />
       <RolloutBrowser key={run.id} run={run} />
     </section>
   );

@@ -1,5 +1,5 @@
 import { useMemo, useState, type KeyboardEvent, type PointerEvent, type ReactElement } from 'react';
-import type { RolloutText, Tokens } from '../../runs/folder/shown.ts';
+import type { ShownRollout, Tokens } from '../../runs/folder/shown.ts';
 import { counted, formatNumber, formatPercent } from '../format.ts';
 
 /** The least stretch of a completion that is both whole tokens and whole characters. */
@@ -14,7 +14,7 @@ interface Span {
 const graphemes = new Intl.Segmenter();
 
 /** A character, as a reader counts them, may take several tokens: its bytes, or a letter and its accent. */
-export function spansOf(text: RolloutText['text'], { lengths, logprobs }: Tokens): Span[] {
+export function spansOf(text: ShownRollout['text'], { lengths, logprobs }: Tokens): Span[] {
   const starts = new Set([text.length]);
   for (const { index } of graphemes.segment(text)) starts.add(index);
   const spans: Span[] = [];

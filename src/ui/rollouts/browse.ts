@@ -1,6 +1,6 @@
 /** Where the rollout browser stands. It is kept while other screens are in view. */
 import { create } from 'zustand';
-import type { StepCases } from '../state/run-record.ts';
+import type { StepGroups } from '../state/run-record.ts';
 import { useRun } from '../state/run.ts';
 import { goTo } from '../state/screen.ts';
 
@@ -10,18 +10,18 @@ interface Place {
   /** Undefined follows the latest. */
   readonly step?: number;
   /** A step that was seen as it was trained, and may not be among those stored. */
-  readonly held?: StepCases;
-  readonly caseIndex: number;
+  readonly held?: StepGroups;
+  readonly groupIndex: number;
 }
 
-export const usePlace = create<Place>(() => ({ caseIndex: 0 }));
+export const usePlace = create<Place>(() => ({ groupIndex: 0 }));
 
-export function browseRollouts(runId: number, held?: StepCases, caseIndex = 0): void {
-  usePlace.setState({ runId, step: held?.step, held, caseIndex });
+export function browseRollouts(runId: number, held?: StepGroups, groupIndex = 0): void {
+  usePlace.setState({ runId, step: held?.step, held, groupIndex });
   goTo('rollouts');
 }
 
 // A run that has just been started is the one to look at.
 useRun.subscribe(({ run }, before) => {
-  if (run && run.id !== before.run?.id) usePlace.setState({ caseIndex: 0 }, true);
+  if (run && run.id !== before.run?.id) usePlace.setState({ groupIndex: 0 }, true);
 });

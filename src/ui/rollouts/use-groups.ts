@@ -1,14 +1,15 @@
 import { useEffect, useState } from 'react';
 import { messageOf } from '../../base/errors.ts';
 import { nearestIndex } from '../../base/metric-log.ts';
-import type { StepCases } from '../state/run-record.ts';
-import { caseSteps, loadCases } from '../state/runs.ts';
+import type { StepGroups } from '../state/run-record.ts';
+import { origins } from '../state/settings.ts';
+import { studio } from '../state/studio.ts';
 
-export interface Cases {
+export interface Groups {
   /** Those that have rollouts to show, in order. Undefined until they are known. */
   readonly steps?: readonly number[];
   /** Until the step that was asked for arrives, the one before it. */
-  readonly shown?: StepCases;
+  readonly shown?: StepGroups;
   readonly error?: string;
 }
 
@@ -19,17 +20,18 @@ interface Wanted {
   /** Undefined for the latest. */
   readonly step: number | undefined;
   /** Steps that need no loading. */
-  readonly atHand: readonly StepCases[];
+  readonly atHand: readonly StepGroups[];
 }
 
 /** The rollouts of one run, which must not change. */
-export function useCases({ runId, runStep, step, atHand }: Wanted): Cases {
+export function useGroups({ runId, runStep, step, atHand }: Wanted): Groups {
   const [stored, setStored] = useState<readonly number[] | undefined>(runId < 0 ? [] : undefined);
-  const [loaded, setLoaded] = useState<StepCases>();
+  const [loaded, setLoaded] = useState<StepGroups>();
   const [error, setError] = useState<string>();
 
   useEffect(() => {
-    if (runId >= 0) caseSteps(runId).then(setStored, (cause: unknown) => setError(messageOf(cause)));
+    if (runId >= 0)
+      studio.call((api) => api.rolloutSteps(runId)).then(setStored, (cause: unknown) => setError(messageOf(cause)));
   }, [runId, runStep]);
 
   const steps = stored && [...new Set([...stored, ...atHand.map((each) => each.step)])].sort((a, b) => a - b);
@@ -40,14 +42,16 @@ export function useCases({ runId, runStep, step, atHand }: Wanted): Cases {
   useEffect(() => {
     if (missing === undefined) return;
     let isWanted = true;
-    loadCases(runId, missing).then(
-      (cases) => {
-        if (!isWanted) return;
-        setLoaded({ step: missing, cases });
-        setError(undefined);
-      },
-      (cause: unknown) => isWanted && setError(messageOf(cause)),
-    );
+    studio
+      .call((api) => api.loadGroups(runId, missing, origins()))
+      .then(
+        (groups) => {
+          if (!isWanted) return;
+          setLoaded(groups);
+          setError(undefined);
+        },
+        (cause: unknown) => isWanted && setError(messageOf(cause)),
+      );
     return () => {
       isWanted = false;
     };

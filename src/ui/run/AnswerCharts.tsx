@@ -50,8 +50,8 @@ export function ReliabilityDiagram({ stages, absent }: StagesProps): ReactElemen
 export function DistinctAnswers({ stages, absent }: StagesProps): ReactElement {
   return (
     <Histogram
-      title="Distinct answers a case"
-      hint="A count of cases. Further right is more varied."
+      title="Distinct answers a prompt"
+      hint="A count of prompts. Further right is more varied."
       binName="distinct answers"
       binLabel={String}
       series={stages.map(({ label, colour, detail, metrics }) => ({

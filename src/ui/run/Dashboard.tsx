@@ -54,7 +54,7 @@ export function Dashboard({ run }: { readonly run: RunRecord }): ReactElement {
   return (
     <div className="dashboard" key={run.id}>
       <RunCharts run={run} />
-      {panelOf(run.info.config).hasRollouts && <Rollouts runId={run.id} latest={run.latestCases} />}
+      {panelOf(run.info.config).hasRollouts && <Rollouts runId={run.id} latest={run.latestGroups} />}
     </div>
   );
 }

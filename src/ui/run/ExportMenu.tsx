@@ -2,7 +2,7 @@ import { useId, useState, type ReactElement } from 'react';
 import { formatsOf, type TrainConfig } from '../../methods/registry.ts';
 import { trlObstacle, trlOmissions, visionRefusal } from '../../runs/export/trl-compatibility.ts';
 import { Button } from '../controls/Button.tsx';
-import { Dialog } from '../controls/Dialog.tsx';
+import { CancelOr, Dialog } from '../controls/Dialog.tsx';
 import { Menu } from '../controls/Menu.tsx';
 import { Notice } from '../controls/Notice.tsx';
 import { formatBytes, formatCount } from '../format.ts';
@@ -34,7 +34,7 @@ function ClusterDialog({ id, config, model, onClose }: ClusterDialogProps): Reac
   const obstacle = trlObstacle(config) ?? imageObstacle(config.model_name_or_path);
   if (obstacle || !checkpoint) {
     return (
-      <Dialog title={TITLE} buttons={<Button onClick={onClose}>Close</Button>} onClose={onClose}>
+      <Dialog title={TITLE} onClose={onClose}>
         <p>{obstacle ?? 'This run has no checkpoint yet. Stop it, which saves one, or wait for its first.'}</p>
       </Dialog>
     );
@@ -45,12 +45,9 @@ function ClusterDialog({ id, config, model, onClose }: ClusterDialogProps): Reac
     onClose();
   };
   const buttons = (
-    <>
-      <Button onClick={onClose}>Cancel</Button>
-      <Button look="primary" icon="download" onClick={download}>
-        Download the folder
-      </Button>
-    </>
+    <CancelOr onCancel={onClose} icon="download" onClick={download}>
+      Download the folder
+    </CancelOr>
   );
   return (
     <Dialog title={TITLE} buttons={buttons} onClose={onClose}>

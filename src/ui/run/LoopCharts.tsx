@@ -1,5 +1,5 @@
 /** The charts that every method has. Keys are TRL's metric names. */
-import { memo, useMemo, type ReactElement } from 'react';
+import { memo, useMemo, type ComponentProps, type ReactElement, type ReactNode } from 'react';
 import { columnOf, EMPTY_LOG, latestStep, withSteps, type MetricLog } from '../../base/metric-log.ts';
 import { warmUpLength } from '../../methods/registry.ts';
 import { StepChart, type StepSeries } from '../charts/StepChart.tsx';
@@ -67,69 +67,35 @@ export const WarmUpChart = memo(function WarmUpChart({ run: { warmUp, info } }: 
   );
 });
 
+const NO_KL = 'Not measured: the KL weight (beta) is 0, so no reference model is run. Set it under More settings.';
+
+/** Once there are steps, a chart of what the run does not log is left out. */
 export const OptimiserCharts = memo(function OptimiserCharts({ run }: RunProps): ReactElement {
   const { config } = run.info;
-  const shared = stepsOf(run);
-  const line = (name: string, label: string): StepSeries => lineOf(run, name, label);
+  const steps = stepsOf(run);
+  const chart = (labels: Record<string, string>, card?: Partial<ComponentProps<typeof StepChart>>): ReactNode => {
+    const series = Object.entries(labels).map(([name, label]) => lineOf(run, name, label));
+    const isUnlogged = steps.latestStep > 0 && !card?.absent && series.every(({ x }) => x.length === 0);
+    return (
+      !isUnlogged && <StepChart {...steps} {...glossOf(Object.keys(labels)[0])} series={series} fromZero {...card} />
+    );
+  };
   return (
     <>
-      <StepChart
-        {...shared}
-        title="Gradient norm"
-        hint="Before clipping. At 0, nothing is being learned."
-        series={[line('grad_norm', 'norm')]}
-        fromZero
-      />
-      <StepChart
-        {...shared}
-        title="Entropy"
-        hint="Nats a token. Near 0, the model has stopped exploring."
-        series={[line('entropy', 'entropy')]}
-        fromZero
-      />
-      <StepChart
-        {...shared}
-        title="Flat groups and truncation"
-        hint="Equal rewards in a group teach nothing. Low is better."
-        series={[line('frac_reward_zero_std', 'flat groups'), line('completions/clipped_ratio', 'truncated')]}
-        share
-      />
-      <StepChart
-        {...shared}
-        title="Length"
-        hint={`Tokens a completion. They are cut off at ${config.max_completion_length}.`}
-        series={[line('completions/mean_length', 'mean'), line('completions/max_length', 'longest')]}
-        fromZero
-      />
-      <StepChart
-        {...shared}
-        title="Loss"
-        hint="It says little: unlike a supervised loss, it need not fall."
-        series={[line('loss', 'loss')]}
-      />
-      <StepChart
-        {...shared}
-        title="KL divergence"
-        hint="How far the model has moved from where RL began."
-        series={[line('kl', 'KL')]}
-        absent={
-          config.beta === 0
-            ? 'Not measured: the KL weight (beta) is 0, so no reference model is run. Set it under More settings.'
-            : undefined
-        }
-        fromZero
-      />
-      {config.constrained_decoding && (
-        <StepChart
-          {...shared}
-          {...glossOf('eval_unaided_format_rate')}
-          series={[line('eval_unaided_format_rate', 'format rate')]}
-          fromZero
-        />
+      {chart({ grad_norm: 'norm' })}
+      {chart({ entropy: 'entropy' })}
+      {chart(
+        { frac_reward_zero_std: 'flat groups', 'completions/clipped_ratio': 'truncated' },
+        { title: 'Flat groups and truncation', share: true },
       )}
-      {config.constrained_decoding && config.grammar_loss_coef > 0 && (
-        <StepChart {...shared} {...glossOf('grammar_loss')} series={[line('grammar_loss', 'loss')]} fromZero />
+      {chart(
+        { 'completions/mean_length': 'mean', 'completions/max_length': 'longest' },
+        { hint: `Tokens a completion. They are cut off at ${config.max_completion_length}.` },
       )}
+      {chart({ loss: 'loss' }, { fromZero: false })}
+      {chart({ kl: 'KL' }, { absent: config.beta === 0 ? NO_KL : undefined })}
+      {config.constrained_decoding && chart({ eval_unaided_format_rate: 'format rate' })}
+      {config.constrained_decoding && config.grammar_loss_coef > 0 && chart({ grammar_loss: 'loss' })}
     </>
   );
 });

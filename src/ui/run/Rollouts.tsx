@@ -1,11 +1,11 @@
 import { memo, useState, type ReactElement } from 'react';
-import type { CaseText, RolloutText } from '../../runs/folder/shown.ts';
+import type { ShownGroup, ShownRollout } from '../../runs/folder/shown.ts';
 import { Button } from '../controls/Button.tsx';
-import { CaseImages, caseWords } from '../data/RowParts.tsx';
-import { formatFixed, formatSigned } from '../format.ts';
-import { ProbedText } from '../rollouts/Marks.tsx';
+import { RowImages, wordsOf } from '../data/RowParts.tsx';
+import { formatFixed } from '../format.ts';
+import { ProbedText, Score } from '../rollouts/Marks.tsx';
 import { browseRollouts } from '../rollouts/browse.ts';
-import type { StepCases } from '../state/run-record.ts';
+import type { StepGroups } from '../state/run-record.ts';
 
 /** The model's text, as text, with its tags dimmed so that the answers stand out. */
 function Completion({ text }: { readonly text: string }): ReactElement {
@@ -17,17 +17,11 @@ function Completion({ text }: { readonly text: string }): ReactElement {
   );
 }
 
-function Rollout({ rollout }: { readonly rollout: RolloutText }): ReactElement {
-  const { text, truncated, rewards, reward, advantage, probed } = rollout;
+function Rollout({ rollout }: { readonly rollout: ShownRollout }): ReactElement {
+  const { text, rewards, probed } = rollout;
   return (
     <li className="rollout">
-      <div className="rollout-score">
-        <strong>Reward {formatFixed(reward, 2)}</strong>
-        {truncated && <span className="badge">truncated</span>}
-        <span className="rollout-advantage" data-sign={Math.sign(advantage)}>
-          advantage {formatSigned(advantage)}
-        </span>
-      </div>
+      <Score rollout={rollout} />
       <Completion text={text} />
       {probed && <ProbedText pieces={probed} />}
       <p className="hint">
@@ -39,12 +33,12 @@ function Rollout({ rollout }: { readonly rollout: RolloutText }): ReactElement {
   );
 }
 
-function Case({ problem, images, answers, rollouts }: CaseText): ReactElement {
+function GroupView({ problem, images, answers, rollouts }: ShownGroup): ReactElement {
   return (
-    <div className="rollouts-body" tabIndex={0} role="group" aria-label="A case and its rollouts">
-      <div className="case">
-        <CaseImages images={images} />
-        <p>{caseWords({ problem, images })}</p>
+    <div className="rollouts-body" tabIndex={0} role="group" aria-label="A prompt and its rollouts">
+      <div className="rollouts-prompt">
+        <RowImages images={images} />
+        <p>{wordsOf({ problem, images })}</p>
         <p>
           <span className="hint">{answers.length === 1 ? 'Right answer' : 'Right answers'}</span>{' '}
           <strong>{answers.join(' · ')}</strong>
@@ -61,16 +55,16 @@ function Case({ problem, images, answers, rollouts }: CaseText): ReactElement {
 
 interface RolloutsProps {
   readonly runId: number;
-  readonly latest: StepCases | undefined;
+  readonly latest: StepGroups | undefined;
 }
 
 export const Rollouts = memo(function Rollouts({ runId, latest }: RolloutsProps): ReactElement {
-  // Turning to another case holds the step, or it would be gone before it was read.
-  const [held, setHeld] = useState<{ readonly of: StepCases; readonly index: number }>();
+  // Turning to another prompt holds the step, or it would be gone before it was read.
+  const [held, setHeld] = useState<{ readonly of: StepGroups; readonly index: number }>();
   const shown = held?.of ?? latest;
   const index = held?.index ?? 0;
   const turn = (by: number): void => {
-    if (shown) setHeld({ of: shown, index: (index + by + shown.cases.length) % shown.cases.length });
+    if (shown) setHeld({ of: shown, index: (index + by + shown.groups.length) % shown.groups.length });
   };
 
   return (
@@ -80,7 +74,7 @@ export const Rollouts = memo(function Rollouts({ runId, latest }: RolloutsProps)
           <h3>Latest rollouts</h3>
           <p className="hint">
             {shown
-              ? `Step ${shown.step}, case ${index + 1} of ${shown.cases.length}, best first`
+              ? `Step ${shown.step}, prompt ${index + 1} of ${shown.groups.length}, best first`
               : 'After the first step'}
           </p>
         </div>
@@ -89,15 +83,15 @@ export const Rollouts = memo(function Rollouts({ runId, latest }: RolloutsProps)
             <Button look="quiet" onClick={() => (held ? setHeld(undefined) : turn(0))}>
               {held ? 'Follow' : 'Hold'}
             </Button>
-            <Button look="quiet" icon="left" label="Previous case" onClick={() => turn(-1)} />
-            <Button look="quiet" icon="right" label="Next case" onClick={() => turn(1)} />
+            <Button look="quiet" icon="left" label="Previous prompt" onClick={() => turn(-1)} />
+            <Button look="quiet" icon="right" label="Next prompt" onClick={() => turn(1)} />
             <Button look="quiet" onClick={() => browseRollouts(runId, shown, index)}>
               Browse
             </Button>
           </>
         )}
       </header>
-      {shown && <Case {...shown.cases[index]} />}
+      {shown && <GroupView {...shown.groups[index]} />}
     </section>
   );
 });

@@ -14,9 +14,9 @@ const STORY: Story = {
   what: 'Reinforcement learning on your own GPU',
   invitation: 'to watch an overconfident model learn honest confidences. The starter needs no download.',
   stages: [
-    ['Roll out', 'The model answers each case several times, with a few candidates and a confidence for each.'],
+    ['Roll out', 'The model answers each prompt several times, with a few candidates and a confidence for each.'],
     ['Score', 'Right answers earn a reward, and so do confidences that match how often it is right.'],
-    ['Update', 'GRPO moves the weights towards the rollouts that beat the others of their case.'],
+    ['Update', 'GRPO moves the weights towards the rollouts that beat the others of their prompt.'],
   ],
   drop: "a data file, a training YAML, an eval config, a model's folder or a run's zip",
   example: '{"problem": "Barking cough and fever, age 2.", "answers": ["Croup"]}',

@@ -24,12 +24,12 @@ const SHARED: MethodPanel['metrics'] = {
   eval_brier_skill: ['Held-out Brier skill', 'Above 0, it beats the best constant confidence.'],
   eval_candidate_ece: ['Held-out ECE', 'The gap between confidence and accuracy. Lower is better.'],
   eval_candidate_auroc: ['Held-out AUROC', 'Above 0.5, right answers get more confidence.'],
-  eval_coverage: ['Held-out coverage', 'Different right answers a case. Up is better.'],
+  eval_coverage: ['Held-out coverage', 'Different right answers a prompt. Up is better.'],
   eval_hit_rate: ['Held-out hit rate', 'Completions with a right answer. Up is better.'],
   eval_accuracy: ['Held-out accuracy', 'How often the top answer is right. Up is better.'],
   eval_unaided_format_rate: ['Format rate, unaided', 'With the grammar off, as an export writes. Up is better.'],
   eval_format_rate: ['Held-out format rate', 'Completions that could be parsed. Up is better.'],
-  eval_distinct_answers: ['Held-out distinct answers', "Over a case's samples. Up is more varied."],
+  eval_distinct_answers: ['Held-out distinct answers', "Over a prompt's samples. Up is more varied."],
 };
 
 const GLOSSES = new Map(
@@ -42,6 +42,6 @@ export function glossOf(name: string): Gloss {
   if (/^rewards\/.+\/mean$/.test(name)) return { title: name, hint: 'Its unweighted batch mean. Up is better.' };
   if (/^eval_rewards\/.+\/mean$/.test(name))
     return { title: name, hint: 'Its unweighted held-out mean. Up is better.' };
-  const source = name.startsWith('eval_') ? 'held-out cases' : "each step's batch";
+  const source = name.startsWith('eval_') ? 'held-out rows' : "each step's batch";
   return { title: name, hint: `Against the step, as measured on ${source}.` };
 }

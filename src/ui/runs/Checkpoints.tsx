@@ -2,6 +2,7 @@ import { useId, useState, type ReactElement } from 'react';
 import { messageOf } from '../../base/errors.ts';
 import type { CheckpointSummary, RunSummary } from '../../workers/runs/protocol.ts';
 import { Button } from '../controls/Button.tsx';
+import { TableHead } from '../controls/TableHead.tsx';
 import { EvalConfigButton, EvaluateButton } from '../evaluate/EvaluateButtons.tsx';
 import { formatBytes, formatCount, formatFixed } from '../format.ts';
 import { panelOf } from '../methods/panels.ts';
@@ -102,20 +103,7 @@ export function Checkpoints({ run }: { readonly run: RunSummary }): ReactElement
         </p>
       ) : (
         <table className="table">
-          <thead>
-            <tr>
-              <th scope="col">Checkpoint</th>
-              <th scope="col" className="number">
-                {run.bestMetric}
-              </th>
-              <th scope="col" className="number">
-                Size
-              </th>
-              <th scope="col">
-                <span className="visually-hidden">Actions</span>
-              </th>
-            </tr>
-          </thead>
+          <TableHead texts={['Checkpoint']} numbers={[run.bestMetric, 'Size']} hasActions />
           <tbody>
             {run.checkpoints.toReversed().map((checkpoint) => (
               <Row key={checkpoint.model} run={run} checkpoint={checkpoint} />

@@ -93,7 +93,7 @@ function Comparison({ runs }: RunsProps): ReactElement {
         <SmoothingSlider latestStep={latest} />
         <StepSlider label="Replay" steps={steps} value={at} onChange={setAt} />
       </div>
-      <section className="compare-settings" aria-label="Settings" tabIndex={0}>
+      <section className="card compare-settings" aria-label="Settings" tabIndex={0}>
         <ConfigDiff configs={runs.map(({ info }, index) => ({ title: names[index], config: info.config }))} />
       </section>
       <div className="chart-grid">

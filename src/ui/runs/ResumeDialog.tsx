@@ -1,7 +1,6 @@
 import { useState, type ReactElement } from 'react';
 import type { ResumeChanges, RunSummary } from '../../workers/runs/protocol.ts';
-import { Button } from '../controls/Button.tsx';
-import { Dialog } from '../controls/Dialog.tsx';
+import { CancelOr, Dialog } from '../controls/Dialog.tsx';
 import { Check, Fold, TextBox } from '../controls/Fields.tsx';
 import { Notice } from '../controls/Notice.tsx';
 import { DatasetChooser } from '../data/DatasetChooser.tsx';
@@ -42,12 +41,9 @@ export function ResumeDialog({ run, step, onClose }: ResumeDialogProps): ReactEl
   };
 
   const buttons = (
-    <>
-      <Button onClick={onClose}>Cancel</Button>
-      <Button look="primary" icon="play" disabled={!isValid} onClick={resume}>
-        {later > 0 ? 'Discard them and resume' : 'Resume'}
-      </Button>
-    </>
+    <CancelOr onCancel={onClose} icon="play" disabled={!isValid} onClick={resume}>
+      {later > 0 ? 'Discard them and resume' : 'Resume'}
+    </CancelOr>
   );
   return (
     <Dialog title={`Resume from step ${formatCount(from)}`} buttons={buttons} onClose={onClose}>

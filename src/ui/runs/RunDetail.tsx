@@ -2,7 +2,7 @@ import { useState, type ReactElement } from 'react';
 import { messageOf } from '../../base/errors.ts';
 import type { RunSummary } from '../../workers/runs/protocol.ts';
 import { Button } from '../controls/Button.tsx';
-import { ConfirmDelete, Dialog } from '../controls/Dialog.tsx';
+import { CancelOr, ConfirmDelete, Dialog } from '../controls/Dialog.tsx';
 import { counted, formatBytes } from '../format.ts';
 import { panelOf } from '../methods/panels.ts';
 import { browseRollouts } from '../rollouts/browse.ts';
@@ -29,12 +29,9 @@ function RenameButton({ run }: { readonly run: RunSummary }): ReactElement {
     close();
   };
   const buttons = (
-    <>
-      <Button onClick={close}>Cancel</Button>
-      <Button look="primary" disabled={!title?.trim()} onClick={save}>
-        Save
-      </Button>
-    </>
+    <CancelOr onCancel={close} disabled={!title?.trim()} onClick={save}>
+      Save
+    </CancelOr>
   );
   return (
     <>

@@ -2,7 +2,7 @@ import { useCallback, useEffect, type ReactElement } from 'react';
 import type { RunSummary } from '../../workers/runs/protocol.ts';
 import { FileButton } from '../controls/Button.tsx';
 import { Notice } from '../controls/Notice.tsx';
-import { Task } from '../controls/Progress.tsx';
+import { ActivityBar } from '../controls/Progress.tsx';
 import { capitalised, formatBytes, formatCount, formatDate } from '../format.ts';
 import { receiveFiles } from '../incoming/route.ts';
 import { ExportError } from '../run/ExportMenu.tsx';
@@ -80,7 +80,7 @@ function Messages({ loadError }: { readonly loadError: string | undefined }): Re
     <>
       {importing && (
         <div className="runs-import">
-          <Task
+          <ActivityBar
             name="Import"
             doing={`importing ${importing.name}`}
             fraction={importing.fraction}

@@ -16,7 +16,7 @@ export async function refreshModels(): Promise<void> {
     useStoredModels.setState({ models });
 }
 
-export type Stage =
+export type AddingStage =
   | Exclude<AddOutcome, { kind: 'cancelled' }>
   /** There is no fraction while the files are being checked. */
   | { readonly kind: 'working'; readonly fraction?: number }
@@ -24,7 +24,7 @@ export type Stage =
 
 export interface Adding {
   readonly folder: string;
-  readonly stage: Stage;
+  readonly stage: AddingStage;
   /** Closes the dialog, cancels the copy or, given a base, goes on with it. */
   readonly answer: (base?: string) => void;
 }

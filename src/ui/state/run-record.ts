@@ -1,8 +1,8 @@
 /** All that the page knows of a run: what was stored, and its worker's updates since, folded together. */
 import { latestStep, withSteps } from '../../base/metric-log.ts';
-import type { HeldOutPoint, LoadedRun, RunUpdate, StepCases } from '../../workers/runs/protocol.ts';
+import type { HeldOutPoint, LoadedRun, RunUpdate, StepGroups } from '../../workers/runs/protocol.ts';
 
-export type { HeldOutPoint, StepCases };
+export type { HeldOutPoint, StepGroups };
 
 /** `elsewhere`: another tab is training it. */
 export type RunStatus =
@@ -30,22 +30,22 @@ export function withUpdate(run: RunRecord, update: Exclude<RunUpdate, { type: 'a
     case 'hold':
       return run.status === 'stopping' ? run : { ...run, status: 'paused', hold: update };
     case 'round':
-      return { ...run, interludes: [...run.interludes, update] };
+      return { ...run, rounds: [...run.rounds, update] };
     case 'warm-up':
       return { ...run, warmUp: [...run.warmUp, { step: update.step, metrics: update.metrics }] };
     case 'step': {
-      const { step, metrics, evaluation, cases, secondsLeft } = update;
+      const { step, metrics, evaluation, groups, secondsLeft } = update;
       return {
         ...run,
         metrics: withSteps(run.metrics, [update]),
         heldOut: evaluation === undefined ? run.heldOut : [...run.heldOut, { step, metrics, detail: evaluation }],
-        latestCases: cases.length > 0 ? { step, cases } : run.latestCases,
+        latestGroups: groups.length > 0 ? { step, groups } : run.latestGroups,
         tokensPerSecond: step > 0 ? update.tokensPerSecond : NaN,
         secondsLeft,
       };
     }
     case 'rewound':
-      return { ...run, latestCases: undefined, ...update.history };
+      return { ...run, latestGroups: undefined, ...update.history };
     case 'ended':
       return {
         ...run,

@@ -2,7 +2,7 @@
 import { create } from 'zustand';
 import { messageOf } from '../../base/errors.ts';
 import { methodOf, type TrainConfig } from '../../methods/registry.ts';
-import type { RunSummary, StepCases } from '../../workers/runs/protocol.ts';
+import type { RunSummary } from '../../workers/runs/protocol.ts';
 import { recordOf, type RunRecord } from './run-record.ts';
 import { useRun } from './run.ts';
 import { studio } from './studio.ts';
@@ -49,18 +49,4 @@ export async function renameRun(id: number, title: string): Promise<void> {
 export async function deleteRun(id: number): Promise<void> {
   await studio.call((api) => api.deleteRun(id));
   await refreshRuns();
-}
-
-/** The method's detail of a step that was scored on held-out cases. */
-export function loadHeldOut(id: number, step: number): Promise<unknown> {
-  return studio.call((api) => api.loadHeldOut(id, step));
-}
-
-/** The steps whose sample rollouts were kept, in order. */
-export function caseSteps(id: number): Promise<number[]> {
-  return studio.call((api) => api.caseSteps(id));
-}
-
-export async function loadCases(id: number, step: number): Promise<StepCases['cases']> {
-  return (await studio.call((api) => api.loadCases(id, step))).cases;
 }

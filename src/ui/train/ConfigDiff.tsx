@@ -1,6 +1,7 @@
 import type { ReactElement } from 'react';
 import { differingKeys, valueText } from '../../config/diff.ts';
 import type { ConfigKey, TrainConfig } from '../../methods/registry.ts';
+import { TableHead } from '../controls/TableHead.tsx';
 
 interface ConfigDiffProps {
   readonly configs: readonly { readonly title: string; readonly config: TrainConfig }[];
@@ -18,17 +19,7 @@ export function ConfigDiff({ configs, reasons }: ConfigDiffProps): ReactElement 
   if (keys.length === 0) return <p className="hint">Every setting is the same.</p>;
   return (
     <table className="key-table" aria-label="Settings that differ">
-      <thead>
-        <tr>
-          <th scope="col">Key</th>
-          {configs.map(({ title }, column) => (
-            <th key={column} scope="col">
-              {title}
-            </th>
-          ))}
-          {reasons && <th scope="col">Why</th>}
-        </tr>
-      </thead>
+      <TableHead texts={['Key', ...configs.map(({ title }) => title), ...(reasons ? ['Why'] : [])]} />
       <tbody>
         {keys.map((key, row) => {
           const texts = configs.map(({ config }) => valueText(config[key]));

@@ -1,12 +1,12 @@
 import type { ReactElement } from 'react';
-import { isStarterData, isStarterModel, STARTER_DATA } from '../../base/starters.ts';
+import { isStarterData, isStarterModel } from '../../base/starters.ts';
 import type { TrainConfig } from '../../methods/registry.ts';
 import type { DataPlan, StoredDataset } from '../../workers/data/protocol.ts';
 import { Button } from '../controls/Button.tsx';
 import { Choice } from '../controls/Fields.tsx';
 import { Notice } from '../controls/Notice.tsx';
 import { AddData } from '../data/AddData.tsx';
-import { TestChoice } from '../data/DatasetChooser.tsx';
+import { GENERATED, TestChoice } from '../data/DatasetChooser.tsx';
 import { askForHubData } from '../data/importing.ts';
 import { adoptData, chooseData, chooseTest, pairWith, useFormPlan } from '../data/train-data.ts';
 import { counted, formatCount } from '../format.ts';
@@ -101,7 +101,7 @@ export function DataPicker(): ReactElement {
     (plan?.missing?.name === name ? undefined : datasets.find((each) => each.name === name)?.title) ??
     name;
 
-  const options = new Map(Object.entries(STARTER_DATA).map(([each, about]) => [each, `Generated cases · ${about}`]));
+  const options = new Map<string, string>(GENERATED);
   for (const { title, rows } of datasets) options.set(title, `${title} · ${counted(rows, 'row')}`);
   if (!options.has(value)) options.set(value, value || 'Choose data');
   const choose = (title: string): void =>

@@ -1,6 +1,6 @@
 import type { ReactElement } from 'react';
 import { departures, type TrainConfig } from '../../methods/registry.ts';
-import { Field } from '../controls/Fields.tsx';
+import { TextBox } from '../controls/Fields.tsx';
 import { Notice } from '../controls/Notice.tsx';
 import { useJudgeKeys } from '../state/settings.ts';
 
@@ -13,17 +13,14 @@ export function KeyBox({
 }): ReactElement {
   const keys = useJudgeKeys((state) => state.keys);
   return (
-    <Field label={label} hint="If it needs one. It is forgotten when this page is left.">
-      {(attributes) => (
-        <input
-          {...attributes}
-          type="password"
-          autoComplete="off"
-          value={keys[address] ?? ''}
-          onChange={({ target }) => useJudgeKeys.setState({ keys: { ...keys, [address]: target.value.trim() } })}
-        />
-      )}
-    </Field>
+    <TextBox
+      label={label}
+      hint="If it needs one. It is forgotten when this page is left."
+      type="password"
+      autoComplete="off"
+      value={keys[address] ?? ''}
+      onChange={(text) => useJudgeKeys.setState({ keys: { ...keys, [address]: text.trim() } })}
+    />
   );
 }
 

@@ -10,7 +10,7 @@ export type Spec = readonly [field: NumberField, label: string, meaning: string]
 function NumberInput({ spec: [field, label, meaning] }: { readonly spec: Spec }): ReactElement {
   const typed = useDraft((state) => state.draft.fields[field]);
   const value = useDraft(({ resolved }) =>
-    field === 'cases_per_step' ? resolved?.casesPerStep : resolved?.config[field],
+    field === 'cases_per_step' ? resolved?.promptsPerStep : resolved?.config[field],
   );
   const resolved = String(value ?? '');
   return (

@@ -1,6 +1,6 @@
 import type { ReactElement } from 'react';
 import { Button } from '../controls/Button.tsx';
-import { Field, Fold } from '../controls/Fields.tsx';
+import { Fold, TextBox } from '../controls/Fields.tsx';
 import { setField, setYaml, useDraft } from '../state/draft.ts';
 
 export function PromptFold(): ReactElement {
@@ -8,19 +8,14 @@ export function PromptFold(): ReactElement {
   const inForce = useDraft((state) => state.resolved?.prompt ?? '');
   return (
     <Fold title="System prompt" edited={typed !== undefined}>
-      <Field
+      <TextBox
         label="The prompt in force"
         hint="{K} stands for the number of answers. A blank prompt sends none. Checkpoints keep theirs."
-      >
-        {(attributes) => (
-          <textarea
-            {...attributes}
-            rows={inForce.length > 200 ? 10 : 4}
-            value={typed ?? inForce}
-            onChange={({ target }) => setField('system_prompt', target.value)}
-          />
-        )}
-      </Field>
+
+        rows={inForce.length > 200 ? 10 : 4}
+        value={typed ?? inForce}
+        onChange={(text) => setField('system_prompt', text)}
+      />
       <Button disabled={typed === undefined} onClick={() => setField('system_prompt', undefined)}>
         Undo my edits
       </Button>
@@ -34,23 +29,18 @@ export function YamlFold(): ReactElement {
   const file = useDraft((state) => state.draft.base?.name);
   return (
     <Fold title="Any other key" edited={yaml.trim() !== ''}>
-      <Field
+      <TextBox
         label="YAML settings"
         hint="TRL's key names. They override the preset or file; fields that you edit override them."
-      >
-        {(attributes) => (
-          <textarea
-            {...attributes}
-            className="code"
-            rows={6}
-            wrap="off"
-            spellCheck={false}
-            value={yaml}
-            placeholder={'loss_type: dr_grpo\nlora_r: 32'}
-            onChange={({ target }) => setYaml(target.value)}
-          />
-        )}
-      </Field>
+
+        className="code"
+        rows={6}
+        wrap="off"
+        spellCheck={false}
+        value={yaml}
+        placeholder={'loss_type: dr_grpo\nlora_r: 32'}
+        onChange={setYaml}
+      />
       {/* The file's own are in its report. */}
       {notices
         ?.filter((notice) => !notice.startsWith(`${file}:`))

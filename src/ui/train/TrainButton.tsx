@@ -4,7 +4,7 @@ import { useBenchmarkObstacle } from '../benchmark/benchmark.ts';
 import { Button } from '../controls/Button.tsx';
 import { Dialog } from '../controls/Dialog.tsx';
 import { Notice } from '../controls/Notice.tsx';
-import { Task } from '../controls/Progress.tsx';
+import { ActivityBar } from '../controls/Progress.tsx';
 import { panelOf } from '../methods/panels.ts';
 import { useDraft } from '../state/draft.ts';
 import { useLibrary } from '../state/library.ts';
@@ -53,7 +53,7 @@ function ReplaceRunDialog({ onClose }: { readonly onClose: () => void }): ReactE
 function Starting(): ReactElement {
   const activity = useRun((state) => state.activity);
   return (
-    <Task
+    <ActivityBar
       name="Starting the run"
       doing={activity?.label ?? 'starting'}
       fraction={activity?.fraction}

@@ -21,8 +21,8 @@ const ConfigDialog = lazy(async () => ({ default: (await import('./ConfigDialog.
 const MAIN: readonly Spec[] = [
   ['max_steps', 'Steps', 'max_steps: RL updates. −1 leaves it to num_train_epochs.'],
   ['learning_rate', 'Learning rate', 'learning_rate: the peak of the schedule.'],
-  ['cases_per_step', 'Cases a step', 'How many prompts each update draws.'],
-  ['num_generations', 'Rollouts a case', 'num_generations: the group that each rollout is compared with.'],
+  ['cases_per_step', 'Prompts a step', 'How many prompts each update draws.'],
+  ['num_generations', 'Rollouts a prompt', 'num_generations: the group that each rollout is compared with.'],
 ];
 
 const MORE: readonly Spec[] = [
@@ -31,7 +31,7 @@ const MORE: readonly Spec[] = [
   ['temperature', 'Temperature', 'temperature: for both sampling and the loss.'],
   ['beta', 'KL weight', 'beta: the pull towards the starting model. 0 turns it off.'],
   ['max_completion_length', 'Length limit', 'max_completion_length: in tokens.'],
-  ['eval_sample_size', 'Held-out cases', 'eval_sample_size: 0 turns held-out scoring off.'],
+  ['eval_sample_size', 'Held-out rows', 'eval_sample_size: 0 turns held-out scoring off.'],
   ['gpu_memory_gib', 'GPU memory (GiB)', 'gpu_memory_gib: the most that a run may plan for.'],
   ['seed', 'Seed', 'seed: for shuffling, sampling and initial weights.'],
 ];

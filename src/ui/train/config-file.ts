@@ -53,5 +53,5 @@ export async function receiveTrainingYaml(file: File): Promise<void> {
 /** Every key, in a file that the app and `rollout train --config` both take. */
 export async function downloadConfig(name: string, config: TrainConfig): Promise<void> {
   const text = await studio.call((api) => api.configYaml(config));
-  download(`${name}.yaml`, new Blob([text], { type: 'application/yaml' }));
+  download(`${name}.yaml`, text, 'application/yaml');
 }

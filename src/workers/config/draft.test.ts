@@ -8,9 +8,9 @@ import type { Draft } from './protocol.ts';
 const draftOf = (changes: Partial<Draft>): Draft => ({ preset: 'smollm2', yaml: '', fields: {}, ...changes });
 
 test.each(Object.keys(PRESETS))('the %s preset resolves untouched', (name) => {
-  const { config, casesPerStep } = resolveDraft(draftOf({ preset: name }));
+  const { config, promptsPerStep } = resolveDraft(draftOf({ preset: name }));
   expect(config.model_name_or_path).toBe(PRESETS[name].values.model_name_or_path ?? '');
-  expect(Number.isInteger(casesPerStep)).toBe(true);
+  expect(Number.isInteger(promptsPerStep)).toBe(true);
 });
 
 test('a field wins over YAML, YAML over the preset, and a blank field says nothing', () => {
@@ -24,11 +24,11 @@ test('a field wins over YAML, YAML over the preset, and a blank field says nothi
   });
 });
 
-test('cases and rollouts can each be changed without the other', () => {
+test('prompts and rollouts can each be changed without the other', () => {
   const yaml = 'num_generations: 4\nper_device_train_batch_size: 6\ngradient_accumulation_steps: 2';
   const shape = (fields: Draft['fields']): number[] => {
-    const { config, casesPerStep } = resolveDraft(draftOf({ yaml, fields }));
-    return [casesPerStep, config.num_generations];
+    const { config, promptsPerStep } = resolveDraft(draftOf({ yaml, fields }));
+    return [promptsPerStep, config.num_generations];
   };
   expect([shape({}), shape({ num_generations: '7' }), shape({ cases_per_step: '5' })]).toEqual([
     [3, 4],
@@ -45,8 +45,8 @@ test('a list of numbers is typed with commas, and text keeps its own', () => {
 test.each<[Partial<Draft>, RegExp]>([
   [{ yaml: 'seed: 1\nlerning_rate: 1' }, /YAML settings, line 2: .*learning_rate/],
   [{ fields: { learning_rate: 'fast' } }, /Train panel: learning_rate must be a number.*"fast"/],
-  [{ fields: { num_generations: '1' } }, /Train panel: "Rollouts a case" .* at least 2/],
-  [{ fields: { cases_per_step: '1.5' } }, /Train panel: "Cases a step" must be a whole number/],
+  [{ fields: { num_generations: '1' } }, /Train panel: "Rollouts a prompt" .* at least 2/],
+  [{ fields: { cases_per_step: '1.5' } }, /Train panel: "Prompts a step" must be a whole number/],
 ])('%j is refused with its place and cause', (changes, message) => {
   expect(() => resolveDraft(draftOf(changes))).toThrow(message);
 });
@@ -69,7 +69,7 @@ test('a file with faults cannot train, but the form still shows the rest of it',
 test("the form's batch numbers mend a file whose own do not divide", () => {
   const base = { name: 'f', text: 'num_generations: 32\nper_device_train_batch_size: 6' };
   expect(reviewDraft(draftOf({ base })).error).toContain('not a multiple of num_generations');
-  expect(resolveDraft(draftOf({ base, fields: { cases_per_step: '2' } })).casesPerStep).toBe(2);
+  expect(resolveDraft(draftOf({ base, fields: { cases_per_step: '2' } })).promptsPerStep).toBe(2);
 });
 
 test('the prompt in force is a named one written out, and an edit or a blank replaces it', () => {

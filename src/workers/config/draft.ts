@@ -23,20 +23,24 @@ const FORM = 'Train panel';
 const YAML_FOLD = 'YAML settings';
 const BATCH_KEYS = ['num_generations', 'per_device_train_batch_size', 'gradient_accumulation_steps'] as const;
 
-function casesPerStep(config: TrainConfig): number {
+function promptsPerStep(config: TrainConfig): number {
   return (config.per_device_train_batch_size * config.gradient_accumulation_steps) / config.num_generations;
 }
 
-/** The form asks for cases and for rollouts of each, so that any two numbers make a valid batch. */
-function batchKeys(below: TrainConfig, cases: string | undefined, rollouts: string | undefined): Partial<TrainConfig> {
+/** The form asks for prompts and for rollouts of each, so that any two numbers make a valid batch. */
+function batchKeys(
+  below: TrainConfig,
+  prompts: string | undefined,
+  rollouts: string | undefined,
+): Partial<TrainConfig> {
   const count = (text: string | undefined, name: string, least: number): number | undefined => {
     if (text === undefined) return undefined;
     const value = readNumber(text);
     if (value !== undefined && Number.isSafeInteger(value) && value >= least) return value;
     throw new InputError(`${FORM}: "${name}" must be a whole number of at least ${least}, not "${text}".`);
   };
-  const groupSize = count(rollouts, 'Rollouts a case', 2) ?? below.num_generations;
-  const accumulation = count(cases, 'Cases a step', 1) ?? Math.ceil(casesPerStep(below));
+  const groupSize = count(rollouts, 'Rollouts a prompt', 2) ?? below.num_generations;
+  const accumulation = count(prompts, 'Prompts a step', 1) ?? Math.ceil(promptsPerStep(below));
   const { steps_per_generation: drawn, gradient_accumulation_steps: before } = below;
   return {
     num_generations: groupSize,
@@ -62,7 +66,7 @@ function resolveOver(bottom: ConfigLayer, draft: Draft): ResolvedDraft {
   const { preset, base, switched = {}, values = {}, yaml, fields } = draft;
   const { system_prompt: prompt, ...others } = fields;
   const typed: Draft['fields'] = Object.fromEntries(Object.entries(others).filter(([, text]) => text?.trim()));
-  const { cases_per_step: cases, num_generations: rollouts, ...fieldValues } = typed;
+  const { cases_per_step: prompts, num_generations: rollouts, ...fieldValues } = typed;
   const layers: ConfigLayer[] = [
     bottom,
     { source: 'The switch of model', values: switched },
@@ -71,16 +75,16 @@ function resolveOver(bottom: ConfigLayer, draft: Draft): ResolvedDraft {
     { source: FORM, values: Object.fromEntries(Object.entries(fieldValues).map(withListsSplit)) },
     { source: FORM, values: prompt === undefined ? {} : { system_prompt: prompt, sys_prompt_name: null } },
   ];
-  if (cases ?? rollouts) {
+  if (prompts ?? rollouts) {
     // The batch that the form replaces need not be a valid one.
     const below = resolveConfig(layers, { checkConflicts: false }).config;
-    layers.push({ source: FORM, values: batchKeys(below, cases, rollouts) });
+    layers.push({ source: FORM, values: batchKeys(below, prompts, rollouts) });
   }
   const { config, notices } = resolveConfig(layers);
   return {
     config,
     notices,
-    casesPerStep: casesPerStep(config),
+    promptsPerStep: promptsPerStep(config),
     prompt: config.system_prompt ?? (methodOf(config).kind ? '' : taskFor(config).systemPrompt),
     title: config.run_name ?? base?.name ?? PRESETS[preset].title,
     name: config.run_name ?? base?.name.replace(/\.(ya?ml|json)$/i, '') ?? preset,

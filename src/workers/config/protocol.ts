@@ -41,7 +41,7 @@ export interface Draft {
 export interface ResolvedDraft {
   readonly config: TrainConfig;
   readonly notices: readonly string[];
-  readonly casesPerStep: number;
+  readonly promptsPerStep: number;
   /** The system prompt that is in force: the config's own text with its {K}, or a named one written out. */
   readonly prompt: string;
   /** What to call the run: `run_name`, or else the file's name or the preset's title. */

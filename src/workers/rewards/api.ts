@@ -3,14 +3,14 @@ import { blobSource } from '../../base/bytes.ts';
 import { readCode } from '../../rewards/sandbox/read-code.ts';
 import type { Draft } from '../config/protocol.ts';
 import type { Origins } from '../protocol.ts';
-import type { Sample, Trial } from './protocol.ts';
+import type { Trial, TrialRollout } from './protocol.ts';
 
 export const rewardsApi = {
   readReward: (file: File) => readCode(blobSource(file.name, file)),
-  async exampleRollouts(draft: Draft, origins: Origins): Promise<Sample[]> {
+  async exampleRollouts(draft: Draft, origins: Origins): Promise<TrialRollout[]> {
     return (await import('./trial.ts')).examplesFor(draft, origins);
   },
-  async tryReward(name: string, code: string, samples: readonly Sample[]): Promise<Trial[]> {
+  async tryReward(name: string, code: string, samples: readonly TrialRollout[]): Promise<Trial[]> {
     return (await import('./trial.ts')).tryReward(name, code, samples);
   },
 };

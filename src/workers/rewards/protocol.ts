@@ -13,14 +13,14 @@ export interface SandboxWorker {
 }
 
 /** A rollout to try a reward on. */
-export interface Sample {
+export interface TrialRollout {
   readonly label: string;
   readonly input: RewardInput;
 }
 
 export interface SamplesWorker {
-  /** A few real rollouts of the form's model, on its first training cases. */
-  draw(draft: Draft, origins: Origins, onActivity: (activity: Activity) => void): Promise<Sample[]>;
+  /** A few real rollouts of the form's model, on its first training rows. */
+  draw(draft: Draft, origins: Origins, onActivity: (activity: Activity) => void): Promise<TrialRollout[]>;
 }
 
 export type Trial = RewardOutput | { readonly error: string };

@@ -16,7 +16,7 @@ import { downloadActivity, modelResolver } from '../models/sources.ts';
 import { serve, throttled } from '../serve.ts';
 import type { SamplesWorker } from './protocol.ts';
 
-const CASES = 2;
+const PROMPTS = 2;
 const ROLLOUTS = 4;
 
 serve<SamplesWorker>({
@@ -41,7 +41,7 @@ serve<SamplesWorker>({
     const unprepared = taskFor(config);
     const task = (await unprepared.prepare?.(data, tokenizer)) ?? unprepared;
 
-    const rows = await data.train.rows([...Array(Math.min(CASES, data.train.size)).keys()]);
+    const rows = await data.train.rows([...Array(Math.min(PROMPTS, data.train.size)).keys()]);
     const sight = new Sight(gpu, model.base, { ...sightAids(database), budgetBytes });
     const seen: Awaited<ReturnType<Sight['see']>>[] = [];
     for (const { images } of rows) seen.push(await sight.see(images, data.train));

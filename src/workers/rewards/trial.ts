@@ -7,10 +7,10 @@ import type { Draft } from '../config/protocol.ts';
 import { dataSplits } from '../data/sources.ts';
 import { withDatabase } from '../database.ts';
 import type { Origins } from '../protocol.ts';
-import type { Sample, Trial } from './protocol.ts';
+import type { Trial, TrialRollout } from './protocol.ts';
 import { openSandbox } from './starter.ts';
 
-export function examplesFor(draft: Draft, { hub }: Origins): Promise<Sample[]> {
+export function examplesFor(draft: Draft, { hub }: Origins): Promise<TrialRollout[]> {
   const { config } = resolveDraft(draft);
   return withDatabase(async (database) => {
     const { train } = await dataSplits(config, { database: () => Promise.resolve(database), hub });
@@ -19,7 +19,7 @@ export function examplesFor(draft: Draft, { hub }: Origins): Promise<Sample[]> {
 }
 
 /** Ends at the first failure, as training would. */
-export async function tryReward(name: string, code: string, samples: readonly Sample[]): Promise<Trial[]> {
+export async function tryReward(name: string, code: string, samples: readonly TrialRollout[]): Promise<Trial[]> {
   const sandbox = await openSandbox(name, code);
   const trials: Trial[] = [];
   try {

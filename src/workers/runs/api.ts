@@ -1,13 +1,15 @@
 /** The studio worker's calls about runs. */
 import { InputError } from '../../base/errors.ts';
-import { SAMPLES_FILE } from '../../runs/folder/logs.ts';
+import { ROLLOUTS_FILE, SAMPLES_FILE } from '../../runs/folder/logs.ts';
 import { loggedSteps } from '../../storage/run-logs.ts';
 import { changeRun, deleteAbandonedRuns, deleteLockedRun, getRun, tryLockRun } from '../../storage/runs.ts';
 import { withDatabase } from '../database.ts';
 import type { ModelFolder } from '../models/protocol.ts';
+import type { Origins } from '../protocol.ts';
 import { throttled } from '../serve.ts';
 import type { CheckpointExport } from './downloads.ts';
-import { loadedRun, runSummaries, storedCases, storedDetail } from './stored.ts';
+import type { StepGroups } from './protocol.ts';
+import { loadedRun, runSummaries, storedDetail, storedGroups } from './stored.ts';
 
 type OnProgress = (amount: number) => void;
 type Transfer = 'import' | 'download';
@@ -44,12 +46,28 @@ function deleteRun(id: number): Promise<void> {
   });
 }
 
+function rolloutSteps(id: number): Promise<number[]> {
+  return withDatabase(async (database) => {
+    const sampled = await loggedSteps(database, id, SAMPLES_FILE);
+    return sampled.length > 0 ? sampled : loggedSteps(database, id, ROLLOUTS_FILE);
+  });
+}
+
+function loadGroups(id: number, step: number, origins: Origins): Promise<StepGroups> {
+  return withDatabase(async (database) => {
+    const stored = await storedGroups(database, id, step);
+    return stored.groups.length > 0
+      ? stored
+      : (await import('./logged-groups.ts')).loggedGroups(database, id, step, origins);
+  });
+}
+
 export const runsApi = {
   listRuns: () => withDatabase(runSummaries),
   sweepRuns: () => withDatabase(deleteAbandonedRuns),
   loadRun: (id: number) => withDatabase((database) => loadedRun(database, id)),
-  caseSteps: (id: number) => withDatabase((database) => loggedSteps(database, id, SAMPLES_FILE)),
-  loadCases: (id: number, step: number) => withDatabase((database) => storedCases(database, id, step)),
+  rolloutSteps,
+  loadGroups,
   loadHeldOut: (id: number, step: number) => withDatabase((database) => storedDetail(database, id, step)),
   renameRun: (id: number, title: string) =>
     withDatabase(async (database) => void (await changeRun(database, id, () => ({ title })))),

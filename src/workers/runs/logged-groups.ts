@@ -1,4 +1,4 @@
-/** The cases of a run that came with `rollouts.jsonl` and no samples. That log has token ids, and no golds. */
+/** The groups of a run that came with `rollouts.jsonl` and no samples. That log has token ids, and no reference answers. */
 import { z } from 'zod';
 import { InputError } from '../../base/errors.ts';
 import { taskFor, type TrainConfig } from '../../methods/registry.ts';
@@ -6,13 +6,13 @@ import { checked, parseJson } from '../../model/file-contents.ts';
 import { openTokenizer } from '../../model/tokenizer.ts';
 import type { Tokenizer } from '../../model/types.ts';
 import { ROLLOUTS_FILE } from '../../runs/folder/logs.ts';
-import { caseText } from '../../runs/folder/shown.ts';
+import { shownGroup } from '../../runs/folder/shown.ts';
 import type { Database } from '../../storage/database.ts';
 import { readSteps } from '../../storage/run-logs.ts';
 import { getRun } from '../../storage/runs.ts';
 import { modelFiles, type ModelAccess } from '../models/sources.ts';
 import type { Origins } from '../protocol.ts';
-import type { StepCases } from './protocol.ts';
+import type { StepGroups } from './protocol.ts';
 
 const ids = z.array(z.int());
 const measure = z
@@ -51,29 +51,34 @@ async function tokenizerAtHand(config: TrainConfig, access: ModelAccess): Promis
   }
 }
 
-export async function loggedCases(database: Database, id: number, step: number, origins: Origins): Promise<StepCases> {
+export async function loggedGroups(
+  database: Database,
+  id: number,
+  step: number,
+  origins: Origins,
+): Promise<StepGroups> {
   const { config } = await getRun(database, id);
   const [log = ''] = await readSteps(database, id, ROLLOUTS_FILE, [step]);
-  const groups = new Map<number, z.output<typeof lineSchema>[]>();
+  const byGroup = new Map<number, z.output<typeof lineSchema>[]>();
   for (const text of log.split('\n').filter(Boolean)) {
     const place = `${ROLLOUTS_FILE}, step ${step}`;
     const line = checked(lineSchema, parseJson(text, place), place);
-    groups.set(line.group, [...(groups.get(line.group) ?? []), line]);
+    byGroup.set(line.group, [...(byGroup.get(line.group) ?? []), line]);
   }
 
   const tokenizer = await tokenizerAtHand(config, { ...origins, database: () => Promise.resolve(database) });
-  const prompts = [...groups.values()].map(([first]) => tokenizer?.decode(first.prompt_ids) ?? '');
+  const prompts = [...byGroup.values()].map(([first]) => tokenizer?.decode(first.prompt_ids) ?? '');
   const shared = sharedLines(prompts);
-  const cases = [...groups.values()].map((lines, index) => {
+  const groups = [...byGroup.values()].map((lines, index) => {
     const rollouts = lines.map((line) => ({
       ...line,
       completionIds: line.completion_ids,
       allowedIds: line.allowed_ids,
     }));
     const row = { problem: prompts[index].slice(shared), answers: [] };
-    return caseText({ row, rollouts }, { tokenizer, describe: taskFor(config).describe });
+    return shownGroup({ row, rollouts }, { tokenizer, describe: taskFor(config).describe });
   });
-  return { step, cases };
+  return { step, groups };
 }
 
 /** The length of the whole lines that all start with, such as a system prompt. None, if the texts are all alike. */

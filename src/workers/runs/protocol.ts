@@ -3,7 +3,7 @@ import type { MetricLog } from '../../base/metric-log.ts';
 import type { TrainConfig } from '../../methods/registry.ts';
 import type { TrainingEvent } from '../../rl/events.ts';
 import type { Round } from '../../rl/hooks.ts';
-import type { CaseText } from '../../runs/folder/shown.ts';
+import type { ShownGroup } from '../../runs/folder/shown.ts';
 import type { Metrics } from '../../tasks/task.ts';
 import type { Draft } from '../config/protocol.ts';
 import { connect, type Connection } from '../connect.ts';
@@ -49,13 +49,13 @@ export interface HeldOutPoint extends Point {
   readonly detail: unknown;
 }
 
-export interface InterludePoint extends Pick<Round, 'files' | 'round'> {
+export interface RoundPoint extends Pick<Round, 'files' | 'round'> {
   readonly step: number;
 }
 
-export interface StepCases {
+export interface StepGroups {
   readonly step: number;
-  readonly cases: readonly CaseText[];
+  readonly groups: readonly ShownGroup[];
 }
 
 /** `training`: in this tab or another. `interrupted`: its tab or process ended while it trained. */
@@ -68,7 +68,7 @@ export interface CheckpointSummary {
   /** The final weights are those of the last checkpoint, without what a resume needs. */
   readonly isFinal: boolean;
   readonly isBest: boolean;
-  /** The run's `bestMetric`, if the step was scored on held-out cases. */
+  /** The run's `bestMetric`, if the step was scored on held-out rows. */
   readonly score?: number;
   readonly bytes: number;
 }
@@ -98,10 +98,10 @@ export interface RunHistory {
   readonly notices: readonly string[];
   readonly warmUp: readonly Point[];
   readonly metrics: MetricLog;
-  /** Steps that were scored on held-out cases. A long stored run gives an even selection; `metrics` has them all. */
+  /** Steps that were scored on held-out rows. A long stored run gives an even selection; `metrics` has them all. */
   readonly heldOut: readonly HeldOutPoint[];
-  readonly interludes: readonly InterludePoint[];
-  readonly latestCases?: StepCases;
+  readonly rounds: readonly RoundPoint[];
+  readonly latestGroups?: StepGroups;
 }
 
 export interface LoadedRun extends RunHistory {
@@ -119,7 +119,7 @@ export type Steered = Pick<LoadedRun, 'info' | 'settings'>;
 export interface StepUpdate extends Point {
   readonly type: 'step';
   /** Empty when the step drew no new rollouts. */
-  readonly cases: readonly CaseText[];
+  readonly groups: readonly ShownGroup[];
   /** The method's own, on steps with held-out scores. */
   readonly evaluation?: unknown;
   readonly tokensPerSecond: number;

@@ -83,7 +83,7 @@ it('opens the database of version 0.1.0 whole, and goes on with its runs as they
   await train({ id: finished.id, changes: { max_steps: 3 } });
   expect(await summaryOf(finished.id)).toMatchObject({ step: 3, config: { ...finished.config, max_steps: 3 } });
   expect((await runsApi.loadRun(finished.id)).heldOut.map(({ step }) => step)).toEqual([0, 2, 3]);
-  expect(await runsApi.caseSteps(finished.id)).toEqual([1, 2, 3]);
+  expect(await runsApi.rolloutSteps(finished.id)).toEqual([1, 2, 3]);
 
   // That version kept a move of the dial in the checkpoint alone.
   const moved = await train({ id: rosa.id, changes: { max_steps: 10 } });

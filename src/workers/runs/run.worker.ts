@@ -53,7 +53,7 @@ async function updateOf(event: RunEvent): Promise<RunUpdate> {
     case 'step': {
       const { step, metrics, groups, evaluation, tokensPerSecond } = event;
       const secondsLeft = pace.step(run.totalSteps - step);
-      return { type: 'step', step, metrics, cases: run.shown(groups), evaluation, tokensPerSecond, secondsLeft };
+      return { type: 'step', step, metrics, groups: run.shown(groups), evaluation, tokensPerSecond, secondsLeft };
     }
     default:
       if (event.type === 'hold') pace.pause();

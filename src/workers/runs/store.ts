@@ -83,7 +83,7 @@ export function newRunStore(open: LazyDatabase, name: string, title = name): Bro
     explain: storageFault,
     release: done,
     history: () =>
-      Promise.resolve({ notices: [warning, ...notices], warmUp: [], metrics: EMPTY_LOG, heldOut: [], interludes: [] }),
+      Promise.resolve({ notices: [warning, ...notices], warmUp: [], metrics: EMPTY_LOG, heldOut: [], rounds: [] }),
     metricsLines: () => [[...lines]],
   };
   return store;

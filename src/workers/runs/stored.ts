@@ -5,6 +5,7 @@ import type { TrainConfig } from '../../methods/registry.ts';
 import { DEFAULT_CONFIG, resolveConfig } from '../../runs/config/resolve.ts';
 import { HELD_OUT_FILE, METRICS_FILE, ROUNDS_FILE, SAMPLES_FILE, WARM_UP_FILE } from '../../runs/folder/logs.ts';
 import { bestMetric, bestOf } from '../../runs/folder/retention.ts';
+import type { ShownGroup } from '../../runs/folder/shown.ts';
 import type { Database } from '../../storage/database.ts';
 import type { StoredRun } from '../../storage/records.ts';
 import { loggedSteps, readLog, readSteps } from '../../storage/run-logs.ts';
@@ -13,13 +14,13 @@ import { withLockedIds } from '../../storage/tabs.ts';
 import type { Metrics } from '../../tasks/task.ts';
 import type {
   HeldOutPoint,
-  InterludePoint,
   LoadedRun,
   Point,
+  RoundPoint,
   RunHistory,
   RunInfo,
   RunSummary,
-  StepCases,
+  StepGroups,
 } from './protocol.ts';
 
 /** More than a slider has positions. */
@@ -110,9 +111,9 @@ async function heldOutPoints(database: Database, id: number, steps: readonly num
   return lines.flatMap((line, i) => (line ? [{ ...pointOf(line), detail: detailOf(details[i]) }] : []));
 }
 
-export async function storedCases(database: Database, id: number, step: number): Promise<StepCases> {
+export async function storedGroups(database: Database, id: number, step: number): Promise<StepGroups> {
   const [line] = await readSteps(database, id, SAMPLES_FILE, [step]);
-  return line ? (JSON.parse(line) as StepCases) : { step, cases: [] };
+  return { step, groups: line ? (JSON.parse(line) as { cases: ShownGroup[] }).cases : [] };
 }
 
 export async function storedDetail(database: Database, id: number, step: number): Promise<unknown> {
@@ -129,18 +130,18 @@ export async function historyOf(database: Database, { id, facts }: StoredRun): P
   }
   const warmUp: Point[] = [];
   for await (const lines of readLog(database, id, WARM_UP_FILE)) for (const line of lines) warmUp.push(pointOf(line));
-  const interludes: InterludePoint[] = [];
+  const rounds: RoundPoint[] = [];
   for await (const lines of readLog(database, id, ROUNDS_FILE)) {
-    for (const line of lines) interludes.push(JSON.parse(line) as InterludePoint);
+    for (const line of lines) rounds.push(JSON.parse(line) as RoundPoint);
   }
   const sampled = (await loggedSteps(database, id, SAMPLES_FILE)).at(-1);
   return {
     notices: facts.notices,
     warmUp,
-    interludes,
+    rounds,
     metrics,
     heldOut: await heldOutPoints(database, id, thinned(scored, MOST_HELD_OUT_POINTS)),
-    latestCases: sampled === undefined ? undefined : await storedCases(database, id, sampled),
+    latestGroups: sampled === undefined ? undefined : await storedGroups(database, id, sampled),
   };
 }
 

@@ -3,8 +3,8 @@ import { messageOf } from '../../../base/errors.ts';
 import { evalJsonText } from '../../../eval/eval-json.ts';
 import type { EvalDraft } from '../../../workers/evaluations/protocol.ts';
 import { Button, FileButton } from '../../controls/Button.tsx';
-import { Dialog } from '../../controls/Dialog.tsx';
-import { Field } from '../../controls/Fields.tsx';
+import { CancelOr, Dialog } from '../../controls/Dialog.tsx';
+import { Choice, Options } from '../../controls/Fields.tsx';
 import { Notice } from '../../controls/Notice.tsx';
 import { counted } from '../../format.ts';
 import { downloadDraft, openExample, readEvalConfig, receiveEvalConfig, setEvalDraft } from '../form.ts';
@@ -26,12 +26,9 @@ function JsonDialog({ draft, onClose }: { readonly draft: EvalDraft; readonly on
       .then(onClose, (cause: unknown) => setError(messageOf(cause)));
   };
   const buttons = (
-    <>
-      <Button onClick={onClose}>Cancel</Button>
-      <Button look="primary" onClick={apply}>
-        Apply
-      </Button>
-    </>
+    <CancelOr onCancel={onClose} onClick={apply}>
+      Apply
+    </CancelOr>
   );
   return (
     <Dialog title={draft.name} wide keepOpen={text !== original} buttons={buttons} onClose={onClose}>
@@ -57,22 +54,14 @@ export function ConfigSource({ draft, notices }: ConfigSourceProps): ReactElemen
   const [editing, setEditing] = useState(false);
   return (
     <section className="form-section" aria-label="Config">
-      <Field label="Eval config">
-        {(attributes) => (
-          <select {...attributes} value="" onChange={({ target }) => void openExample(target.value)}>
-            <option value="" disabled>
-              {draft?.name ?? 'Choose an example'}
-            </option>
-            <optgroup label="Examples">
-              {Object.entries(EXAMPLES).map(([name, text]) => (
-                <option key={name} value={name}>
-                  {text}
-                </option>
-              ))}
-            </optgroup>
-          </select>
-        )}
-      </Field>
+      <Choice label="Eval config" value="" onChange={(name) => void openExample(name)}>
+        <option value="" disabled>
+          {draft?.name ?? 'Choose an example'}
+        </option>
+        <optgroup label="Examples">
+          <Options of={EXAMPLES} />
+        </optgroup>
+      </Choice>
       <div className="eval-source">
         <FileButton picks={['.json']} onPick={([file]) => void receiveEvalConfig(file)}>
           Open<span className="visually-hidden"> an eval config</span>

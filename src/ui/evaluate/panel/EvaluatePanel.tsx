@@ -2,9 +2,9 @@ import type { ReactElement } from 'react';
 import { bind, isPlaceholder, withAnotherModel } from '../../../eval/eval-json.ts';
 import type { EvalDraft, EvalReview } from '../../../workers/evaluations/protocol.ts';
 import { useBenchmarkObstacle } from '../../benchmark/benchmark.ts';
-import { Button } from '../../controls/Button.tsx';
+import { Button, StartButton } from '../../controls/Button.tsx';
 import { Notice } from '../../controls/Notice.tsx';
-import { Task } from '../../controls/Progress.tsx';
+import { ActivityBar } from '../../controls/Progress.tsx';
 import { DatasetChooser } from '../../data/DatasetChooser.tsx';
 import { HubFold } from '../../data/HubFields.tsx';
 import { hasWebGpu, useStudio } from '../../state/studio.ts';
@@ -57,12 +57,12 @@ function Footer({ draft, review }: Partial<FormProps>): ReactElement {
     review?.error && 'Mend the config first',
     review?.unbound.length && 'Choose the models and the data first',
   ];
-  const obstacle = obstacles.find((each) => typeof each === 'string');
+
   return (
     <div className="train-footer">
       {error && <Notice tone="error">{error}</Notice>}
       {running && running.id === undefined ? (
-        <Task
+        <ActivityBar
           name="Starting the evaluation"
           doing={running.label}
           fraction={running.fraction}
@@ -72,15 +72,9 @@ function Footer({ draft, review }: Partial<FormProps>): ReactElement {
       ) : (
         <SamplingEstimate jobs={review?.jobs ?? []} />
       )}
-      <Button
-        look="primary"
-        icon="play"
-        disabled={obstacle !== undefined}
-        title={obstacle}
-        onClick={() => draft && void startEvaluation({ draft })}
-      >
+      <StartButton obstacles={obstacles} onClick={() => draft && void startEvaluation({ draft })}>
         Evaluate
-      </Button>
+      </StartButton>
     </div>
   );
 }

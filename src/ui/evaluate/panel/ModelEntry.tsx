@@ -4,7 +4,7 @@ import { isMapping } from '../../../config/fields.ts';
 import { bind, isPlaceholder, withKeys, type EvalJson } from '../../../eval/eval-json.ts';
 import type { Unbound } from '../../../eval/types.ts';
 import { Button } from '../../controls/Button.tsx';
-import { Field, Fold } from '../../controls/Fields.tsx';
+import { Choice, Fold, TextBox } from '../../controls/Fields.tsx';
 import { Notice } from '../../controls/Notice.tsx';
 import { ModelChooser } from '../../models/ModelChooser.tsx';
 import { KeyBox } from '../../train/Departures.tsx';
@@ -32,25 +32,21 @@ export function KeyField({ json, index, name, label, unsaid, isText }: KeyFieldP
     editJson((latest) => withKeys(latest, index, { [name]: value }));
   };
   return (
-    <Field label={label}>
-      {(attributes) => (
-        <input
-          {...attributes}
-          inputMode={isText ? 'text' : 'decimal'}
-          title={name}
-          placeholder={unsaid}
-          value={typing ?? textOf(json[index][name])}
-          onChange={({ target }) => type(target.value)}
-          onBlur={() => setTyping(undefined)}
-        />
-      )}
-    </Field>
+    <TextBox
+      label={label}
+      inputMode={isText ? 'text' : 'decimal'}
+      title={name}
+      placeholder={unsaid}
+      value={typing ?? textOf(json[index][name])}
+      onChange={type}
+      onBlur={() => setTyping(undefined)}
+    />
   );
 }
 
 const JUDGED = 'llm_confidence_verifier';
 const MARKERS = {
-  matching: 'Matching the golds',
+  matching: 'Matching the reference answers',
   local: 'A judge in this browser',
   endpoint: 'A judge at an OpenAI-compatible endpoint',
   nobody: 'Nobody: outputs only',
@@ -77,32 +73,23 @@ function JudgeFields({ json, entry }: { readonly json: EvalJson; readonly entry:
     );
   };
   const box = (label: string, key: string, value: string, placeholder?: string): ReactElement => (
-    <Field label={label}>
-      {(attributes) => (
-        <input
-          {...attributes}
-          spellCheck={false}
-          placeholder={placeholder}
-          value={value}
-          onChange={({ target }) => set({}, { [key]: target.value })}
-        />
-      )}
-    </Field>
+    <TextBox
+      label={label}
+      spellCheck={false}
+      placeholder={placeholder}
+      value={value}
+      onChange={(text) => set({}, { [key]: text })}
+    />
   );
 
   return (
     <>
-      <Field label="Answers are marked by">
-        {(attributes) => (
-          <select {...attributes} value={marker} onChange={({ target }) => choose(target.value as Marker)}>
-            {Object.entries(MARKERS).map(([value, text]) => (
-              <option key={value} value={value}>
-                {text}
-              </option>
-            ))}
-          </select>
-        )}
-      </Field>
+      <Choice
+        label="Answers are marked by"
+        value={marker}
+        options={MARKERS}
+        onChange={(chosen) => choose(chosen as Marker)}
+      />
       {marker === 'local' && (
         <ModelChooser
           label="Judge"
@@ -125,7 +112,7 @@ export function JudgeKeys({ addresses }: { readonly addresses: readonly string[]
   return addresses.map((address) => (
     <section key={address} className="form-section" aria-label="Judge">
       <Notice tone="warning">
-        The cases, their golds and the answers will be sent to <code>{address}</code>.
+        The prompts, their reference answers and the model's answers will be sent to <code>{address}</code>.
       </Notice>
       <KeyBox address={address} />
     </section>

@@ -27,7 +27,7 @@ function seriesAtK(models: readonly Scored[], own: keyof AtK, baseline: keyof At
   const longest = models.map(({ scores }) => scores.atK).reduce((a, b) => (b.length > a.length ? b : a));
   return [
     ...models.map(({ look, scores }) => ({ ...look, ...curve(scores.atK, own) })),
-    { ...IDEAL, label: 'the commonest golds', ...curve(longest, baseline) },
+    { ...IDEAL, label: 'the commonest answers', ...curve(longest, baseline) },
   ];
 }
 

@@ -2,8 +2,9 @@ import { useCallback, useState, type ReactElement } from 'react';
 import type { RowView, SampleView } from '../../../eval/results.ts';
 import type { RowOutcome, RowQuery } from '../../../workers/evaluations/protocol.ts';
 import { Button } from '../../controls/Button.tsx';
+import { Options } from '../../controls/Fields.tsx';
 import { Notice } from '../../controls/Notice.tsx';
-import { CaseImages, caseWords } from '../../data/RowParts.tsx';
+import { RowImages, wordsOf } from '../../data/RowParts.tsx';
 import { counted, formatCount } from '../../format.ts';
 import { MarkedAnswers } from '../../rollouts/Marks.tsx';
 import { useLoaded } from '../../state/use-loaded.ts';
@@ -20,7 +21,7 @@ const OUTCOMES: Readonly<Record<RowOutcome, string>> = {
   unparsable: 'An output is not in the format',
 };
 
-function Sample({ sample }: { readonly sample: SampleView }): ReactElement {
+function Output({ sample }: { readonly sample: SampleView }): ReactElement {
   const { parsable, candidates, text, appended, truncated } = sample;
   const answers = candidates.map(({ answer, correct, confidence }) => ({
     text: answer,
@@ -29,7 +30,7 @@ function Sample({ sample }: { readonly sample: SampleView }): ReactElement {
   }));
   return (
     <div className="eval-sample">
-      <MarkedAnswers reading={{ valid: parsable, answers }} hasGolds />
+      <MarkedAnswers reading={{ valid: parsable, answers }} hasReferences />
       <details>
         <summary className="hint">Text{truncated && ', cut off at the limit'}</summary>
         <pre>
@@ -49,7 +50,7 @@ function Samples({ name, samples }: { readonly name: string; readonly samples: R
       {!samples?.length && <p className="hint">{samples ? 'The prompt is too long.' : 'Not reached yet.'}</p>}
       <div className="eval-samples">
         {samples?.slice(0, shown).map((sample, index) => (
-          <Sample key={index} sample={sample} />
+          <Output key={index} sample={sample} />
         ))}
       </div>
       {samples && samples.length > shown && (
@@ -77,13 +78,13 @@ export function RowBrowser({ id, names, rows }: RowBrowserProps): ReactElement {
   const matching = page?.matching ?? 0;
   const turn = (pages: number): void => setQuery({ ...query, first: first + pages * PAGE_ROWS });
   return (
-    <section className="eval-card" aria-label="Rows">
+    <section className="card eval-card" aria-label="Rows">
       <header>
         <h3>Rows</h3>
         <input
           type="search"
           aria-label="Search the rows"
-          placeholder="Search cases, golds and outputs"
+          placeholder="Search prompts, answers and outputs"
           value={query.text}
           onChange={({ target }) => setQuery({ ...query, text: target.value, first: 0 })}
         />
@@ -92,11 +93,7 @@ export function RowBrowser({ id, names, rows }: RowBrowserProps): ReactElement {
           value={query.outcome}
           onChange={({ target }) => setQuery({ ...query, outcome: target.value as RowOutcome, first: 0 })}
         >
-          {Object.entries(OUTCOMES).map(([value, text]) => (
-            <option key={value} value={value}>
-              {text}
-            </option>
-          ))}
+          <Options of={OUTCOMES} />
         </select>
         <p className="hint eval-count" aria-live="polite">
           {matching > PAGE_ROWS &&
@@ -117,9 +114,9 @@ export function RowBrowser({ id, names, rows }: RowBrowserProps): ReactElement {
         <article key={index} className="eval-row" aria-label={`Row ${index + 1}`}>
           <div>
             <h4>Row {formatCount(index + 1)}</h4>
-            <CaseImages images={images} />
+            <RowImages images={images} />
             <p className="eval-problem" tabIndex={0}>
-              {caseWords({ problem, images })}
+              {wordsOf({ problem, images })}
             </p>
             <p className="hint">Right: {answers.join(' · ')}</p>
           </div>

@@ -22,7 +22,7 @@ const MAIN: readonly Line[] = [
 const SETS = [
   { value: 'main', label: 'Main' },
   { value: 'sound', label: 'All' },
-  { value: 'upstream', label: "Upstream's" },
+  { value: 'upstream', label: "The paper's" },
 ] as const;
 type MetricSet = (typeof SETS)[number]['value'];
 
@@ -66,7 +66,7 @@ export function ScoreTable({ models }: { readonly models: readonly Scored[] }): 
   const asInPaper = models.filter(({ setUp }) => hasPaperValues(setUp)).map(({ look }) => look.label);
   const hasBaseline = set !== 'upstream';
   return (
-    <section className="eval-card" aria-label="Scores">
+    <section className="card eval-card" aria-label="Scores">
       <header>
         <h3>Scores</h3>
         <p className="hint">
@@ -93,7 +93,7 @@ export function ScoreTable({ models }: { readonly models: readonly Scored[] }): 
               {hasBaseline && (
                 <th scope="col" title={`Always answers: ${baseline.answers.join(', ')}`}>
                   <strong>Baseline</strong>
-                  <p className="hint">The commonest golds</p>
+                  <p className="hint">The commonest answers</p>
                 </th>
               )}
             </tr>

@@ -34,7 +34,7 @@ function BadRows({ dataset: { name, rows, badRowCount }, listed }: BadRowsProps)
       columns: ['file', 'place', 'cause'],
       rows: listed.map(({ file, place, cause }) => [file, place, cause]),
     };
-    download('bad-rows.csv', new Blob([csvText(table)], { type: 'text/csv' }));
+    download('bad-rows.csv', csvText(table), 'text/csv');
   };
   return (
     <section className="bad-rows" aria-label="Bad rows">

@@ -3,6 +3,7 @@ import type { ConstantBaseline, DataSummary } from '../../../data/types.ts';
 import type { StoredDataset } from '../../../workers/data/protocol.ts';
 import { BarList } from '../../charts/BarList.tsx';
 import { Histogram } from '../../charts/Histogram.tsx';
+import { TableHead } from '../../controls/TableHead.tsx';
 import { counted, formatCount, formatFixed, formatPercent } from '../../format.ts';
 
 interface LabelsProps {
@@ -56,20 +57,14 @@ export function Figures({ dataset, summary, candidates }: LabelsProps & { readon
 
 function Baselines({ dataset, summary: { baselines, areHitRatesExact } }: LabelsProps): ReactElement {
   return (
-    <section className="library-card baselines" aria-label="Constant answers">
+    <section className="card library-card baselines" aria-label="Constant answers">
       <h3>Constant answers</h3>
       <p className="hint">
-        What ignoring the case scores here. A model must beat this.
+        What ignoring the prompt scores here. A model must beat this.
         {!areHitRatesExact && ' Hit rates are from a sample.'}
       </p>
       <table className="table">
-        <thead>
-          <tr>
-            <th>Always say</th>
-            <th className="number">Hit rate</th>
-            <th className="number">Coverage</th>
-          </tr>
-        </thead>
+        <TableHead texts={['Always say']} numbers={['Hit rate', 'Coverage']} />
         <tbody>
           {baselines.slice(0, BASELINES_SHOWN).map((baseline, index) => (
             <tr key={index}>

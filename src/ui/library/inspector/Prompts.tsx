@@ -6,7 +6,7 @@ import type { PromptLengths, StoredRows } from '../../../workers/data/protocol.t
 import { Histogram } from '../../charts/Histogram.tsx';
 import { Button } from '../../controls/Button.tsx';
 import { Notice } from '../../controls/Notice.tsx';
-import { Answers, CaseImages } from '../../data/RowParts.tsx';
+import { Answers, RowImages } from '../../data/RowParts.tsx';
 import { counted, formatCount } from '../../format.ts';
 import { origins } from '../../state/settings.ts';
 import { studio } from '../../state/studio.ts';
@@ -114,10 +114,10 @@ export function Prompts({
 
   return (
     <>
-      <section className="library-card prompt-card" aria-label="Prompt">
+      <section className="card library-card prompt-card" aria-label="Prompt">
         <header>
           <div>
-            <h3>{prompt.value ? 'The prompt, as the model sees it' : 'The case'}</h3>
+            <h3>{prompt.value ? 'The prompt, as the model sees it' : "The row's text"}</h3>
             <p className="hint">
               {prompt.value
                 ? `${counted(prompt.value.tokens, 'token')} of ${model}, with the Train form's system prompt.`
@@ -139,7 +139,7 @@ export function Prompts({
             </Button>
           </div>
         )}
-        <CaseImages images={row.value?.images} />
+        <RowImages images={row.value?.images} />
         <pre tabIndex={0}>{prompt.value?.text ?? row.value?.problem}</pre>
         {row.value && (
           <div className="prompt-answers">

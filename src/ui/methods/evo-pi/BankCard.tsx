@@ -3,7 +3,7 @@ import { messageOf } from '../../../base/errors.ts';
 import type { Principle } from '../../../methods/evo-pi/principles.ts';
 import { Button } from '../../controls/Button.tsx';
 import { Notice } from '../../controls/Notice.tsx';
-import { download } from '../../download.ts';
+import { downloadJson } from '../../download.ts';
 import { setValues } from '../../state/draft.ts';
 import { isActive, type RunRecord } from '../../state/run-record.ts';
 import { resumeRun, useRun } from '../../state/run.ts';
@@ -26,7 +26,7 @@ export function BankCard({ run, versions, modalities, onChoose }: BankCardProps)
   const [outcome, setOutcome] = useState<{ readonly tone: 'info' | 'error'; readonly text: string }>();
   const isSteerable = useRun((state) => state.run?.id === run.id) && isActive(run);
   const { bank } = versions[versions.length - 1];
-  const reported = principlesOf(run.interludes.at(-1));
+  const reported = principlesOf(run.rounds.at(-1));
   const file = reported && { ...reported, banks: reported.banks.map((each) => editedSince(run, each) ?? each) };
   const edited = editedSince(run, bank);
 
@@ -35,8 +35,7 @@ export function BankCard({ run, versions, modalities, onChoose }: BankCardProps)
     void change(version.bank.principles).catch((error: unknown) =>
       setOutcome({ tone: 'error', text: messageOf(error) }),
     );
-  const save = (): void =>
-    download('principles.json', new Blob([`${JSON.stringify(file, null, 2)}\n`], { type: 'application/json' }));
+  const save = (): void => downloadJson('principles.json', file);
   const reuse = (): void => {
     setValues({ evo_principles: file });
     setOutcome({ tone: 'info', text: 'The Train form now begins with these banks.' });

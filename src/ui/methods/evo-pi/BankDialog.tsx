@@ -2,7 +2,7 @@ import { useState, type ReactElement } from 'react';
 import { messageOf } from '../../../base/errors.ts';
 import { LONGEST_PRINCIPLE, unusedId, type Bank, type Principle } from '../../../methods/evo-pi/principles.ts';
 import { Button } from '../../controls/Button.tsx';
-import { Dialog } from '../../controls/Dialog.tsx';
+import { CancelOr, Dialog } from '../../controls/Dialog.tsx';
 import { Notice } from '../../controls/Notice.tsx';
 
 interface BankDialogProps {
@@ -23,12 +23,9 @@ export function BankDialog({ bank, most, onSave, onClose }: BankDialogProps): Re
   };
   const save = (): void => void onSave(written).then(onClose, (failure: unknown) => setError(messageOf(failure)));
   const buttons = (
-    <>
-      <Button onClick={onClose}>Cancel</Button>
-      <Button look="primary" disabled={written.length === 0} onClick={save}>
-        Save
-      </Button>
-    </>
+    <CancelOr onCancel={onClose} disabled={written.length === 0} onClick={save}>
+      Save
+    </CancelOr>
   );
   return (
     <Dialog

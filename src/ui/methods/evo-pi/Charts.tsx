@@ -21,10 +21,10 @@ function adherence(run: RunRecord, modality: string, versions: readonly Version[
 export function EvoPiCharts(props: PanelProps): ReactElement {
   const { run, at } = props;
   const [chosen, choose] = useState<string>();
-  const modalities = principlesOf(run.interludes.at(-1))?.banks.map(({ modality }) => modality) ?? [];
+  const modalities = principlesOf(run.rounds.at(-1))?.banks.map(({ modality }) => modality) ?? [];
   const modality = chosen ?? modalities.at(0);
-  const versions = modality ? versionsOf(run.interludes, modality) : [];
-  const marks = roundEnds(run.interludes);
+  const versions = modality ? versionsOf(run.rounds, modality) : [];
+  const marks = roundEnds(run.rounds);
   const scored = [...run.metrics.keys()].filter((name) => name.startsWith(BY_MODALITY));
   return (
     <>

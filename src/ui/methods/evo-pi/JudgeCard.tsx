@@ -7,13 +7,13 @@ import { judgeFileOf } from './banks.ts';
 
 export function JudgeCard({ run }: { readonly run: RunRecord }): ReactElement {
   const titleId = useId();
-  const { check, usage } = judgeFileOf(run.interludes.at(-1));
+  const { check, usage } = judgeFileOf(run.rounds.at(-1));
   const { config } = run.info;
-  const staff = ROLES.flatMap((role) => {
-    const officer = modelFor(config, role);
-    if (!officer) return [];
+  const roles = ROLES.flatMap((role) => {
+    const named = modelFor(config, role);
+    if (!named) return [];
     const { requests = 0, promptTokens = 0, completionTokens = 0 } = usage?.[role] ?? {};
-    const who = officer.model === RULES ? 'a few rules about toy scans' : officer.model;
+    const who = named.model === RULES ? 'a few rules about toy scans' : named.model;
     const spent = `${counted(requests, 'request')} and ${counted(promptTokens + completionTokens, 'token')} by the last round`;
     return `${capitalised(role)}: ${who}${requests > 0 ? `, ${spent}` : ''}.`;
   });
@@ -58,7 +58,7 @@ export function JudgeCard({ run }: { readonly run: RunRecord }): ReactElement {
             {config.evo_judge_check ? 'These principles have no labelled traces.' : 'Not run: evo_judge_check is off.'}
           </p>
         )}
-        <p className="hint">{staff.join(' ')}</p>
+        <p className="hint">{roles.join(' ')}</p>
       </div>
     </section>
   );

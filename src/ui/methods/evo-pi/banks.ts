@@ -1,7 +1,7 @@
 /** A run's banks over time, and the user's changes to them, which it saves at once and reports after its next step. */
 import type { JudgeFile } from '../../../methods/evo-pi/evolution.ts';
 import type { Bank, Change, Principle, PrinciplesFile } from '../../../methods/evo-pi/principles.ts';
-import type { InterludePoint } from '../../../workers/runs/protocol.ts';
+import type { RoundPoint } from '../../../workers/runs/protocol.ts';
 import type { RunRecord } from '../../state/run-record.ts';
 import { adjustRun } from '../../state/run.ts';
 
@@ -15,18 +15,18 @@ export interface Version {
   readonly changes: readonly Change[];
 }
 
-export function principlesOf(point: InterludePoint | undefined): PrinciplesFile | undefined {
+export function principlesOf(point: RoundPoint | undefined): PrinciplesFile | undefined {
   return point?.files['principles.json'] as PrinciplesFile | undefined;
 }
 
-export function judgeFileOf(point: InterludePoint | undefined): Partial<JudgeFile> {
+export function judgeFileOf(point: RoundPoint | undefined): Partial<JudgeFile> {
   return point?.files['judge.json'] ?? {};
 }
 
 /** Oldest first. One that neither ends a round nor changes this bank is left out. */
-export function versionsOf(interludes: readonly InterludePoint[], modality: string): Version[] {
+export function versionsOf(rounds: readonly RoundPoint[], modality: string): Version[] {
   const versions: Version[] = [];
-  for (const point of interludes) {
+  for (const point of rounds) {
     const bank = principlesOf(point)?.banks.find((each) => each.modality === modality);
     if (!bank) continue;
     const before = versions.at(-1)?.bank;
@@ -36,8 +36,8 @@ export function versionsOf(interludes: readonly InterludePoint[], modality: stri
   return versions;
 }
 
-export function roundEnds(interludes: readonly InterludePoint[]): number[] {
-  return interludes.filter(({ round }) => round !== undefined).map(({ step }) => step);
+export function roundEnds(rounds: readonly RoundPoint[]): number[] {
+  return rounds.filter(({ round }) => round !== undefined).map(({ step }) => step);
 }
 
 /** The bank, if the user has changed it since `reported`. */
@@ -54,6 +54,6 @@ export function editBank(modality: string, principles: readonly Principle[]): Pr
 
 /** Takes every bank back to before the latest revision. */
 export async function rollBack(run: RunRecord): Promise<void> {
-  const earlier = principlesOf(run.interludes.at(-2))?.banks ?? [];
+  const earlier = principlesOf(run.rounds.at(-2))?.banks ?? [];
   for (const { modality, principles } of earlier) await editBank(modality, principles);
 }

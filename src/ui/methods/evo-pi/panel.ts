@@ -10,7 +10,7 @@ function figures(config: TrainConfig): readonly Figure[] {
     'Images shuffled',
     'lower',
     formatPercent,
-    "Accuracy with another case's image.",
+    "Accuracy with another prompt's image.",
   ];
   return [
     ['eval_accuracy', 'Accuracy', 'higher', formatPercent, 'Answers that match the reference.'],

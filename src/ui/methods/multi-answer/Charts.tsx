@@ -60,7 +60,7 @@ export function MultiAnswerCharts(props: PanelProps): ReactElement {
       <StepChart
         {...shared}
         title="Held-out coverage"
-        hint="Right answers a case. It should beat the dashes."
+        hint="Right answers a prompt. It should beat the dashes."
         series={[
           line('eval_coverage', 'coverage'),
           { ...line('eval_constant_baseline_coverage', 'always the commonest'), ...BASELINE },

@@ -1,9 +1,9 @@
 import type { ReactElement } from 'react';
 import { messageOf } from '../../../base/errors.ts';
 import { useBenchmarkObstacle } from '../../benchmark/benchmark.ts';
-import { Button, FileButton } from '../../controls/Button.tsx';
+import { Button, FileButton, StartButton } from '../../controls/Button.tsx';
 import { Notice } from '../../controls/Notice.tsx';
-import { Task } from '../../controls/Progress.tsx';
+import { ActivityBar } from '../../controls/Progress.tsx';
 import { HubFold } from '../../data/HubFields.tsx';
 import { exampleFile } from '../../evaluate/form.ts';
 import { useEvaluating } from '../../evaluate/progress.ts';
@@ -22,13 +22,13 @@ export function RewardCheckForm(): ReactElement {
   const { file, model, judge, error } = useRewardCheck();
   const checking = useEvaluating((state) => state.checking);
   const hasGpu = useStudio(hasWebGpu);
-  const obstacle = [
+  const obstacles = [
     !hasGpu && 'The check needs WebGPU',
     useBenchmarkObstacle(),
     !file && 'Open labelled responses first',
     model.trim() === '' && 'Choose a model first',
     checking && 'Wait for the check that is running, or stop it',
-  ].find((each) => typeof each === 'string');
+  ];
   return (
     <section className="train-panel" aria-label="Check rewards">
       <div className="train-form">
@@ -62,7 +62,7 @@ export function RewardCheckForm(): ReactElement {
       <div className="train-footer">
         {error && <Notice tone="error">{error}</Notice>}
         {checking && (
-          <Task
+          <ActivityBar
             name="Checking the rewards"
             doing={checking.label}
             fraction={checking.fraction}
@@ -70,15 +70,9 @@ export function RewardCheckForm(): ReactElement {
             onStop={stopRewardCheck}
           />
         )}
-        <Button
-          look="primary"
-          icon="play"
-          disabled={obstacle !== undefined}
-          title={obstacle}
-          onClick={() => void startRewardCheck()}
-        >
+        <StartButton obstacles={obstacles} onClick={() => void startRewardCheck()}>
           Check the rewards
-        </Button>
+        </StartButton>
       </div>
     </section>
   );

@@ -5,7 +5,8 @@ import { LineChart } from '../../charts/LineChart.tsx';
 import { IDEAL, lineStyle } from '../../charts/style.ts';
 import { Button } from '../../controls/Button.tsx';
 import { Notice } from '../../controls/Notice.tsx';
-import { download } from '../../download.ts';
+import { TableHead } from '../../controls/TableHead.tsx';
+import { downloadJson } from '../../download.ts';
 import { counted, formatFixed } from '../../format.ts';
 import { useRewardCheck } from './checking.ts';
 import './rlpr.css';
@@ -38,8 +39,7 @@ export function RewardCheckReport(): ReactElement {
   const report = useRewardCheck((state) => state.report);
   if (!report) return <Hint />;
   const { file, model, judge, questions, responses, rewards, notices } = report;
-  const save = (): void =>
-    download('reward-quality.json', new Blob([JSON.stringify(report)], { type: 'application/json' }));
+  const save = (): void => downloadJson('reward-quality.json', report);
   return (
     <>
       <section className="run-header" aria-label="Reward check">
@@ -56,23 +56,13 @@ export function RewardCheckReport(): ReactElement {
       </section>
       <div className="scrolling-cards reward-report" role="region" aria-label="Results" tabIndex={0}>
         {notices.length > 0 && <Notice tone="info">{notices.join('\n')}</Notice>}
-        <section className="eval-card" aria-label="AUC">
+        <section className="card eval-card" aria-label="AUC">
           <h3>AUC</h3>
           <p className="hint">
             The chance that a right response outscores a wrong one to the same question. 0.5 is chance.
           </p>
           <table className="table">
-            <thead>
-              <tr>
-                <th scope="col">Reward</th>
-                <th scope="col" className="number">
-                  AUC
-                </th>
-                <th scope="col" className="number">
-                  95% interval
-                </th>
-              </tr>
-            </thead>
+            <TableHead texts={['Reward']} numbers={['AUC', '95% interval']} />
             <tbody>
               {rewards.map(({ name, auc, interval }) => (
                 <tr key={name}>

@@ -74,7 +74,7 @@ const PassByReward = memo(function PassByReward({ stages }: StagesProps): ReactE
   return (
     <PassChart
       title="Pass@k for each reward"
-      hint="Held-out cases where it pays for one of k samples."
+      hint="Held-out prompts where it pays for one of k samples."
       curves={rewards.map(({ name, passAtK }) => ({ label: rewardLabel(name), passAtK }))}
       absent={whyNoDetail(stages, shown)}
     />

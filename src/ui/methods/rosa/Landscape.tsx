@@ -6,6 +6,7 @@ import { heightOf, LANDSCAPES, type Landscape as Settings, type Triple } from '.
 import { ChartCard } from '../../charts/ChartCard.tsx';
 import { Slider } from '../../charts/Sliders.tsx';
 import { FILL, START } from '../../charts/style.ts';
+import { Options } from '../../controls/Fields.tsx';
 import { formatFixed, formatPercent } from '../../format.ts';
 import type { Stage } from '../stages.ts';
 import { CORNERS, PEAK_COLOUR, SIDE, Simplex, type Cell } from './Simplex.tsx';
@@ -62,11 +63,7 @@ function Controls(props: { settings: Settings; onChange: (changes: Partial<Setti
         value={name}
         onChange={({ target }) => onChange({ name: target.value as Settings['name'] })}
       >
-        {Object.entries(LANDSCAPES).map(([value, text]) => (
-          <option key={value} value={value}>
-            {text}
-          </option>
-        ))}
+        <Options of={LANDSCAPES} />
       </select>
       {CORNERS.map((corner, k) => (
         <Slider

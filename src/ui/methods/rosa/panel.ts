@@ -10,7 +10,7 @@ function figures({ rosa_rewards: rewards, num_generations_eval: samples }: Train
     `Pass@${tries}`,
     'higher',
     formatPercent,
-    `Cases with a right answer among ${tries} ${tries === 1 ? 'sample' : 'samples'}.`,
+    `Prompts with a right answer among ${tries} ${tries === 1 ? 'sample' : 'samples'}.`,
   ];
   const distance: Figure = [
     'eval_rosa_distance',

@@ -15,8 +15,8 @@ const BASELINES = [
 ] as const;
 
 /** Of a run that was made longer, the earlier end's no longer holds. */
-function comparisonOf({ interludes, metrics }: RunRecord): ComparisonFile | undefined {
-  const last = interludes.at(-1);
+function comparisonOf({ rounds, metrics }: RunRecord): ComparisonFile | undefined {
+  const last = rounds.at(-1);
   return last?.step === latestStep(metrics) ? (last.files['comparison.json'] as ComparisonFile | undefined) : undefined;
 }
 

@@ -3,7 +3,7 @@ import { useCallback, useState, type FormEvent, type ReactElement } from 'react'
 import { messageOf } from '../../../base/errors.ts';
 import type { CellQuestion, NextStep, Reveal } from '../../../methods/verifiable-rl/types.ts';
 import { Button } from '../../controls/Button.tsx';
-import { Field } from '../../controls/Fields.tsx';
+import { Field, Options } from '../../controls/Fields.tsx';
 import { Notice } from '../../controls/Notice.tsx';
 import { formatCost, formatNumber } from '../../format.ts';
 import { useLoaded } from '../../state/use-loaded.ts';
@@ -30,11 +30,7 @@ function Question({
         choices ? (
           <select {...attributes} name={name}>
             <option value="">Not known</option>
-            {choices.map((choice) => (
-              <option key={choice} value={choice}>
-                {choice}
-              </option>
-            ))}
+            <Options of={choices.map((choice) => [choice, choice])} />
           </select>
         ) : (
           <input

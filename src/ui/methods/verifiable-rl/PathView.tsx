@@ -1,6 +1,7 @@
 import { useId, useState, type ReactElement } from 'react';
 import type { TableDetail } from '../../../methods/verifiable-rl/studio/training.ts';
 import type { ModelSummary, Reveal } from '../../../methods/verifiable-rl/types.ts';
+import { TableHead } from '../../controls/TableHead.tsx';
 import { counted, formatCost, formatFixed, formatPercent } from '../../format.ts';
 import './verifiable-rl.css';
 
@@ -19,17 +20,13 @@ export function PathView({ summary: { label, threshold }, prior, reveals }: Path
   const start: Reveal = { slot: 'Nothing yet', cells: [], probability: prior, costSoFar: 0 };
   return (
     <table className="table path" aria-label="Decision path">
-      <thead>
-        <tr>
-          <th scope="col">Revealed</th>
-          <th scope="col">
-            Probability that {label.column} is {label.positive} (threshold {formatFixed(threshold, 2)})
-          </th>
-          <th scope="col" className="number">
-            Cost so far
-          </th>
-        </tr>
-      </thead>
+      <TableHead
+        texts={[
+          'Revealed',
+          `Probability that ${label.column} is ${label.positive} (threshold ${formatFixed(threshold, 2)})`,
+        ]}
+        numbers={['Cost so far']}
+      />
       <tbody>
         {[start, ...reveals].map(({ slot, cells, probability, costSoFar }, index) => (
           <tr key={index}>

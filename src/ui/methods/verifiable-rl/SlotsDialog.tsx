@@ -4,8 +4,10 @@ import { messageOf } from '../../../base/errors.ts';
 import type { ColumnProfile } from '../../../methods/verifiable-rl/types.ts';
 import { Button, FileButton } from '../../controls/Button.tsx';
 import { Dialog } from '../../controls/Dialog.tsx';
+import { Check } from '../../controls/Fields.tsx';
 import { Notice } from '../../controls/Notice.tsx';
-import { download } from '../../download.ts';
+import { TableHead } from '../../controls/TableHead.tsx';
+import { downloadJson } from '../../download.ts';
 import { formatCount } from '../../format.ts';
 import { setValues } from '../../state/draft.ts';
 import { faultOf, placed, sheetOf, slotsOf, type Sheet } from './slot-sheet.ts';
@@ -32,14 +34,9 @@ function Row({ column: { name, kind, missing, values, flag }, sheet, listId, onC
   return (
     <tr>
       <th scope="row">
-        <label className="check">
-          <input
-            type="checkbox"
-            checked={slot !== undefined}
-            onChange={({ target }) => onChange(placed(sheet, name, target.checked ? name : undefined))}
-          />
+        <Check checked={slot !== undefined} onChange={(on) => onChange(placed(sheet, name, on ? name : undefined))}>
           {name}
-        </label>
+        </Check>
       </th>
       <td className="hint">
         <p className="ellipsis">
@@ -100,11 +97,7 @@ export function SlotsDialog({ view, name, onClose }: SlotsDialogProps): ReactEle
         (error: unknown) => setFileError(messageOf(error)),
       );
   };
-  const saveFile = (): void =>
-    download(
-      `${fileNameOf(name).replace(/\.\w+$/, '')}.slots.json`,
-      new Blob([`${JSON.stringify(slots, null, 2)}\n`], { type: 'application/json' }),
-    );
+  const saveFile = (): void => downloadJson(`${fileNameOf(name).replace(/\.\w+$/, '')}.slots.json`, slots);
   const save = (): void => {
     setValues({ vrl_slots: slots });
     onClose();
@@ -131,14 +124,7 @@ export function SlotsDialog({ view, name, onClose }: SlotsDialogProps): ReactEle
         <Notice tone="warning">Not among this table's features, and left out: {strays.join(', ')}.</Notice>
       )}
       <table className="table slots-table">
-        <thead>
-          <tr>
-            <th scope="col">Column</th>
-            <th scope="col">Holds</th>
-            <th scope="col">Slot</th>
-            <th scope="col">Slot's cost</th>
-          </tr>
-        </thead>
+        <TableHead texts={['Column', 'Holds', 'Slot', "Slot's cost"]} />
         <tbody>
           {columns.map((column) => (
             <Row key={column.name} column={column} sheet={sheet} listId={listId} onChange={setSheet} />

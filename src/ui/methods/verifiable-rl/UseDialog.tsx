@@ -5,7 +5,7 @@ import { messageOf } from '../../../base/errors.ts';
 import type { Activity } from '../../../workers/protocol.ts';
 import { Button, FileButton } from '../../controls/Button.tsx';
 import { Dialog } from '../../controls/Dialog.tsx';
-import { Field, Segments } from '../../controls/Fields.tsx';
+import { Segments, TextBox } from '../../controls/Fields.tsx';
 import { Notice } from '../../controls/Notice.tsx';
 import { download } from '../../download.ts';
 import { capitalised, counted, formatCost, formatCount, formatPercent } from '../../format.ts';
@@ -23,18 +23,7 @@ function RowPath({ worker, summary, scored }: OpenModel & { readonly scored: Sco
   return (
     <>
       <div className="interview-fields">
-        <Field label="Step through row">
-          {(attributes) => (
-            <input
-              {...attributes}
-              type="number"
-              min={1}
-              max={scored.rows}
-              value={typed}
-              onChange={({ target }) => setTyped(target.value)}
-            />
-          )}
-        </Field>
+        <TextBox label="Step through row" type="number" min={1} max={scored.rows} value={typed} onChange={setTyped} />
       </div>
       {error && <Notice tone="error">{error}</Notice>}
       {value && (
@@ -70,12 +59,7 @@ function ScoreFile({ first, ...model }: OpenModel & { readonly first?: File }): 
           <Button
             look="primary"
             icon="download"
-            onClick={() =>
-              download(
-                `${file.name.replace(/\.\w+(\.gz)?$/, '')}-scored.csv`,
-                new Blob([scored.csv], { type: 'text/csv' }),
-              )
-            }
+            onClick={() => download(`${file.name.replace(/\.\w+(\.gz)?$/, '')}-scored.csv`, scored.csv, 'text/csv')}
           >
             Download the scored rows
           </Button>
@@ -128,12 +112,7 @@ export function UseDialog({ inUse: { model, file } }: { readonly inUse: ModelInU
   const [mode, setMode] = useState<'ask' | 'score'>(file ? 'score' : 'ask');
   const close = (): void => useTableDialogs.setState({ inUse: undefined });
   return (
-    <Dialog
-      wide
-      title={`Use ${typeof model === 'string' ? model : model.name}`}
-      buttons={<Button onClick={close}>Close</Button>}
-      onClose={close}
-    >
+    <Dialog wide title={`Use ${typeof model === 'string' ? model : model.name}`} onClose={close}>
       <div className="use-model">
         {error ? (
           <Notice tone="error">{error}</Notice>
