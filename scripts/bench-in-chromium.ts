@@ -4,7 +4,7 @@
  */
 import { chromium } from '@playwright/test';
 import { launchOptions, SWIFTSHADER } from '../e2e/support/browser.ts';
-import { packagePath } from '../src/cli/package-folder.ts';
+import { packagePath } from '../src/cli/paths.ts';
 import { serveFolder } from '../src/cli/static-server.ts';
 import { printResult } from '../src/cli/terminal.ts';
 

@@ -2,7 +2,7 @@ import { cpSync, mkdirSync, symlinkSync } from 'node:fs';
 import { parquetWriteBuffer } from 'hyparquet-writer';
 import { beforeAll, expect, it } from 'vitest';
 import manifest from '../package.json' with { type: 'json' };
-import { packagePath } from '../src/cli/package-folder.ts';
+import { packagePath } from '../src/cli/paths.ts';
 import { serveFolder } from '../src/cli/static-server.ts';
 import { overrides, runNode, Workspace, type Outcome, type RunOptions } from '../src/cli/testing.ts';
 import { bundle } from './bundle.ts';

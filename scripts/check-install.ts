@@ -6,7 +6,7 @@ import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync, 
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { packagePath } from '../src/cli/package-folder.ts';
+import { packagePath } from '../src/cli/paths.ts';
 import { say } from '../src/cli/terminal.ts';
 
 const SHORT_RUN = ['max_steps=2', 'per_device_train_batch_size=16', 'eval_sample_size=4'].flatMap((each) => [

@@ -24,8 +24,8 @@ import { clinicMisses, pointsTable, pooled, thyroidMisses, type Point, type Poin
 
 const SEEDS = [1, 2, 3, 4, 5];
 const FOLDS = 5;
-/** Every key at its default, with the rewards and thresholds as upstream has them. */
-const UPSTREAM = { objective: 'rewards' } as const;
+/** Every key at its default, with the rewards and thresholds as think-reason-learn has them. */
+const ORIGINAL = { objective: 'rewards' } as const;
 
 const [folder, ...named] = process.argv.slice(2);
 if (!folder) throw new InputError('Give the folder that holds thyroid-train.csv, heart.csv and their slots files.');
@@ -123,8 +123,8 @@ const EXPERIMENTS: Readonly<Record<string, () => Promise<string[]>>> = {
   },
   'thyroid-without-expected-return': async () =>
     alone('Without expected_return', [await thyroid()], { ...STUDIO_PRESET, expected_return: false }),
-  'thyroid-upstream': async () => alone("Upstream's defaults", [await thyroid()], UPSTREAM),
-  'heart-upstream': async () => alone("Upstream's defaults", await heartFolds(), UPSTREAM),
+  'thyroid-original': async () => alone("think-reason-learn's defaults", [await thyroid()], ORIGINAL),
+  'heart-original': async () => alone("think-reason-learn's defaults", await heartFolds(), ORIGINAL),
 };
 
 const wanted = named.length > 0 ? named : Object.keys(EXPERIMENTS);

@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { zipped } from '../src/base/testing.ts';
 import { nodeHost } from '../src/cli/host.ts';
-import { packagePath } from '../src/cli/package-folder.ts';
+import { packagePath } from '../src/cli/paths.ts';
 import { train } from '../src/runs/train.ts';
 
 const NAME = 'starter-run';

@@ -8,7 +8,7 @@ import { isStarterModel, STARTER, starterFolder } from '../src/base/starters.ts'
 import { mean } from '../src/base/statistics.ts';
 import { folderFiles, writeFiles } from '../src/cli/folder.ts';
 import { withGpu } from '../src/cli/gpu.ts';
-import { packagePath } from '../src/cli/package-folder.ts';
+import { packagePath } from '../src/cli/paths.ts';
 import { printResult, say } from '../src/cli/terminal.ts';
 import type { Gpu } from '../src/gpu/device.ts';
 import { Engine } from '../src/model/engine/engine.ts';

@@ -3,7 +3,7 @@ import { execFile } from 'node:child_process';
 import { mkdir, mkdtemp, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { packagePath } from '../../src/cli/package-folder.ts';
+import { packagePath } from '../../src/cli/paths.ts';
 import { say } from '../../src/cli/terminal.ts';
 import type { TrainConfig } from '../../src/methods/registry.ts';
 import { resolveConfig } from '../../src/runs/config/resolve.ts';

@@ -1,7 +1,7 @@
 import { expect, it } from 'vitest';
 import { Random } from '../../src/base/random.ts';
 import { modelFiles } from '../../src/cli/models.ts';
-import { packagePath } from '../../src/cli/package-folder.ts';
+import { packagePath } from '../../src/cli/paths.ts';
 import { testGpu } from '../../src/gpu/testing.ts';
 import { Engine } from '../../src/model/engine/engine.ts';
 import { openModel } from '../../src/model/pretrained.ts';

@@ -1,8 +1,7 @@
 /** A running python/serve_backend.py. */
 import { spawn } from 'node:child_process';
 import { createInterface } from 'node:readline';
-import { packagePath } from '../../src/cli/package-folder.ts';
-import { pythonProgram } from '../../src/cli/python.ts';
+import { packagePath, pythonProgram } from '../../src/cli/paths.ts';
 
 /** glibc would give each large tensor back to the system, and then fault its pages in again. */
 const KEEP_MEMORY = { MALLOC_MMAP_MAX_: '0', MALLOC_TRIM_THRESHOLD_: String(2 ** 36) };

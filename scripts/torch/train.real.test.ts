@@ -1,5 +1,5 @@
 import { it } from 'vitest';
-import { packagePath } from '../../src/cli/package-folder.ts';
+import { packagePath } from '../../src/cli/paths.ts';
 import { RunWorkspace } from '../../src/runs/testing.ts';
 import { expectEnginesPath } from './testing.ts';
 

@@ -3,8 +3,8 @@ import { join } from 'node:path';
 import { z } from 'zod';
 import { requestGpu, type Gpu, type GpuOptions } from '../gpu/device.ts';
 import { tune, type TuningCache } from '../gpu/tuning.ts';
-import { userCacheFolder } from './cache-folder.ts';
 import { openDawn } from './dawn.ts';
+import { userCacheFolder } from './paths.ts';
 import { say } from './terminal.ts';
 
 export function tuningFile(folder = join(userCacheFolder(), 'rollout-studio')): TuningCache {

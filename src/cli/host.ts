@@ -4,7 +4,6 @@ import { join, sep } from 'node:path';
 import { textFile, type OutputFile } from '../base/bytes.ts';
 import { InputError } from '../base/errors.ts';
 import type { EvalHost } from '../eval/evaluate.ts';
-import { userCacheFolder } from './cache-folder.ts';
 import { openData, openSplit } from './datasets.ts';
 import { provideNavigatorGpu } from './dawn.ts';
 import { openRunFolder } from './disk-store.ts';
@@ -13,7 +12,7 @@ import { sightAids } from './images.ts';
 import { inputFile } from './input-file.ts';
 import { judgeKey } from './judge-key.ts';
 import { resolveModel } from './models.ts';
-import { packagePath } from './package-folder.ts';
+import { packagePath, userCacheFolder } from './paths.ts';
 import { rewardStarter, type RewardOptions } from './rewards.ts';
 import { say, showProgress } from './terminal.ts';
 

@@ -5,8 +5,8 @@ import { createRequire } from 'node:module';
 import { dirname, join, resolve } from 'node:path';
 import type { ImageAccess } from '../data/images.ts';
 import type { FeatureCache, SightAids } from '../model/vision/sight.ts';
-import { userCacheFolder } from './cache-folder.ts';
 import { statOf, writeFiles } from './folder.ts';
+import { userCacheFolder } from './paths.ts';
 
 export const JPEG_WASM = '@jsquash/jpeg/codec/dec/mozjpeg_dec.wasm';
 

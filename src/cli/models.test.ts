@@ -2,7 +2,7 @@ import { cpSync } from 'node:fs';
 import { afterEach, expect, it, vi } from 'vitest';
 import { openModel } from '../model/pretrained.ts';
 import { modelFiles } from './models.ts';
-import { packagePath } from './package-folder.ts';
+import { packagePath } from './paths.ts';
 import { serveFolder } from './static-server.ts';
 import { Workspace } from './testing.ts';
 

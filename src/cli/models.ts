@@ -11,9 +11,8 @@ import { FINAL_FOLDER } from '../runs/folder/checkpoint.ts';
 import { CONFIG_FILE } from '../runs/folder/logs.ts';
 import { RUN_FILE } from '../runs/folder/run-file.ts';
 import { openNamedModel, type OpenedModel, type OpenOptions } from '../runs/open-model.ts';
-import { userCacheFolder } from './cache-folder.ts';
 import { folderFiles, openFile, writeFiles } from './folder.ts';
-import { packagePath } from './package-folder.ts';
+import { packagePath, userCacheFolder } from './paths.ts';
 import { megabytes, say, showProgress } from './terminal.ts';
 
 function showDownload({ file, loaded, total }: DownloadProgress): void {

@@ -10,8 +10,7 @@ import { ADAM, LORA, type StepContender, type StepOutcome, type StepProblem } fr
 import { textFile } from '../base/bytes.ts';
 import { safetensorsFile } from '../model/safetensors.ts';
 import { writeFiles } from './folder.ts';
-import { packagePath } from './package-folder.ts';
-import { pythonProgram } from './python.ts';
+import { packagePath, pythonProgram } from './paths.ts';
 
 async function writeProblem(folder: string, problem: StepProblem): Promise<void> {
   const { base, adapter, promptIds, rolloutsPerPrompt, completionTokens } = problem;

@@ -8,8 +8,8 @@ import { InputError } from '../base/errors.ts';
 import { fingerprint } from '../rewards/sandbox/fingerprint.ts';
 import { TIME_LIMIT_MILLISECONDS, tooSlow } from '../rewards/sandbox/limits.ts';
 import type { RewardOutput, SandboxedReward, StartReward } from '../rewards/sandbox/types.ts';
-import { userCacheFolder } from './cache-folder.ts';
 import { writeFiles } from './folder.ts';
+import { userCacheFolder } from './paths.ts';
 import { say } from './terminal.ts';
 
 export interface RewardOptions {

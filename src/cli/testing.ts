@@ -5,7 +5,7 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { afterAll, expect } from 'vitest';
 import { runPython } from '../model/testing/python.ts';
-import { packagePath } from './package-folder.ts';
+import { packagePath } from './paths.ts';
 
 export interface Outcome {
   readonly code: number | null;

@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
 import { openFile } from '../cli/folder.ts';
-import { packagePath } from '../cli/package-folder.ts';
+import { packagePath } from '../cli/paths.ts';
 import type { Row } from './dataset.ts';
 import { allRows } from './testing.ts';
 

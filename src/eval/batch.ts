@@ -132,7 +132,7 @@ function answersIn(setUp: ModelSetUp, { outputs }: EvaluatedRow): string[] {
 function questionOf({ problem, answers }: EvaluatedRow, answer: string): Question {
   const content = [
     `Problem:\n${problem.length > PROBLEM_SHOWN ? '...' : ''}${problem.slice(-PROBLEM_SHOWN)}`,
-    `Reference answers:\n${answers.map((gold, index) => `${index + 1}. ${gold}`).join('\n')}`,
+    `Reference answers:\n${answers.map((text, index) => `${index + 1}. ${text}`).join('\n')}`,
     `Proposed answer: ${JSON.stringify(answer.slice(0, ANSWER_SHOWN))}`,
     'Does the proposed answer mean the same as one of the reference answers? Do not solve the problem yourself. ' +
       'Reply with YES and the number of that reference answer, or with NO.',
@@ -143,7 +143,7 @@ function questionOf({ problem, answers }: EvaluatedRow, answer: string): Questio
 /** Straight after the yes, or else after a word for it: the 2 of "Yes, type 2 diabetes" names no reference. */
 const REFERENCE_NUMBER = /^\W*(\d+)|(?:\b(?:reference|answer|number|matches)|#)\W*(\d+)/i;
 
-/** The number lets each gold be credited once. */
+/** The number lets each reference answer be credited once. */
 function verdictOf(answer: string, { text, isCutOff }: Ruling, referenceCount: number): Verdict {
   const verdict = verdictIn(text, isCutOff);
   if (!verdict?.isYes) return { answer, correct: false, ...(!verdict && { unclear: true }) };

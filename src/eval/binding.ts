@@ -66,7 +66,7 @@ export async function openRows(
   return { ...rows, name: `${train.name} (held-out rows)` };
 }
 
-/** Says so if the model learned from some of `rows`. Of weights that keep no record of their cases, only the file's name tells. */
+/** Says so if the model learned from some of `rows`. Of weights that keep no record of their rows, only the file's name tells. */
 export async function trainingRowsNotice(
   trainedWith: TrainedWith | undefined,
   rows: Dataset,
@@ -81,7 +81,7 @@ export async function trainingRowsNotice(
   }
   const { count, isExact } = await countRecorded(trainedWith.data.case_hashes, rows);
   if (count === 0) return undefined;
-  return `${isExact ? '' : 'At least '}${count} of these ${rows.size} rows are cases that this model was trained on, which flatters its scores.`;
+  return `${isExact ? '' : 'At least '}${count} of these ${rows.size} rows are ones that this model was trained on, which flatters its scores.`;
 }
 
 const ROWS_COMPARED = 64;

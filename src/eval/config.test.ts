@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { InputError } from '../base/errors.ts';
-import { packagePath } from '../cli/package-folder.ts';
+import { packagePath } from '../cli/paths.ts';
 import { memoryFile } from '../data/testing.ts';
 import { PRESETS } from '../methods/registry.ts';
 import { resolveConfig } from '../runs/config/resolve.ts';

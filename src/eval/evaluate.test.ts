@@ -2,7 +2,7 @@ import { cpSync, readdirSync } from 'node:fs';
 import { beforeAll, expect, it } from 'vitest';
 import { mean } from '../base/statistics.ts';
 import { nodeHost } from '../cli/host.ts';
-import { packagePath } from '../cli/package-folder.ts';
+import { packagePath } from '../cli/paths.ts';
 import { Workspace } from '../cli/testing.ts';
 import { generate } from '../runs/generate.ts';
 import { train } from '../runs/train.ts';

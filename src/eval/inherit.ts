@@ -125,13 +125,13 @@ function scoringNotices(entry: ModelEntry, config: TrainConfig): string[] {
   return notices;
 }
 
-/** A row keeps the chat that its case came from, whatever that column was called. Plain text is the user's turn. */
+/** A row keeps the chat that its prompt came from, whatever that column was called. Plain text is the user's turn. */
 function messagesIn(row: Row, { name, tokenize_key: column }: ModelEntry): ChatMessage[] {
   if (row.messages && shortCellsOf(row)?.[column] === undefined) return [...row.messages];
   const content = cellOf(row, column);
   if (content !== undefined) return [{ role: 'user', content }];
   throw new InputError(
-    `${name}: tokenize_key names ${column}, which the rows do not keep. Make it the case, with dataset_problem_column.`,
+    `${name}: tokenize_key names ${column}, which the rows do not keep. Make it the prompt, with dataset_problem_column.`,
   );
 }
 

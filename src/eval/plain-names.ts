@@ -16,7 +16,7 @@ interface PlacedAnswer {
   /** Its tag's number, from 0. */
   readonly position: number;
   readonly correct: boolean;
-  /** Its place among the row's golds, or -1. */
+  /** Its place among the row's reference answers, or -1. */
   readonly gold: number;
   /** NaN when it states none. */
   readonly confidence: number;
@@ -115,7 +115,7 @@ export function plainColumns(setUp: ModelSetUp, row: EvaluatedRow): Record<strin
 }
 
 export interface MarkedOutput extends LenientReading {
-  /** For each answer, the first gold that it matches, or -1. */
+  /** For each answer, the first reference answer that it matches, or -1. */
   readonly golds: readonly number[];
   /** The judge's word, if there is a judge. */
   readonly correct: readonly boolean[];

@@ -22,7 +22,7 @@ export function readingRules(setUp: Pick<ModelSetUp, 'pattern' | 'candidates' | 
   };
 }
 
-/** An answer that a judge accepted without naming one of several golds stands for itself. */
+/** An answer that a judge accepted without naming one of several reference answers stands for itself. */
 export function referencesOf(row: EvaluatedRow): EvaluatedRow & Golds {
   const { answers, verdicts } = row;
   if (!verdicts) return row;

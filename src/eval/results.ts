@@ -20,7 +20,7 @@ export interface AtK {
   readonly coverage: number;
   /** The chance that any is correct. */
   readonly pass: number;
-  /** The same for the `k` most frequent golds. */
+  /** The same for the `k` most frequent reference answers. */
   readonly baselineCoverage: number;
   readonly baselinePass: number;
 }
@@ -34,7 +34,7 @@ export interface Abstention {
   readonly accuracy: number | null;
 }
 
-/** Giving every row the same answers, the most frequent golds, each with its own hit rate as the confidence. */
+/** Giving every row the same answers, the most frequent reference answers, each with its own hit rate as the confidence. */
 export interface Baseline {
   readonly answers: readonly string[];
   /** `top1_accuracy`, `hit_rate`, `coverage` and `candidate_brier`. */

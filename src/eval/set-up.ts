@@ -217,7 +217,7 @@ async function guidanceOf(
     return {
       labels: labels.map(({ text }) => text),
       notice:
-        `No model here has saved labels, so the grammar offers the ${labels.length} golds of ${dataset.name}. ` +
+        `No model here has saved labels, so the grammar offers the ${labels.length} reference answers of ${dataset.name}. ` +
         'With few rows, that gives the answers away.',
     };
   }

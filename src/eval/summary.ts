@@ -189,7 +189,7 @@ class Bootstrap {
 const LARGEST_K = 256;
 const THRESHOLD_STEPS = 100;
 
-/** Each case has `samples` outputs of up to `width` answers. */
+/** Each row has `samples` outputs of up to `width` answers. */
 function curveAtK(cases: readonly Case[], samples: number, width: number): AtK[] {
   const length = Math.min(samples * width, LARGEST_K);
   const [coverage, pass, baselineCoverage, baselinePass] = Array.from({ length: 4 }, () => new Float64Array(length));

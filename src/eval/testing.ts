@@ -18,7 +18,7 @@ export function runOf(settings: Partial<ModelSetUp>, rows: readonly RowToScore[]
       ...settings,
     },
     rows: rows.map((row, index) => ({
-      ...{ index, id: index, problem: `case ${index}`, prompt: '' },
+      ...{ index, id: index, problem: `prompt ${index}`, prompt: '' },
       ...row,
       outputs: row.outputs.map((text) => ({ text, appended: '', tokens: 10, truncated: false, needed: [] })),
     })),

@@ -133,7 +133,7 @@ export interface Output {
 export interface Verdict {
   readonly answer: string;
   readonly correct: boolean;
-  /** Which gold the judge took it for, from 0, if it said. */
+  /** Which reference answer the judge took it for, from 0, if it said. */
   readonly gold?: number;
   /** The reply gave no verdict, which counts as no. */
   readonly unclear?: true;

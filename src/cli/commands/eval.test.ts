@@ -3,7 +3,7 @@ import { expect, it, onTestFinished } from 'vitest';
 import { serveJudge } from '../../rewards/judge/testing.ts';
 import { checkOutput } from '../eval-folder.ts';
 import { lockFolder } from '../folder-lock.ts';
-import { packagePath } from '../package-folder.ts';
+import { packagePath } from '../paths.ts';
 import { Workspace } from '../testing.ts';
 
 const workspace = new Workspace();

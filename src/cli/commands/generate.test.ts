@@ -3,7 +3,7 @@ import { beforeAll, expect, it } from 'vitest';
 import { unzipped } from '../../base/testing.ts';
 import { openTokenizer } from '../../model/tokenizer.ts';
 import { folderFiles } from '../folder.ts';
-import { packagePath } from '../package-folder.ts';
+import { packagePath } from '../paths.ts';
 import { parseLines, Workspace } from '../testing.ts';
 
 interface Line {

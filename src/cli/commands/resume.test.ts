@@ -6,7 +6,7 @@ import type { TrainConfig } from '../../methods/registry.ts';
 import { resolveConfig } from '../../runs/config/resolve.ts';
 import { configToYaml, parseConfigYaml } from '../../runs/config/yaml.ts';
 import { RELEASED_FILES, releasedJson } from '../../runs/folder/testing.ts';
-import { packagePath } from '../package-folder.ts';
+import { packagePath } from '../paths.ts';
 import { overrides, Workspace } from '../testing.ts';
 
 const workspace = new Workspace();

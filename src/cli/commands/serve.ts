@@ -2,7 +2,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { InputError } from '../../base/errors.ts';
-import { packagePath } from '../package-folder.ts';
+import { packagePath } from '../paths.ts';
 import { serveFolder } from '../static-server.ts';
 import { printResult, say } from '../terminal.ts';
 

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { expect, it } from 'vitest';
-import { packagePath } from '../package-folder.ts';
+import { packagePath } from '../paths.ts';
 import { overrides, Workspace } from '../testing.ts';
 
 const workspace = new Workspace();

@@ -15,7 +15,7 @@ import { BUILT_IN_KEYS, PRESETS } from '../../methods/registry.ts';
 import { readTrainedWeights } from '../../model/adapter.ts';
 import type { HostTensors } from '../../model/types.ts';
 import { folderFiles } from '../folder.ts';
-import { packagePath } from '../package-folder.ts';
+import { packagePath } from '../paths.ts';
 import { overrides, Workspace } from '../testing.ts';
 
 const workspace = new Workspace();

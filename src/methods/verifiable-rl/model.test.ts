@@ -1,6 +1,6 @@
 import { build } from 'esbuild';
 import { describe, expect, it, vi } from 'vitest';
-import { packagePath } from '../../cli/package-folder.ts';
+import { packagePath } from '../../cli/paths.ts';
 import { filesOf, withKeys } from '../../model/testing/folders.ts';
 import { ConfigError, DataError, NotFittedError, settingKeys, VerifiableRL, type ModelOptions } from './index.ts';
 import { EXPECTED, FIXTURE, OPTIONS, signTask, SMALL } from './testing.ts';

@@ -1,8 +1,7 @@
 /** Runs the scripts in python/. */
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
-import { packagePath } from '../../cli/package-folder.ts';
-import { pythonProgram } from '../../cli/python.ts';
+import { packagePath, pythonProgram } from '../../cli/paths.ts';
 import type { ChatMessage } from '../types.ts';
 
 /** What transformers makes of some texts and chats. */

@@ -8,7 +8,7 @@ import { sum } from '../../base/statistics.ts';
 import { writeFiles } from '../../cli/folder.ts';
 import { jpegWasm } from '../../cli/images.ts';
 import { modelFiles } from '../../cli/models.ts';
-import { packagePath } from '../../cli/package-folder.ts';
+import { packagePath } from '../../cli/paths.ts';
 import { testGpu } from '../../gpu/testing.ts';
 import { adapterFiles, mergedFiles } from '../export.ts';
 import { openModel } from '../pretrained.ts';

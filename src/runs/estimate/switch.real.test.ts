@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
 import { readConfigFile } from '../../cli/config-options.ts';
-import { packagePath } from '../../cli/package-folder.ts';
+import { packagePath } from '../../cli/paths.ts';
 import { overrides, Workspace } from '../../cli/testing.ts';
 import { resolveConfig } from '../config/resolve.ts';
 import { knownModel, SMOLLM2_135M } from './known-models.ts';

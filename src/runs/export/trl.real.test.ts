@@ -3,8 +3,7 @@ import { execFile } from 'node:child_process';
 import { cpSync } from 'node:fs';
 import { promisify } from 'node:util';
 import { expect, it } from 'vitest';
-import { packagePath } from '../../cli/package-folder.ts';
-import { pythonProgram } from '../../cli/python.ts';
+import { packagePath, pythonProgram } from '../../cli/paths.ts';
 import { overrides, Workspace } from '../../cli/testing.ts';
 import { scanCase, scanImage } from '../../tasks/starters/scans.ts';
 

@@ -1,5 +1,5 @@
 import type { CSSProperties, ReactElement } from 'react';
-import type { Sample, Side } from '../../workers/playground/protocol.ts';
+import type { ShownSample, Side } from '../../workers/playground/protocol.ts';
 import type { LineStyle } from '../charts/style.ts';
 import { Icon } from '../controls/Icon.tsx';
 import { Notice } from '../controls/Notice.tsx';
@@ -16,7 +16,7 @@ const FAULTS = {
   'cut off': 'This sample was cut off, so it is left out of the charts. Raise Most tokens.',
 };
 
-function Confidences({ answers }: Pick<Sample, 'answers'>): ReactElement {
+function Confidences({ answers }: Pick<ShownSample, 'answers'>): ReactElement {
   return (
     <ol className="confidences" aria-label="Answers">
       {answers.map(({ text, confidence, correct }, place) => (
@@ -51,7 +51,7 @@ function Confidences({ answers }: Pick<Sample, 'answers'>): ReactElement {
   );
 }
 
-function SampleView({ sample: { text, answers, verdict } }: { readonly sample: Sample }): ReactElement {
+function SampleView({ sample: { text, answers, verdict } }: { readonly sample: ShownSample }): ReactElement {
   return (
     <>
       <Confidences answers={answers} />
@@ -65,7 +65,7 @@ function SampleView({ sample: { text, answers, verdict } }: { readonly sample: S
   );
 }
 
-function tally(samples: readonly Sample[]): string {
+function tally(samples: readonly ShownSample[]): string {
   const finished = samples.filter(({ verdict }) => verdict).length;
   if (finished < samples.length) return `${finished} of ${samples.length} finished`;
   return `${samples.filter(({ verdict }) => verdict === 'valid').length} of ${finished} in the format`;

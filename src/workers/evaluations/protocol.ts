@@ -18,7 +18,7 @@ export interface EvalReview {
   readonly unbound: readonly Unbound[];
   /** Set if the data would have to come from the Hub. */
   readonly hubDataset?: string;
-  /** Where cases and answers would be sent. */
+  /** Where prompts and answers would be sent. */
   readonly judgeAddresses: readonly string[];
   /** For the estimate. */
   readonly jobs: readonly SamplingJob[];

@@ -1,14 +1,14 @@
 /** The models of the last question, kept open and on the GPU for the next. An adapter and its base share weights. */
 import type { Gpu } from '../../gpu/device.ts';
 import { TextGenerator, type GeneratorOptions } from '../../model/generator.ts';
-import { openNamedModel, type OpenedModel, type OpenOptions, type ResolveModel } from '../../runs/open-model.ts';
 import { openModel } from '../../model/pretrained.ts';
 import type { ImageFeatures, PretrainedModel } from '../../model/types.ts';
 import type { ImageFile } from '../../model/vision/decode.ts';
 import type { EncoderOptions } from '../../model/vision/encoder.ts';
 import { seeOnce, type FeatureCache } from '../../model/vision/sight.ts';
+import { openNamedModel, type OpenedModel, type OpenOptions, type ResolveModel } from '../../runs/open-model.ts';
 
-/** Room is made in steps, so that a slightly longer case finds it there. */
+/** Room is made in steps, so that a slightly longer prompt finds it there. */
 const LENGTH_STEP = 128;
 const MOST_SEEN_IMAGES = 64;
 

@@ -107,7 +107,7 @@ export async function answer(
         signal,
         onLoadProgress: (done, total) => report(side, { label: 'loading weights', fraction: done / total }),
       });
-      report(side, { label: 'reading the case' });
+      report(side, { label: 'reading the prompt' });
       draws.push(() => side.attempt(() => side.draw(generator, prepared, images, changed)));
     });
   }

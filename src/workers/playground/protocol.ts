@@ -41,7 +41,7 @@ export type Overrides = Partial<
 
 export interface AskRequest extends Origins, Choice {
   readonly other: string;
-  /** A typed case has no right answers. */
+  /** A typed prompt has no reference answers. */
   readonly row: Omit<Example, 'dataset' | 'index' | 'count'>;
   /** The user's own, in place of the row's. */
   readonly pictures?: readonly File[];
@@ -50,7 +50,7 @@ export interface AskRequest extends Origins, Choice {
   readonly overrides: Overrides;
 }
 
-export interface Sample {
+export interface ShownSample {
   readonly text: string;
   readonly answers: readonly (StatedAnswer & { readonly correct?: boolean })[];
   /** Absent while it is being written. */
@@ -72,7 +72,7 @@ export interface Side {
     /** As the model sees it. */
     readonly prompt: string;
   };
-  readonly samples: readonly Sample[];
+  readonly samples: readonly ShownSample[];
   /** For each tenth from 0 to 1, the valid samples whose highest confidence is nearest to it. */
   readonly topConfidences: readonly number[];
 }

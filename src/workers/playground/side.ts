@@ -8,7 +8,7 @@ import type { OpenedModel } from '../../runs/open-model.ts';
 import { prepareToMatch } from '../../tasks/matching/match.ts';
 import type { Description } from '../../tasks/task.ts';
 import type { Activity } from '../protocol.ts';
-import type { AskRequest, Sample, Side } from './protocol.ts';
+import type { AskRequest, ShownSample, Side } from './protocol.ts';
 import type { Inheritance } from './settings.ts';
 
 const TENTHS = 10;
@@ -19,7 +19,7 @@ export class SideAnswer {
   private failure?: unknown;
   private prepared?: ReplyRequest & { readonly prompt: string };
   private streams: TextStream[] = [];
-  private readonly finished = new Map<TextStream, { sample: Sample; description: Description }>();
+  private readonly finished = new Map<TextStream, { sample: ShownSample; description: Description }>();
 
   constructor(
     readonly name: string,
@@ -110,11 +110,11 @@ export class SideAnswer {
     return !!(pictures ?? row.images)?.length && this.model !== undefined && !this.model.base.architecture.vision;
   }
 
-  private sampleSoFar({ text }: TextStream): Sample {
+  private sampleSoFar({ text }: TextStream): ShownSample {
     return { text, answers: this.prepared?.task.answersSoFar(text) ?? [] };
   }
 
-  private finishedSample(stream: TextStream, { valid, answers }: Description): Sample {
+  private finishedSample(stream: TextStream, { valid, answers }: Description): ShownSample {
     if (!valid) return { ...this.sampleSoFar(stream), verdict: stream.hasStopped ? 'invalid' : 'cut off' };
     return { text: stream.text, answers, verdict: 'valid' };
   }

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { beforeEach, expect, it } from 'vitest';
 import { unzipped, zipped } from '../../base/testing.ts';
-import { packagePath } from '../../cli/package-folder.ts';
+import { packagePath } from '../../cli/paths.ts';
 import { openDatabase, type Database } from '../../storage/database.ts';
 import { listRuns } from '../../storage/runs.ts';
 import { installEmptyStorage } from '../../storage/testing.ts';

@@ -6,7 +6,7 @@ import { beforeEach, expect, it, vi } from 'vitest';
 import { parse } from 'yaml';
 import { decoded, unzipped } from '../../base/testing.ts';
 import { openDawn } from '../../cli/dawn.ts';
-import { packagePath } from '../../cli/package-folder.ts';
+import { packagePath } from '../../cli/paths.ts';
 import { requestGpu } from '../../gpu/device.ts';
 import type { Bank, PrinciplesFile } from '../../methods/evo-pi/principles.ts';
 import { releasedJson } from '../../runs/folder/testing.ts';
