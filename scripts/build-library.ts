@@ -1,38 +1,75 @@
-/** The package's entry: one bundle for browsers and Node, in which TensorFlow.js stays a lazy chunk, and its types. */
+/** The package for a browser, in which TensorFlow.js stays a lazy chunk, and its types. build-cli.ts makes Node's. */
 import { execFileSync } from 'node:child_process';
-import { rm } from 'node:fs/promises';
+import { readdirSync } from 'node:fs';
+import { copyFile, readFile, rm } from 'node:fs/promises';
+import { basename, dirname, join, posix, relative, sep } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build, type Plugin } from 'esbuild';
+import picomatch from 'picomatch';
+import { JPEG_WASM } from '../src/cli/images.ts';
+import { standIn } from './bundle.ts';
 
 const FOLDER = 'dist/library';
 
 /** On Node, TensorFlow.js requires `util`, which a bundle for browsers would leave empty. This is all that it uses of it. */
-const UTIL = `
-  export const { TextEncoder, TextDecoder } = globalThis;
+const portableUtil = standIn(
+  'util',
+  `export const { TextEncoder, TextDecoder } = globalThis;
   const kinds = [Float32Array, Int32Array, Uint8Array, Uint8ClampedArray];
-  export const types = Object.fromEntries(kinds.map((kind) => ['is' + kind.name, (value) => value instanceof kind]));
-`;
+  export const types = Object.fromEntries(kinds.map((kind) => ['is' + kind.name, (value) => value instanceof kind]));`,
+);
 
-const portableUtil: Plugin = {
-  name: 'portable-util',
+const GLOB = /import\.meta\.glob<string>\('([^']+)', \{\s*query: '\?(url|raw)',[^}]*\}\)/g;
+
+/** What Vite makes of an eager glob of addresses, or of a lazy one of texts. */
+function expandGlob(folder: string, pattern: string, query: string): string {
+  const { base, glob } = picomatch.scan(pattern);
+  const names = readdirSync(join(folder, base), { recursive: true, encoding: 'utf8' });
+  const paths = names.map((name) => name.replaceAll(sep, '/')).filter((name) => picomatch.isMatch(name, glob));
+  const entries = paths.map((name) => {
+    const path = posix.join(base, name);
+    const address = relative(FOLDER, join(folder, path)).replaceAll(sep, '/');
+    return query === 'url'
+      ? `'${path}': new URL('${address}', import.meta.url).href`
+      : `'${path}': async () => (await import('${path}', { with: { type: 'text' } })).default`;
+  });
+  return `({ ${entries.join(', ')} })`;
+}
+
+/**
+ * Leaves workers and files as `new URL('./name', import.meta.url)`, which the user's bundler follows. Vite's library
+ * mode cannot: it inlines every file as base64, and marks a worker's address as one to be left alone.
+ */
+const viteSyntax: Plugin = {
+  name: 'vite-syntax',
   setup(bundler) {
-    bundler.onResolve({ filter: /^util$/ }, ({ path }) => ({ path, namespace: 'portable' }));
-    bundler.onLoad({ filter: /^util$/, namespace: 'portable' }, () => ({ contents: UTIL }));
+    bundler.onLoad({ filter: /src[/\\]workers[/\\].*\.ts$/ }, async ({ path }) => ({
+      loader: 'ts',
+      contents: (await readFile(path, 'utf8'))
+        .replace(GLOB, (_, pattern: string, query: string) => expandGlob(dirname(path), pattern, query))
+        .replaceAll(".worker.ts', import.meta.url", ".worker.js', import.meta.url"),
+    }));
   },
 };
 
 await rm(FOLDER, { recursive: true, force: true });
 await build({
-  entryPoints: ['src/index.ts'],
+  entryPoints: ['src/index.ts', 'src/workers/library/library.worker.ts', 'src/workers/rewards/sandbox.worker.ts'],
+  entryNames: '[name]',
   outdir: FOLDER,
   bundle: true,
   splitting: true,
   format: 'esm',
   platform: 'browser',
   target: 'es2023',
-  external: ['zod'],
-  plugins: [portableUtil],
+  external: ['zod', '@huggingface/transformers'],
+  // esbuild does not apply a package's `browser` field to what its `exports` name.
+  alias: { '@huggingface/hub': './node_modules/@huggingface/hub/dist/browser/index.mjs' },
+  plugins: [portableUtil, viteSyntax],
   logLevel: 'warning',
 });
+
+await copyFile(new URL(import.meta.resolve(JPEG_WASM)), join(FOLDER, basename(JPEG_WASM)));
+
 const tsc = fileURLToPath(import.meta.resolve('typescript/bin/tsc'));
 execFileSync(process.execPath, [tsc, '-p', 'scripts/tsconfig.library.json'], { stdio: 'inherit' });

@@ -2,10 +2,24 @@
 import assert from 'node:assert/strict';
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import {
+  appendFileSync,
+  cpSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readFileSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
+import { chromium, type Page } from '@playwright/test';
+import { build, createServer, preview } from 'vite';
+import { launchOptions, SWIFTSHADER } from '../e2e/support/browser.ts';
+import { mean } from '../src/base/statistics.ts';
 import { packagePath } from '../src/cli/paths.ts';
 import { say } from '../src/cli/terminal.ts';
 
@@ -14,6 +28,9 @@ const SHORT_RUN = ['max_steps=2', 'per_device_train_batch_size=16', 'eval_sample
   each,
 ]);
 const ROLLOUT = 'node_modules/.bin/rollout';
+const REPLY = /<answer1> [A-Z]\w+/;
+/** CI runs this at the lowest priority, beside the tests. */
+const PATIENCE_MILLISECONDS = 20 * 60_000;
 
 /** What `npm run` puts in the environment would make the new folder inherit this checkout's settings. */
 const env = Object.fromEntries(
@@ -21,7 +38,13 @@ const env = Object.fromEntries(
 );
 
 function run(cwd: string, program: string, ...args: string[]): string {
-  return execFileSync(program, args, { cwd, env, encoding: 'utf8', stdio: ['ignore', 'pipe', 'pipe'] });
+  return execFileSync(program, args, {
+    cwd,
+    env,
+    encoding: 'utf8',
+    stdio: ['ignore', 'pipe', 'pipe'],
+    timeout: PATIENCE_MILLISECONDS,
+  });
 }
 
 async function checkServe(folder: string): Promise<void> {
@@ -46,15 +69,113 @@ function checkTraining(folder: string): void {
   assert.ok(existsSync(join(folder, 'cluster/studio/trainer.py')));
 }
 
-/** The example in the docs, compiled strictly against the installed types, and run. */
+/** Strictly, against the installed types. */
+function compile(folder: string, ...args: string[]): void {
+  const options = ['--strict', '--skipLibCheck', '--module', 'nodenext', '--target', 'es2023'];
+  run(folder, process.execPath, packagePath('node_modules/typescript/bin/tsc'), ...options, ...args);
+}
+
+/** The example in the docs, compiled and run. */
 function checkLibrary(folder: string): void {
   const example = /```ts\n(.*?)```/s.exec(readFileSync(packagePath('docs/verifiable-rl.md'), 'utf8'))![1];
   const misuse = '// @ts-expect-error The types must be more than `any`.\nconst wrong: string = probability;\n';
   writeFileSync(join(folder, 'example.mts'), `${example}${misuse}console.log(probability);\n`);
-  const options = ['--strict', '--skipLibCheck', '--module', 'nodenext', '--target', 'es2023', 'example.mts'];
-  run(folder, process.execPath, packagePath('node_modules/typescript/bin/tsc'), ...options);
+  compile(folder, 'example.mts');
   const probability = Number(run(folder, process.execPath, 'example.mjs'));
   assert.ok(probability > 0 && probability < 1, `The example gave ${probability}.`);
+}
+
+/** What either example shows: a line for each step, and then a reply. */
+function checkLearning(output: string): void {
+  const rewards = [...output.matchAll(/^step \d+: reward (\S+)$/gm)].map(([, reward]) => Number(reward));
+  assert.ok(rewards.length === 20 && mean(rewards.slice(-5)) > mean(rewards.slice(0, 2)) + 0.25, output);
+  assert.match(output, REPLY);
+}
+
+/** It would not end if a call kept the process alive. */
+const ON_NODE = `
+  import assert from 'node:assert/strict';
+  import { readdirSync } from 'node:fs';
+  import { exportModel } from 'rollout-studio';
+  import { usePackage } from './use-package.js';
+
+  await usePackage(async (model) => {
+    await exportModel({ model, format: 'adapter', output: 'exported' });
+    return readdirSync('exported').join();
+  });
+  assert.deepEqual(process.eventNames().filter((name) => /^SIG/.test(name)), []);
+  assert.equal(process.exitCode, undefined);
+`;
+
+function checkOnNode(folder: string): void {
+  compile(folder, '--allowJs', '--checkJs', '--outDir', 'compiled', 'train.js', 'use-package.ts');
+  checkLearning(run(folder, process.execPath, 'train.js'));
+  writeFileSync(join(folder, 'compiled/main.js'), ON_NODE);
+  run(folder, process.execPath, 'compiled/main.js');
+}
+
+/** The example's page, with a way to make the other checks from it, and a call from a worker of the user's own. */
+const ON_PAGE = `
+  <script type="module">
+    import { exportModel } from 'rollout-studio';
+    import { usePackage } from '../use-package.ts';
+
+    const zipped = async (model) => (await exportModel({ model, format: 'adapter' })).text();
+    window.usePackage = () => usePackage(zipped);
+    window.askOwnWorker = () =>
+      new Promise((resolve, reject) => {
+        const worker = new Worker(new URL('./own.js', import.meta.url), { type: 'module' });
+        worker.onmessage = ({ data }) => resolve(data);
+        worker.onerror = ({ message }) => reject(new Error(message));
+      });
+  </script>
+`;
+const OWN_WORKER = `
+  import { generate } from 'rollout-studio';
+
+  generate({ model: 'starter', prompt: 'A child has a fever.' }).then(([{ text }]) => postMessage(text), reportError);
+`;
+
+async function visit(url: string, work: (page: Page) => Promise<void>): Promise<void> {
+  const browser = await chromium.launch(launchOptions(SWIFTSHADER));
+  try {
+    const page = await browser.newPage();
+    page.setDefaultTimeout(PATIENCE_MILLISECONDS);
+    await page.goto(url);
+    const crash = page.waitForEvent('pageerror').then((error) => Promise.reject(error));
+    await Promise.race([work(page), crash]);
+  } finally {
+    await browser.close();
+  }
+}
+
+/** Under a Vite that has no config: the example as it is built, and the other checks as they are served in development. */
+async function checkInChromium(folder: string): Promise<void> {
+  const config = { root: join(folder, 'web'), configFile: false, logLevel: 'error' } as const;
+  await build(config);
+  const site = await preview({ ...config, preview: { port: 0 } });
+  await visit(site.resolvedUrls!.local[0], async (page) => {
+    await page.getByRole('button', { name: 'Train' }).click();
+    checkLearning(await page.getByText(REPLY).innerText());
+  }).finally(() => site.close());
+
+  appendFileSync(join(config.root, 'index.html'), ON_PAGE);
+  writeFileSync(join(config.root, 'own.js'), OWN_WORKER);
+  const server = await (await createServer({ ...config, server: { port: 0 } })).listen();
+  await visit(server.resolvedUrls!.local[0], async (page) => {
+    await page.evaluate('usePackage()');
+    assert.match(await page.evaluate<string>('askOwnWorker()'), REPLY);
+  }).finally(() => server.close());
+}
+
+async function checkExamples(folder: string): Promise<void> {
+  const began = performance.now();
+  run(folder, 'npm', 'pkg', 'set', 'type=module');
+  cpSync(join(folder, 'node_modules/rollout-studio/examples'), folder, { recursive: true });
+  cpSync(packagePath('scripts/use-package.ts'), join(folder, 'use-package.ts'));
+  checkOnNode(folder);
+  await checkInChromium(folder);
+  say(`Ran the examples, on Node and in Chromium, in ${Math.round((performance.now() - began) / 1000)} s.`);
 }
 
 async function checkInstall(folder: string, source: string): Promise<void> {
@@ -76,6 +197,7 @@ try {
   symlinkSync(packagePath('node_modules'), join(clone, 'node_modules'));
   const archive = run(clone, 'npm', 'pack', '--silent').trim();
   await checkInstall(join(root, 'from-pack'), join(clone, archive));
+  await checkExamples(join(root, 'from-pack'));
   await checkInstall(join(root, 'from-git'), `git+${pathToFileURL(clone).href}`);
 } finally {
   rmSync(root, { recursive: true, force: true });

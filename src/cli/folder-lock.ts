@@ -74,7 +74,7 @@ export async function lockFolder(folder: string): Promise<FolderLock> {
     say(`${folder} was locked on ${earlier.host}. Waiting up to ${STALE_SECONDS} s for that to lapse.`);
 
   // The library's exit hook would make this signal fatal. Node ignores it, so that a write past `ulimit -f` only fails.
-  process.off('SIGXFSZ', ignore).on('SIGXFSZ', ignore);
+  if (process.listenerCount('SIGXFSZ') > 0) process.off('SIGXFSZ', ignore).on('SIGXFSZ', ignore);
   const unlock = await lock(folder, {
     lockfilePath,
     stale: 1000 * STALE_SECONDS,

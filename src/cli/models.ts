@@ -13,17 +13,19 @@ import { RUN_FILE } from '../runs/folder/run-file.ts';
 import { openNamedModel, type OpenedModel, type OpenOptions } from '../runs/open-model.ts';
 import { folderFiles, openFile, writeFiles } from './folder.ts';
 import { packagePath, userCacheFolder } from './paths.ts';
-import { megabytes, say, showProgress } from './terminal.ts';
+import { caller, megabytes, say, showProgress } from './terminal.ts';
 
 function showDownload({ file, loaded, total }: DownloadProgress): void {
   showProgress(`downloading ${file}: ${megabytes(loaded)}${total === undefined ? '' : ` of ${megabytes(total)}`}`);
 }
 
-/** The Hub that the environment names. */
+/** The Hub that a program, or else the environment, names. */
 export function hubAccess(): HubAccess {
+  const { hub, signal } = caller.getStore() ?? {};
   return {
-    endpoint: process.env.HF_ENDPOINT || 'https://huggingface.co',
-    token: process.env.HF_TOKEN || undefined,
+    endpoint: hub?.endpoint || process.env.HF_ENDPOINT || 'https://huggingface.co',
+    token: hub?.token || process.env.HF_TOKEN || undefined,
+    signal,
     onProgress: showDownload,
     onWait: (seconds, cause) => say(`${cause} Trying again in ${seconds} s.`),
   };

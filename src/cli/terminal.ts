@@ -1,8 +1,13 @@
+/** What a command says: results on stdout, and on stderr everything else, such as why it cannot do its job. */
+import { AsyncLocalStorage } from 'node:async_hooks';
 import { getSystemErrorMap } from 'node:util';
 import { InputError, MissingBaseError } from '../base/errors.ts';
 import { GpuError } from '../gpu/device.ts';
+import type { CallOptions } from '../runs/caller.ts';
 
-/** What a command says: results on stdout, and on stderr everything else, such as why it cannot do its job. */
+/** The program whose call of the package is under way, if one is. It hears everything, in place of the terminal. */
+export const caller = new AsyncLocalStorage<CallOptions>();
+
 /** A log file gets a line of progress this often, at most; a terminal rewrites one line in place. */
 const LOGGED_PROGRESS_MILLISECONDS = 15_000;
 const SHOWN_PROGRESS_MILLISECONDS = 100;
@@ -17,11 +22,15 @@ function printable(text: string): string {
 }
 
 export function say(text: string): void {
+  const program = caller.getStore();
+  if (program) return program.onNotice?.(text);
   process.stderr.write(`${process.stderr.isTTY ? CLEAR_LINE : ''}${printable(text)}\n`);
   lastWritten = performance.now();
 }
 
 export function showProgress(text: string): void {
+  const program = caller.getStore();
+  if (program) return program.onProgress?.({ phase: text });
   const { isTTY, columns } = process.stderr;
   if (performance.now() - lastWritten < (isTTY ? SHOWN_PROGRESS_MILLISECONDS : LOGGED_PROGRESS_MILLISECONDS)) return;
   process.stderr.write(isTTY ? CLEAR_LINE + printable(text).slice(0, (columns || 80) - 1) : `${printable(text)}\n`);

@@ -76,6 +76,10 @@ export function ownPresetName(model: string): string {
   return names.find((name) => isStarterModel(model) && PRESETS[name].values.model_name_or_path === model) ?? names[0];
 }
 
+export function hasAddedMethods(): boolean {
+  return methods.size > BUILT_IN.length;
+}
+
 export function allMethods(): Method<TrainConfig>[] {
   return [...methods.values()];
 }

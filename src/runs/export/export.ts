@@ -16,13 +16,19 @@ import type { Host, SavedRun } from '../host.ts';
 import { openNamedModel, type OpenedModel } from '../open-model.ts';
 import { cardedWeights, MODEL_CARD_FILE, modelCard, originOf } from './model-card.ts';
 
-export interface ExportRequest {
+export interface ExportOptions {
   /** A checkpoint or a run's final weights, by the name that the host opens it by. */
   readonly model: string;
   /** `adapter`, `merged`, `trl`, or a run kind's own. */
   readonly format: string;
   /** An adapter's base model, in place of the one that it names. */
   readonly base?: string;
+  /** The folder to write, on Node. */
+  readonly output?: string;
+}
+
+/** What the app and the command line know besides. */
+export interface ExportRequest extends ExportOptions {
   /** The weights themselves, if they are stored nowhere. */
   readonly files?: ModelFiles;
   /** The run that they are from. Older weights know nothing of it, and `trl` checks its data by it. */
