@@ -5,7 +5,7 @@ import type { SandboxedReward, StartReward } from '../../rewards/sandbox/types.t
 import { connect } from '../connect.ts';
 import type { MayRunReward, SandboxWorker } from './protocol.ts';
 
-interface Sandbox {
+export interface Sandbox {
   /** One call at a time. Once it has failed, the sandbox is closed. */
   readonly reward: SandboxedReward;
   close(): void;
