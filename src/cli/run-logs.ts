@@ -39,10 +39,11 @@ async function lengthThrough(path: string, step: number): Promise<number> {
   return kept;
 }
 
-/** Refuses a log that could not be cut, while a resume has changed nothing yet. */
+/** Refuses a log that could not be cut, or metrics that could not be read, while a resume has changed nothing yet. */
 export async function checkLogs(folder: RunFolder): Promise<void> {
   for (const path of LOG_FILES.map((file) => join(folder.path, file)))
     if (await statOf(path)) await lengthThrough(path, -1);
+  await loggedMetrics(folder, (await folder.checkpoints()).at(-1) ?? -1);
 }
 
 export async function cutLog(path: string, step: number): Promise<void> {
