@@ -5,6 +5,7 @@ import { beforeAll, describe, expect, it } from 'vitest';
 import { parse } from 'yaml';
 import { mean } from '../base/statistics.ts';
 import { modelFiles } from '../cli/models.ts';
+import type { Gpu } from '../gpu/device.ts';
 import { openModel } from '../model/pretrained.ts';
 import type { ChatMessage } from '../model/types.ts';
 import type { RewardInput } from '../rewards/sandbox/types.ts';
@@ -131,6 +132,18 @@ describe('an abort', () => {
     await expect(training).rejects.toMatchObject({ name: 'AbortError' });
     expect(existsSync(workspace.path('early'))).toBe(false);
   });
+});
+
+it('outlives a lost GPU device, and ends as if it had never been lost', async () => {
+  const gpus: Gpu[] = [];
+  const requestGpu = async (): Promise<Gpu> => gpus[gpus.push(await workspace.host.requestGpu()) - 1];
+  const onStep = ({ step }): void => void (step === 3 && gpus[0].device.destroy());
+  await workspace.train('lost', { ...options, config: { ...config, save_steps: 2 }, onStep }, { requestGpu });
+  expect(gpus).toHaveLength(2);
+  expect(JSON.parse(workspace.text('lost/run.json')).notices).toEqual([
+    expect.stringMatching(/^The GPU device was lost.* The run went on from checkpoint-2\.$/),
+  ]);
+  workspace.expectSameRun('lost', 'run');
 });
 
 describe('a reward that throws', () => {
