@@ -98,13 +98,12 @@ export async function withRewards(
   await prepareToMatch(sources.flatMap(({ answers }) => answers));
   const paid: EvaluatedRow[] = [];
   for (const [place, row] of rows.entries()) {
-    signal?.throwIfAborted();
     const inputs = rewardInputs(task, sources[place], row.outputs).map((input, i) => ({
       ...input,
       tokens: row.outputs[i].tokens,
     }));
     const values: number[][] = [];
-    for (const name of names) values.push(await passedScorer(name, rewards[name])(inputs));
+    for (const name of names) values.push(await passedScorer(name, rewards[name])(inputs, signal));
     const outputs = row.outputs.map((output, i) => ({
       ...output,
       rewards: Object.fromEntries(names.map((name, k) => [name, values[k][i]])),

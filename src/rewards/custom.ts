@@ -16,7 +16,7 @@ export type CustomReward<Columns = RewardInput['row']> = (
 ) => RewardResult | Promise<RewardResult>;
 
 /** Gives a value for each input, or an InputError that quotes the completion. */
-export type CustomScorer = (inputs: readonly RewardInput[]) => Promise<number[]>;
+export type CustomScorer = (inputs: readonly RewardInput[], signal?: AbortSignal) => Promise<number[]>;
 
 const LONGEST_QUOTE = 300;
 const EXAMPLE_ROWS = 16;
@@ -51,7 +51,7 @@ function withCompletion(fault: string, { completion }: RewardInput, cause: unkno
   });
 }
 
-/** A group's calls are made together, since a function may wait on something slow. */
+/** A group's calls are made together, since a function may wait on something slow. An abort does not wait for them. */
 export function passedScorer(name: string, reward: CustomReward): CustomScorer {
   async function valueOf(input: RewardInput): Promise<number> {
     try {
@@ -66,7 +66,15 @@ export function passedScorer(name: string, reward: CustomReward): CustomScorer {
       throw withCompletion(`Reward ${name}: ${messageOf(error)}`, input, error);
     }
   }
-  return (inputs) => Promise.all(inputs.map(valueOf));
+  return (inputs, signal) =>
+    new Promise((resolve, reject) => {
+      signal?.throwIfAborted();
+      const abandon = (): void => reject(signal?.reason as Error);
+      signal?.addEventListener('abort', abandon);
+      void Promise.all(inputs.map(valueOf))
+        .then(resolve, reject)
+        .finally(() => signal?.removeEventListener('abort', abandon));
+    });
 }
 
 async function sandboxedScorer(name: string, code: string, start: StartReward): Promise<CustomScorer> {
@@ -109,7 +117,7 @@ export function customReward(task: Task, scorer: CustomScorer): Reward {
       const values: number[][] = [];
       for (const { row, rollouts } of groups) {
         await context.yield();
-        values.push(await scorer(rewardInputs(task, row, rollouts)));
+        values.push(await scorer(rewardInputs(task, row, rollouts), context.signal));
       }
       return { values };
     },
