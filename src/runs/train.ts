@@ -195,6 +195,7 @@ async function drive(
   const { signal, waits, onStep, onEvent = (event) => void ('text' in event && log(event.text)) } = options;
   const stop = (): void => run.stop();
   let fault: Error | undefined;
+  let thrown: { error: unknown } | undefined;
   signal?.addEventListener('abort', stop);
   try {
     await options.onStart?.(run);
@@ -210,8 +211,15 @@ async function drive(
       await onEvent(event, run);
       if (event.type !== 'step') return;
       Object.assign(metrics, event.metrics);
-      if (event.step > 0) await onStep?.({ step: event.step, ...event.metrics });
+      try {
+        if (event.step > 0) await onStep?.({ step: event.step, ...event.metrics });
+      } catch (error) {
+        // A fault in a program's listener must not cost it the steps so far.
+        thrown ??= { error };
+        stop();
+      }
     });
+    if (thrown) throw thrown.error;
     if (fault && !options.onEvent) throw fault;
     return outcome;
   } finally {
