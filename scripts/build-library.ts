@@ -10,6 +10,7 @@ import { JPEG_WASM } from '../src/cli/images.ts';
 import { standIn } from './bundle.ts';
 
 const FOLDER = 'dist/library';
+const ALGEBRA = '@cortex-js/compute-engine';
 
 /** On Node, TensorFlow.js requires `util`, which a bundle for browsers would leave empty. This is all that it uses of it. */
 const portableUtil = standIn(
@@ -52,21 +53,41 @@ const viteSyntax: Plugin = {
   },
 };
 
-await rm(FOLDER, { recursive: true, force: true });
-await build({
-  entryPoints: ['src/index.ts', 'src/workers/library/library.worker.ts', 'src/workers/rewards/sandbox.worker.ts'],
-  entryNames: '[name]',
+/**
+ * By default Vite joins a worker and its lazy chunks into one file, of which the algebra system would be more than half.
+ * It shares nothing with the rest, so it can be a file that a bundler only copies.
+ */
+const algebraApart: Plugin = {
+  name: 'algebra-apart',
+  setup(bundler) {
+    const apart = "import(/* @vite-ignore */ /* webpackIgnore: true */ new URL('./algebra.js', import.meta.url).href)";
+    bundler.onLoad({ filter: /algebra\.ts$/ }, async ({ path }) => ({
+      loader: 'ts',
+      contents: (await readFile(path, 'utf8')).replace(`import('${ALGEBRA}')`, apart),
+    }));
+  },
+};
+
+const common = {
   outdir: FOLDER,
   bundle: true,
-  splitting: true,
   format: 'esm',
   platform: 'browser',
   target: 'es2023',
+  logLevel: 'warning',
+} as const;
+
+await rm(FOLDER, { recursive: true, force: true });
+await build({ ...common, entryPoints: { algebra: ALGEBRA }, minify: true });
+await build({
+  ...common,
+  entryPoints: ['src/index.ts', 'src/workers/library/library.worker.ts', 'src/workers/rewards/sandbox.worker.ts'],
+  entryNames: '[name]',
+  splitting: true,
   external: ['zod', '@huggingface/transformers'],
   // esbuild does not apply a package's `browser` field to what its `exports` name.
   alias: { '@huggingface/hub': './node_modules/@huggingface/hub/dist/browser/index.mjs' },
-  plugins: [portableUtil, viteSyntax],
-  logLevel: 'warning',
+  plugins: [portableUtil, viteSyntax, algebraApart],
 });
 
 await copyFile(new URL(import.meta.resolve(JPEG_WASM)), join(FOLDER, basename(JPEG_WASM)));

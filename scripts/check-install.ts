@@ -114,26 +114,22 @@ function checkOnNode(folder: string): void {
   run(folder, process.execPath, 'compiled/main.js');
 }
 
-/** The example's page, with a way to make the other checks from it, and a call from a worker of the user's own. */
+/** Added to the example's page. */
 const ON_PAGE = `
   <script type="module">
     import { exportModel } from 'rollout-studio';
-    import { usePackage } from '../use-package.ts';
+    import { runCodeWithConsent, usePackage } from '../use-package.ts';
 
     const zipped = async (model) => (await exportModel({ model, format: 'adapter' })).text();
-    window.usePackage = () => usePackage(zipped);
-    window.askOwnWorker = () =>
-      new Promise((resolve, reject) => {
-        const worker = new Worker(new URL('./own.js', import.meta.url), { type: 'module' });
-        worker.onmessage = ({ data }) => resolve(data);
-        worker.onerror = ({ message }) => reject(new Error(message));
-      });
+    Object.assign(window, { runCodeWithConsent, usePackage: () => usePackage(zipped) });
   </script>
 `;
+
 const OWN_WORKER = `
   import { generate } from 'rollout-studio';
 
-  generate({ model: 'starter', prompt: 'A child has a fever.' }).then(([{ text }]) => postMessage(text), reportError);
+  const replies = generate({ model: 'starter', prompt: 'A child has a fever.', config: { temperature: 0 } });
+  replies.then(([{ text }]) => postMessage(text), (error) => postMessage(error.stack));
 `;
 
 async function visit(url: string, work: (page: Page) => Promise<void>): Promise<void> {
@@ -152,19 +148,26 @@ async function visit(url: string, work: (page: Page) => Promise<void>): Promise<
 /** Under a Vite that has no config: the example as it is built, and the other checks as they are served in development. */
 async function checkInChromium(folder: string): Promise<void> {
   const config = { root: join(folder, 'web'), configFile: false, logLevel: 'error' } as const;
+  appendFileSync(join(config.root, 'index.html'), ON_PAGE);
   await build(config);
   const site = await preview({ ...config, preview: { port: 0 } });
   await visit(site.resolvedUrls!.local[0], async (page) => {
     await page.getByRole('button', { name: 'Train' }).click();
     checkLearning(await page.getByText(REPLY).innerText());
+    await page.evaluate('runCodeWithConsent()');
   }).finally(() => site.close());
 
-  appendFileSync(join(config.root, 'index.html'), ON_PAGE);
   writeFileSync(join(config.root, 'own.js'), OWN_WORKER);
   const server = await (await createServer({ ...config, server: { port: 0 } })).listen();
   await visit(server.resolvedUrls!.local[0], async (page) => {
     await page.evaluate('usePackage()');
-    assert.match(await page.evaluate<string>('askOwnWorker()'), REPLY);
+    const reply = await page.evaluate(
+      () =>
+        new Promise<string>((resolve) => {
+          new Worker('/own.js', { type: 'module' }).onmessage = ({ data }: MessageEvent<string>) => resolve(data);
+        }),
+    );
+    assert.match(reply, REPLY);
   }).finally(() => server.close());
 }
 

@@ -1,5 +1,6 @@
 /** A program that uses the package. check-install.ts compiles it against the installed types, and runs it on Node and on a page. */
-import { evaluate, generate, InputError, plainTask, registerMethod, train } from 'rollout-studio';
+import { evaluate, generate, InputError, plainTask, registerMethod, train, type SharedConfig } from 'rollout-studio';
+import { z } from 'zod';
 
 const config = { model_name_or_path: 'starter', use_peft: true, max_steps: 3, max_completion_length: 4 };
 const dataset = [{ prompt: 'Describe the sea.', words: 12 }];
@@ -52,9 +53,13 @@ async function trainInParts(): Promise<string> {
   return result.model;
 }
 
-async function runCodeWithConsent(): Promise<void> {
+/** It needs what is loaded only on demand: the sandbox and, for an answer that is a formula, the algebra system. */
+export async function runCodeWithConsent(): Promise<void> {
   const own = { method: 'grpo', reward_funcs: ['seven'], custom_rewards: { seven: 'export default () => 7;' } };
-  const run = { config: { ...config, ...own, max_steps: 1 }, dataset };
+  const run = {
+    config: { ...config, ...own, max_steps: 1 },
+    dataset: [{ prompt: 'Expand 2(x + 1).', answer: '2x + \\sqrt{4}' }],
+  };
   const refusal = await rejection(train(run));
   check(says(refusal, 'allowRewards: true'), 'a refusal', refusal);
   const { metrics } = await train({ ...run, allowRewards: true });
@@ -62,15 +67,16 @@ async function runCodeWithConsent(): Promise<void> {
 }
 
 async function addMethod(): Promise<void> {
-  registerMethod({
+  registerMethod<SharedConfig & { brief_cost: number }>({
     name: 'brief',
     title: 'Brief replies',
+    keys: { brief_cost: z.number().default(0) },
     answersAreOptional: true,
     rewardNames: ['brevity'],
     defaults: () => ({ reward_funcs: ['brevity'] }),
-    task: (given) => ({ ...plainTask(given), score: ({ text }) => ({ brevity: -text.length }) }),
+    task: (given) => ({ ...plainTask(given), score: ({ text }) => ({ brevity: -given.brief_cost * text.length }) }),
   });
-  const { metrics } = await train({ config: { ...config, method: 'brief', max_steps: 1 }, dataset });
+  const { metrics } = await train({ config: { ...config, method: 'brief', brief_cost: 1, max_steps: 1 }, dataset });
   check(metrics.reward < 0, "the method's reward", metrics);
 }
 

@@ -43,7 +43,8 @@ async function inWorker(name: keyof Calls, options: CallOptions & { rewards?: Fu
     return result;
   } catch (error) {
     if (thrown.listeners) throw thrown.listeners.cause;
-    if ((error as Error).name === 'AbortError') signal?.throwIfAborted();
+    // A reward that follows the signal too can fail before the worker has heard of the abort.
+    if (thrown.rewards || (error as Error).name === 'AbortError') signal?.throwIfAborted();
     throw (error as Error).name === 'InputError' ? new InputError((error as Error).message, thrown.rewards) : error;
   } finally {
     signal?.removeEventListener('abort', abort);
