@@ -34,7 +34,7 @@ function AnswersView({ asked, answers }: { readonly asked: Asked; readonly answe
         <strong role="status">{hasFailed ? 'Not answered' : status && STATUS[status]}</strong>
         <span className="hint ellipsis">{row.problem}</span>
         <span>
-          ShownSample {shown + 1} of {samples}
+          Sample {shown + 1} of {samples}
         </span>
         <Button look="quiet" icon="left" label="Previous sample" disabled={samples === 1} onClick={() => turn(-1)} />
         <Button look="quiet" icon="right" label="Next sample" disabled={samples === 1} onClick={() => turn(1)} />
