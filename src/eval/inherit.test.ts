@@ -13,7 +13,7 @@ function settingsFor(values, entry = {}) {
 
 it('asks an RLPR checkpoint as it was trained, and reads one answer', () => {
   const settings = settingsFor({ system_prompt: 'Think.', rlpr_template: 'Q: {problem}' });
-  expect(settings.messages(ROW).map(({ content }) => content)).toEqual(['Think.', 'Q: Why?']);
+  expect(settings.task.messages(ROW).map(({ content }) => content)).toEqual(['Think.', 'Q: Why?']);
   expect([settings.pattern, settings.config.num_candidates, settings.notices]).toEqual(['ta', 1, []]);
 });
 
@@ -31,8 +31,8 @@ it('asks the base just as it asks the checkpoint', () => {
   };
   const { config } = resolveConfig([{ source: 'test', values }]);
   const [base, trained] = parseEvalConfig(evalConfigFor('run/final', config), 'test').models;
-  expect(settingsOf(base, undefined, [{ config }]).messages(ROW)).toEqual(
-    settingsOf(trained, { config }).messages(ROW),
+  expect(settingsOf(base, undefined, [{ config }]).task.messages(ROW)).toEqual(
+    settingsOf(trained, { config }).task.messages(ROW),
   );
 });
 

@@ -139,7 +139,7 @@ const LEAST_ROWS = 100;
 const LEAST_SAMPLES = 3;
 
 /**
- * ModelScores the model that training began from, and then `model`, on the run's held-out data. Every setting is written
+ * Scores the model that training began from, and then `model`, on the run's held-out data. Every setting is written
  * out, so that the two are asked in the same way. `dataRows` counts the run's training and held-out rows together.
  */
 export function evalConfigFor(model: string, config: TrainConfig, dataRows?: number): EvalJson {

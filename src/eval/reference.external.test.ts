@@ -41,7 +41,7 @@ describe('with strict_scoring false', () => {
     const results = summarise(runs, { resamples: 0 });
 
     expect(Object.keys(results[0].scores!.upstream).sort()).toEqual(Object.keys(metrics).sort());
-    for (const [key, value] of Object.entries(metrics)) expect(metricsOf(results)[name][key], key).toEqual(near(value));
+    for (const [key, value] of Object.entries(metrics)) expect(metricsOf(results[0])[key], key).toEqual(near(value));
     const records = [...rowRecords(runs)];
     for (const [column, cells] of Object.entries(columns)) {
       expect(
@@ -114,7 +114,7 @@ it("gives scikit-learn's Brier score, skill, AUROC and calibration curve", async
   const [all, top, whole] = JSON.parse(await runPython('score_forecasts.py', [], JSON.stringify(input))) as Scored[];
 
   const results = summarise([runOf({}, rows)], { resamples: 0 });
-  expect(metricsOf(results).m).toMatchObject({
+  expect(metricsOf(results[0])).toMatchObject({
     format_rate: 0.5,
     candidate_brier: near(all.brier),
     brier_skill: near(all.skill),

@@ -75,7 +75,7 @@ describe('the plain names', () => {
   const sure = output({ flu: 0.8, gout: 0.1, acne: 0.1 });
   const rows = [{ answers: ['flu'], outputs: ['', sure, output({ gout: 0.6, flu: 0.4, acne: 0 }), sure] }];
   const metricsUnder = (settings: Partial<ModelSetUp>, scored: RowToScore[] = rows): Record<string, number | null> =>
-    metricsOf(summarise([runOf(settings, scored)], { resamples: 0 })).m;
+    metricsOf(summarise([runOf(settings, scored)], { resamples: 0 })[0]);
 
   it('read every sample and each numbered confidence, and give silence the worst score', () => {
     const metrics = metricsUnder({ passK: [12] });

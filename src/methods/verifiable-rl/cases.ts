@@ -1,8 +1,8 @@
+/** Checked features, the masks that say which of their slots are revealed, and the state vectors that the networks read. */
 import { sum } from '../../base/statistics.ts';
 import type { VerifiableRLConfig } from './config.ts';
 import type { SlotLayout } from './slots.ts';
 
-/** Checked features, the masks that say which of their slots are revealed, and the state vectors that the networks read. */
 /** A set of revealed slots: bit j stands for slot j. It is a bigint because a table may have any number of slots. */
 export type Mask = bigint;
 
