@@ -47,7 +47,7 @@ export function settingsOf(
     ({ asPattern, systemPrompt }) => asPattern && systemPrompt === settings.systemPrompt && !isFromColumn(entry),
   );
   const notice = trainedWith
-    ? entry.check_fn && tasks[0].asPattern?.notice
+    ? tasks[0].asPattern?.notice
     : template && 'It is asked with the template of the checkpoint that it is compared with.';
   return {
     ...settings,

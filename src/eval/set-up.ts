@@ -21,7 +21,7 @@ export interface SetUpOptions {
   readonly config: EvalConfig;
   /** The whole split. `sample_size` is applied here. */
   readonly dataset: Dataset;
-  /** In place of the one that each entry's settings come to. */
+  /** In place of the one that each entry's settings come to, whose notices then do not apply. */
   readonly task?: Task;
   /** Of a stored evaluation that goes on: it ends under the scoring that it began with. */
   readonly begunAs?: readonly ModelSetUp[];
@@ -150,7 +150,7 @@ async function jobOf(own: Opened, all: readonly Opened[], rows: Dataset, options
   ];
   const notices = [
     ...model.notices,
-    ...settings.notices,
+    ...(options.task ? [] : settings.notices),
     notice,
     rows.image && !architecture.vision && 'This model reads text only, so it does not see the images.',
     config.load_in_4bit && 'The frozen weights are in 4 bits.',
