@@ -84,10 +84,13 @@ export function allMethods(): Method<TrainConfig>[] {
   return [...methods.values()];
 }
 
+export function isMethodName(name: string): boolean {
+  return methods.has(name);
+}
+
+/** A stored run may be of a method that only the program which began it has. No config of it resolves, so it is only shown. */
 export function methodOf({ method: name }: Pick<SharedConfig, 'method'>): Method<TrainConfig> {
-  const method = methods.get(name);
-  if (method) return method;
-  throw new InputError(`There is no method called ${name} here. It was added by the program that began this run.`);
+  return methods.get(name) ?? { name, title: name };
 }
 
 export function allRewardKinds(): ReadonlyMap<string, RewardKind<TrainConfig>> {

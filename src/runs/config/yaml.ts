@@ -12,7 +12,7 @@ import {
 } from 'yaml';
 import { InputError, messageOf } from '../../base/errors.ts';
 import { checkAliases, checkYamlText, YAML_LIMITS } from '../../config/yaml-limits.ts';
-import { configKeys, isConfigKey, type ConfigKey, type TrainConfig } from '../../methods/registry.ts';
+import { configKeys, isConfigKey, isMethodName, type ConfigKey, type TrainConfig } from '../../methods/registry.ts';
 import type { ConfigLayer } from './resolve.ts';
 
 /** Such a key keeps the characters that were typed: a revision such as `0012e45` is not a number. */
@@ -87,11 +87,9 @@ export function parseOverride(assignment: string): ConfigLayer {
 
 /** Every key, in a form that resolves to the same config, and that YAML 1.1 readers such as PyYAML read alike. */
 export function configToYaml(config: TrainConfig): string {
-  const values = Object.fromEntries(
-    Object.keys(configKeys)
-      .filter((key) => key in config)
-      .map((key) => [key, config[key as ConfigKey]]),
-  );
+  // A method that is not registered here keeps its keys.
+  const keys = Object.keys(isMethodName(config.method) ? configKeys : { ...configKeys, ...config });
+  const values = Object.fromEntries(keys.filter((key) => key in config).map((key) => [key, config[key as ConfigKey]]));
   const document = new Document(values, { compat: 'yaml-1.1', aliasDuplicateObjects: false });
   visit(document, (_, node) => {
     if (isSeq(node)) node.flow = true;

@@ -45,10 +45,6 @@ export const verifiableRlKeys = {
 
 export type TableRunConfig = SharedConfig & ValuesOf<typeof verifiableRlKeys>;
 
-export function isTableRun(config: { readonly method: string } | undefined): boolean {
-  return config?.method === VERIFIABLE_RL;
-}
-
 export function tableSettings(config: TableRunConfig): TableSettings {
   const values: Readonly<Record<string, unknown>> = { ...config };
   return {
