@@ -43,7 +43,7 @@ export function HeldOutRewards(props: PanelProps): ReactElement {
     <StepChart
       {...heldOutChart(props)}
       title="Held-out rewards"
-      hint="The weighted sum, and each part unweighted. Up is better."
+      hint="The total, and its parts unweighted."
       series={[lineOf(run, 'eval_reward', 'total'), ...rewardSeries(run.metrics, 'eval_')]}
     />
   );

@@ -39,10 +39,12 @@ function GroupView({ problem, images, answers, rollouts }: ShownGroup): ReactEle
       <div className="rollouts-prompt">
         <RowImages images={images} />
         <p>{wordsOf({ problem, images })}</p>
-        <p>
-          <span className="hint">{answers.length === 1 ? 'Right answer' : 'Right answers'}</span>{' '}
-          <strong>{answers.join(' · ')}</strong>
-        </p>
+        {answers.length > 0 && (
+          <p>
+            <span className="hint">{answers.length === 1 ? 'Right answer' : 'Right answers'}</span>{' '}
+            <strong>{answers.join(' · ')}</strong>
+          </p>
+        )}
       </div>
       <ol>
         {rollouts.map((rollout, index) => (

@@ -33,7 +33,9 @@ export function factsOf({ config, trainRows, heldOutRows }: RunInfo): string {
     ...(config.init_weights_from ? [`from ${config.init_weights_from}`] : []),
     // An older folder does not say how many there were.
     ...(Number.isNaN(trainRows) ? [config.dataset_name] : [rows, `${formatCount(heldOutRows)} held out`]),
-  ].join(' · ');
+  ]
+    .filter(Boolean)
+    .join(' · ');
 }
 
 function Steering({ status }: Pick<RunRecord, 'status'>): ReactElement {

@@ -5,6 +5,7 @@ import { packagePath } from '../../cli/paths.ts';
 import { openDatabase, type Database } from '../../storage/database.ts';
 import { listRuns } from '../../storage/runs.ts';
 import { installEmptyStorage } from '../../storage/testing.ts';
+import { runZip } from './downloads.ts';
 import { importFiles } from './import.ts';
 
 const RUN = await unzipped(readFileSync(packagePath('e2e/fixtures/starter-run.zip')));
@@ -65,4 +66,18 @@ it.each<[string, () => Promise<Uint8Array>, RegExp]>([
 ])('refuses %s, and stores nothing', async (_, zip, message) => {
   await expect(importZip(await zip())).rejects.toThrow(message);
   for (const store of database.objectStoreNames) expect(await database.count(store), store).toBe(0);
+});
+
+it('keeps the run of a method that a program added, and its own keys in the zip', async () => {
+  const text = (path: string): string => new TextDecoder().decode(RUN[`starter-run/${path}`]);
+  const config = `${text('config.yaml').replace(/^method: .*\n/m, '')}method: toy\ntoy_bonus: 3\n`;
+  const saved = JSON.parse(text('final/rollout_studio.json'));
+  const trainedWith = JSON.stringify({ ...saved, config: { ...saved.config, method: 'toy' } });
+  await importZip(
+    await changed({ 'starter-run/config.yaml': config, 'starter-run/final/rollout_studio.json': trainedWith }),
+  );
+  const [{ id }] = await listRuns(database);
+  const { zip } = await runZip(database, id, () => undefined);
+  const copy = await unzipped(new Uint8Array(await zip.arrayBuffer()));
+  expect(new TextDecoder().decode(copy['starter-run/config.yaml'])).toMatch(/^method: toy$[^]*^toy_bonus: 3$/m);
 });

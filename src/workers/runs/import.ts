@@ -2,11 +2,10 @@
 import { blobSource, type ByteSource, type OutputFile } from '../../base/bytes.ts';
 import { InputError } from '../../base/errors.ts';
 import { sum } from '../../base/statistics.ts';
-import { METHOD_FILES } from '../../methods/registry.ts';
+import { isMethodName, METHOD_FILES } from '../../methods/registry.ts';
 import { readText } from '../../model/file-contents.ts';
 import { openSafetensors } from '../../model/safetensors.ts';
 import type { ModelFiles } from '../../model/types.ts';
-import { resolveConfig } from '../../runs/config/resolve.ts';
 import { parseConfigYaml } from '../../runs/config/yaml.ts';
 import { checkpointName, checkpointSteps, FINAL_FOLDER } from '../../runs/folder/checkpoint.ts';
 import { BEFORE_THEIR_KEYS, CONFIG_FILE, LOG_FILES, type LogEntry, type LogFile } from '../../runs/folder/logs.ts';
@@ -23,6 +22,7 @@ import { addRun, changeRun, checkpointModel, deleteLockedRun, safeFileName, type
 import type { ModelFolder } from '../models/protocol.ts';
 import { contentsOf, type Contents } from './contents.ts';
 import type { Imported } from './protocol.ts';
+import { runConfig } from './stored.ts';
 import { incomingFiles, type IncomingFile } from './zip.ts';
 
 /** checkpoint.json holds a batch of rollouts, if the batch is reused. */
@@ -49,15 +49,9 @@ async function describedRun(contents: Contents): Promise<NewRun> {
   const source = await smallFile(contents, RUN_FILE);
   const facts = source ? await readRunFile(source) : { working_directory: '.', data_sha256: '', notices: [] };
   const yaml = (await smallFile(contents, CONFIG_FILE))!;
-  const { config } = resolveConfig([BEFORE_THEIR_KEYS, parseConfigYaml(await readText(yaml), yaml.name)]);
+  const config = runConfig(parseConfigYaml(await readText(yaml), yaml.name), [BEFORE_THEIR_KEYS]);
   const title = (facts.title ?? config.run_name ?? '').trim() || contents.name;
   return { title: title.slice(0, LONGEST_TITLE), config, facts, state: 'hidden' };
-}
-
-async function describedCheckpoint(contents: Contents, step: number): Promise<SavedCheckpoint> {
-  const files = smallFilesIn(contents, checkpointName(step));
-  await readTrainedWith(files);
-  return readRetention(files, step);
 }
 
 /** The same files, which report how much of them all has been read. */
@@ -112,11 +106,15 @@ async function importRun(database: Database, contents: Contents, onProgress: OnF
   const described = await describedRun(contents);
   const folders = [...new Set([...contents.files.keys()].flatMap((path) => /^([^/]+)\//.exec(path)?.[1] ?? []))];
   const checkpoints: SavedCheckpoint[] = [];
-  for (const step of checkpointSteps(folders)) checkpoints.push(await describedCheckpoint(contents, step));
   const isFinished = folders.includes(FINAL_FOLDER);
-  if (isFinished) await readTrainedWith(smallFilesIn(contents, FINAL_FOLDER));
+  for (const step of checkpointSteps(folders)) {
+    checkpoints.push(await readRetention(smallFilesIn(contents, checkpointName(step)), step));
+  }
 
   const weightFolders = new Set([FINAL_FOLDER, ...checkpoints.map(({ step }) => checkpointName(step))]);
+  if (isMethodName(described.config.method)) {
+    for (const folder of weightFolders) await readTrainedWith(smallFilesIn(contents, folder));
+  }
   const isCopied = (path: string): boolean =>
     LOG_FILES.includes(path as LogFile) || weightFolders.has(/^([^/]+)\/[^/]+$/.exec(path)?.[1] ?? '');
   const copied = new Map([...contents.files].filter(([path]) => isCopied(path)));

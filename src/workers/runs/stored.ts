@@ -1,8 +1,9 @@
 /** Stored runs, as the page is told of them. */
 import { EMPTY_LOG, withSteps } from '../../base/metric-log.ts';
 import { sum } from '../../base/statistics.ts';
-import type { TrainConfig } from '../../methods/registry.ts';
-import { DEFAULT_CONFIG, resolveConfig } from '../../runs/config/resolve.ts';
+import { isMapping } from '../../config/fields.ts';
+import { configKeys, isConfigKey, type TrainConfig } from '../../methods/registry.ts';
+import { DEFAULT_CONFIG, resolveConfig, type ConfigLayer } from '../../runs/config/resolve.ts';
 import { HELD_OUT_FILE, METRICS_FILE, ROUNDS_FILE, SAMPLES_FILE, WARM_UP_FILE } from '../../runs/folder/logs.ts';
 import { bestMetric, bestOf } from '../../runs/folder/retention.ts';
 import type { ShownGroup } from '../../runs/folder/shown.ts';
@@ -31,9 +32,18 @@ function completed(config: TrainConfig): TrainConfig {
   return { ...DEFAULT_CONFIG, ...config };
 }
 
-/** The same, checked, with each such key at its method's default. */
+/** A method that a program added is unknown here. Its name and its own keys are kept as they are, and not checked. */
+export function runConfig(layer: ConfigLayer, below: readonly ConfigLayer[] = []): TrainConfig {
+  const { method, ...values } = isMapping(layer.values) ? layer.values : {};
+  if (typeof method !== 'string' || configKeys.method.safeParse(method).success)
+    return resolveConfig([...below, layer]).config;
+  const shared = { ...layer, values: Object.fromEntries(Object.entries(values).filter(([key]) => isConfigKey(key))) };
+  return { ...values, ...resolveConfig([...below, shared], { checkConflicts: false }).config, method };
+}
+
+/** Checked, with any key that is newer than the run at its method's default. */
 export function storedConfig({ title, config }: StoredRun): TrainConfig {
-  return resolveConfig([{ source: title, values: config }]).config;
+  return runConfig({ source: title, values: config });
 }
 
 export function infoOf({
