@@ -35,15 +35,16 @@ export interface TrainResult extends Trained {
   readonly output: string;
 }
 
-/** The core's advice is worded for the command line. */
-const FLAGS_AS_OPTIONS = [
+/** The core's advice is worded for the command line, or for the app. */
+const REWORDINGS = [
   [/(?<=\b([Aa]dd|and|resumed with) )--resume\b/g, 'resume: true'],
   [/(?<=\b(another|folder that) )--output\b/g, 'output'],
   [/(?<=\b(path with|add) )--set (\w+)=(\w+)/g, "config: { $2: '$3' }"],
+  [/ (To add one, drop|Drop) (its|that) \w+ on the page[^.]*\./g, ''],
 ] as const;
 
 function reworded(text: string): string {
-  return FLAGS_AS_OPTIONS.reduce((result, [flag, option]) => result.replace(flag, option), text);
+  return REWORDINGS.reduce((result, [advice, own]) => result.replace(advice, own), text);
 }
 
 type Calls = typeof import('#library').calls;
