@@ -15,7 +15,7 @@ export { registerMethod, type TrainConfig } from './methods/registry.ts';
 export type { ChatMessage } from './model/types.ts';
 export type { CustomReward, RewardResult } from './rewards/custom.ts';
 export type { Memory, Reward, RewardContext, RewardInputs, RewardKind, RewardValues } from './rewards/reward.ts';
-export type { RewardInput } from './rewards/sandbox/types.ts';
+export type { RewardInput } from './rewards/sandbox/contract.ts';
 export type { Score, Scores } from './rewards/score.ts';
 export type { Progress } from './rl/events.ts';
 export type { Hooks, Round, RoundHooks } from './rl/hooks.ts';

@@ -3,7 +3,7 @@ import { zipped } from '../../src/base/testing.ts';
 import { PRESETS, type TrainConfig } from '../../src/methods/registry.ts';
 import { resolveConfig } from '../../src/runs/config/resolve.ts';
 import { configToYaml } from '../../src/runs/config/yaml.ts';
-import type { MultiAnswerDetail } from '../../src/tasks/tagged/detail.ts';
+import type { MultiAnswerDetail } from '../../src/tasks/tagged/evaluate.ts';
 import type { Metrics } from '../../src/tasks/task.ts';
 import { jsonLines, scratchFile } from './files.ts';
 

@@ -4,7 +4,7 @@
  */
 import type { Random } from '../../src/base/random.ts';
 import { SCANS_PROMPT } from '../../src/methods/evo-pi/presets.ts';
-import { HASTE } from '../../src/methods/evo-pi/toy-principles.ts';
+import { HASTE } from '../../src/methods/evo-pi/toy-rules.ts';
 import { IMAGE_TOKENS } from '../../src/model/vision/messages.ts';
 import {
   findingOf,

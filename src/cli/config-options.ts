@@ -1,7 +1,7 @@
 /** --config, --preset and --set. */
 import { InputError } from '../base/errors.ts';
 import { checkYamlSize } from '../config/yaml-limits.ts';
-import { readLines } from '../data/text.ts';
+import { readWholeText } from '../data/text.ts';
 import { presetLayer, type ConfigLayer } from '../runs/config/resolve.ts';
 import { parseConfigYaml, parseOverride } from '../runs/config/yaml.ts';
 import { inputFile } from './input-file.ts';
@@ -15,9 +15,7 @@ export interface ConfigOptions {
 export async function readConfigFile(path: string): Promise<ConfigLayer> {
   const file = await inputFile(path);
   checkYamlSize(file.size, path);
-  const lines: string[] = [];
-  for await (const { text } of readLines(file)) lines.push(text);
-  return parseConfigYaml(lines.join('\n'), file.name);
+  return parseConfigYaml(await readWholeText(file), file.name);
 }
 
 export function requireConfig({ config, preset }: ConfigOptions): void {

@@ -5,9 +5,14 @@ import { createInterface } from 'node:readline/promises';
 import { createContext, Script } from 'node:vm';
 import { textFile } from '../base/bytes.ts';
 import { InputError } from '../base/errors.ts';
-import { fingerprint } from '../rewards/sandbox/fingerprint.ts';
-import { TIME_LIMIT_MILLISECONDS, tooSlow } from '../rewards/sandbox/limits.ts';
-import type { RewardOutput, SandboxedReward, StartReward } from '../rewards/sandbox/types.ts';
+import {
+  fingerprint,
+  TIME_LIMIT_MILLISECONDS,
+  tooSlow,
+  type RewardOutput,
+  type SandboxedReward,
+  type StartReward,
+} from '../rewards/sandbox/contract.ts';
 import { writeFiles } from './folder.ts';
 import { userCacheFolder } from './paths.ts';
 import { say } from './terminal.ts';

@@ -151,3 +151,10 @@ export async function* readLines(source: ByteSource, onProgress?: ProgressListen
 export function isCodeFence(line: string): boolean {
   return /^```\w*\s*$/.test(line);
 }
+
+/** A small file that a person wrote, with line feeds between its lines. */
+export async function readWholeText(source: ByteSource): Promise<string> {
+  const lines: string[] = [];
+  for await (const { text } of readLines(source)) lines.push(text);
+  return lines.join('\n');
+}

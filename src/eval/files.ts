@@ -1,7 +1,7 @@
 /** What an evaluation shows and writes, with its models side by side, in the app and on the command line alike. */
 import { textFile, type OutputFile } from '../base/bytes.ts';
 import { csvLines, type Cell } from '../base/csv.ts';
-import { versionedFile } from '../runs/folder/versioned.ts';
+import { versionedFile } from '../model/file-contents.ts';
 import { readCompletion } from '../tasks/tagged/reading.ts';
 import { plainColumns } from './plain-names.ts';
 import { readingRules, referencesOf } from './reading.ts';

@@ -5,7 +5,7 @@
 import { sum } from '../base/statistics.ts';
 import { answerOf, comparesByValue, goldIndex } from '../tasks/matching/answers.ts';
 import { areaUnderRoc, brierScore, expectedCalibrationError, pooledBrier } from '../tasks/metrics/calibration.ts';
-import { chanceByAnswers, passAtK } from '../tasks/metrics/pass-at-k.ts';
+import { chanceByAnswers, passAtK } from '../tasks/metrics/diversity.ts';
 import { meanOf, rowMeanOf, type ByRow, type Statistics } from '../tasks/metrics/statistic.ts';
 import { readCompletion } from '../tasks/tagged/reading.ts';
 import { modeOf, readingRules, readLeniently, referencesOf, type LenientReading } from './reading.ts';

@@ -1,7 +1,6 @@
 /** How an output is read: as in training for the sound metrics, and leniently as the multi-answer paper's code does. */
 import { parseNumeral, strip } from '../tasks/python.ts';
-import type { FormatPattern } from '../tasks/tagged/config.ts';
-import { answerCount, PATTERNS } from '../tasks/tagged/patterns.ts';
+import { answerCount, PATTERNS, type FormatPattern } from '../tasks/tagged/config.ts';
 import type { Golds, ReadingRules } from '../tasks/tagged/reading.ts';
 import { lastElement } from '../tasks/tagged/tags.ts';
 import type { EvalPattern, EvaluatedRow, ModelSetUp } from './types.ts';

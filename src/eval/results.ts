@@ -1,6 +1,6 @@
 /** What an evaluation found, as plain data. Null stands where there was nothing to measure. */
 import type { JudgeUsage } from '../rewards/judge/types.ts';
-import type { MultiAnswerDetail } from '../tasks/tagged/detail.ts';
+import type { MultiAnswerDetail } from '../tasks/tagged/evaluate.ts';
 import type { ModelSetUp } from './types.ts';
 
 /** A value, and the 95% bootstrap interval over rows. */

@@ -1,13 +1,12 @@
 /** From evaluated rows to results. It needs no model, and works as well on an evaluation that is half done. */
 import { sum } from '../base/statistics.ts';
-import { totalUsage } from '../rewards/judge/usage.ts';
+import { totalUsage } from '../rewards/judge/types.ts';
 import { rewardMetrics } from '../rewards/score.ts';
-import { intervalOf, resample } from '../tasks/metrics/bootstrap.ts';
 import { constantBrier } from '../tasks/metrics/calibration.ts';
-import { chanceByAnswers, ranksOf } from '../tasks/metrics/pass-at-k.ts';
-import { once, rowMeanOf, type Statistics, type Weights } from '../tasks/metrics/statistic.ts';
-import { constantAnswers, readCases, type Case } from '../tasks/tagged/cases.ts';
+import { chanceByAnswers, ranksOf } from '../tasks/metrics/diversity.ts';
+import { intervalOf, once, resample, rowMeanOf, type Statistics, type Weights } from '../tasks/metrics/statistic.ts';
 import { detailOf } from '../tasks/tagged/evaluate.ts';
+import { constantAnswers, readCases, type Case } from '../tasks/tagged/outputs.ts';
 import { setSizeOf, soundStatistics } from '../tasks/tagged/sound-metrics.ts';
 import { plainStatistics } from './plain-names.ts';
 import { readingRules, referencesOf } from './reading.ts';

@@ -1,6 +1,6 @@
-/** Reading a model's small files, and saying what a file is when it is not what its name claims. */
-import type { z } from 'zod';
-import type { ByteSource } from '../base/bytes.ts';
+/** Reading the small files of a model or a run, and saying what a file is when it is not what its name claims. */
+import { z } from 'zod';
+import { textFile, type ByteSource, type OutputFile } from '../base/bytes.ts';
 import { InputError, messageOf } from '../base/errors.ts';
 import type { ModelFiles } from './types.ts';
 
@@ -63,4 +63,23 @@ export async function requireFile(files: ModelFiles, path: string): Promise<Byte
 export async function readOptionalJson<T>(files: ModelFiles, path: string, schema: z.ZodType<T>): Promise<T> {
   const source = await files.open(path);
   return source ? readJson(source, schema) : schema.parse({});
+}
+
+// JSON files that carry a `format_version`, so that an older studio refuses a newer file instead of misreading it.
+export class NewerFormatError extends InputError {
+  override name = 'NewerFormatError';
+}
+
+export function versionedFile(path: string, version: number, contents: object): OutputFile {
+  return textFile(path, `${JSON.stringify({ format_version: version, ...contents })}\n`);
+}
+
+export async function readVersioned<T>(source: ByteSource, version: number, schema: z.ZodType<T>): Promise<T> {
+  const contents = await readJson(source, z.looseObject({ format_version: z.int().positive() }));
+  if (contents.format_version > version) {
+    throw new NewerFormatError(
+      `${source.name}: written by a newer Rollout Studio (format ${contents.format_version}; this one reads up to ${version}). Update it.`,
+    );
+  }
+  return checked(schema, contents, source.name);
 }

@@ -1,12 +1,14 @@
 /** Users' own rewards: JavaScript in a sandbox, or a function that a program passes. */
+import type { ByteSource } from '../base/bytes.ts';
 import { InputError, messageOf } from '../base/errors.ts';
-import { customRewardsInUse, isRewardPath, PASSED_FUNCTION } from '../config/custom-rewards.ts';
+import { customRewardsInUse, isRewardPath, LONGEST_REWARD_CODE, PASSED_FUNCTION } from '../config/custom-rewards.ts';
 import type { SharedConfig } from '../config/keys.ts';
 import { recordOf, type Dataset, type Row } from '../data/dataset.ts';
+import { readWholeText } from '../data/text.ts';
 import { prepareToMatch } from '../tasks/matching/match.ts';
 import type { Reply, Task } from '../tasks/task.ts';
 import type { Reward } from './reward.ts';
-import type { RewardInput, StartReward } from './sandbox/types.ts';
+import type { RewardInput, StartReward } from './sandbox/contract.ts';
 
 /** Null, undefined or NaN leaves the reward out of that completion's sum. True is 1. */
 export type RewardResult = number | boolean | null | undefined;
@@ -143,4 +145,11 @@ export async function exampleRollouts(task: Task, train: Dataset): Promise<{ lab
     // A stand-in, so that a reward that divides by the length is not refused for it.
     input: { ...input, tokens: 1 + Math.ceil(input.completion.length / 4) },
   }));
+}
+
+export async function readCode(file: ByteSource): Promise<string> {
+  if (file.size > LONGEST_REWARD_CODE) {
+    throw new InputError(`${file.name}: over ${LONGEST_REWARD_CODE} bytes, which is too long for a reward.`);
+  }
+  return `${(await readWholeText(file)).trimEnd()}\n`;
 }

@@ -1,8 +1,8 @@
 /** Everything that happens before a run's first step. Whatever can be refused is refused here. */
 import { InputError } from '../base/errors.ts';
 import { hashKey } from '../base/random.ts';
+import { evaluationExcess } from '../config/conflicts.ts';
 import type { SharedConfig } from '../config/keys.ts';
-import { evaluationExcess } from '../config/limits.ts';
 import type { Row, Splits } from '../data/dataset.ts';
 import { mergedLabelsNotice } from '../data/merged-labels.ts';
 import { overlapNotice } from '../data/splits.ts';

@@ -8,7 +8,7 @@ import type { Resources } from '../methods/training.ts';
 import type { OpenPolicy } from '../model/policy.ts';
 import type { ModelFiles } from '../model/types.ts';
 import type { SightAids } from '../model/vision/sight.ts';
-import type { StartReward } from '../rewards/sandbox/types.ts';
+import type { StartReward } from '../rewards/sandbox/contract.ts';
 import type { LogEnds, LogEntry } from './folder/logs.ts';
 import type { SavedCheckpoint } from './folder/retention.ts';
 import type { RunFacts } from './folder/run-file.ts';

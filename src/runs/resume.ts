@@ -2,6 +2,7 @@
 import { InputError } from '../base/errors.ts';
 import { differingKeys } from '../config/diff.ts';
 import { methodOf, type TrainConfig } from '../methods/registry.ts';
+import { NewerFormatError } from '../model/file-contents.ts';
 import { DamagedStateError, type StartingPoint } from '../rl/state.ts';
 import {
   HELD_OUT_FILE,
@@ -13,7 +14,6 @@ import {
   type LogEnds,
 } from './folder/logs.ts';
 import type { RunFacts } from './folder/run-file.ts';
-import { NewerFormatError } from './folder/versioned.ts';
 
 const LENGTH_KEYS = ['max_steps', 'num_train_epochs'];
 

@@ -291,6 +291,8 @@ export class Run implements Saveable {
   private async recover(from: number | undefined): Promise<void> {
     const host = { ...this.host, requestGpu: () => nextGpu(this.host.requestGpu) };
     this.loaded = await load(host, { ...this.request, config: this.config, from }, this.recorder.facts);
+    // With no checkpoint, the base and its date have been looked up afresh.
+    this.recorder.facts = { ...this.recorder.facts, ...this.loaded.training.facts };
     this.steer();
     await this.begin();
   }

@@ -8,7 +8,7 @@ import { modelFiles } from '../cli/models.ts';
 import type { Gpu } from '../gpu/device.ts';
 import { openModel } from '../model/pretrained.ts';
 import type { ChatMessage } from '../model/types.ts';
-import type { RewardInput } from '../rewards/sandbox/types.ts';
+import type { RewardInput } from '../rewards/sandbox/contract.ts';
 import { RunWorkspace, SMALL_RUN, type RunOptions } from './testing.ts';
 import type { TrainResult } from './train.ts';
 

@@ -2,8 +2,7 @@
 import { z } from 'zod';
 import { InputError, UnavailableError } from '../../base/errors.ts';
 import { QuestionRefused } from '../../rewards/judge/endpoint.ts';
-import type { JudgeUsage } from '../../rewards/judge/types.ts';
-import { totalUsage } from '../../rewards/judge/usage.ts';
+import { totalUsage, type JudgeUsage } from '../../rewards/judge/types.ts';
 import type { Memory, RewardContext } from '../../rewards/reward.ts';
 import type { Round, RoundHooks } from '../../rl/hooks.ts';
 import { checkedState } from '../../rl/state.ts';

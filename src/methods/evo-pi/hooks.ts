@@ -1,7 +1,7 @@
 /** The reward `principles`, the rounds that revise them, and the held-out baselines. */
 import { IMAGE_MARK } from '../../base/image-file.ts';
 import { mean } from '../../base/statistics.ts';
-import type { Row } from '../../data/dataset.ts';
+import { scan, type Row, type Splits } from '../../data/dataset.ts';
 import type { Reward, RewardInputs } from '../../rewards/reward.ts';
 import type { Hooks } from '../../rl/hooks.ts';
 import { referenceIndex } from '../../tasks/matching/answers.ts';
@@ -13,7 +13,6 @@ import { openJudgeAndEditor } from './judge-and-editor.ts';
 import { shortened } from './ledger.ts';
 import { modalitiesIn, modalityOf, startingBanks } from './modalities.ts';
 import { PRINCIPLES_VERSION } from './principles.ts';
-import { blindGuesser } from './question-only.ts';
 import type { Failure, JudgePrinciples } from './questions.ts';
 import { plainGold, readReply, type Reading } from './reply.ts';
 
@@ -89,4 +88,26 @@ export async function evoPiHooks(config: EvoPiConfig, inputs: RewardInputs): Pro
     adjust: ({ evo_principles: wanted }) => void (wanted && evolution.edit(wanted)),
     settings: () => ({ evo_principles: { version: PRINCIPLES_VERSION, banks: evolution.banks } }),
   };
+}
+
+/** What can be answered without looking: the training rows' commonest answer to the same question, or else to any. */
+type Counts = Map<string, number>;
+
+function commonest(counts: Counts | undefined): string | undefined {
+  return [...(counts ?? [])].reduce<[string, number] | undefined>(
+    (best, each) => (best && best[1] >= each[1] ? best : each),
+    undefined,
+  )?.[0];
+}
+
+export async function blindGuesser({ train, heldOut }: Splits): Promise<(row: Row) => string> {
+  const byQuestion = new Map<string, Counts>();
+  for await (const { problem } of scan(heldOut)) byQuestion.set(problem, new Map());
+  const overall: Counts = new Map();
+  for await (const { problem, answers } of scan(train)) {
+    const answer = plainGold(answers[0]).toLowerCase();
+    for (const counts of [overall, byQuestion.get(problem)]) counts?.set(answer, (counts.get(answer) ?? 0) + 1);
+  }
+  const fallback = commonest(overall) ?? '';
+  return ({ problem }) => commonest(byQuestion.get(problem)) ?? fallback;
 }

@@ -5,7 +5,7 @@ import type { JudgeUsage, Question } from '../../rewards/judge/types.ts';
 import type { RewardContext } from '../../rewards/reward.ts';
 import { modelFor, RULES, type EvoPiConfig, type Role } from './config.ts';
 import { editorQuestion, judgeQuestion, type EditBank, type JudgePrinciples } from './questions.ts';
-import { editByRules, judgeByRules } from './toy-judge.ts';
+import { editByRules, judgeByRules } from './toy-rules.ts';
 
 export interface JudgeAndEditor {
   readonly judge: JudgePrinciples;

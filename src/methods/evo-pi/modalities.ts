@@ -4,7 +4,7 @@ import { scan, type Row, type Splits } from '../../data/dataset.ts';
 import type { EvoPiConfig } from './config.ts';
 import { MOST_MODALITIES, parsePrinciples, type Bank, type GivenBank } from './principles.ts';
 import { GENERAL_BANK, STARTING_BANKS, type StartingBank } from './starting-banks.ts';
-import { TOY_BANKS } from './toy-principles.ts';
+import { TOY_BANKS } from './toy-rules.ts';
 
 const SHIPPED = [...STARTING_BANKS, ...TOY_BANKS, GENERAL_BANK];
 const LONGEST_NAME = 80;

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import type { ByteSource } from '../../base/bytes.ts';
 import { InputError } from '../../base/errors.ts';
 import { isMapping } from '../../config/fields.ts';
-import { readLines } from '../../data/text.ts';
+import { readWholeText } from '../../data/text.ts';
 import { parseJson } from '../../model/file-contents.ts';
 
 export const PRINCIPLES_VERSION = 1;
@@ -151,7 +151,5 @@ const MOST_BYTES = 2 ** 19;
 export async function readPrinciples(source: ByteSource): Promise<PrinciplesFile<GivenBank>> {
   if (source.size > MOST_BYTES)
     throw new InputError(`${source.name}: over 512 KiB, which is too large for principles.`);
-  const lines: string[] = [];
-  for await (const { text } of readLines(source)) lines.push(text);
-  return parsePrinciples(parseJson(lines.join('\n'), source.name), source.name);
+  return parsePrinciples(parseJson(await readWholeText(source), source.name), source.name);
 }

@@ -1,6 +1,6 @@
 /** Held-out scores: where the policy's mass lies, where it should, and pass@k for each reward. */
 import { mean, sum } from '../../base/statistics.ts';
-import { passAtK } from '../../tasks/metrics/pass-at-k.ts';
+import { passAtK } from '../../tasks/metrics/diversity.ts';
 import type { Evaluation, Metrics } from '../../tasks/task.ts';
 import { isSetFunction, type RosaConfig } from './config.ts';
 import { meanRewards, objectiveValue, type Table } from './estimator.ts';

@@ -1,6 +1,5 @@
 /** The one way to ask a judge, local or remote. A question that has its verdict is not asked again. */
-import type { AskModel, JudgeUsage, Question, Reply } from './types.ts';
-import { totalUsage } from './usage.ts';
+import { totalUsage, type AskModel, type JudgeUsage, type Question, type Reply } from './types.ts';
 
 type Said = Pick<Reply, 'text' | 'isCutOff' | 'yes'>;
 

@@ -1,4 +1,5 @@
 /** A judge answers questions about a model's answers. It is a model on our engine, or one behind an HTTP endpoint. */
+import { sum } from '../../base/statistics.ts';
 import type { ChatMessage } from '../../model/types.ts';
 
 /** Safe to store: an endpoint's key travels apart from it. */
@@ -35,3 +36,12 @@ export interface JudgeUsage {
 
 /** Decodes greedily where the model allows it, and replies in the order of the questions. It throws rather than make a reply up. */
 export type AskModel = (questions: readonly Question[], signal?: AbortSignal) => Promise<Reply[]>;
+
+export function totalUsage(parts: readonly JudgeUsage[]): JudgeUsage {
+  const total = (key: keyof JudgeUsage): number => sum(parts.map((part) => part[key]));
+  return {
+    requests: total('requests'),
+    promptTokens: total('promptTokens'),
+    completionTokens: total('completionTokens'),
+  };
+}

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import type { RewardInput } from './contract.ts';
 import { createSandbox } from './sandbox.ts';
-import type { RewardInput } from './types.ts';
 
 const INPUT: RewardInput = {
   completion: 'four',

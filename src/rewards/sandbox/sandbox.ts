@@ -12,8 +12,7 @@ import {
   type QuickJSHandle,
 } from 'quickjs-emscripten-core';
 import { InputError } from '../../base/errors.ts';
-import { MEMORY_MIB } from './limits.ts';
-import type { RewardInput, RewardOutput } from './types.ts';
+import { MEMORY_MIB, type RewardInput, type RewardOutput } from './contract.ts';
 
 const PAGES_PER_MIB = 16;
 /** Well within the host's own stack, which the interpreter's calls also use up. */

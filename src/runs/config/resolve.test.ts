@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { InputError } from '../../base/errors.ts';
+import { evaluationExcess } from '../../config/conflicts.ts';
 import { FIXED_KEYS, IGNORED_KEYS } from '../../config/foreign-keys.ts';
-import { evaluationExcess } from '../../config/limits.ts';
 import { BUILT_IN_KEYS, PRESETS } from '../../methods/registry.ts';
 import { PROJECTIONS } from '../../model/types.ts';
 import { checkTrainable, resolveConfig, type ResolvedConfig } from './resolve.ts';

@@ -20,7 +20,7 @@ import {
   type ConfigKey,
   type TrainConfig,
 } from '../../methods/registry.ts';
-import { readCode } from '../../rewards/sandbox/read-code.ts';
+import { readCode } from '../../rewards/custom.ts';
 
 export interface ConfigLayer {
   /** What messages call it: a file's name, a preset or a flag. */

@@ -1,7 +1,15 @@
 /** Troubles that show in the held-out scores. */
 import { methodOf, type TrainConfig } from '../../methods/registry.ts';
-import { rounded, stepsNamed, type Finding, type LoggedRun, type Remedy } from './finding.ts';
-import { heldOutCases, persisting, type HeldOut } from './recent.ts';
+import {
+  heldOutCases,
+  persisting,
+  rounded,
+  stepsNamed,
+  type Finding,
+  type HeldOut,
+  type LoggedRun,
+  type Remedy,
+} from './finding.ts';
 import { formatRemedy, longerWarmUp, moreExploration } from './rollouts.ts';
 
 /** Confidences are written in tenths, so this is about one in ten differing by one. */

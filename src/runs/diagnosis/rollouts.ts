@@ -2,8 +2,17 @@
 import { columnOf } from '../../base/metric-log.ts';
 import { valueText } from '../../config/diff.ts';
 import { taskFor, type ConfigKey, type TrainConfig } from '../../methods/registry.ts';
-import { percent, rounded, stepsNamed, type Finding, type LoggedRun, type Remedy } from './finding.ts';
-import { heldOutCases, LEAST_CASES, recently } from './recent.ts';
+import {
+  heldOutCases,
+  LEAST_CASES,
+  percent,
+  recently,
+  rounded,
+  stepsNamed,
+  type Finding,
+  type LoggedRun,
+  type Remedy,
+} from './finding.ts';
 
 const MOST_VALID = 0.05;
 /** A run that is paid for right answers alone, and mostly gives them, learns with 80 to 90% flat. */

@@ -3,8 +3,8 @@ import { mean, sum } from '../../base/statistics.ts';
 import type { Dataset, Row } from '../../data/dataset.ts';
 import { methodOf, taskFor, type TrainConfig } from '../../methods/registry.ts';
 import type { Tokenizer } from '../../model/types.ts';
+import { answerCount, PATTERNS } from '../../tasks/tagged/config.ts';
 import { fillLayout, layoutOf } from '../../tasks/tagged/layout.ts';
-import { answerCount, PATTERNS } from '../../tasks/tagged/patterns.ts';
 
 export interface Lengths {
   /** The system prompt, which a batch runs once. */

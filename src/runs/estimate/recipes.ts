@@ -5,7 +5,7 @@
  */
 import { STARTER_PROMPTS } from '../../methods/multi-answer/presets.ts';
 import { methodOf, PRESETS, type TrainConfig } from '../../methods/registry.ts';
-import { answerCount, PATTERNS } from '../../tasks/tagged/patterns.ts';
+import { answerCount, PATTERNS } from '../../tasks/tagged/config.ts';
 import { resolveConfig } from '../config/resolve.ts';
 
 /** Keys that change together, and why. */

@@ -5,10 +5,10 @@ import { InputError } from '../../base/errors.ts';
 import type { TrainConfig } from '../../methods/registry.ts';
 import { readTrainedWeights } from '../../model/adapter.ts';
 import { adapterFiles, mergedFiles } from '../../model/export.ts';
+import { readVersioned, versionedFile } from '../../model/file-contents.ts';
 import { openSafetensors, readAll, safetensorsFile } from '../../model/safetensors.ts';
 import type { ModelFiles, PretrainedModel, TrainedWeights } from '../../model/types.ts';
 import type { Snapshot } from '../../rl/state.ts';
-import { readVersioned, versionedFile } from './versioned.ts';
 
 export const FINAL_FOLDER = 'final';
 

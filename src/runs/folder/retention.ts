@@ -3,9 +3,9 @@ import { z } from 'zod';
 import type { OutputFile } from '../../base/bytes.ts';
 import { InputError } from '../../base/errors.ts';
 import type { TrainConfig } from '../../methods/registry.ts';
+import { NewerFormatError, readVersioned, versionedFile } from '../../model/file-contents.ts';
 import type { ModelFiles } from '../../model/types.ts';
 import type { StepEvent } from '../../rl/events.ts';
-import { NewerFormatError, readVersioned, versionedFile } from './versioned.ts';
 
 const NOTE_FILE = 'retention.json';
 const NOTE_VERSION = 1;

@@ -2,8 +2,8 @@
 import { z } from 'zod';
 import type { ByteSource, OutputFile } from '../../base/bytes.ts';
 import { KNOWN_RULES } from '../../data/keys.ts';
+import { readVersioned, versionedFile } from '../../model/file-contents.ts';
 import { fingerprintSchema } from '../../model/fingerprint.ts';
-import { readVersioned, versionedFile } from './versioned.ts';
 
 export const RUN_FILE = 'run.json';
 const RUN_VERSION = 1;

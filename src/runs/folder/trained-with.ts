@@ -4,14 +4,13 @@ import type { ByteSource, OutputFile } from '../../base/bytes.ts';
 import { InputError } from '../../base/errors.ts';
 import { KNOWN_RULES } from '../../data/keys.ts';
 import { configKeys, type TrainConfig } from '../../methods/registry.ts';
-import { readText } from '../../model/file-contents.ts';
+import { readText, readVersioned, versionedFile } from '../../model/file-contents.ts';
 import type { ModelFiles } from '../../model/types.ts';
 import type { PromptSpec } from '../../tasks/task.ts';
 import { resolveConfig } from '../config/resolve.ts';
 import { parseConfigYaml } from '../config/yaml.ts';
 import type { DataRecord } from './data-digest.ts';
 import { BEFORE_THEIR_KEYS, CONFIG_FILE } from './logs.ts';
-import { readVersioned, versionedFile } from './versioned.ts';
 
 export const TRAINED_WITH_FILE = 'rollout_studio.json';
 

@@ -1,4 +1,5 @@
 /** How varied answers are. An answer is any value that is equal exactly when two answers are the same. */
+import type { ByRow } from './statistic.ts';
 
 /** Each answer with its count, most frequent first, and in order of first appearance among equals. */
 export function tally<Answer>(answers: Iterable<Answer>): [answer: Answer, count: number][] {
@@ -28,4 +29,41 @@ export function massByRank(cases: readonly (readonly unknown[])[]): number[] {
     });
   }
   return mass;
+}
+
+// What k of a row's samples would achieve, averaged over every way to choose them.
+/** 1 - C(samples - hits, k) / C(samples, k): the chance that `k` of the samples include one of the `hits`. */
+export function passAtK(samples: number, hits: number, k: number): number {
+  if (samples - hits < k) return 1;
+  let allMiss = 1;
+  for (let drawn = 0; drawn < k; drawn++) allMiss *= (samples - hits - drawn) / (samples - drawn);
+  return 1 - allMiss;
+}
+
+/**
+ * Entry k - 1 is the chance of finding something within k answers, when each sample has `width` ranked answers: whole
+ * samples first, then the top of one more. `ranks` has, for each sample that holds it, its rank there from 0.
+ */
+export function chanceByAnswers(ranks: readonly number[], samples: number, width: number, most: number): number[] {
+  const chances: number[] = [];
+  let allMiss = 1;
+  for (let whole = 0; whole < samples && chances.length < most; whole++) {
+    for (let top = 1; top <= width && chances.length < most; top++) {
+      const within = ranks.filter((rank) => rank < top).length;
+      chances.push(1 - allMiss * (1 - within / (samples - whole)));
+    }
+    allMiss *= Math.max(0, samples - ranks.length - whole) / (samples - whole);
+  }
+  return chances;
+}
+
+/** For each thing that some sample holds, its first rank in each of them. Undefined stands for a miss. */
+export function ranksOf<Thing>(samples: ByRow<Thing | undefined>): number[][] {
+  const ranks = new Map<Thing, number[]>();
+  for (const ranked of samples) {
+    for (const thing of new Set(ranked)) {
+      if (thing !== undefined) ranks.set(thing, [...(ranks.get(thing) ?? []), ranked.indexOf(thing)]);
+    }
+  }
+  return [...ranks.values()];
 }

@@ -1,8 +1,7 @@
 /** ROC curves of scores that are only compared within their own row, as a reward is within its group. */
 import { mean, sum } from '../../base/statistics.ts';
-import { intervalOf, resample } from './bootstrap.ts';
 import { areaUnderRoc, type Forecast } from './calibration.ts';
-import type { ByRow } from './statistic.ts';
+import { intervalOf, resample, type ByRow } from './statistic.ts';
 
 export interface Roc {
   /** The mean, over rows, of the chance that a right one outscores a wrong one, with ties as half. */

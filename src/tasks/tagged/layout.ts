@@ -6,8 +6,7 @@
  * Every piece but the first starts with a space, where BPE tokenizers split anyway, so the pieces get the same ids as
  * the whole text does.
  */
-import type { FormatPattern } from './config.ts';
-import { PATTERNS, answerCount, tagNames, type Pattern } from './patterns.ts';
+import { answerCount, PATTERNS, tagNames, type FormatPattern, type Pattern } from './config.ts';
 
 export interface Slot {
   readonly role: 'think' | 'answer' | 'confidence' | 'analysis';

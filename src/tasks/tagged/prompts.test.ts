@@ -1,7 +1,6 @@
 import { expect, it } from 'vitest';
 import type { TrainConfig } from '../../methods/registry.ts';
-import { FORMAT_PATTERNS, PROMPT_NAMES, type FormatPattern } from './config.ts';
-import { PATTERNS } from './patterns.ts';
+import { FORMAT_PATTERNS, PATTERNS, PROMPT_NAMES, type FormatPattern } from './config.ts';
 import { conversation, NAMED_PROMPTS, systemPrompt } from './prompts.ts';
 import { readCompletion } from './reading.ts';
 import { configWith } from './testing.ts';

@@ -6,9 +6,15 @@ import type { Row } from '../../data/dataset.ts';
 import type { ChatMessage } from '../../model/types.ts';
 import { chatOf } from '../plain.ts';
 import type { SavedPrompt } from '../task.ts';
-import type { FormatPattern, PromptName, TaggedConfig } from './config.ts';
+import {
+  answerCount,
+  PATTERNS,
+  type FormatPattern,
+  type Pattern,
+  type PromptName,
+  type TaggedConfig,
+} from './config.ts';
 import { slotsOf, type Slot } from './layout.ts';
-import { answerCount, PATTERNS, type Pattern } from './patterns.ts';
 
 /** The words that tie a prompt to a field. */
 interface Subject {

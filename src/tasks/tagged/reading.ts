@@ -5,8 +5,7 @@
 import type { Row } from '../../data/dataset.ts';
 import { answerOf, comparesByValue, distinctAnswers, goldIndex, sameAnswer, type Answer } from '../matching/answers.ts';
 import { numpySum, parseFinite } from '../python.ts';
-import type { TaggedConfig } from './config.ts';
-import { PATTERNS, tagNames } from './patterns.ts';
+import { PATTERNS, tagNames, type TaggedConfig } from './config.ts';
 import {
   afterThinking,
   extractList,

@@ -1,8 +1,7 @@
 /** The tagged task's own rewards, and the schedules of their weights. */
 import { brierScore } from '../metrics/calibration.ts';
 import type { Metrics, RunPosition } from '../task.ts';
-import { TAGGED_REWARDS, type RewardName, type TaggedConfig } from './config.ts';
-import { PATTERNS } from './patterns.ts';
+import { PATTERNS, TAGGED_REWARDS, type RewardName, type TaggedConfig } from './config.ts';
 import type { Candidate, Reading } from './reading.ts';
 
 /** What the rewards know of one rollout. */

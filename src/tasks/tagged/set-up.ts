@@ -1,7 +1,6 @@
 /** Settings that can be scored, as the paper's code would score them, but that a model could learn nothing from. */
 import { InputError } from '../../base/errors.ts';
-import type { RewardName, TaggedConfig } from './config.ts';
-import { answerCount, PATTERNS } from './patterns.ts';
+import { answerCount, PATTERNS, type RewardName, type TaggedConfig } from './config.ts';
 import { obedientReply } from './prompts.ts';
 import { readCompletion } from './reading.ts';
 

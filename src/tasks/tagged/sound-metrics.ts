@@ -4,6 +4,7 @@
  * scored as well calibrated.
  */
 import { sum } from '../../base/statistics.ts';
+import { answerOf, comparesByValue, sameAnswer } from '../matching/answers.ts';
 import {
   areaUnderRoc,
   brierSkill,
@@ -13,8 +14,7 @@ import {
   setConfidence,
   type Forecast,
 } from '../metrics/calibration.ts';
-import { distinctCount } from '../metrics/diversity.ts';
-import { passAtK, ranksOf } from '../metrics/pass-at-k.ts';
+import { distinctCount, passAtK, ranksOf } from '../metrics/diversity.ts';
 import {
   countOf,
   deviationOf,
@@ -25,9 +25,8 @@ import {
   totalOf,
   type Statistics,
 } from '../metrics/statistic.ts';
-import { answersOf, candidatesOf, constantAnswers, type Case } from './cases.ts';
-import { answerOf, comparesByValue, sameAnswer } from '../matching/answers.ts';
-import { PATTERNS, answerCount } from './patterns.ts';
+import { answerCount, PATTERNS } from './config.ts';
+import { answersOf, candidatesOf, constantAnswers, type Case } from './outputs.ts';
 import type { Candidate, ReadingRules } from './reading.ts';
 
 /** A set is the K answers of one completion or, from a model that gives one answer, `samples` of a row's samples. */

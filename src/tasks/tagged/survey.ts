@@ -4,8 +4,7 @@ import { scan, type Dataset, type Row } from '../../data/dataset.ts';
 import { labelsOf } from '../../data/options.ts';
 import { AnswerIndex, answerOf, comparesByValue, type Answer } from '../matching/answers.ts';
 import { strip } from '../python.ts';
-import type { TaggedConfig } from './config.ts';
-import { answerCount, PATTERNS } from './patterns.ts';
+import { answerCount, PATTERNS, type TaggedConfig } from './config.ts';
 import { readCompletion } from './reading.ts';
 
 export interface Survey {

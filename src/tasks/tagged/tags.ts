@@ -1,6 +1,6 @@
 /** Finding `<name>text</name>` in a completion. Tags are exact substrings; what they hold is trimmed. */
-import { numberedTags } from './patterns.ts';
 import { strip } from '../python.ts';
+import { numberedTags } from './config.ts';
 
 /** Answers in tag order, with their confidences as written. */
 export interface Extraction {

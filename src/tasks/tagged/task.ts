@@ -1,11 +1,10 @@
 /** Answers, and perhaps a confidence for each, between tags. `format_pattern` says which tags. */
 import { mean } from '../../base/statistics.ts';
 import type { Metrics, RunPosition, SavedPrompt, Task } from '../task.ts';
-import type { TaggedConfig } from './config.ts';
+import { answerCount, PATTERNS, type TaggedConfig } from './config.ts';
 import { answersSoFar, describeCompletion } from './describe.ts';
 import { evaluateGroups } from './evaluate.ts';
 import { grammarOf } from './grammar.ts';
-import { answerCount, PATTERNS } from './patterns.ts';
 import { conversation, inheritedPrompt } from './prompts.ts';
 import { readCompletion, type Reading } from './reading.ts';
 import { correctInTop, entropyDecay, entropyShare, LOG_NAMES, rampProgress, rewardsOf, weightsAt } from './rewards.ts';

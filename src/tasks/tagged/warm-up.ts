@@ -5,9 +5,8 @@
 import { Random } from '../../base/random.ts';
 import type { Row } from '../../data/dataset.ts';
 import { answerOf, distinctAnswers, sameAnswer, type Answer } from '../matching/answers.ts';
-import type { TaggedConfig } from './config.ts';
+import { answerCount, PATTERNS, type TaggedConfig } from './config.ts';
 import { CONFIDENCE_LEVELS, fillLayout, layoutOf } from './layout.ts';
-import { answerCount, PATTERNS } from './patterns.ts';
 import { hasSumRule, obeysSumRule } from './reading.ts';
 import { writableGolds } from './survey.ts';
 

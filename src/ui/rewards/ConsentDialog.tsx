@@ -1,5 +1,5 @@
 import type { ReactElement } from 'react';
-import { MEMORY_MIB, TIME_LIMIT_MILLISECONDS } from '../../rewards/sandbox/limits.ts';
+import { MEMORY_MIB, TIME_LIMIT_MILLISECONDS } from '../../rewards/sandbox/contract.ts';
 import { Button } from '../controls/Button.tsx';
 import { Dialog } from '../controls/Dialog.tsx';
 import { useQuestions } from './consent.ts';

@@ -1,7 +1,7 @@
 /** Which code the user has agreed to run. Code that they saved in the editor counts, since it was in front of them. */
 import { create } from 'zustand';
 import { persist } from 'zustand/middleware';
-import { fingerprint } from '../../rewards/sandbox/fingerprint.ts';
+import { fingerprint } from '../../rewards/sandbox/contract.ts';
 
 const MOST_REMEMBERED = 500;
 

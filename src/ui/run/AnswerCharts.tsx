@@ -1,6 +1,6 @@
 /** Charts of answers and their confidences, for a run's held-out scores and for an evaluation alike. */
 import type { ReactElement } from 'react';
-import type { AnswerMass as Mass, MultiAnswerDetail } from '../../tasks/tagged/detail.ts';
+import type { AnswerMass as Mass, MultiAnswerDetail } from '../../tasks/tagged/evaluate.ts';
 import { BarList } from '../charts/BarList.tsx';
 import { Histogram } from '../charts/Histogram.tsx';
 import { ReliabilityChart } from '../charts/ReliabilityChart.tsx';

@@ -4,7 +4,7 @@ import { InputError, messageOf } from '../../base/errors.ts';
 import { readNumber } from '../../config/fields.ts';
 import { editKeys } from '../../config/yaml-edits.ts';
 import { checkYamlSize } from '../../config/yaml-limits.ts';
-import { readLines } from '../../data/text.ts';
+import { readWholeText } from '../../data/text.ts';
 import {
   configKeys,
   isConfigKey,
@@ -139,9 +139,7 @@ export function switchedDraft(draft: Draft, changes: Partial<TrainConfig>): Draf
 export async function readConfig(file: File): Promise<BaseFile> {
   const { name } = file;
   checkYamlSize(file.size, name);
-  const lines: string[] = [];
-  for await (const { text } of readLines(blobSource(name, file))) lines.push(text);
-  const text = lines.join('\n');
+  const text = await readWholeText(blobSource(name, file));
   const { applied, faults } = reportKeys(parseConfigYaml(text, name));
   if (applied.length === 0 && !faults.some(({ key, rename }) => rename ?? isConfigKey(key))) {
     throw new InputError(

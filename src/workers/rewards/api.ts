@@ -1,6 +1,6 @@
 /** The studio worker's calls about users' own rewards. */
 import { blobSource } from '../../base/bytes.ts';
-import { readCode } from '../../rewards/sandbox/read-code.ts';
+import { readCode } from '../../rewards/custom.ts';
 import type { Draft } from '../config/protocol.ts';
 import type { Origins } from '../protocol.ts';
 import type { Trial, TrialRollout } from './protocol.ts';

@@ -1,5 +1,5 @@
 /** What the page and its workers say about users' own rewards. */
-import type { RewardInput, RewardOutput } from '../../rewards/sandbox/types.ts';
+import type { RewardInput, RewardOutput } from '../../rewards/sandbox/contract.ts';
 import type { Draft } from '../config/protocol.ts';
 import { connect, type Connection } from '../connect.ts';
 import type { Activity, Origins } from '../protocol.ts';

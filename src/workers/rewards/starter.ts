@@ -1,7 +1,11 @@
 /** A user's reward runs in a worker of its own, which is ended if a call takes too long. */
 import { InputError } from '../../base/errors.ts';
-import { TIME_LIMIT_MILLISECONDS, tooSlow } from '../../rewards/sandbox/limits.ts';
-import type { SandboxedReward, StartReward } from '../../rewards/sandbox/types.ts';
+import {
+  TIME_LIMIT_MILLISECONDS,
+  tooSlow,
+  type SandboxedReward,
+  type StartReward,
+} from '../../rewards/sandbox/contract.ts';
 import { connect } from '../connect.ts';
 import type { MayRunReward, SandboxWorker } from './protocol.ts';
 

@@ -2,9 +2,9 @@
 import { z } from 'zod';
 import type { OutputFile } from '../../../base/bytes.ts';
 import { InputError } from '../../../base/errors.ts';
+import { readVersioned, versionedFile } from '../../../model/file-contents.ts';
 import { openSafetensors, readAll, safetensorsFile } from '../../../model/safetensors.ts';
 import type { HostTensor, ModelFiles } from '../../../model/types.ts';
-import { readVersioned, versionedFile } from '../../../runs/folder/versioned.ts';
 import type { OptimiserState } from '../compute/optimiser.ts';
 import type { PretrainerState } from '../compute/pretrainer.ts';
 import type { PolicyTrainerState } from '../compute/trainer.ts';

@@ -1,4 +1,5 @@
 /** What a user's reward function is given, and how the app and the CLI run it. */
+import { InputError } from '../../base/errors.ts';
 import type { ChatMessage } from '../../model/types.ts';
 
 export interface RewardInput<Columns = Readonly<Record<string, unknown>>> {
@@ -37,3 +38,20 @@ export type SandboxedReward = (input: RewardInput) => Promise<RewardOutput>;
 
 /** Gets the user's agreement to the code, or rejects, and only then puts it in a sandbox. */
 export type StartReward = (name: string, code: string) => Promise<SandboxedReward>;
+
+export const MEMORY_MIB = 64;
+
+/** For each call. The caller enforces it from outside, since the interpreter cannot be interrupted within a built-in. */
+export const TIME_LIMIT_MILLISECONDS = 2000;
+
+export function tooSlow(name: string): InputError {
+  return new InputError(
+    `Reward ${name}: it ran for over ${TIME_LIMIT_MILLISECONDS / 1000} s on one completion, and was stopped.`,
+  );
+}
+
+/** Names a piece of code, so that agreeing to it once is enough, and any change to it asks again. */
+export async function fingerprint(code: string): Promise<string> {
+  const digest = await crypto.subtle.digest('SHA-256', new TextEncoder().encode(code));
+  return Array.from(new Uint8Array(digest), (byte) => byte.toString(16).padStart(2, '0')).join('');
+}

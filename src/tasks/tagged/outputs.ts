@@ -1,8 +1,8 @@
 /** Rows with their outputs, read once for every metric. All through them, answers that are the same are one object. */
 import type { Row } from '../../data/dataset.ts';
-import { tally } from '../metrics/diversity.ts';
 import { AnswerIndex, answerOf, comparesByValue, type Answer } from '../matching/answers.ts';
-import { PATTERNS } from './patterns.ts';
+import { tally } from '../metrics/diversity.ts';
+import { PATTERNS } from './config.ts';
 import { readCompletion, type Candidate, type Golds, type Reading, type ReadingRules } from './reading.ts';
 
 export interface Sampled {
