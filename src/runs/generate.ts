@@ -150,8 +150,10 @@ export function drawSamples(
   return generator.generate(requests, { ...samplingSettings(config), maxTokens, grammar, ...listeners });
 }
 
-function isMessage(message: Partial<ChatMessage> | null): boolean {
-  return ['system', 'user', 'assistant'].includes(message?.role ?? '') && typeof message?.content === 'string';
+function isChat(prompt: unknown): boolean {
+  const isMessage = (message: Partial<ChatMessage> | null): boolean =>
+    ['system', 'user', 'assistant'].includes(message?.role ?? '') && typeof message?.content === 'string';
+  return Array.isArray(prompt) && prompt.every(isMessage);
 }
 
 function rowOf(prompt: GenerateOptions['prompt']): Omit<Row, 'answers'> {
@@ -159,7 +161,7 @@ function rowOf(prompt: GenerateOptions['prompt']): Omit<Row, 'answers'> {
     if (prompt.trim() === '') throw new InputError('The prompt is empty.');
     return { problem: prompt };
   }
-  const last = Array.isArray(prompt as unknown) && prompt.every(isMessage) ? prompt.at(-1) : undefined;
+  const last = isChat(prompt) ? prompt.at(-1) : undefined;
   if (last?.role === 'user') return { problem: last.content, messages: prompt };
   throw new InputError(
     "prompt must be text, or a list of {role, content} that ends with a message of the role 'user'.",

@@ -19,7 +19,7 @@ interface Lines {
   readonly depthStride: number;
 }
 
-const KERNEL = 'VerifiableRlProduct';
+const KERNEL = 'RolloutStudioProduct';
 
 /** A tile that overhangs the edge repeats the last line, so no remainder needs a loop of its own. */
 function multiply(a: Lines, b: Lines, depth: number, bias: Float32Array, floor: number, out: Float32Array): void {
