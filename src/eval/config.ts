@@ -3,8 +3,7 @@ import { parse, type ValueNode } from '@humanwhocodes/momoa';
 import type { ByteSource } from '../base/bytes.ts';
 import { InputError, messageOf } from '../base/errors.ts';
 import { isMapping, isNone } from '../config/fields.ts';
-import { readWholeText } from '../data/text.ts';
-import { lines } from '../gpu/kernel.ts';
+import { readLines } from '../data/text.ts';
 import type { JudgeChoice } from '../rewards/judge/types.ts';
 import {
   checkKeys,
@@ -147,6 +146,8 @@ const MOST_LEVELS = 16;
 export async function readEvalFile(source: ByteSource): Promise<{ json: EvalJson; config: EvalConfig }> {
   const { name, size } = source;
   if (size > MOST_BYTES) throw new InputError(`${name}: an eval config is at most 1 MiB, and this has ${size} bytes.`);
+  const lines: string[] = [];
+  for await (const { text } of readLines(source)) lines.push(text);
   if (lines.every((line) => line.trim() === '')) throw new InputError(`${name}: the file is empty.`);
 
   const places = new Map<string, number>();
@@ -157,7 +158,7 @@ export async function readEvalFile(source: ByteSource): Promise<{ json: EvalJson
 
 function syntaxOf(lines: readonly string[], name: string): ValueNode {
   try {
-    return parse(await readWholeText(source), { mode: 'jsonc', allowTrailingCommas: true }).body;
+    return parse(lines.join('\n'), { mode: 'jsonc', allowTrailingCommas: true }).body;
   } catch (error) {
     // The parser ran out of stack.
     if (error instanceof RangeError) throw new InputError(`${name}: nested more than ${MOST_LEVELS} levels deep.`);
