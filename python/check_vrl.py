@@ -16,7 +16,7 @@ from torch import Tensor, nn
 
 
 class Perceptron(nn.Module):
-    """Upstream's layout: its tensors are net.0, net.2, net.4 and net.6."""
+    """The layout of Verifiable RL's own code: its tensors are net.0, net.2, net.4 and net.6."""
 
     def __init__(self, inputs: int, hidden: int, outputs: int) -> None:
         super().__init__()

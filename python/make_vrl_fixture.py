@@ -1,4 +1,4 @@
-"""Writes python/fixtures/vrl: Verifiable RL checkpoints in upstream's layouts, and what PyTorch computes from them."""
+"""Writes python/fixtures/vrl: Verifiable RL checkpoints in the original code's layouts, and what PyTorch computes from them."""
 
 import argparse
 import copy
@@ -18,7 +18,7 @@ STEPS = 5
 RATE = 0.01
 CLIP = 0.5
 
-# Upstream's defaults, but for the widths.
+# The original code's defaults, but for the widths.
 CONFIG: dict[str, float] = {
     "policy_hidden": 12,
     "clf_hidden": 10,

@@ -66,7 +66,7 @@ async function compare(gpu: Gpu, speed: Speed, name: Name): Promise<void> {
   const table = {
     ...(config.sft_steps > 0 && { 'a warm-up step': [estimate.warmUp / config.sft_steps, last(config.sft_steps)] }),
     'an RL step': [estimate.steps / config.max_steps, evaluationStart - marks[marks.length - 2]],
-    'sampling the held-out cases': [estimate.sampling / 2, end - evaluationStart],
+    'sampling the held-out prompts': [estimate.sampling / 2, end - evaluationStart],
     'the whole run': [totalSeconds(estimate), end - marks[0]],
   };
   for (const [work, [estimated, real]] of Object.entries(table)) {

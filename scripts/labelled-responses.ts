@@ -10,7 +10,7 @@ import { readJsonl } from '../src/data/json.ts';
 import { valueAt } from '../src/data/paths.ts';
 import type { Fields } from '../src/data/table.ts';
 import type { LabelledQuestion } from '../src/methods/rlpr/reward-check.ts';
-import { FEWEST, sumCase } from '../src/tasks/starters/sums.ts';
+import { FEWEST, sumRow } from '../src/tasks/starters/sums.ts';
 import { working } from './starter/sums.ts';
 
 const EXAMPLES = 24;
@@ -20,7 +20,7 @@ const NUMBER_WORDS = 'two three four five six seven eight nine ten eleven twelve
 /** Half of the responses give their number in words, which the rule does not take for the reference. */
 function sumQuestion(index: number): LabelledQuestion {
   const random = new Random(index);
-  const row = sumCase('held-out', index);
+  const row = sumRow('held-out', index);
   const responses = Array.from({ length: 2 * EACH_KIND }, () => {
     const counts = working(row, random);
     const last = counts[counts.length - 1];

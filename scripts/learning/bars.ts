@@ -1,4 +1,4 @@
-/** What the methods' presets have to achieve on held-out cases. Each function names the bars that were missed. */
+/** What the methods' presets have to achieve on held-out prompts. Each function names the bars that were missed. */
 import { totalVariation } from '../../src/methods/rosa/optimum.ts';
 import { heldOut, missed, type FinishedRun } from './results.ts';
 

@@ -6,7 +6,7 @@ import type { Random } from '../../src/base/random.ts';
 import type { Row } from '../../src/data/dataset.ts';
 import { SUMS_PROMPTS } from '../../src/methods/presets.ts';
 import type { ChatMessage } from '../../src/model/types.ts';
-import { CHANGES, FEWEST, fruitCase, FRUITS, MOST, PEOPLE, sumCase, type Sum } from '../../src/tasks/starters/sums.ts';
+import { CHANGES, FEWEST, fruitRow, FRUITS, MOST, PEOPLE, sumRow, type Sum } from '../../src/tasks/starters/sums.ts';
 import { conversation } from '../../src/tasks/tagged/prompts.ts';
 import type { Lesson } from './lessons.ts';
 import { vocabularyOf } from './phrase-tokenizer.ts';
@@ -75,6 +75,6 @@ function fruitLesson(row: Row, random: Random): Lesson {
 
 export function sumsLesson(index: number, random: Random): Lesson {
   return random.next() < FRUIT_SHARE
-    ? fruitLesson(fruitCase('train', index), random)
-    : sumLesson(sumCase('train', index), random);
+    ? fruitLesson(fruitRow('train', index), random)
+    : sumLesson(sumRow('train', index), random);
 }

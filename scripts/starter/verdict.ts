@@ -1,4 +1,4 @@
-/** What a run of the `starter` preset has to achieve on held-out cases, and the table that shows it. */
+/** What a run of the `starter` preset has to achieve on held-out prompts, and the table that shows it. */
 import { heldOut, markdownTable, missed, startToEnd, type FinishedRun } from '../learning/results.ts';
 
 export function missedBars({ rolloutsPerStep, start, end }: FinishedRun): string[] {

@@ -15,7 +15,7 @@ import { PRESETS } from '../../src/methods/registry.ts';
 import { STREAM } from '../../src/rl/schedule.ts';
 import { resolveConfig } from '../../src/runs/config/resolve.ts';
 import { intervalOf, once, resample, type Statistic, type Statistics } from '../../src/tasks/metrics/statistic.ts';
-import { readCases, type Sampled } from '../../src/tasks/tagged/outputs.ts';
+import { readOutputs, type Sampled } from '../../src/tasks/tagged/outputs.ts';
 import { soundStatistics } from '../../src/tasks/tagged/sound-metrics.ts';
 import { bareRun } from '../bare-run.ts';
 import { markdownTable } from '../learning/results.ts';
@@ -73,7 +73,7 @@ function withInterval(statistic: Statistic, rows: number): string {
 const scored: { name: string; grammar: string; rows: number; statistics: Statistics }[] = [];
 for (const [name, adapter = null] of positionals.map((each): (string | undefined)[] => each.split('='))) {
   for (const [grammar, sampled] of Object.entries(await repliesOf(output, name!, adapter))) {
-    const statistics = soundStatistics(config, readCases(config, sampled));
+    const statistics = soundStatistics(config, readOutputs(config, sampled));
     scored.push({ name: name!, grammar, rows: sampled.length, statistics });
   }
 }

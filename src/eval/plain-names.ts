@@ -3,7 +3,7 @@
  * like. They carry sound values. With `strict_scoring` off they carry those of the paper's code, faults included.
  */
 import { sum } from '../base/statistics.ts';
-import { answerOf, comparesByValue, goldIndex } from '../tasks/matching/answers.ts';
+import { answerOf, comparesByValue, indexOfReference } from '../tasks/matching/answers.ts';
 import { areaUnderRoc, brierScore, expectedCalibrationError, pooledBrier } from '../tasks/metrics/calibration.ts';
 import { chanceByAnswers, passAtK } from '../tasks/metrics/diversity.ts';
 import { meanOf, rowMeanOf, type ByRow, type Statistics } from '../tasks/metrics/statistic.ts';
@@ -42,9 +42,9 @@ function mark(setUp: ModelSetUp, row: EvaluatedRow): Marked[] {
       return { characters, answers: [{ position: 0, correct, gold, confidence: scalar }] };
     }
     const answers = readCompletion(rules, row.outputs[index].text, golds).candidates.map(
-      ({ position, correct, gold, confidence }) => ({
+      ({ position, correct, reference, confidence }) => ({
         ...{ position, correct, confidence },
-        gold: row.answers.findIndex((text) => text === gold?.text),
+        gold: row.answers.findIndex((text) => text === reference?.text),
       }),
     );
     return { characters, answers };
@@ -131,7 +131,7 @@ function markOutputs(pattern: EvalPattern, row: EvaluatedRow, strict = false): M
   return row.outputs.map((output) => {
     const text = output.text + output.appended;
     const reading = readLeniently(pattern, text);
-    const golds = reading.answers.map((written) => goldIndex(answerOf(written, byValue), accepted));
+    const golds = reading.answers.map((written) => indexOfReference(answerOf(written, byValue), accepted));
     const matched = golds.map((gold) => gold >= 0);
     const correct = approved ? reading.answers.map((answer) => approved.has(answer)) : matched;
     const evals = modeOf(pattern) === 'single' ? correct : matched;

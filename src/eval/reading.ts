@@ -1,7 +1,7 @@
 /** How an output is read: as in training for the sound metrics, and leniently as the multi-answer paper's code does. */
 import { parseNumeral, strip } from '../tasks/python.ts';
 import { answerCount, PATTERNS, type FormatPattern } from '../tasks/tagged/config.ts';
-import type { Golds, ReadingRules } from '../tasks/tagged/reading.ts';
+import type { JudgedReferences, ReadingRules } from '../tasks/tagged/reading.ts';
 import { lastElement } from '../tasks/tagged/tags.ts';
 import type { EvalPattern, EvaluatedRow, ModelSetUp } from './types.ts';
 
@@ -22,7 +22,7 @@ export function readingRules(setUp: Pick<ModelSetUp, 'pattern' | 'candidates' | 
 }
 
 /** An answer that a judge accepted without naming one of several reference answers stands for itself. */
-export function referencesOf(row: EvaluatedRow): EvaluatedRow & Golds {
+export function referencesOf(row: EvaluatedRow): EvaluatedRow & JudgedReferences {
   const { answers, verdicts } = row;
   if (!verdicts) return row;
   const accepted = verdicts.filter(({ correct }) => correct);

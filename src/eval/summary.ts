@@ -6,7 +6,7 @@ import { constantBrier } from '../tasks/metrics/calibration.ts';
 import { chanceByAnswers, ranksOf } from '../tasks/metrics/diversity.ts';
 import { intervalOf, once, resample, rowMeanOf, type Statistics, type Weights } from '../tasks/metrics/statistic.ts';
 import { detailOf } from '../tasks/tagged/evaluate.ts';
-import { constantAnswers, readCases, type Case } from '../tasks/tagged/outputs.ts';
+import { constantAnswers, readOutputs, type ReadRow } from '../tasks/tagged/outputs.ts';
 import { setSizeOf, soundStatistics } from '../tasks/tagged/sound-metrics.ts';
 import { plainStatistics } from './plain-names.ts';
 import { readingRules, referencesOf } from './reading.ts';
@@ -88,7 +88,7 @@ function measure({ setUp, rows: all }: ModelRun): Measured | undefined {
   if (setUp.checkFn === null || rows.length === 0) return undefined;
   const { samples, candidates } = setUp;
   const rules = readingRules(setUp);
-  const cases = readCases(
+  const cases = readOutputs(
     rules,
     rows.map((row) => ({ row: referencesOf(row), outputs: row.outputs })),
   );
@@ -111,7 +111,7 @@ function measure({ setUp, rows: all }: ModelRun): Measured | undefined {
   };
 }
 
-function baselineOf(cases: readonly Case[], size: number): Pick<Measured, 'baseline' | 'baselineAnswers'> {
+function baselineOf(cases: readonly ReadRow[], size: number): Pick<Measured, 'baseline' | 'baselineAnswers'> {
   const { answers, hits } = constantAnswers(cases, size);
   const outcomes = hits.map((row) => row.map((correct, rank) => ({ correct, rank, confidence: NaN })));
   return {
@@ -189,7 +189,7 @@ const LARGEST_K = 256;
 const THRESHOLD_STEPS = 100;
 
 /** Each row has `samples` outputs of up to `width` answers. */
-function curveAtK(cases: readonly Case[], samples: number, width: number): AtK[] {
+function curveAtK(cases: readonly ReadRow[], samples: number, width: number): AtK[] {
   const length = Math.min(samples * width, LARGEST_K);
   const [coverage, pass, baselineCoverage, baselinePass] = Array.from({ length: 4 }, () => new Float64Array(length));
   const add = (totals: Float64Array, found: readonly (readonly unknown[])[]): void => {
@@ -199,9 +199,9 @@ function curveAtK(cases: readonly Case[], samples: number, width: number): AtK[]
   };
   for (const { outputs } of cases) {
     const found = outputs.map((output) => output.found);
-    const anyGold = found.map((ranked) => ranked.map((gold) => gold && true));
+    const anyReference = found.map((ranked) => ranked.map((gold) => gold && true));
     add(coverage, found);
-    add(pass, anyGold);
+    add(pass, anyReference);
   }
   for (const hits of constantAnswers(cases, length).hits) {
     for (let index = 0, count = 0; index < length; index++) {
@@ -219,7 +219,7 @@ function curveAtK(cases: readonly Case[], samples: number, width: number): AtK[]
   }));
 }
 
-function abstentionCurve(cases: readonly Case[]): Abstention[] {
+function abstentionCurve(cases: readonly ReadRow[]): Abstention[] {
   const outputs = cases.flatMap((each) => each.outputs);
   const tops = outputs.flatMap(({ forecasts }) => forecasts.slice(0, 1));
   if (tops.length === 0) return [];

@@ -16,7 +16,7 @@ interface Line {
   readonly logprobs: number[];
 }
 
-const CASE = 'An adult has a headache, nausea and dizziness.';
+const PROMPT = 'An adult has a headache, nausea and dizziness.';
 const CHECKPOINT = 'starter-run/checkpoint-6';
 
 const workspace = new Workspace();
@@ -26,7 +26,7 @@ const generate = (model: string, ...more: string[]): string[] => [
   '--model',
   model,
   '--prompt',
-  CASE,
+  PROMPT,
   ...more,
 ];
 
@@ -49,7 +49,7 @@ it("prints a line a sample, drawn with the checkpoint's own prompt", async () =>
   expect(new Set(lines.map(({ text }) => text)).size).toBeGreaterThan(1);
   for (const { text, answers, prompt_ids, completion_ids, logprobs, ...verdict } of lines) {
     expect(verdict).toEqual({ valid: true, truncated: false, grammar: false });
-    expect(tokenizer.decode(prompt_ids)).toMatch(new RegExp(`Give your top 3, with confidences[^]*PROBLEM: ${CASE}`));
+    expect(tokenizer.decode(prompt_ids)).toMatch(new RegExp(`Give your top 3, with confidences[^]*PROBLEM: ${PROMPT}`));
     expect(tokenizer.decode(completion_ids.slice(0, -1))).toBe(text);
     expect(logprobs).toHaveLength(completion_ids.length);
     const stated = [...text.matchAll(/<answer\d> (.+) <\/answer\d>\n<confidence\d> (\S+)/g)];
@@ -59,7 +59,7 @@ it("prints a line a sample, drawn with the checkpoint's own prompt", async () =>
 
 it('streams the same first sample for a case on standard input, and says when it was cut off', async () => {
   const args = ['generate', '--model', CHECKPOINT, '--prompt', '-', '--set', 'max_completion_length=6'];
-  const { stdout, stderr } = await workspace.succeeds(args, { input: `${CASE}\n` });
+  const { stdout, stderr } = await workspace.succeeds(args, { input: `${PROMPT}\n` });
   expect(stdout).toMatch(/<confidence1> [\d.]+\n$/);
   expect(stdout).toBe(`${lines[0].text.slice(0, stdout.length - 1)}\n`);
   expect(stderr).toContain('Cut off at 6 tokens');

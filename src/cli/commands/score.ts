@@ -34,7 +34,7 @@ export async function score(options: ScoreOptions): Promise<void> {
     const { config } = Object.keys(values).length > 0 ? resolveConfig([...layers, overrides]) : base;
     const row = {
       problem: [question, problem].find((text) => typeof text === 'string') ?? '',
-      // Training on a case with no right answer is a mistake, but scoring one is well defined.
+      // Training on a row with no right answer is a mistake, but scoring one is well defined.
       answers: Array.isArray(answers) && answers.length === 0 ? [] : answersOf(record),
       source: typeof source === 'string' ? source : undefined,
     };

@@ -14,7 +14,7 @@ import { shortened } from './ledger.ts';
 import { modalitiesIn, modalityOf, startingBanks } from './modalities.ts';
 import { PRINCIPLES_VERSION } from './principles.ts';
 import type { Failure, JudgePrinciples } from './questions.ts';
-import { plainGold, readReply, type Reading } from './reply.ts';
+import { plainReference, readReply, type Reading } from './reply.ts';
 
 interface ReadRollout extends Reading {
   readonly row: Row;
@@ -33,7 +33,7 @@ function readAll(config: EvoPiConfig, groups: readonly Group[]): ReadRollout[][]
 function failuresOf(groups: readonly ReadRollout[][], modality: string): Failure[] {
   return groups.flatMap((group) => {
     const failed = group.find((each) => each.gold < 0 && each.modality === modality);
-    return failed ? shortened({ ...failed, reference: plainGold(failed.row.answers[0]) }) : [];
+    return failed ? shortened({ ...failed, reference: plainReference(failed.row.answers[0]) }) : [];
   });
 }
 
@@ -70,7 +70,9 @@ export async function evoPiHooks(config: EvoPiConfig, inputs: RewardInputs): Pro
     const read = readAll(config, groups).flat();
     const accuracyOf = (name: string): number =>
       mean(read.flatMap(({ modality, gold }) => (modality === name ? Number(gold >= 0) : [])));
-    const blind = groups.map(({ row }) => Number(referenceIndex(blindGuess(row), row.answers.map(plainGold)) >= 0));
+    const blind = groups.map(({ row }) =>
+      Number(referenceIndex(blindGuess(row), row.answers.map(plainReference)) >= 0),
+    );
     const byModality = Object.fromEntries(modalities.map((name) => [`accuracy/${name}`, accuracyOf(name)]));
     return { metrics: { ...byModality, question_only_accuracy: mean(blind) } };
   }
@@ -105,7 +107,7 @@ export async function blindGuesser({ train, heldOut }: Splits): Promise<(row: Ro
   for await (const { problem } of scan(heldOut)) byQuestion.set(problem, new Map());
   const overall: Counts = new Map();
   for await (const { problem, answers } of scan(train)) {
-    const answer = plainGold(answers[0]).toLowerCase();
+    const answer = plainReference(answers[0]).toLowerCase();
     for (const counts of [overall, byQuestion.get(problem)]) counts?.set(answer, (counts.get(answer) ?? 0) + 1);
   }
   const fallback = commonest(overall) ?? '';

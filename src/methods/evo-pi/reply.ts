@@ -6,8 +6,8 @@ import type { Task } from '../../tasks/task.ts';
 import { hasFormat, ownAnswer, thinkAnswerTask } from '../../tasks/think-answer.ts';
 import type { EvoPiConfig } from './config.ts';
 
-/** Med-R1's data has its golds inside answer tags. */
-export function plainGold(gold: string): string {
+/** Med-R1's data has its reference answers inside answer tags. */
+export function plainReference(gold: string): string {
   return ownAnswer(gold) || gold;
 }
 
@@ -17,11 +17,11 @@ export interface Reading {
   /** Empty if there is no think block. */
   readonly reasoning: string;
   readonly answer: string;
-  /** The index of the gold that the answer matches, or -1. */
+  /** The index of the reference answer that the answer matches, or -1. */
   readonly gold: number;
 }
 
-export function readReply(reply: string, golds: readonly string[]): Reading {
+export function readReply(reply: string, references: readonly string[]): Reading {
   const text = reply.trim();
   const [start, end] = [text.indexOf('<think>'), text.indexOf('</think>')];
   const answer = ownAnswer(text);
@@ -29,7 +29,7 @@ export function readReply(reply: string, golds: readonly string[]): Reading {
     isWellFormed: hasFormat('R1', text) && /<\/think>\s*<answer>/.test(text) && text.endsWith('</answer>'),
     reasoning: start >= 0 && end > start ? text.slice(start + '<think>'.length, end).trim() : '',
     answer,
-    gold: referenceIndex(answer, golds.map(plainGold)),
+    gold: referenceIndex(answer, references.map(plainReference)),
   };
 }
 
@@ -41,14 +41,14 @@ export function evoPiTask(config: EvoPiConfig): Task {
       return { accuracy: Number(gold >= 0), format: Number(isWellFormed) };
     },
   });
-  const plain = (row: Row): Row => ({ ...row, answers: row.answers.map(plainGold) });
+  const plain = (row: Row): Row => ({ ...row, answers: row.answers.map(plainReference) });
   return {
     ...task,
     describe(text, { answers }) {
       const { isWellFormed, answer } = readReply(text, answers);
-      return isWellFormed ? oneAnswer(answer, answers.map(plainGold)) : { valid: false, answers: [] };
+      return isWellFormed ? oneAnswer(answer, answers.map(plainReference)) : { valid: false, answers: [] };
     },
     warmUpTarget: (row, random) => task.warmUpTarget(plain(row), random),
-    exampleReply: (answers, others) => task.exampleReply(answers.map(plainGold), others.map(plain)),
+    exampleReply: (answers, others) => task.exampleReply(answers.map(plainReference), others.map(plain)),
   };
 }

@@ -142,7 +142,7 @@ export const presets: Record<string, Preset<TaggedConfig>> = {
       reward_funcs: ['format', 'accuracy', 'brier'],
       reward_weights: [1, 1, 3],
       more_than_one_correctness_point: true,
-      // A case can have many golds, and honest confidences then sum to more than 1.
+      // A row can have many reference answers, and honest confidences then sum to more than 1.
       confidences_sum_to_less_than_1: false,
       answer_slot: 'labels',
       // A model this small gains nothing from free reasoning, and forced tokens are appended in bulk.

@@ -6,14 +6,14 @@ import { isSetFunction, type RosaConfig } from './config.ts';
 import { meanRewards, objectiveValue, type Table } from './estimator.ts';
 import { optimalMass, setObjectiveOf, totalVariation } from './optimum.ts';
 
-/** One case's rewards, by name. Cases may have different numbers of them. */
+/** One row's rewards, by name. Rows may have different numbers of them. */
 export interface MarkedGroup extends Table {
   readonly names: readonly string[];
-  /** For each rollout, whether it gave a gold. */
+  /** For each rollout, whether it gave a reference answer. */
   readonly right: readonly boolean[];
 }
 
-/** Means over all cases. One that lacks the reward counts as 0. */
+/** Means over all rows. One that lacks the reward counts as 0. */
 export interface RewardDetail {
   readonly name: string;
   readonly weight: number;
@@ -27,7 +27,7 @@ export interface RewardDetail {
 
 export interface RosaDetail {
   readonly rewards: readonly RewardDetail[];
-  /** Of giving a gold, whatever the rewards say. */
+  /** Of giving a reference answer, whatever the rewards say. */
   readonly passAtK: readonly number[];
 }
 

@@ -17,7 +17,7 @@ export const presets: Record<string, Preset<RosaConfig>> = {
   'starter-rosa': {
     title: 'ROSA: three right answers',
     description:
-      'Each case has three right answers, weighted 0.5, 0.3 and 0.2. Plain policy gradient would keep only the first; ROSA spreads over all three. Move the weights as it trains.',
+      'Each prompt has three right answers, weighted 0.5, 0.3 and 0.2. Plain policy gradient would keep only the first; ROSA spreads over all three. Move the weights as it trains.',
     values: {
       ...ROSA,
       dataset_name: 'starter:fruit',

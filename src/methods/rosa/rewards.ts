@@ -5,7 +5,7 @@ import { AGREEMENT_TOKENS, agreements } from '../../rewards/judge/agreement.ts';
 import { openReader, type OpenModel, type ReaderOn } from '../../rewards/judge/reader.ts';
 import type { RewardContext } from '../../rewards/reward.ts';
 import type { Score } from '../../rewards/score.ts';
-import { answerOf, comparesByValue, goldIndex } from '../../tasks/matching/answers.ts';
+import { answerOf, comparesByValue, indexOfReference } from '../../tasks/matching/answers.ts';
 import { prepareToMatch } from '../../tasks/matching/match.ts';
 import { isRight } from '../../tasks/plain.ts';
 import type { Description, Group } from '../../tasks/task.ts';
@@ -35,7 +35,7 @@ export interface RewardList {
 
 const LABEL_ROWS = 256;
 
-/** Without weights in the data, each gold is an answer of its own, unless they are names for one. */
+/** Without weights in the data, each reference answer is an answer of its own, unless they are names for one. */
 function clustersOf({ clusters, answers, aliases }: Row): readonly Cluster[] {
   return (
     clusters ??
@@ -45,9 +45,9 @@ function clustersOf({ clusters, answers, aliases }: Row): readonly Cluster[] {
 
 function gives(config: RosaConfig, { row, readings }: ReadGroup, accepted: readonly string[]): number[] {
   const byValue = comparesByValue(config.strict_scoring, row.source);
-  const golds = accepted.map((text) => answerOf(text, byValue));
-  const isGold = (text: string): boolean => goldIndex(answerOf(text, byValue), golds) >= 0;
-  return readings.map(({ answers }) => Number(answers.some(({ text }) => isGold(text))));
+  const references = accepted.map((text) => answerOf(text, byValue));
+  const isReference = (text: string): boolean => indexOfReference(answerOf(text, byValue), references) >= 0;
+  return readings.map(({ answers }) => Number(answers.some(({ text }) => isReference(text))));
 }
 
 function lengthBands(starts: readonly number[]): RewardList['of'] {
@@ -106,7 +106,7 @@ async function parityPreferences(train: Dataset): Promise<RewardList['of']> {
   for await (const { problem } of scan(train)) {
     if (lastParity(problem) !== undefined) continue;
     throw new InputError(
-      `${train.name}: rosa_rewards parity needs a number in every case, and ${JSON.stringify(problem.slice(0, 60))} has none. ` +
+      `${train.name}: rosa_rewards parity needs a number in every prompt, and ${JSON.stringify(problem.slice(0, 60))} has none. ` +
         'Set dataset_name to starter:parity.',
     );
   }

@@ -10,17 +10,17 @@ const [PROBLEM_SHOWN, ANSWER_SHOWN] = [600, 200];
 /** Enough for the longest question at three tokens a character. */
 export const AGREEMENT_TOKENS = 3 * (PROBLEM_SHOWN + 2 * ANSWER_SHOWN) + 256;
 
-/** For each answer, P(Yes) / (P(Yes) + P(No)) when the judge is asked whether it means the same as a gold. */
+/** For each answer, P(Yes) / (P(Yes) + P(No)) when the judge is asked whether it means the same as a reference answer. */
 export async function agreements(
   judge: Reader,
-  { problem, answers: golds }: Pick<Row, 'problem' | 'answers'>,
+  { problem, answers: references }: Pick<Row, 'problem' | 'answers'>,
   answers: readonly string[],
 ): Promise<number[]> {
   const { tokenizer } = judge;
   const distinct = [...new Set(answers)].filter((answer) => answer !== '');
   const sequences = distinct.flatMap((answer) => {
     const content =
-      `Question: ${problem.slice(-PROBLEM_SHOWN)}\nReference answer: ${golds.join('; ').slice(0, ANSWER_SHOWN)}\n\n` +
+      `Question: ${problem.slice(-PROBLEM_SHOWN)}\nReference answer: ${references.join('; ').slice(0, ANSWER_SHOWN)}\n\n` +
       'Does the proposed answer mean the same as the reference answer? Reply Yes or No.\n' +
       `Proposed answer: ${answer.slice(0, ANSWER_SHOWN)}`;
     const promptIds = judgePrompt(tokenizer, [{ role: 'user', content }]);

@@ -64,7 +64,7 @@ export async function postChat(
         method: 'POST',
         body: init?.body,
         headers: headersFor(connection),
-        // The cases and the key go to the address that the user saw, and to no other.
+        // The rows and the key go to the address that the user saw, and to no other.
         redirect: 'manual',
         credentials: 'omit',
         signal: AbortSignal.any([signal, timeout]),

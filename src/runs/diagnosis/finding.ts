@@ -53,11 +53,11 @@ export interface HeldOut {
 const LEAST_WINDOW = 8;
 /** Small batches are noisy, so the window grows until it holds this many groups. */
 const LEAST_GROUPS = 40;
-/** Fewer held-out cases than this prove nothing. */
-export const LEAST_CASES = 16;
+/** Fewer held-out rows than this prove nothing. */
+export const LEAST_ROWS = 16;
 
 /** An imported run may not say. */
-export function heldOutCases({ heldOutRows, config }: LoggedRun): number {
+export function heldOutRowCount({ heldOutRows, config }: LoggedRun): number {
   return Number.isNaN(heldOutRows) ? config.eval_sample_size : heldOutRows;
 }
 
@@ -82,7 +82,7 @@ export function recently({ config, metrics }: LoggedRun, name: string): Stretch 
  */
 export function persisting(run: LoggedRun, isTroubled: (evaluation: HeldOut) => boolean): HeldOut | undefined {
   const steps = [...heldOutSteps(run.metrics).subarray(-2)].filter((step) => step > 0);
-  if (heldOutCases(run) < LEAST_CASES || !(steps.length === 2 || steps[0] >= run.totalSteps)) return undefined;
+  if (heldOutRowCount(run) < LEAST_ROWS || !(steps.length === 2 || steps[0] >= run.totalSteps)) return undefined;
   const evaluations = steps.map((step) => ({ step, metrics: metricsAt(run.metrics, step) }));
   return evaluations.every(isTroubled) ? evaluations.at(-1) : undefined;
 }

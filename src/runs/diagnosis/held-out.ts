@@ -1,7 +1,7 @@
 /** Troubles that show in the held-out scores. */
 import { methodOf, type TrainConfig } from '../../methods/registry.ts';
 import {
-  heldOutCases,
+  heldOutRowCount,
   persisting,
   rounded,
   stepsNamed,
@@ -52,7 +52,7 @@ function moreBrier(config: TrainConfig): Remedy {
       };
 }
 
-/** Within a rank, so that 0.7, 0.2 and 0.1 for every case counts as constant. Older logs have only the overall one. */
+/** Within a rank, so that 0.7, 0.2 and 0.1 for every row counts as constant. Older logs have only the overall one. */
 function spreadOf({ metrics }: HeldOut): number {
   return metrics.eval_candidate_confidence_rank_std ?? metrics.eval_candidate_confidence_std;
 }
@@ -65,7 +65,7 @@ export function constantConfidences(run: LoggedRun): Finding | undefined {
     title: 'Constant confidences',
     evidence:
       `At ${stepsNamed(found.step, found.step)}, held-out confidences varied by only ${spreadOf(found).toFixed(3)} from ` +
-      'case to case. They say nothing about which answers are right, however low the ECE is.',
+      'prompt to prompt. They say nothing about which answers are right, however low the ECE is.',
     // A reward cannot favour confidences that are never tried.
     ...(brierWeight(config) > 0 ? moreExploration(config) : moreBrier(config)),
   };
@@ -87,7 +87,7 @@ export function answersBelowBaseline(run: LoggedRun): Finding | undefined {
     run,
     ({ metrics: { eval_coverage: coverage, eval_constant_baseline_coverage: baseline } }) => {
       // About a standard error.
-      const noise = Math.sqrt(baseline / heldOutCases(run)) / 2;
+      const noise = Math.sqrt(baseline / heldOutRowCount(run)) / 2;
       return coverage < baseline - noise;
     },
   );
@@ -96,8 +96,8 @@ export function answersBelowBaseline(run: LoggedRun): Finding | undefined {
   return {
     title: 'Worse than the constant baseline',
     evidence:
-      `At ${stepsNamed(found.step, found.step)}, the model found ${coverage.toFixed(2)} right answers a held-out case. ` +
-      `Giving the commonest answers to every case finds ${baseline.toFixed(2)}.` +
+      `At ${stepsNamed(found.step, found.step)}, the model found ${coverage.toFixed(2)} right answers a held-out prompt. ` +
+      `Giving the commonest answers to every prompt finds ${baseline.toFixed(2)}.` +
       (valid < 0.5 ? ' Most of its completions could not be parsed.' : ''),
     ...(valid < 0.5 ? formatRemedy(run) : coverageRemedy(run.config)),
   };

@@ -3,8 +3,8 @@ import { columnOf } from '../../base/metric-log.ts';
 import { valueText } from '../../config/diff.ts';
 import { taskFor, type ConfigKey, type TrainConfig } from '../../methods/registry.ts';
 import {
-  heldOutCases,
-  LEAST_CASES,
+  heldOutRowCount,
+  LEAST_ROWS,
   percent,
   recently,
   rounded,
@@ -57,12 +57,12 @@ export function truncation(run: LoggedRun): Finding | undefined {
   };
 }
 
-/** From the format reward or, until there is enough of that, the latest held-out cases. */
+/** From the format reward or, until there is enough of that, the latest held-out rows. */
 function validShare(run: LoggedRun): { share: number; most: number; where: string } | undefined {
   const valid = recently(run, 'rewards/format_reward/mean');
   if (valid) return { share: valid.mean, most: valid.high, where: `completions in ${valid.steps}` };
   const { x, y } = columnOf(run.metrics, 'eval_format_rate');
-  if (x.length === 0 || heldOutCases(run) < LEAST_CASES) return undefined;
+  if (x.length === 0 || heldOutRowCount(run) < LEAST_ROWS) return undefined;
   const step = x[x.length - 1];
   const where = `held-out completions at ${stepsNamed(step, step)}`;
   return { share: y[y.length - 1], most: Math.max(...y.subarray(-2)), where };
@@ -112,8 +112,8 @@ function flatRemedy(run: LoggedRun): Remedy {
   const isSolved = (recently(run, 'rewards/accuracy_reward/mean')?.mean ?? 0) >= SOLVED;
   return {
     advice: isSolved
-      ? `The model gets nearly every case right. Choose harder cases with dataset_name, or raise ${variety}.`
-      : `Raise ${variety}, so that a case's rollouts differ.`,
+      ? `The model gets nearly every prompt right. Choose harder prompts with dataset_name, or raise ${variety}.`
+      : `Raise ${variety}, so that a prompt's rollouts differ.`,
     changes: { temperature: hotter },
   };
 }
@@ -126,8 +126,8 @@ export function flatGroups(run: LoggedRun): Finding | undefined {
   return {
     title: 'Flat groups',
     evidence:
-      `In ${flat.steps}, ${percent(isStill ? 1 : flat.mean)} of the cases gave all of their rollouts the same reward. ` +
-      'Only differences within a case teach anything.',
+      `In ${flat.steps}, ${percent(isStill ? 1 : flat.mean)} of the prompts gave all of their rollouts the same reward. ` +
+      'Only differences within a group teach anything.',
     ...flatRemedy(run),
   };
 }

@@ -82,7 +82,7 @@ function scheduleAdvice(config: TrainConfig, preset: TrainConfig): Advice[] {
     ...when(
       isLarger,
       { ...batch, steps_per_generation: null, generation_batch_size: null },
-      `${(size * accumulation) / num_generations} cases a step with ${num_generations} rollouts each: more cases, in less time.`,
+      `${(size * accumulation) / num_generations} prompts a step with ${num_generations} rollouts each: more prompts, in less time.`,
     ),
     ...when(
       config.max_steps < 0 || config.max_steps > preset.max_steps,

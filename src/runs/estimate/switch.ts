@@ -47,7 +47,7 @@ function rename(model: string, reason: string): Advice[] {
   ];
 }
 
-/** The smallest change first. The starter is offered when its architecture is given and the cases are generated. */
+/** The smallest change first. The starter is offered when its architecture is given and the rows are generated. */
 export function modelSwitches(config: TrainConfig, architecture: Architecture, starter?: Architecture): ModelSwitch[] {
   const toModel = (id: string, reason: string): ModelSwitch | undefined => {
     const model = knownModel(id);

@@ -21,7 +21,7 @@ const COMPILES = { sampling: 12, training: 30 };
 const RESERVED_TOKENS = 96;
 
 interface Batch {
-  readonly cases: number;
+  readonly prompts: number;
   readonly samples: number;
 }
 
@@ -68,13 +68,13 @@ class Costs {
     );
   }
 
-  sample({ cases, samples }: Batch): number {
+  sample({ prompts, samples }: Batch): number {
     const { shared, prompt, reply, drawn } = this.lengths;
-    const rollouts = cases * samples;
+    const rollouts = prompts * samples;
     const slots =
-      cases * prompt + rollouts * Math.max(reply, Math.min(RESERVED_TOKENS, this.config.max_completion_length));
+      prompts * prompt + rollouts * Math.max(reply, Math.min(RESERVED_TOKENS, this.config.max_completion_length));
     const waves = Math.ceil(Math.max(rollouts / this.plan.wave, slots / this.plan.slots));
-    const promptTokens = waves * shared + cases * prompt;
+    const promptTokens = waves * shared + prompts * prompt;
     return (
       this.layers(promptTokens, shared + prompt / 2, Math.ceil(promptTokens / this.plan.rows), 'forward') +
       this.layers(rollouts * reply, shared + prompt + reply / 2, waves * drawn, 'forward') +
@@ -83,11 +83,11 @@ class Costs {
   }
 
   /** One optimiser step. `scored` is for one rollout, and `rescorings` counts forward passes with no backward one. */
-  update({ cases, samples }: Batch, scored: number, rescorings: number): number {
+  update({ prompts, samples }: Batch, scored: number, rescorings: number): number {
     const { shared, prompt, reply, opening } = this.lengths;
     const through = (direction: 'forward' | 'backward'): number => {
-      const promptTokens = shared + cases * (prompt + opening);
-      const replyTokens = cases * samples * (reply - opening);
+      const promptTokens = shared + prompts * (prompt + opening);
+      const replyTokens = prompts * samples * (reply - opening);
       const passes = Math.ceil((promptTokens + replyTokens) / this.plan.rows);
       return (
         this.layers(promptTokens, shared + prompt / 2, passes, direction) +
@@ -99,7 +99,7 @@ class Costs {
     return (
       forwards * through('forward') +
       through('backward') +
-      heads * this.head(cases * samples * scored, 1) +
+      heads * this.head(prompts * samples * scored, 1) +
       COST.adam * this.trained * this.speed.secondsPerFlop
     );
   }
@@ -137,14 +137,14 @@ export function trainingTime(
       Number(updatesPerBatch > 1) +
       rewardKindsOf(config).filter(([, kind]) => kind.runsPolicy).length) /
     config.num_iterations;
-  const cases = promptsPerBatch / updatesPerPass;
+  const prompts = promptsPerBatch / updatesPerPass;
   const hasGrammarLoss = config.constrained_decoding && config.grammar_loss_coef > 0;
   const step =
-    costs.sample({ cases: promptsPerBatch, samples }) / updatesPerBatch +
-    costs.update({ cases, samples }, lengths.drawn, rescorings) +
-    (hasGrammarLoss ? costs.update({ cases, samples: 1 }, lengths.reply, 0) : 0);
+    costs.sample({ prompts: promptsPerBatch, samples }) / updatesPerBatch +
+    costs.update({ prompts, samples }, lengths.drawn, rescorings) +
+    (hasGrammarLoss ? costs.update({ prompts, samples: 1 }, lengths.reply, 0) : 0);
 
-  const few = { cases: config.sft_batch_size, samples: 1 };
+  const few = { prompts: config.sft_batch_size, samples: 1 };
   const closingSteps = config.constrained_decoding && totalSteps > 0 ? config.closing_steps : 0;
   const interval = { no: totalSteps, steps: config.eval_steps, epoch: stepsPerEpoch }[config.eval_strategy];
   const evaluations = (1 + Math.ceil(totalSteps / Math.max(1, interval))) * (config.eval_shuffled_images ? 2 : 1);
@@ -152,7 +152,7 @@ export function trainingTime(
     compiling: COMPILES.training * speed.compileSeconds,
     warmUp: config.sft_steps * costs.update(few, lengths.reply, 0),
     steps: totalSteps * step + closingSteps * (costs.sample(few) + costs.update(few, lengths.reply, 0)),
-    sampling: evaluations * costs.sample({ cases: rows.heldOut, samples: config.num_generations_eval }),
+    sampling: evaluations * costs.sample({ prompts: rows.heldOut, samples: config.num_generations_eval }),
   };
 }
 
@@ -165,7 +165,7 @@ export function samplingTime(
 ): TimeParts {
   // Frozen weights take no room for an optimiser.
   const sampling = new Costs(
-    { ...config, use_peft: true, eval_sample_size: batch.cases, num_generations_eval: batch.samples },
+    { ...config, use_peft: true, eval_sample_size: batch.prompts, num_generations_eval: batch.samples },
     architecture,
     lengths,
     speed,

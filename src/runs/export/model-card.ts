@@ -8,7 +8,7 @@ import { adapterFiles, mergedFiles } from '../../model/export.ts';
 import type { LoadedModel, PretrainedModel } from '../../model/types.ts';
 import { exportedWithFile, type TrainedWith } from '../folder/trained-with.ts';
 import { codeBlock, inlineCode, paragraphs, quoted } from './markdown.ts';
-import { CASE, pythonSnippet } from './snippets.ts';
+import { PROMPT, pythonSnippet } from './snippets.ts';
 
 /** The name under which the Hub shows it. */
 export const MODEL_CARD_FILE = 'README.md';
@@ -38,15 +38,18 @@ function frontMatter({ model_name_or_path: base }: TrainConfig, isAdapter: boole
 function languageCard({ trainedWith, format, seesImages, base }: CardSubject): string {
   const config = { ...trainedWith.config, model_revision: base?.commit ?? trainedWith.config.model_revision };
   const isAdapter = format === 'adapter';
-  const messages = taskFor(config, trainedWith).messages({ problem: CASE });
+  const messages = taskFor(config, trainedWith).messages({ problem: PROMPT });
   return paragraphs(
     frontMatter(config, isAdapter),
     `# ${isAdapter ? 'A LoRA adapter for' : 'A fine-tune of'} ${inlineCode(config.model_name_or_path)}`,
     `It was ${originOf(trainedWith)}. The licences of that model and that data apply to it. ` +
       '`rollout_studio.json` has every setting.',
     '## Prompt',
-    'It expects these messages, with your text in place of `{case}`.',
-    ...messages.flatMap(({ role, content }) => [`**${role}**`, codeBlock('text', content.replaceAll(CASE, '{case}'))]),
+    'It expects these messages, with your text in place of `{prompt}`.',
+    ...messages.flatMap(({ role, content }) => [
+      `**${role}**`,
+      codeBlock('text', content.replaceAll(PROMPT, '{prompt}')),
+    ]),
     '## Use',
     codeBlock(
       'python',

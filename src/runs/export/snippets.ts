@@ -4,8 +4,8 @@ import type { TrainConfig } from '../../methods/registry.ts';
 import type { ChatMessage } from '../../model/types.ts';
 import { quoted } from './markdown.ts';
 
-/** Stands for the case in `messages`. */
-export const CASE = '\u0000case\u0000';
+/** Stands for the prompt in `messages`. */
+export const PROMPT = '\u0000case\u0000';
 
 export interface Usage {
   readonly config: TrainConfig;
@@ -16,7 +16,7 @@ export interface Usage {
 }
 
 function expression(content: string): string {
-  const terms = content.split(CASE).flatMap((part, index) => [index > 0 && 'case', part !== '' && quoted(part)]);
+  const terms = content.split(PROMPT).flatMap((part, index) => [index > 0 && 'prompt', part !== '' && quoted(part)]);
   return terms.filter(Boolean).join(' + ') || '""';
 }
 
@@ -51,7 +51,7 @@ export function pythonSnippet({ config, messages, isAdapter, seesImages, hasOwnT
     '',
     'folder = "."',
     isAdapter && baseLine(config),
-    'case = "Write your case here."',
+    'prompt = "Write your prompt here."',
     seesImages && 'image = "image.png"',
     '',
     `tokenizer = ${reader}.from_pretrained(${hasOwnTokenizer && !seesImages ? 'folder' : source}${seesImages ? ', do_image_splitting=False' : ''})`,

@@ -124,7 +124,7 @@ it.each([
   workspace.write(`${name}/image.png`, await scanImage(SCAN.images![0]));
   const snippet = /```python\n(.*?)\n```/s
     .exec(workspace.text(`${name}/README.md`))![1]
-    .replace('Write your case here.', text)
+    .replace('Write your prompt here.', text)
     .replace('"public/starter"', JSON.stringify(packagePath('public/starter')));
   expect(await python(name, ['-c', `import torch; torch.manual_seed(0)\n${snippet}`])).toContain(expected);
 });

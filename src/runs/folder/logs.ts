@@ -11,7 +11,7 @@ export const ROLLOUTS_FILE = 'rollouts.jsonl';
 export const WARM_UP_FILE = 'warm-up.jsonl';
 /** What the method's charts show of each held-out evaluation. */
 export const HELD_OUT_FILE = 'held-out.jsonl';
-/** A few of the cases of a few of the steps, marked for reading. */
+/** A few of the rows of a few of the steps, marked for reading. */
 export const SAMPLES_FILE = 'samples.jsonl';
 /** A method's own files, as they stood after each of its rounds. The folder also holds the latest of each. */
 export const ROUNDS_FILE = 'rounds.jsonl';

@@ -34,7 +34,7 @@ const shownRollout = z.looseObject({
   probed: z.array(z.object({ text: z.string(), probability: z.number() })).optional(),
   reading: z.looseObject({ answers: z.array(z.looseObject({ text: z.string() })) }).optional(),
 });
-const shownCase = z.looseObject({
+const shownGroup = z.looseObject({
   problem: z.string(),
   answers: z.array(z.string()),
   images: z.array(z.string()).optional(),
@@ -45,7 +45,7 @@ const SCHEMAS: Readonly<Record<LogFile, z.ZodType<{ step: number }>>> = {
   [METRICS_FILE]: numbers,
   [WARM_UP_FILE]: numbers,
   [HELD_OUT_FILE]: z.looseObject({ step, detail: z.looseObject({}) }),
-  [SAMPLES_FILE]: z.looseObject({ step, cases: z.array(shownCase) }),
+  [SAMPLES_FILE]: z.looseObject({ step, cases: z.array(shownGroup) }),
   [ROLLOUTS_FILE]: z.looseObject({ step }),
   [ROUNDS_FILE]: z.looseObject({
     step,

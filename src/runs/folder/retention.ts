@@ -13,7 +13,7 @@ const NOTE_VERSION = 1;
 const noteSchema = z.object({
   /** Written only in case of an interruption, or for being the best so far. It goes once it is neither. */
   temporary: z.boolean(),
-  /** The value of `metric_for_best_model`, if the step was scored on held-out cases. */
+  /** The value of `metric_for_best_model`, if the step was scored on held-out rows. */
   score: z.number().optional(),
 });
 

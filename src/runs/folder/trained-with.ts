@@ -36,7 +36,7 @@ export function trainedWithFile({ config, step, systemPrompt, labels, data }: Tr
 }
 
 /**
- * An export is shared, and with the cases' hashes anyone could test whether a case was trained on.
+ * An export is shared, and with the rows' hashes anyone could test whether a row was trained on.
  * A merge holds the rounded base plus the update. Rounding the sum to 4 bits again would bury the update.
  */
 export function exportedWithFile(trainedWith: TrainedWith, format: 'adapter' | 'merged'): OutputFile {

@@ -1,10 +1,10 @@
 import { expect, it } from 'vitest';
-import { answerOf, comparesByValue, goldIndex, normalise, referenceIndex } from './answers.ts';
+import { answerOf, comparesByValue, indexOfReference, normalise, referenceIndex } from './answers.ts';
 import { prepareToMatch } from './match.ts';
 
 function earned(answer: string, references: string[], strict: boolean, source?: string): number {
   const read = (text: string) => answerOf(text, comparesByValue(strict, source));
-  return goldIndex(read(answer), references.map(read));
+  return indexOfReference(read(answer), references.map(read));
 }
 
 it("drops case, ASCII punctuation and whole articles under the paper's rule, and nothing else", () => {

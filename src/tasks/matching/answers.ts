@@ -35,29 +35,33 @@ export function sameAnswer(a: Answer, b: Answer): boolean {
   return a.key === b.key;
 }
 
-/** `B. Whale` earns a row whose golds are that letter and that text. */
+/** `B. Whale` earns a row whose reference answers are that letter and that text. */
 const LETTERED = /^\(?([A-Z])[).:] (?![A-Z]$)(.+)$/;
 
-/** The index of the gold that the answer earns, or -1. `prepareToMatch` must have seen the golds. */
-export function goldIndex(answer: Answer, golds: readonly Answer[]): number {
-  const index = indexAmong(answer, golds);
+/** The index of the reference answer that the answer earns, or -1. `prepareToMatch` must have seen the reference answers. */
+export function indexOfReference(answer: Answer, references: readonly Answer[]): number {
+  const index = indexAmong(answer, references);
   const option = index < 0 && answer.meaning && LETTERED.exec(unwrap(answer.text));
-  return option && golds.some(({ text }) => text === option[1]) ? indexAmong(answerOf(option[2]), golds) : index;
+  return option && references.some(({ text }) => text === option[1])
+    ? indexAmong(answerOf(option[2]), references)
+    : index;
 }
 
 /** The same, from text. */
 export function referenceIndex(answer: string, references: readonly string[]): number {
-  return goldIndex(
+  return indexOfReference(
     answerOf(answer),
     references.map((reference) => answerOf(reference)),
   );
 }
 
-function indexAmong(answer: Answer, golds: readonly Answer[]): number {
+function indexAmong(answer: Answer, references: readonly Answer[]): number {
   if (answer.text === '') return -1;
   const { meaning } = answer;
-  const exact = golds.findIndex((gold) => sameAnswer(answer, gold));
-  return exact >= 0 || !meaning ? exact : golds.findIndex((gold) => gold.meaning && matches(meaning, gold.meaning));
+  const exact = references.findIndex((reference) => sameAnswer(answer, reference));
+  return exact >= 0 || !meaning
+    ? exact
+    : references.findIndex((reference) => reference.meaning && matches(meaning, reference.meaning));
 }
 
 /** Groups any number of answers by `sameAnswer`. */

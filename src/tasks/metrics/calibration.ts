@@ -111,8 +111,8 @@ export function areaUnderRoc(rows: ByRow<Forecast>): Statistic {
   };
 }
 
-/** The confidence that some answer of a set is right: answers exclude each other only when there is one gold. */
-export function setConfidence(confidences: readonly number[], goldCount: number): number {
-  if (goldCount === 1) return Math.min(1, sum(confidences));
+/** The confidence that some answer of a set is right: answers exclude each other only when there is one reference answer. */
+export function setConfidence(confidences: readonly number[], referenceCount: number): number {
+  if (referenceCount === 1) return Math.min(1, sum(confidences));
   return 1 - confidences.reduce((allWrong, confidence) => allWrong * (1 - confidence), 1);
 }

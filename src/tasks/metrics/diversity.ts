@@ -12,14 +12,14 @@ export function distinctCount(answers: Iterable<unknown>): number {
   return new Set(answers).size;
 }
 
-/** Entry n is the number of cases with n distinct answers. */
+/** Entry n is the number of rows with n distinct answers. */
 export function distinctHistogram(cases: readonly (readonly unknown[])[]): number[] {
   const histogram: (number | undefined)[] = [];
   for (const count of cases.map(distinctCount)) histogram[count] = (histogram[count] ?? 0) + 1;
   return Array.from(histogram, (count) => count ?? 0);
 }
 
-/** The mean share of a case's most frequent answer, its second, and so on, over the cases that have answers. */
+/** The mean share of a row's most frequent answer, its second, and so on, over the rows that have answers. */
 export function massByRank(cases: readonly (readonly unknown[])[]): number[] {
   const answered = cases.filter(({ length }) => length > 0);
   const mass: number[] = [];

@@ -1,10 +1,10 @@
 /** The data sets that `starter` and `starter:NAME` mean. Their rows are made on demand, and are the same for every seed. */
 import type { StarterData } from '../../base/starters.ts';
-import { clinicCase } from './clinic.ts';
 import type { Dataset, GeneratedSplit, Row, Splits } from '../../data/dataset.ts';
-import { PARITY_CASES, parityCase } from './parity.ts';
+import { clinicCase } from './clinic.ts';
+import { PARITY_ROWS, parityRow } from './parity.ts';
 import { scanCase, scanImage } from './scans.ts';
-import { fruitCase, sumCase } from './sums.ts';
+import { fruitRow, sumRow } from './sums.ts';
 
 interface Generator {
   readonly size: number;
@@ -19,16 +19,16 @@ const GENERATORS: Readonly<Record<StarterData, Generator>> = {
   'starter:sums': {
     size: USUAL_SIZE,
     row: (split, index) => {
-      const { problem, answers } = sumCase(split, index);
+      const { problem, answers } = sumRow(split, index);
       return { problem, answers };
     },
   },
-  'starter:fruit': { size: USUAL_SIZE, row: fruitCase },
-  'starter:parity': { size: PARITY_CASES, row: parityCase },
+  'starter:fruit': { size: USUAL_SIZE, row: fruitRow },
+  'starter:parity': { size: PARITY_ROWS, row: parityRow },
   'starter:scans': { size: USUAL_SIZE, row: (split, index) => scanCase(split, index).row, image: scanImage },
 };
 
-/** No more cases are held out than are trained on, so that asking for "all of them" has an end. */
+/** No more rows are held out than are trained on, so that asking for "all of them" has an end. */
 export function generatedSplits(name: StarterData, heldOutSize: number): Splits {
   const { size, row, image } = GENERATORS[name];
   const dataset = (split: GeneratedSplit, wanted: number): Dataset => ({

@@ -4,16 +4,16 @@ import type { GeneratedSplit, Row } from '../../data/dataset.ts';
 
 export const PARITY_NUMBERS = Array.from({ length: 20 }, (_, number) => number);
 /** In each split. */
-export const PARITY_CASES = 512;
+export const PARITY_ROWS = 512;
 
 const BASE = PARITY_NUMBERS.length;
 const STREAM = 0x9a7;
 let order: readonly number[] | undefined;
 
-/** No prompt comes twice. The gold names the last number's parity, for the reader: the rewards work it out. */
-export function parityCase(split: GeneratedSplit, index: number): Row {
+/** No prompt comes twice. The reference answer names the last number's parity, for the reader: the rewards work it out. */
+export function parityRow(split: GeneratedSplit, index: number): Row {
   order ??= new Random(STREAM).shuffled(Array.from({ length: BASE ** 3 }, (_, code) => code));
-  const code = order[split === 'train' ? index : PARITY_CASES + index];
+  const code = order[split === 'train' ? index : PARITY_ROWS + index];
   const numbers = [2, 1, 0].map((place) => Math.floor(code / BASE ** place) % BASE);
   return { problem: numbers.join(' '), answers: [numbers[2] % 2 === 0 ? 'even' : 'odd'] };
 }

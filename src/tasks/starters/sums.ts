@@ -38,7 +38,7 @@ function splitOf(...key: number[]): GeneratedSplit {
 }
 
 /** The arithmetic decides the split, so a held-out sum is never seen with another person or fruit. */
-export function sumCase(split: GeneratedSplit, index: number): Sum {
+export function sumRow(split: GeneratedSplit, index: number): Sum {
   const random = new Random(STREAM.sums, Number(split === 'train'), index);
   for (;;) {
     const start = FEWEST + random.integer(MOST - FEWEST + 1);
@@ -53,8 +53,8 @@ export function sumCase(split: GeneratedSplit, index: number): Sum {
   }
 }
 
-/** The golds are in the order in which the case names them. */
-export function fruitCase(split: GeneratedSplit, index: number): Row {
+/** The reference answers are in the order in which the row names them. */
+export function fruitRow(split: GeneratedSplit, index: number): Row {
   const random = new Random(STREAM.fruit, Number(split === 'train'), index);
   for (;;) {
     const answers = random.shuffled(FRUITS).slice(0, 3);

@@ -1,4 +1,4 @@
-/** What a data set's golds look like, in one pass and bounded memory. Golds are told apart as strict scoring does. */
+/** What a data set's reference answers look like, in one pass and bounded memory. JudgedReferences are told apart as strict scoring does. */
 import { answerKey } from '../../base/answers/key.ts';
 import { Random } from '../../base/random.ts';
 import { sum } from '../../base/statistics.ts';
@@ -8,7 +8,7 @@ import type { ConstantBaseline, DataSummary } from '../../data/types.ts';
 const COUNTED_LABELS = 20_000;
 const SHOWN_LABELS = 1_000;
 const LARGEST_BASELINE = 100;
-/** Which golds a hit rate needs is known only at the end, so rows are kept for it: all, or a fair sample of this many. */
+/** Which reference answers a hit rate needs is known only at the end, so rows are kept for it: all, or a fair sample of this many. */
 const KEPT_ROWS = 50_000;
 const LIST_EXAMPLES = 3;
 const SAMPLE_STREAM = 0x5a3b;
@@ -99,7 +99,7 @@ export class DataSummariser {
 
   private baselines(commonest: readonly Label[]): ConstantBaseline[] {
     const ranks = new Map(commonest.map(({ id }, rank) => [id, rank]));
-    // Entry n counts the rows whose commonest gold has rank n; the last, those with none of them.
+    // Entry n counts the rows whose commonest reference answer has rank n; the last, those with none of them.
     const firstHits = new Array<number>(commonest.length + 1).fill(0);
     for (const ids of this.kept) firstHits[Math.min(commonest.length, ...ids.map((id) => ranks.get(id) ?? Infinity))]++;
     return commonest.map((_, rank) => {

@@ -1,18 +1,18 @@
 /** A completion as a person is shown it: the answers that the rewards saw, marked as the rewards marked them. */
-import { answerOf, comparesByValue, goldIndex, sameAnswer } from '../matching/answers.ts';
+import { answerOf, comparesByValue, indexOfReference, sameAnswer } from '../matching/answers.ts';
 import { parseFinite, strip } from '../python.ts';
 import type { Description, StatedAnswer } from '../task.ts';
-import { readCompletion, type Golds, type ReadingRules } from './reading.ts';
+import { readCompletion, type JudgedReferences, type ReadingRules } from './reading.ts';
 import { afterThinking, lastElement } from './tags.ts';
 
-export function describeCompletion(rules: ReadingRules, completion: string, golds: Golds): Description {
-  const { valid, candidates, forecasts } = readCompletion(rules, completion, golds);
-  const byValue = comparesByValue(rules.strict_scoring, golds.source);
-  const goldAnswers = golds.answers.map((text) => answerOf(text, byValue));
+export function describeCompletion(rules: ReadingRules, completion: string, references: JudgedReferences): Description {
+  const { valid, candidates, forecasts } = readCompletion(rules, completion, references);
+  const byValue = comparesByValue(rules.strict_scoring, references.source);
+  const accepted = references.answers.map((text) => answerOf(text, byValue));
   const answers = candidates.map(({ answer, position, confidence, correct }, rank) => {
     // The legacy patterns' confidence is read by the Brier score alone.
     const stated = Number.isNaN(confidence) ? forecasts.find((each) => each.position === position) : { confidence };
-    const gold = goldIndex(answer, goldAnswers);
+    const gold = indexOfReference(answer, accepted);
     const repeats = candidates.slice(0, rank).some((earlier) => sameAnswer(answer, earlier.answer));
     return {
       position,

@@ -5,13 +5,13 @@ import { distinctHistogram, massByRank, tally } from '../metrics/diversity.ts';
 import { valuesOf } from '../metrics/statistic.ts';
 import type { Evaluation, Group } from '../task.ts';
 import type { TaggedConfig } from './config.ts';
-import { answersOf, candidatesOf, readCases, type Case } from './outputs.ts';
+import { answersOf, candidatesOf, readOutputs, type ReadRow } from './outputs.ts';
 import { soundStatistics } from './sound-metrics.ts';
 
 const MOST_ANSWERS_SHOWN = 50;
 
 export function evaluateGroups(config: TaggedConfig, groups: readonly Group[]): Evaluation<MultiAnswerDetail> {
-  const cases = readCases(
+  const cases = readOutputs(
     config,
     groups.map(({ row, rollouts }) => ({
       row,
@@ -24,7 +24,7 @@ export function evaluateGroups(config: TaggedConfig, groups: readonly Group[]): 
   };
 }
 
-export function detailOf(cases: readonly Case[], guided: boolean): MultiAnswerDetail {
+export function detailOf(cases: readonly ReadRow[], guided: boolean): MultiAnswerDetail {
   const outputs = cases.flatMap((each) => each.outputs);
   const answers = cases.map(answersOf);
   const mass = massOnEachAnswer(cases);
@@ -42,16 +42,16 @@ export function detailOf(cases: readonly Case[], guided: boolean): MultiAnswerDe
   };
 }
 
-function massOnEachAnswer(cases: readonly Case[]): AnswerMass[] {
+function massOnEachAnswer(cases: readonly ReadRow[]): AnswerMass[] {
   const given = cases.flatMap(candidatesOf);
-  const golds = cases.flatMap((each) => each.golds);
+  const references = cases.flatMap((each) => each.references);
   const timesCorrect = new Map(tally(given.filter(({ correct }) => correct).map(({ answer }) => answer)));
-  const timesGold = new Map(tally(golds));
+  const timesReference = new Map(tally(references));
   return tally(given.map(({ answer }) => answer)).map(([answer, count]) => ({
     answer: answer.text,
     share: count / given.length,
     correctShare: (timesCorrect.get(answer) ?? 0) / given.length,
-    goldShare: (timesGold.get(answer) ?? 0) / Math.max(1, golds.length),
+    goldShare: (timesReference.get(answer) ?? 0) / Math.max(1, references.length),
   }));
 }
 
@@ -65,13 +65,13 @@ export interface MultiAnswerDetail {
   readonly guided: boolean;
   /** Always ten bins, lowest first. All are empty under a pattern without confidences. */
   readonly reliability: readonly ReliabilityBin[];
-  /** `distinctAnswers[n]` cases had n different answers over all of their samples. */
+  /** `distinctAnswers[n]` rows had n different answers over all of their samples. */
   readonly distinctAnswers: readonly number[];
-  /** The answers given most often over all cases, most frequent first. */
+  /** The answers given most often over all rows, most frequent first. */
   readonly answerMass: readonly AnswerMass[];
   /** The share of all answers that `answerMass` leaves out. */
   readonly otherMass: number;
-  /** The mean share, within a case, of its most frequent answer, its second, and so on. */
+  /** The mean share, within a row, of its most frequent answer, its second, and so on. */
   readonly massByRank: readonly number[];
 }
 
@@ -86,12 +86,12 @@ export interface ReliabilityBin {
 }
 
 export interface AnswerMass {
-  /** As it was first spelled, by the model or in a gold. */
+  /** As it was first spelled, by the model or in a reference answer. */
   readonly answer: string;
   /** Its share of all answers given. */
   readonly share: number;
   /** The part of `share` where it was correct. */
   readonly correctShare: number;
-  /** Its share of all golds in the same rows. */
+  /** Its share of all reference answers in the same rows. */
   readonly goldShare: number;
 }

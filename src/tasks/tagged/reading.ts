@@ -3,7 +3,14 @@
  * does, loopholes included; docs/multi-answer.md lists what `strict_scoring` changes.
  */
 import type { Row } from '../../data/dataset.ts';
-import { answerOf, comparesByValue, distinctAnswers, goldIndex, sameAnswer, type Answer } from '../matching/answers.ts';
+import {
+  answerOf,
+  comparesByValue,
+  distinctAnswers,
+  indexOfReference,
+  sameAnswer,
+  type Answer,
+} from '../matching/answers.ts';
 import { numpySum, parseFinite } from '../python.ts';
 import { PATTERNS, tagNames, type TaggedConfig } from './config.ts';
 import {
@@ -22,8 +29,8 @@ export type ReadingRules = Pick<
   'format_pattern' | 'num_candidates' | 'strict_scoring' | 'confidences_sum_to_less_than_1'
 >;
 
-export interface Golds extends Pick<Row, 'answers' | 'aliases' | 'source'> {
-  /** A judge's word, in place of the matching rule: the gold that an answer stands for, or undefined if it is wrong. */
+export interface JudgedReferences extends Pick<Row, 'answers' | 'aliases' | 'source'> {
+  /** A judge's word, in place of the matching rule: the reference answer that an answer stands for, or undefined if it is wrong. */
   readonly judged?: (answer: string) => string | undefined;
 }
 
@@ -35,7 +42,7 @@ export interface Candidate {
   readonly confidence: number;
   readonly correct: boolean;
   /** What a correct candidate is credited with. Of several names for one answer, it is the first. */
-  readonly gold?: Answer;
+  readonly reference?: Answer;
 }
 
 export interface Reading {
@@ -57,28 +64,30 @@ export interface Reading {
 
 const SUM_TOLERANCE = 1e-9;
 
-export function readCompletion(rules: ReadingRules, completion: string, golds: Golds): Reading {
+export function readCompletion(rules: ReadingRules, completion: string, references: JudgedReferences): Reading {
   const { num_candidates: count, strict_scoring: strict } = rules;
   const text = strict ? afterThinking(completion) : completion;
   const withConfidences = count === null || count === 1 ? extractOne(text) : extractPairs(text, count);
   const stated = PATTERNS[rules.format_pattern].family === 'multi' ? withConfidences : extractOne(text);
   const found = extractCandidates(rules, text, stated);
   const valid = isValid(rules, completion, text, found);
-  const candidates = valid && found ? judge(strict, found, golds) : [];
+  const candidates = valid && found ? judge(strict, found, references) : [];
 
   return {
     valid,
     candidates,
-    forecasts: valid && stated && inRange(stated) ? (stated === found ? candidates : judge(strict, stated, golds)) : [],
+    forecasts:
+      valid && stated && inRange(stated) ? (stated === found ? candidates : judge(strict, stated, references)) : [],
     unique: found !== undefined && areUnique(strict, found.answers),
     complete: found?.answers.length === count,
-    meetsConstraint: count !== null && withConfidences !== undefined && meetsConstraint(rules, withConfidences, golds),
+    meetsConstraint:
+      count !== null && withConfidences !== undefined && meetsConstraint(rules, withConfidences, references),
     lastConfidence: parseFinite(lastElement(text, 'confidence')),
   };
 }
 
 /** Where several answers are right, each can be near certain. The paper's code holds those to the rule too. */
-export function hasSumRule(rules: ReadingRules, { answers, aliases }: Golds): boolean {
+export function hasSumRule(rules: ReadingRules, { answers, aliases }: JudgedReferences): boolean {
   const hasOneAnswer = (): boolean =>
     aliases === true || distinctAnswers(answers.map((text) => answerOf(text))).length < 2;
   return rules.confidences_sum_to_less_than_1 ?? (!rules.strict_scoring || hasOneAnswer());
@@ -129,19 +138,19 @@ function areUnique(strict: boolean, answers: readonly string[]): boolean {
   return distinct === answers.length;
 }
 
-function meetsConstraint(rules: ReadingRules, extraction: Extraction, golds: Golds): boolean {
+function meetsConstraint(rules: ReadingRules, extraction: Extraction, references: JudgedReferences): boolean {
   const confidences = extraction.confidences.map(parseFinite);
   return (
     confidences.every((value) => value !== undefined) &&
     (!rules.strict_scoring || inRange(extraction)) &&
     areUnique(rules.strict_scoring, extraction.answers) &&
-    (!hasSumRule(rules, golds) || obeysSumRule(rules, confidences))
+    (!hasSumRule(rules, references) || obeysSumRule(rules, confidences))
   );
 }
 
-/** Ranks the answers and marks each. Under strict scoring, and among aliases, a gold is credited once. */
-function judge(strict: boolean, { answers, confidences }: Extraction, golds: Golds): Candidate[] {
-  const byValue = comparesByValue(strict, golds.source);
+/** Ranks the answers and marks each. Under strict scoring, and among aliases, a reference answer is credited once. */
+function judge(strict: boolean, { answers, confidences }: Extraction, references: JudgedReferences): Candidate[] {
+  const byValue = comparesByValue(strict, references.source);
   const ranked = answers.map((text, position) => ({
     answer: answerOf(text, byValue),
     position,
@@ -149,18 +158,18 @@ function judge(strict: boolean, { answers, confidences }: Extraction, golds: Gol
   }));
   if (confidences.length > 0) ranked.sort((a, b) => b.confidence - a.confidence);
 
-  const accepted = golds.answers.map((text) => answerOf(text, byValue));
-  const goldOf = (answer: Answer): Answer | undefined => {
-    if (!golds.judged) return accepted[goldIndex(answer, accepted)];
-    const text = golds.judged(answer.text);
+  const accepted = references.answers.map((text) => answerOf(text, byValue));
+  const referenceOf = (answer: Answer): Answer | undefined => {
+    if (!references.judged) return accepted[indexOfReference(answer, accepted)];
+    const text = references.judged(answer.text);
     return text === undefined ? undefined : answerOf(text, byValue);
   };
   const claimed: Answer[] = [];
   return ranked.map((candidate) => {
-    const match = candidate.answer.text === '' ? undefined : goldOf(candidate.answer);
-    const gold = match && golds.aliases ? accepted[0] : match;
-    if (!gold || claimed.some((other) => sameAnswer(gold, other))) return { ...candidate, correct: false };
-    if (strict || golds.aliases) claimed.push(gold);
-    return { ...candidate, correct: true, gold };
+    const match = candidate.answer.text === '' ? undefined : referenceOf(candidate.answer);
+    const reference = match && references.aliases ? accepted[0] : match;
+    if (!reference || claimed.some((other) => sameAnswer(reference, other))) return { ...candidate, correct: false };
+    if (strict || references.aliases) claimed.push(reference);
+    return { ...candidate, correct: true, reference };
   });
 }

@@ -26,7 +26,7 @@ import {
   type Statistics,
 } from '../metrics/statistic.ts';
 import { answerCount, PATTERNS } from './config.ts';
-import { answersOf, candidatesOf, constantAnswers, type Case } from './outputs.ts';
+import { answersOf, candidatesOf, constantAnswers, type ReadRow } from './outputs.ts';
 import type { Candidate, ReadingRules } from './reading.ts';
 
 /** A set is the K answers of one completion or, from a model that gives one answer, `samples` of a row's samples. */
@@ -37,19 +37,19 @@ export function setSizeOf(rules: ReadingRules, samples: number): number {
 
 export function soundStatistics(
   rules: ReadingRules,
-  cases: readonly Case[],
-  samplesInSet = cases.at(0)?.outputs.length ?? 1,
+  rows: readonly ReadRow[],
+  samplesInSet = rows.at(0)?.outputs.length ?? 1,
 ): Statistics {
-  return { ...answerStatistics(rules, cases, samplesInSet), ...calibrationStatistics(rules, cases) };
+  return { ...answerStatistics(rules, rows, samplesInSet), ...calibrationStatistics(rules, rows) };
 }
 
-function answerStatistics(rules: ReadingRules, cases: readonly Case[], samplesInSet: number): Statistics {
-  const outputs = cases.map((each) => each.outputs);
+function answerStatistics(rules: ReadingRules, rows: readonly ReadRow[], samplesInSet: number): Statistics {
+  const outputs = rows.map((each) => each.outputs);
   const samplesUsed = setSizeOf(rules, 1) > 1 ? 1 : samplesInSet;
   const coverage = outputs.map((samples) =>
     sum(ranksOf(samples.map(({ found }) => found)).map(({ length }) => passAtK(samples.length, length, samplesUsed))),
   );
-  const { hits } = constantAnswers(cases, setSizeOf(rules, samplesInSet));
+  const { hits } = constantAnswers(rows, setSizeOf(rules, samplesInSet));
   const tokens = totalOf(outputs.map((samples) => sum(samples.map((output) => output.tokens))));
 
   return {
@@ -58,20 +58,20 @@ function answerStatistics(rules: ReadingRules, cases: readonly Case[], samplesIn
     hit_rate: meanOf(outputs, ({ found }) => found.some(Boolean)),
     coverage: rowMeanOf(coverage),
     constant_baseline_coverage: rowMeanOf(hits.map((row) => sum(row.map(Number)))),
-    distinct_answers: rowMeanOf(cases.map((each) => distinctCount(answersOf(each)))),
-    tokens_per_answer: ratioOf(tokens, countOf(cases.map(candidatesOf))),
+    distinct_answers: rowMeanOf(rows.map((each) => distinctCount(answersOf(each)))),
+    tokens_per_answer: ratioOf(tokens, countOf(rows.map(candidatesOf))),
   };
 }
 
-function calibrationStatistics(rules: ReadingRules, cases: readonly Case[]): Statistics {
+function calibrationStatistics(rules: ReadingRules, rows: readonly ReadRow[]): Statistics {
   // [row][output][rank]
-  const sets = cases.map(({ outputs }) => outputs.map(({ forecasts }) => forecasts).filter(({ length }) => length > 0));
+  const sets = rows.map(({ outputs }) => outputs.map(({ forecasts }) => forecasts).filter(({ length }) => length > 0));
   const pairs = sets.map((row) => row.flat());
   const wholeSets = sets.map((row, index) =>
     row.map((forecasts) => ({
       confidence: setConfidence(
         forecasts.map(({ confidence }) => confidence),
-        cases[index].golds.length,
+        rows[index].references.length,
       ),
       correct: forecasts.some(({ correct }) => correct),
     })),
@@ -94,14 +94,14 @@ function calibrationStatistics(rules: ReadingRules, cases: readonly Case[]): Sta
     top1_ece: expectedCalibrationError(sets.map((row) => row.map(([top]) => top))),
     set_ece: expectedCalibrationError(wholeSets),
   };
-  if (cases.length > 0 && cases.every(({ row }) => row.posterior)) {
-    statistics.posterior_brier = pooledBrier(sets.map((row, index) => withPosterior(rules, cases[index].row, row)));
+  if (rows.length > 0 && rows.every(({ row }) => row.posterior)) {
+    statistics.posterior_brier = pooledBrier(sets.map((row, index) => withPosterior(rules, rows[index].row, row)));
   }
   return statistics;
 }
 
 /** The same answers, with the confidences of someone who knows the exact posterior and the scoring rules. */
-function withPosterior(rules: ReadingRules, row: Case['row'], sets: readonly (readonly Candidate[])[]): Forecast[] {
+function withPosterior(rules: ReadingRules, row: ReadRow['row'], sets: readonly (readonly Candidate[])[]): Forecast[] {
   const { strict_scoring: strict } = rules;
   const byValue = comparesByValue(strict, row.source);
   const labels = Object.entries(row.posterior ?? {}).map(([text, chance]) => ({ ...answerOf(text, byValue), chance }));

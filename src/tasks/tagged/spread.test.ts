@@ -16,8 +16,8 @@ test('the spread joins spellings, counts a repeat once, and counts an invalid sa
   ]);
   const second = describeAll([pairsText(['Croup', 0.5], ['flu.', 0.25])]);
   expect(spreadOf([first, second])).toEqual([
-    { text: 'Flu', isGold: false, shares: [0.5, 1], confidences: [expect.closeTo(0.6), 0.25] },
-    { text: 'Croup', isGold: false, shares: [0, 1], confidences: [NaN, 0.5] },
-    { text: 'Gout', isGold: true, shares: [0.25, 0], confidences: [0.3, NaN] },
+    { text: 'Flu', isReference: false, shares: [0.5, 1], confidences: [expect.closeTo(0.6), 0.25] },
+    { text: 'Croup', isReference: false, shares: [0, 1], confidences: [NaN, 0.5] },
+    { text: 'Gout', isReference: true, shares: [0.25, 0], confidences: [0.3, NaN] },
   ]);
 });

@@ -8,18 +8,18 @@ import { answerCount, PATTERNS, type TaggedConfig } from './config.ts';
 import { readCompletion } from './reading.ts';
 
 export interface Survey {
-  /** The distinct golds, each as it was first spelled, in order of appearance. */
+  /** The distinct reference answers, each as it was first spelled, in order of appearance. */
   readonly labels: readonly Answer[];
   readonly notices: readonly string[];
 }
 
-/** Golds as varied as this are free text, not labels. It also bounds the survey's memory. */
+/** JudgedReferences as varied as this are free text, not labels. It also bounds the survey's memory. */
 export const MOST_LABELS = 10_000;
 
 const OUR_TAG = /<\/?(think|analysis|answer\d*|confidence\d*)>/;
 
-/** The golds of a row that can stand between answer tags. */
-export function writableGolds(config: TaggedConfig, row: Row): Answer[] {
+/** The reference answers of a row that can stand between answer tags. */
+export function writableReferences(config: TaggedConfig, row: Row): Answer[] {
   const byValue = comparesByValue(config.strict_scoring, row.source);
   return labelsOf(row)
     .map(strip)
@@ -40,7 +40,8 @@ export async function surveyRows(config: TaggedConfig, train: Dataset): Promise<
   let rowNumber = 0;
   for await (const row of scan(train)) {
     rowNumber++;
-    if (labels.size <= MOST_LABELS) for (const gold of writableGolds(config, row)) labels.add(index.first(gold));
+    if (labels.size <= MOST_LABELS)
+      for (const reference of writableReferences(config, row)) labels.add(index.first(reference));
     if (!warmsUp) continue;
     if (!row.completion) {
       buildsTargets = true;

@@ -8,7 +8,7 @@ import { answerOf, distinctAnswers, sameAnswer, type Answer } from '../matching/
 import { answerCount, PATTERNS, type TaggedConfig } from './config.ts';
 import { CONFIDENCE_LEVELS, fillLayout, layoutOf } from './layout.ts';
 import { hasSumRule, obeysSumRule } from './reading.ts';
-import { writableGolds } from './survey.ts';
+import { writableReferences } from './survey.ts';
 
 const THINK_TEXT = 'Weighing the evidence.';
 const ANALYSIS_TEXT = 'The evidence leaves room for doubt.';
@@ -21,12 +21,16 @@ export function warmUpTargets(config: TaggedConfig, labels: readonly Answer[]): 
   return (row, random) => {
     if (row.completion) return [row.completion];
 
-    const golds = distinctAnswers(writableGolds(config, row).map((gold) => spelling(gold, config, labels)));
-    let answers = row.aliases ? golds.slice(0, 1) : golds;
+    const references = distinctAnswers(
+      writableReferences(config, row).map((reference) => spelling(reference, config, labels)),
+    );
+    let answers = row.aliases ? references.slice(0, 1) : references;
     if (answers.length < count) {
       // An answer's other names earn nothing, so they are the last resort.
-      const others = random.shuffled(labels).filter((label) => !golds.some((gold) => sameAnswer(gold, label)));
-      answers = distinctAnswers([...answers, ...others, ...golds]);
+      const others = random
+        .shuffled(labels)
+        .filter((label) => !references.some((reference) => sameAnswer(reference, label)));
+      answers = distinctAnswers([...answers, ...others, ...references]);
     }
     return fillLayout(layout, {
       think: config.think_text ?? THINK_TEXT,
@@ -66,7 +70,7 @@ function randomConfidences(config: TaggedConfig, row: Row, count: number, random
   }
 }
 
-/** A valid reply that gives `answers`, and fills any slots that are left with the golds of `others`. */
+/** A valid reply that gives `answers`, and fills any slots that are left with the reference answers of `others`. */
 export function exampleReply(config: TaggedConfig, answers: readonly string[], others: readonly Row[]): string {
   const spare = Array.from({ length: config.num_candidates ?? 1 }, (_, index) => `Another answer ${index + 1}`);
   const known = distinctAnswers(others.flatMap((row) => row.answers).map((text) => answerOf(text)));

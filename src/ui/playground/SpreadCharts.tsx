@@ -16,7 +16,8 @@ export function SpreadCharts({ answers: { sides, spread }, looks, row }: SpreadC
   const named = {
     itemName: 'answer',
     items: spread.map(({ text }) => text),
-    checked: references.length > 0 ? { label: 'right', values: spread.map(({ isGold }) => isGold) } : undefined,
+    checked:
+      references.length > 0 ? { label: 'right', values: spread.map(({ isReference }) => isReference) } : undefined,
   };
   const hasFinished = sides.some(({ samples }) => samples.some(({ verdict }) => verdict));
   const absent = spread.length > 0 ? undefined : hasFinished ? 'No sample is in the format' : 'No sample has finished';

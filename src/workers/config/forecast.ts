@@ -143,7 +143,7 @@ async function samplingRange(
   if (cases === Infinity) return undefined;
   const taught = tokenizer !== undefined || config.sft_steps > 0;
   return lengthRange(config, await sampleRows(rows), { taught, tokenizer }).map((lengths) =>
-    samplingTime(config, architecture, lengths, { cases, samples: job.samples }, speed),
+    samplingTime(config, architecture, lengths, { prompts: cases, samples: job.samples }, speed),
   );
 }
 
