@@ -3,13 +3,21 @@
  * A branch moves, so each opening asks the server what it holds. A *snapshot* is the answer: which cached file stands for
  * each path. It is kept under its commit, for stored runs, and under its address and revision, for use offline.
  */
-import { fileDownloadInfo, HubApiError, InvalidApiResponseFormatError } from '@huggingface/hub';
 import { sha256 } from '@noble/hashes/sha2.js';
 import { bytesToHex, utf8ToBytes } from '@noble/hashes/utils.js';
 import type { ByteSource } from '../base/bytes.ts';
 import { InputError } from '../base/errors.ts';
-import { bodyOf, checkedRepo, hubClient, hubGet, hubHead, HubUnreachable, refusalOf } from '../base/hub.ts';
-import type { FileCache, HubRepo } from '../base/hub.ts';
+import {
+  bodyOf,
+  checkedRepo,
+  hubClient,
+  hubGet,
+  hubHead,
+  HubUnreachable,
+  refusalOf,
+  type FileCache,
+  type HubRepo,
+} from '../base/hub.ts';
 import { checkedDownload } from './download-check.ts';
 import type { ModelFiles } from './types.ts';
 import { INDEX_FILE, WEIGHTS_FILE } from './weight-files.ts';
@@ -146,6 +154,7 @@ export function hubFiles(given: HubOptions): HubFiles {
 
   /** A hash of the contents, so that a commit which only edits the README costs no second download. */
   async function contentTag(path: string, commit: string): Promise<string | undefined> {
+    const { fileDownloadInfo, HubApiError, InvalidApiResponseFormatError } = await import('@huggingface/hub');
     const done = new AbortController();
     const signal = AbortSignal.any([done.signal, ...(options.signal ? [options.signal] : [])]);
     try {

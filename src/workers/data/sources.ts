@@ -5,7 +5,6 @@ import { asAliases, MissingSplitError, type Dataset } from '../../data/dataset.t
 import type { DataRules } from '../../data/keys.ts';
 import type { DataConfig, DataHost, ResolvedSplits } from '../../data/resolve.ts';
 import { partialNotice } from '../../data/split-names.ts';
-import { openSplits } from '../../runs/splits.ts';
 import type { Database } from '../../storage/database.ts';
 import { listDatasets, openDataset, updateDataset, type StoredDataset } from '../../storage/datasets.ts';
 import { generatedSplits } from '../../tasks/starters/generated.ts';
@@ -113,6 +112,7 @@ export async function dataSplits(
   config: DataConfig,
   access: DataAccess,
 ): Promise<ResolvedSplits & { readonly notices: string[] }> {
+  const { openSplits } = await import('../../runs/splits.ts');
   const notices: string[] = [];
   const splits = await openSplits(
     { openData: (keys, rules) => openData(keys, access, rules, notices), log: (text) => notices.push(text) },
