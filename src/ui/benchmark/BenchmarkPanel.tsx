@@ -51,8 +51,8 @@ export function BenchmarkPanel(): ReactElement {
   ];
 
   return (
-    <section className="train-panel" aria-label="Benchmark">
-      <div className="train-form">
+    <section className="side-panel" aria-label="Benchmark">
+      <div className="side-form">
         <Checks title="Time" of="workloads" names={WORKLOAD_NAMES} />
         <Checks title="Compare with" of="peers" names={PEER_NAMES} />
         {adapter?.kind === 'software' && (
@@ -65,7 +65,7 @@ export function BenchmarkPanel(): ReactElement {
           </section>
         )}
       </div>
-      <div className="train-footer">
+      <div className="side-footer">
         {doing && <ActivityBar name="Benchmark" doing={doing} stopLabel="Stop the benchmark" onStop={stopBenchmark} />}
         <StartButton obstacles={obstacles} onClick={() => void startBenchmark()}>
           Run the benchmark

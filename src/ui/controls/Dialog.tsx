@@ -86,7 +86,7 @@ export function ConfirmDelete({ name, isNeeded, isBusy, onDelete, children }: Co
       <Button look="quiet" icon="trash" label={`Delete ${name}`} onClick={() => setAsking(true)} />
       {asking && (
         <Dialog title={`Delete ${name}?`} buttons={buttons} onClose={close}>
-          <div className="delete-text">{children}</div>
+          <div className="stack">{children}</div>
         </Dialog>
       )}
     </>

@@ -141,7 +141,7 @@ export function Fold({ title, edited, children }: FoldProps): ReactElement {
         <span>{title}</span>
         {edited && <span className="badge">edited</span>}
       </summary>
-      <div className="fold-body">{children}</div>
+      <div className="stack fold-body">{children}</div>
     </details>
   );
 }

@@ -145,7 +145,7 @@ export function ColumnsDialog({ question }: { readonly question: ColumnsQuestion
   );
   return (
     <Dialog wide title={`Choose the columns of ${name}`} buttons={buttons} onClose={skip}>
-      <div className="columns-form">
+      <div className="stack">
         <p className="hint">
           {first.description}. Several columns can make the prompt, as lines of “name: value”, and several can hold
           answers.

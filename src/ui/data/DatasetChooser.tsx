@@ -34,7 +34,7 @@ export function DatasetChooser({ label, value, onChange }: DatasetChooserProps):
     latest.current = onChange;
   });
   return (
-    <div className="dataset-chooser">
+    <div className="stack dataset-chooser">
       <Choice label={label} value={value} onChange={onChange}>
         {!isStarterData(value) && !named.has(value) && (
           <option value={value} disabled={value === ''}>

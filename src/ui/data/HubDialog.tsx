@@ -1,56 +1,16 @@
-import { proxy } from 'comlink';
-import { useCallback, useEffect, useId, useState, type ReactElement } from 'react';
+import { useCallback, useId, useState, type ReactElement } from 'react';
 import { sum } from '../../base/statistics.ts';
-import type { HubListing, HubSplit } from '../../data/types.ts';
+import type { HubSplit } from '../../data/types.ts';
 import { connectData } from '../../workers/data/connect.ts';
-import type { Activity } from '../../workers/protocol.ts';
 import { CancelOr, Dialog } from '../controls/Dialog.tsx';
 import { Choice, TextBox } from '../controls/Fields.tsx';
 import { Notice } from '../controls/Notice.tsx';
 import { ActivityBar } from '../controls/Progress.tsx';
 import { formatBytes } from '../format.ts';
 import { origins } from '../state/settings.ts';
+import { useFresh, type Loading } from '../state/use-loaded.ts';
 import { HubFold } from './HubFields.tsx';
 import { askForHubData, importData, type HubQuestion } from './importing.ts';
-
-interface LookUp {
-  readonly activity?: Activity;
-  readonly listing?: HubListing;
-  readonly error?: string;
-}
-
-/** Each new `request` asks the Hub. The worker goes with it, and so does any wait for a busy Hub. */
-function useLookUp(request: { readonly id: string } | undefined, revision: string): LookUp {
-  const [state, setState] = useState<LookUp & { request?: object }>({});
-  useEffect(() => {
-    if (!request) return;
-    const worker = connectData();
-    let isOpen = true;
-    const show = (next: LookUp): void => {
-      if (isOpen) setState({ ...next, request });
-      isOpen &&= next.activity !== undefined;
-    };
-    worker
-      .call((api) =>
-        api.listHub(
-          request.id,
-          revision,
-          origins().hub,
-          proxy((activity: Activity) => show({ activity })),
-        ),
-      )
-      .then(
-        (listing) => show({ listing }),
-        (error: Error) => show({ error: error.message }),
-      );
-    return () => {
-      isOpen = false;
-      worker.close();
-    };
-  }, [request, revision]);
-  if (!request) return {};
-  return state.request === request ? state : { activity: { label: `looking up ${request.id}` } };
-}
 
 /** People paste the address of the data set's page. */
 function idOf(text: string): string {
@@ -80,7 +40,14 @@ export function HubDialog({ question }: { readonly question: HubQuestion }): Rea
     train: question.dataset_train_split,
     test: question.dataset_test_split,
   });
-  const { activity, listing, error } = useLookUp(request, revision);
+  // Each new `request` asks the Hub. The worker goes with it, and so does any wait for a busy Hub.
+  const lookUp = useCallback(
+    async ({ own, report }: Loading) =>
+      request && own(connectData()).call((api) => api.listHub(request.id, revision, origins().hub, report)),
+    [request, revision],
+  );
+  const { value: listing, error, isLoading, activity } = useFresh(lookUp);
+  const doing = request && isLoading ? (activity?.label ?? `looking up ${request.id}`) : undefined;
   const close = useCallback(() => askForHubData(undefined), []);
 
   const config =
@@ -98,7 +65,7 @@ export function HubDialog({ question }: { readonly question: HubQuestion }): Rea
     importData({ ...source, hub: origins().hub }, question.onAdded);
   };
   const buttons = (
-    <CancelOr onCancel={close} type="submit" form={formId} disabled={activity !== undefined || text.trim() === ''}>
+    <CancelOr onCancel={close} type="submit" form={formId} disabled={doing !== undefined || text.trim() === ''}>
       {train ? `Download ${formatBytes(bytesOf(train) + bytesOf(test))}` : 'Look up'}
     </CancelOr>
   );
@@ -107,7 +74,7 @@ export function HubDialog({ question }: { readonly question: HubQuestion }): Rea
     <Dialog title="Add a data set from the Hub" buttons={buttons} onClose={close}>
       <form
         id={formId}
-        className="hub-form"
+        className="stack"
         onSubmit={(event) => {
           event.preventDefault();
           submit();
@@ -124,10 +91,10 @@ export function HubDialog({ question }: { readonly question: HubQuestion }): Rea
             setRequest(undefined);
           }}
         />
-        {activity && (
+        {doing && (
           <ActivityBar
             name="Asking the Hub"
-            doing={activity.label}
+            doing={doing}
             stopLabel="Stop asking"
             onStop={() => setRequest(undefined)}
           />

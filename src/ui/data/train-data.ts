@@ -1,9 +1,10 @@
 /** How a stored data set fills in the Train form. */
 import { useCallback } from 'react';
+import { STARTER } from '../../base/starters.ts';
 import type { MeaningSettings } from '../../data/types.ts';
 import type { TrainConfig } from '../../methods/registry.ts';
 import type { DataPlan, StoredDataset } from '../../workers/data/protocol.ts';
-import { formConfig, setField, setValues, STARTER, useDraft } from '../state/draft.ts';
+import { formConfig, setField, setValues, useDraft } from '../state/draft.ts';
 import { refreshLibrary, reportLibraryError, useLibrary } from '../state/library.ts';
 import { studio } from '../state/studio.ts';
 import { useLoaded } from '../state/use-loaded.ts';

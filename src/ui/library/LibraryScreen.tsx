@@ -35,7 +35,7 @@ export function LibraryScreen(): ReactElement {
   return (
     <div className="screen screen-split">
       <div className="sidebar">
-        <div className="library-side">
+        <div className="side-form library-side">
           <Add />
           {holdings && <StorageUse holdings={holdings} />}
           <section className="form-section library-hub" aria-label="Hub">

@@ -30,7 +30,7 @@ function listsOf({ hasLists, meaning }: StoredDataset): ReactElement | string {
   return hasLists ? <span className="badge">lists: say what they mean</span> : 'One a row';
 }
 
-export function DatasetTable({ holdings }: { readonly holdings: Holdings }): ReactElement {
+function DatasetTable({ holdings }: { readonly holdings: Holdings }): ReactElement {
   const { datasets } = holdings;
   if (datasets.length === 0) {
     return (
@@ -78,7 +78,7 @@ export function DatasetTable({ holdings }: { readonly holdings: Holdings }): Rea
   );
 }
 
-export function TableList({ holdings }: { readonly holdings: Holdings }): ReactElement {
+function TableList({ holdings }: { readonly holdings: Holdings }): ReactElement {
   return (
     <table className="table library-table" aria-label="Tables">
       <TableHead texts={['Name']} numbers={['Used by', 'Size']} hasActions />
@@ -112,7 +112,7 @@ function kindOf({ kind, hasWeights, base }: HeldModel): string {
   return hasWeights ? 'From the Hub' : 'From the Hub, without its weights';
 }
 
-export function ModelTable({ holdings }: { readonly holdings: Holdings }): ReactElement {
+function ModelTable({ holdings }: { readonly holdings: Holdings }): ReactElement {
   if (holdings.models.length === 0) {
     return (
       <p className="library-empty">

@@ -22,7 +22,7 @@ function BaseQuestion({ folder, stage: { declared, suggested, fault }, answer }:
   );
   return (
     <Dialog title={`Choose the base model of ${folder}`} onClose={() => answer()} buttons={buttons}>
-      <div className="model-dialog">
+      <div className="stack">
         <p>
           An adapter works only with the model that it was trained on.{' '}
           {declared === '' ? 'This one does not name it.' : `This one names ${declared}`}
@@ -79,7 +79,7 @@ export function AddModelDialog({ folder, stage, answer }: Adding): ReactElement 
   const { fraction } = stage;
   return (
     <Dialog title={`Adding ${folder}`} onClose={close} buttons={<Button onClick={close}>Cancel</Button>}>
-      <div className="model-dialog">
+      <div className="stack">
         <p>{fraction === undefined ? 'Checking its files' : `Copying into this browser: ${formatPercent(fraction)}`}</p>
         <ProgressBar label={`Adding ${folder}`} fraction={fraction} />
       </div>

@@ -153,7 +153,7 @@ export function Controls(): ReactElement {
   const chooseData = (name: string): void => void useForm.setState({ dataset: name });
   return (
     <div className="sidebar">
-      <div className="playground-controls">
+      <div className="side-form playground-controls">
         <Models />
         <DatasetChooser label="Examples from" value={dataset ?? ''} onChange={chooseData} />
         <Sampling />

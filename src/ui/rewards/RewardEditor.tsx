@@ -2,8 +2,7 @@ import { useState, type ReactElement } from 'react';
 import { rewardNameConflicts } from '../../config/conflicts.ts';
 import { isRewardName, LONGEST_REWARD_CODE, REWARD_NAME_RULE } from '../../config/custom-rewards.ts';
 import { readNumber } from '../../config/fields.ts';
-import type { TrainConfig } from '../../methods/registry.ts';
-import { TAGGED_REWARDS } from '../../tasks/tagged/config.ts';
+import { methodOf, type TrainConfig } from '../../methods/registry.ts';
 import { CancelOr, Dialog } from '../controls/Dialog.tsx';
 import { TextBox } from '../controls/Fields.tsx';
 import { Notice } from '../controls/Notice.tsx';
@@ -19,7 +18,8 @@ interface EditorProps {
 function nameFault(name: string, { config, opened }: EditorProps): string | undefined {
   if (!isRewardName(name)) return `The name must be ${REWARD_NAME_RULE}.`;
   if (name !== opened.replaces && name in config.custom_rewards) return `You already have a reward called ${name}.`;
-  return rewardNameConflicts({ reward_funcs: [], custom_rewards: { [name]: '' } }, TAGGED_REWARDS, []).at(0)?.message;
+  const { rewardNames = [] } = methodOf(config);
+  return rewardNameConflicts({ reward_funcs: [], custom_rewards: { [name]: '' } }, rewardNames, []).at(0)?.message;
 }
 
 export function RewardEditor(props: EditorProps): ReactElement {

@@ -1,8 +1,6 @@
 /** Tries a reward on written examples or, when asked, on the model's own rollouts. */
-import { proxy } from 'comlink';
-import { Fragment, useEffect, useState, type ReactElement } from 'react';
+import { Fragment, useCallback, useState, type ReactElement } from 'react';
 import { messageOf } from '../../base/errors.ts';
-import type { Activity } from '../../workers/protocol.ts';
 import { connectSamples, type Trial, type TrialRollout } from '../../workers/rewards/protocol.ts';
 import { Button } from '../controls/Button.tsx';
 import { Segments } from '../controls/Fields.tsx';
@@ -12,42 +10,16 @@ import { capitalised, formatNumber } from '../format.ts';
 import { useDraft } from '../state/draft.ts';
 import { origins } from '../state/settings.ts';
 import { studio } from '../state/studio.ts';
+import { useFresh, type Loading } from '../state/use-loaded.ts';
 
 type SampleSource = 'examples' | 'model';
 
-interface Samples {
-  readonly samples?: readonly TrialRollout[];
-  readonly activity?: Activity;
-  readonly error?: string;
-}
-
-function useSamples(source: SampleSource): Samples {
-  const [state, setState] = useState<Samples & { readonly source?: SampleSource }>({});
-  useEffect(() => {
-    let wanted = true;
-    const show = (next: Samples): void => {
-      if (wanted) setState({ ...next, source });
-    };
-    const { draft } = useDraft.getState();
-    const worker = source === 'model' ? connectSamples() : undefined;
-    const onActivity = proxy((activity: Activity) => show({ activity }));
-    const drawing = worker?.call((api) => api.draw(draft, origins(), onActivity));
-    (drawing ?? studio.call((api) => api.exampleRollouts(draft, origins())))
-      .then(
-        (samples) => show({ samples }),
-        (error: unknown) => show({ error: messageOf(error) }),
-      )
-      // Progress travels apart from the result, and may come after it.
-      .finally(() => {
-        wanted = false;
-        worker?.close();
-      });
-    return () => {
-      wanted = false;
-      worker?.close();
-    };
-  }, [source]);
-  return state.source === source ? state : {};
+function samplesFrom(source: SampleSource, { own, report }: Loading): Promise<TrialRollout[]> {
+  const { draft } = useDraft.getState();
+  if (source === 'examples') return studio.call((api) => api.exampleRollouts(draft, origins()));
+  const worker = own(connectSamples());
+  // Closing it gives the GPU back.
+  return worker.call((api) => api.draw(draft, origins(), report)).finally(() => worker.close());
 }
 
 const SOURCES = [
@@ -76,7 +48,11 @@ function TrialItem({ sample, trial }: { readonly sample: TrialRollout; readonly 
 
 export function RewardTrials({ name, code }: { readonly name: string; readonly code: string }): ReactElement {
   const [source, setSource] = useState<SampleSource>('examples');
-  const { samples, activity, error } = useSamples(source);
+  const {
+    value: samples,
+    activity,
+    error,
+  } = useFresh(useCallback((loading: Loading) => samplesFrom(source, loading), [source]));
   const [tried, setTried] = useState<Tried>();
   const [trying, setTrying] = useState(false);
   const trials = tried?.code === code && tried.samples === samples ? tried.trials : [];

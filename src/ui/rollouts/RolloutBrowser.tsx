@@ -158,7 +158,7 @@ export function RolloutBrowser({ run }: { readonly run: BrowsedRun }): ReactElem
           </header>
         )}
         {groups.length > 0 && (
-          <div className="browser-body" key={groupIndex}>
+          <div className="stack browser-body" key={groupIndex}>
             <Group group={groups[groupIndex]} config={run.config} />
           </div>
         )}

@@ -2,19 +2,12 @@ import type { ReactElement } from 'react';
 import { formatFixed } from '../format.ts';
 import type { Figure, PanelProps } from '../methods/panel.ts';
 import { panelOf } from '../methods/panels.ts';
+import type { Stage } from '../methods/stages.ts';
 
-interface TileProps {
-  readonly label: string;
-  readonly meaning: string;
-  readonly better: 'higher' | 'lower';
-  readonly now: number | undefined;
-  /** Absent until there is a later figure to compare it with. */
-  readonly start: number | undefined;
-  readonly format: (value: number | undefined) => string;
-}
-
-/** One figure, beside where it began. Belongs in a `dl`. */
-function Tile({ label, meaning, better, now, start, format }: TileProps): ReactElement {
+/** One figure, beside where it began if there is a later one. */
+function Tile({ figure, stages }: { readonly figure: Figure; readonly stages: readonly Stage[] }): ReactElement {
+  const [key, label, better, format, meaning] = figure;
+  const [now, start] = [stages.at(-1)?.metrics[key], stages.at(-2)?.metrics[key]];
   const change = format(now) === format(start) ? 0 : Math.sign((now ?? NaN) - (start ?? NaN)) || 0;
   const improved = change === (better === 'higher' ? 1 : -1);
   return (
@@ -42,7 +35,6 @@ export function HeldOutSummary({ run, stages }: PanelProps): ReactElement | null
   const figures = panelOf(config).figures?.(config) ?? [REWARD];
   if (!(run.info.heldOutRows > 0) && stages.length === 0) return null;
   const latest = stages.at(-1);
-  const start = stages.at(-2);
 
   return (
     <section className="summary" aria-label="Held-out scores">
@@ -50,16 +42,8 @@ export function HeldOutSummary({ run, stages }: PanelProps): ReactElement | null
         Held out <span className="hint">{latest ? `at ${latest.label}` : 'not yet'}</span>
       </h3>
       <dl>
-        {figures.map(([key, label, better, format, meaning]) => (
-          <Tile
-            key={key}
-            label={label}
-            meaning={meaning}
-            better={better}
-            format={format}
-            now={latest?.metrics[key]}
-            start={start?.metrics[key]}
-          />
+        {figures.map((figure) => (
+          <Tile key={figure[0]} figure={figure} stages={stages} />
         ))}
       </dl>
     </section>

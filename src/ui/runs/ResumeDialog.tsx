@@ -47,7 +47,7 @@ export function ResumeDialog({ run, step, onClose }: ResumeDialogProps): ReactEl
   );
   return (
     <Dialog title={`Resume from step ${formatCount(from)}`} buttons={buttons} onClose={onClose}>
-      <div className="resume-form">
+      <div className="stack">
         {later > 0 && (
           <Notice tone="warning">
             The steps after {formatCount(from)} and their checkpoints are discarded. To keep them, fork instead.

@@ -53,7 +53,7 @@ function RunList({ runs, shown }: RunListProps): ReactElement {
           </li>
         ))}
       </ul>
-      <div className="train-footer">
+      <div className="side-footer">
         {runs.length > 1 && <p className="hint">Tick several runs to compare them.</p>}
         <FileButton picks={['.zip']} onPick={receiveFiles}>
           Import a run's zip

@@ -26,7 +26,7 @@ function RunIndicator(): ReactElement | null {
   );
 }
 
-/** For the masthead: an evaluation that goes on behind another screen. */
+/** Likewise an evaluation. */
 function EvaluationIndicator(): ReactElement | null {
   const running = useEvaluating((state) => state.running);
   const screen = useScreen();

@@ -3,7 +3,7 @@ import { create } from 'zustand';
 import { createJSONStorage, persist } from 'zustand/middleware';
 import { messageOf } from '../../base/errors.ts';
 import { isStarterData, STARTER } from '../../base/starters.ts';
-import { allMethods, methodOf, PRESETS, type TrainConfig } from '../../methods/registry.ts';
+import { allMethods, configKeys, methodOf, PRESETS, type TrainConfig } from '../../methods/registry.ts';
 import type {
   BaseFile,
   ConfigValues,
@@ -12,10 +12,7 @@ import type {
   ListField,
   TextField,
 } from '../../workers/config/protocol.ts';
-import type { ModelFolder } from '../../workers/models/protocol.ts';
 import { studio } from './studio.ts';
-
-export { STARTER };
 
 /** Long enough that half a word is not flagged as an error. */
 const TYPING_PAUSE_MILLISECONDS = 300;
@@ -29,8 +26,6 @@ interface DraftState extends DraftReview {
   readonly draft: Draft;
   /** The draft that the review is of, which lags behind typing. */
   readonly reviewed?: Draft;
-  /** Set while the model comes from a folder; null until one is picked. */
-  readonly folder?: ModelFolder | null;
 }
 
 export const useDraft = create<DraftState>()(
@@ -70,11 +65,13 @@ export function setYaml(yaml: string): void {
 export function choosePreset(preset: string): void {
   const { draft, resolved } = useDraft.getState();
   const { yaml, fields, values = {} } = draft;
-  const methods = [draft.base ? resolved?.config : PRESETS[draft.preset]?.values, PRESETS[preset].values];
-  const [before, after] = methods.map((config) => config?.method && methodOf({ method: config.method }).kind);
+  const kindOf = (config?: Partial<TrainConfig>): unknown =>
+    methodOf({ method: configKeys.method.parse(config?.method) }).kind;
+  const kind = kindOf(PRESETS[preset].values);
   // One kind of run cannot read another's data.
-  const changesKind = before !== after;
-  const ownFiles = after ? [] : allMethods().flatMap(({ kind, fileKeys = {} }) => (kind ? [] : Object.keys(fileKeys)));
+  const changesKind = kind !== kindOf(draft.base ? resolved?.config : PRESETS[draft.preset]?.values);
+  // A method's files outlast a detour through any other language model's preset.
+  const ownFiles = allMethods().flatMap((method) => (kind || method.kind ? [] : Object.keys(method.fileKeys ?? {})));
   // What was set to read generated cases would misread a preset's own data.
   const isGenerated = isStarterData(fields.dataset_name ?? String(values.dataset_name));
   const outlasts = (key: string): boolean =>

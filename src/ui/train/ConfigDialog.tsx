@@ -1,10 +1,11 @@
 /** The report on the form's config: a file's keys, its data, and whether its model fits. */
 import type { ReactElement } from 'react';
+import { STARTER } from '../../base/starters.ts';
 import { Button } from '../controls/Button.tsx';
 import { Dialog } from '../controls/Dialog.tsx';
 import { Fold } from '../controls/Fields.tsx';
 import { Notice } from '../controls/Notice.tsx';
-import { setField, STARTER, useDraft } from '../state/draft.ts';
+import { setField, useDraft } from '../state/draft.ts';
 import { Faults, reportSummary, SoundKeys } from './KeyReport.tsx';
 import { ModelVerdict } from './ModelVerdict.tsx';
 import { closeReport, setBaseText, useReport } from './config-file.ts';

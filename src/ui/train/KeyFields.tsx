@@ -66,10 +66,9 @@ export function KeyChoice<Key extends TextField>({ name, label, options }: Choic
   );
 }
 
-export function KeyText({
-  field,
-  ...box
-}: Omit<TextBoxProps, 'value' | 'onChange'> & { readonly field: TextField | ListField }): ReactElement {
+type KeyTextProps = Omit<TextBoxProps, 'value' | 'onChange'> & { readonly field: TextField | ListField };
+
+export function KeyText({ field, ...box }: KeyTextProps): ReactElement {
   const value = useTextField(field);
   return <TextBox {...box} title={field} autoComplete="off" value={value} onChange={(text) => setField(field, text)} />;
 }

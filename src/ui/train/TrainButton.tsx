@@ -78,7 +78,7 @@ export function TrainButton(): ReactElement {
   };
 
   return (
-    <div className="train-footer">
+    <div className="side-footer">
       {config && <Departures config={config} />}
       {error && <Notice tone="error">{error}</Notice>}
       {starting ? <Starting /> : panelOf(config).hasEstimate && <RunEstimate />}

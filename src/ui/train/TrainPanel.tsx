@@ -99,8 +99,8 @@ export function TrainPanel(): ReactElement {
   const reporting = useReport(({ open }) => open);
   useForecasting();
   return (
-    <section className="train-panel" aria-label="Train">
-      <div className="train-form">
+    <section className="side-panel" aria-label="Train">
+      <div className="side-form">
         {ready && (
           <>
             <PresetPicker />

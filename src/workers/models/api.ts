@@ -5,7 +5,7 @@ import { withDatabase, withLazyDatabase } from '../database.ts';
 import type { Choice, Example, Inherited } from '../playground/protocol.ts';
 import type { Origins } from '../protocol.ts';
 import { throttled } from '../serve.ts';
-import type { AdapterSetUp, AddedModel, AddOutcome, ModelFolder, ModelSummary } from './protocol.ts';
+import type { AdapterSetUp, AddedModel, AddOutcome, ModelFolder } from './protocol.ts';
 
 /** Oldest first. A folder with a slash in its name belongs to a run. */
 async function addedModels(database: Database): Promise<AddedModel[]> {
@@ -38,16 +38,6 @@ export const modelsApi = {
   },
 
   cancelAddModel: () => adding?.abort(),
-
-  async modelSummary(name: string, origins: Origins, revision?: string): Promise<ModelSummary> {
-    const { modelSummary } = await import('./summary.ts');
-    return withLazyDatabase((database) => modelSummary(name, { ...origins, database }, { revision }));
-  },
-
-  async cachedModelSummary(name: string, origins: Origins, revision?: string): Promise<ModelSummary | undefined> {
-    const { cachedModelSummary } = await import('./summary.ts');
-    return withLazyDatabase((database) => cachedModelSummary(name, { ...origins, database }, { revision }));
-  },
 
   async playgroundSettings(choice: Choice, origins: Origins): Promise<Inherited> {
     const { inheritedSettings } = await import('../playground/settings.ts');

@@ -59,7 +59,7 @@ function Footer({ draft, review }: Partial<FormProps>): ReactElement {
   ];
 
   return (
-    <div className="train-footer">
+    <div className="side-footer">
       {error && <Notice tone="error">{error}</Notice>}
       {running && running.id === undefined ? (
         <ActivityBar
@@ -83,8 +83,8 @@ export function EvaluatePanel(): ReactElement {
   const draft = useEvalForm((state) => state.draft);
   const review = useReview(draft);
   return (
-    <section className="train-panel" aria-label="Evaluate">
-      <div className="train-form">
+    <section className="side-panel" aria-label="Evaluate">
+      <div className="side-form">
         <ConfigSource draft={draft} notices={review?.notices ?? []} />
         {draft && (
           <>

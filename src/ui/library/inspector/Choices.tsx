@@ -37,7 +37,7 @@ export function ListQuestion({
   const chosen = dataset.meaning?.dataset_answers_are;
   return (
     <section
-      className="card library-card list-question"
+      className="card library-card stack list-question"
       data-open={chosen === undefined}
       role="radiogroup"
       aria-labelledby={name}
@@ -89,7 +89,7 @@ export function Pairing({
   const isOnHub = hub && hub.split !== 'test' && hub.splits.includes('test');
 
   return (
-    <section className="card library-card pairing">
+    <section className="card library-card stack pairing">
       <TestChoice train={dataset} test={test} onChange={(next) => void pairWith(dataset, next)} />
       <p className="hint">
         {test && (

@@ -1,5 +1,4 @@
-import { useCallback, useEffect, useState, type ReactElement } from 'react';
-import { messageOf } from '../../../base/errors.ts';
+import { useCallback, useState, type ReactElement } from 'react';
 import type { TrainConfig } from '../../../methods/registry.ts';
 import { connectData, type DataConnection } from '../../../workers/data/connect.ts';
 import type { PromptLengths, StoredRows } from '../../../workers/data/protocol.ts';
@@ -10,7 +9,7 @@ import { Answers, RowImages } from '../../data/RowParts.tsx';
 import { counted, formatCount } from '../../format.ts';
 import { origins } from '../../state/settings.ts';
 import { studio } from '../../state/studio.ts';
-import { useLoaded } from '../../state/use-loaded.ts';
+import { useFresh, useLoaded, type Loading } from '../../state/use-loaded.ts';
 import { noteChange } from '../holdings.ts';
 
 interface Opened {
@@ -24,25 +23,19 @@ interface Opened {
 function usePromptModel(name: string, revision: string): Opened & { readonly fetchFromHub: () => void } {
   /** A new object for each click, so that a failed fetch can be tried again. */
   const [consent, setConsent] = useState<{ readonly name: string }>();
-  const [opened, setOpened] = useState<Opened>({});
-  useEffect(() => {
-    const worker = connectData();
-    const mayFetch = consent?.name === name;
-    let isOpen = true;
-    worker
-      .call((api) => api.openModel(name, revision, origins(), mayFetch))
-      .then(
-        (hasTokenizer) => isOpen && setOpened(hasTokenizer ? { worker } : { needsHub: true }),
-        (error: unknown) => isOpen && setOpened({ error: messageOf(error), needsHub: mayFetch }),
-      )
-      .finally(() => mayFetch && noteChange());
-    return () => {
-      isOpen = false;
-      worker.close();
-      setOpened({});
-    };
-  }, [name, revision, consent]);
-  return { ...opened, fetchFromHub: () => setConsent({ name }) };
+  const open = useCallback(
+    async ({ own }: Loading): Promise<Opened> => {
+      const worker = own(connectData());
+      const mayFetch = consent?.name === name;
+      const hasTokenizer = await worker
+        .call((api) => api.openModel(name, revision, origins(), mayFetch))
+        .finally(() => mayFetch && noteChange());
+      return hasTokenizer ? { worker } : { needsHub: true };
+    },
+    [name, revision, consent],
+  );
+  const { value, error } = useFresh(open);
+  return { ...(error ? { error, needsHub: consent?.name === name } : value), fetchFromHub: () => setConsent({ name }) };
 }
 
 function dropWarning({ overLimit, sampled, limit, isModelsLimit }: PromptLengths, rows: number): string | undefined {

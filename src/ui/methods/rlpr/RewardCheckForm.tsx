@@ -30,8 +30,8 @@ export function RewardCheckForm(): ReactElement {
     checking && 'Wait for the check that is running, or stop it',
   ];
   return (
-    <section className="train-panel" aria-label="Check rewards">
-      <div className="train-form">
+    <section className="side-panel" aria-label="Check rewards">
+      <div className="side-form">
         <section className="form-section" aria-label="Labelled responses">
           <h2>Labelled responses</h2>
           <p className="ellipsis">{file?.name ?? 'None yet'}</p>
@@ -59,7 +59,7 @@ export function RewardCheckForm(): ReactElement {
         </div>
         <HubFold />
       </div>
-      <div className="train-footer">
+      <div className="side-footer">
         {error && <Notice tone="error">{error}</Notice>}
         {checking && (
           <ActivityBar

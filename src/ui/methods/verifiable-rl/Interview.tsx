@@ -86,7 +86,7 @@ export function Interview({ worker, summary, doing }: OpenModel): ReactElement {
   };
 
   return (
-    <form className="use-part" onSubmit={answer}>
+    <form className="stack" onSubmit={answer}>
       <PathView summary={summary} prior={start.value.probability} reveals={turns} />
       <p role="status">
         {ask ? (

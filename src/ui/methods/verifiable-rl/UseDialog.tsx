@@ -1,8 +1,5 @@
 /** A trained model at work: it asks about one case, or scores a file. */
-import { proxy } from 'comlink';
-import { useCallback, useEffect, useState, type ReactElement } from 'react';
-import { messageOf } from '../../../base/errors.ts';
-import type { Activity } from '../../../workers/protocol.ts';
+import { useCallback, useState, type ReactElement } from 'react';
 import { Button, FileButton } from '../../controls/Button.tsx';
 import { Dialog } from '../../controls/Dialog.tsx';
 import { Segments, TextBox } from '../../controls/Fields.tsx';
@@ -10,7 +7,7 @@ import { Notice } from '../../controls/Notice.tsx';
 import { download } from '../../download.ts';
 import { capitalised, counted, formatCost, formatCount, formatPercent } from '../../format.ts';
 import { origins } from '../../state/settings.ts';
-import { useLoaded } from '../../state/use-loaded.ts';
+import { useFresh, useLoaded, type Loading } from '../../state/use-loaded.ts';
 import { Interview } from './Interview.tsx';
 import { PathView, predictionText } from './PathView.tsx';
 import { useTableDialogs, type ModelInUse, type OpenModel } from './dialogs.ts';
@@ -41,12 +38,14 @@ function RowPath({ worker, summary, scored }: OpenModel & { readonly scored: Sco
 function ScoreFile({ first, ...model }: OpenModel & { readonly first?: File }): ReactElement {
   const { worker, summary, doing } = model;
   const [file, setFile] = useState(first);
-  const { value, error, isLoading } = useLoaded(
-    useCallback(async () => file && worker.call((api) => api.score(file)), [worker, file]),
-  );
-  const scored = isLoading ? undefined : value;
+  const {
+    value: scored,
+    error,
+    isLoading,
+  } = useFresh(useCallback(async () => file && worker.call((api) => api.score(file)), [worker, file]));
+
   return (
-    <div className="use-part">
+    <div className="stack">
       <p className="hint">
         It needs the columns {summary.slots.flatMap(({ columns }) => columns).join(', ')}, and no label. An empty cell
         counts as not known.
@@ -66,7 +65,7 @@ function ScoreFile({ first, ...model }: OpenModel & { readonly first?: File }): 
         )}
         {file && isLoading && <span className="hint">{doing}</span>}
       </div>
-      {error && !isLoading && <Notice tone="error">{error}</Notice>}
+      {error && <Notice tone="error">{error}</Notice>}
       {scored && (
         <>
           {scored.notices.length > 0 && <Notice tone="info">{scored.notices.join('\n')}</Notice>}
@@ -87,22 +86,15 @@ const MODES = [
 ] as const;
 
 function useOpenModel(model: ModelInUse['model']): { opened?: OpenModel; error?: string } {
-  const [{ opened, error }, setOutcome] = useState<{ opened?: Omit<OpenModel, 'doing'>; error?: string }>({});
-  const [{ label, fraction }, setActivity] = useState<Activity>({ label: 'working' });
-  useEffect(() => {
-    const worker = connectTableModel();
-    let isOpen = true;
-    worker
-      .call((api) => api.open(model, origins(), proxy(setActivity)))
-      .then(
-        (summary) => isOpen && setOutcome({ opened: { worker, summary } }),
-        (cause: unknown) => isOpen && setOutcome({ error: messageOf(cause) }),
-      );
-    return () => {
-      isOpen = false;
-      worker.close();
-    };
-  }, [model]);
+  const open = useCallback(
+    async ({ own, report }: Loading) => {
+      const worker = own(connectTableModel());
+      return { worker, summary: await worker.call((api) => api.open(model, origins(), report)) };
+    },
+    [model],
+  );
+  const { value: opened, error, activity } = useFresh(open);
+  const { label = 'working', fraction } = activity ?? {};
   const doing = `${capitalised(label)}${fraction === undefined ? '…' : `: ${formatPercent(fraction)}`}`;
   return { opened: opened && { ...opened, doing }, error };
 }
@@ -113,7 +105,7 @@ export function UseDialog({ inUse: { model, file } }: { readonly inUse: ModelInU
   const close = (): void => useTableDialogs.setState({ inUse: undefined });
   return (
     <Dialog wide title={`Use ${typeof model === 'string' ? model : model.name}`} onClose={close}>
-      <div className="use-model">
+      <div className="stack use-model">
         {error ? (
           <Notice tone="error">{error}</Notice>
         ) : (

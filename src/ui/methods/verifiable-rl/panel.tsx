@@ -80,7 +80,7 @@ export const verifiableRlPanel: MethodPanel = {
   formats: {
     networks: {
       title: 'Both networks',
-      text: "Safetensors under the paper's names, with meta.json and the table's encoding.",
+      text: "Safetensors under think-reason-learn's names, with meta.json and the table's encoding.",
     },
   },
 
