@@ -15,3 +15,9 @@ export class UnavailableError extends InputError {}
 export class MissingBaseError extends InputError {
   override name = 'MissingBaseError';
 }
+
+/** For `catch`, where what the user gave may be absent or unusable. A fault of our own still throws. */
+export function ignoreInputError(error: unknown): undefined {
+  if (error instanceof InputError) return undefined;
+  throw error;
+}

@@ -38,6 +38,8 @@ export interface HubRepo extends HubAccess {
 /** No answer came at all, so what is cached is the best that can be had. */
 export class HubUnreachable extends InputError {}
 
+export const PUBLIC_HUB = 'https://huggingface.co';
+
 const MOST_RETRIES = 4;
 /** The Hub counts requests over five minutes. */
 const LONGEST_WAIT_SECONDS = 300;

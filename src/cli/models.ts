@@ -3,7 +3,7 @@ import { createHash } from 'node:crypto';
 import { existsSync, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { InputError } from '../base/errors.ts';
-import type { DownloadProgress, HubAccess } from '../base/hub.ts';
+import { PUBLIC_HUB, type DownloadProgress, type HubAccess } from '../base/hub.ts';
 import { isStarterModel, starterFolder } from '../base/starters.ts';
 import { hubFiles, isHubId, type FileCache } from '../model/hub.ts';
 import type { ModelFiles } from '../model/types.ts';
@@ -23,7 +23,7 @@ function showDownload({ file, loaded, total }: DownloadProgress): void {
 export function hubAccess(): HubAccess {
   const { hub, signal } = caller.getStore() ?? {};
   return {
-    endpoint: hub?.endpoint || process.env.HF_ENDPOINT || 'https://huggingface.co',
+    endpoint: hub?.endpoint || process.env.HF_ENDPOINT || PUBLIC_HUB,
     token: hub?.token || process.env.HF_TOKEN || undefined,
     signal,
     onProgress: showDownload,

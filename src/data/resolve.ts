@@ -36,8 +36,6 @@ export interface DataHost {
 
 export interface ResolvedSplits extends Splits {
   readonly rules: DataRules;
-  /** Whether the held-out rows were taken from the training split. */
-  readonly isSetAside: boolean;
 }
 
 export function trainRequest(config: DataConfig): SplitRequest {
@@ -75,9 +73,9 @@ export async function resolveSplits(config: DataConfig, host: DataHost, rules: D
   const train = await open(training);
   const test = testRequest(config, await host.hasSplits(training));
   try {
-    if (test) return { train, heldOut: await open(test), rules, isSetAside: false };
+    if (test) return { train, heldOut: await open(test), rules };
   } catch (error) {
     if (!(test?.mayBeAbsent && error instanceof MissingSplitError)) throw error;
   }
-  return { ...(await holdOut(train, config.eval_sample_size, config.seed, rules)), rules, isSetAside: true };
+  return { ...(await holdOut(train, config.eval_sample_size, config.seed, rules)), rules };
 }

@@ -206,3 +206,13 @@ export class Gpu {
     if (outcome.status === 'rejected') throw new GpuError(`The GPU stopped answering: ${String(outcome.reason)}`);
   }
 }
+
+/** Frees the device when `work` ends. */
+export async function usingGpu<Result>(opening: Promise<Gpu>, work: (gpu: Gpu) => Promise<Result>): Promise<Result> {
+  const gpu = await opening;
+  try {
+    return await work(gpu);
+  } finally {
+    gpu.destroy();
+  }
+}

@@ -4,18 +4,9 @@
  */
 import { openDB, type DBSchema, type IDBPDatabase, type IDBPTransaction, type StoreNames } from 'idb';
 import { InputError } from '../base/errors.ts';
-import type {
-  DatasetDetails,
-  DatasetReport,
-  EvaluationLogItem,
-  EvaluationLogKey,
-  RunLogItem,
-  RunLogKey,
-  StoredEvaluation,
-  StoredImage,
-  StoredRow,
-  StoredRun,
-} from './records.ts';
+import type { EvaluatedRow } from '../eval/types.ts';
+import type { LogFile } from '../runs/folder/logs.ts';
+import type { DatasetDetails, DatasetReport, StoredEvaluation, StoredImage, StoredRow, StoredRun } from './records.ts';
 
 /** A Blob, wherever the browser stores those. */
 export type FilePiece = Blob | ArrayBuffer;
@@ -50,11 +41,12 @@ interface Schema extends DBSchema {
   /** By entry. Data sets from version 1 get theirs when they are first inspected. */
   datasetReports: { key: number; value: DatasetReport };
   runs: { key: number; value: StoredRun };
-  runLog: { key: RunLogKey; value: RunLogItem };
+  /** A step's lines, as its file holds them. */
+  runLog: { key: [run: number, file: LogFile, step: number]; value: string };
   evaluations: { key: number; value: StoredEvaluation };
   /** Which kernel variants were fastest, by adapter. */
   tunings: { key: string; value: string };
-  evaluationLog: { key: EvaluationLogKey; value: EvaluationLogItem };
+  evaluationLog: { key: [evaluation: number, setUpKey: string, firstRow: number]; value: readonly EvaluatedRow[] };
   images: { key: [entry: number, id: string]; value: StoredImage; indexes: { id: string } };
   imageFeatures: { key: [image: string, encoder: string]; value: Float32Array };
 }

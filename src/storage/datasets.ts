@@ -30,10 +30,8 @@ export type StoredRows = Pick<StoredDataset, 'id' | 'title' | 'rows' | 'images'>
 export interface NewDataset {
   readonly name: string;
   readonly hub?: HubOrigin;
-  /** The least that it will take up. */
-  readonly bytes?: number;
-  /** A function is given the means to store the rows' images. */
-  readonly rows: AsyncIterable<Row> | ((keep: ImageAccess['keep']) => AsyncIterable<Row>);
+  /** `keep` stores an image of theirs. */
+  rows(keep: ImageAccess['keep']): AsyncIterable<Row>;
   /** Called after the last row. */
   describe(): DatasetReport & Pick<DatasetDetails, 'badRowCount' | 'mapping' | 'layout'>;
 }
@@ -104,7 +102,7 @@ async function write(database: Database, name: string, dataset: NewDataset): Pro
       await database.put('images', { id, bytes: image.slice() }, [entry, id]);
     };
     let part: StoredRow[] = [];
-    for await (const row of typeof dataset.rows === 'function' ? dataset.rows(keep) : dataset.rows) {
+    for await (const row of dataset.rows(keep)) {
       if (part.length === ROWS_PER_PART) {
         yield weighed(part);
         part = [];
@@ -130,7 +128,7 @@ async function write(database: Database, name: string, dataset: NewDataset): Pro
       ...(images.size > 0 && { images: images.size }),
     };
   }
-  return storedOf(await writeEntry(database, { kind: 'dataset', name, bytes: dataset.bytes, parts, finish }));
+  return storedOf(await writeEntry(database, { kind: 'dataset', name, parts, finish }));
 }
 
 /** A Hub split that is already stored is not read again. */

@@ -1,5 +1,5 @@
 /** Writing, listing and deleting entries, such that a half-written one is never seen and never stays. */
-import { InputError } from '../base/errors.ts';
+import { InputError, messageOf } from '../base/errors.ts';
 import type { Database, Entry, EntryKind, FilePiece, Parts } from './database.ts';
 
 /** Every writer, in any tab, shares this lock. Whoever gets it alone knows that incomplete entries are abandoned. */
@@ -11,7 +11,7 @@ export interface NewEntry<Kind extends EntryKind> {
   readonly kind: Kind;
   readonly name: string;
   /** The least that it will take up, if known, for the message when it does not fit. */
-  readonly bytes: number | undefined;
+  readonly bytes?: number;
   /** A function is told the entry's id. */
   readonly parts: AsyncIterable<Parts[Kind]> | ((id: number) => AsyncIterable<Parts[Kind]>);
   /** Called after the last part. Gives what was learnt of a data set on the way. */
@@ -30,6 +30,15 @@ function lengthOf(part: Parts[EntryKind]): number {
 
 function isNamed(error: unknown, ...names: string[]): boolean {
   return error instanceof DOMException && names.includes(error.name);
+}
+
+/** Why a write failed, as a sentence. */
+export function storageFault(error: unknown): string {
+  // The second is what `writeEntry` says, of its entry.
+  const isFull =
+    isNamed(error, 'QuotaExceededError') || (error instanceof InputError && error.message.includes('storage is full'));
+  if (isFull) return "This browser's storage is full. Delete runs, data sets or models, or free some disk space.";
+  return `This browser's storage failed (${messageOf(error).replace(/\.$/, '')}).`;
 }
 
 /** Safari's private windows store no Blobs. They take the same bytes as a buffer, which readers put into a Blob again. */

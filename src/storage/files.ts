@@ -1,12 +1,14 @@
 /** Files in IndexedDB, alone or in folders. They are Blobs, which stay on disk until a slice of one is read. */
 import { blobSource, type ByteSource, type OutputFile } from '../base/bytes.ts';
 import { InputError } from '../base/errors.ts';
+import { sum } from '../base/statistics.ts';
 import type { FileCache } from '../model/hub.ts';
 import type { ModelFiles } from '../model/types.ts';
 import type { Database, Entry, EntryKind, Parts } from './database.ts';
 import { deleteEntry, listEntries, partsOf, writeEntry, type NewEntry } from './entries.ts';
 
 const BLOB_BYTES = 16 * 2 ** 20;
+const PIECE_BYTES = 2 ** 22;
 
 /** Gathers a stream into Blobs, which a browser may keep on disk, so only one Blob's worth is on the heap at a time. */
 async function* inBlobs(chunks: AsyncIterable<Uint8Array> | Iterable<Uint8Array>): AsyncGenerator<Blob> {
@@ -45,6 +47,43 @@ export async function gathered(
     onProgress?.(bytes);
   }
   return new Blob(parts, { type });
+}
+
+export interface SizedFile extends OutputFile {
+  /** `chunks` throws rather than give more. */
+  readonly size: number;
+}
+
+export function blobFile(path: string, blob: Blob): SizedFile {
+  async function* chunks(): AsyncGenerator<Uint8Array> {
+    for (let start = 0; start < blob.size; start += PIECE_BYTES) {
+      yield new Uint8Array(await blob.slice(start, start + PIECE_BYTES).arrayBuffer());
+    }
+  }
+  return { path, size: blob.size, chunks };
+}
+
+/** The same files, which report what share of them all has been read. `onProgress` may throw, to give up. */
+export function watched(files: readonly SizedFile[], onProgress: (fraction: number) => void): OutputFile[] {
+  const total = sum(files.map(({ size }) => size));
+  let done = 0;
+  async function* chunksOf(file: OutputFile): AsyncGenerator<Uint8Array> {
+    for await (const chunk of file.chunks()) {
+      onProgress((done += chunk.length) / total);
+      yield chunk;
+    }
+  }
+  return files.map((file) => ({ path: file.path, chunks: () => chunksOf(file) }));
+}
+
+export function blobFolder(name: string, blobs: ReadonlyMap<string, Blob>): ModelFiles {
+  return {
+    name,
+    open(path) {
+      const blob = blobs.get(path);
+      return Promise.resolve(blob && blobSource(`${name}/${path}`, blob));
+    },
+  };
 }
 
 async function entriesNamed(database: Database, kind: EntryKind, name: string): Promise<Entry[]> {
@@ -105,14 +144,7 @@ export async function openFolder(database: Database, name: string): Promise<Stor
   for (const { path, blob } of (await database.getAll('parts', partsOf(entry.id))) as Parts['folder'][]) {
     blobs.set(path, new Blob([blobs.get(path) ?? '', blob]));
   }
-  return {
-    name,
-    blobs,
-    open(path) {
-      const blob = blobs.get(path);
-      return Promise.resolve(blob && blobSource(`${name}/${path}`, blob));
-    },
-  };
+  return { ...blobFolder(name, blobs), blobs };
 }
 
 export async function deleteFolder(database: Database, name: string): Promise<void> {

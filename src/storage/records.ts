@@ -1,9 +1,8 @@
 /** What the database holds of data sets, runs and evaluations. Users' browsers have these shapes: add fields, never change one. */
 import type { Row } from '../data/dataset.ts';
 import type { BadRow, ColumnMapping, DataSummary, LayoutName, MeaningSettings } from '../data/types.ts';
-import type { EvalJson, EvaluatedRow, ModelSetUp } from '../eval/types.ts';
+import type { EvalJson, ModelSetUp } from '../eval/types.ts';
 import type { TrainConfig } from '../methods/registry.ts';
-import type { LogFile } from '../runs/folder/logs.ts';
 import type { SavedCheckpoint } from '../runs/folder/retention.ts';
 import type { RunFacts } from '../runs/folder/run-file.ts';
 
@@ -101,10 +100,6 @@ export interface StoredRun {
   readonly finalBytes?: number;
 }
 
-export type RunLogKey = [run: number, file: LogFile, step: number];
-/** The step's lines, as its file holds them. */
-export type RunLogItem = string;
-
 export const EVALUATION_VERSION = 1;
 
 /**
@@ -133,6 +128,3 @@ export interface StoredEvaluation {
   /** Why it last stopped, unless it finished or was cancelled. */
   readonly error?: string;
 }
-
-export type EvaluationLogKey = [evaluation: number, setUpKey: string, firstRow: number];
-export type EvaluationLogItem = readonly EvaluatedRow[];

@@ -2,10 +2,11 @@
 import { sum } from '../base/statistics.ts';
 import { LOG_FILES, type LogEnds, type LogEntry, type LogFile } from '../runs/folder/logs.ts';
 import type { Database } from './database.ts';
-import type { RunLogKey } from './records.ts';
 
 /** About how much text one read brings into memory. */
 const CHARACTERS_PER_READ = 2 ** 22;
+
+const charactersIn = (texts: readonly string[]): number => sum(texts.map(({ length }) => length));
 
 function stepsAfter(id: number, file: LogFile, step = -1): IDBKeyRange {
   return IDBKeyRange.bound([id, file, step], [id, file, Infinity], true);
@@ -36,11 +37,13 @@ export async function* readLog(database: Database, id: number, file: LogFile, st
     if (keys.length === 0) return;
     yield texts;
     step = keys[keys.length - 1][2];
-    count = Math.min(
-      16 * count,
-      Math.ceil((CHARACTERS_PER_READ * texts.length) / sum(texts.map(({ length }) => length))),
-    );
+    count = Math.min(16 * count, Math.ceil((CHARACTERS_PER_READ * texts.length) / charactersIn(texts)));
   }
+}
+
+/** For a log that is short. */
+export function wholeLog(database: Database, id: number, file: LogFile): Promise<string[]> {
+  return database.getAll('runLog', stepsAfter(id, file));
 }
 
 export async function loggedSteps(database: Database, id: number, file: LogFile): Promise<number[]> {
@@ -55,14 +58,14 @@ export function readSteps(
   steps: readonly number[],
 ): Promise<(string | undefined)[]> {
   const { store } = database.transaction('runLog');
-  return Promise.all(steps.map((step) => store.get([id, file, step] satisfies RunLogKey)));
+  return Promise.all(steps.map((step) => store.get([id, file, step])));
 }
 
 /** Gives how much text went. */
 export async function cutLogs(database: Database, id: number, ends: LogEnds): Promise<number> {
   let cut = 0;
   for (const file of LOG_FILES) {
-    for await (const texts of readLog(database, id, file, ends[file])) cut += sum(texts.map(({ length }) => length));
+    for await (const texts of readLog(database, id, file, ends[file])) cut += charactersIn(texts);
     await database.delete('runLog', stepsAfter(id, file, ends[file]));
   }
   return cut;

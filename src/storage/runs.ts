@@ -33,11 +33,11 @@ export type NewRun = Pick<StoredRun, 'title' | 'config' | 'facts' | 'state'>;
 /** Held from adding a record until its own lock is taken, so that no sweep or list takes it for abandoned. */
 const ADDING_LOCK = 'rollout-studio:adding-run';
 
-/** Adds a run and locks it. Its folder is the first of `folderNames(id)` that no other run has. */
+/** Adds a run and locks it. Its folder is `folderOf(id)`, made longer if another run has that. */
 export function addRun(
   database: Database,
   run: NewRun,
-  folderNames: (id: number) => readonly string[],
+  folderOf: (id: number) => string,
 ): Promise<{ run: StoredRun; unlock: Unlock }> {
   return navigator.locks.request(ADDING_LOCK, async () => {
     const taken = new Set((await database.getAll('runs')).map(({ folder }) => folder));
@@ -46,8 +46,7 @@ export function addRun(
     // The store supplies the id.
     const id = await database.add('runs', draft as StoredRun);
     const unlock = (await tryLockRun(id))!;
-    const names = folderNames(id);
-    let folder = names.find((name) => !taken.has(name)) ?? names[0];
+    let folder = folderOf(id);
     while (taken.has(folder)) folder += `-${id}`;
     const added = { ...draft, id, folder, state: run.state };
     await database.put('runs', added).catch(async (error: unknown) => {

@@ -42,7 +42,7 @@ export async function* streamOf<Item>(items: readonly Item[], failure?: Error): 
 /** With an empty summary. */
 export function storeRows(database: Database, name: string, rows: AsyncIterable<Row>): Promise<StoredDataset> {
   const report = { summary: new DataSummariser().result(), notices: [], badRows: [], badRowCount: 0 };
-  return storeDataset(database, { name, rows, describe: () => report });
+  return storeDataset(database, { name, rows: () => rows, describe: () => report });
 }
 
 export async function openNamed(database: Database, name: string): Promise<Dataset | undefined> {

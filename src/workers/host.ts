@@ -1,12 +1,13 @@
 /** The host in a browser: IndexedDB, the page's server and the Hub, and consent from the page. */
 import { textFile, type OutputFile } from '../base/bytes.ts';
+import type { DownloadProgress } from '../base/hub.ts';
 import type { Host } from '../runs/host.ts';
+import { featureCache } from '../storage/datasets.ts';
 import { openStoredTable } from '../storage/tables.ts';
 import { browserGpu } from './browser-gpu.ts';
 import { openData, openSplit } from './data/sources.ts';
 import { lazyDatabase, type LazyDatabase } from './database.ts';
-import { sightAids } from './images.ts';
-import { downloadActivity, modelResolver } from './models/sources.ts';
+import { modelResolver } from './models/sources.ts';
 import type { Activity, Origins } from './protocol.ts';
 import type { MayRunReward } from './rewards/protocol.ts';
 import { rewardStarter } from './rewards/starter.ts';
@@ -43,6 +44,11 @@ async function clusterProgram(): Promise<OutputFile[]> {
   );
 }
 
+function downloadActivity({ file, loaded, total }: DownloadProgress): Activity {
+  const size = total && total > 2 ** 20 ? ` (${Math.round(total / 2 ** 20)} MiB)` : '';
+  return { label: `downloading ${file}${size}`, fraction: total ? loaded / total : undefined };
+}
+
 export function browserHost(options: BrowserOptions): Host {
   const { hub, appUrl, signal, database = lazyDatabase(), onActivity, mayRun = () => Promise.resolve(false) } = options;
   const report = throttled<Activity>(
@@ -62,7 +68,7 @@ export function browserHost(options: BrowserOptions): Host {
     openStore: (output, resume) => openNamedRun(database, output, resume),
     requestGpu: () => browserGpu(),
     transformers,
-    sightAids: sightAids(database),
+    sightAids: { cache: featureCache(database) },
     startReward: rewardStarter(mayRun),
     judgeKey: options.judgeKey ?? (() => undefined),
     clusterProgram,

@@ -1,6 +1,6 @@
 import type { ReactElement } from 'react';
 import type { Workload } from '../../../bench/report.ts';
-import type { BenchmarkRequest } from '../../workers/benchmark/connect.ts';
+import type { BenchmarkRequest } from '../../workers/benchmark/benchmark.worker.ts';
 import { StartButton } from '../controls/Button.tsx';
 import { Check } from '../controls/Fields.tsx';
 import { ActivityBar } from '../controls/Progress.tsx';

@@ -1,7 +1,7 @@
 /** The benchmark that this tab is running, or last ran. It imports no worker, so that other screens can watch it. */
 import { create } from 'zustand';
 import { WORKLOADS, type Report } from '../../../bench/report.ts';
-import type { BenchmarkRequest } from '../../workers/benchmark/connect.ts';
+import type { BenchmarkRequest } from '../../workers/benchmark/benchmark.worker.ts';
 
 interface BenchmarkState {
   readonly request: BenchmarkRequest;

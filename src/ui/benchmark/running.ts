@@ -1,7 +1,7 @@
 import { proxy } from 'comlink';
 import type { Report } from '../../../bench/report.ts';
 import { messageOf } from '../../base/errors.ts';
-import { connectBenchmark } from '../../workers/benchmark/connect.ts';
+import { connectBenchmark } from '../../workers/studio/connect.ts';
 import { useBenchmark } from './benchmark.ts';
 
 let current: ReturnType<typeof connectBenchmark> | undefined;

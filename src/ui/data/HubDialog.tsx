@@ -1,7 +1,7 @@
 import { useCallback, useId, useState, type ReactElement } from 'react';
 import { sum } from '../../base/statistics.ts';
 import type { HubSplit } from '../../data/types.ts';
-import { connectData } from '../../workers/data/connect.ts';
+import { connectData } from '../../workers/studio/connect.ts';
 import { CancelOr, Dialog } from '../controls/Dialog.tsx';
 import { Choice, TextBox } from '../controls/Fields.tsx';
 import { Notice } from '../controls/Notice.tsx';

@@ -3,7 +3,6 @@ import { proxy } from 'comlink';
 import { create } from 'zustand';
 import { messageOf } from '../../base/errors.ts';
 import type { ColumnMapping, Inspection } from '../../data/types.ts';
-import { connectData, type DataConnection } from '../../workers/data/connect.ts';
 import type { HubKeys } from '../../workers/data/names.ts';
 import type {
   DroppedData,
@@ -13,6 +12,7 @@ import type {
   MappingQuestion,
   StoredDataset,
 } from '../../workers/data/protocol.ts';
+import { connectData, type DataConnection } from '../../workers/studio/connect.ts';
 import { useDraft } from '../state/draft.ts';
 import { askToKeepStorage, refreshLibrary, reportLibraryError, useLibrary } from '../state/library.ts';
 import { goTo } from '../state/screen.ts';

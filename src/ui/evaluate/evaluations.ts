@@ -4,13 +4,13 @@ import { create } from 'zustand';
 import { messageOf } from '../../base/errors.ts';
 import { EVALUATIONS_CHANNEL } from '../../storage/tabs.ts';
 import type { Connection } from '../../workers/connect.ts';
-import { connectEvaluation } from '../../workers/evaluations/connect.ts';
 import type {
   EvalDraft,
   EvaluationProgress,
   EvaluationSummary,
   EvaluationWorker,
 } from '../../workers/evaluations/protocol.ts';
+import { connectEvaluation } from '../../workers/studio/connect.ts';
 import { coalesced } from '../state/batch.ts';
 import { refreshLibrary } from '../state/library.ts';
 import { origins, useJudgeKeys } from '../state/settings.ts';
@@ -51,7 +51,7 @@ export async function startEvaluation(
 ): Promise<void> {
   if (current) return;
   // A crash also rejects the call below.
-  const worker = (current = connectEvaluation(() => undefined));
+  const worker = (current = connectEvaluation());
   useEvalForm.setState({ error: undefined });
   useEvaluating.setState({ running: { label: 'starting' } });
   const onProgress = (progress: EvaluationProgress): void => {

@@ -1,7 +1,8 @@
 /** Tries a reward on written examples or, when asked, on the model's own rollouts. */
 import { Fragment, useCallback, useState, type ReactElement } from 'react';
 import { messageOf } from '../../base/errors.ts';
-import { connectSamples, type Trial, type TrialRollout } from '../../workers/rewards/protocol.ts';
+import type { Trial, TrialRollout } from '../../workers/rewards/protocol.ts';
+import { connectSamples } from '../../workers/studio/connect.ts';
 import { Button } from '../controls/Button.tsx';
 import { Segments } from '../controls/Fields.tsx';
 import { Notice } from '../controls/Notice.tsx';

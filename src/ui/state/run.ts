@@ -6,14 +6,8 @@ import { isStarterModel } from '../../base/starters.ts';
 import { departures, type TrainConfig } from '../../methods/registry.ts';
 import type { Connection } from '../../workers/connect.ts';
 import type { Activity } from '../../workers/protocol.ts';
-import {
-  connectRun,
-  type ExportedZip,
-  type Resume,
-  type RunRequest,
-  type RunUpdate,
-  type RunWorker,
-} from '../../workers/runs/protocol.ts';
+import type { ExportedZip, Resume, RunRequest, RunUpdate, RunWorker } from '../../workers/runs/protocol.ts';
+import { connectRun } from '../../workers/studio/connect.ts';
 import { download } from '../download.ts';
 import { mayRunReward } from '../rewards/consent.ts';
 import { batched } from './batch.ts';

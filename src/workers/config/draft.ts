@@ -1,6 +1,6 @@
 /** From the Train panel's form to a checked config. */
 import { blobSource } from '../../base/bytes.ts';
-import { InputError, messageOf } from '../../base/errors.ts';
+import { ignoreInputError, InputError, messageOf } from '../../base/errors.ts';
 import { readNumber } from '../../config/fields.ts';
 import { editKeys } from '../../config/yaml-edits.ts';
 import { checkYamlSize } from '../../config/yaml-limits.ts';
@@ -99,8 +99,7 @@ function orNothing<Value>(work: () => Value): Value | undefined {
   try {
     return work();
   } catch (error) {
-    if (error instanceof InputError) return undefined;
-    throw error;
+    return ignoreInputError(error);
   }
 }
 

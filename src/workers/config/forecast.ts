@@ -3,7 +3,7 @@ import { isStarterData, STARTER } from '../../base/starters.ts';
 import { sum } from '../../base/statistics.ts';
 import type { Dataset } from '../../data/dataset.ts';
 import { heldOutKeys } from '../../data/resolve.ts';
-import { requestGpu } from '../../gpu/device.ts';
+import { requestGpu, usingGpu } from '../../gpu/device.ts';
 import type { TrainConfig } from '../../methods/registry.ts';
 import { openTokenizer } from '../../model/tokenizer.ts';
 import type { Architecture, Tokenizer } from '../../model/types.ts';
@@ -31,25 +31,18 @@ interface ModelFacts {
   readonly tokenizer?: Tokenizer;
 }
 
-interface Facts {
-  model(name: string, revision?: string): Promise<ModelFacts | undefined>;
-  rows(name: string, split: string, keys?: Partial<TrainConfig>): Promise<Dataset | undefined>;
-}
+type Access = ForecastOptions & ModelAccess;
 
 const SMALL_VOCABULARY = 2000;
 
 /** What the Hub said when it was asked, by address, revision and name, so that one click serves every later change. */
 const asked = new Map<string, ModelFacts>();
 
-async function modelFacts(
-  name: string,
-  revision: string,
-  access: ModelAccess,
-  askHub: boolean,
-): Promise<ModelFacts | undefined> {
+async function modelFacts(given: string, revision: string, access: Access): Promise<ModelFacts | undefined> {
+  const name = given.trim();
   if (name === '') return undefined;
   const key = JSON.stringify([access.hub.endpoint, revision, name]);
-  const summary = await (askHub ? modelSummary : cachedModelSummary)(name, access, { revision });
+  const summary = await (access.askHub ? modelSummary : cachedModelSummary)(name, access, { revision });
   if (!summary) {
     const known = knownModel(name);
     return asked.get(key) ?? (known && { architecture: known.architecture, downloadBytes: known.weightBytes });
@@ -62,20 +55,8 @@ async function modelFacts(
         )
       : undefined;
   const facts = { architecture, downloadBytes, base, trainedWith: trainedWith?.config, tokenizer };
-  if (askHub) asked.set(key, facts);
+  if (access.askHub) asked.set(key, facts);
   return facts;
-}
-
-function withFacts<Result>(
-  { hub, appUrl, askHub }: ForecastOptions,
-  work: (facts: Facts) => Promise<Result>,
-): Promise<Result> {
-  return withLazyDatabase((database) =>
-    work({
-      model: (name, revision = 'main') => modelFacts(name.trim(), revision, { hub, appUrl, database }, askHub),
-      rows: (name, split, keys) => openStoredSplit(name, split, database, keys),
-    }),
-  );
 }
 
 function shapeOf({ layers, width, mlpWidth, vocabSize }: Architecture): string {
@@ -88,11 +69,14 @@ function corrected(parts: TimeParts, architecture: Architecture, { corrections }
 }
 
 export function forecastRun(config: TrainConfig, options: ForecastOptions): Promise<RunForecast> {
-  return withFacts(options, async (facts) => {
+  return withLazyDatabase(async (database) => {
+    const access = { ...options, database };
     const { model_name_or_path: name, dataset_name: dataName, eval_dataset_name: testName } = config;
-    const model = await facts.model(name, config.model_revision);
-    const train = await facts.rows(dataName, config.dataset_train_split, config);
-    const test = testName ? await facts.rows(testName, config.dataset_test_split, heldOutKeys(config)) : undefined;
+    const model = await modelFacts(name, config.model_revision, access);
+    const train = await openStoredSplit(dataName, config.dataset_train_split, database, config);
+    const test = testName
+      ? await openStoredSplit(testName, config.dataset_test_split, database, heldOutKeys(config))
+      : undefined;
     const unknownData = [...(train ? [] : [dataName]), ...(testName && !test ? [testName] : [])].filter(Boolean);
     const sizes = { config, downloadBytes: model?.downloadBytes ?? 0, unknownData, unknownModels: [], switches: [] };
     if (!model) return { ...sizes, unknownModels: [name] };
@@ -100,7 +84,7 @@ export function forecastRun(config: TrainConfig, options: ForecastOptions): Prom
     const { architecture, tokenizer } = model;
     const verdict = memoryVerdict(config, architecture);
     if (!verdict.fits) {
-      const starter = dataName === STARTER ? await facts.model(STARTER) : undefined;
+      const starter = dataName === STARTER ? await modelFacts(STARTER, 'main', access) : undefined;
       return { ...sizes, verdict, switches: modelSwitches(config, architecture, starter?.architecture) };
     }
     // Without the rows, there are taken to be enough for the run and for its held-out scores.
@@ -129,7 +113,7 @@ export function forecastRun(config: TrainConfig, options: ForecastOptions): Prom
 async function samplingRange(
   job: SamplingJob,
   { architecture, tokenizer, trainedWith }: ModelFacts,
-  facts: Facts,
+  rows: Dataset | undefined,
   speed: AdapterSpeed,
 ): Promise<TimeParts[] | undefined> {
   const given = Object.entries<unknown>(job.settings ?? {}).filter(([, value]) => value !== undefined);
@@ -138,7 +122,6 @@ async function samplingRange(
     ...Object.fromEntries(given),
     max_completion_length: Math.min(job.maxTokens, architecture.maxPositions),
   };
-  const rows = await facts.rows(job.dataset, job.split ?? 'test', job.settings);
   const cases = Math.min(job.cases ?? Infinity, rows?.size ?? Infinity);
   if (cases === Infinity) return undefined;
   const taught = tokenizer !== undefined || config.sft_steps > 0;
@@ -148,21 +131,23 @@ async function samplingRange(
 }
 
 export function forecastSampling(jobs: readonly SamplingJob[], options: ForecastOptions): Promise<Forecast> {
-  return withFacts(options, async (facts) => {
+  return withLazyDatabase(async (database) => {
+    const access = { ...options, database };
     const { speed } = options;
     const downloads = new Map<string, number>();
     const [unknownModels, unknownData] = [new Set<string>(), new Set<string>()];
     const times: number[][] = [];
     for (const job of jobs) {
-      const model = await facts.model(job.model, job.revision);
-      if (!(await facts.rows(job.dataset, job.split ?? 'test', job.settings))) unknownData.add(job.dataset);
+      const model = await modelFacts(job.model, 'main', access);
+      const rows = await openStoredSplit(job.dataset, job.split ?? 'test', database, job.settings);
+      if (!rows) unknownData.add(job.dataset);
       if (!model) {
         unknownModels.add(job.model);
         continue;
       }
       // Checkpoints of one base share its download, and all share the pipelines.
       downloads.set(model.base ?? job.model, model.downloadBytes);
-      const range = speed && (await samplingRange(job, model, facts, speed));
+      const range = speed && (await samplingRange(job, model, rows, speed));
       const once = (parts: TimeParts): TimeParts => (times.length > 0 ? { ...parts, compiling: 0 } : parts);
       if (range) times.push(range.map((parts) => corrected(once(parts), model.architecture, speed)));
     }
@@ -177,11 +162,6 @@ export function forecastSampling(jobs: readonly SamplingJob[], options: Forecast
 }
 
 /** On a device of its own, which it gives back. */
-export async function probeSpeed(): Promise<Speed> {
-  const gpu = await requestGpu(navigator.gpu);
-  try {
-    return await measureSpeed(gpu);
-  } finally {
-    gpu.destroy();
-  }
+export function probeSpeed(): Promise<Speed> {
+  return usingGpu(requestGpu(navigator.gpu), measureSpeed);
 }

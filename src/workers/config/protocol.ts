@@ -97,7 +97,6 @@ export interface RunForecast extends Forecast {
 /** Sampling from one model, with no training. */
 export interface SamplingJob {
   readonly model: string;
-  readonly revision?: string;
   /** Read for its prompts' lengths, if it is in this browser. */
   readonly dataset: string;
   readonly split?: string;

@@ -8,7 +8,7 @@ import { deleteIncoming } from '../../storage/files.ts';
 import type { DatasetDetails } from '../../storage/records.ts';
 import { withDatabase } from '../database.ts';
 import { imageById } from '../images.ts';
-import { findSplit, planOf, type HubKeys } from './names.ts';
+import { planOf } from './names.ts';
 import type { DataPlan, DatasetReport, HeldModel, StoredDataset, StoredRows } from './protocol.ts';
 
 export const dataApi = {
@@ -19,10 +19,6 @@ export const dataApi = {
       await deleteIncoming(database);
       return listDatasets(database);
     }),
-
-  /** What `openSplit` would open without the Hub. */
-  storedSplit: async (name: string, split: string, keys?: HubKeys): Promise<StoredDataset | undefined> =>
-    findSplit(await withDatabase(listDatasets), name, split, keys),
 
   dataPlans: (datasets: readonly StoredDataset[], configs: readonly TrainConfig[]): DataPlan[] =>
     configs.map((config) => planOf(datasets, config)),

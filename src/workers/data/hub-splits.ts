@@ -1,6 +1,6 @@
 /** A Hub data set's splits, to be stored. */
 import { InputError } from '../../base/errors.ts';
-import { sum } from '../../base/statistics.ts';
+import { PUBLIC_HUB } from '../../base/hub.ts';
 import { downloadHubFile, hubSplits, listHubDataset, splitNamed } from '../../data/hub-dataset.ts';
 import { mappingOf } from '../../data/keys.ts';
 import type { HubDataFile, HubListing } from '../../data/types.ts';
@@ -8,8 +8,6 @@ import type { FileCache } from '../../model/hub.ts';
 import { withIncoming } from '../../storage/files.ts';
 import type { DataAccess, HubRequest, SplitKeys, StoredDataset } from './protocol.ts';
 import { inspectSplit, storeSplit, type SplitFile, type SplitSource } from './store-split.ts';
-
-const PUBLIC_HUB = 'https://huggingface.co';
 
 type HubAccess = Omit<DataAccess, 'database'>;
 
@@ -53,17 +51,6 @@ export function hubSplit(
     files: files.map(fileOf),
     evidences: listing.evidences && fileOf(listing.evidences),
   };
-}
-
-export async function bytesOnHub(
-  id: string,
-  splits: readonly string[],
-  keys: SplitKeys,
-  access: HubAccess,
-): Promise<number> {
-  const listing = await listingOf(id, keys.dataset_revision ?? 'main', access);
-  const wanted = hubSplits(listing, keys.dataset_config ?? undefined).filter(({ name }) => splits.includes(name));
-  return sum(wanted.flatMap(({ files }) => files.map(({ size }) => size)));
 }
 
 /** For a run or an evaluation, which can ask the user nothing. */

@@ -59,15 +59,14 @@ function histogramOf(sorted: readonly number[], limit: number): PromptLengths['h
 }
 
 export async function promptLengths(config: TrainConfig, model: PromptModel, dataset: Dataset): Promise<PromptLengths> {
-  const asking = taskFor(config);
+  const { tokenizer } = model;
+  const task = taskFor(config);
   const sampled = Math.min(dataset.size, MOST_SAMPLED_ROWS);
   const indices = Array.from({ length: sampled }, (_, i) => Math.floor((i * dataset.size) / sampled));
   const lengths: number[] = [];
   for (let first = 0; first < sampled; first += ROWS_PER_READ) {
     const rows = await dataset.rows(indices.slice(first, first + ROWS_PER_READ));
-    lengths.push(
-      ...rows.map((row) => model.tokenizer.encodeChat(showing(model.tokenizer, asking.messages(row), row)).length),
-    );
+    for (const row of rows) lengths.push(tokenizer.encodeChat(showing(tokenizer, task.messages(row), row)).length);
   }
   lengths.sort((a, b) => a - b);
   const room = Math.max(0, model.maxPositions - config.max_completion_length);

@@ -1,6 +1,7 @@
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
-import { MissingSplitError } from '../../data/dataset.ts';
+import { MissingSplitError, type Splits } from '../../data/dataset.ts';
 import { serveDatasets, type DatasetHub } from '../../data/hub/testing.ts';
+import type { DataRules } from '../../data/keys.ts';
 import type { TrainConfig } from '../../methods/registry.ts';
 import { resolveConfig } from '../../runs/config/resolve.ts';
 import { openSplits } from '../../runs/splits.ts';
@@ -11,7 +12,7 @@ import { lazyDatabase } from '../database.ts';
 import { Importer } from './importer.ts';
 import { planOf } from './names.ts';
 import type { DataAccess, ImportOutcome } from './protocol.ts';
-import { dataSplits, hubDownloadBytes, openData, openSplit } from './sources.ts';
+import { openData, openSplit } from './sources.ts';
 
 const lines = (count: number): string =>
   Array.from({ length: count }, (_, i) => `{"problem": "prompt ${i} of ${count}", "answers": ["a", "b"]}\n`).join('');
@@ -61,8 +62,13 @@ async function pairs(): Promise<string[]> {
   );
 }
 
+function splitsOf(values: object, rules?: DataRules): Promise<Splits> {
+  const host = { openData: (config, own) => openData(config, access, own), log: () => undefined };
+  return openSplits(host, configOf(values), rules);
+}
+
 async function sizes(values: object): Promise<number[]> {
-  const { train, heldOut } = await dataSplits(configOf(values), access);
+  const { train, heldOut } = await splitsOf(values);
   return [train.size, heldOut.size];
 }
 
@@ -115,10 +121,11 @@ test("a pairing gives an evaluation its test rows, and never changes a run's", a
 
 test('a config says what lists mean, but cannot read stored rows by other columns', async () => {
   await add({ 'rows.jsonl': 5 });
-  const { train } = await dataSplits(
-    configOf({ dataset_name: 'rows.jsonl', dataset_answers_are: 'aliases', dataset_answers_column: 'Answers' }),
-    access,
-  );
+  const { train } = await splitsOf({
+    dataset_name: 'rows.jsonl',
+    dataset_answers_are: 'aliases',
+    dataset_answers_column: 'Answers',
+  });
   expect(await train.rows([0])).toMatchObject([{ aliases: true }]);
   await expect(sizes({ dataset_name: 'rows.jsonl', dataset_answers_column: 'label' })).rejects.toThrow(
     'dataset_answers_column is ["label"], but rows.jsonl was read with ["answers"]',
@@ -126,21 +133,17 @@ test('a config says what lists mean, but cannot read stored rows by other column
 });
 
 test('a Hub data set is fetched once, with its bad rows counted, and its files are not kept', async () => {
-  expect(await hubDownloadBytes('owner/both', ['test'], access)).toBe(lines(3).length);
   expect(await sizes({ dataset_name: 'owner/both' })).toEqual([20, 3]);
   expect(await sizes({ dataset_name: 'owner/alone' })).toEqual([16, 4]);
   hub.requests.length = 0;
   const config = configOf({ dataset_name: 'owner/both' });
-  expect((await dataSplits(config, access)).notices).toEqual([
-    expect.stringContaining('1 of 21 rows could not be read'),
-  ]);
+  expect(await sizes({ dataset_name: 'owner/both' })).toEqual([20, 3]);
   await expect(openSplit('owner/alone', 'test', access)).rejects.toThrow(MissingSplitError);
-  expect(await hubDownloadBytes('owner/both', ['train', 'test'], access)).toBe(0);
   expect(hub.requests).toEqual([]);
   const database = await access.database();
   expect(await listEntries(database, 'file')).toEqual([]);
   expect(planOf(await listDatasets(database), config)).toMatchObject({
-    train: { rows: 20 },
+    train: { rows: 20, badRowCount: 1 },
     test: { rows: 3 },
     missing: undefined,
   });
@@ -159,8 +162,7 @@ test('eval_dataset_name does not take the config of dataset_name, unless it is t
 
 test('a run that began under the first rules keeps the held-out data that it had', async () => {
   const values = { dataset_name: 'owner/subsets', dataset_config: 'en', eval_dataset_name: 'owner/languages' };
-  const host = { openData: (config, rules) => openData(config, access, rules), log: () => undefined };
-  expect((await openSplits(host, configOf(values), 1)).heldOut.size).toBe(5);
+  expect((await splitsOf(values, 1)).heldOut.size).toBe(5);
   expect(await sizes(values)).toEqual([9, 6]);
 });
 

@@ -1,10 +1,9 @@
 /** What a data set's name means in a browser: generated cases, a file that was added, or a Hub id. */
-import { InputError, messageOf } from '../../base/errors.ts';
+import { InputError } from '../../base/errors.ts';
 import { isStarterData } from '../../base/starters.ts';
 import { asAliases, MissingSplitError, type Dataset } from '../../data/dataset.ts';
 import type { DataRules } from '../../data/keys.ts';
-import type { DataConfig, DataHost, ResolvedSplits } from '../../data/resolve.ts';
-import { partialNotice } from '../../data/split-names.ts';
+import type { DataConfig, DataHost } from '../../data/resolve.ts';
 import type { Database } from '../../storage/database.ts';
 import { listDatasets, openDataset, updateDataset, type StoredDataset } from '../../storage/datasets.ts';
 import { generatedSplits } from '../../tasks/starters/generated.ts';
@@ -39,7 +38,7 @@ async function requireStored(name: string, split: string, access: DataAccess, ke
     return await importNamedSplit(name, split, keys, access);
   } catch (error) {
     if (!(error instanceof InputError) || error instanceof MissingSplitError) throw error;
-    throw new InputError(`${messageOf(error)}\nYou can also add the data as a file, or use generated cases.`);
+    throw new InputError(`${error.message}\nYou can also add the data as a file, or use generated cases.`);
   }
 }
 
@@ -72,55 +71,21 @@ export async function openSplit(
   return stored ?? openAsSaid(await access.database(), await requireStored(name, split, access, keys), keys);
 }
 
-/** What fetching these splits would download. Asks the Hub for one listing, unless all of them are stored. */
-export async function hubDownloadBytes(
-  name: string,
-  splits: readonly string[],
-  access: DataAccess,
-  keys: SplitKeys = {},
-): Promise<number> {
-  if (!isHubDataset(name)) return 0;
-  const datasets = await listDatasets(await access.database());
-  const wanted = splits.filter((split) => !findStored(datasets, name, split, keys));
-  return wanted.length === 0 ? 0 : (await import('./hub-splits.ts')).bytesOnHub(name, wanted, keys, access);
-}
-
 /** Only the config decides, and not how files are paired today, so a resumed run gets the rows that it began with. */
-export function openData(config: DataConfig, access: DataAccess, rules: DataRules, notices: string[] = []): DataHost {
+export function openData(config: DataConfig, access: DataAccess, rules: DataRules): DataHost {
   let train: StoredDataset | undefined;
   return {
     hasSplits: ({ name }) => isHubDataset(name),
     async open({ name, split, keys, limit }) {
       // Under the first rules, the app looked `eval_dataset_name` up by the config and revision of `dataset_name`.
       const stored = await requireStored(name, split, access, rules === 1 ? config : keys);
-      const { id, title, hub, badRowCount: bad, rows } = stored;
       if (limit === undefined) {
         const conflict = mappingConflict((train = stored), config);
         if (conflict) throw new InputError(conflict);
-      } else if (train?.name === name && train.id !== id && train.testId === undefined) {
-        await updateDataset(await access.database(), train.id, { testId: id });
+      } else if (train?.name === name && train.id !== stored.id && train.testId === undefined) {
+        await updateDataset(await access.database(), train.id, { testId: stored.id });
       }
-      if (hub?.isPartial) notices.push(partialNotice(name, split));
-      if (bad > 0) notices.push(`${title}: ${bad} of ${bad + rows} rows could not be read. The Library lists them.`);
       return openDataset(await access.database(), stored);
     },
   };
-}
-
-/** With what the user should know of them. */
-export async function dataSplits(
-  config: DataConfig,
-  access: DataAccess,
-): Promise<ResolvedSplits & { readonly notices: string[] }> {
-  const { openSplits } = await import('../../runs/splits.ts');
-  const notices: string[] = [];
-  const splits = await openSplits(
-    { openData: (keys, rules) => openData(keys, access, rules, notices), log: (text) => notices.push(text) },
-    config,
-  );
-  const { name, size } = splits.heldOut;
-  if (splits.isSetAside && size > 0) {
-    notices.push(`${name} has no test split, so ${size} of its ${size + splits.train.size} rows are held out.`);
-  }
-  return { ...splits, notices };
 }

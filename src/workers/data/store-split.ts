@@ -75,18 +75,15 @@ export function storeSplit(
   async function* rows(keep: ImageAccess['keep']): AsyncGenerator<Row> {
     let [bytesRead, isEmpty] = [0, true];
     for (const file of files) {
-      const onProgress = (share: number): void =>
-        onActivity?.({ label, fraction: (bytesRead + share * file.size) / bytes });
-      const onNotice = (text: string): void => void notices.add(text);
       const options = {
         mapping,
-        evidences: await evidences?.open(),
-        images: { open, keep },
         needsAnswers,
         signal,
-        onProgress,
         onBadRow,
-        onNotice,
+        evidences: await evidences?.open(),
+        images: { open, keep },
+        onProgress: (share: number) => onActivity?.({ label, fraction: (bytesRead + share * file.size) / bytes }),
+        onNotice: (text: string) => void notices.add(text),
       };
       for await (const row of readRows(await file.open(), options)) {
         signal?.throwIfAborted();
@@ -112,6 +109,5 @@ export function storeSplit(
     layout: mapping ? undefined : inspection.layout,
   });
   onActivity?.({ label, fraction: 0 });
-  // No size is promised: a file's says little of its rows'.
   return storeDataset(database, { name, hub, rows, describe }, signal);
 }

@@ -3,8 +3,8 @@ import { InputError, messageOf } from '../../base/errors.ts';
 import { parseEvalConfig } from '../../eval/config.ts';
 import { evaluate } from '../../eval/evaluate.ts';
 import { EVAL_STORE_VERSION, type EvalConfig, type EvalStore, type ModelSetUp } from '../../eval/types.ts';
-import type { Progress } from '../../rl/events.ts';
 import type { Database } from '../../storage/database.ts';
+import { storageFault } from '../../storage/entries.ts';
 import {
   addEvaluation,
   announceEvaluations,
@@ -15,11 +15,11 @@ import {
   readBatches,
   setEvaluationError,
 } from '../../storage/evaluations.ts';
-import { storageFault } from '../../storage/run-store.ts';
 import { tryLock, type Unlock } from '../../storage/tabs.ts';
 import { lazyDatabase, type LazyDatabase } from '../database.ts';
 import { browserHost } from '../host.ts';
-import { serve, throttled } from '../serve.ts';
+import type { Activity } from '../protocol.ts';
+import { serve } from '../serve.ts';
 import type { EvalDraft, EvaluationProgress, EvaluationRequest, EvaluationWorker } from './protocol.ts';
 
 /** This worker's evaluation in IndexedDB, under its lock. */
@@ -102,8 +102,6 @@ class EvaluationRecord implements EvalStore {
   }
 }
 
-type Report = (progress: EvaluationProgress) => void;
-
 /** Gives the seconds left from the share done, at the pace since the first share that it was told of. */
 function countdown(): (share: number) => number | undefined {
   let first: { share: number; at: number } | undefined;
@@ -121,39 +119,36 @@ async function work(
   request: EvaluationRequest,
   record: EvaluationRecord,
   database: LazyDatabase,
-  report: Report,
+  report: (progress: EvaluationProgress) => void,
 ): Promise<void> {
   const { hub, appUrl, judgeKeys } = request;
   const resuming = 'resume' in request;
   const draft = resuming ? await record.reopen(request.resume) : request.draft;
   const config = parseEvalConfig(draft.json, draft.name);
   const judgeKey = (address: string): string | undefined => judgeKeys[address] || undefined;
-  const host = browserHost({ hub, appUrl, database, signal, judgeKey, onActivity: report });
-
   // The first batch pays for the shaders, so the pace is taken from its end.
   let secondsLeft: ReturnType<typeof countdown> | undefined;
-  const onProgress = ({ phase, done = 0, total }: Progress): void => {
-    const fraction = total ? done / total : undefined;
-    report({ label: phase, fraction, secondsLeft: fraction === undefined ? undefined : secondsLeft?.(fraction) });
-  };
-  await evaluate(
-    { ...host, onProgress },
-    {
-      ...{ config: draft.json, file: config, store: record, begunAs: record.begunAs, resuming, signal },
-      onSetUp: (setUps, dataset) => (resuming ? record.checkSame(setUps) : record.add(draft, config, dataset, setUps)),
-      onRows: () => void (secondsLeft ??= countdown()),
-      onJudgeWait: (label) => report({ label }),
-    },
-  );
+  const onActivity = ({ label, fraction }: Activity): void =>
+    report({
+      id: record.id,
+      label,
+      fraction,
+      secondsLeft: fraction === undefined ? undefined : secondsLeft?.(fraction),
+    });
+  await evaluate(browserHost({ hub, appUrl, database, signal, judgeKey, onActivity }), {
+    ...{ config: draft.json, file: config, store: record, begunAs: record.begunAs, resuming, signal },
+    onSetUp: (setUps, dataset) => (resuming ? record.checkSame(setUps) : record.add(draft, config, dataset, setUps)),
+    onRows: () => void (secondsLeft ??= countdown()),
+    onJudgeWait: (label) => onActivity({ label }),
+  });
 }
 
 serve<EvaluationWorker>({
   async run(request, onProgress) {
     const database = lazyDatabase();
     const record = new EvaluationRecord(await database());
-    const send = throttled(onProgress, ({ label }) => label);
     try {
-      await work(request, record, database, (progress) => send({ ...progress, id: record.id }));
+      await work(request, record, database, onProgress);
       await record.end(undefined);
     } catch (error) {
       const isStored = await record.end(signal.aborted ? undefined : messageOf(error));

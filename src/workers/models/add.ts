@@ -1,6 +1,5 @@
 /** Checks a folder that the user gave, and copies into IndexedDB the files that the studio reads from it. */
 import { z } from 'zod';
-import type { OutputFile } from '../../base/bytes.ts';
 import { InputError, messageOf } from '../../base/errors.ts';
 import { isStarterModel } from '../../base/starters.ts';
 import { sum } from '../../base/statistics.ts';
@@ -13,9 +12,9 @@ import type { ModelFiles } from '../../model/types.ts';
 import { readTrainedWith, TRAINED_WITH_FILE, trainedWithFile } from '../../runs/folder/trained-with.ts';
 import { applyAdapter, namesForBase } from '../../runs/open-model.ts';
 import type { Database } from '../../storage/database.ts';
-import { openFolder, storeFolder } from '../../storage/files.ts';
+import { blobFile, blobFolder, gathered, openFolder, storeFolder, watched } from '../../storage/files.ts';
 import type { AddOutcome, ModelFolder } from './protocol.ts';
-import { folderFiles, localFiles, modelFiles, type ModelAccess } from './sources.ts';
+import { localFiles, modelFiles, type ModelAccess } from './sources.ts';
 import { cachedModelSummary } from './summary.ts';
 
 const PIECE_BYTES = 2 ** 24;
@@ -60,12 +59,6 @@ async function bindBase(
   }
 }
 
-async function blobOf(file: OutputFile): Promise<Blob> {
-  const chunks: Uint8Array<ArrayBuffer>[] = [];
-  for await (const chunk of file.chunks()) chunks.push(chunk.slice());
-  return new Blob(chunks);
-}
-
 async function sameBytes(a: Blob, b: Blob, signal: AbortSignal): Promise<boolean> {
   for (let start = 0; start < a.size; start += PIECE_BYTES) {
     signal.throwIfAborted();
@@ -102,23 +95,16 @@ async function placeFor(
 }
 
 function copy(database: Database, name: string, blobs: Blobs, { onProgress, signal }: AddOptions): Promise<unknown> {
-  const total = sum([...blobs.values()].map(({ size }) => size));
-  let done = 0;
-  async function* chunksOf(blob: Blob): AsyncGenerator<Uint8Array> {
-    for (let start = 0; start < blob.size; start += PIECE_BYTES) {
-      onProgress(done / total);
-      const piece = new Uint8Array(await blob.slice(start, start + PIECE_BYTES).arrayBuffer());
-      signal.throwIfAborted();
-      done += piece.length;
-      yield piece;
-    }
-  }
-  const files = [...blobs].map(([path, blob]) => ({ path, chunks: () => chunksOf(blob) }));
-  return storeFolder(database, name, files, total);
+  const files = [...blobs].map(([path, blob]) => blobFile(path, blob));
+  const report = (fraction: number): void => {
+    signal.throwIfAborted();
+    onProgress(fraction);
+  };
+  return storeFolder(database, name, watched(files, report), sum(files.map(({ size }) => size)));
 }
 
 export async function addModel(folder: ModelFolder, access: ModelAccess, options: AddOptions): Promise<AddOutcome> {
-  const given = folderFiles(folder);
+  const given = blobFolder(folder.name, folder.files);
   // What the checks open is what is kept, so a second copy of the weights or an optimiser's state takes no room.
   const kept = new Map<string, Blob>();
   const files: ModelFiles = {
@@ -134,7 +120,7 @@ export async function addModel(folder: ModelFolder, access: ModelAccess, options
   await (declared ? openAdapter(files) : openModel(files));
   for (const path of TOKENIZER_FILES) await files.open(path);
   const trainedWith = await readTrainedWith(given);
-  if (trainedWith) kept.set(TRAINED_WITH_FILE, await blobOf(trainedWithFile(trainedWith)));
+  if (trainedWith) kept.set(TRAINED_WITH_FILE, await gathered(trainedWithFile(trainedWith).chunks()));
 
   const base = declared && (await bindBase(given, declared.name, options.base?.trim(), access));
   if (typeof base === 'object') return base;

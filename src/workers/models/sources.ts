@@ -1,15 +1,13 @@
 /** What a model's name means in a browser: the starter, a stored folder or a Hub id. */
 import { blobSource } from '../../base/bytes.ts';
 import { InputError, messageOf } from '../../base/errors.ts';
+import { PUBLIC_HUB } from '../../base/hub.ts';
 import { isStarterModel, starterFolder, type StarterModel } from '../../base/starters.ts';
 import { hubFiles, isHubId, type DownloadProgress, type HubOptions } from '../../model/hub.ts';
 import type { ModelFiles, ResolveModel } from '../../model/types.ts';
 import { fileCache, openFolder } from '../../storage/files.ts';
 import type { LazyDatabase } from '../database.ts';
-import type { Activity, Origins } from '../protocol.ts';
-import type { ModelFolder } from './protocol.ts';
-
-const PUBLIC_HUB = 'https://huggingface.co';
+import type { Origins } from '../protocol.ts';
 
 function starterFiles(model: StarterModel, appUrl: string): ModelFiles {
   return {
@@ -23,16 +21,6 @@ function starterFiles(model: StarterModel, appUrl: string): ModelFiles {
       if (response.status === 404 || response.headers.get('content-type')?.startsWith('text/html')) return undefined;
       if (!response.ok) throw new InputError(`${name}: the studio's own server answered HTTP ${response.status}.`);
       return blobSource(name, await response.blob());
-    },
-  };
-}
-
-export function folderFiles({ name, files }: ModelFolder): ModelFiles {
-  return {
-    name,
-    open(path) {
-      const file = files.get(path);
-      return Promise.resolve(file && blobSource(`${name}/${path}`, file));
     },
   };
 }
@@ -85,9 +73,4 @@ export async function modelFiles(
 /** For `openNamedModel` and `describeModel`. */
 export function modelResolver(access: ModelAccess): ResolveModel {
   return (name, revision, stored) => modelFiles(name, access, revision, stored);
-}
-
-export function downloadActivity({ file, loaded, total }: DownloadProgress): Activity {
-  const size = total && total > 2 ** 20 ? ` (${Math.round(total / 2 ** 20)} MiB)` : '';
-  return { label: `downloading ${file}${size}`, fraction: total ? loaded / total : undefined };
 }

@@ -1,8 +1,8 @@
-import { InputError } from '../../base/errors.ts';
-import { describeModel, type OpenOptions } from '../../runs/open-model.ts';
+import { ignoreInputError } from '../../base/errors.ts';
 import { declaredBase, openAdapter } from '../../model/adapter.ts';
 import { parameterCount, weightsDownloadBytes } from '../../model/download-size.ts';
 import { readTrainedWith } from '../../runs/folder/trained-with.ts';
+import { describeModel, type OpenOptions } from '../../runs/open-model.ts';
 import type { AdapterSetUp, ModelSummary } from './protocol.ts';
 import { hubOptions, localFiles, modelResolver, type ModelAccess } from './sources.ts';
 
@@ -23,17 +23,12 @@ export async function modelSummary(
 }
 
 /** Makes no request of the Hub. Undefined if what this browser holds does not describe the model. */
-export async function cachedModelSummary(
+export function cachedModelSummary(
   name: string,
   access: ModelAccess,
   options?: OpenOptions,
 ): Promise<ModelSummary | undefined> {
-  try {
-    return await modelSummary(name, { ...access, cachedOnly: true }, options);
-  } catch (error) {
-    if (error instanceof InputError) return undefined;
-    throw error;
-  }
+  return modelSummary(name, { ...access, cachedOnly: true }, options).catch(ignoreInputError);
 }
 
 /** Undefined unless the name is that of an adapter in this browser. */

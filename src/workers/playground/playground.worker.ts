@@ -4,12 +4,13 @@ import { isStarterModel } from '../../base/starters.ts';
 import { DEFAULT_BUDGET_BYTES } from '../../model/engine/plan.ts';
 import { checkGeneratorFits } from '../../model/generator.ts';
 import type { ImageFile } from '../../model/vision/decode.ts';
+import { featureCache } from '../../storage/datasets.ts';
 import { listEntries } from '../../storage/entries.ts';
 import { spreadOf } from '../../tasks/tagged/spread.ts';
 import { browserGpu } from '../browser-gpu.ts';
 import { withLazyDatabase, type LazyDatabase } from '../database.ts';
-import { imageById, sightAids } from '../images.ts';
-import { downloadActivity, modelResolver } from '../models/sources.ts';
+import { browserHost } from '../host.ts';
+import { imageById } from '../images.ts';
 import type { Activity } from '../protocol.ts';
 import { serve, throttled } from '../serve.ts';
 import { LoadedModels, type Versions } from './loaded-models.ts';
@@ -66,17 +67,11 @@ export async function answer(
   let inFourBits = request.form?.load_in_4bit;
   // The checkpoint comes first, since its base is loaded as it was.
   for (const side of sides.toReversed()) {
-    const resolve = modelResolver({
-      ...request,
-      database,
-      signal,
-      onWait: (seconds) => report(side, { label: `trying the Hub again in ${seconds} s` }),
-      onProgress: (download) => report(side, downloadActivity(download)),
-    });
+    const { resolveModel } = browserHost({ ...request, database, signal, onActivity: (each) => report(side, each) });
     const base = side === sides.at(-1) ? request.base : undefined;
     side.model = await side.attempt(() => {
       report(side, { label: 'opening the model' });
-      return models.open(side.name, resolve, versions, {
+      return models.open(side.name, resolveModel, versions, {
         base,
         check(shape, trainedWith) {
           inFourBits = trainedWith?.config.load_in_4bit ?? inFourBits;
@@ -97,7 +92,7 @@ export async function answer(
       const prepared = side.prepare(model, inherit(model.trainedWith, beside, request));
       const pictures = model.base.architecture.vision ? await picturesOf(request, database) : [];
       if (pictures.length > 0) report(side, { label: 'looking at the image' });
-      const seeing = { ...sightAids(database), budgetBytes, gate: () => signal.throwIfAborted() };
+      const seeing = { cache: featureCache(database), budgetBytes, gate: () => signal.throwIfAborted() };
       const images = await models.see(model, pictures, seeing);
       const generator = await models.generatorFor(model, {
         sequenceLength: prepared.sequenceLength,

@@ -1,5 +1,5 @@
 /** What the playground's form starts from: a model's prompt, grammar and sampling settings, and an example row. */
-import { InputError } from '../../base/errors.ts';
+import { ignoreInputError, InputError } from '../../base/errors.ts';
 import { isStarterModel } from '../../base/starters.ts';
 import { MissingSplitError } from '../../data/dataset.ts';
 import { ownPresetName, taskFor, type TrainConfig } from '../../methods/registry.ts';
@@ -33,36 +33,24 @@ export function inherit(own: TrainedWith | undefined, beside: TrainedWith | unde
   return { from: 'starter', config: resolveConfig([presetLayer(ownPresetName(model))]).config };
 }
 
-/** Whatever is wrong with the model is said when it is asked. */
-async function peek(
-  name: string | undefined,
-  access: ModelAccess,
-): Promise<{ trainedWith?: TrainedWith; base?: string }> {
-  if (!name) return {};
-  try {
-    const files = await modelFiles(name, { ...access, cachedOnly: true });
-    const trainedWith = await readTrainedWith(files);
-    const named = (await declaredBase(files))?.name ?? trainedWith?.config.model_name_or_path;
-    return { trainedWith, base: (await cachedModelSummary(name, access))?.base ?? named };
-  } catch (error) {
-    if (error instanceof InputError) return {};
-    throw error;
-  }
+async function peek(name: string, access: ModelAccess): Promise<{ trainedWith?: TrainedWith; base?: string }> {
+  const files = await modelFiles(name, { ...access, cachedOnly: true });
+  const trainedWith = await readTrainedWith(files);
+  const named = (await declaredBase(files))?.name ?? trainedWith?.config.model_name_or_path;
+  return { trainedWith, base: (await cachedModelSummary(name, access))?.base ?? named };
 }
 
 async function seesImages(name: string, access: ModelAccess): Promise<boolean> {
   if (knownModel(name)?.architecture.vision) return true;
-  try {
-    return (await readVisionArchitecture(await modelFiles(name, { ...access, cachedOnly: true }))) !== undefined;
-  } catch (error) {
-    if (error instanceof InputError) return false;
-    throw error;
-  }
+  const files = modelFiles(name, { ...access, cachedOnly: true });
+  return (await files.then(readVisionArchitecture).catch(ignoreInputError)) !== undefined;
 }
 
-/** Asks the Hub nothing. */
+/** Asks the Hub nothing. Whatever is wrong with a model is said when it is asked. */
 export async function inheritedSettings(choice: Choice, access: ModelAccess): Promise<Inherited> {
-  const [own, other] = await Promise.all([choice.model, choice.other].map((name) => peek(name, access)));
+  const [own = {}, other = {}] = await Promise.all(
+    [choice.model, choice.other].map(async (name) => (name ? peek(name, access).catch(ignoreInputError) : undefined)),
+  );
   const { from, config, trainedWith } = inherit(own.trainedWith, other.trainedWith, choice);
   return {
     from,

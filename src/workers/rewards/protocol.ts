@@ -1,7 +1,6 @@
 /** What the page and its workers say about users' own rewards. */
 import type { RewardInput, RewardOutput } from '../../rewards/sandbox/contract.ts';
 import type { Draft } from '../config/protocol.ts';
-import { connect, type Connection } from '../connect.ts';
 import type { Activity, Origins } from '../protocol.ts';
 
 /** Asks the user, unless they have already agreed to this very code. */
@@ -24,8 +23,3 @@ export interface SamplesWorker {
 }
 
 export type Trial = RewardOutput | { readonly error: string };
-
-export function connectSamples(): Connection<SamplesWorker> {
-  const worker = new Worker(new URL('./samples.worker.ts', import.meta.url), { type: 'module', name: 'samples' });
-  return connect(worker);
-}

@@ -6,14 +6,11 @@ import { Sight } from '../../model/vision/sight.ts';
 import { rewardInputs } from '../../rewards/custom.ts';
 import { samplingSettings } from '../../rl/rollouts.ts';
 import { openNamedModel } from '../../runs/open-model.ts';
+import { openSplits } from '../../runs/splits.ts';
 import { prepareToMatch } from '../../tasks/matching/match.ts';
-import { browserGpu } from '../browser-gpu.ts';
 import { resolveDraft } from '../config/draft.ts';
-import { dataSplits } from '../data/sources.ts';
-import { lazyDatabase } from '../database.ts';
-import { sightAids } from '../images.ts';
-import { downloadActivity, modelResolver } from '../models/sources.ts';
-import { serve, throttled } from '../serve.ts';
+import { browserHost } from '../host.ts';
+import { serve } from '../serve.ts';
 import type { SamplesWorker } from './protocol.ts';
 
 const PROMPTS = 2;
@@ -22,18 +19,12 @@ const ROLLOUTS = 4;
 serve<SamplesWorker>({
   async draw(draft, origins, onActivity) {
     const { config } = resolveDraft(draft);
-    const report = throttled(onActivity);
-    const database = lazyDatabase();
+    const host = browserHost({ ...origins, onActivity });
     const budgetBytes = config.gpu_memory_gib * 2 ** 30;
-    const gpu = await browserGpu();
+    const gpu = await host.requestGpu();
 
-    const data = await dataSplits(config, { database, hub: origins.hub, onActivity });
-    const resolve = modelResolver({
-      ...origins,
-      database,
-      onProgress: (download) => report(downloadActivity(download)),
-    });
-    const model = await openNamedModel(config.init_weights_from ?? config.model_name_or_path, resolve, {
+    const data = await openSplits(host, config);
+    const model = await openNamedModel(config.init_weights_from ?? config.model_name_or_path, host.resolveModel, {
       revision: config.model_revision,
       check: (architecture) => checkGeneratorFits(architecture, budgetBytes, config.load_in_4bit),
     });
@@ -42,18 +33,14 @@ serve<SamplesWorker>({
     const task = (await unprepared.prepare?.(data, tokenizer)) ?? unprepared;
 
     const rows = await data.train.rows([...Array(Math.min(PROMPTS, data.train.size)).keys()]);
-    const sight = new Sight(gpu, model.base, { ...sightAids(database), budgetBytes });
+    const sight = new Sight(gpu, model.base, { ...host.sightAids, budgetBytes });
     const seen: Awaited<ReturnType<Sight['see']>>[] = [];
     for (const { images } of rows) seen.push(await sight.see(images, data.train));
     sight.dispose();
     const requests = rows.flatMap((row, index) => {
       const promptIds = tokenizer.encodeChat(showing(tokenizer, task.messages(row), row));
-      return Array.from({ length: ROLLOUTS }, (_, i) => ({
-        row,
-        promptIds,
-        images: seen[index],
-        key: hashKey(config.seed, index, i),
-      }));
+      const keys = Array.from({ length: ROLLOUTS }, (_, i) => hashKey(config.seed, index, i));
+      return keys.map((key) => ({ promptIds, images: seen[index], key }));
     });
     const maxTokens = config.max_completion_length;
     const sequenceLength = Math.max(...requests.map(({ promptIds }) => promptIds.length)) + maxTokens;
@@ -68,7 +55,7 @@ serve<SamplesWorker>({
       ...samplingSettings(config),
       maxTokens,
       grammar: task.grammar(tokenizer),
-      onProgress: (done, total) => report({ label: 'rolling out', fraction: done / total }),
+      onProgress: (done, total) => host.onProgress({ phase: 'rolling out', done, total }),
     });
     await prepareToMatch(rows.flatMap(({ answers }) => answers));
     return rows.flatMap((row) =>

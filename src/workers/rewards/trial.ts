@@ -2,18 +2,19 @@
 import { messageOf } from '../../base/errors.ts';
 import { taskFor } from '../../methods/registry.ts';
 import { exampleRollouts } from '../../rewards/custom.ts';
+import { openSplits } from '../../runs/splits.ts';
 import { resolveDraft } from '../config/draft.ts';
 import type { Draft } from '../config/protocol.ts';
-import { dataSplits } from '../data/sources.ts';
-import { withDatabase } from '../database.ts';
+import { withLazyDatabase } from '../database.ts';
+import { browserHost } from '../host.ts';
 import type { Origins } from '../protocol.ts';
 import type { Trial, TrialRollout } from './protocol.ts';
 import { openSandbox } from './starter.ts';
 
-export function examplesFor(draft: Draft, { hub }: Origins): Promise<TrialRollout[]> {
+export function examplesFor(draft: Draft, origins: Origins): Promise<TrialRollout[]> {
   const { config } = resolveDraft(draft);
-  return withDatabase(async (database) => {
-    const { train } = await dataSplits(config, { database: () => Promise.resolve(database), hub });
+  return withLazyDatabase(async (database) => {
+    const { train } = await openSplits(browserHost({ ...origins, database }), config);
     return exampleRollouts(taskFor(config), train);
   });
 }

@@ -1,6 +1,7 @@
 /** The studio worker's calls about runs. */
 import { InputError } from '../../base/errors.ts';
 import { ROLLOUTS_FILE, SAMPLES_FILE } from '../../runs/folder/logs.ts';
+import type { Database } from '../../storage/database.ts';
 import { loggedSteps } from '../../storage/run-logs.ts';
 import { changeRun, deleteAbandonedRuns, deleteLockedRun, getRun, tryLockRun } from '../../storage/runs.ts';
 import { withDatabase } from '../database.ts';
@@ -21,16 +22,17 @@ const transfers = new Map<Transfer, AbortController>();
 async function cancellable<Result>(
   kind: Transfer,
   onProgress: OnProgress,
-  work: (report: OnProgress) => Promise<Result>,
+  work: (database: Database, report: OnProgress) => Promise<Result>,
 ): Promise<Result | undefined> {
   const controller = new AbortController();
   transfers.set(kind, controller);
   const send = throttled(onProgress);
+  const report: OnProgress = (amount) => {
+    controller.signal.throwIfAborted();
+    send(amount);
+  };
   try {
-    return await work((amount) => {
-      controller.signal.throwIfAborted();
-      send(amount);
-    });
+    return await withDatabase((database) => work(database, report));
   } catch (error) {
     if (controller.signal.aborted) return undefined;
     throw error;
@@ -74,19 +76,16 @@ export const runsApi = {
   deleteRun,
 
   importRun: (source: File | ModelFolder, onProgress: OnProgress) =>
-    cancellable('import', onProgress, async (report) => {
-      const { importFiles } = await import('./import.ts');
-      return withDatabase((database) => importFiles(database, source, report));
-    }),
+    cancellable('import', onProgress, async (database, report) =>
+      (await import('./import.ts')).importFiles(database, source, report),
+    ),
   runZip: (id: number, onProgress: OnProgress) =>
-    cancellable('download', onProgress, async (report) => {
-      const { runZip } = await import('./downloads.ts');
-      return withDatabase((database) => runZip(database, id, report));
-    }),
+    cancellable('download', onProgress, async (database, report) =>
+      (await import('./downloads.ts')).runZip(database, id, report),
+    ),
   checkpointZip: (request: CheckpointExport, onProgress: OnProgress) =>
-    cancellable('download', onProgress, async (report) => {
-      const { checkpointZip } = await import('./downloads.ts');
-      return withDatabase((database) => checkpointZip(database, request, report));
-    }),
+    cancellable('download', onProgress, async (database, report) =>
+      (await import('./downloads.ts')).checkpointZip(database, request, report),
+    ),
   cancelRunTransfer: (kind: Transfer): void => transfers.get(kind)?.abort(),
 };

@@ -2,19 +2,19 @@
 import { InputError } from '../../base/errors.ts';
 import { CONFIG_FILE, METRICS_FILE } from '../../runs/folder/logs.ts';
 import { RUN_FILE } from '../../runs/folder/run-file.ts';
-import type { IncomingFile } from './zip.ts';
+import type { SizedFile } from '../../storage/files.ts';
 
 export interface Contents {
   readonly kind: 'run' | 'model';
   /** Its folder's name or, with no folder around it, the zip's. */
   readonly name: string;
-  /** By path within that folder. */
-  readonly files: ReadonlyMap<string, IncomingFile>;
+  /** With their paths within that folder. */
+  readonly files: readonly SizedFile[];
 }
 
 const MODEL_MARKS = ['config.json', 'adapter_config.json', 'table.json'];
 
-export function contentsOf(source: string, all: readonly IncomingFile[]): Contents {
+export function contentsOf(source: string, all: readonly SizedFile[]): Contents {
   const paths = new Set(all.map(({ path }) => path));
   const folders = [...new Set(all.map(({ path }) => path.slice(0, path.lastIndexOf('/') + 1)))];
   const isModel = (folder: string): boolean => MODEL_MARKS.some((mark) => paths.has(folder + mark));
@@ -40,6 +40,6 @@ export function contentsOf(source: string, all: readonly IncomingFile[]): Conten
   return {
     kind,
     name: root.split('/').at(-2) ?? source.replace(/\.zip$/i, ''),
-    files: new Map(within.map((file) => [file.path.slice(root.length), file])),
+    files: within.map((file) => ({ ...file, path: file.path.slice(root.length) })),
   };
 }

@@ -14,14 +14,14 @@ import {
 } from '../../runs/folder/logs.ts';
 import { runFile } from '../../runs/folder/run-file.ts';
 import type { Database } from '../../storage/database.ts';
-import { openFolder, type StoredFolder } from '../../storage/files.ts';
+import { blobFile, openFolder } from '../../storage/files.ts';
 import { loggedSteps, readLog, readSteps } from '../../storage/run-logs.ts';
-import { checkpointModel, getRun } from '../../storage/runs.ts';
+import { getRun } from '../../storage/runs.ts';
 import { browserHost } from '../host.ts';
 import type { Origins } from '../protocol.ts';
 import type { ExportedZip } from './protocol.ts';
 import { storedConfig, summaryOf } from './stored.ts';
-import { blobFile, zipFiles, type OnBytes } from './zip.ts';
+import { zipFiles, type OnBytes } from './zip.ts';
 
 type Lines = AsyncIterable<readonly string[]> | Iterable<readonly string[]>;
 
@@ -46,13 +46,9 @@ interface Weights {
 export async function weightsZip(weights: Weights, onProgress: OnBytes): Promise<ExportedZip> {
   const { folder, config, step, format, files, metrics } = weights;
   const logs = [textFile(CONFIG_FILE, configToYaml(config)), logFile(METRICS_FILE, metrics, step)];
-  return { fileName: `${folder}-step-${step}-${format}.zip`, zip: await zipFiles([...files, ...logs], onProgress) };
-}
-
-async function requireFolder(database: Database, name: string): Promise<StoredFolder> {
-  const folder = await openFolder(database, name);
-  if (!folder) throw new InputError(`${name}: this checkpoint has just been replaced or deleted. Try again.`);
-  return folder;
+  // The folder for TRL has a config of its own.
+  const zip = await zipFiles(format === 'trl' ? files : [...files, ...logs], onProgress);
+  return { fileName: `${folder}-step-${step}-${format}.zip`, zip };
 }
 
 export interface CheckpointExport extends Origins {
@@ -74,8 +70,6 @@ export async function checkpointZip(
   const { model, step } = checkpoint;
   const host = browserHost({ ...origins, database: () => Promise.resolve(database) });
   const files = await exportFiles(host, { model, format, run: { config, facts: run.facts }, step });
-  if (format === 'trl')
-    return { fileName: `${run.folder}-step-${step}-${format}.zip`, zip: await zipFiles(files, onProgress) };
   const metrics = readLog(database, id, METRICS_FILE);
   return weightsZip({ folder: run.folder, config, step, format, files, metrics }, onProgress);
 }
@@ -83,14 +77,12 @@ export async function checkpointZip(
 /** The weights are opened first, so the logs of a run that is still training reach at least as far as they do. */
 export async function runZip(database: Database, id: number, onProgress: OnBytes): Promise<ExportedZip> {
   const run = await getRun(database, id);
-  const { folder, title, facts, checkpoints, finalBytes } = run;
+  const { folder, title, facts } = run;
   const weights: OutputFile[] = [];
-  for (const step of [
-    ...checkpoints.map(({ step }) => step),
-    ...(finalBytes === undefined ? [] : ['final' as const]),
-  ]) {
-    const { name, blobs } = await requireFolder(database, checkpointModel(run, step));
-    for (const [path, blob] of blobs) weights.push(blobFile(`${name}/${path}`, blob));
+  for (const { model } of summaryOf(run, false).checkpoints) {
+    const stored = await openFolder(database, model);
+    if (!stored) throw new InputError(`${model}: this checkpoint has just been replaced or deleted. Try again.`);
+    for (const [path, blob] of stored.blobs) weights.push(blobFile(`${model}/${path}`, blob));
   }
   const files = [runFile({ ...facts, title }), textFile(CONFIG_FILE, configToYaml(storedConfig(run)))];
   for (const file of LOG_FILES) {

@@ -1,7 +1,6 @@
 /** Stores a run from a zip or a folder, whole or not at all. The small files are checked before anything is written. */
 import { blobSource, type ByteSource, type OutputFile } from '../../base/bytes.ts';
 import { InputError } from '../../base/errors.ts';
-import { sum } from '../../base/statistics.ts';
 import { isMethodName, METHOD_FILES } from '../../methods/registry.ts';
 import { readText } from '../../model/file-contents.ts';
 import { openSafetensors } from '../../model/safetensors.ts';
@@ -14,16 +13,16 @@ import { readRetention, type SavedCheckpoint } from '../../runs/folder/retention
 import { readRunFile, RUN_FILE } from '../../runs/folder/run-file.ts';
 import { readTrainedWith } from '../../runs/folder/trained-with.ts';
 import type { Database } from '../../storage/database.ts';
-import { gathered, openFolder, storeFolder } from '../../storage/files.ts';
+import { storageFault } from '../../storage/entries.ts';
+import { gathered, openFolder, storeFolder, watched } from '../../storage/files.ts';
 import type { StoredCheckpoint, StoredRun } from '../../storage/records.ts';
 import { appendLogs } from '../../storage/run-logs.ts';
-import { storageFault } from '../../storage/run-store.ts';
 import { addRun, changeRun, checkpointModel, deleteLockedRun, safeFileName, type NewRun } from '../../storage/runs.ts';
 import type { ModelFolder } from '../models/protocol.ts';
 import { contentsOf, type Contents } from './contents.ts';
 import type { Imported } from './protocol.ts';
 import { runConfig } from './stored.ts';
-import { incomingFiles, type IncomingFile } from './zip.ts';
+import { incomingFiles } from './zip.ts';
 
 /** checkpoint.json holds a batch of rollouts, if the batch is reused. */
 const MOST_SMALL_FILE_BYTES = 64 * 2 ** 20;
@@ -34,7 +33,7 @@ const LONGEST_TITLE = 200;
 type OnFraction = (fraction: number) => void;
 
 async function smallFile({ name, files }: Contents, path: string): Promise<ByteSource | undefined> {
-  const file = files.get(path);
+  const file = files.find((each) => each.path === path);
   if (file && file.size > MOST_SMALL_FILE_BYTES) {
     throw new InputError(`${name}/${path}: ${file.size} bytes is too large for a file of this kind.`);
   }
@@ -54,19 +53,6 @@ async function describedRun(contents: Contents): Promise<NewRun> {
   return { title: title.slice(0, LONGEST_TITLE), config, facts, state: 'hidden' };
 }
 
-/** The same files, which report how much of them all has been read. */
-function watched(files: ReadonlyMap<string, IncomingFile>, onProgress: OnFraction): Map<string, OutputFile> {
-  const total = sum([...files.values()].map(({ size }) => size));
-  let done = 0;
-  async function* chunksOf(file: OutputFile): AsyncGenerator<Uint8Array> {
-    for await (const chunk of file.chunks()) {
-      onProgress((done += chunk.length) / total);
-      yield chunk;
-    }
-  }
-  return new Map([...files].map(([path, file]) => [path, { path, chunks: () => chunksOf(file) }]));
-}
-
 async function storeLog(database: Database, id: number, entries: AsyncIterable<LogEntry>): Promise<void> {
   let batch: LogEntry[] = [];
   let characters = 0;
@@ -84,11 +70,11 @@ async function storeWeights(
   database: Database,
   run: StoredRun,
   step: number | 'final',
-  all: ReadonlyMap<string, OutputFile>,
+  all: readonly OutputFile[],
 ): Promise<number> {
   const name = checkpointModel(run, step);
   const prefix = `${name.slice(run.folder.length + 1)}/`;
-  const files = [...all.values()]
+  const files = all
     .filter(({ path }) => path.startsWith(prefix))
     .map((file) => ({ ...file, path: file.path.slice(prefix.length) }));
   const tensorFiles = files.filter(({ path }) => path.endsWith('.safetensors'));
@@ -104,7 +90,8 @@ async function storeWeights(
 async function importRun(database: Database, contents: Contents, onProgress: OnFraction): Promise<Imported> {
   const { name } = contents;
   const described = await describedRun(contents);
-  const folders = [...new Set([...contents.files.keys()].flatMap((path) => /^([^/]+)\//.exec(path)?.[1] ?? []))];
+  const paths = contents.files.map(({ path }) => path);
+  const folders = [...new Set(paths.flatMap((path) => /^([^/]+)\//.exec(path)?.[1] ?? []))];
   const checkpoints: SavedCheckpoint[] = [];
   const isFinished = folders.includes(FINAL_FOLDER);
   for (const step of checkpointSteps(folders)) {
@@ -117,15 +104,15 @@ async function importRun(database: Database, contents: Contents, onProgress: OnF
   }
   const isCopied = (path: string): boolean =>
     LOG_FILES.includes(path as LogFile) || weightFolders.has(/^([^/]+)\/[^/]+$/.exec(path)?.[1] ?? '');
-  const copied = new Map([...contents.files].filter(([path]) => isCopied(path)));
+  const copied = contents.files.filter(({ path }) => isCopied(path));
   const files = watched(copied, onProgress);
 
   // A folder called `starter` would read as part of the model of that name.
   const wanted = safeFileName(name);
-  const { run, unlock } = await addRun(database, described, (id) => [wanted === 'starter' ? `starter-${id}` : wanted]);
+  const { run, unlock } = await addRun(database, described, (id) => (wanted === 'starter' ? `starter-${id}` : wanted));
   try {
     for (const log of LOG_FILES) {
-      const file = files.get(log);
+      const file = files.find(({ path }) => path === log);
       if (file) await storeLog(database, run.id, readLogEntries(log, file, `${name}/${log}`));
     }
     const stored: StoredCheckpoint[] = [];
@@ -133,11 +120,8 @@ async function importRun(database: Database, contents: Contents, onProgress: OnF
       stored.push({ ...checkpoint, bytes: await storeWeights(database, run, checkpoint.step, files) });
     }
     const finalBytes = isFinished ? await storeWeights(database, run, 'final', files) : undefined;
-    await changeRun(database, run.id, () => ({
-      checkpoints: stored,
-      finalBytes,
-      state: isFinished ? 'finished' : 'stopped',
-    }));
+    const state = isFinished ? 'finished' : 'stopped';
+    await changeRun(database, run.id, () => ({ checkpoints: stored, finalBytes, state }));
   } catch (error) {
     await deleteLockedRun(database, run);
     const isStorage = error instanceof DOMException && error.name === 'QuotaExceededError';
@@ -145,7 +129,7 @@ async function importRun(database: Database, contents: Contents, onProgress: OnF
   } finally {
     await unlock();
   }
-  const leftOut = [...contents.files.keys()].filter(
+  const leftOut = paths.filter(
     (path) => !isCopied(path) && ![RUN_FILE, CONFIG_FILE, ...Object.keys(METHOD_FILES)].includes(path),
   );
   return { kind: 'run', id: run.id, leftOut };
@@ -153,9 +137,9 @@ async function importRun(database: Database, contents: Contents, onProgress: OnF
 
 /** A Hugging Face folder is flat, so subfolders such as `onnx` are passed over. */
 async function unpackModel({ name, files }: Contents, onProgress: OnFraction): Promise<Imported> {
-  const top = new Map([...files].filter(([path]) => !path.includes('/')));
+  const top = files.filter(({ path }) => !path.includes('/'));
   const blobs = new Map<string, Blob>();
-  for (const [path, file] of watched(top, onProgress)) blobs.set(path, await gathered(file.chunks()));
+  for (const file of watched(top, onProgress)) blobs.set(file.path, await gathered(file.chunks()));
   return { kind: 'model', folder: { name, files: blobs } };
 }
 

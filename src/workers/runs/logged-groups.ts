@@ -1,6 +1,6 @@
 /** The groups of a run that came with `rollouts.jsonl` and no samples. That log has token ids, and no reference answers. */
 import { z } from 'zod';
-import { InputError } from '../../base/errors.ts';
+import { ignoreInputError } from '../../base/errors.ts';
 import { taskFor, type TrainConfig } from '../../methods/registry.ts';
 import { checked, parseJson } from '../../model/file-contents.ts';
 import { openTokenizer } from '../../model/tokenizer.ts';
@@ -36,19 +36,14 @@ const lineSchema = z.object({
 /** A large one takes a second to open, and is wanted again for the next step. */
 let opened: { readonly model: string; readonly tokenizer: Tokenizer } | undefined;
 
-/** Undefined unless this browser has it already: looking at rollouts downloads nothing. */
-async function tokenizerAtHand(config: TrainConfig, access: ModelAccess): Promise<Tokenizer | undefined> {
+/** Refuses unless this browser has it already: looking at rollouts downloads nothing. */
+async function tokenizerAtHand(config: TrainConfig, access: ModelAccess): Promise<Tokenizer> {
   const model = `${config.model_name_or_path}@${config.model_revision}`;
-  try {
-    if (opened?.model !== model) {
-      const files = await modelFiles(config.model_name_or_path, { ...access, cachedOnly: true }, config.model_revision);
-      opened = { model, tokenizer: await openTokenizer(files) };
-    }
-    return opened.tokenizer;
-  } catch (error) {
-    if (error instanceof InputError) return undefined;
-    throw error;
+  if (opened?.model !== model) {
+    const files = await modelFiles(config.model_name_or_path, { ...access, cachedOnly: true }, config.model_revision);
+    opened = { model, tokenizer: await openTokenizer(files) };
   }
+  return opened.tokenizer;
 }
 
 export async function loggedGroups(
@@ -66,7 +61,8 @@ export async function loggedGroups(
     byGroup.set(line.group, [...(byGroup.get(line.group) ?? []), line]);
   }
 
-  const tokenizer = await tokenizerAtHand(config, { ...origins, database: () => Promise.resolve(database) });
+  const access = { ...origins, database: () => Promise.resolve(database) };
+  const tokenizer = await tokenizerAtHand(config, access).catch(ignoreInputError);
   const prompts = [...byGroup.values()].map(([first]) => tokenizer?.decode(first.prompt_ids) ?? '');
   const shared = sharedLines(prompts);
   const groups = [...byGroup.values()].map((lines, index) => {

@@ -6,7 +6,6 @@ import type { Round } from '../../rl/hooks.ts';
 import type { ShownGroup } from '../../runs/folder/shown.ts';
 import type { Metrics } from '../../tasks/task.ts';
 import type { Draft } from '../config/protocol.ts';
-import { connect, type Connection } from '../connect.ts';
 import type { ModelFolder } from '../models/protocol.ts';
 import type { Activity, Origins } from '../protocol.ts';
 import type { MayRunReward } from '../rewards/protocol.ts';
@@ -167,8 +166,4 @@ export interface RunWorker {
   adjust(changes: Partial<TrainConfig>): Steered;
   /** The weights as they are now, stored or not. */
   export(format: string, onProgress: (bytes: number) => void): Promise<ExportedZip>;
-}
-
-export function connectRun(onCrash: (error: Error) => void): Connection<RunWorker> {
-  return connect(new Worker(new URL('./run.worker.ts', import.meta.url), { type: 'module', name: 'run' }), onCrash);
 }

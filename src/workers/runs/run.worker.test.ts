@@ -18,7 +18,7 @@ import { serve } from '../serve.ts';
 import { runsApi } from './api.ts';
 import type { LoadedRun, Resume, RunUpdate, RunWorker } from './protocol.ts';
 
-vi.mock('../serve.ts', () => ({ serve: vi.fn() }));
+vi.mock('../serve.ts', async (original) => ({ ...(await original<object>()), serve: vi.fn() }));
 vi.mock('../browser-gpu.ts', () => ({ browserGpu: async () => requestGpu(await openDawn()) }));
 
 const worker = vi.mocked(serve).mock.calls[0][0] as RunWorker;

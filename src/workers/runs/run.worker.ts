@@ -143,14 +143,9 @@ serve<RunWorker>({
   async export(format, onProgress) {
     const { step, files: captured } = await (lastWeights ?? run.capture());
     const model = store.modelName(step);
-    const files = await exportFiles(host, {
-      model,
-      format,
-      files: folderFromBytes(await bytesOfFiles(captured), model),
-    });
-    return weightsZip(
-      { folder: store.folder, config: run.config, step, format, files, metrics: store.metricsLines() },
-      onProgress,
-    );
+    const weights = folderFromBytes(await bytesOfFiles(captured), model);
+    const files = await exportFiles(host, { model, format, files: weights });
+    const metrics = store.metricsLines();
+    return weightsZip({ folder: store.folder, config: run.config, step, format, files, metrics }, onProgress);
   },
 });

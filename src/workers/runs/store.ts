@@ -4,19 +4,22 @@ import { EMPTY_LOG } from '../../base/metric-log.ts';
 import { METRICS_FILE } from '../../runs/folder/logs.ts';
 import type { RunStore } from '../../runs/host.ts';
 import type { Database } from '../../storage/database.ts';
+import { storageFault } from '../../storage/entries.ts';
+import { deleteFolder, openFolder, storeFolder } from '../../storage/files.ts';
 import type { StoredRun } from '../../storage/records.ts';
-import { readLog } from '../../storage/run-logs.ts';
-import { runWriter, storageFault } from '../../storage/run-store.ts';
+import { appendLogs, cutLogs, readLog } from '../../storage/run-logs.ts';
 import {
   addRun,
   announceRuns,
   changeRun,
   checkpointModel,
+  deleteRunFolders,
   getRun,
   listRuns,
   safeFileName,
   tryLockRun,
 } from '../../storage/runs.ts';
+import type { Unlock } from '../../storage/tabs.ts';
 import type { LazyDatabase } from '../database.ts';
 import type { RunHistory } from './protocol.ts';
 import { historyOf, storedConfig } from './stored.ts';
@@ -31,12 +34,57 @@ export interface BrowserStore extends RunStore {
 
 const done = (): Promise<void> => Promise.resolve();
 
-function inDatabase(database: Database, run: StoredRun, unlock: () => Promise<void>): Partial<BrowserStore> {
-  const { id, folder } = run;
+/** Other tabs hear of a new step this often. */
+const ANNOUNCE_MILLISECONDS = 1000;
+
+function inDatabase(database: Database, stored: StoredRun, unlock: Unlock): Partial<BrowserStore> {
+  const { id, folder } = stored;
+  let run = stored;
+  let announcedAt = 0;
+  const change = async (changes: (latest: StoredRun) => Partial<StoredRun>): Promise<void> => {
+    run = await changeRun(database, id, changes);
+  };
+  const without = (step: number): StoredRun['checkpoints'] => run.checkpoints.filter((other) => other.step !== step);
+
   return {
-    ...runWriter(database, run),
     id,
     folder,
+    describe: (config, facts) =>
+      change(() => ({ config, facts, state: 'training', error: undefined, trainedAt: Date.now() })),
+    async append(entries) {
+      await appendLogs(database, id, entries);
+      if (performance.now() - announcedAt < ANNOUNCE_MILLISECONDS) return;
+      announcedAt = performance.now();
+      announceRuns();
+    },
+    async cutLogs(ends) {
+      const listed = run.checkpoints.map(({ step }) => checkpointModel(run, step));
+      await deleteRunFolders(database, folder, listed);
+      const cut = await cutLogs(database, id, ends);
+      await change(({ logBytes }) => ({ logBytes: logBytes - cut, step: run.checkpoints.at(-1)?.step ?? 0 }));
+    },
+    checkpoints: () => Promise.resolve(run.checkpoints),
+    async openCheckpoint(step) {
+      const files = await openFolder(database, checkpointModel(run, step));
+      if (!files) throw new InputError(`${checkpointModel(run, step)}: this checkpoint is no longer in the browser.`);
+      return files;
+    },
+    async saveCheckpoint(checkpoint, files) {
+      const { length: bytes } = await storeFolder(database, checkpointModel(run, checkpoint.step), files);
+      await change(() => ({ checkpoints: [...without(checkpoint.step), { ...checkpoint, bytes }] }));
+    },
+    async removeCheckpoint(step) {
+      await change(() => ({ checkpoints: without(step) }));
+      await deleteFolder(database, checkpointModel(run, step));
+    },
+    async saveFinal(files) {
+      const { length } = await storeFolder(database, checkpointModel(run, 'final'), files);
+      await change(() => ({ finalBytes: length, state: 'finished' }));
+    },
+    async removeFinal() {
+      await change(() => ({ finalBytes: undefined, state: 'training' }));
+      await deleteFolder(database, checkpointModel(run, 'final'));
+    },
     history: async () => historyOf(database, await getRun(database, id)),
     metricsLines: () => readLog(database, id, METRICS_FILE),
     async release(state, error) {
@@ -62,9 +110,8 @@ export function newRunStore(open: LazyDatabase, name: string, title = name): Bro
     async claim(config, facts) {
       try {
         const database = await open();
-        const { run, unlock } = await addRun(database, { title, config, facts, state: 'training' }, (id) => [
-          `${store.folder}-${id}`,
-        ]);
+        const record = { title, config, facts, state: 'training' } as const;
+        const { run, unlock } = await addRun(database, record, (id) => `${store.folder}-${id}`);
         Object.assign(store, inDatabase(database, run, unlock));
       } catch (error) {
         warning = `This run is not being saved. ${storageFault(error)} Export its weights before you leave the page.`;

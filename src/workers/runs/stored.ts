@@ -9,7 +9,7 @@ import { bestMetric, bestOf } from '../../runs/folder/retention.ts';
 import type { ShownGroup } from '../../runs/folder/shown.ts';
 import type { Database } from '../../storage/database.ts';
 import type { StoredRun } from '../../storage/records.ts';
-import { loggedSteps, readLog, readSteps } from '../../storage/run-logs.ts';
+import { loggedSteps, readLog, readSteps, wholeLog } from '../../storage/run-logs.ts';
 import { checkpointModel, getRun, listRuns, RUN_LOCK } from '../../storage/runs.ts';
 import { withLockedIds } from '../../storage/tabs.ts';
 import type { Metrics } from '../../tasks/task.ts';
@@ -46,13 +46,8 @@ export function storedConfig({ title, config }: StoredRun): TrainConfig {
   return runConfig({ source: title, values: config });
 }
 
-export function infoOf({
-  title,
-  folder,
-  config,
-  facts,
-  step,
-}: Pick<StoredRun, 'title' | 'folder' | 'config' | 'facts' | 'step'>): RunInfo {
+export function infoOf(run: Pick<StoredRun, 'title' | 'folder' | 'config' | 'facts' | 'step'>): RunInfo {
+  const { title, folder, config, facts, step } = run;
   return {
     title,
     name: folder,
@@ -72,14 +67,8 @@ export function summaryOf(run: StoredRun, isLocked: boolean): RunSummary {
   });
   if (finalBytes !== undefined) {
     const score = checkpoints.find((checkpoint) => checkpoint.step === step)?.score;
-    checkpoints.push({
-      model: checkpointModel(run, 'final'),
-      step,
-      isFinal: true,
-      isBest: false,
-      score,
-      bytes: finalBytes,
-    });
+    const model = checkpointModel(run, 'final');
+    checkpoints.push({ model, step, isFinal: true, isBest: false, score, bytes: finalBytes });
   }
   const cutOff = state === 'hidden' || (state === 'training' && !isLocked);
   return {
@@ -138,17 +127,11 @@ export async function historyOf(database: Database, { id, facts }: StoredRun): P
     metrics = withSteps(metrics, points);
     for (const [i, line] of lines.entries()) if (line.includes('"eval_')) scored.push(points[i].step);
   }
-  const warmUp: Point[] = [];
-  for await (const lines of readLog(database, id, WARM_UP_FILE)) for (const line of lines) warmUp.push(pointOf(line));
-  const rounds: RoundPoint[] = [];
-  for await (const lines of readLog(database, id, ROUNDS_FILE)) {
-    for (const line of lines) rounds.push(JSON.parse(line) as RoundPoint);
-  }
   const sampled = (await loggedSteps(database, id, SAMPLES_FILE)).at(-1);
   return {
     notices: facts.notices,
-    warmUp,
-    rounds,
+    warmUp: (await wholeLog(database, id, WARM_UP_FILE)).map(pointOf),
+    rounds: (await wholeLog(database, id, ROUNDS_FILE)).map((line) => JSON.parse(line) as RoundPoint),
     metrics,
     heldOut: await heldOutPoints(database, id, thinned(scored, MOST_HELD_OUT_POINTS)),
     latestGroups: sampled === undefined ? undefined : await storedGroups(database, id, sampled),

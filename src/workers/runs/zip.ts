@@ -3,22 +3,11 @@ import * as zip from '@zip.js/zip.js/lib/zip-core-custom.js';
 import type { OutputFile } from '../../base/bytes.ts';
 import { InputError, messageOf } from '../../base/errors.ts';
 import { sum } from '../../base/statistics.ts';
-import { gathered } from '../../storage/files.ts';
+import { blobFile, gathered, type SizedFile } from '../../storage/files.ts';
 import type { ModelFolder } from '../models/protocol.ts';
 
 /** Told how much has been written. It may throw, to give up. */
 export type OnBytes = (bytes: number) => void;
-
-const PIECE_BYTES = 2 ** 22;
-
-export function blobFile(path: string, blob: Blob): OutputFile {
-  async function* chunks(): AsyncGenerator<Uint8Array> {
-    for (let start = 0; start < blob.size; start += PIECE_BYTES) {
-      yield new Uint8Array(await blob.slice(start, start + PIECE_BYTES).arrayBuffer());
-    }
-  }
-  return { path, chunks };
-}
 
 /** What `write` puts into a stream, as it comes. If either side gives up, so does the other. */
 async function* chunksWritten(
@@ -63,11 +52,6 @@ export function zipFiles(files: readonly OutputFile[], onProgress: OnBytes): Pro
   return gathered(chunks, onProgress, 'application/zip');
 }
 
-export interface IncomingFile extends OutputFile {
-  /** `chunks` throws rather than give more. */
-  readonly size: number;
-}
-
 const MOST_FILES = 20_000;
 /** The directory is read whole. At the most files, this is 800 bytes for each. */
 const MOST_READ_BYTES = 16 * 2 ** 20;
@@ -110,7 +94,7 @@ async function entriesOf(file: Blob): Promise<zip.FileEntry[]> {
   return files;
 }
 
-function fileOf(zipName: string, entry: zip.FileEntry): IncomingFile {
+function fileOf(zipName: string, entry: zip.FileEntry): SizedFile {
   // Windows PowerShell writes backslashes, and tar a leading dot.
   const path = entry.filename.replaceAll('\\', '/').replace(/^(\.\/)+/, '');
   const size = entry.uncompressedSize;
@@ -129,15 +113,15 @@ function fileOf(zipName: string, entry: zip.FileEntry): IncomingFile {
 }
 
 /** A zip from anywhere, or a dropped folder, as a list of files. Only a zip's directory is read here. */
-export async function incomingFiles(source: File | ModelFolder): Promise<IncomingFile[]> {
-  let files: IncomingFile[];
+export async function incomingFiles(source: File | ModelFolder): Promise<SizedFile[]> {
+  let files: SizedFile[];
   if (source instanceof Blob) {
     const entries = await entriesOf(source).catch((error: unknown) => {
       throw refusal(source.name, error);
     });
     files = entries.map((entry) => fileOf(source.name, entry));
   } else {
-    files = [...source.files].map(([path, blob]) => ({ ...blobFile(path, blob), size: blob.size }));
+    files = [...source.files].map(([path, blob]) => blobFile(path, blob));
   }
   const wanted = files.filter(({ path }) => !CLUTTER.test(path) && !path.endsWith('/'));
   const seen = new Set<string>();

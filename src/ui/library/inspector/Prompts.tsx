@@ -1,7 +1,7 @@
 import { useCallback, useState, type ReactElement } from 'react';
 import type { TrainConfig } from '../../../methods/registry.ts';
-import { connectData, type DataConnection } from '../../../workers/data/connect.ts';
 import type { PromptLengths, StoredRows } from '../../../workers/data/protocol.ts';
+import { connectData, type DataConnection } from '../../../workers/studio/connect.ts';
 import { Histogram } from '../../charts/Histogram.tsx';
 import { Button } from '../../controls/Button.tsx';
 import { Notice } from '../../controls/Notice.tsx';

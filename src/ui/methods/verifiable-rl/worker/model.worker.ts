@@ -8,10 +8,9 @@ import { readCaseTable } from '../../../../methods/verifiable-rl/tables/read.ts'
 import { TABLE_FILE, TableModel } from '../../../../methods/verifiable-rl/tables/table-model.ts';
 import type { CaseTable } from '../../../../methods/verifiable-rl/types.ts';
 import { readTrainedWith } from '../../../../runs/folder/trained-with.ts';
-import { lazyDatabase } from '../../../../workers/database.ts';
+import { blobFolder } from '../../../../storage/files.ts';
 import { browserHost } from '../../../../workers/host.ts';
-import { downloadActivity, folderFiles, modelFiles, type ModelAccess } from '../../../../workers/models/sources.ts';
-import { serve, throttled } from '../../../../workers/serve.ts';
+import { serve } from '../../../../workers/serve.ts';
 import type { TableModelWorker } from './connect.ts';
 
 let model: TableModel;
@@ -19,13 +18,8 @@ let scored: CaseTable;
 
 serve<TableModelWorker>({
   async open(source, origins, onActivity) {
-    const report = throttled(onActivity);
-    const access: ModelAccess = {
-      ...origins,
-      database: lazyDatabase(),
-      onProgress: (each) => report(downloadActivity(each)),
-    };
-    const files = typeof source === 'string' ? await modelFiles(source, access) : folderFiles(source);
+    const host = browserHost({ ...origins, onActivity });
+    const files = typeof source === 'string' ? await host.resolveModel(source) : blobFolder(source.name, source.files);
     if (!(await files.open(TABLE_FILE))) {
       throw new InputError(
         `${files.name}: there is no ${TABLE_FILE}, so this model takes arrays of features and not the cells of a table. ` +
@@ -34,9 +28,7 @@ serve<TableModelWorker>({
     }
     const embedding =
       (await readTrainedWith(files))?.config.vrl_embedding_model ?? configKeys.vrl_embedding_model.parse(null);
-    model = await TableModel.load(files, {
-      embed: embedder(embedding, browserHost({ ...access, onActivity: report })),
-    });
+    model = await TableModel.load(files, { embed: embedder(embedding, host) });
     return model.summary;
   },
   next: (answers) => model.next(answers),
