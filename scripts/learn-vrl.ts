@@ -4,9 +4,9 @@
  */
 import { join } from 'node:path';
 import { InputError } from '../src/base/errors.ts';
+import { indices } from '../src/base/lists.ts';
 import { inputFile } from '../src/cli/input-file.ts';
 import { printResult, say } from '../src/cli/terminal.ts';
-import { indices } from '../src/methods/verifiable-rl/cases.ts';
 import {
   CLINIC_SLOTS,
   clinicTable,

@@ -25,6 +25,27 @@ export function textFile(path: string, text: string): OutputFile {
   return { path, chunks: () => [new TextEncoder().encode(text)] };
 }
 
+export function jsonFile(path: string, value: unknown): OutputFile {
+  return textFile(path, `${JSON.stringify(value, null, 2)}\n`);
+}
+
+export async function joinBytes(chunks: readonly Uint8Array[]): Promise<Uint8Array> {
+  return new Uint8Array(await new Blob(chunks as Uint8Array<ArrayBuffer>[]).arrayBuffer());
+}
+
+/** Big-endian, in two's complement. */
+export function signedInteger(bytes: Uint8Array): bigint {
+  const unsigned = bytes.reduce((value, byte) => (value << 8n) | BigInt(byte), 0n);
+  return BigInt.asIntN(8 * bytes.length, unsigned);
+}
+
+/** In hexadecimal. A text is hashed as UTF-8. */
+export async function sha256(contents: Uint8Array | string): Promise<string> {
+  const bytes = typeof contents === 'string' ? new TextEncoder().encode(contents) : new Uint8Array(contents);
+  const digest = new Uint8Array(await crypto.subtle.digest('SHA-256', bytes));
+  return Array.from(digest, (byte) => byte.toString(16).padStart(2, '0')).join('');
+}
+
 /** A path, as a config for the command line has it, means its file. */
 export function fileNameOf(path: string): string {
   return path.slice(path.search(/[^/\\]*$/));

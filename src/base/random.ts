@@ -34,6 +34,10 @@ export class Random {
     return Math.floor(this.next() * count);
   }
 
+  pick<T>(items: readonly T[]): T {
+    return items[this.integer(items.length)];
+  }
+
   /** An index, drawn in proportion to its weight. */
   weighted(weights: readonly number[]): number {
     let remaining = this.next() * sum(weights);

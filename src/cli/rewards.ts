@@ -3,10 +3,9 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline/promises';
 import { createContext, Script } from 'node:vm';
-import { textFile } from '../base/bytes.ts';
+import { sha256, textFile } from '../base/bytes.ts';
 import { InputError } from '../base/errors.ts';
 import {
-  fingerprint,
   TIME_LIMIT_MILLISECONDS,
   tooSlow,
   type RewardOutput,
@@ -23,7 +22,8 @@ export interface RewardOptions {
 
 async function requireAgreement(name: string, code: string): Promise<void> {
   const folder = join(userCacheFolder(), 'rollout-studio', 'allowed-rewards-v1');
-  const record = await fingerprint(code);
+  // Agreeing to a piece of code once is enough, and any change to it asks again.
+  const record = await sha256(code);
   if (existsSync(join(folder, record))) return;
 
   say(`The config has a reward called ${name}, in JavaScript:\n\n${code.trimEnd().replace(/^/gm, '  | ')}\n`);

@@ -7,7 +7,7 @@ import type { Row } from './dataset.ts';
 import { inWords, MAX_ANSWERS } from './limits.ts';
 import { answersAmong, optionsIn, withOptions, type OptionRules } from './options.ts';
 import { ANSWER_COLUMNS, isEmpty, KNOWN_COLUMNS, liesIn, plainName, TEXT_COLUMNS, valueAt } from './paths.ts';
-import { isList, quote, RowFault, type Fields, type FileRecord } from './table.ts';
+import { isList, quote, quoteSome, RowFault, type Fields, type FileRecord } from './table.ts';
 
 export interface RowRules {
   readonly problem: readonly string[];
@@ -47,10 +47,8 @@ function unfilled(fields: Fields, columns: readonly string[], what: string): Row
   if (columns.some((path) => valueAt(fields, path) !== undefined))
     return new RowFault(`${quote(columns[0])} is empty.`);
   const names = columns.map((column) => quote(column)).join(' or ');
-  const found = Object.keys(fields)
-    .slice(0, 20)
-    .map((name) => quote(name));
-  return new RowFault(`no column for ${what}. Expected ${names}; found ${found.join(', ') || 'no columns'}.`);
+  const found = quoteSome(Object.keys(fields), 20);
+  return new RowFault(`no column for ${what}. Expected ${names}; found ${found || 'no columns'}.`);
 }
 
 function labelled({ column, value }: NamedCell): string {

@@ -19,17 +19,16 @@ export interface CsvRow {
 }
 
 export class CsvSplitter {
-  private readonly name: string;
-  private readonly delimiter: string;
   private readonly parser: Papa.Parser;
   private readonly spaceBeforeQuote: RegExp;
   /** The lines of a row whose quote is still open. */
   private held: Line[] = [];
   private heldLength = 0;
 
-  constructor(name: string, delimiter: string) {
-    this.name = name;
-    this.delimiter = delimiter;
+  constructor(
+    private readonly name: string,
+    private readonly delimiter: string,
+  ) {
     this.parser = new Papa.Parser({ delimiter, newline: '\n' });
     this.spaceBeforeQuote = new RegExp(`(^|[${delimiter}]) *("[^"]*(?:""[^"]*)*"?)`, 'g');
   }

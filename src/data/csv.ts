@@ -1,6 +1,7 @@
 /** CSV and TSV, as spreadsheets and people save them. The first lines give the delimiter and the header. */
 import type { ByteSource } from '../base/bytes.ts';
 import { InputError } from '../base/errors.ts';
+import { tally } from '../base/lists.ts';
 import { CsvSplitter, type CsvRow } from './csv-rows.ts';
 import { inWords, MAX_COLUMNS, MAX_QUOTED_LENGTH } from './limits.ts';
 import { KNOWN_COLUMNS, plainName } from './paths.ts';
@@ -32,9 +33,10 @@ function isBlank(row: CsvRow): boolean {
 }
 
 function commonestWidth(rows: readonly CsvRow[]): { width: number; count: number } {
-  const counts = new Map<number, number>();
-  for (const { cells } of rows) if (cells.length > 1) counts.set(cells.length, (counts.get(cells.length) ?? 0) + 1);
-  const [width, count] = [...counts].sort((a, b) => b[1] - a[1] || b[0] - a[0]).at(0) ?? [1, 0];
+  const widths = rows.map(({ cells }) => cells.length).filter((width) => width > 1);
+  const [width, count] = tally(widths)
+    .sort((a, b) => b[1] - a[1] || b[0] - a[0])
+    .at(0) ?? [1, 0];
   return { width, count };
 }
 
@@ -72,11 +74,8 @@ function findHeader(file: string, lines: readonly Line[], names: readonly string
   for (const delimiter of declared ? [declared] : Object.keys(DELIMITERS)) {
     const splitter = new CsvSplitter(file, delimiter);
     const rows = lines.slice(declared ? 1 : 0).flatMap((line) => splitter.push(line));
-    const candidate = candidateOf(
-      delimiter,
-      [...rows, ...splitter.end()].filter((row) => !isBlank(row)),
-      expected,
-    );
+    const nonBlank = [...rows, ...splitter.end()].filter((row) => !isBlank(row));
+    const candidate = candidateOf(delimiter, nonBlank, expected);
     if (candidate && (!best || candidate.score > best.score)) best = candidate;
   }
   return best;

@@ -5,7 +5,7 @@ import { textOf } from './cells.ts';
 import { parseWritten } from './literals.ts';
 import { isEmpty, valueAt } from './paths.ts';
 import { isList, isObject, quote, RowFault, type Fields } from './table.ts';
-import { readLines } from './text.ts';
+import { readWholeText } from './text.ts';
 
 export const DDXPLUS_PATIENT = ['AGE', 'SEX', 'INITIAL_EVIDENCE', 'EVIDENCES'];
 export const DDXPLUS_ANSWERS = 'DIFFERENTIAL_DIAGNOSIS';
@@ -19,8 +19,7 @@ const SEXES = new Map(Object.entries({ M: 'male', F: 'female' }));
 export type Evidences = ReadonlyMap<string, Fields>;
 
 export async function readEvidences(source: ByteSource): Promise<Evidences> {
-  let text = '';
-  if (source.size <= MAX_EVIDENCES_BYTES) for await (const line of readLines(source)) text += `${line.text}\n`;
+  const text = source.size <= MAX_EVIDENCES_BYTES ? await readWholeText(source) : '';
   const value = text.includes('"question_en"') ? parseWritten(text) : undefined;
   const entries = isObject(value) ? Object.entries(value) : [];
   const described = entries.filter((entry): entry is [string, Fields] => {

@@ -3,7 +3,7 @@ import type { ByteSource } from '../base/bytes.ts';
 import { InputError } from '../base/errors.ts';
 import { JsonCursor, type Position } from './json-cursor.ts';
 import { MAX_COLUMNS } from './limits.ts';
-import { parseJson } from './literals.ts';
+import { jsonOrNothing, parseLooseJson } from './literals.ts';
 import { plainName, TEXT_COLUMNS } from './paths.ts';
 import {
   faulty,
@@ -21,7 +21,7 @@ import { isCodeFence, readLines } from './text.ts';
 export function jsonRecord(place: string, text: string): FileRecord {
   if (!text.startsWith('{')) return faulty(place, `expected a JSON object, {...}, and found ${quote(text, 40)}.`);
   try {
-    return { place, fields: parseJson(text) as Fields, length: text.length };
+    return { place, fields: parseLooseJson(text) as Fields, length: text.length };
   } catch (error) {
     if (error instanceof RowFault) return faulty(place, error.message);
     throw error;
@@ -72,20 +72,12 @@ async function membersOf(cursor: JsonCursor): Promise<Member[] | undefined> {
   return (await cursor.peek()) === '' ? members : undefined;
 }
 
-function parsed(text: string): unknown {
-  try {
-    return parseJson(text);
-  } catch {
-    return undefined;
-  }
-}
-
 function isHeader(value: unknown): value is readonly string[] {
   return isList(value) && value.every((name) => typeof name === 'string');
 }
 
 function listRecord(place: string, text: string, header: readonly string[]): FileRecord {
-  const cells = parsed(text);
+  const cells = jsonOrNothing(text);
   if (!isList(cells) || cells.length !== header.length) {
     return faulty(place, `expected a list of ${header.length} cells, and found ${quote(text, 40)}.`);
   }
@@ -100,7 +92,7 @@ async function* rowsIn(cursor: JsonCursor, given?: readonly string[]): AsyncGene
   for await (const key of cursor.items()) {
     const { line } = cursor.position;
     const text = await cursor.take();
-    const first = row === 0 && !header && text.startsWith('[') ? parsed(text) : undefined;
+    const first = row === 0 && !header && text.startsWith('[') ? jsonOrNothing(text) : undefined;
     if (isHeader(first)) {
       header = first;
       continue;
@@ -151,7 +143,8 @@ async function* rowsAcross(source: ByteSource, all: Member[], options?: ScanOpti
     if (label?.done) return;
     if (first.end) options?.onProgress?.((first.cursor.position.offset - first.offset) / (first.end - first.offset));
     try {
-      yield { place: `row ${row}`, fields: Object.fromEntries(cells.map(([key, text]) => [key, parseJson(text)])) };
+      const fields = Object.fromEntries(cells.map(([key, text]) => [key, parseLooseJson(text)]));
+      yield { place: `row ${row}`, fields };
     } catch (error) {
       if (!(error instanceof RowFault)) throw error;
       yield faulty(`row ${row}`, error.message);
@@ -188,7 +181,7 @@ export async function openJson(source: ByteSource): Promise<FileTable> {
   const allStart = (pattern: RegExp): boolean => members.every((member) => pattern.test(member.start));
   const text = members.find(({ key }) => TEXT_COLUMNS.includes(plainName(key)));
   const [columns, data] = ['columns', 'data'].map((name) => members.find(({ key }) => key === name));
-  const header = columns && data ? parsed(await (await cursorAt(source, columns)).take()) : undefined;
+  const header = columns && data ? jsonOrNothing(await (await cursorAt(source, columns)).take()) : undefined;
   if (data && isHeader(header) && !holdsRows(data)) return under('JSON, columns and data', data, header);
 
   if (allStart(/^\{/)) {

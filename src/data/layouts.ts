@@ -79,13 +79,8 @@ function pathsUnder(path: string, cells: readonly unknown[], depth: number): str
   const keys = namesIn(objects);
   if (keys.length === 0) return [path];
   if (keys.length > MOST_NAMED_KEYS) return pathsUnder(`${path}.*`, objects.flatMap(Object.values), depth + 1);
-  const nested = keys.flatMap((key) =>
-    pathsUnder(
-      `${path}.${key}`,
-      objects.map((object) => valueAt(object, key)),
-      depth + 1,
-    ),
-  );
+  const cellsUnder = (key: string): unknown[] => objects.map((object) => valueAt(object, key));
+  const nested = keys.flatMap((key) => pathsUnder(`${path}.${key}`, cellsUnder(key), depth + 1));
   return objects.length < values.filter((value) => !isEmpty(value)).length ? [path, ...nested] : nested;
 }
 
@@ -125,10 +120,8 @@ const ID_COLUMN = /(^|[._ ])(id|idx|index)$|^unnamed/;
 /** The columns of some of a table's rows. */
 export class Columns {
   readonly paths: readonly string[];
-  private readonly rows: readonly Fields[];
 
-  constructor(rows: readonly Fields[]) {
-    this.rows = rows;
+  constructor(private readonly rows: readonly Fields[]) {
     this.paths = columnPaths(rows);
   }
 
@@ -205,11 +198,8 @@ function candidates(columns: Columns, taken: readonly string[]): string[] {
 export function guessAnswers(columns: Columns, problem: readonly string[]): string[] {
   const paths = candidates(columns, problem);
   const isCounts = (path: string): boolean => /(^|\.)(num|count)/.test(path) || /\*$/.test(path);
-  const best =
-    hinted(
-      paths.filter((path) => !isCounts(path)),
-      ANSWER_HINTS,
-    ).at(0) ?? paths.at(-1);
+  const uncounted = paths.filter((path) => !isCounts(path));
+  const best = hinted(uncounted, ANSWER_HINTS).at(0) ?? paths.at(-1);
   if (best === undefined) return [];
   const stem = (path: string): string => plainName(path).replace(/[ _(]*\d+\)?$/, '');
   return stem(best) === 'column' || stem(best) === '' ? [best] : paths.filter((path) => stem(path) === stem(best));

@@ -13,7 +13,7 @@ function nestsDeeperThan(depth: number, value: unknown): boolean {
 const NOT_QUITE_JSON: Readonly<Record<string, string>> = { NaN: 'null', Infinity: '1e999999', ',': '' };
 
 /** Also takes a comma after the last item, and the NaN (a missing value) and Infinity of Python's json module. */
-export function parseJson(text: string): unknown {
+export function parseLooseJson(text: string): unknown {
   let value: unknown;
   try {
     value = JSON.parse(text);
@@ -28,6 +28,14 @@ export function parseJson(text: string): unknown {
   }
   if (nestsDeeperThan(MAX_DEPTH, value)) throw new RowFault(TOO_DEEP);
   return value;
+}
+
+export function jsonOrNothing(text: string): unknown {
+  try {
+    return parseLooseJson(text);
+  } catch {
+    return undefined;
+  }
 }
 
 const ESCAPES: Readonly<Record<string, string>> = { n: '\n', r: '\r', t: '\t', '\\': '\\', "'": "'", '"': '"' };
@@ -70,15 +78,9 @@ function pythonAsJson(text: string): string {
 export function parseWritten(text: string): unknown {
   if (!/^\s*[[({]/.test(text)) return undefined;
   // Failing is slow, and JSON has no single quotes where a text would start.
-  if (!/^[\s[({]*'/.test(text)) {
-    try {
-      return parseJson(text);
-    } catch {
-      // It may be Python's.
-    }
-  }
+  const mayBeJson = !/^[\s[({]*'/.test(text);
   try {
-    return parseJson(pythonAsJson(text));
+    return (mayBeJson ? undefined : jsonOrNothing(text)) ?? parseLooseJson(pythonAsJson(text));
   } catch {
     return undefined;
   }

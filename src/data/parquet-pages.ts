@@ -58,10 +58,9 @@ function checkPage(header: PageHeader, bytesLeft: number): void {
 }
 
 class LeafReader {
-  private readonly source: ByteSource;
   private readonly decoder: Decoder;
   private readonly convert: LeafReading['convert'];
-  private readonly isFlat: boolean;
+  readonly isFlat: boolean;
   private readonly fullyDefined: number;
   private readonly end: number;
   private offset: number;
@@ -72,13 +71,12 @@ class LeafReader {
   private value = 0;
 
   constructor(
-    source: ByteSource,
+    private readonly source: ByteSource,
     chunk: NonNullable<ColumnChunk['meta_data']>,
     schemaPath: SchemaTree[],
     reading?: LeafReading,
   ) {
     const { element } = schemaPath[schemaPath.length - 1];
-    this.source = source;
     this.decoder = {
       ...chunk,
       pathInSchema: chunk.path_in_schema,
@@ -182,21 +180,16 @@ export function openColumn(
     const key = path.join('.');
     const chunk = group.columns.find((column) => column.meta_data?.path_in_schema.join('.') === key)?.meta_data;
     if (!chunk) throw new Error(`a row group lacks the column ${key}`);
-    const schemaPath = getSchemaPath(metadata.schema, path);
-    return {
-      key,
-      isFlat: isFlatColumn(schemaPath),
-      reader: new LeafReader(source, chunk, schemaPath, readings.get(key)),
-    };
+    return { key, reader: new LeafReader(source, chunk, getSchemaPath(metadata.schema, path), readings.get(key)) };
   });
   return {
     name: node.element.name,
     hasMore: () => leaves[0].reader.hasMore(),
     async take(count) {
       const parts: Parameters<typeof assembleColumn>[1] = new Map();
-      for (const { key, isFlat, reader } of leaves) {
+      for (const { key, reader } of leaves) {
         const { values, definitions, repetitions } = await reader.take(count);
-        if (isFlat) return values;
+        if (reader.isFlat) return values;
         const levels = {
           definitionLevels: Uint8Array.from(definitions),
           repetitionLevels: Uint8Array.from(repetitions),

@@ -3,6 +3,7 @@
  * duration as a count of ticks, a float32's 0.1 as 0.10000000149 and a timestamp without its zone, and throws on DuckDB's intervals.
  */
 import type { FileMetaData, SchemaTree } from 'hyparquet';
+import { signedInteger } from '../base/bytes.ts';
 import { MAX_COLUMNS, MAX_DEPTH } from './limits.ts';
 import { parseWritten } from './literals.ts';
 import { isList, isObject } from './table.ts';
@@ -114,13 +115,7 @@ function intervalOf(bytes: Uint8Array): string {
 
 /** A number where a double holds every digit, and otherwise text. */
 function decimalOf(value: unknown, scale: number): number | string {
-  const whole =
-    value instanceof Uint8Array
-      ? BigInt.asIntN(
-          8 * value.length,
-          value.reduce((sum, byte) => (sum << 8n) + BigInt(byte), 0n),
-        )
-      : BigInt(value as number);
+  const whole = value instanceof Uint8Array ? signedInteger(value) : BigInt(value as number);
   const digits = String(whole < 0n ? -whole : whole).padStart(scale + 1, '0');
   const point = digits.length - scale;
   const text = `${whole < 0n ? '-' : ''}${digits.slice(0, point)}${`.${digits.slice(point)}`.replace(/\.?0*$/, '')}`;

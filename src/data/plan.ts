@@ -11,7 +11,7 @@ import { openTable } from './open-table.ts';
 import { findOptionColumns, type OptionRules } from './options.ts';
 import { ANSWER_COLUMNS, isEmpty, liesIn, plainName } from './paths.ts';
 import { surveyOf, type Survey } from './survey.ts';
-import { quote, type Fields, type FileRecord, type FileTable, type ProgressListener } from './table.ts';
+import { quote, quoteSome, type Fields, type FileRecord, type FileTable, type ProgressListener } from './table.ts';
 import type { ColumnMapping, LayoutName } from './types.ts';
 
 /** A file, or records that need no parsing. */
@@ -39,12 +39,6 @@ export interface ReadingPlan extends Remarks {
   readonly rules: RowRules;
 }
 
-const listed = (paths: readonly string[]): string =>
-  paths
-    .slice(0, 30)
-    .map((path) => quote(path))
-    .join(', ') + (paths.length > 30 ? ' and more' : '');
-
 const sameColumns = (a: readonly string[], b: readonly string[] = []): boolean =>
   a.map(plainName).join() === b.map(plainName).join();
 
@@ -62,7 +56,7 @@ function chooseColumns(
     if (!choice && about === 'answers' && !needsAnswers) return [];
     const cause =
       missing === undefined ? `cannot tell which column holds ${what}` : `no column ${quote(missing)} for ${what}`;
-    questions.push({ about, text: `${cause}. It has ${listed(columns.paths) || 'no columns'}.` });
+    questions.push({ about, text: `${cause}. It has ${quoteSome(columns.paths, 30) || 'no columns'}.` });
     return undefined;
   };
   const knownProblem = settled('problem', "the prompt's text");
@@ -140,7 +134,7 @@ function optionalColumn(file: string, columns: Columns, given: string | undefine
   if (given === undefined || plainName(given) === usual) return usual;
   if (given === '' || given === 'none') return undefined;
   if (columns.has(given)) return given;
-  throw new InputError(`${file}: no column ${quote(given)}. It has ${listed(columns.paths)}.`);
+  throw new InputError(`${file}: no column ${quote(given)}. It has ${quoteSome(columns.paths, 30)}.`);
 }
 
 function whatIsLeftOut(columns: Columns, problem: readonly string[]): string[] {
@@ -207,28 +201,21 @@ export async function planReading(source: RowSource, options: PlanOptions): Prom
   remarks.notices.push(...whatIsLeftOut(columns, problem));
   const image = await chooseImages(source.name, columns, options, remarks);
 
-  const isPatient =
-    sameColumns(
-      problem,
-      DDXPLUS_PATIENT.filter((name) => columns.find(name)),
-    ) && columns.has('EVIDENCES');
+  const patientColumns = DDXPLUS_PATIENT.filter((name) => columns.find(name));
+  const isPatient = sameColumns(problem, patientColumns) && columns.has('EVIDENCES');
   const words = isPatient && evidences ? await readEvidences(evidences) : undefined;
   if (isPatient && !words) {
     remarks.notices.push(
       `the evidences are codes. Give the release's ${EVIDENCES_FILE} with it to have them in words.`,
     );
   }
+  const usualCompletion = answers.map(plainName).includes('completion') ? '' : 'completion';
   const rules: RowRules = {
     problem,
     answers,
     needsAnswers,
     source: optionalColumn(source.name, columns, given.source, usualSource(columns, image !== undefined)),
-    completion: optionalColumn(
-      source.name,
-      columns,
-      given.completion,
-      answers.map(plainName).includes('completion') ? '' : 'completion',
-    ),
+    completion: optionalColumn(source.name, columns, given.completion, usualCompletion),
     image,
     style,
     options: choices,

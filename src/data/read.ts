@@ -20,13 +20,12 @@ export interface ReadOptions extends PlanOptions {
 
 /** The file could be read in more than one way, and the user must choose. */
 export class MappingNeeded extends InputError {
-  readonly questions: readonly OpenQuestion[];
-  readonly guess: ColumnMapping;
-
-  constructor(file: string, questions: readonly OpenQuestion[], guess: ColumnMapping) {
+  constructor(
+    file: string,
+    readonly questions: readonly OpenQuestion[],
+    readonly guess: ColumnMapping,
+  ) {
     super(questions.map(({ text }) => `${file}: ${text}`).join('\n'));
-    this.questions = questions;
-    this.guess = guess;
   }
 }
 
@@ -48,68 +47,51 @@ export function describeBadRow({ file, place, cause }: BadRow): string {
 
 const TOTALS = /^(grand |sub)?totals?:?$/i;
 
-function interpret(file: string, { place, fields, fault }: FileRecord, rules: RowRules): Row | BadRow {
+async function interpret(
+  file: string,
+  { place, fields, fault }: FileRecord,
+  rules: RowRules,
+  access: ImageAccess = {},
+): Promise<Row | BadRow> {
   if (fault !== undefined) return { file, place, cause: fault };
   try {
     const row = rowOf(fields, rules);
     if (rules.style.numbers && TOTALS.test(row.problem))
       throw new RowFault(`${quote(row.problem)} is a row of totals.`);
-    return row;
-  } catch (error) {
-    if (error instanceof RowFault) return { file, place, cause: error.message };
-    throw error;
-  }
-}
-
-/** The same, with its images, if the rules have a column of them. */
-async function interpretWithImages(
-  file: string,
-  record: FileRecord,
-  rules: RowRules,
-  access: ImageAccess = {},
-): Promise<Row | BadRow> {
-  const row = interpret(file, record, rules);
-  if (!rules.image || 'cause' in row) return row;
-  try {
-    const images = await imagesOf(record.fields, rules.image, access);
+    if (!rules.image) return row;
+    const images = await imagesOf(fields, rules.image, access);
     const marks = row.problem.split(IMAGE_MARK).length - 1;
     if (marks > 0 && marks !== images.length) {
       throw new RowFault(`the prompt says ${IMAGE_MARK} ${marks} time(s), but there are ${images.length} image(s).`);
     }
     return images.length > 0 ? { ...row, images } : row;
   } catch (error) {
-    if (error instanceof RowFault) return { file, place: record.place, cause: error.message };
+    if (error instanceof RowFault) return { file, place, cause: error.message };
     throw error;
   }
 }
 
-async function* rowsOf(source: RowSource, options: ReadOptions): AsyncGenerator<Row> {
-  const { signal, onProgress, onBadRow } = options;
-  const { table, rules, mapping, questions, notices } = await planReading(source, options);
-  if (questions.length > 0) throw new MappingNeeded(source.name, questions, mapping);
-  const onNotice = (text: string): void => options.onNotice?.(`${source.name}: ${text}`);
-  notices.forEach(onNotice);
-
-  const wantsFiles = (column: string): boolean => rules.image !== undefined && liesIn(rules.image, column);
-  for await (const record of table.records({ wantsFiles, onProgress, onNotice })) {
-    signal?.throwIfAborted();
-    const outcome = rules.image
-      ? await interpretWithImages(source.name, record, rules, options.images)
-      : interpret(source.name, record, rules);
-    if ('problem' in outcome) yield outcome;
-    else if (onBadRow) onBadRow(outcome);
-    else throw new InputError(describeBadRow(outcome));
-  }
-  onProgress?.(1);
-}
-
 /** A file with no rows, or one that cannot be read to its end, is an InputError. */
 export async function* readRows(source: RowSource, options: ReadOptions = {}): AsyncGenerator<Row> {
+  const { signal, onProgress, onBadRow } = options;
   try {
-    yield* rowsOf(source, options);
+    const { table, rules, mapping, questions, notices } = await planReading(source, options);
+    if (questions.length > 0) throw new MappingNeeded(source.name, questions, mapping);
+    const onNotice = (text: string): void => options.onNotice?.(`${source.name}: ${text}`);
+    notices.forEach(onNotice);
+
+    const wantsFiles = (column: string): boolean => rules.image !== undefined && liesIn(rules.image, column);
+    for await (const record of table.records({ wantsFiles, onProgress, onNotice })) {
+      signal?.throwIfAborted();
+      const outcome = await interpret(source.name, record, rules, options.images);
+      if ('problem' in outcome) yield outcome;
+      else if (onBadRow) onBadRow(outcome);
+      else throw new InputError(describeBadRow(outcome));
+    }
+    onProgress?.(1);
   } catch (error) {
     // A reader takes a failed read for a damaged file.
-    options.signal?.throwIfAborted();
+    signal?.throwIfAborted();
     throw error;
   }
 }
@@ -137,7 +119,7 @@ export async function inspectFile(source: ByteSource, options: PlanOptions = {})
     void (images.size < PREVIEW_IMAGES && images.set(id, bytes.slice()));
   const outcomes: (Row | BadRow)[] = [];
   for (const record of !isMapped ? [] : rules.image ? await withFiles(table, rules.image) : records) {
-    outcomes.push(await interpretWithImages(source.name, record, rules, { ...options.images, keep }));
+    outcomes.push(await interpret(source.name, record, rules, { ...options.images, keep }));
   }
   return {
     format: table.format,

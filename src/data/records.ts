@@ -11,14 +11,8 @@ function fileRecord(record: unknown, index: number): FileRecord {
   return faulty(place, "expected an object, such as { prompt: '...' }.");
 }
 
-function tableOf(records: readonly object[]): FileTable {
-  return {
-    format: 'jsonl',
-    description: 'records',
-    async *records() {
-      for (const [index, record] of records.entries()) yield await Promise.resolve(fileRecord(record, index));
-    },
-  };
+function tableOf(list: readonly object[]): FileTable {
+  return { format: 'jsonl', description: 'records', records: () => list.map(fileRecord) };
 }
 
 /** The first bad row is an InputError that counts rows from 1, unless `keys` say to skip such rows. */

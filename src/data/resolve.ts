@@ -39,13 +39,8 @@ export interface ResolvedSplits extends Splits {
 }
 
 export function trainRequest(config: DataConfig): SplitRequest {
-  return {
-    key: 'dataset_name',
-    name: config.dataset_name,
-    split: config.dataset_train_split,
-    part: 'train',
-    keys: config,
-  };
+  const { dataset_name: name, dataset_train_split: split } = config;
+  return { key: 'dataset_name', name, split, part: 'train', keys: config };
 }
 
 /** The keys for the held-out data. A config and a revision belong to `dataset_name`, and no other data set has them. */

@@ -91,7 +91,7 @@ function drawWhole(groups: readonly number[][], count: number, random: Random): 
   const chosen = new Set<number>();
   const drawn = new Set<number[]>();
   for (let left = groups.length; left > 0 && chosen.size + smallest.length <= count;) {
-    const group = groups[random.integer(groups.length)];
+    const group = random.pick(groups);
     if (drawn.has(group)) continue;
     drawn.add(group);
     left -= group.length;

@@ -33,7 +33,7 @@ export interface FileTable {
   readonly mayHaveDecimalCommas?: boolean;
   /** The names of the columns in the file's order, where it has one. `fields` put names such as `2024` first. */
   readonly header?: readonly string[];
-  records(options?: ScanOptions): AsyncGenerator<FileRecord>;
+  records(options?: ScanOptions): AsyncIterable<FileRecord> | Iterable<FileRecord>;
 }
 
 /** What is wrong with one row. Whoever catches it knows the place. */
@@ -54,4 +54,10 @@ export function isList(value: unknown): value is readonly unknown[] {
 /** A user's text, as messages show it. */
 export function quote(text: string, length = 60): string {
   return JSON.stringify(text.length > length ? `${text.slice(0, length)}…` : text);
+}
+
+/** The first `most` of them. */
+export function quoteSome(texts: readonly string[], most: number): string {
+  const shown = texts.slice(0, most).map((text) => quote(text));
+  return shown.join(', ') + (texts.length > most ? ' and more' : '');
 }

@@ -1,6 +1,7 @@
 /** Digests of a model and of its rows. They name its outputs in the store, so that only the same work is reused. */
+import { sha256 } from '../base/bytes.ts';
 import { cellOf, scan, shortCellsOf, type Dataset, type Row } from '../data/dataset.ts';
-import { sha256, weightsHash } from '../model/fingerprint.ts';
+import { weightsHash } from '../model/fingerprint.ts';
 import type { OpenedModel } from '../runs/open-model.ts';
 
 export function digestOf(text: string): Promise<string> {

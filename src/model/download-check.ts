@@ -1,17 +1,8 @@
 /** Checks a download as it passes, so that a cache is never handed the end of a file that is wrong. */
+import { joinBytes } from '../base/bytes.ts';
 import { InputError } from '../base/errors.ts';
 import { MAX_TEXT_BYTES, parseJson, refuseImpostor, SIGNATURE_BYTES } from './file-contents.ts';
 import { checkFileSize, dataStartOf, parseHeader } from './safetensors.ts';
-
-function joined(chunks: readonly Uint8Array[], size: number): Uint8Array {
-  const bytes = new Uint8Array(size);
-  let position = 0;
-  for (const chunk of chunks) {
-    bytes.set(chunk, position);
-    position += chunk.length;
-  }
-  return bytes;
-}
 
 /** A wrong file fails at its header, not after a gigabyte. */
 async function* checkedSafetensors(
@@ -31,16 +22,16 @@ async function* checkedSafetensors(
       continue;
     }
     held.push(chunk);
-    if (received >= SIGNATURE_BYTES) dataStart ??= dataStartOf(joined(held, received), fileName);
+    if (received >= SIGNATURE_BYTES) dataStart ??= dataStartOf(await joinBytes(held), fileName);
     if (dataStart !== undefined && received >= dataStart) {
-      const start = joined(held.splice(0), received);
+      const start = await joinBytes(held.splice(0));
       fileSize = parseHeader(start.subarray(0, dataStart), fileName).fileSize;
       if (size !== undefined) checkFileSize(size, fileSize, fileName);
       yield start;
     }
   }
   if (fileSize !== undefined) return checkFileSize(received, fileSize, fileName);
-  refuseImpostor(joined(held, received), fileName);
+  refuseImpostor(await joinBytes(held), fileName);
   throw new InputError(`${fileName}: the file is cut short: it ends after ${received} bytes, inside its header`);
 }
 
@@ -52,7 +43,7 @@ async function* checkedText(chunks: AsyncIterable<Uint8Array>, fileName: string)
     received += chunk.length;
     if (received > MAX_TEXT_BYTES) throw new InputError(`${fileName}: too large for a file of this kind`);
   }
-  const bytes = joined(held, received);
+  const bytes = await joinBytes(held);
   refuseImpostor(bytes, fileName);
   if (fileName.endsWith('.json')) parseJson(new TextDecoder().decode(bytes), fileName);
   yield bytes;

@@ -1,6 +1,6 @@
 /** Writes trained weights as PEFT and transformers read them. It holds one piece of a tensor at a time. */
 import { z } from 'zod';
-import { textFile, type ByteSource, type OutputFile } from '../base/bytes.ts';
+import { jsonFile, type ByteSource, type OutputFile } from '../base/bytes.ts';
 import { InputError } from '../base/errors.ts';
 import type { Gpu } from '../gpu/device.ts';
 import { quantise } from '../gpu/kernels/quantise.ts';
@@ -44,10 +44,6 @@ import { WEIGHTS_FILE } from './weight-files.ts';
 const MERGED_PIECE_ELEMENTS = 2 ** 18;
 
 const anyObject = z.looseObject({});
-
-function jsonFile(path: string, value: unknown): OutputFile {
-  return textFile(path, `${JSON.stringify(value, null, 2)}\n`);
-}
 
 function copiedFile(path: string, source: ByteSource): OutputFile {
   async function* chunks(): AsyncGenerator<Uint8Array> {

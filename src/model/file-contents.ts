@@ -53,10 +53,15 @@ export async function readJson<T>(source: ByteSource, schema: z.ZodType<T>): Pro
   return checked(schema, parseJson(await readText(source), source.name), source.name);
 }
 
-export async function requireFile(files: ModelFiles, path: string): Promise<ByteSource> {
+/** `why` completes the message. */
+export async function neededFile(files: ModelFiles, path: string, why = '.'): Promise<ByteSource> {
   const source = await files.open(path);
-  if (!source) throw new InputError(`${files.name}: there is no ${path}, which a model in Hugging Face layout needs`);
+  if (!source) throw new InputError(`${files.name}: there is no ${path}${why}`);
   return source;
+}
+
+export function requireFile(files: ModelFiles, path: string): Promise<ByteSource> {
+  return neededFile(files, path, ', which a model in Hugging Face layout needs');
 }
 
 /** An absent file reads as an empty object. */

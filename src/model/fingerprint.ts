@@ -1,5 +1,6 @@
 /** Everything about a base model that decides what a checkpoint on it computes. It ignores names, sharding and formatting. */
 import { z } from 'zod';
+import { sha256 } from '../base/bytes.ts';
 import { readPieces, tensorNamed } from './safetensors.ts';
 import { tokenizerDefinition } from './tokenizer.ts';
 import type { ModelFiles, PretrainedModel, TensorSource } from './types.ts';
@@ -8,11 +9,6 @@ import type { ModelFiles, PretrainedModel, TensorSource } from './types.ts';
 const HASHED_PIECE_ELEMENTS = 2 ** 22;
 
 const knownHashes = new WeakMap<TensorSource, string>();
-
-export async function sha256(bytes: Uint8Array): Promise<string> {
-  const digest = new Uint8Array(await crypto.subtle.digest('SHA-256', new Uint8Array(bytes)));
-  return Array.from(digest, (byte) => byte.toString(16).padStart(2, '0')).join('');
-}
 
 /**
  * Identifies weights, whatever they are called and however they are sharded.
@@ -29,7 +25,7 @@ export async function weightsHash(weights: TensorSource): Promise<string> {
     for await (const piece of readPieces(weights, name, HASHED_PIECE_ELEMENTS)) listing += ` ${await sha256(piece)}`;
     listing += '\n';
   }
-  const hash = await sha256(new TextEncoder().encode(listing));
+  const hash = await sha256(listing);
   knownHashes.set(weights, hash);
   return hash;
 }
@@ -51,16 +47,15 @@ function withSortedKeys(_key: string, value: unknown): unknown {
 }
 
 function hashOf(value: unknown): Promise<string> {
-  return sha256(new TextEncoder().encode(JSON.stringify(value, withSortedKeys)));
+  return sha256(JSON.stringify(value, withSortedKeys));
 }
 
-/** A run goes on saving after its base's files have been moved. */
-const knownParts = new WeakMap<ModelFiles, Pick<Fingerprint, 'tokenizer' | 'template'>>();
+type PromptParts = Pick<Fingerprint, 'tokenizer' | 'template'>;
 
-async function promptParts({
-  files,
-  tokenizer,
-}: PretrainedModel): Promise<Pick<Fingerprint, 'tokenizer' | 'template'>> {
+/** A run goes on saving after its base's files have been moved. */
+const knownParts = new WeakMap<ModelFiles, PromptParts>();
+
+async function promptParts({ files, tokenizer }: PretrainedModel): Promise<PromptParts> {
   const { tokens, template } = await tokenizerDefinition(files);
   const stopIds = [...tokenizer.stopIds].sort((a, b) => a - b);
   return { tokenizer: await hashOf([tokens, stopIds]), template: await hashOf([template]) };

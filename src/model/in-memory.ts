@@ -1,5 +1,5 @@
 /** Between the files that a model reads and writes, and plain bytes. */
-import type { ByteSource, OutputFile } from '../base/bytes.ts';
+import { joinBytes, type ByteSource, type OutputFile } from '../base/bytes.ts';
 import type { ModelFiles } from './types.ts';
 
 export function fileFromBytes(name: string, bytes: Uint8Array): ByteSource {
@@ -18,9 +18,9 @@ export function folderFromBytes(files: Readonly<Record<string, Uint8Array>>, nam
 export async function bytesOfFiles(files: readonly OutputFile[]): Promise<Record<string, Uint8Array>> {
   const folder: Record<string, Uint8Array> = {};
   for (const file of files) {
-    const chunks: Uint8Array<ArrayBuffer>[] = [];
+    const chunks: Uint8Array[] = [];
     for await (const chunk of file.chunks()) chunks.push(new Uint8Array(chunk));
-    folder[file.path] = new Uint8Array(await new Blob(chunks).arrayBuffer());
+    folder[file.path] = await joinBytes(chunks);
   }
   return folder;
 }

@@ -28,10 +28,9 @@ async function hasOwnHead(stored: TensorSource, embeddingName: string): Promise<
   return !(await isSameTensor(stored, HEAD, stored, embeddingName));
 }
 
-async function checkedWeights(
-  files: ModelFiles,
-  configured: Architecture,
-): Promise<Pick<PretrainedModel, 'architecture' | 'weights'>> {
+type CheckedWeights = Pick<PretrainedModel, 'architecture' | 'weights'>;
+
+async function checkedWeights(files: ModelFiles, configured: Architecture): Promise<CheckedWeights> {
   const stored = await openWeights(files);
   const tiedHead = configured.tiedHead && !(await hasOwnHead(stored, decoderName(configured, EMBEDDING)));
   const architecture = { ...configured, tiedHead };
@@ -55,7 +54,7 @@ async function tokenizerFor(files: ModelFiles, { vocabSize }: Architecture, date
 }
 
 /** For callers that need no tokenizer. */
-export async function openModelWeights(files: ModelFiles): Promise<Pick<PretrainedModel, 'architecture' | 'weights'>> {
+export async function openModelWeights(files: ModelFiles): Promise<CheckedWeights> {
   return checkedWeights(files, await readArchitecture(files));
 }
 

@@ -15,11 +15,7 @@ const LENGTH_BYTES = 8;
 /** A real model's header is under 1 MiB. The format allows 100 MB, which would take many seconds to refuse. */
 const MAX_HEADER_MIB = 8;
 
-const DTYPES = new Map<string, Dtype>([
-  ['F32', 'f32'],
-  ['F16', 'f16'],
-  ['BF16', 'bf16'],
-]);
+const DTYPES = new Map(Object.entries<Dtype>({ F32: 'f32', F16: 'f16', BF16: 'bf16' }));
 
 const count = z.int().nonnegative();
 const entrySchema = z.object({ dtype: z.string(), shape: z.array(count), data_offsets: z.tuple([count, count]) });
@@ -31,9 +27,11 @@ interface PlacedTensor extends TensorInfo {
   readonly end: number;
 }
 
+type Metadata = Readonly<Record<string, string>>;
+
 export interface Header {
   readonly tensors: ReadonlyMap<string, PlacedTensor>;
-  readonly metadata: Readonly<Record<string, string>>;
+  readonly metadata: Metadata;
   /** The size that the file must have. */
   readonly fileSize: number;
 }
@@ -97,10 +95,7 @@ export function checkFileSize(size: number, expected: number, fileName: string):
 }
 
 /** The bytes that come before f32 tensors of these shapes, laid end to end in this order. */
-function encodeHeader(
-  shapes: ReadonlyMap<string, readonly number[]>,
-  metadata: Readonly<Record<string, string>>,
-): Uint8Array {
+function encodeHeader(shapes: ReadonlyMap<string, readonly number[]>, metadata: Metadata): Uint8Array {
   let position = 0;
   const entries = [...shapes].map(([name, shape]) => {
     const start = position;
@@ -115,8 +110,6 @@ function encodeHeader(
   bytes.set(json, LENGTH_BYTES);
   return bytes;
 }
-
-type Metadata = Readonly<Record<string, string>>;
 
 export interface Safetensors extends TensorSource {
   readonly metadata: Metadata;
@@ -230,10 +223,6 @@ export function* piecesOfTensor({ data }: HostTensor): Generator<Float32Array> {
 
 /** Its chunks are views of the tensors, not copies. */
 export function safetensorsFile(path: string, tensors: HostTensors, metadata?: Metadata): OutputFile {
-  return streamedSafetensorsFile(
-    path,
-    shapesOf(tensors),
-    (name) => piecesOfTensor(tensorNamed(tensors, name)),
-    metadata,
-  );
+  const piecesOf = (name: string): Iterable<Float32Array> => piecesOfTensor(tensorNamed(tensors, name));
+  return streamedSafetensorsFile(path, shapesOf(tensors), piecesOf, metadata);
 }

@@ -1,6 +1,7 @@
 /** Users' own rewards: JavaScript in a sandbox, or a function that a program passes. */
 import type { ByteSource } from '../base/bytes.ts';
 import { InputError, messageOf } from '../base/errors.ts';
+import { indices } from '../base/lists.ts';
 import { customRewardsInUse, isRewardPath, LONGEST_REWARD_CODE, PASSED_FUNCTION } from '../config/custom-rewards.ts';
 import type { SharedConfig } from '../config/keys.ts';
 import { recordOf, type Dataset, type Row } from '../data/dataset.ts';
@@ -48,9 +49,8 @@ export function rewardInputs(
 }
 
 function withCompletion(fault: string, { completion }: RewardInput, cause: unknown): InputError {
-  return new InputError(`${fault}\nThe completion was ${JSON.stringify(completion.slice(0, LONGEST_QUOTE))}.`, {
-    cause,
-  });
+  const quoted = JSON.stringify(completion.slice(0, LONGEST_QUOTE));
+  return new InputError(`${fault}\nThe completion was ${quoted}.`, { cause });
 }
 
 /** A group's calls are made together, since a function may wait on something slow. An abort does not wait for them. */
@@ -128,7 +128,7 @@ export function customReward(task: Task, scorer: CustomScorer): Reward {
 
 /** The kinds of reply that a reward must cope with, written for the first row with no model. */
 export async function exampleRollouts(task: Task, train: Dataset): Promise<{ label: string; input: RewardInput }[]> {
-  const rows = await train.rows([...Array(Math.min(EXAMPLE_ROWS, train.size)).keys()]);
+  const rows = await train.rows(indices(Math.min(EXAMPLE_ROWS, train.size)));
   if (rows.length === 0) return [];
   const [row] = rows;
   await prepareToMatch(row.answers);

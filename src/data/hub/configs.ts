@@ -1,6 +1,7 @@
 /** Sorts a repository's files into configs and splits, as the `datasets` library does: by its card, else by their names. */
 import picomatch from 'picomatch/posix.js';
 import { InputError } from '../../base/errors.ts';
+import { groupBy } from '../../base/lists.ts';
 import type { DataRules } from '../keys.ts';
 import { dataFilesIn, inOneFormat, splitOfName } from '../split-names.ts';
 import { isList, isObject, quote } from '../table.ts';
@@ -16,13 +17,8 @@ const MOST_STARS = 6;
 const listOf = (value: unknown): readonly unknown[] => (isList(value) ? value : value == null ? [] : [value]);
 
 function groupedBy(files: readonly HubDataFile[], nameOf: (path: string) => string | undefined): HubSplit[] {
-  const groups = new Map<string, HubDataFile[]>();
-  for (const file of files) {
-    const name = nameOf(file.path);
-    if (name === undefined) continue;
-    if (!groups.get(name)?.push(file)) groups.set(name, [file]);
-  }
-  return Array.from(groups, ([name, members]) => ({ name, files: members }));
+  const groups = [...groupBy(files, ({ path }) => nameOf(path))];
+  return groups.flatMap(([name, members]) => (name === undefined ? [] : { name, files: members }));
 }
 
 function readable(splits: readonly HubSplit[], rules: DataRules): HubSplit[] {
@@ -45,10 +41,8 @@ function splitsByName(files: readonly HubDataFile[], folder: string, rules: Data
   const data = new Set(dataFilesIn(paths, rules));
   const within = files.filter(({ path }) => data.has(path));
   for (const nameOf of namings) {
-    const splits = readable(
-      groupedBy(within, (path) => nameOf(path.slice(folder.length))),
-      rules,
-    );
+    const named = groupedBy(within, (path) => nameOf(path.slice(folder.length)));
+    const splits = readable(named, rules);
     if (splits.length > 0) return splits;
   }
   return [];
@@ -70,14 +64,12 @@ function splitsByCard(
   rules: DataRules,
 ): HubSplit[] {
   const entries = dataFiles.every(isObject) ? dataFiles : [{ split: 'train', path: dataFiles }];
-  return readable(
-    entries.map(({ split, path: patterns }) => {
-      const globs = listOf(patterns).map((pattern) => folder + String(pattern).replace(/^\.\//, ''));
-      const matchers = globs.filter((glob) => glob !== '').map(matcherOf);
-      return { name: String(split), files: files.filter(({ path }) => matchers.some((matches) => matches(path))) };
-    }),
-    rules,
-  );
+  const splits = entries.map(({ split, path: patterns }) => {
+    const globs = listOf(patterns).map((pattern) => folder + String(pattern).replace(/^\.\//, ''));
+    const matchers = globs.filter((glob) => glob !== '').map(matcherOf);
+    return { name: String(split), files: files.filter(({ path }) => matchers.some((matches) => matches(path))) };
+  });
+  return readable(splits, rules);
 }
 
 function withDefault(configs: HubListing['configs'], marked?: string): Configs {
@@ -108,12 +100,9 @@ export function convertedConfigs(files: readonly HubDataFile[], rules: DataRules
     rules > 1 && split.name.startsWith('partial-')
       ? { ...split, name: split.name.slice('partial-'.length), isPartial: true }
       : split;
-  const configs = groupedBy(files, (path) => /^([^/]+)\/[^/]+\//.exec(path)?.[1]).map(({ name, files: members }) => ({
-    name,
-    splits: readable(
-      groupedBy(members, (path) => path.split('/')[1].replace(/-part\d+$/, '')),
-      rules,
-    ).map(unprefixed),
-  }));
+  const configs = groupedBy(files, (path) => /^([^/]+)\/[^/]+\//.exec(path)?.[1]).map(({ name, files: members }) => {
+    const splits = groupedBy(members, (path) => path.split('/')[1].replace(/-part\d+$/, ''));
+    return { name, splits: readable(splits, rules).map(unprefixed) };
+  });
   return withDefault(configs);
 }

@@ -1,7 +1,7 @@
 /** Changing a bank: by an editor's list of edits, or to the list of principles that the user wants. */
 import { z } from 'zod';
-import { unusedId, wording, type Bank, type Change, type Principle } from './principles.ts';
 import { afterReasoning } from '../../rewards/judge/verdict.ts';
+import { unusedId, wording, type Bank, type Change, type Principle } from './principles.ts';
 
 const LONGEST_REASON = 500;
 

@@ -92,16 +92,14 @@ export async function evoPiHooks(config: EvoPiConfig, inputs: RewardInputs): Pro
   };
 }
 
-/** What can be answered without looking: the training rows' commonest answer to the same question, or else to any. */
 type Counts = Map<string, number>;
 
-function commonest(counts: Counts | undefined): string | undefined {
-  return [...(counts ?? [])].reduce<[string, number] | undefined>(
-    (best, each) => (best && best[1] >= each[1] ? best : each),
-    undefined,
-  )?.[0];
+/** The first of those that tie. */
+function commonest(counts: Counts = new Map()): string | undefined {
+  return [...counts].sort(([, a], [, b]) => b - a).at(0)?.[0];
 }
 
+/** What can be answered without looking: the training rows' commonest answer to the same question, or else to any. */
 export async function blindGuesser({ train, heldOut }: Splits): Promise<(row: Row) => string> {
   const byQuestion = new Map<string, Counts>();
   for await (const { problem } of scan(heldOut)) byQuestion.set(problem, new Map());

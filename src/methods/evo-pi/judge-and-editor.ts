@@ -13,6 +13,8 @@ export interface JudgeAndEditor {
   readonly editor?: EditBank;
 }
 
+type Ask = (questions: readonly Question[], context: RewardContext) => Promise<Ruling[]>;
+
 const PHASES = { judge: 'judging', editor: 'revising the principles' };
 
 export async function openJudgeAndEditor(
@@ -23,10 +25,7 @@ export async function openJudgeAndEditor(
   /** A local model that has both roles is loaded once. */
   const local = new Map<string, AskJudge>();
 
-  async function open(
-    named: NamedJudge,
-    role: Role,
-  ): Promise<(questions: readonly Question[], context: RewardContext) => Promise<Ruling[]>> {
+  async function open(named: NamedJudge, role: Role): Promise<Ask> {
     const ask =
       (named.url === null && local.get(named.model)) || (await openJudge(named, role, access, config.gpu_memory_gib));
     if (named.url === null) local.set(named.model, ask);

@@ -12,18 +12,17 @@ export interface Question {
   /** The chat template's text. */
   readonly prompt: string;
   readonly reference: string;
-  /** Set if the row has images: gives a probe those of its prompt. */
-  readonly shown?: { readonly ids: readonly string[]; readonly into: (probe: Probe | undefined) => Probe | undefined };
+  readonly imageIds: readonly string[];
+  /** Gives a probe the images of its prompt, if there are any. */
+  readonly withImages: (probe: Probe | undefined) => Probe | undefined;
 }
 
 const KEY_BYTES = 8;
 const savedSchema = z.object({ baselines: z.record(z.string(), z.number()) }).optional();
 
 /** A digest, so that a checkpoint holds none of the user's text. */
-function keyOf({ prompt, reference, shown }: Question): string {
-  return bytesToHex(
-    sha256(utf8ToBytes(JSON.stringify([prompt, reference, ...(shown?.ids ?? [])]))).subarray(0, KEY_BYTES),
-  );
+function keyOf({ prompt, reference, imageIds }: Question): string {
+  return bytesToHex(sha256(utf8ToBytes(JSON.stringify([prompt, reference, ...imageIds]))).subarray(0, KEY_BYTES));
 }
 
 export class Baselines implements Memory {
@@ -39,10 +38,9 @@ export class Baselines implements Memory {
     const { config, tokenizer, known } = this;
     const keys = questions.map(keyOf);
     const missing = [...new Map(keys.map((key, i) => [key, questions[i]]))].filter(([key]) => !known.has(key));
-    const probes = missing.map(([, { prompt, reference, shown }]) => {
-      const probe = withoutReasoning(tokenizer, config, prompt, reference);
-      return shown ? shown.into(probe) : probe;
-    });
+    const probes = missing.map(([, { prompt, reference, withImages }]) =>
+      withImages(withoutReasoning(tokenizer, config, prompt, reference)),
+    );
     const read = await readProbes(probes, context.maxTokens, (sequences) => context.referenceLogprobs(sequences));
     read.forEach((logprobs, i) =>
       known.set(missing[i][0], logprobs ? aggregate(config.rlpr_aggregation, logprobs) : 0),

@@ -9,7 +9,7 @@ import type { Group } from '../../tasks/task.ts';
 import { leadIn } from '../../tasks/think-answer.ts';
 import { Baselines, type Question } from './baselines.ts';
 import type { RlprConfig } from './config.ts';
-import { afterReasoning, aggregate, piecesOf, readProbes, withImagesOf, type Probe } from './probe.ts';
+import { afterReasoning, aggregate, piecesOf, readProbes, withImagesOf } from './probe.ts';
 
 /** For the closing tag, and for a reply whose text takes more tokens afresh than it was written with. */
 const SPARE_TOKENS = 16;
@@ -46,28 +46,22 @@ export async function probabilityReward(config: RlprConfig, { task, data, tokeni
   function questionOf(group: Group): Question {
     const { row, images } = group;
     const prompt = tokenizer.chatText(task.messages(row));
-    const into = (probe: Probe | undefined): Probe | undefined => withImagesOf(group, tokenizer.encode(prompt), probe);
-    return { prompt, reference: row.answers[0], shown: images && { ids: row.images ?? [], into } };
+    const withImages: Question['withImages'] = (probe) =>
+      images ? withImagesOf(group, tokenizer.encode(prompt), probe) : probe;
+    return { prompt, reference: row.answers[0], imageIds: (images && row.images) ?? [], withImages };
   }
 
+  const notice = `${data.train.name}: ${several} rows have several right answers. The first is the reference; accuracy accepts any.`;
   return {
-    notices:
-      several > 0
-        ? [
-            `${data.train.name}: ${several} rows have several right answers. The first is the reference; accuracy accepts any.`,
-          ]
-        : [],
+    notices: several > 0 ? [notice] : [],
     scoredTokens: longest + SPARE_TOKENS,
     memory: baselines,
     async score(groups, context) {
       const questions = groups.map(questionOf);
       const starts = config.rlpr_debias ? await baselines.of(questions, context) : [];
       const probes = groups.map(({ rollouts }, group) => {
-        const { prompt, reference, shown } = questions[group];
-        return rollouts.map(({ text }) => {
-          const probe = afterReasoning(tokenizer, config, prompt, text, reference);
-          return shown ? shown.into(probe) : probe;
-        });
+        const { prompt, reference, withImages } = questions[group];
+        return rollouts.map(({ text }) => withImages(afterReasoning(tokenizer, config, prompt, text, reference)));
       });
       const read = await readProbes(probes.flat(), context.maxTokens, (sequences) => context.logprobs(sequences));
       let next = 0;
@@ -75,12 +69,8 @@ export async function probabilityReward(config: RlprConfig, { task, data, tokeni
         own.map((probe) => {
           const [logprobs, baseline] = [read[next++], starts.at(group)];
           const raw = logprobs && aggregate(config.rlpr_aggregation, logprobs);
-          return {
-            raw,
-            baseline,
-            value: debiased(raw, baseline),
-            pieces: probe && logprobs && piecesOf(probe, logprobs),
-          };
+          const pieces = probe && logprobs && piecesOf(probe, logprobs);
+          return { raw, baseline, value: debiased(raw, baseline), pieces };
         }),
       );
       const all = marked.flat();

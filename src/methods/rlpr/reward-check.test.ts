@@ -46,7 +46,7 @@ it.each([
 it('scores each reward, and counts the questions that have nothing to rank', async () => {
   const reader = (logprobOf) => ({
     tokenizer: characterTokenizer,
-    maxTokens: 2000,
+    plan: { sequenceLength: 2000 },
     logprobs: async (sequences) =>
       sequences.map((each) => ({
         logprobs: [logprobOf(characterTokenizer.decode([...each.promptIds, ...each.completionIds]))],

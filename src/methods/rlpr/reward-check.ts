@@ -6,9 +6,10 @@ import { readBoolean } from '../../config/fields.ts';
 import { readJsonl } from '../../data/json.ts';
 import type { Gpu } from '../../gpu/device.ts';
 import { checked } from '../../model/file-contents.ts';
+import type { TextGenerator } from '../../model/generator.ts';
 import type { OnProgress } from '../../model/policy.ts';
 import { AGREEMENT_TOKENS, agreements } from '../../rewards/judge/agreement.ts';
-import { openReader, type OpenModel, type Reader } from '../../rewards/judge/reader.ts';
+import { openReader, type OpenModel } from '../../rewards/judge/reader.ts';
 import { referenceIndex } from '../../tasks/matching/answers.ts';
 import { prepareToMatch } from '../../tasks/matching/match.ts';
 import { meanRoc, type Roc } from '../../tasks/metrics/roc.ts';
@@ -88,7 +89,7 @@ export function asReply(
 export async function rewardQuality(
   config: RlprConfig,
   { questions, leftOut }: Labelled,
-  { scorer, judge }: { readonly scorer: Reader; readonly judge?: Reader },
+  { scorer, judge }: { readonly scorer: TextGenerator; readonly judge?: TextGenerator },
   onProgress: OnProgress,
 ): Promise<QualityReport> {
   const { tokenizer } = scorer;
@@ -101,23 +102,18 @@ export async function rewardQuality(
     const prompt = tokenizer.chatText(task.messages({ problem: question }));
     const replies = responses.map((response) => asReply(config, response));
     const probes = replies.map(({ reply }) => afterReasoning(tokenizer, config, prompt, reply, reference));
-    const read = await readProbes(probes, scorer.maxTokens, (sequences) =>
-      scorer.logprobs(sequences, config.temperature),
+    const read = await readProbes(probes, scorer.plan.sequenceLength, (sequences) =>
+      scorer.logprobs(sequences, { temperature: config.temperature }),
     );
-    const verdicts =
-      judge &&
-      (await agreements(
-        judge,
-        { problem: question, answers: [reference] },
-        replies.map(({ answer }) => answer),
-      ));
+    const given = replies.map(({ answer }) => answer);
+    const verdicts = judge && (await agreements(judge, { problem: question, answers: [reference] }, given));
     unscored += read.filter((logprobs) => !logprobs).length;
     scored.push(
       read.map((logprobs, i) => ({
         correct: responses[i].correct,
         probability: logprobs ? aggregate('mean', logprobs) : 0,
         likelihood: logprobs ? aggregate('geometric_mean', logprobs) : 0,
-        rule: Number(referenceIndex(replies[i].answer, [reference]) >= 0),
+        rule: Number(referenceIndex(given[i], [reference]) >= 0),
         judge: verdicts?.[i] ?? NaN,
       })),
     );
@@ -157,11 +153,9 @@ export async function checkRewards(
   gpu: Gpu,
   onProgress: OnProgress,
 ): Promise<RewardReport> {
-  const limits = {
-    budgetBytes: config.gpu_memory_gib * 2 ** 30,
-    sequenceLength: Math.max(LONGEST_SEQUENCE, AGREEMENT_TOKENS),
-  };
-  const read = async (name: string): Promise<Reader> => (await openReader(open, name, limits))(gpu);
+  const length = Math.max(LONGEST_SEQUENCE, AGREEMENT_TOKENS);
+  const read = async (name: string): Promise<TextGenerator> =>
+    (await openReader(open, name, config.gpu_memory_gib, length))(gpu);
   const scorer = await read(model);
   const judge = judgeName === undefined ? undefined : judgeName === model ? scorer : await read(judgeName);
   return { model, judge: judgeName, ...(await rewardQuality(config, labelled, { scorer, judge }, onProgress)) };

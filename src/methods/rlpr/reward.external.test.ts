@@ -3,9 +3,9 @@ import { expect, it } from 'vitest';
 import { resolveModel } from '../../cli/models.ts';
 import { datasetOf } from '../../data/dataset.ts';
 import { testGpu } from '../../gpu/testing.ts';
-import { openNamedModel } from '../../runs/open-model.ts';
-import { openReader } from '../../rewards/judge/reader.ts';
 import { runPython } from '../../model/testing/python.ts';
+import { openReader } from '../../rewards/judge/reader.ts';
+import { openNamedModel } from '../../runs/open-model.ts';
 import { assembled, configOf, scored } from '../../runs/testing.ts';
 
 const ID = 'HuggingFaceTB/SmolLM2-135M-Instruct';
@@ -29,8 +29,8 @@ it('matches PyTorch within 1e-3, also where the reference shares a token with th
     expect(cluster).toEqual([expect.closeTo(raw.mean, 4), expect.closeTo(baseline.mean, 4)]);
 
   const open = (name, options) => openNamedModel(name, resolveModel, options);
-  const reader = await (await openReader(open, ID, { budgetBytes: 2 ** 31, sequenceLength: 128 }))(await testGpu());
-  const logprobs = (sequences) => reader.logprobs(sequences, TEMPERATURE);
+  const reader = await (await openReader(open, ID, 2, 128))(await testGpu());
+  const logprobs = (sequences) => reader.logprobs(sequences, { temperature: TEMPERATURE });
   const groups = EXAMPLES.map(({ question, reply, reference }) => ({
     row: { problem: question, answers: [reference] },
     rollouts: [{ text: reply }],

@@ -46,8 +46,7 @@ export function parityTask(config: RosaConfig): Task {
     messages: ({ problem }) => chatOf(system, problem),
     describe: describeParity,
     grammar: () => GRAMMAR,
-    warmUpTarget: (_, random) =>
-      GRAMMAR.map((part) => (part.kind === 'literal' ? part.text : OPTIONS[random.integer(OPTIONS.length)])),
+    warmUpTarget: (_, random) => GRAMMAR.map((part) => (part.kind === 'literal' ? part.text : random.pick(OPTIONS))),
     evaluate(groups) {
       const readings = groups.flatMap(({ rollouts }) => rollouts.map(({ text }) => describeParity(text)));
       return { metrics: { format_rate: mean(readings.map(({ valid }) => Number(valid))) } };

@@ -1,5 +1,6 @@
 /** The lists of rewards that `rosa_rewards` can name. */
 import { InputError } from '../../base/errors.ts';
+import { indices } from '../../base/lists.ts';
 import { scan, type Cluster, type Dataset, type Row } from '../../data/dataset.ts';
 import { AGREEMENT_TOKENS, agreements } from '../../rewards/judge/agreement.ts';
 import { openReader, type OpenModel, type ReaderOn } from '../../rewards/judge/reader.ts';
@@ -64,9 +65,9 @@ function lengthBands(starts: readonly number[]): RewardList['of'] {
 }
 
 async function judgeEnsemble(config: RosaConfig, open: OpenModel): Promise<RewardList['of']> {
-  const limits = { budgetBytes: config.gpu_memory_gib * 2 ** 30, sequenceLength: AGREEMENT_TOKENS };
   const judges: ReaderOn[] = [];
-  for (const name of config.rosa_judges ?? []) judges.push(await openReader(open, name, limits));
+  for (const name of config.rosa_judges ?? [])
+    judges.push(await openReader(open, name, config.gpu_memory_gib, AGREEMENT_TOKENS));
   return async ({ row, readings }, context) => {
     const answers = readings.map((reading) => reading.answers.at(0)?.text ?? '');
     const rewards: ListedReward[] = [];
@@ -84,7 +85,7 @@ export async function rowTargets(config: RosaConfig, train: Dataset): Promise<(r
   const list = config.rosa_rewards;
   if (list === 'answers') return (row) => clustersOf(row).slice(0, MOST_ROSA_REWARDS);
   if (list !== 'noisy_judges') return () => [];
-  const rows = await train.rows([...Array(Math.min(LABEL_ROWS, train.size)).keys()]);
+  const rows = await train.rows(indices(Math.min(LABEL_ROWS, train.size)));
   const labels = [...new Set(rows.flatMap(({ answers }) => answers))];
   return (row) => judgesTargets(config, row, labels).map((answers) => ({ answers, weight: 1 }));
 }

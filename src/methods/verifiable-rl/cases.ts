@@ -55,13 +55,6 @@ export function maskRows(masks: readonly Mask[], width: number): Float32Array {
   return rows;
 }
 
-/** 0, 1, ..., count - 1. */
-export function indices(count: number): number[] {
-  const list = new Array<number>(count);
-  for (let index = 0; index < count; index++) list[index] = index;
-  return list;
-}
-
 /** A text for each case or, in slot order, for each of its slots. Only the supervisor reads it. */
 export type Profile = string | readonly string[];
 

@@ -1,6 +1,7 @@
 /** How many slots pretraining reveals, epoch by epoch. */
+import { indices } from '../../base/lists.ts';
 import type { Random } from '../../base/random.ts';
-import { indices, maskOf, type Mask } from './cases.ts';
+import { maskOf, type Mask } from './cases.ts';
 
 export interface Phase {
   readonly min_k: number;

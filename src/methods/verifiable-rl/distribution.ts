@@ -1,6 +1,7 @@
 /** The policy's distribution over actions, in float64. Action j reveals slot j, and the last action is STOP. */
-import { sum } from '../../base/statistics.ts';
-import { has, indices, type Mask } from './cases.ts';
+import { indices } from '../../base/lists.ts';
+import { normalised, sum } from '../../base/statistics.ts';
+import { has, type Mask } from './cases.ts';
 import type { VerifiableRLConfig } from './config.ts';
 
 type Masking = Pick<VerifiableRLConfig, 'mask_revealed'>;
@@ -11,9 +12,7 @@ export function sigmoid(logit: number): number {
 
 export function softmax(logits: readonly number[]): number[] {
   const top = Math.max(...logits);
-  const weights = logits.map((logit) => Math.exp(logit - top));
-  const total = sum(weights);
-  return weights.map((weight) => weight / total);
+  return normalised(logits.map((logit) => Math.exp(logit - top)));
 }
 
 export function isAllowed(action: number, mask: Mask, config: Masking): boolean {

@@ -1,8 +1,9 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
+import { indices } from '../../base/lists.ts';
 import { Random } from '../../base/random.ts';
 import { sum } from '../../base/statistics.ts';
-import { indices, maskOf, NOTHING, slotsIn, stateVectors } from './cases.ts';
+import { maskOf, NOTHING, slotsIn, stateVectors } from './cases.ts';
 import { resolveConfig, updatesPerPass } from './config.ts';
 import { defaultCurriculum, drawMask, phaseAt } from './curriculum.ts';
 import { drawn, likeliest, policyOf } from './distribution.ts';

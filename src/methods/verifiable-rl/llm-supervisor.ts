@@ -2,6 +2,7 @@
 import { z } from 'zod';
 import type { ChatMessage } from '../../model/types.ts';
 import { endpointJudge } from '../../rewards/judge/endpoint.ts';
+import { totalUsage, type JudgeUsage } from '../../rewards/judge/types.ts';
 import { afterReasoning } from '../../rewards/judge/verdict.ts';
 import { ConfigError } from './errors.ts';
 import type { ActionSupervisor } from './supervisor.ts';
@@ -25,11 +26,7 @@ export interface ChatModel {
   readonly complete: (requests: readonly ChatRequest[], signal?: AbortSignal) => Promise<readonly ChatReply[]>;
 }
 
-export interface TokenUsage {
-  readonly requests: number;
-  readonly promptTokens: number;
-  readonly completionTokens: number;
-}
+export type TokenUsage = JudgeUsage;
 
 export interface LLMSupervisorOptions {
   /** The system text. */
@@ -145,12 +142,8 @@ export class LLMActionSupervisor implements ActionSupervisor {
     try {
       const replies = await complete(requests, signal);
       for (const { promptTokens, completionTokens } of replies) {
-        const used = this.tokenUsage.get(name) ?? { requests: 0, promptTokens: 0, completionTokens: 0 };
-        this.tokenUsage.set(name, {
-          requests: used.requests + 1,
-          promptTokens: used.promptTokens + promptTokens,
-          completionTokens: used.completionTokens + completionTokens,
-        });
+        const used = this.tokenUsage.get(name) ?? totalUsage([]);
+        this.tokenUsage.set(name, totalUsage([used, { requests: 1, promptTokens, completionTokens }]));
       }
       return replies;
     } catch (error) {

@@ -1,8 +1,7 @@
 /** Verifiable RL in the studio: a second kind of run, which trains small networks on a table and no language model. */
 import { z } from 'zod';
 import { textFile, type OutputFile } from '../../base/bytes.ts';
-import { InputError } from '../../base/errors.ts';
-import { readJson } from '../../model/file-contents.ts';
+import { neededFile, readJson } from '../../model/file-contents.ts';
 import type { ModelFiles } from '../../model/types.ts';
 import { departure } from '../../rewards/reward.ts';
 import type { Method } from '../method.ts';
@@ -39,8 +38,7 @@ const TABLE_MODEL_FILES = ['meta.json', 'table.json', 'policy.safetensors', 'cla
 function exportedTableFiles(folder: ModelFiles): Promise<OutputFile[]> {
   return Promise.all(
     TABLE_MODEL_FILES.map(async (path) => {
-      const source = await folder.open(path);
-      if (!source) throw new InputError(`${folder.name}: there is no ${path}.`);
+      const source = await neededFile(folder, path);
       if (path === 'table.json') {
         const table = await readJson(source, z.looseObject({}));
         return textFile(path, `${JSON.stringify({ ...table, training_rows: undefined })}\n`);
@@ -69,7 +67,7 @@ export const verifiableRl: Method<TableRunConfig> = {
     format: 'networks',
     lacks: 'no language model, and so no prompt or completion. Score a table with it instead.',
     warmUpSteps: (config) => config.vrl_pretrain_epochs,
-    open: async (config, inputs) => (await import('./studio/training.ts')).TableTraining.open(config, inputs),
+    open: async (config, inputs) => (await import('./studio/training.ts')).openTableTraining(config, inputs),
     modelMark: TABLE_MODEL_FILES[0],
     evaluate: async (...given) => (await import('./studio/scoring.ts')).scoreTable(...given),
     exportFiles: exportedTableFiles,

@@ -88,15 +88,9 @@ export class VerifiableRL {
     files: ModelFiles,
     options: Pick<ModelOptions, 'supervisor' | 'device'> = {},
   ): Promise<VerifiableRL> {
-    const { fitted, device, randomState } = await readSavedModel(files);
-    const { supervisor } = options;
-    const { config, layout } = fitted;
-    const model = new VerifiableRL(slotsOf(layout), {
-      config,
-      supervisor,
-      device: options.device ?? device,
-      randomState,
-    });
+    const { fitted, device: savedDevice, randomState } = await readSavedModel(files);
+    const { supervisor, device = savedDevice } = options;
+    const model = new VerifiableRL(slotsOf(fitted.layout), { config: fitted.config, supervisor, device, randomState });
     model.fitted = fitted;
     return model;
   }

@@ -1,7 +1,8 @@
 /** A replay buffer. An example names its case and its mask, and its state vector is built when it is drawn. */
+import { indices } from '../../base/lists.ts';
 import type { Random } from '../../base/random.ts';
 import type { HostTensor } from '../../model/types.ts';
-import { indices, type State } from './cases.ts';
+import type { State } from './cases.ts';
 
 export interface Example extends State {
   /** What the policy is trained towards, rounded to f32. A classifier's example has none: its case has the label. */
@@ -10,10 +11,6 @@ export interface Example extends State {
 
 /** A mask is stored in words that an f32 holds exactly. */
 const WORD_BITS = 24;
-
-export function batchesOf<Item>(items: readonly Item[], size: number): Item[][] {
-  return indices(Math.ceil(items.length / size)).map((batch) => items.slice(batch * size, (batch + 1) * size));
-}
 
 export class Replay {
   /** Oldest first. */
@@ -66,11 +63,8 @@ export class Replay {
     this.examples = indices(data.length / this.width).map((index) => {
       const [row, ...rest] = data.subarray(index * this.width, (index + 1) * this.width);
       const words = rest.splice(0, this.words);
-      return {
-        row,
-        mask: words.reduceRight((mask, word) => (mask << BigInt(WORD_BITS)) | BigInt(word), 0n),
-        target: rest,
-      };
+      const mask = words.reduceRight((higher, word) => (higher << BigInt(WORD_BITS)) | BigInt(word), 0n);
+      return { row, mask, target: rest };
     });
   }
 }

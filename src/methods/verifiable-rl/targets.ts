@@ -1,5 +1,5 @@
 /** From rollouts to what the policy is trained towards. This is flat Monte Carlo: there is no tree. */
-import { sum } from '../../base/statistics.ts';
+import { mean } from '../../base/statistics.ts';
 import { costOf, has, slotsIn, withSlot, type Mask, type State } from './cases.ts';
 import type { VerifiableRLConfig } from './config.ts';
 import { sigmoid, softmax } from './distribution.ts';
@@ -74,7 +74,7 @@ export function actionValues(
   for (const rollout of root.rollouts) returns[rollout.first].push(returnOf(rollout, root.mask, label, costs, config));
   const mayStop = slotsIn(root.mask).length >= config.min_queries;
   return [
-    ...returns.map((each) => (each.length > 0 ? sum(each) / each.length : -Infinity)),
+    ...returns.map((each) => (each.length > 0 ? mean(each) : -Infinity)),
     mayStop ? terminalReward(root.probability, label, config) : -Infinity,
   ];
 }

@@ -1,10 +1,11 @@
 /** Small tasks, and what the tests of both backends share. */
 import * as tf from '@tensorflow/tfjs';
 import { expect, it, vi } from 'vitest';
+import { indices } from '../../base/lists.ts';
 import { Random } from '../../base/random.ts';
 import { bytesOfFiles, folderFromBytes } from '../../model/in-memory.ts';
 import { filesOf, fixtureFolder, fixtureJson } from '../../model/testing/folders.ts';
-import { indices, stateVectors, type LabelledCases } from './cases.ts';
+import { stateVectors, type LabelledCases } from './cases.ts';
 import { Block } from './compute/block.ts';
 import { playOnDevice } from './compute/device-play.ts';
 import { openDevice } from './compute/device.ts';

@@ -1,7 +1,7 @@
 /** The vision side of an Idefics3 config.json, and the settings of its processor, with transformers' defaults. */
 import { z } from 'zod';
 import { InputError } from '../../base/errors.ts';
-import { checked, readJson, readOptionalJson } from '../file-contents.ts';
+import { checked, neededFile, readJson, readOptionalJson } from '../file-contents.ts';
 import type { ImageProcessor, ModelFiles, VisionArchitecture } from '../types.ts';
 
 export const VISION_TYPE = 'idefics3';
@@ -100,14 +100,10 @@ async function findSettings(files: ModelFiles): Promise<{
 }> {
   const processor = await readOptionalJson(files, PROCESSOR_FILE, processorSchema);
   if (processor.image_processor) {
-    return {
-      processor,
-      settings: processor.image_processor,
-      place: `${files.name}/${PROCESSOR_FILE}: image_processor`,
-    };
+    const place = `${files.name}/${PROCESSOR_FILE}: image_processor`;
+    return { processor, settings: processor.image_processor, place };
   }
-  const source = await files.open(PREPROCESSOR_FILE);
-  if (!source) throw new InputError(`${files.name}: there is no ${PREPROCESSOR_FILE}, which a vision model needs`);
+  const source = await neededFile(files, PREPROCESSOR_FILE, ', which a vision model needs');
   return { processor, settings: await readJson(source, anyObject), place: source.name };
 }
 

@@ -1,8 +1,8 @@
 /** Decoding and resizing, against the bytes that Pillow and transformers' processor give. */
 import { encode } from 'fast-png';
 import { describe, expect, test } from 'vitest';
+import { sha256 } from '../../base/bytes.ts';
 import { jpegWasm } from '../../cli/images.ts';
-import { sha256 } from '../fingerprint.ts';
 import { fixtureJson } from '../testing/folders.ts';
 import { refusalOf } from '../testing/refusal.ts';
 import { fixtureImage } from '../testing/vision-fixture.ts';

@@ -1,7 +1,8 @@
 /** From images to features. Each is encoded once, when it is first needed, and the encoder is loaded only if one has to be. */
+import { sha256 } from '../../base/bytes.ts';
 import { InputError } from '../../base/errors.ts';
 import type { Gpu } from '../../gpu/device.ts';
-import { sha256, weightsHash } from '../fingerprint.ts';
+import { weightsHash } from '../fingerprint.ts';
 import type { ImageFeatures } from '../types.ts';
 import { decodeImage, type DecodeOptions, type ImageFile } from './decode.ts';
 import { VisionEncoder, visionOf, type EncoderOptions, type VisionModel } from './encoder.ts';
@@ -34,8 +35,7 @@ export interface ImageSource {
 
 /** Identifies all that features depend on but the image. Training the decoder does not change it. */
 export async function encoderDigest(model: VisionModel): Promise<string> {
-  const identity = JSON.stringify([VERSION, visionOf(model), await weightsHash(encoderOf(model.weights))]);
-  return sha256(new TextEncoder().encode(identity));
+  return sha256(JSON.stringify([VERSION, visionOf(model), await weightsHash(encoderOf(model.weights))]));
 }
 
 /** One call runs at a time. */

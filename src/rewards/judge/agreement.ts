@@ -1,8 +1,7 @@
 /** A local judge's graded verdict. A small model gives most answers the same word, but not the same probability of it. */
 import { sum } from '../../base/statistics.ts';
 import type { Row } from '../../data/dataset.ts';
-import { judgePrompt } from './local.ts';
-import type { Reader } from './reader.ts';
+import { judgePrompt, type LocalModel } from './local.ts';
 
 /** In characters. The end of a problem is where its question usually stands. */
 const [PROBLEM_SHOWN, ANSWER_SHOWN] = [600, 200];
@@ -12,7 +11,7 @@ export const AGREEMENT_TOKENS = 3 * (PROBLEM_SHOWN + 2 * ANSWER_SHOWN) + 256;
 
 /** For each answer, P(Yes) / (P(Yes) + P(No)) when the judge is asked whether it means the same as a reference answer. */
 export async function agreements(
-  judge: Reader,
+  judge: LocalModel,
   { problem, answers: references }: Pick<Row, 'problem' | 'answers'>,
   answers: readonly string[],
 ): Promise<number[]> {

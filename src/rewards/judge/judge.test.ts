@@ -2,7 +2,7 @@ import { expect, it, onTestFinished, vi } from 'vitest';
 import { endpointJudge, JudgeError, type EndpointOptions } from './endpoint.ts';
 import { Judge } from './judge.ts';
 import { serveJudge, type JudgeResponse, type MockJudge } from './testing.ts';
-import type { Question } from './types.ts';
+import { totalUsage, type Question } from './types.ts';
 
 const KEY = 'sk-test-0123456789';
 const NEVER = new Promise<never>(() => undefined);
@@ -35,7 +35,8 @@ it('asks greedily with the key, asks nothing twice, and counts tokens', async ()
   expect([...first, ...second].map(({ text, usage }) => `${text.at(-1)}${usage.requests}`).join()).toBe(
     'a1,b1,a0,c1,b0',
   );
-  expect(judge.usage).toEqual({ requests: 3, promptTokens: 30, completionTokens: 6 });
+  const spent = totalUsage([...first, ...second].map(({ usage }) => usage));
+  expect(spent).toEqual({ requests: 3, promptTokens: 30, completionTokens: 6 });
   expect(server.requests).toHaveLength(3);
   expect(server.requests[0]).toMatchObject({
     path: '/v1/chat/completions',

@@ -11,7 +11,6 @@ export interface Ruling extends Said {
 const MOST_REMEMBERED = 20_000;
 
 export class Judge {
-  usage = totalUsage([]);
   /** Oldest first. */
   private readonly replies = new Map<string, Said>();
 
@@ -38,7 +37,6 @@ export class Judge {
       if (reply.yes !== undefined) this.remember(keys[asked[place]], reply);
       costs.set(asked[place], { requests: 1, promptTokens, completionTokens });
     });
-    this.usage = totalUsage([this.usage, ...costs.values()]);
     return keys.map((key, index) => ({ ...said.get(key)!, usage: costs.get(index) ?? totalUsage([]) }));
   }
 

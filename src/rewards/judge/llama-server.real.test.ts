@@ -38,7 +38,7 @@ await vi.waitFor(async () => expect((await fetch(new URL('/health', baseUrl))).o
 it('gets the probability of yes that our own engine gives', async () => {
   const [principle, ...traces] = GENERAL_BANK.principles[1];
   const questions = traces.map((reasoning) => judgeQuestion({ question: 'Is there a nodule?', reasoning, principle }));
-  const reader = await openReader(openNamed, SMOLLM2_135M, { budgetBytes: 2 ** 30, sequenceLength: 256 });
+  const reader = await openReader(openNamed, SMOLLM2_135M, 1, 256);
   const ours = await localJudge(await reader(await testGpu()))(questions);
   const theirs = await endpointJudge({ baseUrl, model: 'smollm2', key: KEY })(questions);
   console.log(ours, theirs);

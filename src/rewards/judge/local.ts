@@ -1,14 +1,11 @@
 /** A judge on our own engine. */
 import { sum } from '../../base/statistics.ts';
 import type { TextGenerator } from '../../model/generator.ts';
-import type { Sequence, TokenScores } from '../../model/policy.ts';
 import type { ChatMessage, Tokenizer } from '../../model/types.ts';
 import type { AskModel, Question, Reply } from './types.ts';
 import { yesAmong, yesIn } from './verdict.ts';
 
-interface LocalModel extends Pick<TextGenerator, 'tokenizer' | 'generate'> {
-  logprobs(sequences: readonly Sequence[]): Promise<TokenScores[]>;
-}
+export type LocalModel = Pick<TextGenerator, 'tokenizer' | 'generate' | 'logprobs'>;
 
 /** Some chat templates end with a space, and others leave it to the reply. */
 const WORDS = ['Yes', ' Yes', 'No', ' No'];

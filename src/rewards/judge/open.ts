@@ -44,10 +44,7 @@ export async function openJudge(
 ): Promise<AskJudge> {
   let judgeOn: (context: JudgeContext) => Judge | Promise<Judge>;
   if (url === null) {
-    const reader = await openReader(access.openModel, model, {
-      budgetBytes: memoryGib * 2 ** 30,
-      sequenceLength: JUDGE_POSITIONS,
-    });
+    const reader = await openReader(access.openModel, model, memoryGib, JUDGE_POSITIONS);
     // Nothing is remembered between calls: rounding depends on the batch, and a resumed run must round alike.
     judgeOn = async (context) => new Judge(localJudge(await reader(await context.requestGpu())));
   } else {
@@ -60,10 +57,8 @@ export async function openJudge(
     while (rulings.length < questions.length) {
       await context.yield();
       const judge = await judgeOn(context);
-      const slice = await judge.ask(
-        questions.slice(rulings.length, rulings.length + QUESTIONS_AT_ONCE),
-        context.signal,
-      );
+      const next = questions.slice(rulings.length, rulings.length + QUESTIONS_AT_ONCE);
+      const slice = await judge.ask(next, context.signal);
       onSlice?.(slice, rulings.push(...slice));
     }
     return rulings;

@@ -39,15 +39,10 @@ function questionOf(rubric: string | null, { problem, answers }: Row, reply: str
 
 export const judgeReward: RewardKind<JudgeConfig> = {
   keys,
-  conflicts: ({ judge_model: model, judge_url: url }) =>
-    url !== null && model === null
-      ? [
-          {
-            keys: ['judge_model', 'judge_url'],
-            message: 'judge_url needs judge_model: the name of the model at that address.',
-          },
-        ]
-      : [],
+  conflicts({ judge_model: model, judge_url: url }) {
+    const message = 'judge_url needs judge_model: the name of the model at that address.';
+    return url !== null && model === null ? [{ keys: ['judge_model', 'judge_url'], message }] : [];
+  },
   departures: ({ judge_url: url }) =>
     departure(url, 'judge', "the prompts and reference answers of training and held-out rows, and the model's replies"),
 

@@ -49,10 +49,8 @@ export function indexOfReference(answer: Answer, references: readonly Answer[]):
 
 /** The same, from text. */
 export function referenceIndex(answer: string, references: readonly string[]): number {
-  return indexOfReference(
-    answerOf(answer),
-    references.map((reference) => answerOf(reference)),
-  );
+  const accepted = references.map((reference) => answerOf(reference));
+  return indexOfReference(answerOf(answer), accepted);
 }
 
 function indexAmong(answer: Answer, references: readonly Answer[]): number {

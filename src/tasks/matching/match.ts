@@ -1,8 +1,16 @@
 /** Whether an answer earns a reference answer: only if a person would say that the two are the same. */
-import { loadAlgebra, valuesOf, type Value } from './algebra.ts';
 import { meaningOf, type Meaning } from '../../base/answers/key.ts';
-import { isUnordered, isVariable, shorterForms, solutionOf, type Compound, type Maths, type Scalar } from '../../base/answers/maths.ts';
+import {
+  isUnordered,
+  isVariable,
+  shorterForms,
+  solutionOf,
+  type Compound,
+  type Maths,
+  type Scalar,
+} from '../../base/answers/maths.ts';
 import { isAtMost, minus, powerOfTen, size, times, type Ratio } from '../../base/answers/numbers.ts';
+import { loadAlgebra, valuesOf, type Value } from './algebra.ts';
 
 /** Must come before `matches`. It loads the algebra library, which is large, if these references may need it. */
 export async function prepareToMatch(references: readonly string[]): Promise<void> {

@@ -1,5 +1,6 @@
 import { expect, it } from 'vitest';
-import { distinctHistogram, massByRank, tally } from './diversity.ts';
+import { tally } from '../../base/lists.ts';
+import { distinctHistogram, massByRank } from './diversity.ts';
 
 const prompts = [['a', 'b', 'b', 'c'], ['a', 'a'], []];
 

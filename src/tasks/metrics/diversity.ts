@@ -1,12 +1,6 @@
 /** How varied answers are. An answer is any value that is equal exactly when two answers are the same. */
+import { tally } from '../../base/lists.ts';
 import type { ByRow } from './statistic.ts';
-
-/** Each answer with its count, most frequent first, and in order of first appearance among equals. */
-export function tally<Answer>(answers: Iterable<Answer>): [answer: Answer, count: number][] {
-  const counts = new Map<Answer, number>();
-  for (const answer of answers) counts.set(answer, (counts.get(answer) ?? 0) + 1);
-  return [...counts].sort(([, a], [, b]) => b - a);
-}
 
 export function distinctCount(answers: Iterable<unknown>): number {
   return new Set(answers).size;

@@ -29,10 +29,6 @@ const STEPS = 3;
 const HELD_OUT_EVERY = 4;
 const STREAM = { sums: 0x5a1, fruit: 0x5a2 };
 
-function pick<Item>(items: readonly Item[], random: Random): Item {
-  return items[random.integer(items.length)];
-}
-
 function splitOf(...key: number[]): GeneratedSplit {
   return hashKey(...key) % HELD_OUT_EVERY === 0 ? 'held-out' : 'train';
 }
@@ -42,13 +38,13 @@ export function sumRow(split: GeneratedSplit, index: number): Sum {
   const random = new Random(STREAM.sums, Number(split === 'train'), index);
   for (;;) {
     const start = FEWEST + random.integer(MOST - FEWEST + 1);
-    const changes = Array.from({ length: STEPS }, () => pick(CHANGES, random));
+    const changes = Array.from({ length: STEPS }, () => random.pick(CHANGES));
     let count = start;
     const staysInRange = changes.every(({ apply }) => (count = apply(count)) >= FEWEST && count <= MOST);
     if (!staysInRange || splitOf(start, ...changes.map((change) => CHANGES.indexOf(change))) !== split) continue;
-    const fruit = pick(FRUITS, random);
+    const fruit = random.pick(FRUITS);
     const [first, second, third] = changes.map(({ text }) => text);
-    const problem = `${pick(PEOPLE, random)} has ${start} ${fruit}, ${first}, ${second} and ${third}. What is left?`;
+    const problem = `${random.pick(PEOPLE)} has ${start} ${fruit}, ${first}, ${second} and ${third}. What is left?`;
     return { problem, answers: [`${count} ${fruit}`], start, changes, fruit };
   }
 }
@@ -59,9 +55,7 @@ export function fruitRow(split: GeneratedSplit, index: number): Row {
   for (;;) {
     const answers = random.shuffled(FRUITS).slice(0, 3);
     if (splitOf(...answers.map((fruit) => FRUITS.indexOf(fruit))) !== split) continue;
-    return {
-      problem: `${pick(PEOPLE, random)} has ${answers[0]}, ${answers[1]} and ${answers[2]}. Pick one.`,
-      answers,
-    };
+    const problem = `${random.pick(PEOPLE)} has ${answers[0]}, ${answers[1]} and ${answers[2]}. Pick one.`;
+    return { problem, answers };
   }
 }

@@ -91,12 +91,8 @@ export function taggedConflicts(config: TaggedConfig): Conflict[] {
   const pattern = config.format_pattern;
   if (config.num_candidates !== null || LEGACY_PATTERNS.includes(pattern)) return [];
   const advice = pattern.startsWith('multi') ? 'the number of answers to give' : '1';
-  return [
-    {
-      keys: ['format_pattern', 'num_candidates'],
-      message: `format_pattern ${pattern} needs num_candidates. Set it to ${advice}.`,
-    },
-  ];
+  const message = `format_pattern ${pattern} needs num_candidates. Set it to ${advice}.`;
+  return [{ keys: ['format_pattern', 'num_candidates'], message }];
 }
 
 // What each format pattern asks for. K is `num_candidates`.

@@ -1,4 +1,4 @@
-/** What a data set's reference answers look like, in one pass and bounded memory. JudgedReferences are told apart as strict scoring does. */
+/** What a data set's reference answers look like, in one pass and bounded memory. They are told apart as strict scoring does. */
 import { answerKey } from '../../base/answers/key.ts';
 import { Random } from '../../base/random.ts';
 import { sum } from '../../base/statistics.ts';

@@ -1,7 +1,8 @@
 /** A run's held-out scores: the sound metrics, and what the charts draw. */
+import { tally } from '../../base/lists.ts';
 import { sum } from '../../base/statistics.ts';
-import { reliabilityBins } from '../metrics/calibration.ts';
-import { distinctHistogram, massByRank, tally } from '../metrics/diversity.ts';
+import { reliabilityBins, type Bin } from '../metrics/calibration.ts';
+import { distinctHistogram, massByRank } from '../metrics/diversity.ts';
 import { valuesOf } from '../metrics/statistic.ts';
 import type { Evaluation, Group } from '../task.ts';
 import type { TaggedConfig } from './config.ts';
@@ -11,13 +12,11 @@ import { soundStatistics } from './sound-metrics.ts';
 const MOST_ANSWERS_SHOWN = 50;
 
 export function evaluateGroups(config: TaggedConfig, groups: readonly Group[]): Evaluation<MultiAnswerDetail> {
-  const cases = readOutputs(
-    config,
-    groups.map(({ row, rollouts }) => ({
-      row,
-      outputs: rollouts.map(({ text, completionIds }) => ({ text, tokens: completionIds.length })),
-    })),
-  );
+  const sampled = groups.map(({ row, rollouts }) => ({
+    row,
+    outputs: rollouts.map(({ text, completionIds }) => ({ text, tokens: completionIds.length })),
+  }));
+  const cases = readOutputs(config, sampled);
   return {
     metrics: valuesOf(soundStatistics(config, cases), cases.length),
     detail: detailOf(cases, config.constrained_decoding),
@@ -75,10 +74,7 @@ export interface MultiAnswerDetail {
   readonly massByRank: readonly number[];
 }
 
-export interface ReliabilityBin {
-  readonly lower: number;
-  readonly upper: number;
-  readonly count: number;
+export interface ReliabilityBin extends Omit<Bin, 'confidence' | 'accuracy'> {
   /** The mean stated confidence; null in an empty bin. */
   readonly confidence: number | null;
   /** The share that was correct; null in an empty bin. */

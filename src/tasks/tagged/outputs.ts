@@ -1,7 +1,7 @@
 /** Rows with their outputs, read once for every metric. All through them, answers that are the same are one object. */
+import { tally } from '../../base/lists.ts';
 import type { Row } from '../../data/dataset.ts';
 import { AnswerIndex, answerOf, comparesByValue, type Answer } from '../matching/answers.ts';
-import { tally } from '../metrics/diversity.ts';
 import { PATTERNS } from './config.ts';
 import { readCompletion, type Candidate, type JudgedReferences, type Reading, type ReadingRules } from './reading.ts';
 

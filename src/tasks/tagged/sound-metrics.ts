@@ -64,22 +64,19 @@ function answerStatistics(rules: ReadingRules, rows: readonly ReadRow[], samples
 }
 
 function calibrationStatistics(rules: ReadingRules, rows: readonly ReadRow[]): Statistics {
+  const confidenceOf = ({ confidence }: Candidate): number => confidence;
   // [row][output][rank]
   const sets = rows.map(({ outputs }) => outputs.map(({ forecasts }) => forecasts).filter(({ length }) => length > 0));
   const pairs = sets.map((row) => row.flat());
   const wholeSets = sets.map((row, index) =>
     row.map((forecasts) => ({
-      confidence: setConfidence(
-        forecasts.map(({ confidence }) => confidence),
-        rows[index].references.length,
-      ),
+      confidence: setConfidence(forecasts.map(confidenceOf), rows[index].references.length),
       correct: forecasts.some(({ correct }) => correct),
     })),
   );
 
   const positions = rules.num_candidates ?? 1;
   const positionOf = ({ position }: Candidate): number => position;
-  const confidenceOf = ({ confidence }: Candidate): number => confidence;
 
   const statistics: Statistics = {
     candidate_brier: pooledBrier(pairs),

@@ -13,7 +13,7 @@ export interface Survey {
   readonly notices: readonly string[];
 }
 
-/** JudgedReferences as varied as this are free text, not labels. It also bounds the survey's memory. */
+/** Reference answers as varied as this are free text, not labels. It also bounds the survey's memory. */
 export const MOST_LABELS = 10_000;
 
 const OUR_TAG = /<\/?(think|analysis|answer\d*|confidence\d*)>/;

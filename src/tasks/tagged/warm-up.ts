@@ -2,6 +2,7 @@
  * Targets for the supervised warm-up. They teach the tags and the answers. Their confidences are random, so that RL
  * starts from every level being tried and calibration is left for it to learn.
  */
+import { indices } from '../../base/lists.ts';
 import { Random } from '../../base/random.ts';
 import type { Row } from '../../data/dataset.ts';
 import { answerOf, distinctAnswers, sameAnswer, type Answer } from '../matching/answers.ts';
@@ -52,16 +53,14 @@ function randomConfidences(config: TaggedConfig, row: Row, count: number, random
   const ordered = (levels: number[]): number[] =>
     config.sft_confidences === 'descending' ? levels.sort((a, b) => b - a) : levels;
   if (!hasSumRule(config, row)) {
-    return ordered(Array.from({ length: count }, () => CONFIDENCE_LEVELS[random.integer(CONFIDENCE_LEVELS.length)]));
+    return ordered(Array.from({ length: count }, () => random.pick(CONFIDENCE_LEVELS)));
   }
 
   // Ten tenths and `count` dividers in a random order: each confidence is the run of tenths before its divider.
-  const places = Array.from({ length: CONFIDENCE_LEVELS.length - 1 + count }, (_, place) => place);
+  const places = indices(CONFIDENCE_LEVELS.length - 1 + count);
   for (;;) {
-    const dividers = random
-      .shuffled(places)
-      .slice(0, count)
-      .sort((a, b) => a - b);
+    const drawn = random.shuffled(places).slice(0, count);
+    const dividers = drawn.sort((a, b) => a - b);
     const confidences = ordered(
       dividers.map((place, index) => CONFIDENCE_LEVELS[index ? place - dividers[index - 1] - 1 : place]),
     );

@@ -1,7 +1,7 @@
 /** Which code the user has agreed to run. Code that they saved in the editor counts, since it was in front of them. */
 import { create } from 'zustand';
 import { persist } from 'zustand/middleware';
-import { fingerprint } from '../../rewards/sandbox/contract.ts';
+import { sha256 } from '../../base/bytes.ts';
 
 const MOST_REMEMBERED = 500;
 
@@ -18,14 +18,14 @@ interface Question {
 export const useQuestions = create<{ readonly waiting: readonly Question[] }>(() => ({ waiting: [] }));
 
 export async function allowReward(code: string): Promise<void> {
-  const added = await fingerprint(code);
+  const added = await sha256(code);
   useAllowed.setState(({ fingerprints }) => ({
     fingerprints: [...new Set([...fingerprints, added])].slice(-MOST_REMEMBERED),
   }));
 }
 
 export async function mayRunReward(name: string, code: string): Promise<boolean> {
-  if (useAllowed.getState().fingerprints.includes(await fingerprint(code))) return true;
+  if (useAllowed.getState().fingerprints.includes(await sha256(code))) return true;
   const agreed = await new Promise<boolean>((answer) => {
     useQuestions.setState(({ waiting }) => ({ waiting: [...waiting, { name, code, answer }] }));
   });

@@ -1,5 +1,6 @@
 /** The episodes between two updates. The networks stand still meanwhile, so they can all be played at once. */
-import { indices, maskOf, stateVectors, type Cases, type Mask } from '../cases.ts';
+import { indices } from '../../../base/lists.ts';
+import { maskOf, stateVectors, type Cases, type Mask } from '../cases.ts';
 import type { VerifiableRLConfig } from '../config.ts';
 import { allowedSlots, drawn, evenWeights, likeliest } from '../distribution.ts';
 import { stream, uniforms } from '../streams.ts';

@@ -4,9 +4,9 @@
  * gets its rollouts, and those that were never reached are dropped afterwards.
  */
 import * as tf from '@tensorflow/tfjs';
-import { indices, maskOf } from '../cases.ts';
+import { batchesOf, indices } from '../../../base/lists.ts';
+import { maskOf } from '../cases.ts';
 import { policyOf, sigmoid } from '../distribution.ts';
-import { batchesOf } from '../replay.ts';
 import type { Walk } from '../walk.ts';
 import type { Block, Experience } from './block.ts';
 import { MOST_ELEMENTS, type Device } from './device.ts';

@@ -1,8 +1,8 @@
 /** For few slots: both networks see every mask of every case in one batch, and the host plays from that table. */
 import * as tf from '@tensorflow/tfjs';
-import { indices, maskRows, type Mask } from '../cases.ts';
+import { batchesOf, indices } from '../../../base/lists.ts';
+import { maskRows, type Mask } from '../cases.ts';
 import { drawn, policyOf, sigmoid } from '../distribution.ts';
-import { batchesOf } from '../replay.ts';
 import type { Block, Experience } from './block.ts';
 import { MOST_ELEMENTS } from './device.ts';
 

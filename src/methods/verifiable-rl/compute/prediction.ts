@@ -1,8 +1,8 @@
 /** Running trained networks. They are on the device only for the length of a call. */
-import { indices, stateVectors, type Cases, type State } from '../cases.ts';
+import { batchesOf, indices } from '../../../base/lists.ts';
+import { stateVectors, type Cases, type State } from '../cases.ts';
 import type { VerifiableRLConfig } from '../config.ts';
 import { policyOf, sigmoid } from '../distribution.ts';
-import { batchesOf } from '../replay.ts';
 import { stream } from '../streams.ts';
 import { adviceOf, type ActionSupervisor } from '../supervisor.ts';
 import { predictedAction, startOf, walkOn, type PredictedWalk, type Walk } from '../walk.ts';

@@ -1,9 +1,9 @@
 /** Supervised training of a new classifier on masked cases, an epoch at a time and with no clipping. */
 import * as tf from '@tensorflow/tfjs';
+import { batchesOf, indices } from '../../../base/lists.ts';
 import type { Random } from '../../../base/random.ts';
-import { indices, stateVectors, type LabelledCases, type Mask } from '../cases.ts';
+import { stateVectors, type LabelledCases, type Mask } from '../cases.ts';
 import type { VerifiableRLConfig } from '../config.ts';
-import { batchesOf } from '../replay.ts';
 import { stream } from '../streams.ts';
 import { freshWeights, widthsOf } from '../weights.ts';
 import type { Device } from './device.ts';

@@ -1,12 +1,13 @@
 /** The RL loop, an update at a time: play a block of episodes, remember it, train the policy, train the classifier. */
 import * as tf from '@tensorflow/tfjs';
+import { batchesOf, indices } from '../../../base/lists.ts';
 import type { Random } from '../../../base/random.ts';
 import { mean, sum } from '../../../base/statistics.ts';
 import type { HostTensor } from '../../../model/types.ts';
 import type { Metrics } from '../../../tasks/task.ts';
-import { costOf, indices, slotsIn, stateVectors, type LabelledCases } from '../cases.ts';
+import { costOf, slotsIn, stateVectors, type LabelledCases } from '../cases.ts';
 import { updatesPerPass, type VerifiableRLConfig } from '../config.ts';
-import { batchesOf, Replay, type Example } from '../replay.ts';
+import { Replay, type Example } from '../replay.ts';
 import { stream } from '../streams.ts';
 import { adviceOf, type ActionSupervisor } from '../supervisor.ts';
 import { actionValues, advantagesOf, policyTarget, terminalReward } from '../targets.ts';

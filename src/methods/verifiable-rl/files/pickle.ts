@@ -3,6 +3,7 @@
  * here nothing is looked up or called. Three globals are recognised by name, and every other global or opcode is
  * refused. Dicts become Maps, and lists and tuples become arrays.
  */
+import { signedInteger } from '../../../base/bytes.ts';
 import { InputError } from '../../../base/errors.ts';
 
 /** Where a tensor's elements lie in one of the archive's `data/` files. */
@@ -198,12 +199,7 @@ class Unpickler {
   }
 
   private signed(size: number): number {
-    return Number(
-      BigInt.asIntN(
-        8 * size,
-        this.take(size).reduceRight((value, byte) => (value << 8n) | BigInt(byte), 0n),
-      ),
-    );
+    return Number(signedInteger(this.take(size).toReversed()));
   }
 
   private line(): string {

@@ -3,9 +3,8 @@
  * each network. A raw checkpoint has the networks under any of the keys that its authors' scripts use.
  */
 import { z } from 'zod';
-import { textFile, type ByteSource, type OutputFile } from '../../../base/bytes.ts';
-import { InputError } from '../../../base/errors.ts';
-import { readJson } from '../../../model/file-contents.ts';
+import { jsonFile, type ByteSource, type OutputFile } from '../../../base/bytes.ts';
+import { neededFile, readJson } from '../../../model/file-contents.ts';
 import { openSafetensors, readAll, safetensorsFile } from '../../../model/safetensors.ts';
 import type { HostTensor, ModelFiles } from '../../../model/types.ts';
 import { resolveConfig, storedConfig, type VerifiableRLConfig } from '../config.ts';
@@ -108,12 +107,6 @@ const metaSchema = z.object({
   random_state: z.number().multipleOf(1).nullable().default(null),
 });
 
-export async function neededFile(files: ModelFiles, path: string): Promise<ByteSource> {
-  const source = await files.open(path);
-  if (!source) throw new InputError(`${files.name}: there is no ${path}.`);
-  return source;
-}
-
 export function savedModelFiles({ fitted, device, randomState }: SavedModel): OutputFile[] {
   const { layout, config } = fitted;
   const meta: z.input<typeof metaSchema> = {
@@ -129,7 +122,7 @@ export function savedModelFiles({ fitted, device, randomState }: SavedModel): Ou
   };
   const widths = widthsOf(layout, config);
   return [
-    textFile(META_FILE, `${JSON.stringify(meta, null, 2)}\n`),
+    jsonFile(META_FILE, meta),
     ...ROLES.map((role) => safetensorsFile(`${role}.safetensors`, stateDictOf(fitted[role], widths[role]))),
   ];
 }
@@ -153,19 +146,15 @@ export async function readSavedModel(files: ModelFiles): Promise<SavedModel> {
   const meta = await readJson(source, metaSchema);
   const { layout, config } = describedBy(meta, source.name);
   // A model that asked for a GPU must still load where there is none.
-  const rest = {
-    device: (meta.backend ?? meta.device) === 'cpu' ? 'cpu' : 'auto',
-    randomState: meta.random_state,
-  } as const;
+  const device = (meta.backend ?? meta.device) === 'cpu' ? 'cpu' : 'auto';
+  const randomState = meta.random_state;
 
   const torchFile = (await files.open('policy.safetensors')) ? undefined : await files.open(TORCH_WEIGHTS);
-  if (torchFile) return { ...rest, fitted: await networksIn(torchFile, layout, config) };
+  if (torchFile) return { device, randomState, fitted: await networksIn(torchFile, layout, config) };
   const network = async (role: (typeof ROLES)[number]): Promise<Float32Array> => {
     const file = await neededFile(files, `${role}.safetensors`);
     return weightsFrom(await readAll(await openSafetensors(file)), widthsOf(layout, config)[role], file.name);
   };
-  return {
-    ...rest,
-    fitted: { layout, config, policy: await network('policy'), classifier: await network('classifier') },
-  };
+  const fitted = { layout, config, policy: await network('policy'), classifier: await network('classifier') };
+  return { device, randomState, fitted };
 }

@@ -55,17 +55,12 @@ export function tableSettings(config: TableRunConfig): TableSettings {
   };
 }
 
-export function verifiableRlConflicts({
-  vrl_supervisor,
-  vrl_supervisor_url,
-  init_weights_from,
-}: TableRunConfig): Conflict[] {
+export function verifiableRlConflicts(config: TableRunConfig): Conflict[] {
+  const { vrl_supervisor: model, vrl_supervisor_url: url, init_weights_from } = config;
   const nameless = 'vrl_supervisor_url needs vrl_supervisor: the name of the model at that address.';
   const fresh = 'Verifiable RL always starts from new networks, so it takes no init_weights_from.';
   return [
-    ...(vrl_supervisor_url !== null && vrl_supervisor === null
-      ? [{ keys: ['vrl_supervisor_url'], message: nameless }]
-      : []),
+    ...(url !== null && model === null ? [{ keys: ['vrl_supervisor_url'], message: nameless }] : []),
     ...(init_weights_from === null ? [] : [{ keys: ['init_weights_from', 'method'], message: fresh }]),
   ];
 }

@@ -72,7 +72,7 @@ export function embedder(model: string, host: Resources): Embed {
   };
 }
 
-export interface StudioInputs extends RunInputs {
+interface StudioInputs extends RunInputs {
   readonly supervisor?: LLMActionSupervisor;
   readonly notices: readonly string[];
 }
@@ -86,10 +86,8 @@ export async function tableNamed(
 }
 
 /** Undefined leaves each column a slot of its own. */
-export function slotsOf({
-  vrl_slots: slots,
-  dataset_name: name,
-}: Pick<TableRunConfig, 'vrl_slots' | 'dataset_name'>): readonly TableSlot[] | undefined {
+export function slotsOf(config: Pick<TableRunConfig, 'vrl_slots' | 'dataset_name'>): readonly TableSlot[] | undefined {
+  const { vrl_slots: slots, dataset_name: name } = config;
   if (typeof slots === 'string') throw new InputError(`vrl_slots names the file ${slots}. Drop that file on the page.`);
   return slots ? checked(slotsSchema, slots, 'vrl_slots') : name === STARTER ? CLINIC_SLOTS : undefined;
 }
@@ -97,10 +95,7 @@ export function slotsOf({
 async function supervising(name: string, config: TableRunConfig, access: TrainingInputs): Promise<AskModel> {
   const { vrl_supervisor_url: baseUrl, gpu_memory_gib: budget } = config;
   if (baseUrl) return endpointJudge({ baseUrl, model: name, role: 'supervisor', key: () => access.judgeKey(baseUrl) });
-  const reader = await openReader(access.openModel, name, {
-    budgetBytes: budget * 2 ** 30,
-    sequenceLength: JUDGE_POSITIONS,
-  });
+  const reader = await openReader(access.openModel, name, budget, JUDGE_POSITIONS);
   return localJudge(await reader(await access.requestGpu()));
 }
 

@@ -1,15 +1,13 @@
 /** A run on a table, behind the seam that gives it a language model's logs, checkpoints and controls. */
-import type { OutputFile } from '../../../base/bytes.ts';
 import { InputError } from '../../../base/errors.ts';
 import type { TrainingEvent } from '../../../rl/events.ts';
-import type { StartingPoint } from '../../../rl/state.ts';
 import type { Training, TrainingInputs } from '../../training.ts';
 import { ConfigError } from '../errors.ts';
 import { cellsOf, placeOf } from '../tables/cells.ts';
 import { TableRun } from '../tables/run.ts';
 import type { Comparison, ModelSummary, StepThrough, TableEvaluation, TableRunEvent } from '../types.ts';
 import { verifiableRlKeys, type TableRunConfig } from './config.ts';
-import { inputsFor, type StudioInputs } from './inputs.ts';
+import { inputsFor } from './inputs.ts';
 
 /** A held-out row that took one of the commonest paths. */
 export interface ExampleCase extends StepThrough {
@@ -49,73 +47,49 @@ function withKeyNames(message: string): string {
   });
 }
 
-export class TableTraining implements Training {
-  isComplete = false;
+async function detailOf(run: TableRun, { counts, bins, flow, slotUse }: TableEvaluation): Promise<TableDetail> {
+  const [model, table] = [await run.model(), run.heldOut];
+  const { summary } = model;
+  const labels = cellsOf(table, summary.label.column);
+  const examples = [];
+  for (const { example: row } of flow.paths.slice(0, MOST_EXAMPLES)) {
+    examples.push({ ...(await model.stepThrough(table, row)), place: placeOf(table, row), label: labels[row] });
+  }
+  return { counts, bins, flow, slotUse, summary, examples };
+}
 
-  private constructor(
-    private readonly config: TableRunConfig,
-    private readonly inputs: StudioInputs,
-    private readonly run: TableRun,
-    readonly start: StartingPoint | undefined,
-    private readonly host: TrainingInputs,
-  ) {}
+async function translated(run: TableRun, event: TableRunEvent, host: TrainingInputs): Promise<TrainingEvent> {
+  if (event.type === 'pretraining') {
+    host.onProgress({ phase: 'pretraining the classifier', done: event.epoch, total: event.epochs });
+    return { type: 'warm-up', step: event.epoch, loss: event.loss, gradNorm: NaN };
+  }
+  const phase = `updating, on TensorFlow.js's ${run.backend} backend`;
+  host.onProgress({ phase, done: event.step, total: run.totalSteps });
+  const evaluation = event.evaluation && (await detailOf(run, event.evaluation));
+  return { ...event, evaluation, groups: [], tokensPerSecond: NaN };
+}
 
-  static async open(config: TableRunConfig, host: TrainingInputs): Promise<TableTraining> {
-    if (config.vrl_device !== 'cpu') {
-      // TensorFlow.js does without WebGPU where there is no adapter.
-      await host.exposeWebGpu?.().catch((error: unknown) => {
-        if (config.vrl_device === 'webgpu' || !(error instanceof InputError)) throw error;
-      });
-    }
-    host.onProgress({ phase: 'reading the table' });
-    const inputs = await inputsFor(config, host);
-    const run = await TableRun.open(inputs, host.checkpoint).catch((error: unknown) => {
-      throw error instanceof ConfigError ? new ConfigError(withKeyNames(error.message)) : error;
+export async function openTableTraining(config: TableRunConfig, host: TrainingInputs): Promise<Training> {
+  if (config.vrl_device !== 'cpu') {
+    // TensorFlow.js does without WebGPU where there is no adapter.
+    await host.exposeWebGpu?.().catch((error: unknown) => {
+      if (config.vrl_device === 'webgpu' || !(error instanceof InputError)) throw error;
     });
-    host.log(`Data: ${inputs.train.name}, ${run.trainRows} rows to train on and ${run.heldOut.rows.length} held out.`);
-    const start = host.checkpoint && { step: Math.max(0, run.step), warmUpDone: run.pretrainingEpoch };
-    return new TableTraining(config, inputs, run, start, host);
   }
+  host.onProgress({ phase: 'reading the table' });
+  const inputs = await inputsFor(config, host);
+  const run = await TableRun.open(inputs, host.checkpoint).catch((error: unknown) => {
+    throw error instanceof ConfigError ? new ConfigError(withKeyNames(error.message)) : error;
+  });
+  host.log(`Data: ${inputs.train.name}, ${run.trainRows} rows to train on and ${run.heldOut.rows.length} held out.`);
+  const stepNow = (): number => Math.max(0, run.step);
+  let isComplete = false;
 
-  get step(): number {
-    return Math.max(0, this.run.step);
-  }
-
-  get totalSteps(): number {
-    return this.run.totalSteps;
-  }
-
-  get stepsPerEpoch(): number {
-    return Math.ceil(this.run.trainRows / this.config.vrl_update_every);
-  }
-
-  get isWarmingUp(): boolean {
-    return this.run.step < 0;
-  }
-
-  get facts(): Training['facts'] {
-    const { dataDigest, trainRows, heldOut } = this.run;
-    return { data_sha256: dataDigest, train_rows: trainRows, held_out_rows: heldOut.rows.length };
-  }
-
-  async modelFiles(): Promise<OutputFile[]> {
-    return (await this.run.model()).save();
-  }
-
-  checkpointFiles(): Promise<OutputFile[]> {
-    return this.run.checkpoint();
-  }
-
-  dispose(): void {
-    this.run.dispose();
-  }
-
-  async *events(): AsyncGenerator<TrainingEvent> {
-    const { config, inputs, run, host } = this;
+  async function* events(): AsyncGenerator<TrainingEvent> {
     const letOthersIn = (): Promise<void> => nextTask().then(() => host.gate.pass());
     for (const text of [...inputs.notices, ...run.notices]) yield { type: 'notice', text };
     for await (const event of run.events()) {
-      yield await this.translated(event);
+      yield await translated(run, event, host);
       await letOthersIn();
     }
     if (config.vrl_compare) {
@@ -124,9 +98,9 @@ export class TableTraining implements Training {
         return letOthersIn();
       };
       const comparison: ComparisonFile = { version: COMPARISON_VERSION, ...(await run.compare({ onProgress })) };
-      yield { type: 'round', step: this.step, files: { 'comparison.json': comparison } };
+      yield { type: 'round', step: stepNow(), files: { 'comparison.json': comparison } };
     }
-    this.isComplete = true;
+    isComplete = true;
     for (const [name, { requests, promptTokens, completionTokens }] of inputs.supervisor?.tokenUsage ?? []) {
       const unread = `${inputs.supervisor?.unreadableReplies} of its replies could not be read`;
       const spent = `${requests} requests and ${promptTokens + completionTokens} tokens`;
@@ -134,25 +108,23 @@ export class TableTraining implements Training {
     }
   }
 
-  private async translated(event: TableRunEvent): Promise<TrainingEvent> {
-    if (event.type === 'pretraining') {
-      this.host.onProgress({ phase: 'pretraining the classifier', done: event.epoch, total: event.epochs });
-      return { type: 'warm-up', step: event.epoch, loss: event.loss, gradNorm: NaN };
-    }
-    const phase = `updating, on TensorFlow.js's ${this.run.backend} backend`;
-    this.host.onProgress({ phase, done: event.step, total: this.totalSteps });
-    const evaluation = event.evaluation && (await this.detailOf(event.evaluation));
-    return { ...event, evaluation, groups: [], tokensPerSecond: NaN };
-  }
-
-  private async detailOf({ counts, bins, flow, slotUse }: TableEvaluation): Promise<TableDetail> {
-    const [model, table] = [await this.run.model(), this.run.heldOut];
-    const { summary } = model;
-    const labels = cellsOf(table, summary.label.column);
-    const examples = [];
-    for (const { example: row } of flow.paths.slice(0, MOST_EXAMPLES)) {
-      examples.push({ ...(await model.stepThrough(table, row)), place: placeOf(table, row), label: labels[row] });
-    }
-    return { counts, bins, flow, slotUse, summary, examples };
-  }
+  return {
+    get step() {
+      return stepNow();
+    },
+    get isWarmingUp() {
+      return run.step < 0;
+    },
+    get isComplete() {
+      return isComplete;
+    },
+    totalSteps: run.totalSteps,
+    stepsPerEpoch: Math.ceil(run.trainRows / config.vrl_update_every),
+    start: host.checkpoint && { step: stepNow(), warmUpDone: run.pretrainingEpoch },
+    facts: { data_sha256: run.dataDigest, train_rows: run.trainRows, held_out_rows: run.heldOut.rows.length },
+    events,
+    modelFiles: async () => (await run.model()).save(),
+    checkpointFiles: () => run.checkpoint(),
+    dispose: () => run.dispose(),
+  };
 }

@@ -3,12 +3,12 @@
  * gets a classifier trained for it alone, and any doubt goes its way: of that classifier and the policy's, and of the
  * finalists for the best set, the one that does best on the held-out rows is reported.
  */
+import { indices } from '../../../base/lists.ts';
 import { mean } from '../../../base/statistics.ts';
 import {
   costOf,
   everySlot,
   has,
-  indices,
   maskOf,
   NOTHING,
   slotsIn,
@@ -95,11 +95,8 @@ export async function compare(
   const { seed } = contest.settings;
   const walks = await compute.predictWalks(device, fitted, heldOut, { supervisor, seed });
   const probabilities = walks.map(({ probability }) => probability);
-  const policy = pointOf(
-    walks,
-    qualityOf(probabilities, heldOut.labels, fitted.config.predict_threshold, config),
-    contest,
-  );
+  const quality = qualityOf(probabilities, heldOut.labels, fitted.config.predict_threshold, config);
+  const policy = pointOf(walks, quality, contest);
 
   // Random slots, as many as the policy used on a random row.
   const atRandom: MasksOf = ({ count }) => {
@@ -143,11 +140,8 @@ export async function rankedSets(costs: readonly number[], budget: number, merit
   };
   await measure([NOTHING]);
   if (costs.length <= MOST_SLOTS_TO_ENUMERATE) {
-    await measure(
-      indices(Number(everySlot(costs.length)) + 1)
-        .map(BigInt)
-        .filter(isAffordable),
-    );
+    const everySet = indices(2 ** costs.length).map(BigInt);
+    await measure(everySet.filter(isAffordable));
   } else {
     for (const priceOf of [(): number => 1, (added: Mask): number => costOf(added, costs) + Number.EPSILON]) {
       for (let chosen = NOTHING; ;) {

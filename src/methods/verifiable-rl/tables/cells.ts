@@ -1,7 +1,7 @@
 /** What a cell of a table means. */
 import { readNumber } from '../../../config/fields.ts';
 import { numberStyleOf, plainNumber, SPREADSHEET_ERROR } from '../../../data/answers.ts';
-import { quote } from '../../../data/table.ts';
+import { quote, quoteSome } from '../../../data/table.ts';
 import { DataError } from '../errors.ts';
 import type { CaseTable } from '../types.ts';
 
@@ -24,10 +24,8 @@ export function withPlainSpaces(cell: string): string {
 /** A column as plain numbers, in each style that all its cells could be in. */
 export function numberReadings(written: readonly string[]): string[][] {
   const cells = written.map(withPlainSpaces);
-  const style = numberStyleOf(
-    cells.filter((cell) => !isMissing(cell)),
-    true,
-  );
+  const filled = cells.filter((cell) => !isMissing(cell));
+  const style = numberStyleOf(filled, true);
   const styles = style === 'unknown' ? (['point', 'comma'] as const) : style ? [style] : [];
   return styles.map((each) => cells.map((cell) => plainNumber(cell, each)));
 }
@@ -66,8 +64,7 @@ export function findColumn({ columns }: Pick<CaseTable, 'columns'>, name: string
 export function columnIndex(table: CaseTable, name: string): number {
   const index = findColumn(table, name);
   if (index >= 0) return index;
-  const names = table.columns.slice(0, 30).map((column) => quote(column));
-  throw new DataError(`${table.name}: there is no column ${quote(name)}. It has ${names.join(', ')}.`);
+  throw new DataError(`${table.name}: there is no column ${quote(name)}. It has ${quoteSome(table.columns, 30)}.`);
 }
 
 export function cellsOf(table: CaseTable, name: string): string[] {

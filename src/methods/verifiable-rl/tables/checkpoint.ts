@@ -2,13 +2,12 @@
 import { z } from 'zod';
 import type { OutputFile } from '../../../base/bytes.ts';
 import { InputError } from '../../../base/errors.ts';
-import { readVersioned, versionedFile } from '../../../model/file-contents.ts';
+import { neededFile, readVersioned, versionedFile } from '../../../model/file-contents.ts';
 import { openSafetensors, readAll, safetensorsFile } from '../../../model/safetensors.ts';
 import type { HostTensor, ModelFiles } from '../../../model/types.ts';
 import type { OptimiserState } from '../compute/optimiser.ts';
 import type { PretrainerState } from '../compute/pretrainer.ts';
 import type { PolicyTrainerState } from '../compute/trainer.ts';
-import { neededFile } from '../files/saved-model.ts';
 import { Replay } from '../replay.ts';
 import type { Backend } from '../types.ts';
 import { parameterCount, widthsOf } from '../weights.ts';

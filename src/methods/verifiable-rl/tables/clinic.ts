@@ -2,8 +2,8 @@
  * A synthetic clinic, for a run that needs no file. Each complaint has one costly test that bears on it, so a policy
  * that asks first and then orders that test beats every fixed set of the same cost. None of this is medical advice.
  */
+import { indices } from '../../../base/lists.ts';
 import type { Random } from '../../../base/random.ts';
-import { indices } from '../cases.ts';
 import { stream } from '../streams.ts';
 import type { CaseTable, TableSlot } from '../types.ts';
 

@@ -1,8 +1,8 @@
 import Papa from 'papaparse';
 import { describe, expect, it } from 'vitest';
+import { indices } from '../../../base/lists.ts';
 import { memoryFile } from '../../../data/testing.ts';
 import { refusalOf } from '../../../model/testing/refusal.ts';
-import { indices } from '../cases.ts';
 import { briefRun, eventsOf } from '../testing.ts';
 import type { CaseTable } from '../types.ts';
 import { prepare } from './prepare.ts';

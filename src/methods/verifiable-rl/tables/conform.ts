@@ -4,7 +4,7 @@
  */
 import { quantile } from '../../../base/statistics.ts';
 import { readNumber } from '../../../config/fields.ts';
-import { quote } from '../../../data/table.ts';
+import { quote, quoteSome } from '../../../data/table.ts';
 import { DataError } from '../errors.ts';
 import type { CaseTable } from '../types.ts';
 import { cellsOf, columnIndex, isMissing, keyOf, numberReadings, placeOf, valueCounts } from './cells.ts';
@@ -84,12 +84,6 @@ export function respelled(table: CaseTable, encoder: Encoder): CaseTable {
   return { ...table, rows, written: table.written ?? table.rows };
 }
 
-const listed = (values: readonly string[]): string =>
-  values
-    .slice(0, 5)
-    .map((value) => quote(value))
-    .join(', ') + (values.length > 5 ? ' and more' : '');
-
 function checkChoices(table: CaseTable, encoding: Encoding, choices: readonly string[]): string[] {
   const keys = new Set(choices.map(keyOf));
   const cells = cellsOf(table, encoding.column);
@@ -102,9 +96,10 @@ function checkChoices(table: CaseTable, encoding: Encoding, choices: readonly st
     (encoding.kind === 'category' ? encoding.new_share : undefined) ??
     (choices.length < MOST_CATEGORIES ? choices.length / 200 : 0.9);
   const allowed = share * filled + 4 * Math.sqrt(share * (1 - share) * filled) + Math.max(1, NEW_SHARE * filled);
+  const values = valueCounts(unseen).map(({ value }) => value);
   const fact =
-    `${placeOf(table, cells.findIndex(isNew))}: ${quote(encoding.column)} has ${listed(valueCounts(unseen).map(({ value }) => value))} ` +
-    `in ${unseen.length} of ${cells.length} rows, and the model knows only ${listed(choices)}.`;
+    `${placeOf(table, cells.findIndex(isNew))}: ${quote(encoding.column)} has ${quoteSome(values, 5)} ` +
+    `in ${unseen.length} of ${cells.length} rows, and the model knows only ${quoteSome(choices, 5)}.`;
   const areAllNew = unseen.length === filled && share ** filled <= 0.01;
   if (unseen.length <= allowed && !areAllNew) return [fact];
   throw new DataError(`${fact} Write the values as the training rows did, or leave those cells empty.`);

@@ -1,11 +1,11 @@
 import { readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
+import { indices } from '../../../base/lists.ts';
 import { Random } from '../../../base/random.ts';
 import { decoded, unzipped } from '../../../base/testing.ts';
 import { bytesOfFiles, fileFromBytes, folderFromBytes } from '../../../model/in-memory.ts';
 import { refusalOf } from '../../../model/testing/refusal.ts';
-import { indices } from '../cases.ts';
 import { briefRun, eventsOf } from '../testing.ts';
 import type { CaseTable } from '../types.ts';
 import { prepare } from './prepare.ts';

@@ -1,6 +1,7 @@
 /** Rows that are copies of one another, as oversampling and joins leave them. A model knows a copy by heart. */
 import { sha256 } from '@noble/hashes/sha2.js';
 import { utf8ToBytes } from '@noble/hashes/utils.js';
+import { groupBy } from '../../../base/lists.ts';
 import type { CaseTable } from '../types.ts';
 import { cellsOf, isMissing, keyOf } from './cells.ts';
 
@@ -23,9 +24,7 @@ export function contentsOf(table: CaseTable, columns: readonly string[], keys = 
 }
 
 function placesOf(keys: readonly string[]): Map<string, number[]> {
-  const places = new Map<string, number[]>();
-  keys.forEach((key, row) => (places.get(key) ?? places.set(key, []).get(key)!).push(row));
-  return places;
+  return groupBy(keys.keys(), (row) => keys[row]);
 }
 
 export interface Original {
@@ -50,12 +49,8 @@ export function originalsOf(table: CaseTable, columns: readonly string[]): Origi
     .flatMap(([content, rows]): Original[] => {
       const byChance = chances[rows[0]];
       const isCommon = byChance >= Math.max(COMMON, rows.length / 4);
-      return (isCommon ? rows.map((row) => [row]) : [rows]).map((each) => ({
-        content,
-        rows: each,
-        byChance,
-        isCommon,
-      }));
+      const groups = isCommon ? rows.map((row) => [row]) : [rows];
+      return groups.map((group) => ({ content, rows: group, byChance, isCommon }));
     })
     .sort((a, b) => a.rows[0] - b.rows[0]);
 }

@@ -1,4 +1,5 @@
 /** A table's label, slots and encodings: all that turns its rows into cases. */
+import { z } from 'zod';
 import { sum } from '../../../base/statistics.ts';
 import type { Cases, LabelledCases } from '../cases.ts';
 import { DataError } from '../errors.ts';
@@ -6,21 +7,17 @@ import type { SlotLayout } from '../slots.ts';
 import type { CaseTable, Label, TableSlot } from '../types.ts';
 import { cellsOf, isMissing } from './cells.ts';
 import { recordRows } from './copies.ts';
-import { encode, fitEncoding, widthOf, type Embed, type Encoding } from './encoding.ts';
+import { encode, encodingSchema, fitEncoding, widthOf, type Embed, type Encoding } from './encoding.ts';
 import { labelsOf } from './label.ts';
 
-export interface EncodedSlot {
-  readonly name: string;
-  readonly cost: number;
-  readonly encodings: readonly Encoding[];
-}
-
-export interface Encoder {
-  readonly label: Label;
-  readonly slots: readonly EncodedSlot[];
+export const encoderSchema = z.object({
+  label: z.object({ column: z.string(), positive: z.string(), negative: z.string() }),
+  slots: z.array(z.object({ name: z.string(), cost: z.number(), encodings: z.array(encodingSchema) })),
   /** From `recordRows`. */
-  readonly training_rows?: string;
-}
+  training_rows: z.string().optional(),
+});
+
+export type Encoder = Readonly<z.output<typeof encoderSchema>>;
 
 export interface Helpers {
   readonly embed?: Embed;
@@ -39,7 +36,7 @@ export async function fitEncoder(
   embed?: Embed,
 ): Promise<Encoder> {
   const labels = labelsOf(train, label);
-  const encoded: EncodedSlot[] = [];
+  const encoded: Encoder['slots'] = [];
   for (const { name, cost, columns } of slots) {
     const encodings: Encoding[] = [];
     for (const column of columns) encodings.push(await fitEncoding(train, column, labels, embed));

@@ -1,8 +1,8 @@
 /** From cells to features. Everything here is fitted on training rows only, and saved with the model. */
 import { z } from 'zod';
+import { indices } from '../../../base/lists.ts';
 import { mean, sum } from '../../../base/statistics.ts';
 import { quote } from '../../../data/table.ts';
-import { indices } from '../cases.ts';
 import { DataError } from '../errors.ts';
 import type { CaseTable, CellQuestion } from '../types.ts';
 import { cellsOf, isMissing, keyOf, numbersOf, valueCounts } from './cells.ts';

@@ -1,4 +1,5 @@
 /** Scores a model's results on labelled rows, and gathers their decision paths for a flow diagram. */
+import { groupBy, indices, tally } from '../../../base/lists.ts';
 import { mean } from '../../../base/statistics.ts';
 import {
   areaUnderRoc,
@@ -14,18 +15,13 @@ import { qualityOf } from './quality.ts';
 const MOST_SLOTS_A_STEP = 6;
 const MOST_PATHS = 12;
 
+/** The largest first. */
 function groupsOf<Item>(items: readonly Item[], keyOf: (item: Item) => string): Item[][] {
-  const groups = new Map<string, Item[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    if (!groups.has(key)) groups.set(key, []);
-    groups.get(key)!.push(item);
-  }
-  return [...groups.values()].sort((a, b) => b.length - a.length);
+  return [...groupBy(items, keyOf).values()].sort((a, b) => b.length - a.length);
 }
 
 function pathsOf(results: readonly QueryResult[], labels?: Uint8Array): PathCount[] {
-  const groups = groupsOf([...results.keys()], (row) => JSON.stringify(results[row].slotsUsed));
+  const groups = groupsOf(indices(results.length), (row) => JSON.stringify(results[row].slotsUsed));
   return groups.slice(0, MOST_PATHS).map((rows) => ({
     slots: results[rows[0]].slotsUsed,
     count: rows.length,
@@ -38,14 +34,10 @@ function pathsOf(results: readonly QueryResult[], labels?: Uint8Array): PathCoun
 
 export function flowOf(results: readonly QueryResult[], label: Label, labels?: Uint8Array): Flow {
   const steps = results.reduce((most, { slotsUsed }) => Math.max(most, slotsUsed.length), 0);
-  const shown = Array.from({ length: steps }, (_, step) =>
-    groupsOf(
-      results.flatMap(({ slotsUsed }) => slotsUsed.at(step) ?? []),
-      String,
-    )
-      .slice(0, MOST_SLOTS_A_STEP)
-      .map(([slot]) => slot),
-  );
+  const shown = indices(steps).map((step) => {
+    const commonestFirst = tally(results.flatMap(({ slotsUsed }) => slotsUsed.at(step) ?? []));
+    return commonestFirst.slice(0, MOST_SLOTS_A_STEP).map(([slot]) => slot);
+  });
   const routes = results.map(({ slotsUsed, prediction }): Omit<FlowNode, 'count'>[] => {
     const outcome = prediction === 1 ? 'positive' : 'negative';
     return [
@@ -68,10 +60,8 @@ export function flowOf(results: readonly QueryResult[], label: Label, labels?: U
     const stops = route.map((node) => places.get(keyOf(node))!);
     return stops.slice(1).map((target, index) => ({ source: stops[index], target }));
   });
-  const links = groupsOf(moves, ({ source, target }) => `${source} ${target}`).map((same): FlowLink => ({
-    ...same[0],
-    count: same.length,
-  }));
+  const alike = groupsOf(moves, ({ source, target }) => `${source} ${target}`);
+  const links = alike.map((same): FlowLink => ({ ...same[0], count: same.length }));
   return { nodes, links, paths: pathsOf(results, labels) };
 }
 

@@ -1,5 +1,5 @@
 /** The column to predict, and which of its values is the positive one. */
-import { quote } from '../../../data/table.ts';
+import { quote, quoteSome } from '../../../data/table.ts';
 import { DataError } from '../errors.ts';
 import type { CaseTable, Label } from '../types.ts';
 import { cellsOf, columnIndex, isMissing, keyOf, placeOf, someRows, valueCounts } from './cells.ts';
@@ -30,19 +30,16 @@ export function chooseLabel(table: CaseTable, name: string | null, positiveValue
   const column = table.columns[columnIndex(table, wanted)];
   const cells = cellsOf(table, column);
   const values = valueCounts(cells);
-  const shown = values.slice(0, 10).map(({ value }) => quote(value));
-  const has = `${table.name}: ${quote(column)} has ${shown.join(', ') || 'no values'}${values.length > 10 ? ' and more' : ''}.`;
+  const shown = values.map(({ value }) => value);
+  const has = `${table.name}: ${quote(column)} has ${quoteSome(shown, 10) || 'no values'}.`;
   if (values.length < 2) throw new DataError(`${has} A label needs two values.`);
   const given = positiveValue ?? likelyPositive(cells);
   if (given === undefined) throw new DataError(`${has} Say which value is the positive one.`);
   const positive = values.find(({ key }) => key === keyOf(given));
   if (!positive) throw new DataError(`${has} The positive value, ${quote(given)}, is not among them.`);
   const others = values.filter((value) => value !== positive);
-  return {
-    column,
-    positive: positive.value,
-    negative: others.length === 1 ? others[0].value : `not ${positive.value}`,
-  };
+  const negative = others.length === 1 ? others[0].value : `not ${positive.value}`;
+  return { column, positive: positive.value, negative };
 }
 
 /** The rows whose label is not missing. */

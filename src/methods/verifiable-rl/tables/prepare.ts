@@ -94,15 +94,10 @@ export async function prepare(inputs: RunInputs, begun?: Beginning): Promise<Pre
     : describingColumns(whole, label.column);
 
   const sides = (): [train: CaseTable, heldOut: CaseTable] => {
-    if (parting === 'rows')
-      return listed
-        ? [whole, listed]
-        : split(
-            whole,
-            label,
-            whole.rows.map((_, row) => [row]),
-            settings,
-          );
+    if (parting === 'rows') {
+      const alone = whole.rows.map((_, row) => [row]);
+      return listed ? [whole, listed] : split(whole, label, alone, settings);
+    }
     if (listed) {
       const shared = columns.filter((column) => findColumn(listed, column) >= 0);
       return [apartFrom(listed, whole, label, shared, (text) => notices.push(text)), listed];
@@ -123,11 +118,8 @@ export async function prepare(inputs: RunInputs, begun?: Beginning): Promise<Pre
       notices.push(`${quote(name)} is in a slot, but perhaps should not be. ${flag.reason}`);
     else if (!inputs.slots) notices.push(`${quote(name)} is left out. ${flag.reason}`);
   }
-  const config = configFor(
-    settings,
-    slots.map(({ cost }) => cost),
-    labelsOf(trainTable, label),
-  );
+  const costs = slots.map(({ cost }) => cost);
+  const config = configFor(settings, costs, labelsOf(trainTable, label));
   if (!begun) checkSizes(config, slots.length, trainTable.rows.length);
 
   const helpers = { embed: inputs.embed && remembering(inputs.embed), supervisor: inputs.supervisor };

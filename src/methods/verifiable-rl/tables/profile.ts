@@ -71,14 +71,7 @@ function leakReason(
   if (rarer < LEAST_ROWS_FOR_LEAK) return undefined;
   const usual = Number(positives > rarer);
   const ways: [how: string, errors: number][] = [
-    [
-      'Whether it is filled in',
-      errorsByValue(
-        cells.map((cell) => String(isMissing(cell))),
-        labels,
-        usual,
-      ),
-    ],
+    ['Whether it is filled in', errorsByValue(cells.map(isMissing).map(String), labels, usual)],
     ['Its value alone', errorsByValue(cells.map(keyOf), labels, usual)],
     ['One cut-off on it', kind === 'numeric' ? errorsByCut(cells, labels) : Infinity],
   ];
@@ -117,15 +110,11 @@ export function profileTable(
     const commonest = values.slice(0, 10).map(({ value, count }) => ({ value, count }));
     const profile = { name, kind, missing, distinct: values.length, values: commonest };
     if (name === label) return profile;
+    const knownCells = known.map((row) => cells[row]);
     const reasons = {
       constant: values.length + Math.min(1, missing) < 2 ? 'It is the same in every row.' : undefined,
       id: idReason(name, kind, values, cells.length) ?? idReason(name, kind, values, originals.length),
-      leak: leakReason(
-        known.map((row) => cells[row]),
-        kind,
-        labels,
-        label ?? '',
-      ),
+      leak: leakReason(knownCells, kind, labels, label ?? ''),
     };
     const flagged = (['constant', 'id', 'leak'] as const).find((each) => reasons[each]);
     return flagged ? { ...profile, flag: { kind: flagged, reason: reasons[flagged]! } } : profile;

@@ -1,6 +1,6 @@
 /** How good a set of calls is, and where to put the threshold. */
+import { indices } from '../../../base/lists.ts';
 import { sum } from '../../../base/statistics.ts';
-import { indices } from '../cases.ts';
 import type { VerifiableRLConfig } from '../config.ts';
 import type { Quality } from '../types.ts';
 import { errorCostsOf, type Objective } from './settings.ts';

@@ -35,13 +35,10 @@ function hasPointsForThousands(cells: readonly string[]): boolean {
  * no other sign of a style, and only an ordinary space between digits: a stored run may have begun on such rows.
  */
 export function withPlainNumbers(
-  {
-    columns: names,
-    written = [],
-    mayHaveDecimalCommas,
-  }: Pick<CaseTable, 'columns' | 'written' | 'mayHaveDecimalCommas'>,
+  table: Pick<CaseTable, 'columns' | 'written' | 'mayHaveDecimalCommas'>,
   isLiteral = false,
 ): Required<Pick<CaseTable, 'rows' | 'doubts'>> {
+  const { columns: names, written = [], mayHaveDecimalCommas } = table;
   const spaced = isLiteral ? (cell: string): string => cell : withPlainSpaces;
   const columns = names.map((_, column) =>
     written.map((row) => spaced(row[column] ?? '')).filter((cell) => !isMissing(cell)),
@@ -52,20 +49,17 @@ export function withPlainNumbers(
   if (!isLiteral && mayHaveDecimalCommas && sure.size === 0 && doubted.some(hasPointsForThousands)) sure.add('comma');
   const usual: NumberStyle = sure.size === 1 ? [...sure][0] : mayHaveDecimalCommas ? 'unknown' : 'point';
   const styles = own.map((style) => (style === 'unknown' ? usual : style));
-  const doubts = names.flatMap((name, column) => {
+  const doubts = new Map<string, string>();
+  for (const [column, name] of names.entries()) {
     const doubtful = styles[column] === 'unknown' && columns[column].find((cell) => cell.includes('.'));
-    if (!doubtful) return [];
-    return [
-      [
-        name,
-        `in ${quote(name)}, the point in ${quote(doubtful)} is read as a decimal one. If it marks thousands, remove it.`,
-      ] as const,
-    ];
-  });
+    if (!doubtful) continue;
+    const reading = `in ${quote(name)}, the point in ${quote(doubtful)} is read as a decimal one.`;
+    doubts.set(name, `${reading} If it marks thousands, remove it.`);
+  }
   const rows = written.map((row) =>
     styles.map((style, column) => (style ? plainNumber(spaced(row[column] ?? ''), style) : (row[column] ?? ''))),
   );
-  return { rows, doubts: new Map(doubts) };
+  return { rows, doubts };
 }
 
 /** `expected` names columns that help to find the header. A row that cannot be read is an error. */

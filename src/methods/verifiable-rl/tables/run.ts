@@ -37,14 +37,11 @@ export class TableRun {
     const { seed, pretrain_epochs: epochs, pretrain_batch: batchSize, pretrain_lr: rate } = settings;
     const slotCount = cases.layout.names.length;
     const maskAt = masksBy(defaultCurriculum(slotCount), slotCount, epochs);
+    const lessons = { cases, config, seed, epochs, batchSize, maskAt, rateAt: () => rate };
     this.stage =
       progress && 'updates' in progress
         ? new compute.PolicyTrainer(device, this.problem, progress)
-        : new compute.Pretrainer(
-            device,
-            { cases, config, seed, epochs, batchSize, maskAt, rateAt: () => rate },
-            progress,
-          );
+        : new compute.Pretrainer(device, lessons, progress);
   }
 
   /** Checks and encodes the tables. With a checkpoint, it goes on from there, on the backend that wrote it. */
@@ -138,11 +135,9 @@ export class TableRun {
 
   /** Quality against cost on the held-out rows. It trains classifiers of its own for the fixed sets. */
   async compare(options?: CompareOptions): Promise<Comparison> {
-    const { compute, device, prepared } = this;
-    return compare(
-      { ...prepared, compute, device, fitted: await this.fitted(), supervisor: this.inputs.supervisor },
-      options,
-    );
+    const { compute, device, prepared, inputs } = this;
+    const fitted = await this.fitted();
+    return compare({ ...prepared, compute, device, fitted, supervisor: inputs.supervisor }, options);
   }
 
   dispose(): void {
@@ -168,10 +163,8 @@ export class TableRun {
     const { cases, config, seed } = this.problem;
     // With no supervisor, which would be asked about every training row at each evaluation.
     const walks = await this.compute.predictWalks(this.device, networks, cases, { seed });
-    const threshold = bestF05Threshold(
-      walks.map(({ probability }) => probability),
-      cases.labels,
-    );
+    const probabilities = walks.map(({ probability }) => probability);
+    const threshold = bestF05Threshold(probabilities, cases.labels);
     return (this.current = { ...networks, config: { ...config, predict_threshold: threshold } });
   }
 

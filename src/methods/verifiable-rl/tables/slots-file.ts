@@ -4,7 +4,7 @@ import type { ByteSource } from '../../../base/bytes.ts';
 import { InputError } from '../../../base/errors.ts';
 import { listOf, nonNegative } from '../../../config/fields.ts';
 import { quote } from '../../../data/table.ts';
-import { textChunks } from '../../../data/text.ts';
+import { readWholeText } from '../../../data/text.ts';
 import { checked, parseJson } from '../../../model/file-contents.ts';
 import { ConfigError, DataError } from '../errors.ts';
 import { slotsFault, STOP } from '../slots.ts';
@@ -39,9 +39,7 @@ function faultIn(slots: readonly TableSlot[]): string | undefined {
 
 export async function readSlotsFile(source: ByteSource): Promise<TableSlot[]> {
   if (source.size > MOST_BYTES) throw new InputError(`${source.name}: this is too large for a list of slots.`);
-  let text = '';
-  for await (const chunk of textChunks(source)) text += chunk;
-  const slots = checked(slotsSchema, parseJson(text, source.name), source.name);
+  const slots = checked(slotsSchema, parseJson(await readWholeText(source), source.name), source.name);
   const fault = faultIn(slots);
   if (fault) throw new InputError(`${source.name}: ${fault}`);
   return slots;

@@ -1,7 +1,7 @@
 /** Which rows are learned from and which are held out. A row and its copies stay on one side. */
+import { indices } from '../../../base/lists.ts';
 import { sum } from '../../../base/statistics.ts';
 import { quote } from '../../../data/table.ts';
-import { indices } from '../cases.ts';
 import { DataError } from '../errors.ts';
 import { stream } from '../streams.ts';
 import type { CaseTable, Label } from '../types.ts';
@@ -49,12 +49,8 @@ export function split(
       return heldAmong(stream(seed, 'split', wanted).shuffled(ofClass), count);
     }),
   );
-  const part = (isHeld: boolean): CaseTable =>
-    someRows(
-      table,
-      indices(labels.length).filter((row) => held.has(row) === isHeld),
-    );
-  return [part(false), part(true)];
+  const side = (isHeld: boolean): number[] => indices(labels.length).filter((row) => held.has(row) === isHeld);
+  return [someRows(table, side(false)), someRows(table, side(true))];
 }
 
 /**

@@ -1,15 +1,15 @@
 /** A trained model together with how it reads a table, so that it takes cells and not features. */
-import { z } from 'zod';
 import type { OutputFile } from '../../../base/bytes.ts';
 import { csvText } from '../../../base/csv.ts';
 import { InputError } from '../../../base/errors.ts';
-import { readVersioned, versionedFile } from '../../../model/file-contents.ts';
+import { indices } from '../../../base/lists.ts';
+import { neededFile, readVersioned, versionedFile } from '../../../model/file-contents.ts';
 import type { ModelFiles } from '../../../model/types.ts';
-import { costOf, indices, maskOf, type Cases } from '../cases.ts';
+import { costOf, maskOf, type Cases } from '../cases.ts';
 import { loadCompute } from '../compute.ts';
 import type { Device } from '../compute/device.ts';
 import { DataError } from '../errors.ts';
-import { META_FILE, neededFile, readSavedModel, savedModelFiles, type SavedModel } from '../files/saved-model.ts';
+import { META_FILE, readSavedModel, savedModelFiles, type SavedModel } from '../files/saved-model.ts';
 import type { ActionSupervisor } from '../supervisor.ts';
 import type {
   CaseTable,
@@ -24,8 +24,16 @@ import { resultOf } from '../walk.ts';
 import { cellsOf, findColumn, someRows } from './cells.ts';
 import { conformed, respelled } from './conform.ts';
 import { areRecorded } from './copies.ts';
-import { casesIn, columnsOf, labelledCasesIn, layoutFor, tableSlotsOf, type Encoder } from './encoder.ts';
-import { encodingSchema, questionFor, type Embed } from './encoding.ts';
+import {
+  casesIn,
+  columnsOf,
+  encoderSchema,
+  labelledCasesIn,
+  layoutFor,
+  tableSlotsOf,
+  type Encoder,
+} from './encoder.ts';
+import { questionFor, type Embed } from './encoding.ts';
 import { evaluationOf } from './evaluation.ts';
 import { labelledRows } from './label.ts';
 import { withPlainNumbers } from './read.ts';
@@ -40,12 +48,6 @@ export interface TableModelOptions {
 
 export const TABLE_FILE = 'table.json';
 const TABLE_VERSION = 1;
-
-const encoderSchema = z.object({
-  label: z.object({ column: z.string(), positive: z.string(), negative: z.string() }),
-  slots: z.array(z.object({ name: z.string(), cost: z.number(), encodings: z.array(encodingSchema) })),
-  training_rows: z.string().optional(),
-});
 
 export async function readEncoder(files: ModelFiles): Promise<Encoder> {
   return readVersioned(await neededFile(files, TABLE_FILE), TABLE_VERSION, encoderSchema);
@@ -118,10 +120,8 @@ export class TableModel {
       Number(cost.toPrecision(12)),
     ]);
     const added = ['probability', 'prediction', 'path', 'cost'].map(unused);
-    return csvText(
-      { columns: [...order.map((column) => table.columns[column]), ...added], rows },
-      { keepsSigns: true },
-    );
+    const columns = [...order.map((column) => table.columns[column]), ...added];
+    return csvText({ columns, rows }, { keepsSigns: true });
   }
 
   /** Of `rows`, or else of all. Rows with no label are left out, and a path's `example` counts only the others. */

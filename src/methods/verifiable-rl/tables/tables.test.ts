@@ -1,8 +1,9 @@
 import fc from 'fast-check';
 import { describe, expect, it, vi } from 'vitest';
+import { indices } from '../../../base/lists.ts';
 import { memoryFile } from '../../../data/testing.ts';
 import { refusalOf } from '../../../model/testing/refusal.ts';
-import { costOf, indices, slotsIn } from '../cases.ts';
+import { costOf, slotsIn } from '../cases.ts';
 import { resolveConfig } from '../config.ts';
 import type { CaseTable } from '../types.ts';
 import { rankedSets } from './baselines.ts';
