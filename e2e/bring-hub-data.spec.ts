@@ -91,18 +91,18 @@ test("a config's Hub data is fetched once, and generated cases are offered when 
   page,
 }) => {
   await studio.setHub(hub.url);
-  // Data comes before the model, so a run that stops at this one has had its rows.
-  await studio.setYaml({ dataset_name: 'someone/open', model_name_or_path: 'no such model' });
+  // Data comes before the weights, so a run that stops for want of memory has had its rows.
+  await studio.setYaml({ dataset_name: 'someone/open', gpu_memory_gib: 0.001 });
   await expect(page.getByText('someone/open is not in this browser')).toBeVisible();
   expect(hub.requests).toEqual([]);
   await studio.button('Train').click();
-  await expect(studio.error).toContainText('no such model');
+  await expect(studio.error).toContainText('needs at least');
   await expect(dataControl(page)).toHaveValue('someone/open (train)');
 
   hub.close();
   await page.reload();
   await studio.button('Train').click();
-  await expect(studio.error).toContainText('no such model');
+  await expect(studio.error).toContainText('needs at least');
   await studio.open('Library');
   await expect(tableRow(page, 'Data sets', 'someone/open (test)')).toContainText('Test split of train');
 

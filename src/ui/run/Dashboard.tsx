@@ -1,16 +1,57 @@
 import { useState, type ReactElement } from 'react';
+import { messageOf } from '../../base/errors.ts';
 import { heldOutSteps, latestStep } from '../../base/metric-log.ts';
 import { warmUpLength } from '../../methods/registry.ts';
+import { diagnose } from '../../runs/diagnosis/diagnose.ts';
+import type { Finding } from '../../runs/diagnosis/finding.ts';
 import { ChartSubject } from '../charts/ChartCard.tsx';
 import { SmoothingSlider, StepSlider } from '../charts/Sliders.tsx';
 import { NOW, START } from '../charts/style.ts';
+import { Button } from '../controls/Button.tsx';
+import { Notice } from '../controls/Notice.tsx';
 import { formatCount } from '../format.ts';
 import { panelOf } from '../methods/panels.ts';
 import { useStages, type WantedStage } from '../methods/stages.ts';
+import { startFromConfig } from '../state/draft.ts';
 import type { RunRecord } from '../state/run-record.ts';
+import { goTo } from '../state/screen.ts';
 import { HeldOutSummary } from './HeldOutSummary.tsx';
 import { FilterCharts, HeldOutRewards, OptimiserCharts, RewardChart, WarmUpChart } from './LoopCharts.tsx';
 import { Rollouts } from './Rollouts.tsx';
+
+/** What is wrong with the run as it stands, and what to change. */
+function Diagnosis({ run: { info, metrics } }: { readonly run: RunRecord }): ReactElement {
+  const [dismissed, setDismissed] = useState<readonly string[]>([]);
+  const [error, setError] = useState<string>();
+  const findings = diagnose({ ...info, metrics }).filter(({ title }) => !dismissed.includes(title));
+
+  function fillForm({ changes }: Finding): void {
+    startFromConfig(`${info.name}, adjusted`, { ...info.config, ...changes }).then(
+      () => goTo('train'),
+      (cause: unknown) => setError(messageOf(cause)),
+    );
+  }
+
+  return (
+    <div className="diagnosis" role="log" aria-label="Diagnosis" aria-relevant="additions">
+      {findings.map((finding) => (
+        <Notice key={finding.title} tone="warning" onDismiss={() => setDismissed([...dismissed, finding.title])}>
+          <p>
+            <strong>{finding.title}.</strong> {finding.evidence} {finding.advice}
+          </p>
+          <Button
+            look="quiet"
+            title="Fills the Train form with this run's settings and this change. It starts nothing."
+            onClick={() => fillForm(finding)}
+          >
+            Use in a new run
+          </Button>
+        </Notice>
+      ))}
+      {error && <Notice tone="error">{error}</Notice>}
+    </div>
+  );
+}
 
 function labelOf(step: number): string {
   return step === 0 ? 'start' : `step ${formatCount(step)}`;
@@ -52,9 +93,12 @@ function RunCharts({ run }: { readonly run: RunRecord }): ReactElement {
 
 export function Dashboard({ run }: { readonly run: RunRecord }): ReactElement {
   return (
-    <div className="dashboard" key={run.id}>
-      <RunCharts run={run} />
-      {panelOf(run.info.config).hasRollouts && <Rollouts runId={run.id} latest={run.latestGroups} />}
-    </div>
+    <>
+      <Diagnosis run={run} />
+      <div className="dashboard">
+        <RunCharts run={run} />
+        {panelOf(run.info.config).hasRollouts && <Rollouts runId={run.id} latest={run.latestGroups} />}
+      </div>
+    </>
   );
 }
