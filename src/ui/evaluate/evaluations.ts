@@ -2,13 +2,13 @@
 import { proxy } from 'comlink';
 import { create } from 'zustand';
 import { messageOf } from '../../base/errors.ts';
-import { EVALUATIONS_CHANNEL } from '../../storage/tabs.ts';
 import type { Connection } from '../../workers/connect.ts';
-import type {
-  EvalDraft,
-  EvaluationProgress,
-  EvaluationSummary,
-  EvaluationWorker,
+import {
+  EVALUATIONS_CHANNEL,
+  type EvalDraft,
+  type EvaluationProgress,
+  type EvaluationSummary,
+  type EvaluationWorker,
 } from '../../workers/evaluations/protocol.ts';
 import { connectEvaluation } from '../../workers/studio/connect.ts';
 import { coalesced } from '../state/batch.ts';

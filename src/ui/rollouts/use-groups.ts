@@ -25,9 +25,9 @@ interface Wanted {
 
 /** The rollouts of one run, which must not change. */
 export function useGroups({ runId, runStep, step, atHand }: Wanted): Groups {
-  // eslint-disable-next-line react-hooks/exhaustive-deps -- `runStep` only says when to look again.
   const list = useCallback(
     async () => (runId < 0 ? [] : studio.call((api) => api.rolloutSteps(runId))),
+    // eslint-disable-next-line react-hooks/exhaustive-deps -- `runStep` only says when to look again.
     [runId, runStep],
   );
   const { value: stored, error } = useLoaded(list);

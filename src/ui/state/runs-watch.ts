@@ -1,6 +1,5 @@
 /** Keeps the list of runs, and the run in view, in step with what every tab does. */
-import { RUNS_CHANNEL } from '../../storage/tabs.ts';
-import type { RunSummary } from '../../workers/runs/protocol.ts';
+import { RUNS_CHANNEL, type RunSummary } from '../../workers/runs/protocol.ts';
 import { coalesced } from './batch.ts';
 import { currentStep, isActive, type RunRecord } from './run-record.ts';
 import { showRun, useRun } from './run.ts';

@@ -4,6 +4,8 @@ import type { EvalJson, Unbound } from '../../eval/types.ts';
 import type { SamplingJob } from '../config/protocol.ts';
 import type { Activity, Origins } from '../protocol.ts';
 
+export { EVALUATIONS_CHANNEL } from '../../storage/tabs.ts';
+
 /** An eval config as it is written, under its file's name. */
 export interface EvalDraft {
   readonly name: string;
