@@ -122,11 +122,11 @@ async function samplingRange(
     ...Object.fromEntries(given),
     max_completion_length: Math.min(job.maxTokens, architecture.maxPositions),
   };
-  const cases = Math.min(job.cases ?? Infinity, rows?.size ?? Infinity);
-  if (cases === Infinity) return undefined;
+  const prompts = Math.min(job.prompts ?? Infinity, rows?.size ?? Infinity);
+  if (prompts === Infinity) return undefined;
   const taught = tokenizer !== undefined || config.sft_steps > 0;
   return lengthRange(config, await sampleRows(rows), { taught, tokenizer }).map((lengths) =>
-    samplingTime(config, architecture, lengths, { prompts: cases, samples: job.samples }, speed),
+    samplingTime(config, architecture, lengths, { prompts, samples: job.samples }, speed),
   );
 }
 

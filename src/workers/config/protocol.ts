@@ -101,7 +101,7 @@ export interface SamplingJob {
   readonly dataset: string;
   readonly split?: string;
   /** The most rows that will be used. Absent for all of them. */
-  readonly cases?: number;
+  readonly prompts?: number;
   /** For each row. */
   readonly samples: number;
   readonly maxTokens: number;

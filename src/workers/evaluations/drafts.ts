@@ -38,7 +38,7 @@ async function jobOf({ shared }: EvalConfig, entry: ModelEntry, access: ModelAcc
     model: entry.model,
     dataset: shared.dataset_name ?? '',
     split: shared.split,
-    cases: size ?? heldOut?.size,
+    prompts: size ?? heldOut?.size,
     samples: entry.temperature === 0 ? 1 : entry.n,
     maxTokens: config.max_completion_length,
     settings: { ...config, sft_steps: trainedWith?.config.sft_steps ?? 0, dataset_config, dataset_revision },
