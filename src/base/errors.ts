@@ -21,3 +21,11 @@ export function ignoreInputError(error: unknown): undefined {
   if (error instanceof InputError) return undefined;
   throw error;
 }
+
+const MOST_LINES = 20;
+
+/** The first few of a list of faults, a line each, and how many more of `count` there are. */
+export function firstLines(lines: readonly string[], count = lines.length): string {
+  const more = count > MOST_LINES ? [`... and ${count - MOST_LINES} more.`] : [];
+  return [...lines.slice(0, MOST_LINES), ...more].join('\n');
+}

@@ -30,7 +30,7 @@ export interface DataLocation {
   /** A lone file is every split of itself. */
   readonly hasSplits: boolean;
   /** Throws a MissingSplitError. */
-  files(split: string): Promise<DataFile[]>;
+  files(split: string): DataFile[] | Promise<DataFile[]>;
 }
 
 function diskFile(path: string): DataFile {
@@ -120,21 +120,18 @@ async function hubLocation(id: string, keys: Partial<DataKeys>, rules: DataRules
   const access = { ...hubAccess(), cache: diskCache() };
   const listing = await listingOf(id, keys.dataset_revision ?? 'main', access, rules);
   const splits = hubSplits(listing, keys.dataset_config);
-  const filesOf = (split: string): readonly HubDataFile[] => {
-    const { files, isPartial } = splitNamed(id, splits, split);
-    if (isPartial) say(partialNotice(id, split));
-    return files;
-  };
+  const fileOf = (file: HubDataFile): DataFile => ({
+    name: `${id}/${file.path}`,
+    open: () => downloadHubFile(listing, file, access),
+    evidences: async () => listing.evidences && downloadHubFile(listing, listing.evidences, access),
+  });
   return {
     hasSplits: true,
-    files: async (split) =>
-      Promise.resolve(
-        filesOf(split).map((file) => ({
-          name: `${id}/${file.path}`,
-          open: () => downloadHubFile(listing, file, access),
-          evidences: async () => listing.evidences && downloadHubFile(listing, listing.evidences, access),
-        })),
-      ),
+    files(split) {
+      const { files, isPartial } = splitNamed(id, splits, split);
+      if (isPartial) say(partialNotice(id, split));
+      return files.map(fileOf);
+    },
   };
 }
 
@@ -146,7 +143,7 @@ export async function locate(
 ): Promise<DataLocation> {
   const stats = await statOf(name);
   if (stats?.isDirectory()) return folderLocation(name, keys.dataset_config, rules);
-  if (stats || name === '-') return { hasSplits: false, files: () => Promise.resolve([diskFile(name)]) };
+  if (stats || name === '-') return { hasSplits: false, files: () => [diskFile(name)] };
   if (isHubId(name) && !DATA_EXTENSION.test(name)) return hubLocation(name, keys, rules);
   throw new InputError(
     `${name}: no such file or folder. A data set is a file, a folder of splits, a Hub id or "starter".`,

@@ -1,6 +1,6 @@
 /** What a data set's name means on the command line, as rows in memory, with all that the reader had to say of them. */
 import type { ByteSource } from '../base/bytes.ts';
-import { InputError } from '../base/errors.ts';
+import { firstLines, InputError } from '../base/errors.ts';
 import { isStarterData, type StarterData } from '../base/starters.ts';
 import { asAliases, datasetOf, MissingSplitError, type Dataset, type Row } from '../data/dataset.ts';
 import type { ImageAccess } from '../data/images.ts';
@@ -14,8 +14,6 @@ import { locate, type DataFile, type DataLocation } from './data-files.ts';
 import { inputFile } from './input-file.ts';
 import { say, showProgress } from './terminal.ts';
 
-const SHOWN_BAD_ROWS = 20;
-
 /** The flags and the config keys that would answer the reader's questions with its guess. */
 function howToAnswer({ questions, guess }: MappingNeeded): string {
   const keys = keysOf(guess);
@@ -27,15 +25,6 @@ function howToAnswer({ questions, guess }: MappingNeeded): string {
     return `  ${yaml}   (rollout data: ${flags})${about === 'separator' ? '; or none, for one answer' : ''}`;
   });
   return ['Say so in the config. The best guess is:', ...lines].join('\n');
-}
-
-export async function planOptions(file: DataFile, keys: Partial<DataKeys>): Promise<PlanOptions> {
-  const named = keys.dataset_evidences_file;
-  return {
-    mapping: mappingOf(keys),
-    needsAnswers: keys.needsAnswers,
-    evidences: named ? await inputFile(named) : await file.evidences(),
-  };
 }
 
 export interface SplitReading {
@@ -54,12 +43,17 @@ export async function* rowsOfFiles(files: readonly DataFile[], reading: SplitRea
     const progressOf = (doing: string) => (fraction: number) =>
       showProgress(`${doing} ${file.name}: ${Math.floor(100 * fraction)}%`);
     const source = await file.open();
-    const images = keep && { open: file.openImage, keep };
-    const options = { ...(await planOptions(file, keys)), images, version: rules, onSurvey: progressOf('checking') };
+    const options = {
+      mapping: mappingOf(keys),
+      needsAnswers: keys.needsAnswers,
+      evidences: await (keys.dataset_evidences_file ? inputFile(keys.dataset_evidences_file) : file.evidences()),
+      images: keep && { open: file.openImage, keep },
+      version: rules,
+      onSurvey: progressOf('checking'),
+    };
     await onFile?.(source, options);
-    const onProgress = progressOf('reading');
     try {
-      yield* readRows(source, { ...options, onProgress, onNotice: say, onBadRow: bad.add });
+      yield* readRows(source, { ...options, onProgress: progressOf('reading'), onNotice: say, onBadRow: bad.add });
     } catch (error) {
       throw error instanceof MappingNeeded ? new InputError(`${error.message}\n${howToAnswer(error)}`) : error;
     }
@@ -69,8 +63,7 @@ export async function* rowsOfFiles(files: readonly DataFile[], reading: SplitRea
 /** Bad rows are an error unless the user has said to skip them, and are listed either way. */
 export function settleBadRows(bad: BadRows, goodRows: number, keys: Partial<DataKeys>): void {
   if (bad.count === 0) return;
-  const more = bad.count > SHOWN_BAD_ROWS ? [`... and ${bad.count - SHOWN_BAD_ROWS} more.`] : [];
-  const list = [...bad.first.slice(0, SHOWN_BAD_ROWS).map(describeBadRow), ...more].join('\n');
+  const list = firstLines(bad.first.map(describeBadRow), bad.count);
   const tally = `${bad.count} of ${bad.count + goodRows} rows ${bad.count === 1 ? 'is' : 'are'} bad`;
   if (goodRows === 0) throw new InputError(`${list}\n${tally}.`);
   if (!keys.dataset_skip_bad_rows) {
@@ -85,7 +78,8 @@ const STARTER_TEST_ROWS = 1000;
 async function readDataset(
   files: readonly DataFile[],
   keys: Partial<DataKeys>,
-  { limit = Infinity, rules }: { limit?: number; rules: DataRules },
+  rules: DataRules,
+  limit = Infinity,
 ): Promise<Dataset> {
   const rows: Row[] = [];
   const bad = new BadRows();
@@ -115,7 +109,7 @@ export async function openSplit(
 ): Promise<Dataset> {
   if (isStarterData(name)) return starterSplit(name, split, limit);
   const location = await locate(name, keys);
-  const dataset = await readDataset(await location.files(split), keys, { limit, rules: DATA_RULES });
+  const dataset = await readDataset(await location.files(split), keys, DATA_RULES, limit);
   return keys.dataset_answers_are === 'aliases' ? asAliases(dataset) : dataset;
 }
 
@@ -139,6 +133,6 @@ export function openData(config: DataConfig, rules: DataRules): DataHost {
   return {
     hasSplits: async (request) => (await locationOf(request)).hasSplits,
     open: async (request) =>
-      readDataset(await (await locationOf(request)).files(request.split), config, { limit: request.limit, rules }),
+      readDataset(await (await locationOf(request)).files(request.split), config, rules, request.limit),
   };
 }

@@ -16,7 +16,7 @@ async function recording(name: string, values: Partial<TrainConfig> = {}) {
   const folder = new RunFolder(workspace.path(name));
   const files = () => Promise.resolve([textFile('weights', `of step ${run.step}`)]);
   const run = { step: 0, totalSteps: 10, stepsPerEpoch: 10, isWarmingUp: false };
-  const saveable = Object.assign(run, { shown: () => [], checkpointFiles: files, finalFiles: files });
+  const saveable = { training: run, shown: () => [], checkpointFiles: files, finalFiles: files };
   const facts = { working_directory: '.', data_sha256: '', notices: [] };
   const store = await openRunFolder(folder.path, false);
   await store.claim(config, facts);

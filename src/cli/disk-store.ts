@@ -3,9 +3,10 @@ import { existsSync } from 'node:fs';
 import { readdir, rm } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { textFile } from '../base/bytes.ts';
-import { InputError, messageOf } from '../base/errors.ts';
+import { messageOf } from '../base/errors.ts';
 import { isStarter } from '../base/starters.ts';
 import { methodOf, type TrainConfig } from '../methods/registry.ts';
+import type { ModelFiles } from '../model/types.ts';
 import { configToYaml } from '../runs/config/yaml.ts';
 import { checkpointName } from '../runs/folder/checkpoint.ts';
 import {
@@ -32,19 +33,6 @@ const LACK_OF_ROOM: Readonly<Record<string, string>> = {
   EFBIG: 'A file has reached the largest size that is allowed',
 };
 
-async function refuseUsedFolder(folder: RunFolder, more: readonly string[] = []): Promise<void> {
-  const found = await folder.firstRunFile(more);
-  if (found === undefined) return;
-  if (!folder.isOurs) {
-    throw new InputError(
-      `${folder.path}: a run would write over ${found}, which rollout train did not write. Choose another --output.`,
-    );
-  }
-  throw new InputError(
-    `${folder.path}: the folder already holds a run (it has ${found}). Add --resume to go on with it, or choose another --output.`,
-  );
-}
-
 /** A path that is given anew starts from here, and not from where the run began. */
 function withNewPlaces(saved: TrainConfig, config: TrainConfig): TrainConfig {
   const moved = PLACE_KEYS.flatMap((key) => {
@@ -60,7 +48,7 @@ export async function openRunFolder(path: string, resume: boolean): Promise<RunS
   let lock = resumes ? await lockFolder(path) : undefined;
   let saved: RunStore['saved'];
   try {
-    if (!resumes) await refuseUsedFolder(folder);
+    if (!resumes) await folder.refuseUsed();
     await checkWritable(path);
     saved = resumes ? { ...(await folder.read()), isFinished: folder.isFinished } : undefined;
   } catch (error) {
@@ -68,6 +56,7 @@ export async function openRunFolder(path: string, resume: boolean): Promise<RunS
     throw error;
   }
   const pathOf = (name: string): string => join(path, name);
+  const filesAt = (step: number): ModelFiles => folderFiles(folder.checkpointPath(step));
   const locked =
     <Args extends unknown[]>(write: (...args: Args) => Promise<void>) =>
     async (...args: Args): Promise<void> => {
@@ -98,7 +87,7 @@ export async function openRunFolder(path: string, resume: boolean): Promise<RunS
     async claim(config) {
       lock ??= await lockFolder(path);
       // Loading a model takes long enough for another run to have started here.
-      await (saved ? checkLogs(folder) : refuseUsedFolder(folder, Object.keys(methodOf(config).files ?? {})));
+      await (saved ? checkLogs(folder) : folder.refuseUsed(Object.keys(methodOf(config).files ?? {})));
     },
     release: async () => lock?.release(),
     describe: locked(async (config, facts) => {
@@ -109,11 +98,8 @@ export async function openRunFolder(path: string, resume: boolean): Promise<RunS
     append: locked(async (entries) => {
       for (const { file, text } of entries) {
         await appendText(pathOf(file), text);
-        if (file === ROUNDS_FILE)
-          await writeFiles(
-            folder.path,
-            [...methodFilesIn(text)].map(([name, json]) => textFile(name, json)),
-          );
+        if (file !== ROUNDS_FILE) continue;
+        for (const [name, json] of methodFilesIn(text)) await writeFiles(path, [textFile(name, json)]);
       }
     }),
     cutLogs: locked(async (ends) => {
@@ -122,12 +108,11 @@ export async function openRunFolder(path: string, resume: boolean): Promise<RunS
       for (const name of (await readdir(folder.path)).filter(isDraftName)) await rm(pathOf(name), { recursive: true });
     }),
     async checkpoints() {
-      const steps = await folder.checkpoints();
-      const saved = [];
-      for (const step of steps) saved.push(await readRetention(folderFiles(folder.checkpointPath(step)), step));
-      return saved;
+      const found = [];
+      for (const step of await folder.checkpoints()) found.push(await readRetention(filesAt(step), step));
+      return found;
     },
-    openCheckpoint: (step) => Promise.resolve(folderFiles(folder.checkpointPath(step))),
+    openCheckpoint: (step) => Promise.resolve(filesAt(step)),
     saveCheckpoint: locked(({ step }, files) => writeFolder(folder.checkpointPath(step), files)),
     removeCheckpoint: locked((step) => removeFolder(folder.checkpointPath(step))),
     saveFinal: locked((files) => writeFolder(folder.finalPath, files)),

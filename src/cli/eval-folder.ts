@@ -81,12 +81,8 @@ function batchIn(line: string): readonly EvaluatedRow[] {
   }
 }
 
-export async function openResultsFolder({
-  output,
-  cache = output,
-  names,
-  inputs,
-}: ResultsRequest): Promise<ResultsFolder> {
+export async function openResultsFolder(request: ResultsRequest): Promise<ResultsFolder> {
+  const { output, cache = output, names, inputs } = request;
   const copies = resolve(cache) !== resolve(output) && names.includes(ROWS_JSONL_FILE) ? ROW_FILES : [];
   async function check(): Promise<void> {
     await checkOutput(output, names, inputs);
@@ -102,10 +98,8 @@ export async function openResultsFolder({
     async write(files) {
       // Hours may have passed.
       await check();
-      await writeFiles(
-        cache,
-        files.filter(({ path }) => copies.includes(path)),
-      );
+      const copied = files.filter(({ path }) => copies.includes(path));
+      await writeFiles(cache, copied);
       await writeFiles(output, files);
     },
     release: () => lock.release(),

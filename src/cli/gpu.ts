@@ -1,21 +1,21 @@
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
-import { join } from 'node:path';
+import { dirname } from 'node:path';
 import { z } from 'zod';
-import { requestGpu, type Gpu, type GpuOptions } from '../gpu/device.ts';
+import { requestGpu, usingGpu, type Gpu, type GpuOptions } from '../gpu/device.ts';
 import { tune, type TuningCache } from '../gpu/tuning.ts';
 import { openDawn } from './dawn.ts';
-import { userCacheFolder } from './paths.ts';
+import { cachePath } from './paths.ts';
 import { say } from './terminal.ts';
 
-export function tuningFile(folder = join(userCacheFolder(), 'rollout-studio')): TuningCache {
-  const path = join(folder, 'tuning-v1.json');
+function tuningFile(): TuningCache {
+  const path = cachePath('tuning-v1.json');
   const read = async (): Promise<Record<string, string>> =>
     z.record(z.string(), z.string()).parse(JSON.parse(await readFile(path, 'utf8')));
   return {
     get: async (key) => (await read())[key],
     async set(key, choices) {
       const others = await read().catch(() => ({}));
-      await mkdir(folder, { recursive: true });
+      await mkdir(dirname(path), { recursive: true });
       await writeFile(path, JSON.stringify({ ...others, [key]: choices }));
     },
   };
@@ -30,12 +30,6 @@ export async function namedGpu(options?: GpuOptions): Promise<Gpu> {
   return gpu;
 }
 
-/** Frees the device when `work` ends. */
-export async function withGpu<T>(work: (gpu: Gpu) => Promise<T>): Promise<T> {
-  const gpu = await namedGpu();
-  try {
-    return await work(gpu);
-  } finally {
-    gpu.destroy();
-  }
+export function withGpu<Result>(work: (gpu: Gpu) => Promise<Result>): Promise<Result> {
+  return usingGpu(namedGpu(), work);
 }

@@ -8,11 +8,11 @@ import { openData, openSplit } from './datasets.ts';
 import { provideNavigatorGpu } from './dawn.ts';
 import { openRunFolder } from './disk-store.ts';
 import { namedGpu } from './gpu.ts';
-import { sightAids } from './images.ts';
+import { featureCache, jpegWasm } from './images.ts';
 import { inputFile } from './input-file.ts';
 import { judgeKey } from './judge-key.ts';
 import { resolveModel } from './models.ts';
-import { packagePath, userCacheFolder } from './paths.ts';
+import { cachePath, packagePath } from './paths.ts';
 import { rewardStarter, type RewardOptions } from './rewards.ts';
 import { say, showProgress } from './terminal.ts';
 
@@ -23,7 +23,7 @@ async function transformers(): Promise<typeof import('@huggingface/transformers'
       'A text column needs transformers.js. Run "npm install @huggingface/transformers", or leave the column out of the slots.',
     );
   });
-  library.env.cacheDir = join(userCacheFolder(), 'rollout-studio', 'onnx');
+  library.env.cacheDir = cachePath('onnx');
   return library;
 }
 
@@ -47,7 +47,7 @@ export function nodeHost(options: RewardOptions = {}): EvalHost {
     requestGpu: () => namedGpu(),
     exposeWebGpu: provideNavigatorGpu,
     transformers,
-    sightAids: sightAids(),
+    sightAids: { jpegWasm, cache: featureCache() },
     startReward: rewardStarter(options),
     judgeKey,
     clusterProgram,

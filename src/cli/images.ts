@@ -4,9 +4,9 @@ import { readFile } from 'node:fs/promises';
 import { createRequire } from 'node:module';
 import { dirname, join, resolve } from 'node:path';
 import type { ImageAccess } from '../data/images.ts';
-import type { FeatureCache, SightAids } from '../model/vision/sight.ts';
+import type { FeatureCache } from '../model/vision/sight.ts';
 import { statOf, writeFiles } from './folder.ts';
-import { userCacheFolder } from './paths.ts';
+import { cachePath } from './paths.ts';
 
 export const JPEG_WASM = '@jsquash/jpeg/codec/dec/mozjpeg_dec.wasm';
 
@@ -28,7 +28,7 @@ export function imagesBeside(table: string): ImageAccess['open'] {
 }
 
 /** An entry is little-endian f32. */
-export function featureCache(folder = join(userCacheFolder(), 'rollout-studio', 'image-features')): FeatureCache {
+export function featureCache(folder = cachePath('image-features')): FeatureCache {
   return {
     async get(image, encoder) {
       const bytes = await readFile(join(folder, encoder, image)).catch(() => undefined);
@@ -39,8 +39,4 @@ export function featureCache(folder = join(userCacheFolder(), 'rollout-studio', 
         { path: image, chunks: () => [new Uint8Array(buffer, byteOffset, byteLength)] },
       ]),
   };
-}
-
-export function sightAids(): SightAids {
-  return { jpegWasm, cache: featureCache() };
 }

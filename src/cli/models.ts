@@ -12,7 +12,7 @@ import { CONFIG_FILE } from '../runs/folder/logs.ts';
 import { RUN_FILE } from '../runs/folder/run-file.ts';
 import { openNamedModel, type OpenedModel, type OpenOptions } from '../runs/open-model.ts';
 import { folderFiles, openFile, writeFiles } from './folder.ts';
-import { packagePath, userCacheFolder } from './paths.ts';
+import { cachePath, packagePath } from './paths.ts';
 import { caller, megabytes, say, showProgress } from './terminal.ts';
 
 function showDownload({ file, loaded, total }: DownloadProgress): void {
@@ -32,7 +32,7 @@ export function hubAccess(): HubAccess {
 }
 
 /** `v1` is the version of the folder's layout: one file an entry, named for its key. */
-export function diskCache(folder = join(userCacheFolder(), 'rollout-studio', 'hub-v1')): FileCache {
+export function diskCache(folder = cachePath('hub-v1')): FileCache {
   const fileName = (key: string): string =>
     `${createHash('sha256').update(key).digest('hex').slice(0, 24)}-${key.replace(/[^\w.-]+/g, '_').slice(-100)}`;
   const get: FileCache['get'] = (key) => openFile(join(folder, fileName(key)));
@@ -82,8 +82,6 @@ export function resolveModel(nameOrPath: string, revision?: string, stored?: boo
   return { ...files, open: (path) => (path === CONFIG_FILE ? run : files).open(path) };
 }
 
-export async function openNamed(name: string, options: OpenOptions): Promise<OpenedModel> {
-  const model = await openNamedModel(name, resolveModel, options);
-  model.notices.forEach(say);
-  return model;
+export function openNamed(name: string, options: OpenOptions): Promise<OpenedModel> {
+  return openNamedModel(name, resolveModel, { ...options, onNotice: say });
 }

@@ -17,6 +17,10 @@ export function userCacheFolder(): string {
   return join(homedir(), '.cache');
 }
 
+export function cachePath(name: string): string {
+  return join(userCacheFolder(), 'rollout-studio', name);
+}
+
 /** The interpreter that PYTHON names, or else .venv's, or else python3. */
 export function pythonProgram(): string {
   const local = packagePath('.venv/bin/python');

@@ -16,14 +16,8 @@ async function writeProblem(folder: string, problem: StepProblem): Promise<void>
   const { base, adapter, promptIds, rolloutsPerPrompt, completionTokens } = problem;
   const tensors = new Map(adapter);
   for await (const [name, tensor] of baseTensors(problem)) tensors.set(name, tensor);
-  const facts = {
-    architecture: base.architecture,
-    lora: LORA,
-    adam: ADAM,
-    promptIds,
-    rolloutsPerPrompt,
-    completionTokens,
-  };
+  const { architecture } = base;
+  const facts = { architecture, lora: LORA, adam: ADAM, promptIds, rolloutsPerPrompt, completionTokens };
   await writeFiles(folder, [
     safetensorsFile('weights.safetensors', tensors),
     textFile('problem.json', JSON.stringify(facts)),

@@ -13,7 +13,7 @@ import {
   type StartReward,
 } from '../rewards/sandbox/contract.ts';
 import { writeFiles } from './folder.ts';
-import { userCacheFolder } from './paths.ts';
+import { cachePath } from './paths.ts';
 import { say } from './terminal.ts';
 
 export interface RewardOptions {
@@ -21,7 +21,7 @@ export interface RewardOptions {
 }
 
 async function requireAgreement(name: string, code: string): Promise<void> {
-  const folder = join(userCacheFolder(), 'rollout-studio', 'allowed-rewards-v1');
+  const folder = cachePath('allowed-rewards-v1');
   // Agreeing to a piece of code once is enough, and any change to it asks again.
   const record = await sha256(code);
   if (existsSync(join(folder, record))) return;

@@ -55,13 +55,19 @@ export class RunFolder {
     return checkpointSteps(await namesIn(this.path));
   }
 
-  /** The first entry that a new run would write over. */
-  async firstRunFile(more: readonly string[] = []): Promise<string | undefined> {
+  /** Refuses if a new run, which has `more` files than all have, would write over an entry. */
+  async refuseUsed(more: readonly string[] = []): Promise<void> {
     // A run that was killed between its first two files has nothing to lose.
     const isFalseStart = !this.isOurs && (await this.readFacts().catch(() => undefined)) !== undefined;
     const names = (await namesIn(this.path)).filter((name) => !(isFalseStart && name === RUN_FILE));
-    return (
-      [...OWN_NAMES, ...more].find((name) => names.includes(name)) ?? checkpointSteps(names).map(checkpointName).at(0)
+    const found = [...OWN_NAMES, ...more, ...checkpointSteps(names).map(checkpointName)].find((name) =>
+      names.includes(name),
+    );
+    if (found === undefined) return;
+    throw new InputError(
+      this.isOurs
+        ? `${this.path}: the folder already holds a run (it has ${found}). Add --resume to go on with it, or choose another --output.`
+        : `${this.path}: a run would write over ${found}, which rollout train did not write. Choose another --output.`,
     );
   }
 

@@ -67,6 +67,11 @@ export function systemFault(error: unknown): string | undefined {
   return `${path}: ${['mkdir', 'access'].includes(syscall) ? 'cannot write there: ' : ''}${cause} (${code}).`;
 }
 
+/** For `catch`, in the commands that have the flag. */
+export function adviseBase(error: unknown): never {
+  throw error instanceof MissingBaseError ? new InputError(`${error.message}\nName the base with --base.`) : error;
+}
+
 /** Only a fault of our own shows its stack. */
 export async function reportingFailure(command: () => Promise<unknown>): Promise<void> {
   // `rollout score ... | head` has what it wants.
@@ -81,7 +86,7 @@ export async function reportingFailure(command: () => Promise<unknown>): Promise
   } catch (error) {
     const fault = error instanceof InputError || error instanceof GpuError ? error.message : systemFault(error);
     if (fault === undefined) throw error;
-    say(`error: ${fault}${error instanceof MissingBaseError ? '\nName the base with --base.' : ''}`);
+    say(`error: ${fault}`);
     process.exitCode = 1;
   }
 }

@@ -30,21 +30,20 @@ export async function generateRows(
   job: Job,
   generator: TextGenerator,
   indices: readonly number[],
-  {
-    sight,
-    signal,
-    onProgress,
-  }: { readonly sight: Sight; readonly signal?: AbortSignal; readonly onProgress: OnProgress },
+  sight: Sight,
+  onProgress: OnProgress,
+  signal?: AbortSignal,
 ): Promise<EvaluatedRow[]> {
   const { samples, seed, temperature, maxTokens, followUps } = job.setUp;
   const { tokenizer } = generator;
+  const { task, grammar } = job;
   const rows = await job.rows.rows(indices);
   const seen: (ImageFeatures[] | undefined)[] = [];
   for (const { images } of rows) seen.push(await sight.see(images, job.rows));
   // Greedy samples are all the same, so one is enough.
   const draws = temperature === 0 ? 1 : samples;
   const requests = rows.map((row, place) => {
-    const promptIds = tokenizer.encodeChat(showing(tokenizer, job.task.messages(row), row));
+    const promptIds = tokenizer.encodeChat(showing(tokenizer, task.messages(row), row));
     return Array.from({ length: promptIds.length > job.promptLimit ? 0 : draws }, (_, sample) => ({
       promptIds,
       images: seen[place],
@@ -53,13 +52,7 @@ export async function generateRows(
   });
 
   const flat = requests.flat();
-  const generations = await generator.generate(flat, {
-    temperature,
-    maxTokens,
-    grammar: job.grammar,
-    signal,
-    onProgress,
-  });
+  const generations = await generator.generate(flat, { temperature, maxTokens, grammar, signal, onProgress });
   const answered = flat.map(({ promptIds, images }, index) => ({ promptIds, images, generation: generations[index] }));
   const outputs = await followUp(generator, followUps, answered, signal);
 
@@ -70,7 +63,7 @@ export async function generateRows(
         index: indices[place],
         id: await rowIdOf(cellOf(row, job.hashKey) ?? row.problem),
         ...keptOf(row),
-        prompt: tokenizer.chatText(showing(tokenizer, job.task.messages(row), row)),
+        prompt: tokenizer.chatText(showing(tokenizer, task.messages(row), row)),
         outputs: own.flatMap((output) => Array.from({ length: samples / draws }, () => output)),
       };
     }),
@@ -86,10 +79,8 @@ function keptOf(row: Row): Pick<EvaluatedRow, (keyof Row & keyof EvaluatedRow) |
 export async function withRewards(
   { task, rows: dataset }: Job,
   rows: readonly EvaluatedRow[],
-  {
-    rewards = {},
-    signal,
-  }: { readonly rewards?: Readonly<Record<string, CustomReward>>; readonly signal?: AbortSignal },
+  rewards: Readonly<Record<string, CustomReward>> = {},
+  signal?: AbortSignal,
 ): Promise<readonly EvaluatedRow[]> {
   const names = Object.keys(rewards);
   if (names.length === 0) return rows;

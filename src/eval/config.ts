@@ -5,29 +5,22 @@ import { InputError, messageOf } from '../base/errors.ts';
 import { isMapping, isNone } from '../config/fields.ts';
 import { readLines } from '../data/text.ts';
 import type { JudgeChoice } from '../rewards/judge/types.ts';
+import { quote } from '../runs/config/resolve.ts';
 import {
   checkKeys,
   entryKeys,
   evalSharedKeys,
   FOLLOW_UPS,
+  INHERITED_KEYS,
   MOST_MODELS,
   nearest,
-  quote,
   Sections,
   setAsideKeys,
   type LineOf,
   type Path,
+  type Values,
 } from './keys.ts';
-import {
-  INHERITED_KEYS,
-  type EvalConfig,
-  type EvalJson,
-  type FollowUp,
-  type ModelEntry,
-  type SharedSettings,
-} from './types.ts';
-
-type Values = Readonly<Record<string, unknown>>;
+import type { EvalConfig, EvalJson, FollowUp, ModelEntry, SharedSettings } from './types.ts';
 
 const SHAPE = 'an eval config is a list: an object of shared settings, then an object for each model';
 const SECRET = /(^|_)(api_?key|key|token|secret|password|authorization|headers)$/i;

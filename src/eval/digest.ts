@@ -16,7 +16,7 @@ export async function modelDigest({ base, adapter }: OpenedModel): Promise<strin
   for (const [name, { data }] of [...adapter.tensors].sort(([a], [b]) => (a < b ? -1 : 1))) {
     lines.push(`${name} ${await sha256(new Uint8Array(data.buffer, data.byteOffset, data.byteLength))}`);
   }
-  return sha256(new TextEncoder().encode(lines.join('\n')));
+  return digestOf(lines.join('\n'));
 }
 
 /** What decides a model's outputs, whatever it is called. The probe stands for its chat template and vocabulary. */
@@ -43,16 +43,8 @@ export async function digestRows(
     const ids = encode(row);
     lengths.push(ids.length);
     if (cellOf(row, hashKey) === undefined) unkeyed++;
-    listing += JSON.stringify([
-      ids,
-      row.problem,
-      row.answers,
-      row.aliases,
-      row.source,
-      row.posterior,
-      shortCellsOf(row),
-      ...(row.images ?? []),
-    ]);
+    const { problem, answers, aliases, source, posterior, images = [] } = row;
+    listing += JSON.stringify([ids, problem, answers, aliases, source, posterior, shortCellsOf(row), ...images]);
     if (listing.length > DIGEST_CHUNK) listing = await digestOf(listing);
   }
   return { lengths, unkeyed, digest: await digestOf(listing) };

@@ -12,9 +12,9 @@ import { describeCompletion } from '../tasks/tagged/describe.ts';
 import { conversation, inheritedPrompt } from '../tasks/tagged/prompts.ts';
 import { setUpNotices } from '../tasks/tagged/set-up.ts';
 import type { Task } from '../tasks/task.ts';
-import { READING_KEYS } from './keys.ts';
+import { INHERITED_KEYS, READING_KEYS } from './keys.ts';
 import { readingRules, trainingPattern } from './reading.ts';
-import { INHERITED_KEYS, type EvalJson, type EvalPattern, type ModelEntry } from './types.ts';
+import type { EvalJson, EvalPattern, ModelEntry } from './types.ts';
 
 export interface EntrySettings {
   /** The entry as a training config, for the method's prompt and grammar. */

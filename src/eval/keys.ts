@@ -1,7 +1,7 @@
 /** Every key of an eval config, and their checks. Those of the multi-answer paper's code keep their names and defaults. */
 import { closest } from 'fastest-levenshtein';
 import { z } from 'zod';
-import { InputError } from '../base/errors.ts';
+import { firstLines, InputError } from '../base/errors.ts';
 import {
   address,
   field,
@@ -16,13 +16,36 @@ import {
   type Field,
 } from '../config/fields.ts';
 import { BUILT_IN_KEYS, configKeys, type ConfigKey } from '../methods/registry.ts';
+import { mustBe, quote } from '../runs/config/resolve.ts';
 import { FORMAT_PATTERNS } from '../tasks/tagged/config.ts';
-import { INHERITED_KEYS, type FollowUp, type ReadingKey } from './types.ts';
 
 export const MOST_MODELS = 64;
 const MOST_SAMPLES = 1024;
 
-export const FOLLOW_UPS: readonly FollowUp[] = ['ans_at_end', 'confidence_prob', 'confidence_at_end'];
+/** What is appended to an output, in the order in which it happens. */
+export const FOLLOW_UPS = ['ans_at_end', 'confidence_prob', 'confidence_at_end'] as const;
+
+/** The keys of a training config that a model's entry takes under the same name. */
+export const INHERITED_KEYS = [
+  'num_candidates',
+  'sys_prompt_name',
+  'system_prompt',
+  'strict_scoring',
+  'confidences_sum_to_less_than_1',
+  'constrained_decoding',
+  'answer_slot',
+  'think_text',
+  'analysis_text',
+  'max_think_tokens',
+  'max_answer_tokens',
+  'load_in_4bit',
+] as const satisfies readonly ConfigKey[];
+
+/** The keys of a training config that say how a data set is read. */
+type ReadingKey = Exclude<
+  Extract<ConfigKey, `dataset_${string}`>,
+  'dataset_name' | 'dataset_train_split' | 'dataset_test_split'
+>;
 
 export const READING_KEYS = BUILT_IN_KEYS.filter(
   (key): key is ReadingKey => key.startsWith('dataset_') && !/_(name|split)$/.test(key),
@@ -69,28 +92,37 @@ export const evalSharedKeys = {
   gpu_memory_utilization: unused,
 };
 
+/** Which rows a run set aside, for data without a test split: its `seed`, `eval_sample_size` and training split. */
 export const setAsideKeys = {
   seed,
   size: integer(1),
   split: orWhenNone(filledName, 'train'),
+  /** How many rows they were chosen from. Of any other number, the same seed would choose others. */
   of_rows: optional(integer(1)),
 };
 
-export const entryKeys = {
+/** Those of a model's entry that are used as they are read. */
+export const ownKeys = {
   name: filledName,
+  /** Empty when the file names none. */
   model: orWhenNone(name, ''),
-  method: configKeys.method,
   n: orWhenNone(integer(1, MOST_SAMPLES), 1),
   temperature: orWhenNone(nonNegative, 0),
   max_tokens: unsaidOr(integer(1)),
   seed,
+  /** Null: outputs only, and no metrics. */
   check_fn: optional(oneOf(['confidence_verifier', 'llm_confidence_verifier'])),
-  check_fn_args: mapping,
-  vllm_task: anyListOf(text),
   pass_k_vals: anyListOf(integer(1)),
   task_spec: orWhenNone(name, 'gen'),
   tokenize_key: orWhenNone(filledName, 'prompt'),
   fresh: orWhenNone(flag, false),
+};
+
+export const entryKeys = {
+  ...ownKeys,
+  method: configKeys.method,
+  check_fn_args: mapping,
+  vllm_task: anyListOf(text),
   ...trainingKeys(INHERITED_KEYS),
   class_model: unused,
   use_hf: unused,
@@ -108,10 +140,9 @@ export const checkKeys = {
 export type Path = readonly (string | number)[];
 export type LineOf = (path: Path) => number | undefined;
 
-type Values = Readonly<Record<string, unknown>>;
+export type Values = Readonly<Record<string, unknown>>;
 
-const LONGEST_QUOTE = 60;
-const MOST_FAULTS_SHOWN = 20;
+const LONGEST_KEY = 60;
 
 /** What people who come from a training config or another tool write, where spelling would point elsewhere. */
 const SYNONYMS: ReadonlyMap<string, string> = new Map([
@@ -134,13 +165,8 @@ const HOMES = [
   [checkKeys, "inside a model's check_fn_args"],
 ] as const;
 
-export function quote(value: unknown): string {
-  const written = typeof value === 'number' ? String(value) : JSON.stringify(value ?? null);
-  return written.length > LONGEST_QUOTE ? `${written.slice(0, LONGEST_QUOTE)}...` : written;
-}
-
 export function nearest(typed: string, names: readonly string[]): string {
-  const key = typed.trim().toLowerCase().slice(0, LONGEST_QUOTE);
+  const key = typed.trim().toLowerCase().slice(0, LONGEST_KEY);
   const synonym = SYNONYMS.get(key);
   return synonym !== undefined && names.includes(synonym) ? synonym : closest(key, names);
 }
@@ -167,17 +193,9 @@ export class Sections {
   read<Keys extends z.ZodRawShape>(path: Path, keys: Keys, values: Values): z.output<z.ZodObject<Keys>> | undefined {
     const { data, error } = z.object(keys).safeParse(values);
     for (const issue of error?.issues ?? []) {
-      const [key, index] = [String(issue.path[0]), issue.path.at(1)];
-      const value = values[key];
-      // An address that is refused may have a password in it.
-      const instead = (found: unknown): string => (key.endsWith('_url') ? '' : `, not ${quote(found)}`);
-      if (value === undefined) {
-        this.fault(path, `there is no ${key}, which is needed.`);
-      } else if (Array.isArray(value) && typeof index === 'number') {
-        this.fault([...path, key], `entry ${index + 1} of ${key} must be ${issue.message}${instead(value[index])}.`);
-      } else {
-        this.fault([...path, key], `${key} must be ${issue.message}${instead(value)}.`);
-      }
+      const key = String(issue.path[0]);
+      if (values[key] === undefined) this.fault(path, `there is no ${key}, which is needed.`);
+      else this.fault([...path, key], mustBe(key, values[key], issue.message, issue.path.at(1)));
     }
     return data;
   }
@@ -192,9 +210,7 @@ export class Sections {
 
   /** Throws one InputError, with a line for each fault. */
   refuseFaults(): void {
-    const more = this.faults.length - MOST_FAULTS_SHOWN;
-    const lines = [...this.faults.slice(0, MOST_FAULTS_SHOWN), ...(more > 0 ? [`... and ${more} more.`] : [])];
-    if (lines.length > 0) throw new InputError(lines.join('\n'));
+    if (this.faults.length > 0) throw new InputError(firstLines(this.faults));
   }
 
   private place(path: Path): string {

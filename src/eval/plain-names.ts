@@ -57,13 +57,8 @@ function forecastsOf({ answers }: Marked): PlacedAnswer[] {
 
 /** Every row has at least one output. */
 export function plainStatistics(setUp: ModelSetUp, evaluated: readonly EvaluatedRow[]): Statistics {
+  if (hasPaperValues(setUp)) return paperStatistics(setUp, evaluated);
   const { pattern, samples, passK } = setUp;
-  if (hasPaperValues(setUp)) {
-    return paperStatistics(
-      setUp,
-      evaluated.map((row) => markOutputs(pattern, row)),
-    );
-  }
   const mode = modeOf(pattern);
   const rows = evaluated.map((row) => mark(setUp, row));
   const pairs = rows.map((outputs) => outputs.flatMap(forecastsOf));
@@ -145,10 +140,8 @@ function markOutputs(pattern: EvalPattern, row: EvaluatedRow, strict = false): M
  * With several answers, `ece`, `auroc` and `confidence level` ignore the numbered confidences; `set_brier` is a sum, and
  * 0 for an output with no answers. Every row has at least one output.
  */
-function paperStatistics(
-  { pattern, samples, passK }: Pick<ModelSetUp, 'pattern' | 'samples' | 'passK'>,
-  rows: ByRow<MarkedOutput>,
-): Statistics {
+function paperStatistics({ pattern, samples, passK }: ModelSetUp, evaluated: readonly EvaluatedRow[]): Statistics {
+  const rows = evaluated.map((row) => markOutputs(pattern, row));
   const mode = modeOf(pattern);
   const pairs = rows.map((outputs) =>
     outputs.flatMap(({ evals, scalar = 0 }) => evals.map((correct) => ({ confidence: scalar, correct }))),
@@ -181,7 +174,7 @@ function passOverRanks(rows: ByRow<MarkedOutput>, byConfidence: boolean): Statis
     return order.findIndex((index) => correct[index]);
   });
   return Object.fromEntries(
-    [1, 2, 3].map((k) => [`pass@${k}`, rowMeanOf(firstHits.map((rank) => Number(rank >= 0 && rank < k)))]),
+    RANKS.map((k) => [`pass@${k}`, rowMeanOf(firstHits.map((rank) => Number(rank >= 0 && rank < k)))]),
   );
 }
 

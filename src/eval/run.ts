@@ -1,5 +1,5 @@
 /** Runs an eval config: one model after another, a batch of rows at a time, each stored before the next begins. */
-import type { Gpu } from '../gpu/device.ts';
+import { usingGpu, type Gpu } from '../gpu/device.ts';
 import { TextGenerator } from '../model/generator.ts';
 import { encoderBytes } from '../model/vision/encoder.ts';
 import { Sight } from '../model/vision/sight.ts';
@@ -28,6 +28,13 @@ export interface RunnerOptions extends SetUpOptions {
   readonly onJudgeWait?: (text: string) => void;
 }
 
+interface Runner extends RunnerOptions {
+  readonly host: Host;
+  readonly gpu: Gpu;
+  /** One for each endpoint and model, so that an answer that several models give is judged once, and alike. */
+  readonly endpoints: Map<string, Judge>;
+}
+
 /** `done` counts one model's rows. */
 type Report = (phase: string, done: number) => void;
 
@@ -40,55 +47,29 @@ function outputsPerBatch(gpu: Gpu, { model }: Job): number {
 }
 
 /** When `signal` aborts, this rejects with its reason. Whatever stops it, the store keeps every finished batch. */
-export async function runEvaluation(host: Host, options: RunnerOptions): Promise<ModelRun[]> {
-  const gpu = await host.requestGpu();
-  try {
-    return await new Runner(host, gpu, options).run();
-  } finally {
-    gpu.destroy();
-  }
-}
-
-class Runner {
-  /** One for each endpoint and model, so that an answer that several models give is judged once, and alike. */
-  private readonly endpoints = new Map<string, Judge>();
-
-  constructor(
-    private readonly host: Host,
-    private readonly gpu: Gpu,
-    private readonly options: RunnerOptions,
-  ) {}
-
-  async run(): Promise<ModelRun[]> {
-    const { host, options } = this;
-    const { config, dataset, store, resuming, onSetUp, onRows } = options;
-    const { models } = config;
-    const jobs = await setUpJobs(host, options, (index) =>
-      host.onProgress({ phase: `opening (${models[index].name})` }),
-    );
-    await onSetUp?.(
-      jobs.map(({ setUp }) => setUp),
-      dataset.name,
-    );
+export function runEvaluation(host: Host, options: RunnerOptions): Promise<ModelRun[]> {
+  const { config, dataset, store, rewards, resuming, signal, onSetUp, onRows } = options;
+  return usingGpu(host.requestGpu(), async (gpu) => {
+    const jobs = await setUpJobs(host, options);
+    const setUps = jobs.map(({ setUp }) => setUp);
+    await onSetUp?.(setUps, dataset.name);
     // All at once, or a resumed evaluation would take up the rows that it was meant to replace.
-    for (const [index, { fresh }] of models.entries()) {
-      if (!resuming && (fresh || config.shared.fresh)) await store?.clear(jobs[index].setUp.key);
+    for (const [index, { fresh }] of config.models.entries()) {
+      if (!resuming && (fresh || config.shared.fresh)) await store?.clear(setUps[index].key);
     }
 
+    const runner = { ...options, host, gpu, endpoints: new Map<string, Judge>() };
     const runs: ModelRun[] = [];
     for (const [index, job] of jobs.entries()) {
       const { name, key, rowCount } = job.setUp;
+      const [before, total] = [index * rowCount, jobs.length * rowCount];
       const report: Report = (phase, done) =>
-        host.onProgress({
-          phase: `${phase} (${name})`,
-          done: index * rowCount + Math.floor(done),
-          total: jobs.length * rowCount,
-        });
-      const rows = [...(await withRewards(job, (await store?.rows(key)) ?? [], options))];
+        host.onProgress({ phase: `${phase} (${name})`, done: before + Math.floor(done), total });
+      const rows = [...(await withRewards(job, (await store?.rows(key)) ?? [], rewards, signal))];
       if (rows.length > 0) host.log(`${name}: ${rows.length} rows were already in the cache.`);
-      for await (const batch of this.batches(job, rows.length, report)) {
+      for await (const batch of batches(runner, job, rows.length, report)) {
         await store?.append(key, batch);
-        rows.push(...(await withRewards(job, batch, options)));
+        rows.push(...(await withRewards(job, batch, rewards, signal)));
         onRows?.(batch);
       }
       report('generating', rowCount);
@@ -97,59 +78,54 @@ class Runner {
     // For whoever scores them.
     await prepareToMatch(runs.flatMap(({ rows }) => rows.flatMap(({ answers }) => answers)));
     return runs;
-  }
+  });
+}
 
-  /** Batches start at the same rows however often the work is stopped, so that even the rounding is the same. */
-  private async *batches(job: Job, from: number, report: Report): AsyncGenerator<EvaluatedRow[]> {
-    const { gpu } = this;
-    const { config, signal } = this.options;
-    const { rowCount, samples } = job.setUp;
-    if (from >= rowCount) return;
-    const size = Math.min(rowCount, Math.ceil(outputsPerBatch(gpu, job) / samples));
-    const { base } = job.model;
-    const gate = (): void => signal?.throwIfAborted();
-    const sight = new Sight(gpu, base, { ...this.host.sightAids, budgetBytes: budgetOf(config), gate });
-    const budgetBytes = budgetOf(config) - (job.rows.image && base.architecture.vision ? encoderBytes(base) : 0);
-    const loaded: TextGenerator[] = [];
-    const load = async (model: Job['model'], sequenceLength: number, inFourBits?: boolean): Promise<TextGenerator> => {
-      report('loading weights', from);
-      const workload = { sequenceLength, inFourBits, rollouts: size * samples, budgetBytes, signal };
-      loaded.unshift(await TextGenerator.create(gpu, model, workload));
-      return loaded[0];
-    };
+/** Batches start at the same rows however often the work is stopped, so that even the rounding is the same. */
+async function* batches(runner: Runner, job: Job, from: number, report: Report): AsyncGenerator<EvaluatedRow[]> {
+  const { host, gpu, config, signal } = runner;
+  const { model, judgeModel, setUp } = job;
+  const { rowCount, samples } = setUp;
+  if (from >= rowCount) return;
+  const size = Math.min(rowCount, Math.ceil(outputsPerBatch(gpu, job) / samples));
+  const { base } = model;
+  const gate = (): void => signal?.throwIfAborted();
+  const sight = new Sight(gpu, base, { ...host.sightAids, budgetBytes: budgetOf(config), gate });
+  const budgetBytes = budgetOf(config) - (job.rows.image && base.architecture.vision ? encoderBytes(base) : 0);
+  const loaded: TextGenerator[] = [];
+  const load = async (opened: Job['model'], sequenceLength: number, inFourBits?: boolean): Promise<TextGenerator> => {
+    report('loading weights', from);
+    const workload = { sequenceLength, inFourBits, rollouts: size * samples, budgetBytes, signal };
+    loaded.unshift(await TextGenerator.create(gpu, opened, workload));
+    return loaded[0];
+  };
 
-    try {
-      const generator = await load(job.model, job.sequenceLength, job.inFourBits);
-      const judge = job.judgeModel
-        ? new Judge(
-            localJudge(await load(job.judgeModel, JUDGE_POSITIONS, job.judgeModel.trainedWith?.config.load_in_4bit)),
-          )
-        : this.endpointOf(job.setUp);
-      for (let first = from; first < rowCount; first += size) {
-        const indices = Array.from({ length: Math.min(size, rowCount - first) }, (_, place) => first + place);
-        report('generating', first);
-        const onProgress = (done: number, all: number): void =>
-          report('generating', first + (indices.length * done) / Math.max(1, all));
-        const rows = await generateRows(job, generator, indices, { sight, signal, onProgress });
-        if (judge) report('judging', first + indices.length);
-        yield judge ? await judgeRows(judge, job.setUp, rows, signal) : rows;
-      }
-    } finally {
-      for (const generator of loaded) generator.dispose();
-      sight.dispose();
+  try {
+    const generator = await load(model, job.sequenceLength, job.inFourBits);
+    const judge = judgeModel
+      ? new Judge(localJudge(await load(judgeModel, JUDGE_POSITIONS, judgeModel.trainedWith?.config.load_in_4bit)))
+      : endpointOf(runner, setUp);
+    for (let first = from; first < rowCount; first += size) {
+      const indices = Array.from({ length: Math.min(size, rowCount - first) }, (_, place) => first + place);
+      report('generating', first);
+      const onProgress = (done: number, all: number): void =>
+        report('generating', first + (indices.length * done) / Math.max(1, all));
+      const rows = await generateRows(job, generator, indices, sight, onProgress, signal);
+      if (judge) report('judging', first + indices.length);
+      yield judge ? await judgeRows(judge, setUp, rows, signal) : rows;
     }
+  } finally {
+    for (const generator of loaded) generator.dispose();
+    sight.dispose();
   }
+}
 
-  private endpointOf({ judge: choice }: ModelSetUp): Judge | undefined {
-    if (choice?.kind !== 'endpoint') return undefined;
-    const { judgeKey, log } = this.host;
-    const { onJudgeWait = log } = this.options;
-    const onWait = (seconds: number, cause: string): void =>
-      onJudgeWait(`The judge ${cause} Trying again in ${Math.ceil(seconds)} s.`);
-    const id = JSON.stringify(choice);
-    const judge =
-      this.endpoints.get(id) ?? new Judge(endpointJudge({ ...choice, key: judgeKey(choice.baseUrl), onWait }));
-    this.endpoints.set(id, judge);
-    return judge;
-  }
+function endpointOf({ host, endpoints, onJudgeWait = host.log }: Runner, { judge }: ModelSetUp): Judge | undefined {
+  if (judge?.kind !== 'endpoint') return undefined;
+  const onWait = (seconds: number, cause: string): void =>
+    onJudgeWait(`The judge ${cause} Trying again in ${Math.ceil(seconds)} s.`);
+  const id = JSON.stringify(judge);
+  if (!endpoints.has(id))
+    endpoints.set(id, new Judge(endpointJudge({ ...judge, key: host.judgeKey(judge.baseUrl), onWait })));
+  return endpoints.get(id);
 }

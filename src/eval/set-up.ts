@@ -1,6 +1,6 @@
 /** Everything that happens before the first row, for all models at once. Whatever can be refused is refused here. */
 import { InputError } from '../base/errors.ts';
-import { asAliases, type Dataset } from '../data/dataset.ts';
+import { asAliases, type Dataset, type Row } from '../data/dataset.ts';
 import { firstRows } from '../data/splits.ts';
 import { checkGeneratorFits } from '../model/generator.ts';
 import type { GrammarPart } from '../model/types.ts';
@@ -49,23 +49,22 @@ export function budgetOf({ shared }: EvalConfig): number {
   return shared.gpu_memory_gib * 2 ** 30;
 }
 
-export async function setUpJobs(host: Host, options: SetUpOptions, onEntry: (index: number) => void): Promise<Job[]> {
+export async function setUpJobs(host: Host, options: SetUpOptions): Promise<Job[]> {
   const { config, dataset } = options;
   const { sample_size: size, dataset_answers_are: meaning } = config.shared;
   const rows = firstRows(meaning === 'aliases' ? asAliases(dataset) : dataset, size ?? Infinity);
   if (rows.size === 0) throw new InputError(`${dataset.name}: there are no rows to evaluate on.`);
 
-  const opened = await openAll(host, options, onEntry);
+  const opened = await openAll(host, options);
   const jobs: Job[] = [];
-  for (const [index, each] of opened.entries()) {
-    onEntry(index);
+  for (const each of opened) {
+    host.onProgress({ phase: `opening (${each.entry.name})` });
     jobs.push(await jobOf(each, opened, rows, options));
   }
   return jobs;
 }
 
-async function openAll(host: Host, options: SetUpOptions, onEntry: (index: number) => void): Promise<Opened[]> {
-  const { config, signal } = options;
+async function openAll(host: Host, { config, signal }: SetUpOptions): Promise<Opened[]> {
   const models = new Map<string, OpenedModel>();
   const open = async (name: string, inFourBits?: boolean): Promise<OpenedModel> => {
     signal?.throwIfAborted();
@@ -77,14 +76,11 @@ async function openAll(host: Host, options: SetUpOptions, onEntry: (index: numbe
     return model;
   };
   const opened: Opened[] = [];
-  for (const [index, entry] of config.models.entries()) {
-    onEntry(index);
+  for (const entry of config.models) {
+    host.onProgress({ phase: `opening (${entry.name})` });
     const model = await open(entry.model, entry.load_in_4bit);
-    opened.push({
-      entry,
-      model,
-      judgeModel: entry.judge?.kind === 'local' ? await open(entry.judge.model) : undefined,
-    });
+    const judgeModel = entry.judge?.kind === 'local' ? await open(entry.judge.model) : undefined;
+    opened.push({ entry, model, judgeModel });
   }
   return opened;
 }
@@ -102,12 +98,8 @@ async function jobOf(own: Opened, all: readonly Opened[], rows: Dataset, options
   );
   const { config } = settings;
   const task = options.task ?? settings.task;
-  const read = await digestRows(
-    rows,
-    (row) => tokenizer.encodeChat(showing(tokenizer, task.messages(row), row)),
-    hashKey,
-    options.signal,
-  );
+  const encode = (row: Row): number[] => tokenizer.encodeChat(showing(tokenizer, task.messages(row), row));
+  const read = await digestRows(rows, encode, hashKey, options.signal);
 
   const { maxPositions: positions } = architecture;
   const wanted = config.max_completion_length;
@@ -174,17 +166,7 @@ async function jobOf(own: Opened, all: readonly Opened[], rows: Dataset, options
     inherited: settings.inherited,
     notices,
   };
-  return {
-    ...fit,
-    setUp,
-    rows,
-    model,
-    judgeModel,
-    grammar,
-    hashKey,
-    inFourBits: config.load_in_4bit,
-    task,
-  };
+  return { ...fit, setUp, rows, model, judgeModel, grammar, hashKey, inFourBits: config.load_in_4bit, task };
 }
 
 async function guidanceOf(

@@ -88,10 +88,8 @@ function measure({ setUp, rows: all }: ModelRun): Measured | undefined {
   if (setUp.checkFn === null || rows.length === 0) return undefined;
   const { samples, candidates } = setUp;
   const rules = readingRules(setUp);
-  const cases = readOutputs(
-    rules,
-    rows.map((row) => ({ row: referencesOf(row), outputs: row.outputs })),
-  );
+  const outputs = rows.map((row) => ({ row: referencesOf(row), outputs: row.outputs }));
+  const cases = readOutputs(rules, outputs);
   // A single-answer model gives K answers in K samples. If it is given no K, all its samples count, as in training.
   const samplesInSet = candidates > 1 ? Math.min(candidates, samples) : samples;
   const setSize = setSizeOf(rules, samplesInSet);

@@ -1,82 +1,29 @@
 /** An evaluation as plain data: its config, what it stores, and its progress. All of it survives JSON. */
-import type { ConfigKey, TrainConfig } from '../methods/registry.ts';
+import type { ValuesOf } from '../config/fields.ts';
+import type { TrainConfig } from '../methods/registry.ts';
 import type { JudgeChoice, JudgeUsage } from '../rewards/judge/types.ts';
 import type { FormatPattern } from '../tasks/tagged/config.ts';
 import type { BindingTarget, EvalJson } from './eval-json.ts';
+import type { evalSharedKeys, FOLLOW_UPS, INHERITED_KEYS, ownKeys, setAsideKeys } from './keys.ts';
 
 export type { EvalJson };
 
 /** The `_short` names exist only in eval configs. The sound metrics read them as the patterns without the suffix. */
 export type EvalPattern = FormatPattern | 'multi_answer_short' | 'multi_answer_rlvr_short';
-export type CheckFn = 'confidence_verifier' | 'llm_confidence_verifier';
-/** What is appended to an output, in the order in which it happens. */
-export type FollowUp = 'ans_at_end' | 'confidence_prob' | 'confidence_at_end';
+export type FollowUp = (typeof FOLLOW_UPS)[number];
 
-/** The keys of a training config that say how a data set is read. */
-export type ReadingKey = Exclude<
-  Extract<ConfigKey, `dataset_${string}`>,
-  'dataset_name' | 'dataset_train_split' | 'dataset_test_split'
->;
-
-/** The keys of a training config that a model's entry takes under the same name. */
-export const INHERITED_KEYS = [
-  'num_candidates',
-  'sys_prompt_name',
-  'system_prompt',
-  'strict_scoring',
-  'confidences_sum_to_less_than_1',
-  'constrained_decoding',
-  'answer_slot',
-  'think_text',
-  'analysis_text',
-  'max_think_tokens',
-  'max_answer_tokens',
-  'load_in_4bit',
-] as const satisfies readonly ConfigKey[];
-export type InheritedKey = (typeof INHERITED_KEYS)[number];
-
-/** Which rows a run set aside, for data without a test split: its `seed`, `eval_sample_size` and training split. */
-export interface HeldOut {
-  readonly seed: number;
-  readonly size: number;
-  readonly split: string;
-  /** How many rows they were chosen from. Of any other number, the same seed would choose others. */
-  readonly of_rows: number | null;
+export interface SharedSettings extends Omit<ValuesOf<typeof evalSharedKeys>, 'held_out' | 'gpu_memory_utilization'> {
+  readonly held_out: ValuesOf<typeof setAsideKeys> | null;
 }
 
-export interface SharedSettings extends Pick<TrainConfig, ReadingKey> {
-  readonly dataset_name: string | null;
-  readonly split: string;
-  readonly held_out: HeldOut | null;
-  readonly hash_key: string;
-  readonly sample_size: number | null;
-  readonly store_name: string | null;
-  readonly log_path: string | null;
-  readonly fresh: boolean;
-  readonly gpu_memory_gib: number;
-}
-
-/** A key that is undefined was left unsaid, and is inherited from what the model was trained with. */
-export interface ModelEntry extends Partial<Pick<TrainConfig, InheritedKey>> {
-  readonly name: string;
-  /** Empty when the file names none. */
-  readonly model: string;
-  readonly n: number;
-  readonly temperature: number;
-  readonly seed: number;
-  /** Null: outputs only, and no metrics. */
-  readonly check_fn: CheckFn | null;
+/** A training key that is undefined was left unsaid, and is inherited from what the model was trained with. */
+export interface ModelEntry
+  extends ValuesOf<typeof ownKeys>, Partial<Pick<TrainConfig, (typeof INHERITED_KEYS)[number]>> {
   /** From `check_fn_args.judge_model` and `judge_base_url`, under `llm_confidence_verifier`. */
   readonly judge: JudgeChoice | null;
   readonly vllm_task: readonly FollowUp[];
-  readonly pass_k_vals: readonly number[];
-  readonly task_spec: string;
-  readonly tokenize_key: string;
-  readonly fresh: boolean;
-
   /** From `check_fn_args`. */
   readonly format_pattern?: EvalPattern;
-  readonly max_tokens?: number;
 }
 
 export interface EvalConfig {
@@ -109,7 +56,7 @@ export interface ModelSetUp {
   readonly maxTokens: number;
   readonly seed: number;
   readonly followUps: readonly FollowUp[];
-  readonly checkFn: CheckFn | null;
+  readonly checkFn: ModelEntry['check_fn'];
   readonly judge: JudgeChoice | null;
   readonly passK: readonly number[];
   /** The keys that came from the checkpoint. */

@@ -3,6 +3,7 @@ import { InputError } from '../base/errors.ts';
 import { hashKey } from '../base/random.ts';
 import { isStarterModel } from '../base/starters.ts';
 import type { Row } from '../data/dataset.ts';
+import { usingGpu } from '../gpu/device.ts';
 import { pinVariants } from '../gpu/tuning.ts';
 import { ownPresetName, taskFor, type TrainConfig } from '../methods/registry.ts';
 import { TextStream } from '../model/completion-text.ts';
@@ -207,23 +208,18 @@ export async function generate(
   };
 
   const { trainedWith, architecture } = await describeModel(name, host.resolveModel, { base });
-  const own = ownSettings(
-    name,
-    trainedWith,
-    choosesTask(values) ? { source: 'config', values: {} } : options.untrained,
-  );
+  const untrained = choosesTask(values) ? { source: 'config', values: {} } : options.untrained;
+  const own = ownSettings(name, trainedWith, untrained);
   const layers = [...(options.layers?.(own) ?? [own]), { source: 'config', values, isWritten: true }];
   const config = resolveSamplingConfig(layers);
   const [budgetBytes, inFourBits] = [config.gpu_memory_gib * 2 ** 30, config.load_in_4bit];
   checkGeneratorFits(architecture, budgetBytes, inFourBits);
-  const model = await openNamedModel(name, host.resolveModel, { base });
-  model.notices.forEach(host.log);
+  const model = await openNamedModel(name, host.resolveModel, { base, onNotice: host.log });
   const request = replyRequest(model, { config, trainedWith }, { row, imageCount: files.length, samples });
   options.onRequest?.(request, layers[0].source);
 
   signal?.throwIfAborted();
-  const gpu = await host.requestGpu();
-  try {
+  return usingGpu(host.requestGpu(), async (gpu) => {
     pinVariants(gpu, config.kernel_variants);
     const gate = (): void => signal?.throwIfAborted();
     const images = await seeOnce(gpu, model.base, files, { ...host.sightAids, budgetBytes, gate });
@@ -240,7 +236,5 @@ export async function generate(
       const stated = answers.map(({ text: answer, confidence }) => ({ text: answer, confidence }));
       return { text, valid, answers: stated, truncated, promptIds: request.promptIds, completionIds, logprobs };
     });
-  } finally {
-    gpu.destroy();
-  }
+  });
 }

@@ -129,21 +129,11 @@ export async function openLanguageModel(
   const { run, model, data, facts } = await setUpLanguageModel(config, host, inputs);
   const { task, hooks, policy, schedule } = run;
   const trainer = new Trainer(run, host.gate);
-  return {
-    get step() {
-      return trainer.step;
-    },
-    get isWarmingUp() {
-      return trainer.isWarmingUp;
-    },
-    get isComplete() {
-      return trainer.isComplete;
-    },
+  const rest: Omit<LanguageModelTraining, keyof Trainer> = {
     totalSteps: schedule.totalSteps,
     stepsPerEpoch: schedule.stepsPerEpoch,
     start: run.resumed,
     facts,
-    events: () => trainer.events(),
     modelFiles: async () => weightFiles(model, await policy.trainedWeights()),
     async checkpointFiles() {
       const snapshot = await trainer.snapshot();
@@ -153,6 +143,7 @@ export async function openLanguageModel(
     show: (group) => shownGroup(group, { tokenizer: model.tokenizer, describe: task.describe }),
     adjust: (changes) => hooks.adjust?.(changes),
     settings: () => hooks.settings?.() ?? {},
-    dispose: () => trainer.dispose(),
   };
+  // The trainer itself has the step, the events and all else that changes.
+  return Object.assign(trainer, rest);
 }

@@ -20,6 +20,8 @@ export interface OpenOptions {
   readonly base?: string;
   /** May throw, to refuse a model before its weights are downloaded. */
   readonly check?: (architecture: Architecture, trainedWith?: TrainedWith) => void;
+  /** Hears each of the model's `notices`. */
+  readonly onNotice?: (text: string) => void;
   /** In place of `openModel`, for a caller that keeps models open. */
   readonly openWhole?: typeof openModel;
 }
@@ -125,6 +127,7 @@ export async function openNamedModel(
   const base = await (options.openWhole ?? openModel)(baseFiles ?? files, (shape) =>
     options.check?.(shape, trainedWith),
   );
+  for (const text of notices) options.onNotice?.(text);
   return { name, ...(baseFiles ? await applyAdapter(files, base) : { base }), trainedWith, notices };
 }
 

@@ -2,6 +2,7 @@
 import type { OutputFile } from '../base/bytes.ts';
 import { InputError } from '../base/errors.ts';
 import type { TrainConfig } from '../methods/registry.ts';
+import type { Training } from '../methods/training.ts';
 import type { ScoredGroup, StepEvent, TrainingEvent } from '../rl/events.ts';
 import type { StartingPoint } from '../rl/state.ts';
 import { checkpointName, isCheckpointDue } from './folder/checkpoint.ts';
@@ -19,10 +20,7 @@ export class SaveError extends InputError {
 
 /** A run, between two of its events. */
 export interface Saveable {
-  readonly step: number;
-  readonly totalSteps: number;
-  readonly stepsPerEpoch: number;
-  readonly isWarmingUp: boolean;
+  readonly training: Pick<Training, 'step' | 'totalSteps' | 'stepsPerEpoch' | 'isWarmingUp'>;
   /** Some of a step's groups, for `samples.jsonl`. */
   shown(groups: readonly ScoredGroup[]): readonly unknown[];
   checkpointFiles(): Promise<OutputFile[]>;
@@ -54,7 +52,7 @@ export class Recorder {
   }
 
   /** Takes the store back to `start`, or to the very start. Weights go before the logs that lead up to them. */
-  async begin(training: Saveable, start: StartingPoint | undefined): Promise<void> {
+  async begin(run: Saveable, start: StartingPoint | undefined): Promise<void> {
     const { store, config } = this;
     const found = await store.checkpoints();
     this.checkpoints = found.filter(({ step }) => step <= (start?.step ?? -1));
@@ -67,16 +65,16 @@ export class Recorder {
     this.unsaved = this.unsampled = undefined;
     this.dueAt = this.seconds() + SAVE_EVERY_SECONDS;
     // From here a fork does without the run that it came from.
-    if (!start && config.init_weights_from && this.savesUnasked) await this.save(training, true);
+    if (!start && config.init_weights_from && this.savesUnasked) await this.save(run, true);
   }
 
-  async log(event: TrainingEvent, training: Saveable): Promise<void> {
+  async log(event: TrainingEvent, run: Saveable): Promise<void> {
     if (event.type === 'notice') return this.keepNotice(event.text);
     if (event.type === 'hold') return;
     const entries = entriesOf(event, this.config.log_completions);
     if (event.type === 'step' && event.groups.length > 0) {
       this.unsampled = event;
-      if (isSampled(event.step)) entries.unshift(...this.takeSample(training));
+      if (isSampled(event.step)) entries.unshift(...this.takeSample(run));
     }
     const place = `${event.type === 'warm-up' ? 'Warm-up step' : 'Step'} ${event.step}`;
     await this.writing(place, () => this.store.append(entries));
@@ -86,38 +84,38 @@ export class Recorder {
   }
 
   /** Call it after `log`, before the next event is asked for. */
-  async saveIfDue(event: TrainingEvent, training: Saveable): Promise<void> {
+  async saveIfDue(event: TrainingEvent, run: Saveable): Promise<void> {
     if (event.type === 'notice' || event.type === 'hold') return;
     // An editor may not say the same again.
-    if (event.type === 'round') return event.step > 0 && this.savesUnasked ? this.save(training, true) : undefined;
+    if (event.type === 'round') return event.step > 0 && this.savesUnasked ? this.save(run, true) : undefined;
     const { config } = this;
     const isAsked =
       event.type === 'warm-up'
-        ? !training.isWarmingUp && this.savesUnasked
-        : isCheckpointDue(config, event.step, training);
+        ? !run.training.isWarmingUp && this.savesUnasked
+        : isCheckpointDue(config, event.step, run.training);
     const rival = { ...this.unsaved!, temporary: true };
     const isBest = bestOf([...this.checkpoints, rival], config) === rival;
-    if (isAsked || isBest || this.seconds() >= this.dueAt) await this.save(training, !isAsked);
+    if (isAsked || isBest || this.seconds() >= this.dueAt) await this.save(run, !isAsked);
   }
 
   /** Saves what the user has moved. If the logs do not yet reach the run's step, the next checkpoint has it. */
-  async amend(training: Saveable, config: TrainConfig): Promise<void> {
+  async amend(run: Saveable, config: TrainConfig): Promise<void> {
     this.config = config;
     this.unsaved ??= this.checkpoints.at(-1) ?? { step: 0 };
     await this.writing('The run', () => this.store.describe(config, this.facts));
-    if (this.unsaved.step === training.step) await this.save(training, true);
+    if (this.unsaved.step === run.training.step) await this.save(run, true);
   }
 
   /** Saves where the run stands, unless the logs do not reach that far. */
-  async stop(training: Saveable): Promise<void> {
-    await this.writing(`Step ${training.step}`, () => this.store.append(this.takeSample(training)));
-    if (this.unsaved?.step === training.step) await this.save(training, false);
+  async stop(run: Saveable): Promise<void> {
+    await this.writing(`Step ${run.training.step}`, () => this.store.append(this.takeSample(run)));
+    if (this.unsaved?.step === run.training.step) await this.save(run, false);
   }
 
-  async finish(training: Saveable): Promise<void> {
+  async finish(run: Saveable): Promise<void> {
     if (!this.savesUnasked) this.unsaved = undefined;
-    await this.stop(training);
-    const files = await training.finalFiles();
+    await this.stop(run);
+    const files = await run.finalFiles();
     await this.writing('The final weights', () => this.store.saveFinal(files));
     // Under `save_strategy: no`, what the clock saved was only in case of an interruption.
     const last = this.checkpoints.at(-1);
@@ -135,10 +133,10 @@ export class Recorder {
     return step > 0 && this.savesUnasked && Number.isFinite(score) ? score : undefined;
   }
 
-  private takeSample(training: Saveable): LogEntry[] {
+  private takeSample(run: Saveable): LogEntry[] {
     const event = this.unsampled;
     this.unsampled = undefined;
-    return event ? [logEntry(SAMPLES_FILE, event.step, { cases: training.shown(event.groups) })] : [];
+    return event ? [logEntry(SAMPLES_FILE, event.step, { cases: run.shown(event.groups) })] : [];
   }
 
   private async keepNotice(text: string): Promise<void> {
@@ -149,13 +147,13 @@ export class Recorder {
   }
 
   /** Older checkpoints go only once the new one is whole. */
-  private async save(training: Saveable, isTemporary: boolean): Promise<void> {
+  private async save(run: Saveable, isTemporary: boolean): Promise<void> {
     const { config } = this;
     const startedAt = this.seconds();
-    const { step } = training;
+    const { step } = run.training;
     const replaced = this.checkpoints.find((checkpoint) => checkpoint.step === step);
     const checkpoint = { step, temporary: isTemporary && (replaced?.temporary ?? true), score: this.unsaved?.score };
-    const files = await training.checkpointFiles();
+    const files = await run.checkpointFiles();
     await this.writing(checkpointName(step), async () => {
       await this.store.saveCheckpoint(checkpoint, [...files, retentionFile(checkpoint)]);
       this.checkpoints = [...this.checkpoints.filter((other) => other !== replaced), checkpoint];

@@ -72,11 +72,8 @@ async function load(
     gate,
     checkpoint: from === undefined ? undefined : await store.openCheckpoint(from),
     requestGpu: async () => (device.gpu ??= await host.requestGpu()),
-    async openModel(name, options) {
-      const model = await openNamedModel(name, host.resolveModel, { ...options, stored: from !== undefined });
-      model.notices.forEach(host.log);
-      return model;
-    },
+    openModel: (name, options) =>
+      openNamedModel(name, host.resolveModel, { ...options, stored: from !== undefined, onNotice: host.log }),
   };
   try {
     const { kind } = methodOf(config);
@@ -115,7 +112,7 @@ export class Run implements Saveable {
       working_directory: store.workingDirectory,
       ...earlier,
       ...loaded.training.facts,
-      total_steps: this.totalSteps,
+      total_steps: this.training.totalSteps,
       notices: [...new Set([...(earlier?.notices ?? []), ...notices])],
     });
   }
@@ -125,49 +122,33 @@ export class Run implements Saveable {
     return new Run(host, request, await load(host, request, request.store.saved?.facts), notices);
   }
 
-  get step(): number {
-    return this.loaded.training.step;
-  }
-
-  get totalSteps(): number {
-    return this.loaded.training.totalSteps;
-  }
-
-  get stepsPerEpoch(): number {
-    return this.loaded.training.stepsPerEpoch;
-  }
-
-  get isWarmingUp(): boolean {
-    return this.loaded.training.isWarmingUp;
+  /** After a lost device, it is another. */
+  get training(): LanguageModelTraining {
+    return this.loaded.training;
   }
 
   get gpuBytes(): number | undefined {
     return this.loaded.device.gpu?.allocatedBytes;
   }
 
-  /** What can be moved during the run, as it will be for the next batch. */
-  get settings(): Partial<TrainConfig> | undefined {
-    return this.loaded.training.settings?.();
-  }
-
   /** With what the user has moved. */
   get config(): TrainConfig {
-    return withFreeChanges(this.request.config, this.settings);
+    return withFreeChanges(this.request.config, this.training.settings?.());
   }
 
   shown(groups: readonly ScoredGroup[]): ShownGroup[] {
-    const { show } = this.loaded.training;
+    const { show } = this.training;
     if (!this.marked.has(groups)) this.marked.set(groups, show ? firstFew(groups, show) : []);
     return this.marked.get(groups)!;
   }
 
   async checkpointFiles(): Promise<OutputFile[]> {
-    const files = await this.loaded.training.checkpointFiles();
+    const files = await this.training.checkpointFiles();
     return [...files, await this.aboutTraining(), textFile(CONFIG_FILE, configToYaml(this.config))];
   }
 
   async finalFiles(): Promise<OutputFile[]> {
-    return [...(await this.loaded.training.modelFiles()), await this.aboutTraining()];
+    return [...(await this.training.modelFiles()), await this.aboutTraining()];
   }
 
   /** The model at any moment. It holds the run for as long as the reading takes, so that all of it is from one step. */
@@ -176,7 +157,7 @@ export class Run implements Saveable {
     this.steer();
     const captured = this.loaded.gate
       .idle()
-      .then(async () => ({ step: this.step, files: await this.finalFiles() }))
+      .then(async () => ({ step: this.training.step, files: await this.finalFiles() }))
       .finally(() => {
         this.holds--;
         this.steer();
@@ -187,13 +168,13 @@ export class Run implements Saveable {
 
   /** Takes the store back to where the run starts. `edits` are the user's changes to the method's files. */
   async begin(edits?: Partial<TrainConfig>): Promise<void> {
-    if (edits) this.loaded.training.adjust?.(edits);
-    await this.recorder.begin(this, this.loaded.training.start);
+    if (edits) this.training.adjust?.(edits);
+    await this.recorder.begin(this, this.training.start);
   }
 
   /** Moves what the method lets be moved, and saves that at once: a paused run may never take another step. */
   adjust(changes: Partial<TrainConfig>): void {
-    this.loaded.training.adjust?.(changes);
+    this.training.adjust?.(changes);
     // A store or a device that has failed fails the run at its next use.
     this.loaded.gate.send(() => this.recorder.amend(this, this.config).catch(() => undefined));
   }
@@ -251,7 +232,7 @@ export class Run implements Saveable {
   /** Gives the GPU back, once any capture has ended. */
   async dispose(): Promise<void> {
     await this.reading;
-    this.loaded.training.dispose();
+    this.training.dispose();
     this.loaded.device.gpu?.destroy();
   }
 
@@ -263,7 +244,7 @@ export class Run implements Saveable {
   }
 
   private async aboutTraining(): Promise<OutputFile> {
-    return trainedWithFile({ config: this.config, step: this.step, ...(await this.loaded.training.trainedWith?.()) });
+    return trainedWithFile({ config: this.config, step: this.training.step, ...(await this.training.trainedWith?.()) });
   }
 
   private async trainOnDevice(report: (event: TrainingEvent) => Promise<void>): Promise<'finished' | 'stopped'> {
@@ -292,7 +273,7 @@ export class Run implements Saveable {
     const host = { ...this.host, requestGpu: () => nextGpu(this.host.requestGpu) };
     this.loaded = await load(host, { ...this.request, config: this.config, from }, this.recorder.facts);
     // With no checkpoint, the base and its date have been looked up afresh.
-    this.recorder.facts = { ...this.recorder.facts, ...this.loaded.training.facts };
+    this.recorder.facts = { ...this.recorder.facts, ...this.training.facts };
     this.steer();
     await this.begin();
   }

@@ -262,5 +262,6 @@ export async function train(given: Host, options: TrainOptions & ClientOptions):
   }
   const isFinished = outcome === 'finished';
   if (!isFinished) signal?.throwIfAborted();
-  return { model: store.modelName(isFinished ? 'final' : run.step), step: run.step, isFinished, metrics };
+  const { step } = run.training;
+  return { model: store.modelName(isFinished ? 'final' : step), step, isFinished, metrics };
 }

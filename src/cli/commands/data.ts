@@ -78,14 +78,12 @@ function dataReport(findings: Findings): string {
   const { summary, firstRow, badRows } = findings;
   const { rows, answersPerRow, labels, distinctLabels, isExact } = summary;
   const commonest = labels.slice(0, SHOWN_LABELS).map(({ text, count }) => `${quote(text)} (${inWords(count)})`);
+  if (distinctLabels > SHOWN_LABELS) commonest.push('…');
   const entries: Entry[] = [
     ...reading(findings),
     ['Rows', inWords(rows) + (badRows > 0 ? `, and ${inWords(badRows)} bad` : '')],
     ['Answers a row', `${answersPerRow.mean.toFixed(1)} on average, ${answersPerRow.most} at most`],
-    [
-      'Labels',
-      `${isExact ? '' : 'at least '}${inWords(distinctLabels)}: ${commonest.join(', ')}${distinctLabels > SHOWN_LABELS ? ', …' : ''}`,
-    ],
+    ['Labels', `${isExact ? '' : 'at least '}${inWords(distinctLabels)}: ${commonest.join(', ')}`],
     ['Baseline', baseline(findings)],
     ...meanings(summary),
     ['First row', quote(firstRow.problem, 400)],

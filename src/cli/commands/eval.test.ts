@@ -30,6 +30,14 @@ it('names what is unbound, with the flag that binds it', async () => {
   await workspace.refuses(evaluate('--dataset', 'absent.csv'), /absent\.csv.*--dataset.*the model of after.*--model/s);
 });
 
+it("says that an adapter's base is missing, and advises no flag that it lacks", async () => {
+  workspace.write(
+    'moved/adapter_config.json',
+    JSON.stringify({ peft_type: 'LORA', base_model_name_or_path: '/gone/base' }),
+  );
+  await workspace.refuses(['eval', '--model', 'moved'], /\/gone\/base: no such folder(?![^]*--base)/);
+});
+
 it('writes metrics and rows, and does no work the second time', async () => {
   const bound = evaluate('--model', 'starter', '--dataset', 'cases.jsonl');
   const { stdout } = await workspace.succeeds(bound);

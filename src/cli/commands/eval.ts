@@ -39,12 +39,8 @@ async function fromEvalConfig(path: string, { output }: EvalFlags): Promise<Opti
 }
 
 /** A training config names the held-out file, and stands for the run whose folder it is in. */
-async function fromModel({
-  config: path,
-  model = path && dirname(path),
-  dataset,
-  output,
-}: EvalFlags): Promise<Options> {
+async function fromModel(flags: EvalFlags): Promise<Options> {
+  const { config: path, model = path && dirname(path), dataset, output } = flags;
   if (model === undefined)
     throw new InputError('Give an eval config with --config FILE, or a model with --model NAME.');
   const listed = path && resolveConfig([await readConfigFile(path)]).config.eval_dataset_name;

@@ -7,7 +7,7 @@ import { ADAPTER_CONFIG_FILE } from '../../model/adapter.ts';
 import { exportModel } from '../export-folder.ts';
 import { nodeHost } from '../host.ts';
 import { located, RunFolder } from '../run-folder.ts';
-import { printResult } from '../terminal.ts';
+import { adviseBase, printResult } from '../terminal.ts';
 
 export interface ExportFlags {
   readonly run: string;
@@ -31,19 +31,14 @@ function baseNear(run: string, named: string): string | undefined {
   return (isStarterModel(named) ? [] : [named, join(run, '..', named)]).find((place) => existsSync(place));
 }
 
-export async function exportCommand({ run: path, checkpoint: step, format, output, base }: ExportFlags): Promise<void> {
+export async function exportCommand(flags: ExportFlags): Promise<void> {
+  const { run: path, checkpoint: step, format, output } = flags;
   const folder = new RunFolder(path);
   const saved = await folder.read();
   const run = { ...saved, config: located(saved) };
   const model = await weightsFolder(folder, step);
   const isAdapter = existsSync(join(model, ADAPTER_CONFIG_FILE));
-  await exportModel(nodeHost(), {
-    model,
-    format,
-    output,
-    run,
-    step,
-    base: base ?? (isAdapter ? baseNear(path, run.config.model_name_or_path) : undefined),
-  });
+  const base = flags.base ?? (isAdapter ? baseNear(path, run.config.model_name_or_path) : undefined);
+  await exportModel(nodeHost(), { model, format, output, run, step, base }).catch(adviseBase);
   printResult(output);
 }

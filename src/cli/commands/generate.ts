@@ -7,7 +7,7 @@ import { generate, type GeneratedReply, type ReplyRequest } from '../../runs/gen
 import { configLayers, type ConfigOptions } from '../config-options.ts';
 import { nodeHost } from '../host.ts';
 import { inputFile } from '../input-file.ts';
-import { printPiece, printResult, say } from '../terminal.ts';
+import { adviseBase, printPiece, printResult, say } from '../terminal.ts';
 
 export interface GenerateFlags extends ConfigOptions {
   readonly model: string;
@@ -70,7 +70,7 @@ export async function generateCommand(flags: GenerateFlags): Promise<void> {
       onRequest: (ready, source) => saySettings((request = ready), source),
       onText: isStreamed ? printPiece : undefined,
     },
-  );
+  ).catch(adviseBase);
   if (json) for (const reply of replies) printResult(jsonLine(reply, request?.grammar !== undefined));
   else printPiece(`${isStreamed ? '' : replies.map(({ text }) => text).join('\n\n')}\n`);
   if (replies.some(({ truncated }) => truncated)) {

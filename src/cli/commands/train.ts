@@ -26,10 +26,11 @@ export interface TrainFlags extends ConfigOptions, RewardOptions {
 
 /** The temporary folder is often on another disk. */
 async function rescueWeights(run: Run): Promise<void> {
+  const { step } = run.training;
   const files = await run.finalFiles();
-  const folder = await mkdtemp(join(tmpdir(), `rollout-step-${run.step}-`));
+  const folder = await mkdtemp(join(tmpdir(), `rollout-step-${step}-`));
   await writeFolder(folder, files).then(
-    () => say(`The weights of step ${run.step} were written to ${folder} instead.`),
+    () => say(`The weights of step ${step} were written to ${folder} instead.`),
     () => removeFolder(folder),
   );
 }
@@ -52,8 +53,8 @@ export async function trainCommand(flags: TrainFlags, host = nodeHost(flags)): P
   let interrupt: Interrupt | undefined;
   let diagnose: ReturnType<typeof diagnosisReporter> = () => [];
   let place = '';
-  async function readLog({ config, totalSteps, recorder }: Run): Promise<void> {
-    const run = { config, totalSteps, heldOutRows: recorder.facts.held_out_rows ?? 0 };
+  async function readLog({ config, training }: Run): Promise<void> {
+    const run = { config, totalSteps: training.totalSteps, heldOutRows: training.facts.held_out_rows };
     diagnose = diagnosisReporter(run, await loggedMetrics(new RunFolder(output)));
   }
   async function onEvent(event: RunEvent, run: Run): Promise<void> {
@@ -65,7 +66,8 @@ export async function trainCommand(flags: TrainFlags, host = nodeHost(flags)): P
       return say(`${withKeysAdvice(event.text)}\n${holdAdvice(run, output, event.cause)}`);
     }
     interrupt?.afterStep();
-    [...eventReport(event, run), ...(event.type === 'step' ? diagnose(event) : [])].forEach(say);
+    eventReport(event, { config: run.config, totalSteps: run.training.totalSteps }).forEach(say);
+    if (event.type === 'step') diagnose(event).forEach(say);
   }
 
   const result = await train(host, {
@@ -75,7 +77,7 @@ export async function trainCommand(flags: TrainFlags, host = nodeHost(flags)): P
       await readLog(run);
     },
     async onEnd(run, error) {
-      place = run.isWarmingUp ? 'in the warm-up' : `after step ${run.step}`;
+      place = run.training.isWarmingUp ? 'in the warm-up' : `after step ${run.training.step}`;
       if (error instanceof SaveError) await rescueWeights(run).catch(() => undefined);
     },
   }).catch((error: unknown) => {

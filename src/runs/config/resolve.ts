@@ -1,7 +1,7 @@
 /** Turns layers of raw values (a preset, a file, overrides) into one checked config. */
 import { distance } from 'fastest-levenshtein';
 import type { ByteSource } from '../../base/bytes.ts';
-import { InputError, messageOf } from '../../base/errors.ts';
+import { firstLines, InputError, messageOf } from '../../base/errors.ts';
 import { rewardNameConflicts, sharedConflicts } from '../../config/conflicts.ts';
 import { isRewardPath } from '../../config/custom-rewards.ts';
 import { isMapping, type Conflict, type Keys } from '../../config/fields.ts';
@@ -51,7 +51,6 @@ interface Setting {
 type Settings = ReadonlyMap<string, Setting>;
 
 const LONGEST_QUOTE = 60;
-const MOST_FAULTS = 20;
 /** A run's config.yaml spells out every key of every method, which is more than anyone writes. */
 const KEYS_OF_A_RUN = 80;
 
@@ -177,8 +176,7 @@ export function checkTrainable(config: TrainConfig, source = 'The config'): void
 }
 
 function refuse(faults: readonly string[]): void {
-  const more = faults.length > MOST_FAULTS ? [`... and ${faults.length - MOST_FAULTS} more.`] : [];
-  if (faults.length > 0) throw new InputError([...faults.slice(0, MOST_FAULTS), ...more].join('\n'));
+  if (faults.length > 0) throw new InputError(firstLines(faults));
 }
 
 function merge(layers: readonly ConfigLayer[]): Settings {
@@ -223,12 +221,17 @@ export function faultsOf(key: string, value: unknown): string[] {
   if (isPath && typeof value === 'string' && value.includes('\0'))
     return [`${key} has a NUL character in it: ${quote(value)}.`];
 
-  return (configKeys[key].safeParse(value).error?.issues ?? []).map(({ path: [index], message }) =>
-    Array.isArray(value) && typeof index === 'number'
-      ? `entry ${index + 1} of ${key} must be ${message}, not ${quote(value[index])}.`
-      : // An address that is refused may have a password in it.
-        `${key} must be ${message}${key.endsWith('_url') ? '' : `, not ${quote(value)}`}.`,
+  return (configKeys[key].safeParse(value).error?.issues ?? []).map(({ path, message }) =>
+    mustBe(key, value, message, path[0]),
   );
+}
+
+/** `expected` is what the key's field says. `index` is that of the entry at fault, if the value is a list. */
+export function mustBe(key: string, value: unknown, expected: string, index?: PropertyKey): string {
+  const isEntry = Array.isArray(value) && typeof index === 'number';
+  // An address that is refused may have a password in it.
+  const instead = key.endsWith('_url') ? '' : `, not ${quote(isEntry ? value[index] : value)}`;
+  return `${isEntry ? `entry ${index + 1} of ` : ''}${key} must be ${expected}${instead}.`;
 }
 
 /** What people who come from other trainers write, where spelling alone would point elsewhere. */
@@ -268,7 +271,7 @@ export function isLikelySlip(key: string): boolean {
   return SYNONYMS.has(typed) || distance(typed, nearestKey(key)) <= typed.length / 3;
 }
 
-function quote(value: unknown): string {
+export function quote(value: unknown): string {
   if (value === null || value === undefined) return 'empty';
   const written = typeof value === 'number' ? String(value) : JSON.stringify(value);
   return written.length > LONGEST_QUOTE ? `${written.slice(0, LONGEST_QUOTE)}...` : written;

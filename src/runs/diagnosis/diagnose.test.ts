@@ -22,7 +22,7 @@ const NO_FORMAT = { 'rewards/format_reward/mean': 0, eval_format_rate: 0 };
 
 const TROUBLES: [string, Record<string, number>, RegExp, Partial<TrainConfig>][] = [
   ['No valid formats', NO_FORMAT, /None of the completions in steps 53 to 60/, { learning_rate: 2e-4 }],
-  ['Flat groups', { frac_reward_zero_std: 1 }, /100% of the cases/, { temperature: 1 }],
+  ['Flat groups', { frac_reward_zero_std: 1 }, /100% of the prompts/, { temperature: 1 }],
   ['Completions are truncated', { 'completions/clipped_ratio': 0.6 }, /60%.* at 32/, { max_completion_length: 64 }],
   ['Entropy collapse', { entropy: 0.02 }, /0.02 .* down from 0.34/, { entropy_coef: 0.03, learning_rate: 3e-4 }],
   [

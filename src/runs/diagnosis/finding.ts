@@ -31,12 +31,12 @@ export function rounded(value: number): number {
 }
 
 /** "step 4", "steps 1 to 10". */
-export function stepsNamed(first: number, last: number): string {
+export function stepsNamed(first: number, last = first): string {
   const [from, to] = [first, last].map((step) => step.toLocaleString('en'));
   return first === last ? `step ${from}` : `steps ${from} to ${to}`;
 }
 
-// The end of a run's log, read so that no single step can raise an alarm.
+/** The end of a run's log, read so that no single step can raise an alarm. */
 export interface Stretch {
   readonly mean: number;
   /** The mean without the highest step, and without the lowest. */

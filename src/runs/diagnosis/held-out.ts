@@ -64,7 +64,7 @@ export function constantConfidences(run: LoggedRun): Finding | undefined {
   return {
     title: 'Constant confidences',
     evidence:
-      `At ${stepsNamed(found.step, found.step)}, held-out confidences varied by only ${spreadOf(found).toFixed(3)} from ` +
+      `At ${stepsNamed(found.step)}, held-out confidences varied by only ${spreadOf(found).toFixed(3)} from ` +
       'prompt to prompt. They say nothing about which answers are right, however low the ECE is.',
     // A reward cannot favour confidences that are never tried.
     ...(brierWeight(config) > 0 ? moreExploration(config) : moreBrier(config)),
@@ -83,20 +83,18 @@ function coverageRemedy(config: TrainConfig): Remedy {
 }
 
 export function answersBelowBaseline(run: LoggedRun): Finding | undefined {
-  const found = persisting(
-    run,
-    ({ metrics: { eval_coverage: coverage, eval_constant_baseline_coverage: baseline } }) => {
-      // About a standard error.
-      const noise = Math.sqrt(baseline / heldOutRowCount(run)) / 2;
-      return coverage < baseline - noise;
-    },
-  );
+  const found = persisting(run, ({ metrics }) => {
+    const baseline = metrics.eval_constant_baseline_coverage;
+    // About a standard error.
+    const noise = Math.sqrt(baseline / heldOutRowCount(run)) / 2;
+    return metrics.eval_coverage < baseline - noise;
+  });
   if (!found) return undefined;
   const { eval_coverage: coverage, eval_constant_baseline_coverage: baseline, eval_format_rate: valid } = found.metrics;
   return {
     title: 'Worse than the constant baseline',
     evidence:
-      `At ${stepsNamed(found.step, found.step)}, the model found ${coverage.toFixed(2)} right answers a held-out prompt. ` +
+      `At ${stepsNamed(found.step)}, the model found ${coverage.toFixed(2)} right answers a held-out prompt. ` +
       `Giving the commonest answers to every prompt finds ${baseline.toFixed(2)}.` +
       (valid < 0.5 ? ' Most of its completions could not be parsed.' : ''),
     ...(valid < 0.5 ? formatRemedy(run) : coverageRemedy(run.config)),
@@ -114,7 +112,7 @@ export function confidencesBelowBaseline(run: LoggedRun): Finding | undefined {
   return {
     title: 'Confidences are worse than the constant baseline',
     evidence:
-      `At ${stepsNamed(found.step, found.step)}, held-out Brier skill was ${skill.toFixed(2)}. ` +
+      `At ${stepsNamed(found.step)}, held-out Brier skill was ${skill.toFixed(2)}. ` +
       `Stating ${right.toFixed(2)} for every answer would score better.`,
     ...(breaksSumRule
       ? {

@@ -64,7 +64,7 @@ function validShare(run: LoggedRun): { share: number; most: number; where: strin
   const { x, y } = columnOf(run.metrics, 'eval_format_rate');
   if (x.length === 0 || heldOutRowCount(run) < LEAST_ROWS) return undefined;
   const step = x[x.length - 1];
-  const where = `held-out completions at ${stepsNamed(step, step)}`;
+  const where = `held-out completions at ${stepsNamed(step)}`;
   return { share: y[y.length - 1], most: Math.max(...y.subarray(-2)), where };
 }
 

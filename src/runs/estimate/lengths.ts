@@ -5,6 +5,7 @@ import { methodOf, taskFor, type TrainConfig } from '../../methods/registry.ts';
 import type { Tokenizer } from '../../model/types.ts';
 import { answerCount, PATTERNS } from '../../tasks/tagged/config.ts';
 import { fillLayout, layoutOf } from '../../tasks/tagged/layout.ts';
+import { ANALYSIS_TEXT, THINK_TEXT } from './recipes.ts';
 
 export interface Lengths {
   /** The system prompt, which a batch runs once. */
@@ -55,42 +56,33 @@ export function lengthRange(
   const slots = Array.from({ length: answerCount(pattern, config.num_candidates) }, (_, index) => index);
   const replies = rows.map(({ answers }) =>
     fillLayout(layout, {
-      think: config.think_text ?? 'Weighing the evidence.',
-      analysis: config.analysis_text ?? 'The evidence leaves room for doubt.',
+      think: config.think_text ?? THINK_TEXT,
+      analysis: config.analysis_text ?? ANALYSIS_TEXT,
       answers: slots.map((index) => answers.at(index % answers.length) ?? ''),
       confidences: slots.map(() => 0.5),
     }).map(count),
   );
   const pieces = layout.map((_, index) => mean(replies.map((reply) => reply[index])));
-  const isDrawn = (index: number): boolean => {
-    const part = layout[index];
-    const isFreeReasoning = methodOf(config).reasoningPreset !== undefined;
-    return typeof part !== 'string' && (part.role === 'answer' || part.role === 'confidence' || isFreeReasoning);
-  };
+  const isFreeReasoning = methodOf(config).reasoningPreset !== undefined;
+  const isDrawn = layout.map(
+    (part) => typeof part !== 'string' && (part.role === 'answer' || part.role === 'confidence' || isFreeReasoning),
+  );
 
   const limit = config.max_completion_length;
   const targets = rows.flatMap(({ completion }) => (completion && config.sft_steps > 0 ? count(completion) : []));
   const reply = Math.min(limit, 1 + (targets.length > 0 && config.think_text === null ? mean(targets) : sum(pieces)));
-  const slotTokens = sum(pieces.filter((_, index) => isDrawn(index)));
-  const asking = taskFor(config);
-  const shared = marker + count(asking.systemPrompt);
+  const slotTokens = sum(pieces.filter((_, index) => isDrawn[index]));
+  const task = taskFor(config);
+  const shared = marker + count(task.systemPrompt);
   const seen = ({ images = [] }: Row): number => images.length * (tokenizer?.imageTokens ?? USUAL_IMAGE_TOKENS);
-  const prompts = rows.map((row) => 2 * marker + seen(row) + count(asking.messages(row).at(-1)!.content));
+  const prompts = rows.map((row) => 2 * marker + seen(row) + count(task.messages(row).at(-1)!.content));
   const least = {
     shared,
     prompt: mean(prompts),
     longestPrompt: Math.min(shared + Math.max(...prompts), config.max_prompt_length ?? Infinity),
     reply,
     drawn: config.constrained_decoding ? Math.min(reply, slotTokens) : reply,
-    opening: Math.min(
-      reply,
-      sum(
-        pieces.slice(
-          0,
-          pieces.findIndex((_, index) => isDrawn(index)),
-        ),
-      ),
-    ),
+    opening: Math.min(reply, sum(pieces.slice(0, isDrawn.indexOf(true)))),
   };
 
   const freeSlots = Number(config.think_text === null) + Number(!!pattern.analysis && config.analysis_text === null);

@@ -4,15 +4,15 @@
  * the user has already set to suit a small run.
  */
 import { STARTER_PROMPTS } from '../../methods/multi-answer/presets.ts';
-import { methodOf, PRESETS, type TrainConfig } from '../../methods/registry.ts';
+import { methodOf, type TrainConfig } from '../../methods/registry.ts';
 import { answerCount, PATTERNS } from '../../tasks/tagged/config.ts';
-import { resolveConfig } from '../config/resolve.ts';
+import { presetLayer, resolveConfig } from '../config/resolve.ts';
 
 /** Keys that change together, and why. */
 export type Advice = readonly [values: Partial<TrainConfig>, reason: string];
 
-const THINK_TEXT = 'Weighing the evidence.';
-const ANALYSIS_TEXT = 'The evidence leaves room for doubt.';
+export const THINK_TEXT = 'Weighing the evidence.';
+export const ANALYSIS_TEXT = 'The evidence leaves room for doubt.';
 /** Below this, an adapter barely moves in a hundred steps. */
 const LEAST_LORA_RATE = 1e-5;
 const STARTER_WARM_UP_STEPS = 30;
@@ -22,7 +22,7 @@ function when(holds: boolean, ...advice: Advice): Advice[] {
 }
 
 function presetConfig(name: string): TrainConfig {
-  return resolveConfig([{ source: name, values: PRESETS[name].values }]).config;
+  return resolveConfig([presetLayer(name)]).config;
 }
 
 export function loraAdvice(config: TrainConfig, preset = presetConfig('smollm2')): Advice[] {

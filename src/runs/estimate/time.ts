@@ -126,10 +126,8 @@ export function trainingTime(
   speed: Speed,
 ): TimeParts {
   const costs = new Costs(config, architecture, lengths, speed);
-  const { totalSteps, stepsPerEpoch, promptsPerBatch, updatesPerBatch, updatesPerPass } = scheduleOf(
-    config,
-    rows.train,
-  );
+  const schedule = scheduleOf(config, rows.train);
+  const { totalSteps, stepsPerEpoch, promptsPerBatch, updatesPerBatch, updatesPerPass } = schedule;
   const samples = config.num_generations;
   // The reference policy's and the old policy's log-probabilities, and a reward's, are taken once a batch.
   const rescorings =
@@ -164,11 +162,7 @@ export function samplingTime(
   speed: Speed,
 ): TimeParts {
   // Frozen weights take no room for an optimiser.
-  const sampling = new Costs(
-    { ...config, use_peft: true, eval_sample_size: batch.prompts, num_generations_eval: batch.samples },
-    architecture,
-    lengths,
-    speed,
-  ).sample(batch);
+  const frozen = { ...config, use_peft: true, eval_sample_size: batch.prompts, num_generations_eval: batch.samples };
+  const sampling = new Costs(frozen, architecture, lengths, speed).sample(batch);
   return { compiling: COMPILES.sampling * speed.compileSeconds, warmUp: 0, steps: 0, sampling };
 }

@@ -52,10 +52,8 @@ async function copiedAdapter(files: ModelFiles, trainedWith: TrainedWith, cardNa
     commit: (await declaredBase(files))?.revision,
     hasOwnTokenizer: copies.some(({ path }) => path === 'tokenizer.json'),
   };
-  const card = modelCard(
-    { trainedWith, format: 'adapter', base, seesImages: await adaptsVisionModel(files) },
-    cardName,
-  );
+  const seesImages = await adaptsVisionModel(files);
+  const card = modelCard({ trainedWith, format: 'adapter', base, seesImages }, cardName);
   return [...copies, exportedWithFile(trainedWith, 'adapter'), card];
 }
 
@@ -72,9 +70,7 @@ export async function exportFiles(host: Host, request: ExportRequest): Promise<O
   const open = async (): Promise<OpenedModel> => {
     const resolve: ResolveModel = (other, ...version) =>
       other === name ? files : host.resolveModel(other, ...version);
-    const model = await openNamedModel(name, resolve, { base });
-    model.notices.forEach(host.log);
-    return { ...model, trainedWith };
+    return { ...(await openNamedModel(name, resolve, { base, onNotice: host.log })), trainedWith };
   };
 
   if (format === 'trl') return (await import('./trl.ts')).trlFiles(host, name, run ?? trainedWith, open);

@@ -1,7 +1,7 @@
 /** The page that goes with exported weights: what they are, their prompt, and code that runs them. */
 import { textFile, type OutputFile } from '../../base/bytes.ts';
 import { isHubId } from '../../base/hub.ts';
-import { Gpu } from '../../gpu/device.ts';
+import type { Gpu } from '../../gpu/device.ts';
 import { taskFor, type TrainConfig } from '../../methods/registry.ts';
 import { readTrainedWeights } from '../../model/adapter.ts';
 import { adapterFiles, mergedFiles } from '../../model/export.ts';
@@ -35,11 +35,12 @@ function frontMatter({ model_name_or_path: base }: TrainConfig, isAdapter: boole
   return ['---', ...lines, '---'].join('\n');
 }
 
-function languageCard({ trainedWith, format, seesImages, base }: CardSubject): string {
+export function modelCard({ trainedWith, format, seesImages, base }: CardSubject, path = MODEL_CARD_FILE): OutputFile {
   const config = { ...trainedWith.config, model_revision: base?.commit ?? trainedWith.config.model_revision };
   const isAdapter = format === 'adapter';
   const messages = taskFor(config, trainedWith).messages({ problem: PROMPT });
-  return paragraphs(
+  const code = pythonSnippet({ config, messages, isAdapter, seesImages, hasOwnTokenizer: base?.hasOwnTokenizer });
+  const text = paragraphs(
     frontMatter(config, isAdapter),
     `# ${isAdapter ? 'A LoRA adapter for' : 'A fine-tune of'} ${inlineCode(config.model_name_or_path)}`,
     `It was ${originOf(trainedWith)}. The licences of that model and that data apply to it. ` +
@@ -51,10 +52,7 @@ function languageCard({ trainedWith, format, seesImages, base }: CardSubject): s
       codeBlock('text', content.replaceAll(PROMPT, '{prompt}')),
     ]),
     '## Use',
-    codeBlock(
-      'python',
-      pythonSnippet({ config, messages, isAdapter, seesImages, hasOwnTokenizer: base?.hasOwnTokenizer }),
-    ),
+    codeBlock('python', code),
     isAdapter &&
       config.load_in_4bit &&
       'It was trained on a base that was rounded to 4 bits, and on the unrounded one it answers differently. ' +
@@ -63,10 +61,7 @@ function languageCard({ trainedWith, format, seesImages, base }: CardSubject): s
       'It was trained under a grammar, which this code does not apply, so check the form of each reply. ' +
         '`rollout generate` applies it.',
   );
-}
-
-export function modelCard(subject: CardSubject, path = MODEL_CARD_FILE): OutputFile {
-  return textFile(path, languageCard(subject));
+  return textFile(path, text);
 }
 
 /** A model as PEFT or transformers reads it, with what it was trained with and its card. */
@@ -80,13 +75,8 @@ export async function cardedWeights(
   const trained = adapter ?? (await readTrainedWeights(base.files));
   const fourBitGpu = adapter && config.load_in_4bit ? options.requestGpu : undefined;
   const files = await (format === 'adapter' ? adapterFiles(base, trained) : mergedFiles(base, trained, fourBitGpu));
-  const carded = {
-    ...trainedWith,
-    config: { ...config, model_name_or_path: options.baseName ?? config.model_name_or_path },
-  };
-  const card = modelCard(
-    { trainedWith: carded, format, base, seesImages: !!base.architecture.vision },
-    options.cardName,
-  );
+  const { baseName = config.model_name_or_path, cardName } = options;
+  const carded = { ...trainedWith, config: { ...config, model_name_or_path: baseName } };
+  const card = modelCard({ trainedWith: carded, format, base, seesImages: !!base.architecture.vision }, cardName);
   return [...files, exportedWithFile(trainedWith, format), card];
 }

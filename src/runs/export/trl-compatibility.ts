@@ -25,30 +25,21 @@ export function trlObstacle(config: TrainConfig): string | undefined {
 /** A sentence or two for each thing. */
 export function trlOmissions(config: TrainConfig): string[] {
   const lacking = (name: string): string => `The reward ${name} is left out`;
-  const losses: [applies: boolean, text: string][] = [
-    [true, "The optimiser's state. The learning rate's schedule and the count of steps start again."],
-    [
-      config.constrained_decoding,
+  const rewrite = 'Write it again in studio/own_rewards.py.';
+  const notInPython = rewardKindsOf(config).flatMap(([name]) => (existsInPython(config, name) ? [] : name));
+  return [
+    "The optimiser's state. The learning rate's schedule and the count of steps start again.",
+    config.constrained_decoding &&
       "The grammar. Rollouts are sampled freely, so the model earns only as often as it writes the format: see the run's eval_unaided_format_rate.",
-    ],
-    [config.std_filter_beta > 0, 'The filter on flat groups (std_filter_beta). Every group is trained on.'],
-    [
-      config.load_in_4bit,
+    config.std_filter_beta > 0 && 'The filter on flat groups (std_filter_beta). Every group is trained on.',
+    config.load_in_4bit &&
       'The 4-bit weights. The adapter goes on the unrounded base, where it answers a little differently.',
-    ],
-    [config.beta > 0, 'The reference policy. The KL term is measured from the exported weights.'],
-    ...(methodOf(config).trl?.omissions?.(config) ?? []).map((text): [boolean, string] => [true, text]),
-    ...rewardKindsOf(config).map(([name]): [boolean, string] => [
-      !existsInPython(config, name),
-      `${lacking(name)}. Write it again in studio/own_rewards.py.`,
-    ]),
-    [config.reward_funcs.includes('entropy'), `${lacking('entropy')}. entropy_coef still applies.`],
-    ...customRewardsInUse(config).map(([name]): [boolean, string] => [
-      true,
-      `${lacking(name)}, because it is JavaScript. Write it again in studio/own_rewards.py.`,
-    ]),
-  ];
-  return losses.flatMap(([applies, text]) => (applies ? text : []));
+    config.beta > 0 && 'The reference policy. The KL term is measured from the exported weights.',
+    ...(methodOf(config).trl?.omissions?.(config) ?? []),
+    ...notInPython.map((name) => `${lacking(name)}. ${rewrite}`),
+    config.reward_funcs.includes('entropy') && `${lacking('entropy')}. entropy_coef still applies.`,
+    ...customRewardsInUse(config).map(([name]) => `${lacking(name)}, because it is JavaScript. ${rewrite}`),
+  ].filter((text) => text !== false);
 }
 
 /** The config without what stays behind. */

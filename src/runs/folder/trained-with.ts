@@ -1,7 +1,7 @@
 /** The file beside a run's weights that lets them be used alone. PEFT and transformers pass it over. */
 import { z } from 'zod';
 import type { ByteSource, OutputFile } from '../../base/bytes.ts';
-import { InputError } from '../../base/errors.ts';
+import { ignoreInputError } from '../../base/errors.ts';
 import { KNOWN_RULES } from '../../data/keys.ts';
 import { configKeys, type TrainConfig } from '../../methods/registry.ts';
 import { readText, readVersioned, versionedFile } from '../../model/file-contents.ts';
@@ -45,17 +45,9 @@ export function exportedWithFile(trainedWith: TrainedWith, format: 'adapter' | '
   return trainedWithFile({ ...trainedWith, config, data });
 }
 
-/** Other trainers leave a config.yaml beside their weights too, and theirs is no fault. */
 async function readOlderConfig(source: ByteSource): Promise<TrainedWith | undefined> {
-  try {
-    const layer = parseConfigYaml(await readText(source), source.name);
-    return layer.lines?.has('format_pattern')
-      ? { config: resolveConfig([BEFORE_THEIR_KEYS, layer]).config }
-      : undefined;
-  } catch (error) {
-    if (error instanceof InputError) return undefined;
-    throw error;
-  }
+  const layer = parseConfigYaml(await readText(source), source.name);
+  return layer.lines?.has('format_pattern') ? { config: resolveConfig([BEFORE_THEIR_KEYS, layer]).config } : undefined;
 }
 
 /** Undefined for weights that the studio did not train. */
@@ -63,16 +55,18 @@ export async function readTrainedWith(files: ModelFiles): Promise<TrainedWith | 
   const source = await files.open(TRAINED_WITH_FILE);
   if (!source) {
     const older = await files.open(CONFIG_FILE);
-    return older && readOlderConfig(older);
+    // Other trainers leave a config.yaml beside their weights too, and theirs is no fault.
+    return older && readOlderConfig(older).catch(ignoreInputError);
   }
-  const { step, system_prompt: systemPrompt, labels, config, data } = await readVersioned(source, VERSION, schema);
-  // A later studio may add keys for training without changing what the weights need.
-  const values = Object.fromEntries(Object.keys(configKeys).map((key) => [key, config[key]]));
-  return {
-    config: resolveConfig([BEFORE_THEIR_KEYS, { source: source.name, values }]).config,
+  const {
+    system_prompt: systemPrompt,
+    config: saved,
     step,
-    systemPrompt,
     labels,
     data,
-  };
+  } = await readVersioned(source, VERSION, schema);
+  // A later studio may add keys for training without changing what the weights need.
+  const values = Object.fromEntries(Object.keys(configKeys).map((key) => [key, saved[key]]));
+  const { config } = resolveConfig([BEFORE_THEIR_KEYS, { source: source.name, values }]);
+  return { config, step, systemPrompt, labels, data };
 }

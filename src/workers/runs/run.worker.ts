@@ -40,8 +40,9 @@ let begin: () => void;
 let ended: Promise<void>;
 
 function steered(): Steered {
-  const { config, step, settings, recorder } = run;
-  return { info: infoOf({ title: store.name, folder: store.folder, config, facts: recorder.facts, step }), settings };
+  const { config, training, recorder } = run;
+  const info = infoOf({ title: store.name, folder: store.folder, config, facts: recorder.facts, step: training.step });
+  return { info, settings: training.settings?.() };
 }
 
 async function updateOf(event: RunEvent): Promise<RunUpdate> {
@@ -52,7 +53,7 @@ async function updateOf(event: RunEvent): Promise<RunUpdate> {
       return { type: 'warm-up', step: event.step, metrics: { loss: event.loss, grad_norm: event.gradNorm } };
     case 'step': {
       const { step, metrics, groups, evaluation, tokensPerSecond } = event;
-      const secondsLeft = pace.step(run.totalSteps - step);
+      const secondsLeft = pace.step(run.training.totalSteps - step);
       return { type: 'step', step, metrics, groups: run.shown(groups), evaluation, tokensPerSecond, secondsLeft };
     }
     default:
