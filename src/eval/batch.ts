@@ -1,4 +1,5 @@
 /** A few rows at a time: their outputs, what a program's rewards pay for them, and a judge's verdicts on them. */
+import { sha256 } from '../base/bytes.ts';
 import { hashKey } from '../base/random.ts';
 import { cellOf, shortCellsOf, type Row } from '../data/dataset.ts';
 import type { TextGenerator } from '../model/generator.ts';
@@ -14,7 +15,6 @@ import { verdictIn } from '../rewards/judge/verdict.ts';
 import { STREAM } from '../rl/schedule.ts';
 import { prepareToMatch } from '../tasks/matching/match.ts';
 import { readCompletion } from '../tasks/tagged/reading.ts';
-import { digestOf } from './digest.ts';
 import { followUp } from './follow-ups.ts';
 import { readingRules, readLeniently } from './reading.ts';
 import type { Job } from './set-up.ts';
@@ -22,7 +22,7 @@ import type { EvaluatedRow, ModelSetUp, Verdict } from './types.ts';
 
 /** As in the paper's code: the SHA-256 of the text as an integer, modulo 10^10. */
 export async function rowIdOf(text: string): Promise<number> {
-  return Number(BigInt(`0x${await digestOf(text)}`) % 10n ** 10n);
+  return Number(BigInt(`0x${await sha256(text)}`) % 10n ** 10n);
 }
 
 /** A draw depends on the seed, the row's place and the sample, and on nothing that came before it. */

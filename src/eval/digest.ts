@@ -4,10 +4,6 @@ import { cellOf, scan, shortCellsOf, type Dataset, type Row } from '../data/data
 import { weightsHash } from '../model/fingerprint.ts';
 import type { OpenedModel } from '../runs/open-model.ts';
 
-export function digestOf(text: string): Promise<string> {
-  return sha256(new TextEncoder().encode(text));
-}
-
 /** Identifies the weights in use, the base's and the adapter's, whatever they are called. It reads them all. */
 export async function modelDigest({ base, adapter }: OpenedModel): Promise<string> {
   const lines = [await weightsHash(base.weights)];
@@ -16,7 +12,7 @@ export async function modelDigest({ base, adapter }: OpenedModel): Promise<strin
   for (const [name, { data }] of [...adapter.tensors].sort(([a], [b]) => (a < b ? -1 : 1))) {
     lines.push(`${name} ${await sha256(new Uint8Array(data.buffer, data.byteOffset, data.byteLength))}`);
   }
-  return digestOf(lines.join('\n'));
+  return sha256(lines.join('\n'));
 }
 
 /** What decides a model's outputs, whatever it is called. The probe stands for its chat template and vocabulary. */
@@ -45,7 +41,7 @@ export async function digestRows(
     if (cellOf(row, hashKey) === undefined) unkeyed++;
     const { problem, answers, aliases, source, posterior, images = [] } = row;
     listing += JSON.stringify([ids, problem, answers, aliases, source, posterior, shortCellsOf(row), ...images]);
-    if (listing.length > DIGEST_CHUNK) listing = await digestOf(listing);
+    if (listing.length > DIGEST_CHUNK) listing = await sha256(listing);
   }
-  return { lengths, unkeyed, digest: await digestOf(listing) };
+  return { lengths, unkeyed, digest: await sha256(listing) };
 }

@@ -1,4 +1,5 @@
 /** Everything that happens before the first row, for all models at once. Whatever can be refused is refused here. */
+import { sha256 } from '../base/bytes.ts';
 import { InputError } from '../base/errors.ts';
 import { asAliases, type Dataset, type Row } from '../data/dataset.ts';
 import { firstRows } from '../data/splits.ts';
@@ -11,7 +12,7 @@ import { grammarOf } from '../tasks/tagged/grammar.ts';
 import { surveyRows } from '../tasks/tagged/survey.ts';
 import type { Task } from '../tasks/task.ts';
 import { trainingRowsNotice } from './binding.ts';
-import { digestOf, digestRows, identityOf } from './digest.ts';
+import { digestRows, identityOf } from './digest.ts';
 import { isPlaceholder } from './eval-json.ts';
 import { followUpTokens } from './follow-ups.ts';
 import { settingsOf, type EntrySettings } from './inherit.ts';
@@ -157,7 +158,7 @@ async function jobOf(own: Opened, all: readonly Opened[], rows: Dataset, options
   const setUp: ModelSetUp = {
     name: entry.name,
     model: entry.model,
-    key: await digestOf(JSON.stringify(parts)),
+    key: await sha256(JSON.stringify(parts)),
     rowCount: rows.size,
     ...decisive,
     revision,

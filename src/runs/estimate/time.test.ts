@@ -39,8 +39,8 @@ describe('the time of a run', () => {
 
 it('counts a prompt once, however many samples it has', () => {
   const config = configOf(PRESETS.smollm2.values);
-  const seconds = (cases: number, samples: number): number =>
-    samplingTime(config, SMALL, LENGTHS, { cases, samples }, SPEED).sampling;
+  const seconds = (prompts: number, samples: number): number =>
+    samplingTime(config, SMALL, LENGTHS, { prompts, samples }, SPEED).sampling;
   expect(seconds(10, 10)).toBeLessThan(0.5 * seconds(100, 1));
   // Between two and four operations a parameter a token.
   expect(seconds(1, 1) / (320 * 106e6 * SPEED.secondsPerFlop)).toBeCloseTo(3, -0.3);
