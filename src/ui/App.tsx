@@ -93,7 +93,7 @@ export function App(): ReactElement {
   return (
     <div className="app">
       <Masthead />
-      <main>
+      <main className="column">
         <CrashNotice />
         <AdapterNotice />
         <Screens />

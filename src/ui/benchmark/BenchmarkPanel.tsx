@@ -44,6 +44,7 @@ export function BenchmarkPanel(): ReactElement {
   const { request, doing } = useBenchmark();
   const adapter = useStudio((state) => state.adapter);
   const isBusy = useGpuBusy();
+  const activity = doing ? { label: doing } : undefined;
   const obstacles = [
     !hasWebGpu({ adapter }) && 'The benchmark needs WebGPU',
     isBusy && 'The GPU is busy, and would give wrong times',
@@ -51,7 +52,7 @@ export function BenchmarkPanel(): ReactElement {
   ];
 
   return (
-    <section className="side-panel" aria-label="Benchmark">
+    <section className="column side-panel" aria-label="Benchmark">
       <div className="side-form">
         <Checks title="Time" of="workloads" names={WORKLOAD_NAMES} />
         <Checks title="Compare with" of="peers" names={PEER_NAMES} />
@@ -66,7 +67,7 @@ export function BenchmarkPanel(): ReactElement {
         )}
       </div>
       <div className="side-footer">
-        {doing && <ActivityBar name="Benchmark" doing={doing} stopLabel="Stop the benchmark" onStop={stopBenchmark} />}
+        <ActivityBar name="Benchmark" activity={activity} stopLabel="Stop the benchmark" onStop={stopBenchmark} />
         <StartButton obstacles={obstacles} onClick={() => void startBenchmark()}>
           Run the benchmark
         </StartButton>

@@ -3,7 +3,7 @@ import type { Report } from '../../../bench/report.ts';
 import { reportText, tablesOf, type ReportTable } from '../../../bench/tables.ts';
 import { Button } from '../controls/Button.tsx';
 import { Notice } from '../controls/Notice.tsx';
-import { TableHead } from '../controls/TableHead.tsx';
+import { Table } from '../controls/Table.tsx';
 import { downloadJson } from '../download.ts';
 import { reportCrash } from '../state/studio.ts';
 import { BenchmarkPanel } from './BenchmarkPanel.tsx';
@@ -15,21 +15,18 @@ function TableCard({ table: { title, summary, columns, rows } }: { readonly tabl
     <section className="card benchmark-card" aria-label={title} tabIndex={0}>
       <h3>{title}</h3>
       <p className="hint">{summary}</p>
-      <table className="table">
-        <TableHead texts={columns.slice(0, 1)} numbers={columns.slice(1)} />
-        <tbody>
-          {rows.map(([label, ...cells], row) => (
-            <tr key={row}>
-              <th scope="row">{label}</th>
-              {cells.map((cell, column) => (
-                <td key={column} className="number">
-                  {cell}
-                </td>
-              ))}
-            </tr>
-          ))}
-        </tbody>
-      </table>
+      <Table texts={columns.slice(0, 1)} numbers={columns.slice(1)}>
+        {rows.map(([label, ...cells], row) => (
+          <tr key={row}>
+            <th scope="row">{label}</th>
+            {cells.map((cell, column) => (
+              <td key={column} className="number">
+                {cell}
+              </td>
+            ))}
+          </tr>
+        ))}
+      </Table>
     </section>
   );
 }
@@ -41,14 +38,14 @@ function Results({ report }: { readonly report: Report }): ReactElement {
   const save = (): void => downloadJson('benchmark.json', report);
   return (
     <>
-      <section className="run-header" aria-label="Adapter">
+      <section className="row wrap band run-header" aria-label="Adapter">
         <div className="run-title">
           <h2 className="ellipsis">{report.adapter}</h2>
           <p className="ellipsis">
             {report.software && 'A software adapter, on the CPU. '}Medians, of results that were checked first.
           </p>
         </div>
-        <div className="run-buttons">
+        <div className="row run-buttons">
           <Button icon={copied === report ? 'check' : 'code'} onClick={copy}>
             {copied === report ? 'Copied' : 'Copy as Markdown'}
           </Button>

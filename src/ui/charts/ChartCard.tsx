@@ -4,7 +4,8 @@ import { flushSync } from 'react-dom';
 import { csvText, type CsvTable } from '../../base/csv.ts';
 import { Notice } from '../controls/Notice.tsx';
 import { download } from '../download.ts';
-import { svgFile, type LegendItem } from './svg-file.ts';
+import type { LegendItem } from './style.ts';
+import { svgFile } from './svg-file.ts';
 
 /** By chart. Newer content takes the older one's place in the line, so a slow machine skips frames and starves none. */
 const waiting = new Map<string, () => void>();
@@ -36,8 +37,6 @@ function InTurn({ children }: { readonly children: ReactNode }): ReactNode {
   }, [id, children]);
   return shown;
 }
-
-export type { LegendItem };
 
 /** What the charts inside it are of, such as a run. It goes into their files and those files' names. */
 export const ChartSubject = createContext<string | undefined>(undefined);
@@ -131,15 +130,15 @@ export function ChartCard(props: ChartCardProps): ReactElement {
         {warning && <Notice tone="warning">{warning}</Notice>}
       </figcaption>
       {absent ? (
-        <p className="chart-absent">{absent}</p>
+        <p className="well chart-absent">{absent}</p>
       ) : (
-        <div className="chart-plot" ref={setPlot}>
+        <div className="column chart-plot" ref={setPlot}>
           <InTurn>{children}</InTurn>
         </div>
       )}
-      <ul className="chart-legend">
+      <ul className="wrap chart-legend">
         {(absent ? [] : legend).map((item, index) => (
-          <li key={index}>
+          <li key={index} className="row">
             <Swatch {...item} />
             <span className="ellipsis" title={item.label}>
               {item.label}

@@ -106,7 +106,7 @@ export function Cursor({ drawing, scales, area }: CursorProps): ReactElement | n
           >
             <p>{describeX(at)}</p>
             {readings.map(({ line, y, note }, index) => (
-              <p key={index}>
+              <p key={index} className="row">
                 <Swatch colour={line.colour} dash={line.dash} />
                 <span className="ellipsis">{line.label}</span> <strong>{formatY(y)}</strong> {note}
               </p>

@@ -3,12 +3,9 @@ import { Bar, BarChart, CartesianGrid, Tooltip, XAxis, YAxis } from 'recharts';
 import type { CsvTable } from '../../base/csv.ts';
 import { ChartCard, type CardProps } from './ChartCard.tsx';
 import { heightAxis } from './axes.ts';
-import { BAR_TOOLTIP, FILL, GRID, MARGIN, namedAxis, X_AXIS, Y_AXIS, type LineStyle } from './style.ts';
+import { BAR_TOOLTIP, FILL, GRID, MARGIN, namedAxis, X_AXIS, Y_AXIS, type LegendItem } from './style.ts';
 
-interface BarSeries extends LineStyle {
-  readonly label: string;
-  /** For the legend. */
-  readonly value?: string;
+interface BarSeries extends LegendItem {
   /** One for each bin; those that are missing are 0. */
   readonly heights: readonly number[];
 }

@@ -5,7 +5,7 @@ import { ChartCard, type CardProps } from './ChartCard.tsx';
 import { Lines } from './Lines.tsx';
 import { SHARE_AXIS, valueAxis, wholeAxis, type Axis } from './axes.ts';
 import { curveTable, surveyOf } from './curves.ts';
-import { DrawingContext, isSmoothed, type LineSeries } from './drawing.ts';
+import { DrawingContext, isSmoothed, type Drawing, type LineSeries } from './drawing.ts';
 import { CHARACTER_PIXELS, FILL, GRID, MARGIN, namedAxis, X_AXIS, Y_AXIS } from './style.ts';
 
 export type { LineSeries };
@@ -21,17 +21,11 @@ interface AxisOptions {
   readonly format?: (value: number) => string;
 }
 
-interface LineChartProps extends CardProps {
+interface LineChartProps extends CardProps, Partial<Pick<Drawing, 'reach' | 'rule' | 'marks'>> {
   /** `unnamed` keeps the label off the axis. */
   readonly x: AxisOptions & { readonly label: string; readonly unnamed?: boolean };
   readonly y?: AxisOptions;
   readonly series: readonly LineSeries[];
-  /** Above 0, each line fades behind its mean over this much of x either way. */
-  readonly reach?: number;
-  /** An x to rule a line at. */
-  readonly rule?: number;
-  /** Others, to mark more lightly. */
-  readonly marks?: readonly number[];
 }
 
 interface LabelledAxis extends Axis {

@@ -14,14 +14,11 @@ import {
 import type { CsvTable } from '../../base/csv.ts';
 import { formatCount, formatNumber } from '../format.ts';
 import { ChartCard, type CardProps } from './ChartCard.tsx';
-import { BAR_TOOLTIP, FILL, GRID, IDEAL, MARGIN, TOOLTIP, X_AXIS, Y_AXIS, type LineStyle } from './style.ts';
+import { BAR_TOOLTIP, FILL, GRID, IDEAL, MARGIN, TOOLTIP, X_AXIS, Y_AXIS, type LegendItem } from './style.ts';
 
 const UNIT = { type: 'number', domain: [0, 1], interval: 0 } as const;
 
-interface ReliabilitySeries extends LineStyle {
-  readonly label: string;
-  /** For the legend. */
-  readonly value?: string;
+interface ReliabilitySeries extends LegendItem {
   /** Every series has the same edges. */
   readonly bins: readonly {
     readonly lower: number;

@@ -1,9 +1,8 @@
 import { useId, type ReactElement } from 'react';
-import { create } from 'zustand';
-import { persist } from 'zustand/middleware';
 import { nearestIndex } from '../../base/metric-log.ts';
 import { Button } from '../controls/Button.tsx';
 import { counted, formatCount } from '../format.ts';
+import { keptInBrowser } from '../state/kept.ts';
 
 interface SliderProps {
   readonly label: string;
@@ -18,7 +17,7 @@ interface SliderProps {
 export function Slider({ label, value, max, text, onChange }: SliderProps): ReactElement {
   const id = useId();
   return (
-    <div className="slider">
+    <div className="row slider">
       <label htmlFor={id}>{label}</label>
       <input
         id={id}
@@ -48,7 +47,7 @@ export function StepSlider({ label, steps, value, onChange }: StepSliderProps): 
   const last = steps.length - 1;
   const index = value === undefined ? last : nearestIndex(steps, value);
   return (
-    <div className="step-slider">
+    <div className="row step-slider">
       <Slider
         label={label}
         value={index}
@@ -67,9 +66,7 @@ const MOST_SMOOTHING = 20;
 /** As shares of the steps in view, either way. */
 const [LEAST_REACH, MOST_REACH] = [0.002, 0.2];
 
-export const useSmoothing = create<{ readonly level: number }>()(
-  persist(() => ({ level: 14 }), { name: 'rollout-studio:smoothing', version: 1 }),
-);
+export const useSmoothing = keptInBrowser('smoothing', { level: 14 });
 
 /** How many steps either way a mean takes in. It grows with the run, so that a level looks alike at any length. */
 export function reachAt(level: number, latestStep: number): number {

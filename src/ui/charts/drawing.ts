@@ -1,13 +1,10 @@
 import { createContext } from 'react';
 import type { Curve } from '../../base/metric-log.ts';
-import type { LineStyle } from './style.ts';
+import type { LegendItem } from './style.ts';
 
-export interface LineSeries extends Curve, LineStyle {
-  readonly label: string;
+export interface LineSeries extends Curve, LegendItem {
   /** Its column in the CSV file, if not the label. */
   readonly name?: string;
-  /** For the legend. */
-  readonly value?: string;
   /** Measured too seldom to be smoothed, as held-out scores are. */
   readonly isSparse?: boolean;
   /** Explained by the chart's hint, and left out of the legend. */

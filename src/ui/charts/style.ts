@@ -6,6 +6,12 @@ export interface LineStyle {
   readonly dash?: string;
 }
 
+export interface LegendItem extends LineStyle {
+  readonly label: string;
+  readonly value?: string;
+  readonly isBar?: boolean;
+}
+
 const COLOURS = [1, 2, 3, 4, 5, 6, 7].map((number) => `var(--series-${number})`);
 const DASHES = [undefined, '6 3', '2 2', '8 2 2 2'];
 

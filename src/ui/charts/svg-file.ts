@@ -1,11 +1,5 @@
 /** A chart on the page as an SVG file that stands alone: no CSS, no variables, and a background of its own. */
-import type { LineStyle } from './style.ts';
-
-export interface LegendItem extends LineStyle {
-  readonly label: string;
-  readonly value?: string;
-  readonly isBar?: boolean;
-}
+import type { LegendItem } from './style.ts';
 
 interface Caption {
   readonly title: string;

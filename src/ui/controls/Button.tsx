@@ -1,7 +1,8 @@
-import { useRef, type ComponentProps, type ReactElement, type ReactNode } from 'react';
+import { useRef, type ComponentProps, type ReactElement } from 'react';
 import { Icon, type IconName } from './Icon.tsx';
 
-interface ButtonProps extends ComponentProps<'button'> {
+export interface ButtonProps extends ComponentProps<'button'> {
+  /** By default, quiet if it shows only its icon. */
   readonly look?: 'primary' | 'plain' | 'quiet';
   readonly icon?: IconName;
   /** The name and tooltip of a button that shows only its icon. */
@@ -9,19 +10,11 @@ interface ButtonProps extends ComponentProps<'button'> {
 }
 
 /** A disabled one keeps the keyboard's focus, which a natively disabled button would drop. */
-export function Button({
-  look = 'plain',
-  icon,
-  label,
-  disabled,
-  onClick,
-  children,
-  ...rest
-}: ButtonProps): ReactElement {
+export function Button({ look, icon, label, disabled, onClick, children, ...rest }: ButtonProps): ReactElement {
   return (
     <button
       type="button"
-      className={`button button-${look}${children ? '' : ' button-square'}`}
+      className={`button button-${look ?? (children ? 'plain' : 'quiet')}${children ? '' : ' button-square'}`}
       aria-label={label}
       title={label}
       aria-disabled={disabled}
@@ -44,12 +37,10 @@ export function StartButton({ obstacles, ...button }: StartButtonProps): ReactEl
   return <Button look="primary" icon="play" disabled={obstacle !== undefined} title={obstacle} {...button} />;
 }
 
-interface FileButtonProps {
+interface FileButtonProps extends Pick<ButtonProps, 'look' | 'children'> {
   /** A folder, any files, or files with these extensions. */
   readonly picks: 'folder' | 'anything' | readonly string[];
-  readonly look?: 'primary' | 'plain' | 'quiet';
   readonly onPick: (files: File[]) => void;
-  readonly children: ReactNode;
 }
 
 export function FileButton({ picks, look, onPick, children }: FileButtonProps): ReactElement {

@@ -1,5 +1,5 @@
-import { useEffect, useId, useRef, useState, type ComponentProps, type ReactElement, type ReactNode } from 'react';
-import { Button } from './Button.tsx';
+import { useEffect, useId, useRef, useState, type ReactElement, type ReactNode } from 'react';
+import { Button, type ButtonProps } from './Button.tsx';
 
 interface DialogProps {
   readonly title: string;
@@ -8,13 +8,27 @@ interface DialogProps {
   /** Keeps Escape from throwing away what was typed. */
   readonly keepOpen?: boolean;
   readonly onClose: () => void;
-  /** Unless the body has a control, the first one gets the focus, so make it the harmless one. By default, Close. */
+  /** Of the first button, which calls `onClose`. Unless the body has a control, it gets the focus. */
+  readonly closeLabel?: string;
+  /** In place of that one. Put the harmless one first. */
   readonly buttons?: ReactNode;
+  /** The primary button, which comes last. */
+  readonly action?: ButtonProps & { readonly text: string };
   readonly children: ReactNode;
 }
 
 /** Modal, and open for as long as it is rendered. */
-export function Dialog({ title, wide, keepOpen, onClose, buttons, children }: DialogProps): ReactElement {
+export function Dialog({
+  title,
+  wide,
+  keepOpen,
+  onClose,
+  closeLabel,
+  buttons,
+  action,
+  children,
+}: DialogProps): ReactElement {
+  const { text, ...primary } = action ?? {};
   const dialog = useRef<HTMLDialogElement>(null);
   const titleId = useId();
   useEffect(() => {
@@ -35,22 +49,15 @@ export function Dialog({ title, wide, keepOpen, onClose, buttons, children }: Di
     >
       <h2 id={titleId}>{title}</h2>
       <div className="dialog-body">{children}</div>
-      <div className="dialog-buttons">{buttons ?? <Button onClick={onClose}>Close</Button>}</div>
+      <div className="wrap dialog-buttons">
+        {buttons ?? <Button onClick={onClose}>{closeLabel ?? (action ? 'Cancel' : 'Close')}</Button>}
+        {action && (
+          <Button look="primary" {...primary}>
+            {text}
+          </Button>
+        )}
+      </div>
     </dialog>
-  );
-}
-
-interface ConfirmProps extends Omit<ComponentProps<typeof Button>, 'look'> {
-  readonly onCancel: () => void;
-}
-
-/** The usual pair of a dialog's buttons. */
-export function CancelOr({ onCancel, ...button }: ConfirmProps): ReactElement {
-  return (
-    <>
-      <Button onClick={onCancel}>Cancel</Button>
-      <Button look="primary" {...button} />
-    </>
   );
 }
 
@@ -73,19 +80,12 @@ export function ConfirmDelete({ name, isNeeded, isBusy, onDelete, children }: Co
     close();
     onDelete();
   };
-  const buttons = (
-    <>
-      <Button onClick={close}>Keep it</Button>
-      <Button look="primary" disabled={isBusy} onClick={confirm}>
-        {isNeeded ? 'Delete anyway' : 'Delete'}
-      </Button>
-    </>
-  );
+  const action = { text: isNeeded ? 'Delete anyway' : 'Delete', disabled: isBusy, onClick: confirm };
   return (
     <>
-      <Button look="quiet" icon="trash" label={`Delete ${name}`} onClick={() => setAsking(true)} />
+      <Button icon="trash" label={`Delete ${name}`} onClick={() => setAsking(true)} />
       {asking && (
-        <Dialog title={`Delete ${name}?`} buttons={buttons} onClose={close}>
+        <Dialog title={`Delete ${name}?`} closeLabel="Keep it" action={action} onClose={close}>
           <div className="stack">{children}</div>
         </Dialog>
       )}

@@ -1,12 +1,5 @@
 /** What forms are made of. */
-import {
-  useId,
-  type ComponentProps,
-  type InputHTMLAttributes,
-  type ReactElement,
-  type ReactNode,
-  type TextareaHTMLAttributes,
-} from 'react';
+import { useId, type AllHTMLAttributes, type ComponentProps, type ReactElement, type ReactNode } from 'react';
 
 interface FieldProps {
   readonly label: string;
@@ -42,33 +35,35 @@ export function Options({ of }: { readonly of: OptionList }): ReactElement[] {
   ));
 }
 
-interface ControlProps {
-  readonly label: string;
-  readonly hint?: ReactNode;
-  readonly title?: string;
+interface SelectProps extends Omit<ComponentProps<'select'>, 'onChange'> {
+  readonly options?: OptionList;
+  readonly onChange: (value: string) => void;
+}
+
+/** Its children follow its options. */
+export function Select({ options = [], onChange, children, ...rest }: SelectProps): ReactElement {
+  return (
+    <select {...rest} onChange={({ target }) => onChange(target.value)}>
+      <Options of={options} />
+      {children}
+    </select>
+  );
+}
+
+interface ControlProps extends Omit<FieldProps, 'children'> {
   readonly value: string | number | undefined;
   readonly onChange: (value: string) => void;
 }
 
-/** A labelled select. Its children follow its options. */
-export function Choice(
-  props: ControlProps & { readonly options?: OptionList; readonly children?: ReactNode },
-): ReactElement {
-  const { label, hint, options = [], onChange, children, ...rest } = props;
+export function Choice({ label, hint, ...select }: ControlProps & SelectProps): ReactElement {
   return (
     <Field label={label} hint={hint}>
-      {(attributes) => (
-        <select {...attributes} {...rest} onChange={({ target }) => onChange(target.value)}>
-          <Options of={options} />
-          {children}
-        </select>
-      )}
+      {(attributes) => <Select {...attributes} {...select} />}
     </Field>
   );
 }
 
-export type TextBoxProps = ControlProps &
-  Omit<InputHTMLAttributes<HTMLElement> & TextareaHTMLAttributes<HTMLElement>, keyof ControlProps>;
+export type TextBoxProps = ControlProps & Omit<AllHTMLAttributes<HTMLElement>, keyof ControlProps>;
 
 /** A labelled input or, with `rows`, a text area. */
 export function TextBox({ label, hint, onChange, ...rest }: TextBoxProps): ReactElement {
@@ -85,9 +80,9 @@ interface CheckProps extends Omit<ComponentProps<'label'>, 'onChange'> {
   readonly onChange: (checked: boolean) => void;
 }
 
-export function Check({ checked, onChange, children, ...rest }: CheckProps): ReactElement {
+export function Check({ checked, onChange, children, className = '', ...rest }: CheckProps): ReactElement {
   return (
-    <label className="check" {...rest}>
+    <label className={`row check ${className}`} {...rest}>
       <input type="checkbox" checked={checked} onChange={({ target }) => onChange(target.checked)} />
       {children}
     </label>
@@ -97,30 +92,30 @@ export function Check({ checked, onChange, children, ...rest }: CheckProps): Rea
 interface SegmentsProps<Value extends string> {
   readonly label: string;
   readonly value: Value;
-  readonly options: readonly { readonly value: Value; readonly label: string; readonly icon?: ReactNode }[];
+  /** Labels by value. */
+  readonly options: Readonly<Record<Value, string>>;
+  /** Shown in place of the labels. */
+  readonly iconOf?: (value: Value) => ReactNode;
+  readonly className?: string;
   readonly onChange: (value: Value) => void;
 }
 
 /** Radio buttons in a row. */
-export function Segments<Value extends string>({
-  label,
-  value,
-  options,
-  onChange,
-}: SegmentsProps<Value>): ReactElement {
+export function Segments<Value extends string>(props: SegmentsProps<Value>): ReactElement {
+  const { label, value, options, iconOf, className = '', onChange } = props;
   const name = useId();
   return (
-    <div className="segments" role="radiogroup" aria-label={label}>
-      {options.map((option) => (
-        <label key={option.value} title={option.icon ? option.label : undefined}>
+    <div className={`segments ${className}`} role="radiogroup" aria-label={label}>
+      {(Object.keys(options) as Value[]).map((option) => (
+        <label key={option} title={iconOf && options[option]}>
           <input
             type="radio"
             name={name}
-            aria-label={option.label}
-            checked={option.value === value}
-            onChange={() => onChange(option.value)}
+            aria-label={options[option]}
+            checked={option === value}
+            onChange={() => onChange(option)}
           />
-          {option.icon ?? option.label}
+          {iconOf?.(option) ?? options[option]}
         </label>
       ))}
     </div>
@@ -137,7 +132,7 @@ interface FoldProps {
 export function Fold({ title, edited, children }: FoldProps): ReactElement {
   return (
     <details className="fold">
-      <summary>
+      <summary className="row">
         <span>{title}</span>
         {edited && <span className="badge">edited</span>}
       </summary>

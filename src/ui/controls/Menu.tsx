@@ -1,23 +1,34 @@
-import type { ReactElement, ReactNode } from 'react';
+import { useId, type ReactElement, type ReactNode } from 'react';
+import { Button, type ButtonProps } from './Button.tsx';
 
-interface MenuProps<Value extends string> {
-  /** The `popoverTarget` of the button that opens it. */
-  readonly id: string;
+interface MenuProps<Value extends string> extends ButtonProps {
   readonly choices: readonly { readonly value: Value; readonly title: string; readonly text: string }[];
   readonly onChoose: (value: Value) => unknown;
   readonly footnote?: ReactNode;
 }
 
-export function Menu<Value extends string>({ id, choices, onChoose, footnote }: MenuProps<Value>): ReactElement {
+/** A button that opens a list of things to download. */
+export function DownloadMenu<Value extends string>(props: MenuProps<Value>): ReactElement {
+  const { choices, onChoose, footnote, ...button } = props;
+  const id = useId();
   return (
-    <div id={id} popover="auto" className="menu">
-      {choices.map(({ value, title, text }) => (
-        <button key={value} type="button" popoverTarget={id} popoverTargetAction="hide" onClick={() => onChoose(value)}>
-          <strong>{title}</strong>
-          <span>{text}</span>
-        </button>
-      ))}
-      {footnote && <p className="hint">{footnote}</p>}
-    </div>
+    <>
+      <Button icon="download" popoverTarget={id} {...button} />
+      <div id={id} popover="auto" className="menu">
+        {choices.map(({ value, title, text }) => (
+          <button
+            key={value}
+            type="button"
+            popoverTarget={id}
+            popoverTargetAction="hide"
+            onClick={() => onChoose(value)}
+          >
+            <strong>{title}</strong>
+            <span>{text}</span>
+          </button>
+        ))}
+        {footnote && <p className="hint">{footnote}</p>}
+      </div>
+    </>
   );
 }

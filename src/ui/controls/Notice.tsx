@@ -14,7 +14,7 @@ export function Notice({ tone, onDismiss, children }: NoticeProps): ReactElement
     <div className={`notice notice-${tone}`} role={tone === 'error' ? 'alert' : 'note'}>
       <Icon name={tone === 'info' ? 'info' : 'warning'} />
       <div className="notice-text">{children}</div>
-      {onDismiss && <Button look="quiet" icon="close" label="Dismiss" onClick={onDismiss} />}
+      {onDismiss && <Button icon="close" label="Dismiss" onClick={onDismiss} />}
     </div>
   );
 }

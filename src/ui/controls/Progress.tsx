@@ -1,4 +1,5 @@
 import type { ReactElement } from 'react';
+import type { Activity } from '../../workers/protocol.ts';
 import { capitalised } from '../format.ts';
 import { Button } from './Button.tsx';
 
@@ -20,22 +21,23 @@ export function ProgressBar({ label, fraction }: ProgressBarProps): ReactElement
 interface ActivityBarProps {
   /** The work as a whole. By default, what it is doing. */
   readonly name?: string;
-  readonly doing: string;
-  readonly fraction?: number;
+  /** With none, nothing is shown. */
+  readonly activity: Activity | undefined;
   readonly stopLabel: string;
   readonly onStop: () => void;
 }
 
 /** Work under way: what it is doing, how far it has come, and a button that stops it. */
-export function ActivityBar({ name, doing, fraction, stopLabel, onStop }: ActivityBarProps): ReactElement {
-  const text = capitalised(doing);
+export function ActivityBar({ name, activity, stopLabel, onStop }: ActivityBarProps): ReactElement | null {
+  if (!activity) return null;
+  const text = capitalised(activity.label);
   return (
     <div className="activity">
       <span className="ellipsis" title={text}>
         {text}
       </span>
-      <ProgressBar label={name ?? text} fraction={fraction} />
-      <Button look="quiet" icon="close" label={stopLabel} onClick={onStop} />
+      <ProgressBar label={name ?? text} fraction={activity.fraction} />
+      <Button icon="close" label={stopLabel} onClick={onStop} />
     </div>
   );
 }

@@ -8,17 +8,9 @@ import { reportLibraryError, useLibrary } from '../state/library.ts';
 import { askForHubData, cancelImport, DATA_EXTENSIONS, importData, type OnAdded } from './importing.ts';
 import './data.css';
 
-export function ImportProgress(): ReactElement | undefined {
+export function ImportProgress(): ReactElement {
   const importing = useLibrary((state) => state.importing);
-  if (!importing) return undefined;
-  return (
-    <ActivityBar
-      doing={importing.label}
-      fraction={importing.fraction}
-      stopLabel="Cancel the import"
-      onStop={cancelImport}
-    />
-  );
+  return <ActivityBar activity={importing} stopLabel="Cancel the import" onStop={cancelImport} />;
 }
 
 export function LibraryError(): ReactElement | undefined {

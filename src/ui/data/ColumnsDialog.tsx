@@ -1,9 +1,9 @@
 import { useCallback, useState, type ReactElement } from 'react';
 import type { ColumnMapping, Inspection } from '../../data/types.ts';
-import { CancelOr, Dialog } from '../controls/Dialog.tsx';
-import { Choice, Options } from '../controls/Fields.tsx';
+import { Dialog } from '../controls/Dialog.tsx';
+import { Choice, Select } from '../controls/Fields.tsx';
 import { Notice } from '../controls/Notice.tsx';
-import { TableHead } from '../controls/TableHead.tsx';
+import { Table } from '../controls/Table.tsx';
 import { useLoaded } from '../state/use-loaded.ts';
 import { Answers, Picture } from './RowParts.tsx';
 import type { ColumnsQuestion } from './importing.ts';
@@ -70,33 +70,29 @@ function Columns({ inspection: { columns, places, mapping: found }, mapping, onC
   const shown = places.slice(0, CELLS_SHOWN);
   return (
     <div className="columns-table">
-      <table className="table" aria-label="Columns">
-        <TableHead texts={['Column', 'Use as', ...shown]} />
-        <tbody>
-          {paths.map((path) => (
-            <tr key={path}>
-              <th scope="row" className="code" title={path}>
-                {path}
-              </th>
-              <td>
-                <select
-                  aria-label={`Use ${path} as`}
-                  data-edited={roleOf(mapping, path) !== ''}
-                  value={roleOf(mapping, path)}
-                  onChange={({ target }) => onChange(withRole(mapping, paths, path, target.value as Role))}
-                >
-                  <Options of={ROLES} />
-                </select>
+      <Table label="Columns" texts={['Column', 'Use as', ...shown]}>
+        {paths.map((path) => (
+          <tr key={path}>
+            <th scope="row" className="code" title={path}>
+              {path}
+            </th>
+            <td>
+              <Select
+                aria-label={`Use ${path} as`}
+                data-edited={roleOf(mapping, path) !== ''}
+                value={roleOf(mapping, path)}
+                options={ROLES}
+                onChange={(role) => onChange(withRole(mapping, paths, path, role as Role))}
+              />
+            </td>
+            {shown.map((place, index) => (
+              <td key={place} title={cells.get(path)?.[index]}>
+                {cells.get(path)?.[index]}
               </td>
-              {shown.map((place, index) => (
-                <td key={place} title={cells.get(path)?.[index]}>
-                  {cells.get(path)?.[index]}
-                </td>
-              ))}
-            </tr>
-          ))}
-        </tbody>
-      </table>
+            ))}
+          </tr>
+        ))}
+      </Table>
     </div>
   );
 }
@@ -104,7 +100,7 @@ function Columns({ inspection: { columns, places, mapping: found }, mapping, onC
 function ReadAs({ inspection: { rows, badRows, places, images } }: { readonly inspection: Inspection }): ReactElement {
   return (
     <>
-      <ul className="read-as" aria-label="Rows as they are read">
+      <ul className="well read-as" aria-label="Rows as they are read">
         {rows.slice(0, ROWS_SHOWN).map(({ problem, answers, images: ids = [] }, index) => (
           <li key={index}>
             <p title={problem}>
@@ -129,22 +125,15 @@ export function ColumnsDialog({ question }: { readonly question: ColumnsQuestion
   const { name, inspection: first, preview, answer } = question;
   const [mapping, setMapping] = useState(first.mapping);
   const lacking = !mapping.problem?.length ? 'the prompt' : !mapping.answers?.length ? 'the right answers' : undefined;
-  const {
-    value: read,
-    error,
-    isLoading,
-  } = useLoaded(useCallback(async () => (lacking ? undefined : preview(mapping)), [lacking, mapping, preview]));
+  const load = useCallback(async () => (lacking ? undefined : preview(mapping)), [lacking, mapping, preview]);
+  const { value: read, error, isLoading } = useLoaded(load);
   const separator = mapping.separator ?? read?.mapping.separator ?? 'none';
   const separators = { [separator]: JSON.stringify(separator), ...SEPARATORS };
   const skip = (): void => answer(undefined);
 
-  const buttons = (
-    <CancelOr onCancel={skip} disabled={isLoading || !read?.rows.length} onClick={() => answer(read?.mapping)}>
-      Import
-    </CancelOr>
-  );
+  const action = { text: 'Import', disabled: isLoading || !read?.rows.length, onClick: () => answer(read?.mapping) };
   return (
-    <Dialog wide title={`Choose the columns of ${name}`} buttons={buttons} onClose={skip}>
+    <Dialog wide title={`Choose the columns of ${name}`} action={action} onClose={skip}>
       <div className="stack">
         <p className="hint">
           {first.description}. Several columns can make the prompt, as lines of “name: value”, and several can hold
@@ -154,7 +143,7 @@ export function ColumnsDialog({ question }: { readonly question: ColumnsQuestion
           <Notice tone="info">{first.questions.map(({ text }) => text).join('\n')}</Notice>
         )}
         <Columns inspection={first} mapping={mapping} onChange={setMapping} />
-        <div className="columns-result">
+        <div className="row columns-result">
           <h3>Read as</h3>
           <Choice
             label="Answers in one cell are parted by"

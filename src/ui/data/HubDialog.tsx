@@ -2,7 +2,7 @@ import { useCallback, useId, useState, type ReactElement } from 'react';
 import { sum } from '../../base/statistics.ts';
 import type { HubSplit } from '../../data/types.ts';
 import { connectData } from '../../workers/studio/connect.ts';
-import { CancelOr, Dialog } from '../controls/Dialog.tsx';
+import { Dialog } from '../controls/Dialog.tsx';
 import { Choice, TextBox } from '../controls/Fields.tsx';
 import { Notice } from '../controls/Notice.tsx';
 import { ActivityBar } from '../controls/Progress.tsx';
@@ -47,8 +47,8 @@ export function HubDialog({ question }: { readonly question: HubQuestion }): Rea
     [request, revision],
   );
   const { value: listing, error, isLoading, activity } = useFresh(lookUp);
-  const doing = request && isLoading ? (activity?.label ?? `looking up ${request.id}`) : undefined;
-  const close = useCallback(() => askForHubData(undefined), []);
+  const doing = request && isLoading ? { label: activity?.label ?? `looking up ${request.id}` } : undefined;
+  const close = (): void => askForHubData(undefined);
 
   const config =
     listing && (firstNamed(listing.configs, picked.config, listing.defaultConfig) ?? listing.configs.at(0));
@@ -64,14 +64,13 @@ export function HubDialog({ question }: { readonly question: HubQuestion }): Rea
     const source = { listing, revision, config: config.name, trainSplit: train.name, testSplit: test?.name };
     importData({ ...source, hub: origins().hub }, question.onAdded);
   };
-  const buttons = (
-    <CancelOr onCancel={close} type="submit" form={formId} disabled={doing !== undefined || text.trim() === ''}>
-      {train ? `Download ${formatBytes(bytesOf(train) + bytesOf(test))}` : 'Look up'}
-    </CancelOr>
-  );
+  const action = {
+    text: train ? `Download ${formatBytes(bytesOf(train) + bytesOf(test))}` : 'Look up',
+    disabled: doing !== undefined || text.trim() === '',
+  };
 
   return (
-    <Dialog title="Add a data set from the Hub" buttons={buttons} onClose={close}>
+    <Dialog title="Add a data set from the Hub" action={{ ...action, type: 'submit', form: formId }} onClose={close}>
       <form
         id={formId}
         className="stack"
@@ -91,14 +90,12 @@ export function HubDialog({ question }: { readonly question: HubQuestion }): Rea
             setRequest(undefined);
           }}
         />
-        {doing && (
-          <ActivityBar
-            name="Asking the Hub"
-            doing={doing}
-            stopLabel="Stop asking"
-            onStop={() => setRequest(undefined)}
-          />
-        )}
+        <ActivityBar
+          name="Asking the Hub"
+          activity={doing}
+          stopLabel="Stop asking"
+          onStop={() => setRequest(undefined)}
+        />
         {error && <Notice tone="error">{error}</Notice>}
         {config && listing.configs.length > 1 && (
           <Choice

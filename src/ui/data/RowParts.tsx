@@ -1,6 +1,7 @@
 /** A row's words, images and reference answers, as every screen shows them. */
 import { useCallback, useEffect, useRef, type ReactElement } from 'react';
 import { IMAGE_MARK } from '../../base/image-file.ts';
+import type { ShownGroup } from '../../runs/folder/shown.ts';
 import { studio } from '../state/studio.ts';
 import { useLoaded } from '../state/use-loaded.ts';
 import './data.css';
@@ -13,7 +14,7 @@ interface AnswersProps {
 /** Each answer in a box of its own, so that a list that was not split shows. */
 export function Answers({ answers, most = 8 }: AnswersProps): ReactElement {
   return (
-    <ul className="answer-chips">
+    <ul className="wrap answer-chips">
       {answers.slice(0, most).map((answer, index) => (
         <li key={index} className="ellipsis" title={answer}>
           {answer}
@@ -25,13 +26,7 @@ export function Answers({ answers, most = 8 }: AnswersProps): ReactElement {
 }
 
 /** A prompt's text, less the marks that say where its images go. */
-export function wordsOf({
-  problem,
-  images,
-}: {
-  readonly problem: string;
-  readonly images?: readonly string[];
-}): string {
+export function wordsOf({ problem, images }: Pick<ShownGroup, 'problem' | 'images'>): string {
   return (images ? problem.replaceAll(IMAGE_MARK, '') : problem).trim();
 }
 
@@ -42,20 +37,20 @@ export function Picture({ source, alt }: { readonly source: Uint8Array | Blob; r
     if (image.current) image.current.src = url;
     return () => URL.revokeObjectURL(url);
   }, [source]);
-  return <img ref={image} className="picture" alt={alt} />;
+  return <img ref={image} className="well picture" alt={alt} />;
 }
 
 function StoredPicture({ id, alt }: { readonly id: string; readonly alt: string }): ReactElement {
   const { value, isLoading } = useLoaded(useCallback(() => studio.call((api) => api.image(id)), [id]));
   if (value) return <Picture source={value} alt={alt} />;
-  return <span className="picture hint">{isLoading ? '' : 'Its data set is not in this browser'}</span>;
+  return <span className="well picture hint">{isLoading ? '' : 'Its data set is not in this browser'}</span>;
 }
 
 /** From whichever data set has them. */
 export function RowImages({ images }: { readonly images: readonly string[] | undefined }): ReactElement | null {
   if (!images?.length) return null;
   return (
-    <div className="pictures">
+    <div className="wrap pictures">
       {images.map((id, index) => (
         <StoredPicture key={index} id={id} alt={`The prompt's image${images.length > 1 ? ` ${index + 1}` : ''}`} />
       ))}

@@ -1,19 +1,17 @@
 /** They set a checkpoint beside its base model, on the Evaluate screen or in a file. */
-import { useState, type ComponentProps, type ReactElement } from 'react';
+import { useState, type ReactElement } from 'react';
 import { messageOf } from '../../base/errors.ts';
-import { Button } from '../controls/Button.tsx';
+import { Button, type ButtonProps } from '../controls/Button.tsx';
 import { Dialog } from '../controls/Dialog.tsx';
 import { Notice } from '../controls/Notice.tsx';
 
-interface CheckpointProps extends ComponentProps<typeof Button> {
+interface CheckpointProps extends ButtonProps {
   readonly model: string;
 }
 
-function ActionButton({
-  model,
-  act,
-  ...button
-}: CheckpointProps & { readonly act: 'evaluateCheckpoint' | 'downloadCheckpointConfig' }): ReactElement {
+type Act = 'evaluateCheckpoint' | 'downloadCheckpointConfig';
+
+function ActionButton({ model, act, ...button }: CheckpointProps & { readonly act: Act }): ReactElement {
   const [error, setError] = useState<string>();
   const onClick = (): void => {
     import('./form.ts').then((actions) => actions[act](model)).catch((cause) => setError(messageOf(cause)));

@@ -96,7 +96,7 @@ export function EvaluateScreen(): ReactElement {
           <Segments
             label="What to evaluate"
             value={shown.label}
-            options={SUBJECTS.map(({ label }) => ({ value: label, label }))}
+            options={Object.fromEntries(SUBJECTS.map(({ label }) => [label, label]))}
             onChange={(subject) => useEvaluating.setState({ subject })}
           />
         </div>

@@ -1,11 +1,10 @@
 /** The Evaluate panel's form: an eval config as it is written, the ways to open one, and what the studio worker says of it. */
 import { useCallback } from 'react';
-import { create } from 'zustand';
-import { createJSONStorage, persist } from 'zustand/middleware';
 import { messageOf } from '../../base/errors.ts';
 import { evalJsonText, type EvalJson } from '../../eval/eval-json.ts';
 import type { EvalDraft, EvalReview } from '../../workers/evaluations/protocol.ts';
 import { download } from '../download.ts';
+import { keptInTab } from '../state/kept.ts';
 import { useLibrary } from '../state/library.ts';
 import { useStoredModels } from '../state/models.ts';
 import { useRuns } from '../state/runs.ts';
@@ -21,14 +20,7 @@ interface FormState {
   readonly error?: string;
 }
 
-export const useEvalForm = create<FormState>()(
-  persist((): FormState => ({}), {
-    name: 'rollout-studio:eval-draft',
-    version: 1,
-    storage: createJSONStorage(() => sessionStorage),
-    partialize: ({ draft }) => ({ draft }),
-  }),
-);
+export const useEvalForm = keptInTab<FormState>('eval-draft', {}, { partialize: ({ draft }) => ({ draft }) });
 
 export function setEvalDraft(draft: EvalDraft): void {
   useEvalForm.setState({ draft, error: undefined });

@@ -5,7 +5,7 @@ import type { ModelResult, ModelScores } from '../../eval/results.ts';
 import type { Connection } from '../../workers/connect.ts';
 import type { EvaluationSummary, ResultsWorker } from '../../workers/evaluations/protocol.ts';
 import { connectResults } from '../../workers/studio/connect.ts';
-import { lineStyle, type LineStyle } from '../charts/style.ts';
+import { lineStyle, type LegendItem } from '../charts/style.ts';
 import { coalesced } from '../state/batch.ts';
 import { reportEvaluationsError, useEvaluations } from './evaluations.ts';
 
@@ -50,7 +50,7 @@ export function useResults(id: number): Results {
 /** A model that has scores, with its look in the table and the charts. */
 export interface Scored extends ModelResult {
   readonly scores: ModelScores;
-  readonly look: LineStyle & { readonly label: string };
+  readonly look: LegendItem;
 }
 
 export function scoredOf(results: readonly ModelResult[]): Scored[] {

@@ -19,7 +19,7 @@ function Add(): ReactElement {
     <section className="form-section" aria-label="Add">
       <h2>Add</h2>
       <AddDataButtons onAdded={welcomeData} />
-      <Check className="check hint" checked={asksAlways} onChange={(on) => useLibrary.setState({ asksAlways: on })}>
+      <Check className="hint" checked={asksAlways} onChange={(on) => useLibrary.setState({ asksAlways: on })}>
         Let me choose the columns
       </Check>
       <FileButton picks="folder" onPick={(files) => receiveWeights(pickedFolder(files))}>
@@ -40,13 +40,13 @@ export function LibraryScreen(): ReactElement {
           {holdings && <StorageUse holdings={holdings} />}
           <section className="form-section library-hub" aria-label="Hub">
             <h2>Hub</h2>
-            <div>
+            <div className="stack">
               <HubFields />
             </div>
           </section>
         </div>
       </div>
-      <div className="workspace library">
+      <div className="workspace">
         <ImportProgress />
         <LibraryError />
         {inspected ? (

@@ -1,8 +1,9 @@
 /** The Library's lists. */
-import type { ReactElement } from 'react';
+import type { ComponentProps, PropsWithChildren, ReactElement } from 'react';
+import type { StoredTable } from '../../storage/tables.ts';
 import type { HeldModel, StoredDataset } from '../../workers/data/protocol.ts';
 import { Button } from '../controls/Button.tsx';
-import { TableHead } from '../controls/TableHead.tsx';
+import { Table } from '../controls/Table.tsx';
 import { testOf } from '../data/train-data.ts';
 import { counted, formatBytes, formatCount } from '../format.ts';
 import { openInPlayground } from '../playground/open.ts';
@@ -30,79 +31,74 @@ function listsOf({ hasLists, meaning }: StoredDataset): ReactElement | string {
   return hasLists ? <span className="badge">lists: say what they mean</span> : 'One a row';
 }
 
-function DatasetTable({ holdings }: { readonly holdings: Holdings }): ReactElement {
-  const { datasets } = holdings;
-  if (datasets.length === 0) {
-    return (
-      <p className="library-empty">
-        No data yet. Drop a JSONL, JSON, CSV, TSV or Parquet file anywhere on the page, or name a data set on the Hub.
-        Drop a training file and a test file together to pair them.
-      </p>
-    );
-  }
+interface ShelfProps extends Pick<ComponentProps<typeof Table>, 'texts' | 'numbers'> {
+  readonly title: string;
+  /** Shown while there are no rows. Without it, the shelf is then left out. */
+  readonly empty?: string;
+  readonly children: readonly ReactElement[];
+}
+
+/** Its last columns are those of `LastCells`. */
+function Shelf({ title, texts, numbers = [], empty, children: rows }: ShelfProps): ReactElement | null {
+  if (rows.length === 0 && !empty) return null;
+  const head = { texts, numbers: [...numbers, 'Used by', 'Size'], hasActions: true };
   return (
-    <table className="table library-table" aria-label="Data sets">
-      <TableHead texts={['Name', 'Split', 'Answers']} numbers={['Rows', 'Bad rows', 'Used by', 'Size']} hasActions />
-      <tbody>
-        {datasets.map((dataset) => {
-          const { id, title, rows, badRowCount, bytes } = dataset;
-          const runs = runsOn(dataset, holdings).length;
-          return (
-            <tr key={id}>
-              <th scope="row">
-                <button
-                  type="button"
-                  className="library-name"
-                  aria-label={`Inspect ${title}`}
-                  onClick={() => inspect(dataset)}
-                >
-                  {title}
-                </button>
-              </th>
-              <td>{splitOf(dataset, datasets)}</td>
-              <td>{listsOf(dataset)}</td>
-              <td className="number">{formatCount(rows)}</td>
-              <td className="number" data-warns={badRowCount > 0}>
-                {formatCount(badRowCount)}
-              </td>
-              <td className="number">{runs > 0 ? counted(runs, 'run') : '–'}</td>
-              <td className="number">{formatBytes(bytes)}</td>
-              <td className="library-actions">
-                <DeleteDataButton dataset={dataset} holdings={holdings} />
-              </td>
-            </tr>
-          );
-        })}
-      </tbody>
-    </table>
+    <section className="card library-card">
+      <h2>{title}</h2>
+      {rows.length === 0 ? (
+        <p className="library-empty">{empty}</p>
+      ) : (
+        <Table className="table library-table" label={title} {...head}>
+          {rows}
+        </Table>
+      )}
+    </section>
   );
 }
 
-function TableList({ holdings }: { readonly holdings: Holdings }): ReactElement {
+/** Its children are the row's buttons. */
+function LastCells({ runs, bytes, children }: PropsWithChildren<{ runs: number; bytes: number }>): ReactElement {
   return (
-    <table className="table library-table" aria-label="Tables">
-      <TableHead texts={['Name']} numbers={['Used by', 'Size']} hasActions />
-      <tbody>
-        {holdings.tables.map((table) => {
-          const dependents = dependentsOfTable(table, holdings);
-          return (
-            <tr key={table.id}>
-              <th scope="row">{table.name}</th>
-              <td className="number">{dependents.length > 0 ? counted(dependents.length, 'run') : '–'}</td>
-              <td className="number">{formatBytes(table.bytes)}</td>
-              <td className="library-actions">
-                <DeleteButton
-                  name={table.name}
-                  effect="This removes the browser's copy. Your own file is not touched."
-                  dependents={dependents}
-                  onDelete={() => deleteTable(table)}
-                />
-              </td>
-            </tr>
-          );
-        })}
-      </tbody>
-    </table>
+    <>
+      <td className="number">{runs > 0 ? counted(runs, 'run') : '–'}</td>
+      <td className="number">{formatBytes(bytes)}</td>
+      <td className="library-actions">{children}</td>
+    </>
+  );
+}
+
+function datasetRow(dataset: StoredDataset, holdings: Holdings): ReactElement {
+  const { id, title, rows, badRowCount, bytes } = dataset;
+  return (
+    <tr key={id}>
+      <th scope="row">
+        <button type="button" className="library-name" aria-label={`Inspect ${title}`} onClick={() => inspect(dataset)}>
+          {title}
+        </button>
+      </th>
+      <td>{splitOf(dataset, holdings.datasets)}</td>
+      <td>{listsOf(dataset)}</td>
+      <td className="number">{formatCount(rows)}</td>
+      <td className="number" data-warns={badRowCount > 0}>
+        {formatCount(badRowCount)}
+      </td>
+      <LastCells runs={runsOn(dataset, holdings).length} bytes={bytes}>
+        <DeleteDataButton dataset={dataset} holdings={holdings} />
+      </LastCells>
+    </tr>
+  );
+}
+
+function tableRow(table: StoredTable, holdings: Holdings): ReactElement {
+  const dependents = dependentsOfTable(table, holdings);
+  const effect = "This removes the browser's copy. Your own file is not touched.";
+  return (
+    <tr key={table.id}>
+      <th scope="row">{table.name}</th>
+      <LastCells runs={dependents.length} bytes={table.bytes}>
+        <DeleteButton name={table.name} effect={effect} dependents={dependents} onDelete={() => deleteTable(table)} />
+      </LastCells>
+    </tr>
   );
 }
 
@@ -112,72 +108,48 @@ function kindOf({ kind, hasWeights, base }: HeldModel): string {
   return hasWeights ? 'From the Hub' : 'From the Hub, without its weights';
 }
 
-function ModelTable({ holdings }: { readonly holdings: Holdings }): ReactElement {
-  if (holdings.models.length === 0) {
-    return (
-      <p className="library-empty">
-        No models yet but the starter, which comes with the app. Drop a model's or an adapter's folder, or train with a
-        Hub id: its download is kept here.
-      </p>
-    );
-  }
+function modelRow(model: HeldModel, holdings: Holdings): ReactElement {
+  const { name, kind, files, bytes, hasWeights } = model;
+  const back = kind === 'hub' ? 'It is downloaded again when it is next needed.' : 'Your own folder is not touched.';
   return (
-    <table className="table library-table" aria-label="Models">
-      <TableHead texts={['Name', 'Kind']} numbers={['Files', 'Used by', 'Size']} hasActions />
-      <tbody>
-        {holdings.models.map((model) => {
-          const { name, kind, files, bytes, hasWeights } = model;
-          const runs = runsWith(model, holdings).length;
-          const back =
-            kind === 'hub' ? 'It is downloaded again when it is next needed.' : 'Your own folder is not touched.';
-          return (
-            <tr key={name}>
-              <th scope="row">{name}</th>
-              <td>{kindOf(model)}</td>
-              <td className="number">{formatCount(files)}</td>
-              <td className="number">{runs > 0 ? counted(runs, 'run') : '–'}</td>
-              <td className="number">{formatBytes(bytes)}</td>
-              <td className="library-actions">
-                {hasWeights && (
-                  <Button
-                    look="quiet"
-                    icon="chat"
-                    label={`Try ${name} in the playground`}
-                    onClick={() => openInPlayground(name)}
-                  />
-                )}
-                <DeleteButton
-                  name={name}
-                  effect={`This frees ${formatBytes(bytes)}. ${back}`}
-                  dependents={dependentsOfModel(model, holdings)}
-                  onDelete={() => deleteModel(model)}
-                />
-              </td>
-            </tr>
-          );
-        })}
-      </tbody>
-    </table>
+    <tr key={name}>
+      <th scope="row">{name}</th>
+      <td>{kindOf(model)}</td>
+      <td className="number">{formatCount(files)}</td>
+      <LastCells runs={runsWith(model, holdings).length} bytes={bytes}>
+        {hasWeights && (
+          <Button icon="chat" label={`Try ${name} in the playground`} onClick={() => openInPlayground(name)} />
+        )}
+        <DeleteButton
+          name={name}
+          effect={`This frees ${formatBytes(bytes)}. ${back}`}
+          dependents={dependentsOfModel(model, holdings)}
+          onDelete={() => deleteModel(model)}
+        />
+      </LastCells>
+    </tr>
   );
 }
+
+const NO_DATA =
+  'No data yet. Drop a JSONL, JSON, CSV, TSV or Parquet file anywhere on the page, or name a data set on the Hub. ' +
+  'Drop a training file and a test file together to pair them.';
+const NO_MODELS =
+  "No models yet but the starter, which comes with the app. Drop a model's or an adapter's folder, or train with a " +
+  'Hub id: its download is kept here.';
 
 export function Shelves({ holdings }: { readonly holdings: Holdings }): ReactElement {
   return (
     <div className="scrolling-cards">
-      <section className="card library-card">
-        <h2>Data sets</h2>
-        <DatasetTable holdings={holdings} />
-      </section>
-      {holdings.tables.length > 0 && (
-        <section className="card library-card">
-          <h2>Tables to predict from</h2>
-          <TableList holdings={holdings} />
-        </section>
-      )}
-      <section className="card library-card">
-        <h2>Models</h2>
-        <ModelTable holdings={holdings} />
-      </section>
+      <Shelf title="Data sets" texts={['Name', 'Split', 'Answers']} numbers={['Rows', 'Bad rows']} empty={NO_DATA}>
+        {holdings.datasets.map((dataset) => datasetRow(dataset, holdings))}
+      </Shelf>
+      <Shelf title="Tables to predict from" texts={['Name']}>
+        {holdings.tables.map((table) => tableRow(table, holdings))}
+      </Shelf>
+      <Shelf title="Models" texts={['Name', 'Kind']} numbers={['Files']} empty={NO_MODELS}>
+        {holdings.models.map((model) => modelRow(model, holdings))}
+      </Shelf>
     </div>
   );
 }

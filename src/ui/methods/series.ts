@@ -22,12 +22,10 @@ export function lineOf({ metrics }: RunRecord, name: string, label: string): Ste
   return { ...columnOf(metrics, name), name, label };
 }
 
+type HeldOutChart = Steps & { absent?: string; at?: number; fromZero: true; unsmoothed: true };
+
 /** The props of a chart of held-out scores against the step. */
-export function heldOutChart({
-  run,
-  stages,
-  at,
-}: PanelProps): Steps & { absent?: string; at?: number; fromZero: true; unsmoothed: true } {
+export function heldOutChart({ run, stages, at }: PanelProps): HeldOutChart {
   const absent = stages.length > 0 ? undefined : run.info.heldOutRows > 0 ? NO_SCORES : NO_ROWS;
   return { ...stepsOf(run), absent, at, fromZero: true, unsmoothed: true };
 }

@@ -1,6 +1,6 @@
 import { useState, type ReactElement } from 'react';
 import { Button } from '../controls/Button.tsx';
-import { CancelOr, Dialog } from '../controls/Dialog.tsx';
+import { Dialog } from '../controls/Dialog.tsx';
 import { Notice } from '../controls/Notice.tsx';
 import { ProgressBar } from '../controls/Progress.tsx';
 import { formatPercent } from '../format.ts';
@@ -15,13 +15,9 @@ type At<Kind extends AddingStage['kind']> = Omit<Adding, 'stage'> & {
 
 function BaseQuestion({ folder, stage: { declared, suggested, fault }, answer }: At<'needs-base'>): ReactElement {
   const [base, setBase] = useState(suggested);
-  const buttons = (
-    <CancelOr onCancel={() => answer()} disabled={base.trim() === ''} onClick={() => answer(base)}>
-      Add the adapter
-    </CancelOr>
-  );
+  const action = { text: 'Add the adapter', disabled: base.trim() === '', onClick: () => answer(base) };
   return (
-    <Dialog title={`Choose the base model of ${folder}`} onClose={() => answer()} buttons={buttons}>
+    <Dialog title={`Choose the base model of ${folder}`} onClose={() => answer()} action={action}>
       <div className="stack">
         <p>
           An adapter works only with the model that it was trained on.{' '}
@@ -78,7 +74,7 @@ export function AddModelDialog({ folder, stage, answer }: Adding): ReactElement 
   }
   const { fraction } = stage;
   return (
-    <Dialog title={`Adding ${folder}`} onClose={close} buttons={<Button onClick={close}>Cancel</Button>}>
+    <Dialog title={`Adding ${folder}`} onClose={close} closeLabel="Cancel">
       <div className="stack">
         <p>{fraction === undefined ? 'Checking its files' : `Copying into this browser: ${formatPercent(fraction)}`}</p>
         <ProgressBar label={`Adding ${folder}`} fraction={fraction} />

@@ -2,7 +2,7 @@ import { useEffect, useState, type ReactElement } from 'react';
 import { isStarterModel, STARTER_MODELS } from '../../base/starters.ts';
 import type { RunSummary } from '../../workers/runs/protocol.ts';
 import { FileButton } from '../controls/Button.tsx';
-import { Field, Options } from '../controls/Fields.tsx';
+import { Field, Options, Select } from '../controls/Fields.tsx';
 import { pickedFolder } from '../incoming/folders.ts';
 import { refreshModels, useStoredModels } from '../state/models.ts';
 import { canBeAsked, refreshRuns, useRuns } from '../state/runs.ts';
@@ -22,16 +22,16 @@ interface ModelChooserProps {
 
 interface Group {
   readonly title: string;
-  readonly options: readonly { readonly name: string; readonly text: string }[];
+  readonly options: (readonly [name: string, text: string])[];
 }
 
 function groupOf({ title, folder, checkpoints }: RunSummary): Group {
   const latestFirst = checkpoints.toSorted((a, b) => b.step - a.step || +b.isFinal - +a.isFinal);
-  const options = latestFirst.map(({ model, step, isFinal, isBest }) => ({
-    name: model,
-    // A closed list shows the option without its group.
-    text: `${isFinal ? 'Final' : `Step ${step}`}${isBest ? ' (best)' : ''} of ${folder}`,
-  }));
+  // A closed list shows the option without its group.
+  const options = latestFirst.map(
+    ({ model, step, isFinal, isBest }) =>
+      [model, `${isFinal ? 'Final' : `Step ${step}`}${isBest ? ' (best)' : ''} of ${folder}`] as const,
+  );
   return { title, options };
 }
 
@@ -50,11 +50,11 @@ export function ModelChooser({ label, value, onChange, none }: ModelChooserProps
     if (!useRuns.getState().runs) void refreshRuns();
   }, []);
 
-  const added = { title: 'Added', options: (models ?? []).map(({ name }) => ({ name, text: name })) };
+  const added = { title: 'Added', options: (models ?? []).map(({ name }) => [name, name] as const) };
   const trained = (runs ?? []).filter(({ config }) => canBeAsked(config)).map(groupOf);
   const groups = [added, ...trained].filter(({ options }) => options.length > 0);
   const isListed =
-    value === '' || isStarterModel(value) || groups.some(({ options }) => options.some(({ name }) => name === value));
+    value === '' || isStarterModel(value) || groups.some(({ options }) => options.some(([name]) => name === value));
   const isHub = typed === value || (!isListed && looksLikeHubId(value));
   const type = (text: string): void => {
     setTyped(text);
@@ -70,12 +70,12 @@ export function ModelChooser({ label, value, onChange, none }: ModelChooserProps
     <Field label={label}>
       {(attributes) => (
         <div className="model-chooser">
-          <select
+          <Select
             {...attributes}
             value={isHub ? HUB : value}
             // Another tab may have added one.
             onFocus={() => void refreshModels()}
-            onChange={({ target }) => choose(target.value)}
+            onChange={choose}
           >
             {(none !== undefined || (value === '' && !isHub)) && (
               <option value="" disabled={none === undefined}>
@@ -85,12 +85,12 @@ export function ModelChooser({ label, value, onChange, none }: ModelChooserProps
             {!isListed && !isHub && <option value={value}>{models && runs ? `${value} (not found)` : value}</option>}
             <Options of={STARTER_MODELS} />
             {groups.map(({ title, options }) => (
-              <optgroup key={options[0].name} label={title}>
-                <Options of={options.map(({ name, text }) => [name, text])} />
+              <optgroup key={options[0][0]} label={title}>
+                <Options of={options} />
               </optgroup>
             ))}
             <option value={HUB}>From the Hub…</option>
-          </select>
+          </Select>
           <FileButton picks="folder" onPick={(files) => receiveModel(pickedFolder(files), choose)}>
             Add<span className="visually-hidden"> a folder of weights</span>
           </FileButton>

@@ -1,4 +1,4 @@
-import type { ComponentProps, ReactElement } from 'react';
+import type { ReactElement } from 'react';
 import { Button } from '../controls/Button.tsx';
 import { Segments, TextBox } from '../controls/Fields.tsx';
 import { DatasetChooser } from '../data/DatasetChooser.tsx';
@@ -15,27 +15,30 @@ const SOURCES = {
   starter: "These start as in the starter's preset.",
 };
 
-const GRAMMAR = [
-  { value: 'off', label: 'Off' },
-  { value: 'on', label: 'On' },
-] as const;
+const GRAMMAR = { off: 'Off', on: 'On' };
 
 const EDITS = ['temperature', 'maxTokens', 'hasGrammar', 'systemPrompt'] as const;
 
-interface NumberFieldProps extends Pick<ComponentProps<'input'>, 'min' | 'max' | 'step' | 'disabled'> {
-  readonly label: string;
-  readonly field: 'samples' | 'temperature' | 'maxTokens';
+const NUMBERS = {
+  temperature: { label: 'Temperature', min: 0, max: 100, step: 'any' },
+  samples: { label: 'Samples', min: 1, max: MOST_SAMPLES },
+  maxTokens: { label: 'Most tokens', min: 1 },
+};
+
+interface NumberFieldProps {
+  readonly field: keyof typeof NUMBERS;
   readonly inherited: number | undefined;
+  readonly disabled?: boolean;
 }
 
-function NumberField({ label, field, inherited, ...limits }: NumberFieldProps): ReactElement {
+function NumberField({ field, inherited, disabled }: NumberFieldProps): ReactElement {
   const typed = useForm((form) => form[field]);
   return (
     <TextBox
-      label={label}
-      {...limits}
+      {...NUMBERS[field]}
+      disabled={disabled}
       type="number"
-      value={limits.disabled ? 1 : (typed ?? inherited ?? '')}
+      value={disabled ? 1 : (typed ?? inherited ?? '')}
       placeholder={inherited?.toString()}
       data-edited={!!typed}
       onChange={(text) => useForm.setState({ [field]: text })}
@@ -76,10 +79,10 @@ function Sampling(): ReactElement {
   const inherited = useFound((found) => found.inherited);
   const hasGrammar = form.hasGrammar ?? inherited?.hasGrammar;
   const isGreedy = !!form.temperature && Number(form.temperature) === 0;
-  const reset = (): void => void useForm.setState(Object.fromEntries(EDITS.map((field) => [field, undefined])));
+  const reset = (): void => useForm.setState(Object.fromEntries(EDITS.map((field) => [field, undefined])));
   return (
-    <div className="playground-sampling">
-      <header>
+    <div className="stack playground-sampling">
+      <header className="row">
         <h2>Prompt and sampling</h2>
         {EDITS.some((field) => form[field] !== undefined) && (
           <Button look="quiet" icon="refresh" onClick={reset}>
@@ -89,23 +92,9 @@ function Sampling(): ReactElement {
       </header>
       <p className="hint">{inherited && SOURCES[inherited.from]}</p>
       <div className="playground-numbers">
-        <NumberField
-          label="Temperature"
-          field="temperature"
-          inherited={inherited?.temperature}
-          min={0}
-          max={100}
-          step="any"
-        />
-        <NumberField
-          label="Samples"
-          field="samples"
-          inherited={DEFAULT_SAMPLES}
-          min={1}
-          max={MOST_SAMPLES}
-          disabled={isGreedy}
-        />
-        <NumberField label="Most tokens" field="maxTokens" inherited={inherited?.maxTokens} min={1} />
+        <NumberField field="temperature" inherited={inherited?.temperature} />
+        <NumberField field="samples" inherited={DEFAULT_SAMPLES} disabled={isGreedy} />
+        <NumberField field="maxTokens" inherited={inherited?.maxTokens} />
       </div>
       {isGreedy && <p className="hint">At temperature 0 every sample is the same, so one is drawn.</p>}
       <div className="playground-grammar">
@@ -137,7 +126,7 @@ function Memory(): ReactElement {
   const gpuBytes = useAsking((state) => state.gpuBytes);
   const busy = useAsking(isBusy);
   return (
-    <div className="playground-memory">
+    <div className="row playground-memory">
       <span className="hint">
         {gpuBytes > 0 ? `Holding ${formatBytes(gpuBytes)} of GPU memory` : 'No model is loaded'}
       </span>
@@ -150,7 +139,7 @@ function Memory(): ReactElement {
 
 export function Controls(): ReactElement {
   const dataset = useExampleSource();
-  const chooseData = (name: string): void => void useForm.setState({ dataset: name });
+  const chooseData = (name: string): void => useForm.setState({ dataset: name });
   return (
     <div className="sidebar">
       <div className="side-form playground-controls">

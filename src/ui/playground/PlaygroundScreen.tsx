@@ -1,11 +1,11 @@
 import { lazy, Suspense, useState, type ReactElement } from 'react';
 import type { Answers } from '../../workers/playground/protocol.ts';
-import { NOW, START } from '../charts/style.ts';
+import { NOW, START, type LegendItem } from '../charts/style.ts';
 import { Button } from '../controls/Button.tsx';
 import { Notice } from '../controls/Notice.tsx';
 import { Controls } from './Controls.tsx';
 import { PromptBox } from './PromptBox.tsx';
-import { SideCard, type SideLook } from './SideCard.tsx';
+import { SideCard } from './SideCard.tsx';
 import { ask, useAsking, type Asked } from './asking.ts';
 import { useChoice, useFound, useInheriting } from './form.ts';
 import './playground.css';
@@ -14,7 +14,7 @@ const SpreadCharts = lazy(async () => ({ default: (await import('./SpreadCharts.
 
 const STATUS = { answering: 'Answering', stopping: 'Stopping', stopped: 'Stopped', answered: 'Answered' };
 
-function looksOf({ isAgainstBase }: Asked, { sides }: Answers): SideLook[] {
+function looksOf({ isAgainstBase }: Asked, { sides }: Answers): LegendItem[] {
   if (sides.length === 1) return [{ label: 'Model', ...NOW }];
   const labels = isAgainstBase ? ['Base', 'Trained'] : ['Other model', 'Model'];
   return [START, NOW].map((style, place) => ({ label: labels[place], ...style }));
@@ -30,14 +30,14 @@ function AnswersView({ asked, answers }: { readonly asked: Asked; readonly answe
   const turn = (by: number): void => setWanted((shown + by + samples) % samples);
   return (
     <>
-      <div className="playground-pager">
+      <div className="row playground-pager">
         <strong role="status">{hasFailed ? 'Not answered' : status && STATUS[status]}</strong>
-        <span className="hint ellipsis">{row.problem}</span>
+        <span className="grow hint ellipsis">{row.problem}</span>
         <span>
           Sample {shown + 1} of {samples}
         </span>
-        <Button look="quiet" icon="left" label="Previous sample" disabled={samples === 1} onClick={() => turn(-1)} />
-        <Button look="quiet" icon="right" label="Next sample" disabled={samples === 1} onClick={() => turn(1)} />
+        <Button icon="left" label="Previous sample" disabled={samples === 1} onClick={() => turn(-1)} />
+        <Button icon="right" label="Next sample" disabled={samples === 1} onClick={() => turn(1)} />
       </div>
       <div className="playground-sides">
         {answers.sides.map((side, place) => (
@@ -84,7 +84,7 @@ export function PlaygroundScreen(): ReactElement {
       <Controls />
       <div className="workspace playground">
         <PromptBox />
-        <div className="playground-body">
+        <div className="column playground-body">
           {error && <Notice tone="error">{error}</Notice>}
           {asked && answers ? <AnswersView asked={asked} answers={answers} /> : <Hint />}
         </div>

@@ -17,7 +17,7 @@ function Pictures(): ReactElement {
   return (
     <div className="playground-pictures">
       {own ? (
-        <div className="pictures">
+        <div className="wrap pictures">
           {own.map((file, index) => (
             <Picture key={index} source={file} alt={file.name} />
           ))}
@@ -78,7 +78,7 @@ export function PromptBox(): ReactElement {
   };
 
   return (
-    <div className="playground-prompt">
+    <div className="band playground-prompt">
       {(seesImages || hasOwnPictures || example?.images) && <Pictures />}
       <textarea
         aria-label="Prompt"

@@ -1,14 +1,10 @@
 import type { CSSProperties, ReactElement } from 'react';
 import type { ShownSample, Side } from '../../workers/playground/protocol.ts';
-import type { LineStyle } from '../charts/style.ts';
+import type { LegendItem } from '../charts/style.ts';
 import { Icon } from '../controls/Icon.tsx';
 import { Notice } from '../controls/Notice.tsx';
 import { ProgressBar } from '../controls/Progress.tsx';
 import { capitalised, formatFixed } from '../format.ts';
-
-export interface SideLook extends LineStyle {
-  readonly label: string;
-}
 
 const FAULTS = {
   invalid:
@@ -33,7 +29,7 @@ function Confidences({ answers }: Pick<ShownSample, 'answers'>): ReactElement {
           {confidence !== undefined && (
             <>
               <span
-                className="confidence-bar"
+                className="bar"
                 role="meter"
                 aria-label={`Confidence in ${text}`}
                 aria-valuemin={0}
@@ -55,7 +51,7 @@ function SampleView({ sample: { text, answers, verdict } }: { readonly sample: S
   return (
     <>
       <Confidences answers={answers} />
-      <pre className="playground-text" role="group" aria-label="Completion" tabIndex={0}>
+      <pre className="well playground-text" role="group" aria-label="Completion" tabIndex={0}>
         {text
           .split(/(<\/?[a-z]+\d*>)/)
           .map((piece, place) => (place % 2 === 1 ? <span key={place}>{piece}</span> : piece))}
@@ -73,7 +69,7 @@ function tally(samples: readonly ShownSample[]): string {
 
 interface SideCardProps {
   readonly side: Side;
-  readonly look: SideLook;
+  readonly look: LegendItem;
   /** Which sample. */
   readonly shown: number;
 }
@@ -83,9 +79,9 @@ export function SideCard({ side, look, shown }: SideCardProps): ReactElement {
   const sample = samples.at(shown);
   return (
     <section
-      className="card playground-side"
+      className="column card playground-side"
       aria-label={look.label}
-      style={{ '--side': look.colour } as CSSProperties}
+      style={{ '--series': look.colour } as CSSProperties}
     >
       <header>
         <h2>{look.label}</h2>
@@ -112,7 +108,7 @@ export function SideCard({ side, look, shown }: SideCardProps): ReactElement {
         </Notice>
       )}
       {activity && (
-        <div className="playground-activity">
+        <div className="stack playground-activity">
           <span className="hint">{capitalised(activity.label)}</span>
           <ProgressBar label={`${look.label}: ${activity.label}`} fraction={activity.fraction} />
         </div>
@@ -121,7 +117,7 @@ export function SideCard({ side, look, shown }: SideCardProps): ReactElement {
       {settings && (
         <details>
           <summary className="hint">The prompt as the model sees it</summary>
-          <pre className="playground-text" role="group" aria-label="Prompt" tabIndex={0}>
+          <pre className="well playground-text" role="group" aria-label="Prompt" tabIndex={0}>
             {settings.prompt}
           </pre>
         </details>

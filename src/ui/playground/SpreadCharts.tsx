@@ -2,13 +2,13 @@ import type { ReactElement } from 'react';
 import type { Answers, Example } from '../../workers/playground/protocol.ts';
 import { BarList } from '../charts/BarList.tsx';
 import { Histogram } from '../charts/Histogram.tsx';
+import type { LegendItem } from '../charts/style.ts';
 import { formatCount, formatFixed, formatPercent } from '../format.ts';
-import type { SideLook } from './SideCard.tsx';
 
 interface SpreadChartsProps {
   readonly row: Pick<Example, 'answers' | 'posterior'>;
   readonly answers: Answers;
-  readonly looks: readonly SideLook[];
+  readonly looks: readonly LegendItem[];
 }
 
 export function SpreadCharts({ answers: { sides, spread }, looks, row }: SpreadChartsProps): ReactElement {

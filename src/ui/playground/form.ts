@@ -1,11 +1,11 @@
 /** The playground's controls. What the user has not set follows the model. */
 import { useEffect } from 'react';
 import { create } from 'zustand';
-import { createJSONStorage, persist } from 'zustand/middleware';
 import { messageOf } from '../../base/errors.ts';
 import { STARTER } from '../../base/starters.ts';
 import type { Choice, Example, Inherited } from '../../workers/playground/protocol.ts';
 import { useDraft } from '../state/draft.ts';
+import { keptInTab } from '../state/kept.ts';
 import { useLibrary } from '../state/library.ts';
 import { canBeAsked, useRuns } from '../state/runs.ts';
 import { goTo } from '../state/screen.ts';
@@ -31,13 +31,7 @@ interface Form {
   readonly systemPrompt?: string;
 }
 
-export const useForm = create<Form>()(
-  persist((): Form => ({}), {
-    name: 'rollout-studio:playground',
-    version: 1,
-    storage: createJSONStorage(() => sessionStorage),
-  }),
-);
+export const useForm = keptInTab<Form>('playground', {});
 
 /** The user's own images, in place of the example's. Empty for none at all. */
 export const usePictures = create<{ readonly own?: readonly File[] }>(() => ({}));

@@ -1,6 +1,5 @@
 import type { ReactElement } from 'react';
 import { MEMORY_MIB, TIME_LIMIT_MILLISECONDS } from '../../rewards/sandbox/contract.ts';
-import { Button } from '../controls/Button.tsx';
 import { Dialog } from '../controls/Dialog.tsx';
 import { useQuestions } from './consent.ts';
 import './rewards.css';
@@ -24,17 +23,11 @@ export function ConsentDialog(): ReactElement | null {
       wide
       title={`Run the reward "${name}"?`}
       onClose={() => answer(false)}
-      buttons={
-        <>
-          <Button onClick={() => answer(false)}>Do not run it</Button>
-          <Button look="primary" onClick={() => answer(true)}>
-            Run this code
-          </Button>
-        </>
-      }
+      closeLabel="Do not run it"
+      action={{ text: 'Run this code', onClick: () => answer(true) }}
     >
       <p>This JavaScript came with the config. It decides what the model is paid for, so read it first.</p>
-      <pre className="reward-code" tabIndex={0} role="region" aria-label="The reward's code">
+      <pre className="well reward-code" tabIndex={0} role="region" aria-label="The reward's code">
         {code}
       </pre>
       <SandboxHint />

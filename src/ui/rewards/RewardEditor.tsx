@@ -3,7 +3,7 @@ import { rewardNameConflicts } from '../../config/conflicts.ts';
 import { isRewardName, LONGEST_REWARD_CODE, REWARD_NAME_RULE } from '../../config/custom-rewards.ts';
 import { readNumber } from '../../config/fields.ts';
 import { methodOf, type TrainConfig } from '../../methods/registry.ts';
-import { CancelOr, Dialog } from '../controls/Dialog.tsx';
+import { Dialog } from '../controls/Dialog.tsx';
 import { TextBox } from '../controls/Fields.tsx';
 import { Notice } from '../controls/Notice.tsx';
 import { SandboxHint } from './ConsentDialog.tsx';
@@ -31,24 +31,13 @@ export function RewardEditor(props: EditorProps): ReactElement {
   const fault = nameFault(name, props) ?? (weight === undefined ? 'The weight must be a number.' : undefined);
   const close = (): void => openEditor(undefined);
 
+  const save = (): void => void saveReward(config, { name, weight: weight ?? 0, code }, opened.replaces).then(close);
+  const action = { text: 'Use this reward', disabled: fault !== undefined, onClick: save };
+
   return (
-    <Dialog
-      wide
-      title="Your own reward"
-      keepOpen={code !== opened.code}
-      onClose={close}
-      buttons={
-        <CancelOr
-          onCancel={close}
-          disabled={fault !== undefined}
-          onClick={() => void saveReward(config, { name, weight: weight ?? 0, code }, opened.replaces).then(close)}
-        >
-          Use this reward
-        </CancelOr>
-      }
-    >
+    <Dialog wide title="Your own reward" keepOpen={code !== opened.code} action={action} onClose={close}>
       <div className="reward-editor">
-        <div>
+        <div className="stack">
           {opened.fileName && (
             <Notice tone="info">
               This code is from {opened.fileName}. It does not run until you try it or use it.

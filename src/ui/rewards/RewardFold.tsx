@@ -29,16 +29,15 @@ function RewardLine({ config, name }: { readonly config: TrainConfig; readonly n
   const missing = code !== undefined && isRewardPath(code);
   return (
     <li>
-      <span className="ellipsis">{name}</span>
+      <span className="grow ellipsis">{name}</span>
       {code !== undefined && (
         <>
           <Button
-            look="quiet"
             icon="edit"
             label={`Edit ${name}`}
             onClick={() => openEditor({ name, weight: weight ?? 1, code: missing ? '' : code, replaces: name })}
           />
-          <Button look="quiet" icon="trash" label={`Remove ${name}`} onClick={() => removeReward(config, name)} />
+          <Button icon="trash" label={`Remove ${name}`} onClick={() => removeReward(config, name)} />
         </>
       )}
       <span className="hint">{weight === undefined ? 'not used' : `× ${formatNumber(weight)}`}</span>

@@ -13,7 +13,9 @@ import { origins } from '../state/settings.ts';
 import { studio } from '../state/studio.ts';
 import { useFresh, type Loading } from '../state/use-loaded.ts';
 
-type SampleSource = 'examples' | 'model';
+const SOURCES = { examples: 'Examples', model: 'From the model' };
+
+type SampleSource = keyof typeof SOURCES;
 
 function samplesFrom(source: SampleSource, { own, report }: Loading): Promise<TrialRollout[]> {
   const { draft } = useDraft.getState();
@@ -22,11 +24,6 @@ function samplesFrom(source: SampleSource, { own, report }: Loading): Promise<Tr
   // Closing it gives the GPU back.
   return worker.call((api) => api.draw(draft, origins(), report)).finally(() => worker.close());
 }
-
-const SOURCES = [
-  { value: 'examples', label: 'Examples' },
-  { value: 'model', label: 'From the model' },
-] as const;
 
 interface Tried {
   readonly code: string;
@@ -49,11 +46,8 @@ function TrialItem({ sample, trial }: { readonly sample: TrialRollout; readonly 
 
 export function RewardTrials({ name, code }: { readonly name: string; readonly code: string }): ReactElement {
   const [source, setSource] = useState<SampleSource>('examples');
-  const {
-    value: samples,
-    activity,
-    error,
-  } = useFresh(useCallback((loading: Loading) => samplesFrom(source, loading), [source]));
+  const draw = useCallback((loading: Loading) => samplesFrom(source, loading), [source]);
+  const { value: samples, activity, error } = useFresh(draw);
   const [tried, setTried] = useState<Tried>();
   const [trying, setTrying] = useState(false);
   const trials = tried?.code === code && tried.samples === samples ? tried.trials : [];
@@ -69,9 +63,9 @@ export function RewardTrials({ name, code }: { readonly name: string; readonly c
   };
 
   return (
-    <section aria-label="Sample rollouts">
-      <div className="reward-trial-head">
-        <Segments label="Sample rollouts" value={source} options={SOURCES} onChange={setSource} />
+    <section className="stack" aria-label="Sample rollouts">
+      <div className="row ">
+        <Segments className="grow" label="Sample rollouts" value={source} options={SOURCES} onChange={setSource} />
         <Button icon="play" disabled={!samples || trying} onClick={() => samples && void run(samples)}>
           Try it
         </Button>
@@ -93,7 +87,7 @@ export function RewardTrials({ name, code }: { readonly name: string; readonly c
           {samples.map((sample, index) => (
             <Fragment key={index}>
               {sample.input.problem !== samples[index - 1]?.input.problem && (
-                <li className="reward-prompt">
+                <li className="well reward-prompt">
                   <p>
                     {sample.input.problem} <span className="hint">Right: {sample.input.answers.join(', ')}</span>
                   </p>

@@ -1,13 +1,11 @@
 /** Which code the user has agreed to run. Code that they saved in the editor counts, since it was in front of them. */
 import { create } from 'zustand';
-import { persist } from 'zustand/middleware';
 import { sha256 } from '../../base/bytes.ts';
+import { keptInBrowser } from '../state/kept.ts';
 
 const MOST_REMEMBERED = 500;
 
-const useAllowed = create<{ readonly fingerprints: readonly string[] }>()(
-  persist(() => ({ fingerprints: [] as readonly string[] }), { name: 'rollout-studio:allowed-rewards', version: 1 }),
-);
+const useAllowed = keptInBrowser<{ readonly fingerprints: readonly string[] }>('allowed-rewards', { fingerprints: [] });
 
 interface Question {
   readonly name: string;

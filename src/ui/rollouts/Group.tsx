@@ -31,7 +31,7 @@ const RolloutCard = memo(function RolloutCard(props: RolloutCardProps): ReactEle
         {reading && <MarkedAnswers reading={reading} hasReferences={hasReferences} />}
         {probed && <ProbedText pieces={probed} />}
       </div>
-      <dl className="reward-parts">
+      <dl className="wrap reward-parts">
         {Object.entries(rewards).map(([name, value]) => (
           <div key={name}>
             <dt>{name}</dt> <dd>{formatFixed(value, 2)}</dd>
@@ -73,7 +73,7 @@ function References({ answers, rollouts }: ShownGroup): ReactElement {
   return (
     <div className="references">
       <span className="hint">{answers.length === 1 ? 'Right answer' : 'Right answers'}</span>
-      <ul aria-label="Right answers">
+      <ul className="wrap" aria-label="Right answers">
         {answers.map((answer, index) => (
           <li key={index}>
             <strong>{answer}</strong>{' '}
@@ -95,7 +95,7 @@ export function Group({ group, config }: GroupProps): ReactElement {
   const scale = Math.max(...rollouts.map(({ advantage }) => Math.abs(advantage)));
   return (
     <>
-      <section className="card group-prompt" aria-label="Prompt">
+      <section className="stack card group-prompt" aria-label="Prompt">
         <RowImages images={group.images} />
         <p tabIndex={problem.length > 400 || problem.includes('\n') ? 0 : undefined}>
           {wordsOf(group) || <i>This run's log has the prompt only as token ids.</i>}
@@ -106,7 +106,7 @@ export function Group({ group, config }: GroupProps): ReactElement {
           <p className="hint">The log has no right answers, so none is marked.</p>
         )}
       </section>
-      <div className="group-notes">
+      <div className="wrap group-notes">
         <p className="hint">
           {rewardNote(config)}{' '}
           {scale === 0

@@ -1,5 +1,5 @@
 /** What was made of a rollout: its score, its marked answers, and the probability of the reference answer. */
-import type { ReactElement, ReactNode } from 'react';
+import type { PropsWithChildren, ReactElement } from 'react';
 import type { ProbedPiece } from '../../rewards/reward.ts';
 import type { ShownRollout } from '../../runs/folder/shown.ts';
 import type { Description, MarkedAnswer } from '../../tasks/task.ts';
@@ -7,14 +7,13 @@ import { Icon } from '../controls/Icon.tsx';
 import { formatFixed, formatPercent, formatSigned } from '../format.ts';
 import './marks.css';
 
-function Answer({
-  answer,
-  hasReferences,
-}: {
-  readonly answer: MarkedAnswer;
+interface MarkedProps {
+  readonly reading: Description;
   readonly hasReferences: boolean;
-}): ReactElement {
-  const { text, correct, confidence, gold, repeats } = answer;
+}
+
+function Answer(props: MarkedAnswer & Pick<MarkedProps, 'hasReferences'>): ReactElement {
+  const { text, correct, confidence, gold, repeats, hasReferences } = props;
   const note = repeats ? 'repeat' : gold !== undefined && !correct ? 'counted already' : undefined;
   return (
     <li data-correct={correct}>
@@ -40,24 +39,18 @@ function Answer({
   );
 }
 
-export function MarkedAnswers({
-  reading,
-  hasReferences,
-}: {
-  readonly reading: Description;
-  readonly hasReferences: boolean;
-}): ReactElement {
+export function MarkedAnswers({ reading, hasReferences }: MarkedProps): ReactElement {
   if (!reading.valid) {
     return (
-      <p className="rollout-invalid">
+      <p className="row rollout-invalid">
         <Icon name="warning" /> Not in the format, so no answer counts.
       </p>
     );
   }
   return (
-    <ul className="marked-answers" aria-label="Answers">
+    <ul className="stack marked-answers" aria-label="Answers">
       {reading.answers.map((answer, index) => (
-        <Answer key={index} answer={answer} hasReferences={hasReferences} />
+        <Answer key={index} {...answer} hasReferences={hasReferences} />
       ))}
     </ul>
   );
@@ -66,7 +59,7 @@ export function MarkedAnswers({
 /** The reference answer, with the probability that each of its tokens had after this rollout's reasoning. */
 export function ProbedText({ pieces }: { readonly pieces: readonly ProbedPiece[] }): ReactElement {
   return (
-    <div className="probed" role="group" aria-label="The reference after this reasoning">
+    <div className="wrap probed" role="group" aria-label="The reference after this reasoning">
       <span className="hint">Reference</span>
       {pieces.map(({ text, probability }, index) => (
         <span
@@ -84,16 +77,10 @@ export function ProbedText({ pieces }: { readonly pieces: readonly ProbedPiece[]
 }
 
 /** Its children draw the advantage. */
-export function Score({
-  rollout,
-  children,
-}: {
-  readonly rollout: ShownRollout;
-  readonly children?: ReactNode;
-}): ReactElement {
+export function Score({ rollout, children }: PropsWithChildren<{ readonly rollout: ShownRollout }>): ReactElement {
   const { reward, truncated, advantage } = rollout;
   return (
-    <div className="rollout-score">
+    <div className="row rollout-score">
       <strong>Reward {formatFixed(reward, 2)}</strong>
       {truncated && <span className="badge">truncated</span>}
       <span className="rollout-advantage" data-sign={Math.sign(advantage)}>

@@ -143,12 +143,12 @@ export function RolloutBrowser({ run }: { readonly run: BrowsedRun }): ReactElem
         {error && <Notice tone="error">The rollouts could not be read. {error}</Notice>}
         {steps?.length === 0 && <NoRollouts run={run} />}
         {steps && shown && (
-          <header className="browser-header">
+          <header className="row wrap band browser-header">
             <h2>
               Step {formatCount(shown.step)}, prompt {groupIndex + 1} of {groups.length}
             </h2>
-            <Button look="quiet" icon="left" label="Previous step" onClick={() => turnStep(-1)} />
-            <Button look="quiet" icon="right" label="Next step" onClick={() => turnStep(1)} />
+            <Button icon="left" label="Previous step" onClick={() => turnStep(-1)} />
+            <Button icon="right" label="Next step" onClick={() => turnStep(1)} />
             <StepSlider label="Step" steps={steps} value={place.step} onChange={goToStep} />
             {run.isTraining && (
               <Button look="quiet" disabled={place.step !== undefined} onClick={() => goToGroup(groupIndex)}>

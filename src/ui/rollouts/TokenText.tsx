@@ -47,7 +47,7 @@ function readingOf({ text, tokens, probability }: Span): string {
 
 export function TokenLegend({ hasForced }: { readonly hasForced: boolean }): ReactElement {
   return (
-    <p className="token-legend hint">
+    <p className="row wrap token-legend hint">
       A token's probability:
       {SHADES.map((least, shade) => (
         <span key={shade} className="token" data-shade={shade}>

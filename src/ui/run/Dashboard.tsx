@@ -71,8 +71,8 @@ function RunCharts({ run }: { readonly run: RunRecord }): ReactElement {
   const warmingUp = run.metrics.size === 0;
 
   return (
-    <div className="dashboard-charts" tabIndex={0} role="region" aria-label="Charts">
-      <div className="chart-controls">
+    <div className="stack dashboard-charts" tabIndex={0} role="region" aria-label="Charts">
+      <div className="row wrap chart-controls">
         <SmoothingSlider latestStep={latestStep(run.metrics)} />
         <StepSlider label="Replay" steps={steps} value={at} onChange={setAt} />
       </div>

@@ -1,9 +1,9 @@
-import { useId, useState, type ReactElement } from 'react';
+import { useState, type ReactElement } from 'react';
 import { formatsOf, type TrainConfig } from '../../methods/registry.ts';
 import { trlObstacle, trlOmissions, visionRefusal } from '../../runs/export/trl-compatibility.ts';
-import { Button } from '../controls/Button.tsx';
-import { CancelOr, Dialog } from '../controls/Dialog.tsx';
-import { Menu } from '../controls/Menu.tsx';
+import type { ButtonProps } from '../controls/Button.tsx';
+import { Dialog } from '../controls/Dialog.tsx';
+import { DownloadMenu } from '../controls/Menu.tsx';
 import { Notice } from '../controls/Notice.tsx';
 import { formatBytes, formatCount } from '../format.ts';
 import { panelOf } from '../methods/panels.ts';
@@ -44,13 +44,9 @@ function ClusterDialog({ id, config, model, onClose }: ClusterDialogProps): Reac
     void exportCheckpoint(id, 'trl', checkpoint.model);
     onClose();
   };
-  const buttons = (
-    <CancelOr onCancel={onClose} icon="download" onClick={download}>
-      Download the folder
-    </CancelOr>
-  );
+  const action = { text: 'Download the folder', icon: 'download', onClick: download } as const;
   return (
-    <Dialog title={TITLE} buttons={buttons} onClose={onClose}>
+    <Dialog title={TITLE} action={action} onClose={onClose}>
       <p>
         The folder holds the weights of step {formatCount(checkpoint.step)}, your data, the config and the rewards in
         Python. One command in its README goes on in TRL, on several GPUs or machines.
@@ -78,9 +74,7 @@ const CLUSTER = {
   text: 'The weights, the data and the rewards in Python, to go on in TRL.',
 } as const;
 
-interface FormatMenuProps {
-  /** The `popoverTarget` of the button that opens it. */
-  readonly id: string;
+interface FormatMenuProps extends ButtonProps {
   readonly runId: number;
   readonly config: TrainConfig;
   /** The checkpoint, if it is not the latest. */
@@ -88,15 +82,15 @@ interface FormatMenuProps {
   readonly onChoose: (format: string) => Promise<unknown>;
 }
 
-export function FormatMenu({ id, runId, config, model, onChoose }: FormatMenuProps): ReactElement {
+export function FormatMenu({ runId, config, model, onChoose, ...button }: FormatMenuProps): ReactElement {
   const [isLeaving, setLeaving] = useState(false);
   const words = { ...FORMATS, ...panelOf(config).formats };
   const formats = formatsOf(config);
   const choices = formats.map((value) => ({ value, ...words[value] }));
   return (
     <>
-      <Menu
-        id={id}
+      <DownloadMenu
+        {...button}
         choices={formats.includes('merged') ? [...choices, CLUSTER] : choices}
         onChoose={(format) => (format === 'trl' ? setLeaving(true) : onChoose(format))}
         footnote="Each is a zip, with a model card and the run's config."
@@ -107,25 +101,23 @@ export function FormatMenu({ id, runId, config, model, onChoose }: FormatMenuPro
 }
 
 export function ExportMenu({ run }: { readonly run: RunRecord }): ReactElement {
-  const menuId = useId();
   const bytes = useRun((state) => state.exportedBytes);
   // The new run would close this one's worker in the middle of the export.
   const starting = useRun((state) => state.starting);
   const isStored = useRuns(({ runs }) => runs?.some(({ id, checkpoints }) => id === run.id && checkpoints.length > 0));
   const hasWeights = isStored || isActive(run) || run.unsaved !== undefined;
   return (
-    <>
-      <Button
-        look={hasUnexportedWork(run) ? 'primary' : 'plain'}
-        icon="download"
-        popoverTarget={menuId}
-        disabled={!hasWeights || starting || bytes !== undefined}
-        title={hasWeights ? undefined : 'This run has no checkpoint'}
-      >
-        {bytes === undefined ? 'Export' : `Exporting${bytes > 0 ? ` ${formatBytes(bytes)}` : '…'}`}
-      </Button>
-      <FormatMenu id={menuId} runId={run.id} config={run.info.config} onChoose={exportRun} />
-    </>
+    <FormatMenu
+      runId={run.id}
+      config={run.info.config}
+      onChoose={exportRun}
+      look={hasUnexportedWork(run) ? 'primary' : 'plain'}
+
+      disabled={!hasWeights || starting || bytes !== undefined}
+      title={hasWeights ? undefined : 'This run has no checkpoint'}
+    >
+      {bytes === undefined ? 'Export' : `Exporting${bytes > 0 ? ` ${formatBytes(bytes)}` : '…'}`}
+    </FormatMenu>
   );
 }
 

@@ -37,7 +37,7 @@ export function HeldOutSummary({ run, stages }: PanelProps): ReactElement | null
   const latest = stages.at(-1);
 
   return (
-    <section className="summary" aria-label="Held-out scores">
+    <section className="card summary" aria-label="Held-out scores">
       <h3>
         Held out <span className="hint">{latest ? `at ${latest.label}` : 'not yet'}</span>
       </h3>

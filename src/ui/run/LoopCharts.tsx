@@ -7,12 +7,9 @@ import { BASELINE, NOW, START } from '../charts/style.ts';
 import type { PanelProps } from '../methods/panel.ts';
 import { panelOf } from '../methods/panels.ts';
 import { heldOutChart, lineOf, stepsOf } from '../methods/series.ts';
-import type { RunRecord } from '../state/run-record.ts';
 import { glossOf } from './metrics.ts';
 
-interface RunProps {
-  readonly run: RunRecord;
-}
+type RunProps = Pick<PanelProps, 'run'>;
 
 /** A line for each reward that was logged, the user's own among them. */
 function rewardSeries(metrics: MetricLog, prefix = ''): StepSeries[] {
@@ -101,7 +98,7 @@ export const OptimiserCharts = memo(function OptimiserCharts({ run }: RunProps):
 });
 
 /** For any run whose standard-deviation filter is on. */
-export const FilterCharts = memo(function FilterCharts({ run }: { readonly run: RunRecord }): ReactElement | null {
+export const FilterCharts = memo(function FilterCharts({ run }: RunProps): ReactElement | null {
   const { std_filter_beta: beta, filter_start_step: start } = run.info.config;
   if (beta === 0) return null;
   return (

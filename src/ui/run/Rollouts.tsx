@@ -20,7 +20,7 @@ function Completion({ text }: { readonly text: string }): ReactElement {
 function Rollout({ rollout }: { readonly rollout: ShownRollout }): ReactElement {
   const { text, rewards, probed } = rollout;
   return (
-    <li className="rollout">
+    <li className="stack rollout">
       <Score rollout={rollout} />
       <Completion text={text} />
       {probed && <ProbedText pieces={probed} />}
@@ -36,7 +36,7 @@ function Rollout({ rollout }: { readonly rollout: ShownRollout }): ReactElement 
 function GroupView({ problem, images, answers, rollouts }: ShownGroup): ReactElement {
   return (
     <div className="rollouts-body" tabIndex={0} role="group" aria-label="A prompt and its rollouts">
-      <div className="rollouts-prompt">
+      <div className="stack well rollouts-prompt">
         <RowImages images={images} />
         <p>{wordsOf({ problem, images })}</p>
         {answers.length > 0 && (
@@ -70,9 +70,9 @@ export const Rollouts = memo(function Rollouts({ runId, latest }: RolloutsProps)
   };
 
   return (
-    <section className="rollouts" aria-label="Latest rollouts">
-      <header>
-        <div>
+    <section className="column rollouts" aria-label="Latest rollouts">
+      <header className="row">
+        <div className="grow">
           <h3>Latest rollouts</h3>
           <p className="hint">
             {shown
@@ -85,8 +85,8 @@ export const Rollouts = memo(function Rollouts({ runId, latest }: RolloutsProps)
             <Button look="quiet" onClick={() => (held ? setHeld(undefined) : turn(0))}>
               {held ? 'Follow' : 'Hold'}
             </Button>
-            <Button look="quiet" icon="left" label="Previous prompt" onClick={() => turn(-1)} />
-            <Button look="quiet" icon="right" label="Next prompt" onClick={() => turn(1)} />
+            <Button icon="left" label="Previous prompt" onClick={() => turn(-1)} />
+            <Button icon="right" label="Next prompt" onClick={() => turn(1)} />
             <Button look="quiet" onClick={() => browseRollouts(runId, shown, index)}>
               Browse
             </Button>

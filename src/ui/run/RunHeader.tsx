@@ -90,7 +90,7 @@ export function RunHeader({ run }: { readonly run: RunRecord }): ReactElement {
   const { stage, done, total } = positionOf(run);
   const facts = factsOf(run.info);
   return (
-    <section className="run-header" aria-label="Run">
+    <section className="row wrap band run-header" aria-label="Run">
       <div className="run-title">
         <h2 className="ellipsis">{run.info.title}</h2>
         <p className="ellipsis" title={facts}>
@@ -104,7 +104,7 @@ export function RunHeader({ run }: { readonly run: RunRecord }): ReactElement {
         </span>
         <ProgressBar label="Run" fraction={total > 0 ? done / total : 1} />
       </div>
-      <div className="run-buttons">
+      <div className="row run-buttons">
         {isActive(run) ? <Steering status={run.status} /> : <StoredButtons run={run} />}
         <ExportMenu run={run} />
       </div>

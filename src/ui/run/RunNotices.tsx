@@ -29,7 +29,7 @@ export function Hold({ run }: { readonly run: RunRecord }): ReactElement | null 
   const { Question } = panelOf(info.config);
   if (!hold || status !== 'paused') return null;
   return (
-    <section className="hold" aria-label="The run is waiting">
+    <section className="row wrap band hold" aria-label="The run is waiting">
       <Notice tone={hold.cause === 'fault' ? 'error' : 'info'}>
         {hold.text}
         {hold.cause === 'fault' && ' Nothing was scored in its place. Resume tries again.'}

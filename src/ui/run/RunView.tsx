@@ -34,7 +34,7 @@ function EmptyState(): ReactElement {
       </p>
       <ol className="empty-stages">
         {stages.map(([name, text]) => (
-          <li key={name}>
+          <li key={name} className="card">
             <h3>{name}</h3>
             <p>{text}</p>
           </li>

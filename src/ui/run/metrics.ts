@@ -1,11 +1,7 @@
 /** What the logged metrics are called on a chart, and how to read each. */
+import type { CardProps } from '../charts/ChartCard.tsx';
 import type { MethodPanel } from '../methods/panel.ts';
 import { ALL_PANELS } from '../methods/panels.ts';
-
-interface Gloss {
-  readonly title: string;
-  readonly hint: string;
-}
 
 const SHARED: MethodPanel['metrics'] = {
   reward: ['Reward', 'Up is better. Runs compare only if their weights do.'],
@@ -36,7 +32,7 @@ const GLOSSES = new Map(
   [SHARED, ...ALL_PANELS.map(({ metrics }) => metrics)].flatMap((own) => Object.entries(own ?? {})),
 );
 
-export function glossOf(name: string): Gloss {
+export function glossOf(name: string): Pick<CardProps, 'title' | 'hint'> {
   const gloss = GLOSSES.get(name);
   if (gloss) return { title: gloss[0], hint: gloss[1] };
   if (/^rewards\/.+\/mean$/.test(name)) return { title: name, hint: 'Its unweighted batch mean. Up is better.' };

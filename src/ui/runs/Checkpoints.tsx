@@ -1,8 +1,7 @@
-import { useId, useState, type ReactElement } from 'react';
-import { messageOf } from '../../base/errors.ts';
+import { useState, type ReactElement } from 'react';
 import type { CheckpointSummary, RunSummary } from '../../workers/runs/protocol.ts';
 import { Button } from '../controls/Button.tsx';
-import { TableHead } from '../controls/TableHead.tsx';
+import { Table } from '../controls/Table.tsx';
 import { EvalConfigButton, EvaluateButton } from '../evaluate/EvaluateButtons.tsx';
 import { formatBytes, formatCount, formatFixed } from '../format.ts';
 import { panelOf } from '../methods/panels.ts';
@@ -50,7 +49,7 @@ function ModelButtons({ run, checkpoint }: RowProps): ReactElement {
         look="quiet"
         icon="fork"
         title="Set up a new run that starts from these weights"
-        onClick={() => void fork(run, checkpoint).catch((error: unknown) => reportRunsError(messageOf(error)))}
+        onClick={() => void fork(run, checkpoint).catch(reportRunsError)}
       >
         Fork
       </Button>
@@ -66,7 +65,6 @@ function ModelButtons({ run, checkpoint }: RowProps): ReactElement {
 function Row({ run, checkpoint }: RowProps): ReactElement {
   const { model, step, isFinal, isBest, score, bytes } = checkpoint;
   const { UseButton } = panelOf(run.config);
-  const menuId = useId();
   const isExporting = useRun(({ exportedBytes }) => exportedBytes !== undefined);
   return (
     <tr>
@@ -78,16 +76,16 @@ function Row({ run, checkpoint }: RowProps): ReactElement {
       <td className="checkpoint-actions">
         {!isFinal && <ResumeButton run={run} step={step} />}
         {UseButton ? <UseButton look="quiet" model={model} /> : <ModelButtons run={run} checkpoint={checkpoint} />}
-        <Button look="quiet" icon="download" popoverTarget={menuId} disabled={isExporting}>
-          Export
-        </Button>
         <FormatMenu
-          id={menuId}
+          look="quiet"
+          disabled={isExporting}
           runId={run.id}
           config={run.config}
           model={model}
           onChoose={(format) => exportCheckpoint(run.id, format, model)}
-        />
+        >
+          Export
+        </FormatMenu>
       </td>
     </tr>
   );
@@ -95,21 +93,18 @@ function Row({ run, checkpoint }: RowProps): ReactElement {
 
 export function Checkpoints({ run }: { readonly run: RunSummary }): ReactElement {
   return (
-    <section className="checkpoints" aria-label="Checkpoints" tabIndex={0}>
+    <section className="band checkpoints" aria-label="Checkpoints" tabIndex={0}>
       {run.checkpoints.length === 0 ? (
-        <p className="hint">
+        <p className="row hint">
           This run has no checkpoint.{' '}
           {run.status !== 'training' && run.status !== 'finished' && <ResumeButton run={run} />}
         </p>
       ) : (
-        <table className="table">
-          <TableHead texts={['Checkpoint']} numbers={[run.bestMetric, 'Size']} hasActions />
-          <tbody>
-            {run.checkpoints.toReversed().map((checkpoint) => (
-              <Row key={checkpoint.model} run={run} checkpoint={checkpoint} />
-            ))}
-          </tbody>
-        </table>
+        <Table texts={['Checkpoint']} numbers={[run.bestMetric, 'Size']} hasActions>
+          {run.checkpoints.toReversed().map((checkpoint) => (
+            <Row key={checkpoint.model} run={run} checkpoint={checkpoint} />
+          ))}
+        </Table>
       )}
     </section>
   );

@@ -1,15 +1,15 @@
 import { Suspense, useMemo, useState, type ReactElement } from 'react';
-import { create } from 'zustand';
-import { persist } from 'zustand/middleware';
 import { columnOf, heldOutSteps, latestStep } from '../../base/metric-log.ts';
 import { SmoothingSlider, StepSlider } from '../charts/Sliders.tsx';
 import { StepChart } from '../charts/StepChart.tsx';
 import { lineStyle } from '../charts/style.ts';
 import { Button } from '../controls/Button.tsx';
+import { Select } from '../controls/Fields.tsx';
 import { formatCount } from '../format.ts';
 import { panelOf } from '../methods/panels.ts';
 import { useStages } from '../methods/stages.ts';
 import { glossOf } from '../run/metrics.ts';
+import { keptInBrowser } from '../state/kept.ts';
 import type { RunRecord } from '../state/run-record.ts';
 import { ConfigDiff } from '../train/ConfigDiff.tsx';
 import './runs.css';
@@ -26,7 +26,7 @@ const GROUPS = [
 
 function MetricPicker({ names, onPick }: MetricPickerProps): ReactElement {
   return (
-    <select className="metric-picker" aria-label="Add a chart" value="" onChange={({ target }) => onPick(target.value)}>
+    <Select className="metric-picker" aria-label="Add a chart" value="" onChange={onPick}>
       <option value="" disabled>
         Add a chart…
       </option>
@@ -42,7 +42,7 @@ function MetricPicker({ names, onPick }: MetricPickerProps): ReactElement {
             ))}
         </optgroup>
       ))}
-    </select>
+    </Select>
   );
 }
 
@@ -51,9 +51,7 @@ interface RunsProps {
 }
 
 /** The metrics that are charted, once the user has chosen any. */
-const useChosen = create<{ readonly names?: readonly string[] }>()(
-  persist(() => ({}), { name: 'rollout-studio:compared-metrics', version: 1 }),
-);
+const useChosen = keptInBrowser<{ readonly names?: readonly string[] }>('compared-metrics', {});
 
 /** Runs of one preset share a title, but never a folder. */
 function namesOf(runs: RunsProps['runs']): string[] {
@@ -66,7 +64,7 @@ function Comparison({ runs }: RunsProps): ReactElement {
   const { Stages, compared = ['eval_reward'] } = panelOf(runs[0].info.config);
   const logged = [...new Set(runs.flatMap(({ metrics }) => [...metrics.keys()]))];
   const chosen = useChosen().names ?? ['reward', ...compared, 'entropy', 'grad_norm'];
-  const choose = (metrics: readonly string[]): void => void useChosen.setState({ names: metrics });
+  const choose = (metrics: readonly string[]): void => useChosen.setState({ names: metrics });
   const latest = Math.max(...runs.map(({ metrics }) => latestStep(metrics)));
 
   const [at, setAt] = useState<number>();
@@ -84,8 +82,8 @@ function Comparison({ runs }: RunsProps): ReactElement {
   );
 
   return (
-    <div className="dashboard-charts compare" role="region" aria-label="Comparison">
-      <div className="chart-controls">
+    <div className="stack dashboard-charts compare" role="region" aria-label="Comparison">
+      <div className="row wrap chart-controls">
         <MetricPicker
           names={logged.filter((name) => !chosen.includes(name))}
           onPick={(name) => choose([name, ...chosen])}
@@ -109,7 +107,6 @@ function Comparison({ runs }: RunsProps): ReactElement {
               at={name.startsWith('eval_') ? at : undefined}
               actions={
                 <Button
-                  look="quiet"
                   icon="close"
                   label="Remove chart"
                   onClick={() => choose(chosen.filter((each) => each !== name))}

@@ -1,6 +1,6 @@
 import { useState, type ReactElement } from 'react';
 import type { ResumeChanges, RunSummary } from '../../workers/runs/protocol.ts';
-import { CancelOr, Dialog } from '../controls/Dialog.tsx';
+import { Dialog } from '../controls/Dialog.tsx';
 import { Check, Fold, TextBox } from '../controls/Fields.tsx';
 import { Notice } from '../controls/Notice.tsx';
 import { DatasetChooser } from '../data/DatasetChooser.tsx';
@@ -40,13 +40,10 @@ export function ResumeDialog({ run, step, onClose }: ResumeDialogProps): ReactEl
     goTo('train');
   };
 
-  const buttons = (
-    <CancelOr onCancel={onClose} icon="play" disabled={!isValid} onClick={resume}>
-      {later > 0 ? 'Discard them and resume' : 'Resume'}
-    </CancelOr>
-  );
+  const text = later > 0 ? 'Discard them and resume' : 'Resume';
+  const action = { text, icon: 'play', disabled: !isValid, onClick: resume } as const;
   return (
-    <Dialog title={`Resume from step ${formatCount(from)}`} buttons={buttons} onClose={onClose}>
+    <Dialog title={`Resume from step ${formatCount(from)}`} action={action} onClose={onClose}>
       <div className="stack">
         {later > 0 && (
           <Notice tone="warning">

@@ -1,8 +1,7 @@
 import { useState, type ReactElement } from 'react';
-import { messageOf } from '../../base/errors.ts';
 import type { RunSummary } from '../../workers/runs/protocol.ts';
 import { Button } from '../controls/Button.tsx';
-import { CancelOr, ConfirmDelete, Dialog } from '../controls/Dialog.tsx';
+import { ConfirmDelete, Dialog } from '../controls/Dialog.tsx';
 import { counted, formatBytes } from '../format.ts';
 import { panelOf } from '../methods/panels.ts';
 import { browseRollouts } from '../rollouts/browse.ts';
@@ -17,7 +16,7 @@ import { Checkpoints } from './Checkpoints.tsx';
 import { reportRunsError } from './screen.ts';
 
 function attempt(work: Promise<unknown>): void {
-  work.catch((error: unknown) => reportRunsError(messageOf(error)));
+  work.catch(reportRunsError);
 }
 
 function RenameButton({ run }: { readonly run: RunSummary }): ReactElement {
@@ -28,16 +27,12 @@ function RenameButton({ run }: { readonly run: RunSummary }): ReactElement {
     attempt(renameRun(run.id, title.trim()));
     close();
   };
-  const buttons = (
-    <CancelOr onCancel={close} disabled={!title?.trim()} onClick={save}>
-      Save
-    </CancelOr>
-  );
+  const action = { text: 'Save', disabled: !title?.trim(), onClick: save };
   return (
     <>
-      <Button look="quiet" icon="edit" label="Rename" onClick={() => setTitle(run.title)} />
+      <Button icon="edit" label="Rename" onClick={() => setTitle(run.title)} />
       {title !== undefined && (
-        <Dialog title="Rename the run" buttons={buttons} onClose={close}>
+        <Dialog title="Rename the run" action={action} onClose={close}>
           <form action={save}>
             <input
               aria-label="Name"
@@ -81,14 +76,14 @@ export function RunDetail({ run, record }: RunDetailProps): ReactElement {
   const facts = record && factsOf(record.info);
   return (
     <>
-      <section className="run-header" aria-label="Stored run">
+      <section className="row wrap band run-header" aria-label="Stored run">
         <div className="run-title">
           <h2 className="ellipsis">{title}</h2>
           <p className="ellipsis" title={facts}>
             {facts ?? config.model_name_or_path}
           </p>
         </div>
-        <div className="run-buttons">
+        <div className="row run-buttons">
           {panelOf(config).hasRollouts && <Button onClick={() => browseRollouts(id)}>Rollouts</Button>}
           <Button
             icon="download"

@@ -78,17 +78,7 @@ function Messages({ loadError }: { readonly loadError: string | undefined }): Re
   const listError = useRuns((state) => state.error);
   return (
     <>
-      {importing && (
-        <div className="runs-import">
-          <ActivityBar
-            name="Import"
-            doing={`importing ${importing.name}`}
-            fraction={importing.fraction}
-            stopLabel="Cancel the import"
-            onStop={cancelRunImport}
-          />
-        </div>
-      )}
+      <ActivityBar name="Import" activity={importing} stopLabel="Cancel the import" onStop={cancelRunImport} />
       {(listError ?? loadError) && <Notice tone="error">{listError ?? loadError}</Notice>}
       {errors.length > 0 && (
         <Notice tone="error" onDismiss={() => useRunsScreen.setState({ errors: [] })}>

@@ -1,8 +1,10 @@
-/** What the Runs screen has selected, and the import of a dropped or picked zip or folder. */
+/** What the Runs screen has selected, and the import type { Activity } from '../../workers/protocol.ts';
+import of a dropped or picked zip or folder. */
 import { proxy } from 'comlink';
 import { create } from 'zustand';
 import { messageOf } from '../../base/errors.ts';
 import type { ModelFolder } from '../../workers/models/protocol.ts';
+import type { Activity } from '../../workers/protocol.ts';
 import type { Imported } from '../../workers/runs/protocol.ts';
 import { counted } from '../format.ts';
 import { askToKeepStorage } from '../state/library.ts';
@@ -13,15 +15,15 @@ import { studio } from '../state/studio.ts';
 interface RunsScreenState {
   /** One run is shown in full, and several are compared. With none, the newest is shown. */
   readonly selected: readonly number[];
-  readonly importing?: { readonly name: string; readonly fraction?: number };
+  readonly importing?: Activity;
   readonly errors: readonly string[];
   readonly note?: string;
 }
 
 export const useRunsScreen = create<RunsScreenState>(() => ({ selected: [], errors: [] }));
 
-export function reportRunsError(message: string): void {
-  useRunsScreen.setState(({ errors }) => ({ errors: [...errors, message] }));
+export function reportRunsError(error: unknown): void {
+  useRunsScreen.setState(({ errors }) => ({ errors: [...errors, messageOf(error)] }));
 }
 
 const MOST_NAMED = 5;
@@ -39,7 +41,7 @@ type OnModel = (folder: ModelFolder) => unknown;
 async function importOne(source: File | ModelFolder, onModel: OnModel): Promise<void> {
   const cameFrom = useScreen.getState();
   goTo('runs');
-  useRunsScreen.setState({ importing: { name: source.name }, note: undefined });
+  useRunsScreen.setState({ importing: { label: `importing ${source.name}` }, note: undefined });
   // Progress comes by another port, and may arrive late.
   const onProgress = (fraction: number): void =>
     useRunsScreen.setState(({ importing }) => ({ importing: importing && { ...importing, fraction } }));
@@ -53,7 +55,7 @@ async function importOne(source: File | ModelFolder, onModel: OnModel): Promise<
       await onModel(imported.folder);
     }
   } catch (error) {
-    reportRunsError(messageOf(error));
+    reportRunsError(error);
   } finally {
     useRunsScreen.setState({ importing: undefined });
   }
@@ -66,5 +68,5 @@ export function receiveRun(source: File | ModelFolder, onModel: OnModel): Promis
 }
 
 export function cancelRunImport(): void {
-  studio.call((api) => api.cancelRunTransfer('import')).catch((error: unknown) => reportRunsError(messageOf(error)));
+  studio.call((api) => api.cancelRunTransfer('import')).catch(reportRunsError);
 }

@@ -12,7 +12,7 @@ function Adapter(): ReactElement {
   const adapter = useStudio((state) => state.adapter);
   const name = adapter && ('name' in adapter ? adapter.name : 'No WebGPU');
   return (
-    <span className="status-adapter" data-kind={adapter?.kind} title={name}>
+    <span className="ellipsis status-adapter" data-kind={adapter?.kind} title={name}>
       {name ?? 'Looking for a GPU'}
       {adapter?.kind === 'software' && ' (software)'}
     </span>
@@ -26,7 +26,7 @@ function Phase(): ReactElement {
   const timing = useBenchmark(({ doing }) => doing);
   const work = timing ? { label: `benchmark: ${timing}`, fraction: undefined } : isTraining ? activity : evaluating;
   return (
-    <span className="status-phase">
+    <span className="row status-phase">
       {work && <ProgressBar label="Current phase" fraction={work.fraction} />}
       <span className="ellipsis">{capitalised(work?.label ?? run?.status ?? 'ready')}</span>
     </span>
@@ -63,7 +63,7 @@ function Figures(): ReactElement | null {
 
 export function StatusBar(): ReactElement {
   return (
-    <footer className="status-bar">
+    <footer className="row status-bar">
       <Adapter />
       <Phase />
       <span className="ellipsis">The starter's cases are synthetic. Nothing here is medical advice.</span>

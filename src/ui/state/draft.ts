@@ -1,6 +1,4 @@
 /** The Train panel's form. The studio worker says what it resolves to. */
-import { create } from 'zustand';
-import { createJSONStorage, persist } from 'zustand/middleware';
 import { messageOf } from '../../base/errors.ts';
 import { isStarterData, STARTER } from '../../base/starters.ts';
 import { allMethods, configKeys, methodOf, PRESETS, type TrainConfig } from '../../methods/registry.ts';
@@ -12,6 +10,7 @@ import type {
   ListField,
   TextField,
 } from '../../workers/config/protocol.ts';
+import { keptInTab } from './kept.ts';
 import { studio } from './studio.ts';
 
 /** Long enough that half a word is not flagged as an error. */
@@ -28,13 +27,12 @@ interface DraftState extends DraftReview {
   readonly reviewed?: Draft;
 }
 
-export const useDraft = create<DraftState>()(
-  persist((): DraftState => ({ draft: { preset: STARTER, yaml: '', fields: {} } }), {
-    name: 'rollout-studio:draft',
-    version: 1,
-    storage: createJSONStorage(() => sessionStorage),
-    partialize: ({ draft }) => ({ draft }),
-  }),
+const FIRST_DRAFT: Draft = { preset: STARTER, yaml: '', fields: {} };
+
+export const useDraft = keptInTab<DraftState>(
+  'draft',
+  { draft: FIRST_DRAFT },
+  { partialize: ({ draft }) => ({ draft }) },
 );
 
 /** Undefined goes back to the preset's value. */

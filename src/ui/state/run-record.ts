@@ -1,6 +1,7 @@
 /** All that the page knows of a run: what was stored, and its worker's updates since, folded together. */
 import { latestStep, withSteps } from '../../base/metric-log.ts';
 import type { HeldOutPoint, LoadedRun, RunUpdate, StepGroups } from '../../workers/runs/protocol.ts';
+import { capitalised } from '../format.ts';
 
 export type { HeldOutPoint, StepGroups };
 
@@ -70,5 +71,5 @@ export function hasUnexportedWork(run: RunRecord | undefined): boolean {
 }
 
 export function statusText(status: RunStatus): string {
-  return status === 'elsewhere' ? 'Training in another tab' : status.charAt(0).toUpperCase() + status.slice(1);
+  return status === 'elsewhere' ? 'Training in another tab' : capitalised(status);
 }

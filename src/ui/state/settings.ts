@@ -1,8 +1,8 @@
 /** Settings of the app, as opposed to those of a run. */
 import { create } from 'zustand';
-import { createJSONStorage, persist } from 'zustand/middleware';
 import type { Origins } from '../../workers/protocol.ts';
 import type { JudgeKeys } from '../../workers/runs/protocol.ts';
+import { keptInBrowser, keptInTab } from './kept.ts';
 
 export type Theme = 'system' | 'light' | 'dark';
 
@@ -11,18 +11,10 @@ interface Settings {
   readonly hubEndpoint: string;
 }
 
-export const useSettings = create<Settings>()(
-  persist((): Settings => ({ theme: 'system', hubEndpoint: '' }), { name: 'rollout-studio:settings', version: 1 }),
-);
+export const useSettings = keptInBrowser<Settings>('settings', { theme: 'system', hubEndpoint: '' });
 
 /** Forgotten when the tab closes: other pages of the same origin can read local storage. */
-export const useHubToken = create<{ readonly token: string }>()(
-  persist(() => ({ token: '' }), {
-    name: 'rollout-studio:hub-token',
-    version: 1,
-    storage: createJSONStorage(() => sessionStorage),
-  }),
-);
+export const useHubToken = keptInTab('hub-token', { token: '' });
 
 export function origins(): Origins {
   const hub = { endpoint: useSettings.getState().hubEndpoint.trim(), token: useHubToken.getState().token.trim() };

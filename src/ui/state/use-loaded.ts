@@ -4,7 +4,7 @@ import { messageOf } from '../../base/errors.ts';
 import type { Connection } from '../../workers/connect.ts';
 import type { Activity } from '../../workers/protocol.ts';
 
-interface Loaded<Value> {
+export interface Loaded<Value> {
   readonly value?: Value;
   readonly error?: string;
   /** While true, `value` and `error` are those of an earlier `load`. */

@@ -34,7 +34,7 @@ export function ConfigDialog(): ReactElement | null {
   );
   return (
     <Dialog wide title={base?.name ?? 'A model that fits'} buttons={buttons} onClose={closeReport}>
-      <div className="report">
+      <div className="stack report">
         {report && <p className="hint">{reportSummary(report)}</p>}
         {report && report.faults.length > 0 ? (
           <Faults faults={report.faults} />
@@ -42,9 +42,9 @@ export function ConfigDialog(): ReactElement | null {
           error && <Notice tone="error">{error}</Notice>
         )}
         <div className="report-columns">
-          <div className="report-column">
+          <div className="stack grow report-column">
             {missingData && (
-              <section aria-label="Missing data">
+              <section className="stack" aria-label="Missing data">
                 <h3>Data</h3>
                 <Notice tone="warning">
                   <p>{missingData} is not in this browser.</p>

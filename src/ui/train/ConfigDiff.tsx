@@ -1,7 +1,7 @@
 import type { ReactElement } from 'react';
 import { differingKeys, valueText } from '../../config/diff.ts';
 import type { ConfigKey, TrainConfig } from '../../methods/registry.ts';
-import { TableHead } from '../controls/TableHead.tsx';
+import { Table } from '../controls/Table.tsx';
 
 interface ConfigDiffProps {
   readonly configs: readonly { readonly title: string; readonly config: TrainConfig }[];
@@ -18,28 +18,29 @@ export function ConfigDiff({ configs, reasons }: ConfigDiffProps): ReactElement 
   const sharing = (row: number): number => keys.slice(row).findIndex((key) => reasons?.[key] !== reasons?.[keys[row]]);
   if (keys.length === 0) return <p className="hint">Every setting is the same.</p>;
   return (
-    <table className="key-table" aria-label="Settings that differ">
-      <TableHead texts={['Key', ...configs.map(({ title }) => title), ...(reasons ? ['Why'] : [])]} />
-      <tbody>
-        {keys.map((key, row) => {
-          const texts = configs.map(({ config }) => valueText(config[key]));
-          return (
-            <tr key={key}>
-              <th scope="row">{key}</th>
-              {texts.map((text, column) => (
-                <td key={column} className="code" data-changed={text !== texts[0]}>
-                  {text}
-                </td>
-              ))}
-              {reasons && (row === 0 || reasons[key] !== reasons[keys[row - 1]]) && (
-                <td className="hint" rowSpan={sharing(row) < 0 ? keys.length - row : sharing(row)}>
-                  {reasons[key]}
-                </td>
-              )}
-            </tr>
-          );
-        })}
-      </tbody>
-    </table>
+    <Table
+      className="key-table"
+      label="Settings that differ"
+      texts={['Key', ...configs.map(({ title }) => title), ...(reasons ? ['Why'] : [])]}
+    >
+      {keys.map((key, row) => {
+        const texts = configs.map(({ config }) => valueText(config[key]));
+        return (
+          <tr key={key}>
+            <th scope="row">{key}</th>
+            {texts.map((text, column) => (
+              <td key={column} className="code" data-changed={text !== texts[0]}>
+                {text}
+              </td>
+            ))}
+            {reasons && (row === 0 || reasons[key] !== reasons[keys[row - 1]]) && (
+              <td className="hint" rowSpan={sharing(row) < 0 ? keys.length - row : sharing(row)}>
+                {reasons[key]}
+              </td>
+            )}
+          </tr>
+        );
+      })}
+    </Table>
   );
 }

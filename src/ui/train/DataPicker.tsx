@@ -29,7 +29,7 @@ function MissingDataset(): ReactElement | undefined {
           ? 'Train fetches it from the Hub, once. If it cannot be reached, drop a file of your own.'
           : 'Drop its file on the page.'}
       </p>
-      <div className="data-offers">
+      <div className="wrap data-offers">
         {isTest ? (
           <Button onClick={() => chooseTest(undefined)}>Do without it</Button>
         ) : (

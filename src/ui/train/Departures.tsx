@@ -4,13 +4,7 @@ import { TextBox } from '../controls/Fields.tsx';
 import { Notice } from '../controls/Notice.tsx';
 import { useJudgeKeys } from '../state/settings.ts';
 
-export function KeyBox({
-  address,
-  label = 'Its API key',
-}: {
-  readonly address: string;
-  readonly label?: string;
-}): ReactElement {
+export function KeyBox({ address, label }: { readonly address: string; readonly label: string }): ReactElement {
   const keys = useJudgeKeys((state) => state.keys);
   return (
     <TextBox

@@ -27,8 +27,8 @@ function Line({ forecast, error, onAskHub }: LineProps): ReactElement {
     ? [seconds && timeText(seconds), gpuBytes && `${formatBytes(gpuBytes)} on the GPU`, downloadText(forecast)]
     : [];
   return (
-    <div className="estimate" role="group" aria-label="Estimate">
-      <p className="hint" title={seconds && (seconds[0] === seconds[1] ? HOW : `${HOW} ${WHY_A_RANGE}`)}>
+    <div className="row estimate" role="group" aria-label="Estimate">
+      <p className="grow hint" title={seconds && (seconds[0] === seconds[1] ? HOW : `${HOW} ${WHY_A_RANGE}`)}>
         {error ?? capitalised(parts.filter(Boolean).join(' · '))}
       </p>
       {unknownModels.some((name) => name.includes('/')) && (
@@ -36,9 +36,7 @@ function Line({ forecast, error, onAskHub }: LineProps): ReactElement {
           Ask the Hub
         </Button>
       )}
-      {seconds && (
-        <Button look="quiet" icon="refresh" label="Measure the speed again" onClick={() => keepSpeed(undefined)} />
-      )}
+      {seconds && <Button icon="refresh" label="Measure the speed again" onClick={() => keepSpeed(undefined)} />}
     </div>
   );
 }

@@ -24,15 +24,15 @@ export function Faults({ faults }: { readonly faults: readonly KeyFault[] }): Re
   const editable = faults.filter(({ line }) => line !== undefined);
   const dropAll = (): void => void editBase(Object.fromEntries(editable.map(({ key }) => [key, null])));
   return (
-    <section aria-label="Keys to fix">
-      <header>
+    <section className="stack" aria-label="Keys to fix">
+      <header className="row">
         <h3>Fix or drop these before training</h3>
         {editable.length > 1 && <Button onClick={dropAll}>Drop them all</Button>}
       </header>
       <ul className="faults">
         {faults.map(({ key, line, message, rename }) => (
-          <li key={key}>
-            <p>{line === undefined ? message : `Line ${line}: ${message}`}</p>
+          <li key={key} className="row">
+            <p className="grow">{line === undefined ? message : `Line ${line}: ${message}`}</p>
             {line !== undefined && rename && (
               <Button onClick={() => void editBase({ [key]: rename })}>Rename to {rename}</Button>
             )}
@@ -50,9 +50,9 @@ export function Faults({ faults }: { readonly faults: readonly KeyFault[] }): Re
 
 export function SoundKeys({ report }: { readonly report: KeyReport }): ReactElement {
   return (
-    <div className="report-column">
+    <div className="stack report-column">
       {report.ignored.length > 0 && (
-        <section aria-label="Keys that mean nothing here">
+        <section className="stack" aria-label="Keys that mean nothing here">
           <h3>Mean nothing here</h3>
           {report.ignored.map(({ reason, keys }) => (
             <p key={reason}>
@@ -62,11 +62,11 @@ export function SoundKeys({ report }: { readonly report: KeyReport }): ReactElem
           ))}
         </section>
       )}
-      <section aria-label="Keys that apply">
+      <section className="stack" aria-label="Keys that apply">
         <h3>Apply</h3>
         <ul className="applied">
           {report.applied.map(({ key, value }) => (
-            <li key={key} className="code" title={value.slice(0, 500)}>
+            <li key={key} className="code ellipsis" title={value.slice(0, 500)}>
               {key}: <span>{value.slice(0, 120)}</span>
             </li>
           ))}

@@ -52,18 +52,17 @@ export function ModelNotes(): ReactElement {
         </Notice>
       )}
       {switched && (
-        <div className="model-note">
-          <p className="hint">{counted(Object.keys(switched).length, 'setting')} changed to fit and learn.</p>
+        <div className="row model-note">
+          <p className="grow hint">{counted(Object.keys(switched).length, 'setting')} changed to fit and learn.</p>
           <Button look="quiet" aria-label="Undo the switch" onClick={undoSwitch}>
             Undo
           </Button>
         </div>
       )}
       {start && (
-        <div className="model-note">
-          <p className="hint">Starts from the weights of {start}.</p>
+        <div className="row model-note">
+          <p className="grow hint">Starts from the weights of {start}.</p>
           <Button
-            look="quiet"
             icon="close"
             label="Start from the base model"
             onClick={() => setValues({ init_weights_from: null })}

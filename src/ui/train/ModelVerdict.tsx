@@ -22,15 +22,21 @@ function Switches({ forecast: { config, switches } }: { readonly forecast: RunFo
   const reviewed = useDraft(({ draft, reviewed, resolved }) => (draft === reviewed ? resolved?.config : undefined));
   const upToDate = useForecast(({ of }) => of === reviewed);
   const chosen = switches.find((option) => labelOf(option) === label) ?? switches[0];
-  const options = switches.map((option) => ({ value: labelOf(option), label: labelOf(option) }));
+  const options = Object.fromEntries(switches.map(labelOf).map((each) => [each, each]));
   const configs = [
     { title: 'Now', config },
     { title: 'After the switch', config: chosen.config },
   ];
   return (
     <>
-      <header>
-        <Segments label="A model that fits" value={labelOf(chosen)} options={options} onChange={setLabel} />
+      <header className="row">
+        <Segments
+          className="grow"
+          label="A model that fits"
+          value={labelOf(chosen)}
+          options={options}
+          onChange={setLabel}
+        />
         <Button look="primary" disabled={!upToDate} onClick={() => void applySwitch(chosen.changes).catch(reportCrash)}>
           Switch to {labelOf(chosen)}
         </Button>
@@ -50,7 +56,7 @@ export function ModelVerdict(): ReactElement | null {
   const { config, verdict, switches } = forecast;
   const name = config.model_name_or_path;
   return (
-    <section aria-label="Memory">
+    <section className="stack" aria-label="Memory">
       <h3>Model</h3>
       {verdict && (
         <Notice tone={verdict.fits ? 'info' : 'warning'}>

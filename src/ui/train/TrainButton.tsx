@@ -1,7 +1,7 @@
 import { useState, type ReactElement } from 'react';
 import { formatsOf, type TrainConfig } from '../../methods/registry.ts';
 import { useBenchmarkObstacle } from '../benchmark/benchmark.ts';
-import { Button } from '../controls/Button.tsx';
+import { Button, StartButton } from '../controls/Button.tsx';
 import { Dialog } from '../controls/Dialog.tsx';
 import { Notice } from '../controls/Notice.tsx';
 import { ActivityBar } from '../controls/Progress.tsx';
@@ -51,16 +51,8 @@ function ReplaceRunDialog({ onClose }: { readonly onClose: () => void }): ReactE
 }
 
 function Starting(): ReactElement {
-  const activity = useRun((state) => state.activity);
-  return (
-    <ActivityBar
-      name="Starting the run"
-      doing={activity?.label ?? 'starting'}
-      fraction={activity?.fraction}
-      stopLabel="Cancel the start"
-      onStop={cancelStart}
-    />
-  );
+  const activity = useRun((state) => state.activity) ?? { label: 'starting' };
+  return <ActivityBar name="Starting the run" activity={activity} stopLabel="Cancel the start" onStop={cancelStart} />;
 }
 
 export function TrainButton(): ReactElement {
@@ -82,9 +74,9 @@ export function TrainButton(): ReactElement {
       {config && <Departures config={config} />}
       {error && <Notice tone="error">{error}</Notice>}
       {starting ? <Starting /> : panelOf(config).hasEstimate && <RunEstimate />}
-      <Button look="primary" icon="play" disabled={obstacle !== undefined} title={obstacle} onClick={train}>
+      <StartButton obstacles={[obstacle]} onClick={train}>
         Train
-      </Button>
+      </StartButton>
       {asking && <ReplaceRunDialog onClose={() => setAsking(false)} />}
     </div>
   );

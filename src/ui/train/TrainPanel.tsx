@@ -99,7 +99,7 @@ export function TrainPanel(): ReactElement {
   const reporting = useReport(({ open }) => open);
   useForecasting();
   return (
-    <section className="side-panel" aria-label="Train">
+    <section className="column side-panel" aria-label="Train">
       <div className="side-form">
         {ready && (
           <>

@@ -1,10 +1,9 @@
 /** The adapter's speed: measured once, when the GPU is idle, and then corrected by real runs. */
 import { useEffect } from 'react';
-import { create } from 'zustand';
-import { persist } from 'zustand/middleware';
 import type { AdapterSpeed } from '../../workers/config/protocol.ts';
 import { useBenchmark } from '../benchmark/benchmark.ts';
 import { useEvaluating } from '../evaluate/progress.ts';
+import { keptInBrowser } from '../state/kept.ts';
 import { isActive } from '../state/run-record.ts';
 import { useRun } from '../state/run.ts';
 import { studio, useStudio } from '../state/studio.ts';
@@ -15,8 +14,10 @@ const IDLE_MILLISECONDS = 1500;
 type Speeds = Readonly<Record<string, AdapterSpeed | undefined>>;
 
 /** By the adapter's name. Another version's are measured again. */
-const useSpeeds = create<{ readonly speeds: Speeds }>()(
-  persist(() => ({ speeds: {} }), { name: 'rollout-studio:speeds', version: 1, migrate: () => ({ speeds: {} }) }),
+const useSpeeds = keptInBrowser<{ readonly speeds: Speeds }>(
+  'speeds',
+  { speeds: {} },
+  { migrate: () => ({ speeds: {} }) },
 );
 
 function adapterName({ adapter } = useStudio.getState()): string | undefined {

@@ -3,7 +3,7 @@ import { messageOf } from '../../../base/errors.ts';
 import { evalJsonText } from '../../../eval/eval-json.ts';
 import type { EvalDraft } from '../../../workers/evaluations/protocol.ts';
 import { Button, FileButton } from '../../controls/Button.tsx';
-import { CancelOr, Dialog } from '../../controls/Dialog.tsx';
+import { Dialog } from '../../controls/Dialog.tsx';
 import { Choice, Options } from '../../controls/Fields.tsx';
 import { Notice } from '../../controls/Notice.tsx';
 import { counted } from '../../format.ts';
@@ -25,13 +25,9 @@ function JsonDialog({ draft, onClose }: { readonly draft: EvalDraft; readonly on
       .then(setEvalDraft)
       .then(onClose, (cause: unknown) => setError(messageOf(cause)));
   };
-  const buttons = (
-    <CancelOr onCancel={onClose} onClick={apply}>
-      Apply
-    </CancelOr>
-  );
+  const action = { text: 'Apply', onClick: apply };
   return (
-    <Dialog title={draft.name} wide keepOpen={text !== original} buttons={buttons} onClose={onClose}>
+    <Dialog title={draft.name} wide keepOpen={text !== original} action={action} onClose={onClose}>
       <textarea
         className="code eval-json"
         aria-label="Eval config as JSON"

@@ -64,8 +64,7 @@ function Footer({ draft, review }: Partial<FormProps>): ReactElement {
       {running && running.id === undefined ? (
         <ActivityBar
           name="Starting the evaluation"
-          doing={running.label}
-          fraction={running.fraction}
+          activity={running}
           stopLabel="Cancel the start"
           onStop={cancelEvaluation}
         />
@@ -83,7 +82,7 @@ export function EvaluatePanel(): ReactElement {
   const draft = useEvalForm((state) => state.draft);
   const review = useReview(draft);
   return (
-    <section className="side-panel" aria-label="Evaluate">
+    <section className="column side-panel" aria-label="Evaluate">
       <div className="side-form">
         <ConfigSource draft={draft} notices={review?.notices ?? []} />
         {draft && (

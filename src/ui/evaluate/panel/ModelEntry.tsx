@@ -114,7 +114,7 @@ export function JudgeKeys({ addresses }: { readonly addresses: readonly string[]
       <Notice tone="warning">
         The prompts, their reference answers and the model's answers will be sent to <code>{address}</code>.
       </Notice>
-      <KeyBox address={address} />
+      <KeyBox address={address} label="Its API key" />
     </section>
   ));
 }

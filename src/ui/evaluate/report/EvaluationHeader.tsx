@@ -1,8 +1,9 @@
-import { useId, type ReactElement } from 'react';
+import type { ReactElement } from 'react';
 import type { EvaluationSummary, ResultFile } from '../../../workers/evaluations/protocol.ts';
 import { Button } from '../../controls/Button.tsx';
 import { ConfirmDelete } from '../../controls/Dialog.tsx';
-import { Menu } from '../../controls/Menu.tsx';
+import { Select } from '../../controls/Fields.tsx';
+import { DownloadMenu } from '../../controls/Menu.tsx';
 import { ProgressBar } from '../../controls/Progress.tsx';
 import { download } from '../../download.ts';
 import { capitalised, counted, formatBytes, formatCount, formatDate, formatDuration } from '../../format.ts';
@@ -39,7 +40,6 @@ interface HeaderProps {
 
 export function EvaluationHeader({ evaluation, all }: HeaderProps): ReactElement {
   const { id, title, status, draft, done, total, bytes } = evaluation;
-  const menuId = useId();
   const running = useEvaluating((state) => state.running);
   const own = running?.id === id ? running : undefined;
   const isUnfinished = status === 'stopped' || status === 'failed';
@@ -50,20 +50,15 @@ export function EvaluationHeader({ evaluation, all }: HeaderProps): ReactElement
   };
   const elsewhere = status === 'running' ? 'Running in another tab' : capitalised(status);
   return (
-    <section className="run-header" aria-label="Evaluation">
+    <section className="row wrap band run-header" aria-label="Evaluation">
       <div className="run-title">
-        <select
+        <Select
           className="eval-choice"
           aria-label="Evaluation in view"
           value={id}
-          onChange={({ target }) => useEvaluations.setState({ shownId: Number(target.value) })}
-        >
-          {all.map((each) => (
-            <option key={each.id} value={each.id}>
-              {each.title} · {formatDate(each.createdAt)}
-            </option>
-          ))}
-        </select>
+          options={all.map((each) => [String(each.id), `${each.title} · ${formatDate(each.createdAt)}`])}
+          onChange={(chosen) => useEvaluations.setState({ shownId: Number(chosen) })}
+        />
         <p className="ellipsis">
           {own
             ? capitalised(own.label) + (own.secondsLeft ? ` · ${formatDuration(own.secondsLeft)} left` : '')
@@ -77,7 +72,7 @@ export function EvaluationHeader({ evaluation, all }: HeaderProps): ReactElement
         </span>
         <ProgressBar label="Evaluation" fraction={Math.max(own?.fraction ?? 0, done / total || 0)} />
       </div>
-      <div className="run-buttons">
+      <div className="row run-buttons">
         {own && (
           <Button icon="stop" disabled={own.cancelling} onClick={cancelEvaluation}>
             Cancel
@@ -88,13 +83,10 @@ export function EvaluationHeader({ evaluation, all }: HeaderProps): ReactElement
             Resume
           </Button>
         )}
-        <Button icon="download" popoverTarget={menuId} disabled={done === 0}>
+        <DownloadMenu choices={FILES} disabled={done === 0} onChoose={(name) => downloadFile(id, name)}>
           Download
-        </Button>
-        <Menu id={menuId} choices={FILES} onChoose={(name) => downloadFile(id, name)} />
-        {draft && (
-          <Button look="quiet" icon="edit" label="Put its config in the form" onClick={() => setEvalDraft(draft)} />
-        )}
+        </DownloadMenu>
+        {draft && <Button icon="edit" label="Put its config in the form" onClick={() => setEvalDraft(draft)} />}
         <ConfirmDelete
           name={title}
           isBusy={status === 'running'}

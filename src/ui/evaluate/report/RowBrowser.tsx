@@ -2,7 +2,7 @@ import { useCallback, useState, type ReactElement } from 'react';
 import type { RowView, SampleView } from '../../../eval/results.ts';
 import type { RowOutcome, RowQuery } from '../../../workers/evaluations/protocol.ts';
 import { Button } from '../../controls/Button.tsx';
-import { Options } from '../../controls/Fields.tsx';
+import { Select } from '../../controls/Fields.tsx';
 import { Notice } from '../../controls/Notice.tsx';
 import { RowImages, wordsOf } from '../../data/RowParts.tsx';
 import { counted, formatCount } from '../../format.ts';
@@ -79,7 +79,7 @@ export function RowBrowser({ id, names, rows }: RowBrowserProps): ReactElement {
   const turn = (pages: number): void => setQuery({ ...query, first: first + pages * PAGE_ROWS });
   return (
     <section className="card eval-card" aria-label="Rows">
-      <header>
+      <header className="row wrap">
         <h3>Rows</h3>
         <input
           type="search"
@@ -88,26 +88,19 @@ export function RowBrowser({ id, names, rows }: RowBrowserProps): ReactElement {
           value={query.text}
           onChange={({ target }) => setQuery({ ...query, text: target.value, first: 0 })}
         />
-        <select
+        <Select
           aria-label="Rows to show"
           value={query.outcome}
-          onChange={({ target }) => setQuery({ ...query, outcome: target.value as RowOutcome, first: 0 })}
-        >
-          <Options of={OUTCOMES} />
-        </select>
-        <p className="hint eval-count" aria-live="polite">
+          options={OUTCOMES}
+          onChange={(outcome) => setQuery({ ...query, outcome: outcome as RowOutcome, first: 0 })}
+        />
+        <p className="grow hint eval-count" aria-live="polite">
           {matching > PAGE_ROWS &&
             `${formatCount(first + 1)} to ${formatCount(Math.min(first + PAGE_ROWS, matching))} of `}
           {page && counted(matching, 'row')}
         </p>
-        <Button look="quiet" icon="left" label="Earlier rows" disabled={first === 0} onClick={() => turn(-1)} />
-        <Button
-          look="quiet"
-          icon="right"
-          label="Later rows"
-          disabled={first + PAGE_ROWS >= matching}
-          onClick={() => turn(1)}
-        />
+        <Button icon="left" label="Earlier rows" disabled={first === 0} onClick={() => turn(-1)} />
+        <Button icon="right" label="Later rows" disabled={first + PAGE_ROWS >= matching} onClick={() => turn(1)} />
       </header>
       {error && <Notice tone="error">{error}</Notice>}
       {page?.rows.map(({ index, problem, images, answers, samples }) => (
@@ -120,7 +113,7 @@ export function RowBrowser({ id, names, rows }: RowBrowserProps): ReactElement {
             </p>
             <p className="hint">Right: {answers.join(' · ')}</p>
           </div>
-          <div className="eval-answers">
+          <div className="stack eval-answers">
             {names.map((name, model) => (
               <Samples key={name} name={name} samples={samples[model]} />
             ))}

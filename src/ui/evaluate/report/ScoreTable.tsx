@@ -19,12 +19,8 @@ const MAIN: readonly Line[] = [
   ['format_rate', 'Format rate', 'higher', 'Outputs that could be parsed. Under a grammar it says nothing.'],
 ];
 
-const SETS = [
-  { value: 'main', label: 'Main' },
-  { value: 'sound', label: 'All' },
-  { value: 'upstream', label: "The paper's" },
-] as const;
-type MetricSet = (typeof SETS)[number]['value'];
+const SETS = { main: 'Main', sound: 'All', upstream: "The paper's" };
+type MetricSet = keyof typeof SETS;
 
 function linesOf(models: readonly Scored[], set: MetricSet): readonly Line[] {
   if (set === 'main') return MAIN;
@@ -42,13 +38,7 @@ function Value({ of }: { readonly of: Estimate | undefined }): ReactElement {
 }
 
 /** Stands out only where its interval leaves out 0. */
-function Difference({
-  of,
-  better,
-}: {
-  readonly of: Estimate | undefined;
-  readonly better: Line[2];
-}): ReactElement | null {
+function Difference({ of, better }: { readonly of?: Estimate; readonly better: Line[2] }): ReactElement | null {
   if (!of || of.value === null || of.low === null || of.high === null) return null;
   const isClear = of.low > 0 || of.high < 0;
   const improved = isClear && better ? of.value > 0 === (better === 'higher') : undefined;
@@ -67,9 +57,9 @@ export function ScoreTable({ models }: { readonly models: readonly Scored[] }): 
   const hasBaseline = set !== 'upstream';
   return (
     <section className="card eval-card" aria-label="Scores">
-      <header>
+      <header className="row wrap">
         <h3>Scores</h3>
-        <p className="hint">
+        <p className="grow hint">
           {set === 'upstream' && asInPaper.length > 0
             ? `As the paper's code has them, for ${asInPaper.join(', ')}: ece, auroc and confidence level ignore numbered confidences.`
             : `With 95% bootstrap intervals over rows.${models.length > 1 ? ' Differences are from the first model.' : ''}`}

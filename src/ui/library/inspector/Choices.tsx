@@ -1,38 +1,31 @@
 /** What the user says of a data set: what its lists mean, and which rows test it. */
 import { useCallback, useId, type ReactElement } from 'react';
-import type { DataSummary, MeaningSettings } from '../../../data/types.ts';
-import type { TrainConfig } from '../../../methods/registry.ts';
+import type { MeaningSettings } from '../../../data/types.ts';
 import type { StoredDataset } from '../../../workers/data/protocol.ts';
 import { TestChoice } from '../../data/DatasetChooser.tsx';
 import { Answers } from '../../data/RowParts.tsx';
 import { pairWith, setMeaning, testOf } from '../../data/train-data.ts';
 import { counted, formatCount } from '../../format.ts';
+import type { ConfigProps } from '../../methods/panel.ts';
 import { inspect, useLibrary } from '../../state/library.ts';
 import { studio } from '../../state/studio.ts';
 import { useLoaded } from '../../state/use-loaded.ts';
+import type { LabelsProps } from './Labels.tsx';
 
 const MEANINGS = [
   ['different', 'Different right answers'],
   ['aliases', 'Names for one answer'],
 ] as const;
 
-function effectOf({
-  more_than_one_correctness_point: counts,
-  confidences_sum_to_less_than_1: sums,
-}: MeaningSettings): string {
+function effectOf(meaning: MeaningSettings): string {
+  const { more_than_one_correctness_point: counts, confidences_sum_to_less_than_1: sums } = meaning;
   const points = counts
     ? 'Each one named earns a point (count mode on)'
     : 'Any of them earns the one point (count mode off)';
   return `${points}, and confidences ${sums ? 'must sum to at most 1 (sum rule on)' : 'may sum past 1 (sum rule off)'}.`;
 }
 
-export function ListQuestion({
-  dataset,
-  summary,
-}: {
-  readonly dataset: StoredDataset;
-  readonly summary: DataSummary;
-}): ReactElement {
+export function ListQuestion({ dataset, summary }: LabelsProps): ReactElement {
   const name = useId();
   const chosen = dataset.meaning?.dataset_answers_are;
   return (
@@ -71,13 +64,7 @@ function Other({ dataset }: { readonly dataset: StoredDataset }): ReactElement {
   );
 }
 
-export function Pairing({
-  dataset,
-  config,
-}: {
-  readonly dataset: StoredDataset;
-  readonly config: TrainConfig | undefined;
-}): ReactElement {
+export function Pairing({ dataset, config }: Pick<LabelsProps, 'dataset'> & Partial<ConfigProps>): ReactElement {
   const datasets = useLibrary((state) => state.datasets);
   const { rows, hub } = dataset;
   const wanted = config?.eval_sample_size ?? 0;

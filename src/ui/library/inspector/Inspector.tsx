@@ -38,13 +38,13 @@ function BadRows({ dataset: { name, rows, badRowCount }, listed }: BadRowsProps)
   };
   return (
     <section className="bad-rows" aria-label="Bad rows">
-      <header>
+      <header className="row wrap">
         <Icon name="warning" />
         <h3>
           {formatCount(badRowCount)} of {formatCount(rows + badRowCount)} rows could not be read, and{' '}
           {badRowCount === 1 ? 'is' : 'are'} left out
         </h3>
-        <p>{listed.length < badRowCount && `These are the first ${formatCount(listed.length)}.`}</p>
+        <p className="grow">{listed.length < badRowCount && `These are the first ${formatCount(listed.length)}.`}</p>
         <Button look="quiet" icon="download" onClick={save}>
           Download the list
         </Button>
@@ -96,14 +96,13 @@ export function Inspector({ dataset, holdings }: InspectorProps): ReactElement {
 
   return (
     <>
-      <header className="inspector-header">
+      <header className="row band inspector-header">
         <Button
-          look="quiet"
           icon="left"
           label="Back to the Library"
           onClick={() => useLibrary.setState({ inspectedId: undefined })}
         />
-        <div>
+        <div className="run-title">
           <h2 className="ellipsis">{title}</h2>
           <p className="hint ellipsis" title={description}>
             {description}

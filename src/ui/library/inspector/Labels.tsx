@@ -1,12 +1,13 @@
 import type { ReactElement } from 'react';
+import { sum } from '../../../base/statistics.ts';
 import type { ConstantBaseline, DataSummary } from '../../../data/types.ts';
 import type { StoredDataset } from '../../../workers/data/protocol.ts';
 import { BarList } from '../../charts/BarList.tsx';
 import { Histogram } from '../../charts/Histogram.tsx';
-import { TableHead } from '../../controls/TableHead.tsx';
+import { Table } from '../../controls/Table.tsx';
 import { counted, formatCount, formatFixed, formatPercent } from '../../format.ts';
 
-interface LabelsProps {
+export interface LabelsProps {
   readonly dataset: StoredDataset;
   readonly summary: DataSummary;
 }
@@ -40,7 +41,7 @@ export function Figures({ dataset, summary, candidates }: LabelsProps & { readon
     ],
   ];
   return (
-    <section className="summary inspector-figures" aria-label="Summary">
+    <section className="card summary inspector-figures" aria-label="Summary">
       <dl>
         {figures.map(([label, value, note]) => (
           <div key={label} className="tile">
@@ -63,21 +64,18 @@ function Baselines({ dataset, summary: { baselines, areHitRatesExact } }: Labels
         What ignoring the prompt scores here. A model must beat this.
         {!areHitRatesExact && ' Hit rates are from a sample.'}
       </p>
-      <table className="table">
-        <TableHead texts={['Always say']} numbers={['Hit rate', 'Coverage']} />
-        <tbody>
-          {baselines.slice(0, BASELINES_SHOWN).map((baseline, index) => (
-            <tr key={index}>
-              <th scope="row" className="ellipsis" title={baseline.answers.join(', ')}>
-                {index > 0 && '+ '}
-                {baseline.answers[index]}
-              </th>
-              <td className="number">{formatPercent(baseline.hitRate)}</td>
-              <td className="number">{formatFixed(coverageOf(baseline, dataset), 2)}</td>
-            </tr>
-          ))}
-        </tbody>
-      </table>
+      <Table texts={['Always say']} numbers={['Hit rate', 'Coverage']}>
+        {baselines.slice(0, BASELINES_SHOWN).map((baseline, index) => (
+          <tr key={index}>
+            <th scope="row" className="ellipsis" title={baseline.answers.join(', ')}>
+              {index > 0 && '+ '}
+              {baseline.answers[index]}
+            </th>
+            <td className="number">{formatPercent(baseline.hitRate)}</td>
+            <td className="number">{formatFixed(coverageOf(baseline, dataset), 2)}</td>
+          </tr>
+        ))}
+      </Table>
     </section>
   );
 }
@@ -85,7 +83,7 @@ function Baselines({ dataset, summary: { baselines, areHitRatesExact } }: Labels
 export function LabelCharts({ dataset, summary }: LabelsProps): ReactElement {
   const { labels, rows, answersPerRow } = summary;
   const heights = answersPerRow.histogram.slice(0, MOST_ANSWER_BINS);
-  heights.push(answersPerRow.histogram.slice(MOST_ANSWER_BINS).reduce((total, count) => total + count, 0));
+  heights.push(sum(answersPerRow.histogram.slice(MOST_ANSWER_BINS)));
   const colour = 'var(--series-1)';
   return (
     <>

@@ -1,5 +1,4 @@
 import { useCallback, useState, type ReactElement } from 'react';
-import type { TrainConfig } from '../../../methods/registry.ts';
 import type { PromptLengths, StoredRows } from '../../../workers/data/protocol.ts';
 import { connectData, type DataConnection } from '../../../workers/studio/connect.ts';
 import { Histogram } from '../../charts/Histogram.tsx';
@@ -7,6 +6,7 @@ import { Button } from '../../controls/Button.tsx';
 import { Notice } from '../../controls/Notice.tsx';
 import { Answers, RowImages } from '../../data/RowParts.tsx';
 import { counted, formatCount } from '../../format.ts';
+import type { ConfigProps } from '../../methods/panel.ts';
 import { origins } from '../../state/settings.ts';
 import { studio } from '../../state/studio.ts';
 import { useFresh, useLoaded, type Loading } from '../../state/use-loaded.ts';
@@ -45,15 +45,13 @@ function dropWarning({ overLimit, sampled, limit, isModelsLimit }: PromptLengths
   return `Training drops ${these}, for being over ${formatCount(limit)} tokens (${cause}).`;
 }
 
-function Lengths({
-  lengths,
-  rows,
-  absent,
-}: {
+interface LengthsProps {
   readonly lengths?: PromptLengths;
   readonly rows: number;
   readonly absent: string;
-}): ReactElement {
+}
+
+function Lengths({ lengths, rows, absent }: LengthsProps): ReactElement {
   const card = { title: 'Prompt lengths', binName: 'tokens', format: formatCount };
   if (!lengths)
     return <Histogram {...card} hint="A count of rows by tokens." binLabel={String} series={[]} absent={absent} />;
@@ -82,13 +80,7 @@ function Lengths({
 }
 
 /** One row's prompt, and the lengths of them all, under the Train form's model and system prompt. */
-export function Prompts({
-  dataset,
-  config,
-}: {
-  readonly dataset: StoredRows;
-  readonly config: TrainConfig;
-}): ReactElement {
+export function Prompts({ dataset, config }: ConfigProps & { readonly dataset: StoredRows }): ReactElement {
   const model = config.model_name_or_path;
   const { worker, needsHub, error, fetchFromHub } = usePromptModel(model, config.model_revision);
   const [index, setIndex] = useState(0);
@@ -107,9 +99,9 @@ export function Prompts({
 
   return (
     <>
-      <section className="card library-card prompt-card" aria-label="Prompt">
+      <section className="column card library-card prompt-card" aria-label="Prompt">
         <header>
-          <div>
+          <div className="grow">
             <h3>{prompt.value ? 'The prompt, as the model sees it' : "The row's text"}</h3>
             <p className="hint">
               {prompt.value
@@ -120,20 +112,22 @@ export function Prompts({
           <span className="hint">
             Row {formatCount(index + 1)} of {formatCount(dataset.rows)}
           </span>
-          <Button look="quiet" icon="left" label="Previous row" onClick={() => step(-1)} />
-          <Button look="quiet" icon="right" label="Next row" onClick={() => step(1)} />
+          <Button icon="left" label="Previous row" onClick={() => step(-1)} />
+          <Button icon="right" label="Next row" onClick={() => step(1)} />
         </header>
         {failure && <Notice tone="warning">{failure}</Notice>}
         {needsHub && (
           <div className="prompt-offer">
-            <p>Its chat template and tokenizer are on the Hub. Fetching them downloads no weights.</p>
+            <p className="grow">Its chat template and tokenizer are on the Hub. Fetching them downloads no weights.</p>
             <Button icon="download" onClick={fetchFromHub}>
               Fetch the tokenizer
             </Button>
           </div>
         )}
         <RowImages images={row.value?.images} />
-        <pre tabIndex={0}>{prompt.value?.text ?? row.value?.problem}</pre>
+        <pre className="well" tabIndex={0}>
+          {prompt.value?.text ?? row.value?.problem}
+        </pre>
         {row.value && (
           <div className="prompt-answers">
             <span className="hint">Right</span>

@@ -2,6 +2,7 @@ import { useId, useState, type ReactElement } from 'react';
 import { messageOf } from '../../../base/errors.ts';
 import type { Principle } from '../../../methods/evo-pi/principles.ts';
 import { Button } from '../../controls/Button.tsx';
+import { Select } from '../../controls/Fields.tsx';
 import { Notice } from '../../controls/Notice.tsx';
 import { downloadJson } from '../../download.ts';
 import { setValues } from '../../state/draft.ts';
@@ -29,6 +30,7 @@ export function BankCard({ run, versions, modalities, onChoose }: BankCardProps)
   const reported = principlesOf(run.rounds.at(-1));
   const file = reported && { ...reported, banks: reported.banks.map((each) => editedSince(run, each) ?? each) };
   const edited = editedSince(run, bank);
+  const options = modalities.map((modality) => [modality, modality] as const);
 
   const change = (principles: readonly Principle[]): Promise<void> => editBank(bank.modality, principles);
   const restore = (version: Version): void =>
@@ -43,44 +45,38 @@ export function BankCard({ run, versions, modalities, onChoose }: BankCardProps)
 
   return (
     <section className="chart-card chart-card-wide text-card" aria-labelledby={titleId}>
-      <div className="text-card-body">
-        <header className="bank-header">
-          <h3 id={titleId}>Principles</h3>
-          <select aria-label="Modality" value={bank.modality} onChange={({ target }) => onChoose(target.value)}>
-            {modalities.map((modality) => (
-              <option key={modality}>{modality}</option>
-            ))}
-          </select>
-          {isSteerable && (
-            <Button look="quiet" icon="edit" onClick={() => setEditing(true)}>
-              Edit
-            </Button>
-          )}
-          <Button look="quiet" icon="fork" onClick={reuse}>
-            Use in a new run
+      <header className="row wrap bank-header">
+        <h3 id={titleId}>Principles</h3>
+        <Select aria-label="Modality" value={bank.modality} options={options} onChange={onChoose} />
+        {isSteerable && (
+          <Button look="quiet" icon="edit" onClick={() => setEditing(true)}>
+            Edit
           </Button>
-          <Button look="quiet" icon="download" onClick={save}>
-            principles.json
-          </Button>
-        </header>
-        {outcome && (
-          <Notice tone={outcome.tone} onDismiss={() => setOutcome(undefined)}>
-            {outcome.text}
-          </Notice>
         )}
-        <div className="bank-columns">
-          <div>
-            <ol className="bank" aria-label="Principles in force">
-              {(edited ?? bank).principles.map(({ id, text }) => (
-                <li key={id}>
-                  <span className="hint">{id}</span> {text}
-                </li>
-              ))}
-            </ol>
-            {edited && <p className="hint">Your change holds from the next batch.</p>}
-          </div>
-          <Timeline versions={versions} onRestore={isSteerable ? restore : undefined} />
+        <Button look="quiet" icon="fork" onClick={reuse}>
+          Use in a new run
+        </Button>
+        <Button look="quiet" icon="download" onClick={save}>
+          principles.json
+        </Button>
+      </header>
+      {outcome && (
+        <Notice tone={outcome.tone} onDismiss={() => setOutcome(undefined)}>
+          {outcome.text}
+        </Notice>
+      )}
+      <div className="bank-columns">
+        <div>
+          <ol className="bank" aria-label="Principles in force">
+            {(edited ?? bank).principles.map(({ id, text }) => (
+              <li key={id}>
+                <span className="hint">{id}</span> {text}
+              </li>
+            ))}
+          </ol>
+          {edited && <p className="hint">Your change holds from the next batch.</p>}
         </div>
+        <Timeline versions={versions} onRestore={isSteerable ? restore : undefined} />
       </div>
       {isEditing && (
         <BankDialog

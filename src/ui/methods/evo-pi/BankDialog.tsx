@@ -2,7 +2,7 @@ import { useState, type ReactElement } from 'react';
 import { messageOf } from '../../../base/errors.ts';
 import { LONGEST_PRINCIPLE, unusedId, type Bank, type Principle } from '../../../methods/evo-pi/principles.ts';
 import { Button } from '../../controls/Button.tsx';
-import { CancelOr, Dialog } from '../../controls/Dialog.tsx';
+import { Dialog } from '../../controls/Dialog.tsx';
 import { Notice } from '../../controls/Notice.tsx';
 
 interface BankDialogProps {
@@ -22,24 +22,20 @@ export function BankDialog({ bank, most, onSave, onClose }: BankDialogProps): Re
     setPrinciples([...principles, { id, text: '', addedInRound: bank.round }]);
   };
   const save = (): void => void onSave(written).then(onClose, (failure: unknown) => setError(messageOf(failure)));
-  const buttons = (
-    <CancelOr onCancel={onClose} disabled={written.length === 0} onClick={save}>
-      Save
-    </CancelOr>
-  );
+  const action = { text: 'Save', disabled: written.length === 0, onClick: save };
   return (
     <Dialog
       title={`Principles for ${bank.modality}`}
       keepOpen={principles !== bank.principles}
-      buttons={buttons}
+      action={action}
       onClose={onClose}
     >
-      <div className="bank-form">
+      <div className="stack bank-form">
         <p className="hint">
           One short sentence each, about how to reason. The judge checks it without seeing the image.
         </p>
         {principles.map(({ id, text }) => (
-          <div key={id}>
+          <div key={id} className="row">
             <textarea
               aria-label={`Principle ${id}`}
               rows={2}
@@ -54,7 +50,6 @@ export function BankDialog({ bank, most, onSave, onClose }: BankDialogProps): Re
               }
             />
             <Button
-              look="quiet"
               icon="trash"
               label={`Drop ${id}`}
               onClick={() => setPrinciples(principles.filter((each) => each.id !== id))}

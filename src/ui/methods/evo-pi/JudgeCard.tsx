@@ -26,40 +26,38 @@ export function JudgeCard({ run }: { readonly run: RunRecord }): ReactElement {
     ] as const);
   return (
     <section className="chart-card text-card" aria-labelledby={titleId}>
-      <div className="text-card-body">
-        <h3 id={titleId}>Judge check</h3>
-        {check && scores ? (
-          <>
-            <p className="hint">
-              On {counted(check.traces, 'labelled trace')} for {counted(check.principles, 'principle')}. An AUC of 0.5
-              is chance.
-            </p>
-            <p>
-              <strong className="judge-auc">AUC {formatFixed(check.auc, 2)}</strong>{' '}
-              {check.interval && (
-                <span className="hint">95%: {check.interval.map((end) => formatFixed(end, 2)).join(' to ')}</span>
-              )}
-            </p>
-            <dl className="judge-scores" aria-label="Mean score of reasoning that">
-              {scores.map(([label, score]) => (
-                <div key={label}>
-                  <dt>{label}</dt>
-                  <dd>
-                    <span className="judge-bar" style={{ width: `${100 * score}%` }} />
-                  </dd>
-                  <dd>{formatFixed(score, 2)}</dd>
-                </div>
-              ))}
-            </dl>
-            {check.warnings.length > 0 && <Notice tone="warning">{check.warnings.join('\n')}</Notice>}
-          </>
-        ) : (
+      <h3 id={titleId}>Judge check</h3>
+      {check && scores ? (
+        <>
           <p className="hint">
-            {config.evo_judge_check ? 'These principles have no labelled traces.' : 'Not run: evo_judge_check is off.'}
+            On {counted(check.traces, 'labelled trace')} for {counted(check.principles, 'principle')}. An AUC of 0.5 is
+            chance.
           </p>
-        )}
-        <p className="hint">{roles.join(' ')}</p>
-      </div>
+          <p>
+            <strong className="judge-auc">AUC {formatFixed(check.auc, 2)}</strong>{' '}
+            {check.interval && (
+              <span className="hint">95%: {check.interval.map((end) => formatFixed(end, 2)).join(' to ')}</span>
+            )}
+          </p>
+          <dl className="judge-scores" aria-label="Mean score of reasoning that">
+            {scores.map(([label, score]) => (
+              <div key={label}>
+                <dt>{label}</dt>
+                <dd className="bar">
+                  <span style={{ width: `${100 * score}%` }} />
+                </dd>
+                <dd>{formatFixed(score, 2)}</dd>
+              </div>
+            ))}
+          </dl>
+          {check.warnings.length > 0 && <Notice tone="warning">{check.warnings.join('\n')}</Notice>}
+        </>
+      ) : (
+        <p className="hint">
+          {config.evo_judge_check ? 'These principles have no labelled traces.' : 'Not run: evo_judge_check is off.'}
+        </p>
+      )}
+      <p className="hint">{roles.join(' ')}</p>
     </section>
   );
 }

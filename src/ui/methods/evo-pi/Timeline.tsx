@@ -37,7 +37,7 @@ export function Timeline({ versions, onRestore }: TimelineProps): ReactElement {
     <ol className="bank-timeline" aria-label="Timeline of the bank" tabIndex={0}>
       {versions.toReversed().map((version, age) => (
         <li key={version.step}>
-          <header>
+          <header className="row">
             <strong>{titleOf(version)}</strong>
             {onRestore && age > 0 && (
               <Button look="quiet" aria-label={`Go back to: ${titleOf(version)}`} onClick={() => onRestore(version)}>

@@ -30,7 +30,7 @@ export function RewardCheckForm(): ReactElement {
     checking && 'Wait for the check that is running, or stop it',
   ];
   return (
-    <section className="side-panel" aria-label="Check rewards">
+    <section className="column side-panel" aria-label="Check rewards">
       <div className="side-form">
         <section className="form-section" aria-label="Labelled responses">
           <h2>Labelled responses</h2>
@@ -61,15 +61,12 @@ export function RewardCheckForm(): ReactElement {
       </div>
       <div className="side-footer">
         {error && <Notice tone="error">{error}</Notice>}
-        {checking && (
-          <ActivityBar
-            name="Checking the rewards"
-            doing={checking.label}
-            fraction={checking.fraction}
-            stopLabel="Stop the check"
-            onStop={stopRewardCheck}
-          />
-        )}
+        <ActivityBar
+          name="Checking the rewards"
+          activity={checking}
+          stopLabel="Stop the check"
+          onStop={stopRewardCheck}
+        />
         <StartButton obstacles={obstacles} onClick={() => void startRewardCheck()}>
           Check the rewards
         </StartButton>

@@ -5,7 +5,7 @@ import { LineChart } from '../../charts/LineChart.tsx';
 import { IDEAL, lineStyle } from '../../charts/style.ts';
 import { Button } from '../../controls/Button.tsx';
 import { Notice } from '../../controls/Notice.tsx';
-import { TableHead } from '../../controls/TableHead.tsx';
+import { Table } from '../../controls/Table.tsx';
 import { downloadJson } from '../../download.ts';
 import { counted, formatFixed } from '../../format.ts';
 import { useRewardCheck } from './checking.ts';
@@ -42,7 +42,7 @@ export function RewardCheckReport(): ReactElement {
   const save = (): void => downloadJson('reward-quality.json', report);
   return (
     <>
-      <section className="run-header" aria-label="Reward check">
+      <section className="row wrap band run-header" aria-label="Reward check">
         <div className="run-title">
           <h2 className="ellipsis">{file}</h2>
           <p className="ellipsis">
@@ -61,20 +61,17 @@ export function RewardCheckReport(): ReactElement {
           <p className="hint">
             The chance that a right response outscores a wrong one to the same question. 0.5 is chance.
           </p>
-          <table className="table">
-            <TableHead texts={['Reward']} numbers={['AUC', '95% interval']} />
-            <tbody>
-              {rewards.map(({ name, auc, interval }) => (
-                <tr key={name}>
-                  <th scope="row">
-                    {REWARDS[name][0]} <p className="hint">{REWARDS[name][1]}</p>
-                  </th>
-                  <td className="number">{formatFixed(auc)}</td>
-                  <td className="number">{interval?.map((end) => formatFixed(end)).join(' to ') ?? '–'}</td>
-                </tr>
-              ))}
-            </tbody>
-          </table>
+          <Table texts={['Reward']} numbers={['AUC', '95% interval']}>
+            {rewards.map(({ name, auc, interval }) => (
+              <tr key={name}>
+                <th scope="row">
+                  {REWARDS[name][0]} <p className="hint">{REWARDS[name][1]}</p>
+                </th>
+                <td className="number">{formatFixed(auc)}</td>
+                <td className="number">{interval?.map((end) => formatFixed(end)).join(' to ') ?? '–'}</td>
+              </tr>
+            ))}
+          </Table>
         </section>
         <ChartSubject value={file}>
           <div className="chart-grid">

@@ -1,5 +1,6 @@
 import { memo, type ReactElement } from 'react';
 import { BarList } from '../../charts/BarList.tsx';
+import type { CardProps } from '../../charts/ChartCard.tsx';
 import { LineChart } from '../../charts/LineChart.tsx';
 import { StepChart, type StepSeries } from '../../charts/StepChart.tsx';
 import { lineStyle } from '../../charts/style.ts';
@@ -7,14 +8,11 @@ import { formatPercent } from '../../format.ts';
 import type { RunRecord } from '../../state/run-record.ts';
 import type { PanelProps } from '../panel.ts';
 import { heldOutChart, lineOf, stepsOf, whyNoDetail } from '../series.ts';
-import type { Stage } from '../stages.ts';
 import { Dial } from './Dial.tsx';
 import { Landscape } from './Landscape.tsx';
 import { detailed, rewardLabel } from './stages.ts';
 
-interface StagesProps {
-  readonly stages: readonly Stage[];
-}
+type StagesProps = Pick<PanelProps, 'stages'>;
 
 const MOST_CURVES = 8;
 
@@ -45,13 +43,7 @@ interface PassCurve {
   readonly passAtK: readonly number[];
 }
 
-function PassChart(props: {
-  title: string;
-  hint: string;
-  curves: readonly PassCurve[];
-  absent?: string;
-}): ReactElement {
-  const { curves, ...card } = props;
+function PassChart({ curves, ...card }: CardProps & { readonly curves: readonly PassCurve[] }): ReactElement {
   return (
     <LineChart
       {...card}

@@ -15,12 +15,9 @@ import { adjustRun, useRun } from '../../state/run.ts';
 import { rewardLabel } from './stages.ts';
 import './rosa.css';
 
-type Mode = 'weights' | 'mass';
+const MODES = { weights: 'Weights', mass: 'Wanted mass' };
 
-const MODES = [
-  { value: 'weights', label: 'Weights' },
-  { value: 'mass', label: 'Wanted mass' },
-] as const;
+type Mode = keyof typeof MODES;
 const NOTCHES = 100;
 const LOGGED = 'rosa_weight/';
 
@@ -97,7 +94,7 @@ function Sliders({ run, count }: { readonly run: RunRecord; readonly count: numb
           />
         ))}
       </div>
-      <div className="dial-buttons">
+      <div className="row wrap dial-buttons">
         {steerable && (
           <Segments
             label="What the sliders set"

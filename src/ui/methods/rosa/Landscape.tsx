@@ -6,9 +6,9 @@ import { heightOf, LANDSCAPES, type Landscape as Settings, type Triple } from '.
 import { ChartCard } from '../../charts/ChartCard.tsx';
 import { Slider } from '../../charts/Sliders.tsx';
 import { FILL, START } from '../../charts/style.ts';
-import { Options } from '../../controls/Fields.tsx';
+import { Select } from '../../controls/Fields.tsx';
 import { formatFixed, formatPercent } from '../../format.ts';
-import type { Stage } from '../stages.ts';
+import type { ConfigProps, PanelProps } from '../panel.ts';
 import { CORNERS, PEAK_COLOUR, SIDE, Simplex, type Cell } from './Simplex.tsx';
 import { detailed } from './stages.ts';
 import './rosa.css';
@@ -52,19 +52,14 @@ function survey(settings: Settings): { height: (policy: Triple) => number; cells
 function Controls(props: { settings: Settings; onChange: (changes: Partial<Settings>) => void }): ReactElement {
   const { settings, onChange } = props;
   const { name, weights, size, bonus } = settings;
+  const draw = (chosen: string): void => onChange({ name: chosen as Settings['name'] });
   const weigh = (k: number, weight: number): void => {
     const [a, b, c] = weights.with(k, weight);
     onChange({ weights: [a, b, c] });
   };
   return (
     <div className="landscape-controls">
-      <select
-        aria-label="Objective to draw"
-        value={name}
-        onChange={({ target }) => onChange({ name: target.value as Settings['name'] })}
-      >
-        <Options of={LANDSCAPES} />
-      </select>
+      <Select aria-label="Objective to draw" value={name} options={LANDSCAPES} onChange={draw} />
       {CORNERS.map((corner, k) => (
         <Slider
           key={corner}
@@ -95,10 +90,7 @@ function Controls(props: { settings: Settings; onChange: (changes: Partial<Setti
   );
 }
 
-interface LandscapeProps {
-  readonly config: TrainConfig;
-  readonly stages: readonly Stage[];
-}
+type LandscapeProps = ConfigProps & Pick<PanelProps, 'stages'>;
 
 export const Landscape = memo(function Landscape({ config, stages }: LandscapeProps): ReactElement {
   const [settings, setSettings] = useState(() => firstSettings(config));

@@ -44,58 +44,40 @@ const DetailCharts = memo(function DetailCharts({ stages }: Pick<PanelProps, 'st
   );
 });
 
+const FROM_ZERO = { fromZero: true };
+
 export function VerifiableRlCharts(props: PanelProps): ReactElement {
   const { run, stages } = props;
-  const [heldOut, steps] = [heldOutChart(props), stepsOf(run)];
   const line = (name: string, label: string): StepSeries => lineOf(run, name, label);
   const both = (name: string): StepSeries[] => [
     { ...line(`eval_${name}`, 'held out'), isSparse: true },
     line(name, 'training, with exploration'),
   ];
+  const losses = [line('classifier_loss', 'classifier'), line('policy_loss', 'policy')];
+  const chart = (title: string, hint: string, series: StepSeries[], axis?: typeof FROM_ZERO): ReactElement => (
+    <StepChart {...stepsOf(run)} title={title} hint={hint} series={series} {...axis} />
+  );
   return (
     <>
       <StepChart
-        {...heldOut}
+        {...heldOutChart(props)}
         title="Quality"
         hint="On held-out rows. Up is better."
         series={[line('eval_f05', 'F0.5'), line('eval_precision', 'precision'), line('eval_recall', 'recall')]}
         share
       />
-      <StepChart
-        {...steps}
-        title="Cost"
-        hint="Of the slots that a row reveals. Lower is better."
-        series={both('mean_cost')}
-        fromZero
-      />
-      <CostChart run={run} stage={stages.at(-1)} />
+      {chart('Cost', 'Of the slots that a row reveals. Lower is better.', both('mean_cost'), FROM_ZERO)}
+      <CostChart {...props} />
       <DetailCharts stages={stages} />
-      <StepChart
-        {...steps}
-        title="Path length"
-        hint="Slots revealed before it stops."
-        series={both('mean_slots')}
-        fromZero
-      />
-      <StepChart
-        {...steps}
-        title="Reward"
-        hint="An episode's, less what its slots cost. Up is better."
-        series={[line('reward', 'reward')]}
-      />
-      <StepChart
-        {...steps}
-        title="Losses"
-        hint="The policy's chases a moving target, so it need not fall."
-        series={[line('classifier_loss', 'classifier'), line('policy_loss', 'policy')]}
-      />
-      <StepChart
-        {...steps}
-        title="Entropy"
-        hint="Nats a choice. Near 0, the policy has made up its mind."
-        series={[line('entropy', 'entropy')]}
-        fromZero
-      />
+      {chart('Path length', 'Slots revealed before it stops.', both('mean_slots'), FROM_ZERO)}
+      {chart('Reward', "An episode's, less what its slots cost. Up is better.", [line('reward', 'reward')])}
+      {chart('Losses', "The policy's chases a moving target, so it need not fall.", losses)}
+      {chart(
+        'Entropy',
+        'Nats a choice. Near 0, the policy has made up its mind.',
+        [line('entropy', 'entropy')],
+        FROM_ZERO,
+      )}
     </>
   );
 }

@@ -6,7 +6,7 @@ import { ChartCard } from '../../charts/ChartCard.tsx';
 import { FILL, GRID, lineStyle, MARGIN, namedAxis, TOOLTIP, X_AXIS, Y_AXIS } from '../../charts/style.ts';
 import { formatCost, formatFixed, formatNumber } from '../../format.ts';
 import type { RunRecord } from '../../state/run-record.ts';
-import type { Stage } from '../stages.ts';
+import type { PanelProps } from '../panel.ts';
 
 const BASELINES = [
   ['bestFixed', 'best fixed set', 'square'],
@@ -20,26 +20,12 @@ function comparisonOf({ rounds, metrics }: RunRecord): ComparisonFile | undefine
   return last?.step === latestStep(metrics) ? (last.files['comparison.json'] as ComparisonFile | undefined) : undefined;
 }
 
-export function CostChart({
-  run,
-  stage,
-}: {
-  readonly run: RunRecord;
-  readonly stage: Stage | undefined;
-}): ReactElement {
+export function CostChart({ run, stages }: PanelProps): ReactElement {
+  const stage = stages.at(-1);
   const comparison = comparisonOf(run);
+  const { eval_f05: f05, eval_mean_cost: meanCost } = stage?.metrics ?? {};
   const points = [
-    ...(stage
-      ? [
-          {
-            label: 'this policy',
-            shape: 'circle' as const,
-            f05: stage.metrics.eval_f05,
-            meanCost: stage.metrics.eval_mean_cost,
-            slots: undefined,
-          },
-        ]
-      : []),
+    ...(stage ? [{ label: 'this policy', shape: 'circle' as const, f05, meanCost, slots: undefined }] : []),
     ...(comparison ? BASELINES.map(([who, label, shape]) => ({ label, shape, ...comparison[who] })) : []),
   ].map((point, index) => ({ ...point, ...lineStyle(index) }));
   const baselines = comparison

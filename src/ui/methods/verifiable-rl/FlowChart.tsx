@@ -52,16 +52,8 @@ export function FlowChart({ flow: { nodes, links } = NO_FLOW, label, absent }: F
     );
   }
 
-  function drawLink({
-    sourceX,
-    sourceY,
-    sourceControlX,
-    targetX,
-    targetY,
-    targetControlX,
-    linkWidth,
-    index,
-  }: SankeyLinkProps): ReactElement<SVGProps<SVGPathElement>> {
+  function drawLink(link: SankeyLinkProps): ReactElement<SVGProps<SVGPathElement>> {
+    const { sourceX, sourceY, sourceControlX, targetX, targetY, targetControlX, linkWidth, index } = link;
     const { source, target, count } = links[index];
     return (
       <path

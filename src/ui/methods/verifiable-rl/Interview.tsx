@@ -14,13 +14,7 @@ interface Turn extends Reveal {
   readonly next: NextStep;
 }
 
-function Question({
-  question: { column, kind, choices, range },
-  name,
-}: {
-  readonly question: CellQuestion;
-  readonly name: string;
-}): ReactElement {
+function Question({ column, kind, choices, range, name }: CellQuestion & { readonly name: string }): ReactElement {
   return (
     <Field
       label={column}
@@ -101,11 +95,11 @@ export function Interview({ worker, summary, doing }: OpenModel): ReactElement {
       </p>
       <div className="interview-fields" key={turns.length} ref={turns.length > 0 ? focusFirst : undefined}>
         {ask?.questions.map((question, index) => (
-          <Question key={question.column} question={question} name={`cell-${index}`} />
+          <Question key={question.column} {...question} name={`cell-${index}`} />
         ))}
       </div>
       {error && <Notice tone="error">{error}</Notice>}
-      <div className="use-buttons">
+      <div className="row wrap">
         <Button look="primary" type="submit" disabled={!ask || isBusy}>
           Reveal
         </Button>

@@ -1,7 +1,8 @@
 import { useId, useState, type ReactElement } from 'react';
 import type { TableDetail } from '../../../methods/verifiable-rl/studio/training.ts';
 import type { ModelSummary, Reveal } from '../../../methods/verifiable-rl/types.ts';
-import { TableHead } from '../../controls/TableHead.tsx';
+import { Select } from '../../controls/Fields.tsx';
+import { Table } from '../../controls/Table.tsx';
 import { counted, formatCost, formatFixed, formatPercent } from '../../format.ts';
 import './verifiable-rl.css';
 
@@ -18,44 +19,32 @@ export function predictionText({ label }: ModelSummary, prediction: 0 | 1): stri
 /** One case, reveal by reveal. */
 export function PathView({ summary: { label, threshold }, prior, reveals }: PathViewProps): ReactElement {
   const start: Reveal = { slot: 'Nothing yet', cells: [], probability: prior, costSoFar: 0 };
+  const chance = `Probability that ${label.column} is ${label.positive} (threshold ${formatFixed(threshold, 2)})`;
   return (
-    <table className="table path" aria-label="Decision path">
-      <TableHead
-        texts={[
-          'Revealed',
-          `Probability that ${label.column} is ${label.positive} (threshold ${formatFixed(threshold, 2)})`,
-        ]}
-        numbers={['Cost so far']}
-      />
-      <tbody>
-        {[start, ...reveals].map(({ slot, cells, probability, costSoFar }, index) => (
-          <tr key={index}>
-            <th scope="row">
-              {slot}{' '}
-              <span className="hint">
-                {cells
-                  .map(({ column, value }) => `${column === slot ? '' : `${column} `}${value || 'unknown'}`)
-                  .join(' · ')}
+    <Table className="table path" label="Decision path" texts={['Revealed', chance]} numbers={['Cost so far']}>
+      {[start, ...reveals].map(({ slot, cells, probability, costSoFar }, index) => (
+        <tr key={index}>
+          <th scope="row">
+            {slot}{' '}
+            <span className="hint">
+              {cells
+                .map(({ column, value }) => `${column === slot ? '' : `${column} `}${value || 'unknown'}`)
+                .join(' · ')}
+            </span>
+          </th>
+          <td>
+            <div className="row">
+              <span className="bar grow">
+                <span data-positive={probability >= threshold} style={{ width: `${100 * probability}%` }} />
+                <span className="path-threshold" style={{ left: `${100 * threshold}%` }} />
               </span>
-            </th>
-            <td>
-              <div className="path-probability">
-                <span className="path-track">
-                  <span
-                    className="path-bar"
-                    data-positive={probability >= threshold}
-                    style={{ width: `${100 * probability}%` }}
-                  />
-                  <span className="path-threshold" style={{ left: `${100 * threshold}%` }} />
-                </span>
-                {formatFixed(probability)}
-              </div>
-            </td>
-            <td className="number">{formatCost(costSoFar)}</td>
-          </tr>
-        ))}
-      </tbody>
-    </table>
+              {formatFixed(probability)}
+            </div>
+          </td>
+          <td className="number">{formatCost(costSoFar)}</td>
+        </tr>
+      ))}
+    </Table>
   );
 }
 
@@ -67,25 +56,23 @@ export function Examples({ detail: { examples, flow, summary } }: { readonly det
   const example = examples[index];
   return (
     <section className="chart-card chart-card-wide text-card" aria-labelledby={titleId}>
-      <div className="text-card-body">
-        <div className="examples-header">
-          <h3 id={titleId}>One case, step by step</h3>
-          <select aria-label="Path" value={index} onChange={({ target }) => setChosen(Number(target.value))}>
-            {flow.paths.slice(0, examples.length).map(({ slots, count, correct = NaN }, place) => (
-              <option key={place} value={place}>
-                {slots.join(' → ') || 'no slot'} · {counted(count, 'row')}, {formatPercent(correct / count)} right
-              </option>
-            ))}
-          </select>
-        </div>
-        <PathView summary={summary} {...example} />
-        <p>
-          It stops, and predicts <strong>{predictionText(summary, example.prediction)}</strong>.{' '}
-          <span className="hint">
-            Its label is {example.label} ({example.place}).
-          </span>
-        </p>
+      <div className="row wrap examples-header">
+        <h3 id={titleId}>One case, step by step</h3>
+        <Select aria-label="Path" value={index} onChange={(place) => setChosen(Number(place))}>
+          {flow.paths.slice(0, examples.length).map(({ slots, count, correct = NaN }, place) => (
+            <option key={place} value={place}>
+              {slots.join(' → ') || 'no slot'} · {counted(count, 'row')}, {formatPercent(correct / count)} right
+            </option>
+          ))}
+        </Select>
       </div>
+      <PathView summary={summary} {...example} />
+      <p>
+        It stops, and predicts <strong>{predictionText(summary, example.prediction)}</strong>.{' '}
+        <span className="hint">
+          Its label is {example.label} ({example.place}).
+        </span>
+      </p>
     </section>
   );
 }

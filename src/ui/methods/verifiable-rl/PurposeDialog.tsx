@@ -1,5 +1,4 @@
 import type { ReactElement } from 'react';
-import { Button } from '../../controls/Button.tsx';
 import { Dialog } from '../../controls/Dialog.tsx';
 import type { Purpose, PurposeQuestion } from './dialogs.ts';
 import './verifiable-rl.css';
@@ -16,19 +15,10 @@ const PURPOSES: Readonly<Record<Purpose, readonly [title: string, text: string]>
   score: ['Rows to score', 'The run in view gives each row a probability, a prediction, a path and a cost.'],
 };
 
-export function PurposeDialog({
-  question: { names, purposes, answer },
-}: {
-  readonly question: PurposeQuestion;
-}): ReactElement {
-  const cancel = (): void => answer(undefined);
+export function PurposeDialog({ names, purposes, answer }: PurposeQuestion): ReactElement {
   return (
-    <Dialog
-      title={`What is in ${names.join(' and ')}?`}
-      buttons={<Button onClick={cancel}>Cancel</Button>}
-      onClose={cancel}
-    >
-      <div className="purposes">
+    <Dialog title={`What is in ${names.join(' and ')}?`} closeLabel="Cancel" onClose={() => answer(undefined)}>
+      <div className="stack purposes">
         {purposes.map((purpose) => (
           <button key={purpose} type="button" onClick={() => answer(purpose)}>
             <strong>{PURPOSES[purpose][0]}</strong> <span className="hint">{PURPOSES[purpose][1]}</span>

@@ -6,7 +6,7 @@ import { Button, FileButton } from '../../controls/Button.tsx';
 import { Dialog } from '../../controls/Dialog.tsx';
 import { Check } from '../../controls/Fields.tsx';
 import { Notice } from '../../controls/Notice.tsx';
-import { TableHead } from '../../controls/TableHead.tsx';
+import { Table } from '../../controls/Table.tsx';
 import { downloadJson } from '../../download.ts';
 import { formatCount } from '../../format.ts';
 import { setValues } from '../../state/draft.ts';
@@ -123,14 +123,11 @@ export function SlotsDialog({ view, name, onClose }: SlotsDialogProps): ReactEle
       {strays.length > 0 && (
         <Notice tone="warning">Not among this table's features, and left out: {strays.join(', ')}.</Notice>
       )}
-      <table className="table slots-table">
-        <TableHead texts={['Column', 'Holds', 'Slot', "Slot's cost"]} />
-        <tbody>
-          {columns.map((column) => (
-            <Row key={column.name} column={column} sheet={sheet} listId={listId} onChange={setSheet} />
-          ))}
-        </tbody>
-      </table>
+      <Table className="table slots-table" texts={['Column', 'Holds', 'Slot', "Slot's cost"]}>
+        {columns.map((column) => (
+          <Row key={column.name} column={column} sheet={sheet} listId={listId} onChange={setSheet} />
+        ))}
+      </Table>
       <datalist id={listId}>
         {slots.map((slot) => (
           <option key={slot.name} value={slot.name} />

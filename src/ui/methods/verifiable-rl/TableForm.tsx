@@ -11,7 +11,7 @@ import { counted, formatCost, formatCount, formatPercent } from '../../format.ts
 import { setValues } from '../../state/draft.ts';
 import { useLibrary } from '../../state/library.ts';
 import { reportCrash } from '../../state/studio.ts';
-import { useLoaded } from '../../state/use-loaded.ts';
+import { useLoaded, type Loaded } from '../../state/use-loaded.ts';
 import { NumberGrid } from '../../train/KeyFields.tsx';
 import { YamlFold } from '../../train/TextFolds.tsx';
 import type { ConfigProps } from '../panel.ts';
@@ -121,12 +121,7 @@ function Slots({ view, name }: { readonly view: TableView; readonly name: string
   );
 }
 
-function useView({
-  dataset_name,
-  vrl_label,
-  vrl_positive,
-  vrl_slots,
-}: TrainConfig): ReturnType<typeof useLoaded<TableView>> {
+function useView({ dataset_name, vrl_label, vrl_positive, vrl_slots }: TableChoice): Loaded<TableView> {
   const tables = useLibrary((state) => state.tables);
   // As text, so that typing in another box does not read the table again.
   const wanted = JSON.stringify({ dataset_name, vrl_label, vrl_positive, vrl_slots });

@@ -38,11 +38,8 @@ function RowPath({ worker, summary, scored }: OpenModel & { readonly scored: Sco
 function ScoreFile({ first, ...model }: OpenModel & { readonly first?: File }): ReactElement {
   const { worker, summary, doing } = model;
   const [file, setFile] = useState(first);
-  const {
-    value: scored,
-    error,
-    isLoading,
-  } = useFresh(useCallback(async () => file && worker.call((api) => api.score(file)), [worker, file]));
+  const score = useCallback(async () => file && worker.call((api) => api.score(file)), [worker, file]);
+  const { value: scored, error, isLoading } = useFresh(score);
 
   return (
     <div className="stack">
@@ -50,7 +47,7 @@ function ScoreFile({ first, ...model }: OpenModel & { readonly first?: File }): 
         It needs the columns {summary.slots.flatMap(({ columns }) => columns).join(', ')}, and no label. An empty cell
         counts as not known.
       </p>
-      <div className="use-buttons">
+      <div className="row wrap">
         <FileButton picks={['.csv', '.tsv', '.parquet', '.jsonl', '.gz']} onPick={([picked]) => setFile(picked)}>
           Choose a file
         </FileButton>
@@ -80,10 +77,7 @@ function ScoreFile({ first, ...model }: OpenModel & { readonly first?: File }): 
   );
 }
 
-const MODES = [
-  { value: 'ask', label: 'One case' },
-  { value: 'score', label: 'Score a file' },
-] as const;
+const MODES = { ask: 'One case', score: 'Score a file' };
 
 function useOpenModel(model: ModelInUse['model']): { opened?: OpenModel; error?: string } {
   const open = useCallback(

@@ -15,7 +15,7 @@ function Dialogs(): ReactElement {
     <LoadGuard what="The table's dialog">
       <Suspense>
         {inUse && <UseDialog key={inUse.turn} inUse={inUse} />}
-        {question && <PurposeDialog question={question} />}
+        {question && <PurposeDialog {...question} />}
       </Suspense>
     </LoadGuard>
   );
