@@ -18,16 +18,8 @@ interface DialogProps {
 }
 
 /** Modal, and open for as long as it is rendered. */
-export function Dialog({
-  title,
-  wide,
-  keepOpen,
-  onClose,
-  closeLabel,
-  buttons,
-  action,
-  children,
-}: DialogProps): ReactElement {
+export function Dialog(props: DialogProps): ReactElement {
+  const { title, wide, keepOpen, onClose, closeLabel, buttons, action, children } = props;
   const { text, ...primary } = action ?? {};
   const dialog = useRef<HTMLDialogElement>(null);
   const titleId = useId();

@@ -11,18 +11,13 @@ interface MenuProps<Value extends string> extends ButtonProps {
 export function DownloadMenu<Value extends string>(props: MenuProps<Value>): ReactElement {
   const { choices, onChoose, footnote, ...button } = props;
   const id = useId();
+  const closing = { type: 'button', popoverTarget: id, popoverTargetAction: 'hide' } as const;
   return (
     <>
       <Button icon="download" popoverTarget={id} {...button} />
       <div id={id} popover="auto" className="menu">
         {choices.map(({ value, title, text }) => (
-          <button
-            key={value}
-            type="button"
-            popoverTarget={id}
-            popoverTargetAction="hide"
-            onClick={() => onChoose(value)}
-          >
+          <button key={value} {...closing} onClick={() => onChoose(value)}>
             <strong>{title}</strong>
             <span>{text}</span>
           </button>

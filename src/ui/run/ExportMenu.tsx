@@ -112,7 +112,6 @@ export function ExportMenu({ run }: { readonly run: RunRecord }): ReactElement {
       config={run.info.config}
       onChoose={exportRun}
       look={hasUnexportedWork(run) ? 'primary' : 'plain'}
-
       disabled={!hasWeights || starting || bytes !== undefined}
       title={hasWeights ? undefined : 'This run has no checkpoint'}
     >
