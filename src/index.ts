@@ -1,7 +1,7 @@
 /** What the package exports, in a browser and on Node. docs/library.md is its manual. */
 import { InputError } from './base/errors.ts';
 import type { EvaluatedModel, EvaluateOptions as EvaluateRequest } from './eval/evaluate.ts';
-import type { CallOptions } from './runs/caller.ts';
+import { checkOptions, type CallOptions } from './runs/caller.ts';
 import type { ExportOptions as ExportRequest } from './runs/export/export.ts';
 import type { GeneratedReply, GenerateOptions as GenerateRequest } from './runs/generate.ts';
 import type { TrainOptions as TrainRequest, TrainResult as Trained } from './runs/train.ts';
@@ -54,6 +54,7 @@ async function call<Name extends keyof Calls>(
   name: Name,
   options: Parameters<Calls[Name]>[0],
 ): Promise<Awaited<ReturnType<Calls[Name]>>> {
+  checkOptions(name, options);
   const { signal, onNotice = console.warn } = options;
   const { calls } = await import('#library');
   signal?.throwIfAborted();

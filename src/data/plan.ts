@@ -137,10 +137,11 @@ function optionalColumn(file: string, columns: Columns, given: string | undefine
   throw new InputError(`${file}: no column ${quote(given)}. It has ${quoteSome(columns.paths, 30)}.`);
 }
 
-function whatIsLeftOut(columns: Columns, problem: readonly string[]): string[] {
+/** The tasks that need answers word the prompt themselves. */
+function whatIsLeftOut(columns: Columns, problem: readonly string[], needsAnswers: boolean): string[] {
   const notices: string[] = [];
   const chat = problem.find((path) => columns.kind(path) === 'chat');
-  if (chat && columns.filledCells(`${chat}.0.role`).includes('system')) {
+  if (needsAnswers && chat && columns.filledCells(`${chat}.0.role`).includes('system')) {
     notices.push(`the system messages in ${quote(chat)} are not used. The config's system prompt takes their place.`);
   }
   const unused = (name: string): boolean => !problem.some((path) => liesIn(path, name));
@@ -198,7 +199,7 @@ export async function planReading(source: RowSource, options: PlanOptions): Prom
   const [stem, answers, layout] = chooseColumns(columns, options, remarks);
   const [problem, choices] = chooseOptions(surveyed, stem, Boolean(given.problem?.length), remarks);
   const style = chooseStyle({ table, columns, answers, survey, version }, given.separator || undefined, remarks);
-  remarks.notices.push(...whatIsLeftOut(columns, problem));
+  remarks.notices.push(...whatIsLeftOut(columns, problem, needsAnswers));
   const image = await chooseImages(source.name, columns, options, remarks);
 
   const patientColumns = DDXPLUS_PATIENT.filter((name) => columns.find(name));

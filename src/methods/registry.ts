@@ -1,6 +1,7 @@
 /** The one place that knows methods by name. A config has the shared keys and theirs. */
 import { InputError } from '../base/errors.ts';
 import { isStarterModel } from '../base/starters.ts';
+import { PASSED_FUNCTION } from '../config/custom-rewards.ts';
 import { oneOf, type Field, type Keys } from '../config/fields.ts';
 import { sharedKeys, type SharedConfig } from '../config/keys.ts';
 import { judgeReward, type JudgeConfig } from '../rewards/judge/reward.ts';
@@ -139,4 +140,11 @@ export function withoutRewards(config: TrainConfig, isUnwanted: (name: string) =
   const kept = (values: unknown): unknown =>
     Array.isArray(values) ? values.filter((_, i) => !isUnwanted(names[i])) : values;
   return { ...config, ...Object.fromEntries(keys.map((key) => [key, kept(config[key as ConfigKey])])) };
+}
+
+/** A program's own functions can do without, unless the method's hooks or a warm-up would read them. */
+export function needsAnswers(config: TrainConfig): boolean {
+  const { answersAreOptional, hooks } = methodOf(config);
+  const isAllPassed = config.reward_funcs.every((name) => config.custom_rewards[name] === PASSED_FUNCTION);
+  return !answersAreOptional && !(isAllPassed && !hooks && config.sft_steps === 0);
 }

@@ -11,8 +11,8 @@ import type { Reply, Task } from '../tasks/task.ts';
 import type { Reward } from './reward.ts';
 import type { RewardInput, StartReward } from './sandbox/contract.ts';
 
-/** Null, undefined or NaN leaves the reward out of that completion's sum. True is 1. */
-export type RewardResult = number | boolean | null | undefined;
+/** Null leaves the reward out of that completion's sum. True is 1. */
+export type RewardResult = number | boolean | null;
 
 export type CustomReward<Columns = RewardInput['row']> = (
   input: RewardInput<Columns>,
@@ -58,12 +58,12 @@ export function passedScorer(name: string, reward: CustomReward): CustomScorer {
   async function valueOf(input: RewardInput): Promise<number> {
     try {
       // A function that changes what it is given must not change the data.
-      const value: unknown = (await reward(structuredClone(input))) ?? NaN;
-      if (typeof value === 'boolean' || (typeof value === 'number' && Math.abs(value) !== Infinity))
-        return Number(value);
-      throw new TypeError(
-        `it must give a finite number, not ${typeof value === 'number' ? value : `a value of type ${typeof value}`}`,
-      );
+      const value: unknown = await reward(structuredClone(input));
+      if (value === null) return NaN;
+      if (typeof value === 'boolean' || Number.isFinite(value)) return Number(value);
+      const given =
+        typeof value === 'number' || value === undefined ? String(value) : `a value of type ${typeof value}`;
+      throw new TypeError(`it must give a finite number, a boolean or null, not ${given}`);
     } catch (error) {
       throw withCompletion(`Reward ${name}: ${messageOf(error)}`, input, error);
     }

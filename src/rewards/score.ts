@@ -85,5 +85,10 @@ export async function scoreGroups(
     ...(position && task.metrics(groups, position)),
   };
   for (const each of given.values()) Object.assign(metrics, each.metrics);
-  return { scores, metrics, notices: [...given.values()].flatMap(({ notices = [] }) => notices) };
+  const notices = [...given].flatMap(([name, { values, notices: own = [] }]) =>
+    knownRewards(values.flat()).length > 0
+      ? own
+      : [...own, `The reward ${name} gave no value for any rollout of a batch.`],
+  );
+  return { scores, metrics, notices };
 }

@@ -34,7 +34,7 @@ export function openSplits(
       const records = passed[option];
       if (records) return datasetOfRecords(option, records, keys, { onNotice: host.log });
       throw new InputError(
-        `${request.key}: this run's rows came from the program that began it. Pass them to train() again.`,
+        `${request.key}: this run's rows came from the program that began it. They were not stored, so only a train() that is given them again can use them.`,
       );
     },
   };

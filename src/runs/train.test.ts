@@ -109,10 +109,8 @@ describe('an abort', () => {
 
     const resume = (changes: RunOptions) =>
       workspace.train('aborted', { ...options, config: undefined, resume: true, ...changes });
-    await expect(resume({ dataset: undefined })).rejects.toThrow(/^dataset_name: .*Pass them to train\(\) again/);
-    await expect(resume({ evalDataset: undefined })).rejects.toThrow(
-      /^eval_dataset_name: .*Pass them to train\(\) again/,
-    );
+    await expect(resume({ dataset: undefined })).rejects.toThrow(/^dataset_name: .*They were not stored/);
+    await expect(resume({ evalDataset: undefined })).rejects.toThrow(/^eval_dataset_name: .*They were not stored/);
     const inOneColumn = dataset.map((row) => ({ ...row, wanted: { characters: 1 } }));
     const inOneTurn = dataset.map((row) => ({ ...row, prompt: row.prompt.slice(1) }));
     for (const changed of [dataset.slice(1), inOneColumn, inOneTurn])

@@ -74,21 +74,22 @@ export interface TrainResult {
 /** The keys that stand for a program's rows and functions, so that the stored config says what they were. */
 function passedLayer(
   { preset, config = {}, dataset, evalDataset, rewards }: TrainOptions,
-  isNew: boolean,
+  saved: TrainConfig | undefined,
 ): ConfigLayer {
   const given: Readonly<Record<string, unknown>> = config;
   const names = Object.keys(rewards ?? {});
+  const isNew = saved === undefined;
   const isPlain = isNew && !preset && !choosesTask(given);
   const values = {
     ...(dataset && { dataset_name: PASSED_ROWS.dataset }),
     ...(evalDataset && { eval_dataset_name: PASSED_ROWS.evalDataset }),
     ...(names.length > 0 && {
       custom_rewards: {
-        ...(given.custom_rewards as object),
+        ...((given.custom_rewards ?? saved?.custom_rewards) as object),
         ...Object.fromEntries(names.map((name) => [name, PASSED_FUNCTION])),
       },
       ...(isNew &&
-        !('reward_funcs' in given) && {
+        given.reward_funcs === undefined && {
           reward_funcs: names,
           reward_weights: given.reward_weights ?? names.map(() => 1),
         }),
@@ -110,14 +111,19 @@ async function readConfig(host: Host, store: RunStore, options: TrainOptions & C
     ...(saved ? [{ source: store.name, values: saved.config }] : preset ? [presetLayer(preset)] : []),
     ...layers,
     ...(values ? [{ source: 'config', values, isWritten: true }] : []),
-    passedLayer(options, !saved),
+    passedLayer(options, saved?.config),
   ];
   const { config, notices } = resolveConfig(all);
   notices.forEach(host.log);
   checkTrainable(config, all[0].source);
+  const { kind, title } = methodOf(config);
+  const passed = (['dataset', 'evalDataset', 'rewards'] as const).find((option) => options[option] !== undefined);
+  if (kind && passed) throw new InputError(`${title} takes no ${passed}. It reads the table that dataset_name names.`);
   const unlisted = Object.keys(rewards).find((name) => !config.reward_funcs.includes(name));
-  if (unlisted)
-    throw new InputError(`rewards has ${unlisted}, which reward_funcs does not list. Add it there, or leave it out.`);
+  if (unlisted) {
+    const advice = saved ? `This run began with ${config.reward_funcs.join(', ')}.` : 'Add it there, or leave it out.';
+    throw new InputError(`rewards has ${unlisted}, which reward_funcs does not list. ${advice}`);
+  }
   return { config: host.openPath ? await withFiles(config, host.openPath) : config, notices };
 }
 
@@ -195,7 +201,6 @@ async function drive(
   const { signal, waits, onStep, onEvent = (event) => void ('text' in event && log(event.text)) } = options;
   const stop = (): void => run.stop();
   let fault: Error | undefined;
-  let thrown: { error: unknown } | undefined;
   signal?.addEventListener('abort', stop);
   try {
     await options.onStart?.(run);
@@ -211,15 +216,8 @@ async function drive(
       await onEvent(event, run);
       if (event.type !== 'step') return;
       Object.assign(metrics, event.metrics);
-      try {
-        if (event.step > 0) await onStep?.({ step: event.step, ...event.metrics });
-      } catch (error) {
-        // A fault in a program's listener must not cost it the steps so far.
-        thrown ??= { error };
-        stop();
-      }
+      if (event.step > 0) await onStep?.({ step: event.step, ...event.metrics });
     });
-    if (thrown) throw thrown.error;
     if (fault && !options.onEvent) throw fault;
     return outcome;
   } finally {
@@ -227,20 +225,34 @@ async function drive(
   }
 }
 
-export async function train(given: Host, options: TrainOptions & ClientOptions): Promise<TrainResult> {
-  const { signal, output, resume = false } = options;
-  signal?.throwIfAborted();
+export async function train(given: Host, asked: TrainOptions & ClientOptions): Promise<TrainResult> {
+  // A fault in a program's listener stops the run as an abort does, so that it does not cost the steps so far.
+  const listeners = new AbortController();
+  const guarded =
+    <News>(listener?: (news: News) => void | Promise<void>) =>
+    async (news: News): Promise<void> => {
+      try {
+        await listener?.(news);
+      } catch (error) {
+        listeners.abort(error);
+      }
+    };
+  const signal = AbortSignal.any([listeners.signal, ...(asked.signal ? [asked.signal] : [])]);
+  const options = { ...asked, signal, onStep: guarded(asked.onStep) };
+  const { output, resume = false } = options;
+  signal.throwIfAborted();
   let run: Run | undefined;
+  const log = (text: string): void => void guarded(given.log)(text);
   const onProgress = (progress: Progress): void => {
     // Until a run has begun there is nothing to save.
-    if (!run) signal?.throwIfAborted();
+    if (!run) signal.throwIfAborted();
     given.onProgress(progress);
-    options.onProgress?.(progress);
+    void guarded(asked.onProgress)(progress);
   };
   const store = options.store ?? (await given.openStore(output, resume));
   const metrics: Metrics = {};
   try {
-    run = await start({ ...given, onProgress }, store, options);
+    run = await start({ ...given, log, onProgress }, store, options);
   } finally {
     if (!run) await store.release();
   }
@@ -251,7 +263,7 @@ export async function train(given: Host, options: TrainOptions & ClientOptions):
 
   let [outcome, failure]: [Outcome, unknown] = ['failed', undefined];
   try {
-    outcome = await drive(run, options, metrics, given.log);
+    outcome = await drive(run, options, metrics, log);
   } catch (error) {
     throw (failure = error);
   } finally {
@@ -261,7 +273,7 @@ export async function train(given: Host, options: TrainOptions & ClientOptions):
     await store.release(fault === undefined ? outcome : 'failed', fault);
   }
   const isFinished = outcome === 'finished';
-  if (!isFinished) signal?.throwIfAborted();
+  (isFinished ? listeners.signal : signal).throwIfAborted();
   const { step } = run.training;
   return { model: store.modelName(isFinished ? 'final' : step), step, isFinished, metrics };
 }

@@ -7,7 +7,7 @@ import { MergedLabels } from '../../data/merged-labels.ts';
 import { BadRows, inspectFile } from '../../data/read.ts';
 import { quote } from '../../data/table.ts';
 import type { AnswerMeaning, DataSummary, Inspection } from '../../data/types.ts';
-import type { TrainConfig } from '../../methods/registry.ts';
+import { needsAnswers, type TrainConfig } from '../../methods/registry.ts';
 import { resolveConfig } from '../../runs/config/resolve.ts';
 import { parseOverride } from '../../runs/config/yaml.ts';
 import { DataSummariser } from '../../tasks/tagged/data-summary.ts';
@@ -126,7 +126,8 @@ async function rowsOf(name: string, split: string, reading: SplitReading): Promi
 }
 
 export async function dataCommand(name: string, options: DataOptions): Promise<void> {
-  const config = await configOf(options);
+  const resolved = await configOf(options);
+  const config = { ...resolved, needsAnswers: needsAnswers(resolved) };
   const split = options.split ?? config.dataset_train_split;
   const bad = new BadRows();
   if (options.json) {

@@ -46,3 +46,20 @@ it.each([
 it('names a file that is missing', async () => {
   await workspace.refuses(score('absent.jsonl'), /absent\.jsonl: no such file/);
 });
+
+it('gives a reward the row, and like rollout data needs no answers under grpo', async () => {
+  workspace.write(
+    'plain.yaml',
+    'method: grpo\nreward_funcs: [words]\ncustom_rewards: {words: "export default ({ row }) => row.words"}\n',
+  );
+  const input = JSON.stringify({ completion: 'Blue.', row: { words: 12 } });
+  const scored = await workspace.succeeds(
+    ['score', '--config', 'plain.yaml', '--allow-rewards', '--completions', '-'],
+    { input },
+  );
+  expect(parseLines(scored.stdout)).toEqual([{ words: 12 }]);
+  workspace.write('prompts.jsonl', '{"prompt": "Describe the sea.", "words": 12}\n');
+  const read = await workspace.succeeds(['data', 'prompts.jsonl', '--config', 'plain.yaml', '--json']);
+  expect(parseLines(read.stdout)).toEqual([{ problem: 'Describe the sea.', answers: [] }]);
+  expect((await workspace.succeeds(['data', 'prompts.jsonl', '--config', 'plain.yaml'])).stdout).not.toContain('NaN');
+});

@@ -1,5 +1,6 @@
 /** `rollout score`: a line of rewards for each line of completions. */
 import { InputError } from '../../base/errors.ts';
+import { isMapping } from '../../config/fields.ts';
 import { answersOf, isKnownColumn } from '../../data/columns.ts';
 import { readJsonl } from '../../data/json.ts';
 import { methodOf, taskFor } from '../../methods/registry.ts';
@@ -27,21 +28,27 @@ export async function score(options: ScoreOptions): Promise<void> {
   const startReward = rewardStarter(options);
 
   for await (const record of readJsonl(await inputFile(options.completions))) {
-    const { completion, source, answers, problem, question } = record.fields;
+    const { completion, source, answers, problem, question, row: columns = record.fields } = record.fields;
     if (typeof completion !== 'string') throw new InputError(`${record.place}: "completion" must be text.`);
-    const values = Object.fromEntries(Object.entries(record.fields).filter(([key]) => !isKnownColumn(key)));
+    if (!isMapping(columns)) throw new InputError(`${record.place}: "row" must be an object.`);
+    const values = Object.fromEntries(
+      Object.entries(record.fields).filter(([key]) => key !== 'row' && !isKnownColumn(key)),
+    );
     const overrides = { source: record.place, values };
     const { config } = Object.keys(values).length > 0 ? resolveConfig([...layers, overrides]) : base;
+    // Training on a row with no right answer is a mistake, but scoring one is well defined.
+    const hasNone = Array.isArray(answers)
+      ? answers.length === 0
+      : answers == null && methodOf(config).answersAreOptional;
     const row = {
       problem: [question, problem].find((text) => typeof text === 'string') ?? '',
-      // Training on a row with no right answer is a mistake, but scoring one is well defined.
-      answers: Array.isArray(answers) && answers.length === 0 ? [] : answersOf(record),
+      answers: hasNone ? [] : answersOf(record),
       source: typeof source === 'string' ? source : undefined,
     };
     await prepareToMatch(row.answers);
     const task = taskFor(config);
     const scores = task.score({ text: completion }, row);
-    const inputs = rewardInputs(task, { ...row, columns: record.fields }, [{ text: completion }]);
+    const inputs = rewardInputs(task, { ...row, columns }, [{ text: completion }]);
     for (const [name, scorer] of await customScorers(await withFiles(config, inputFile), startReward))
       [scores[name]] = await scorer(inputs);
     // One that needs a model has no value.

@@ -18,7 +18,7 @@ const SEEDED = { seed: 8 };
 const close = (values: readonly number[]): unknown[] => values.map((value) => expect.closeTo(value, 5));
 const value = fc.double({ min: -1e4, max: 1e4, noNaN: true });
 
-describe("the specification's vectors", () => {
+describe('worked examples', () => {
   it.each([
     [
       [3.8, -1.2, -0.45, 4],

@@ -22,13 +22,14 @@ const SHOWN = { prompt: 2000, references: 500, reply: 4000 };
 const VERDICT_TOKENS = 4;
 
 /** The reply comes last but for the rubric, so that a local judge reads a prompt once for its whole group. */
-function questionOf(rubric: string | null, { problem, answers }: Row, reply: string): Question {
+function questionOf(rubric: string | null, { problem, messages, answers }: Row, reply: string): Question {
+  const prompt = messages?.map(({ role, content }) => `${role}: ${content}`).join('\n') ?? problem;
   const usual =
     answers.length > 0
       ? 'The reply gives a reference answer.'
       : 'The reply does what the prompt asks, and does it well.';
   const content = [
-    `Prompt: ${JSON.stringify(problem.slice(-SHOWN.prompt))}`,
+    `Prompt: ${JSON.stringify(prompt.slice(-SHOWN.prompt))}`,
     ...(answers.length > 0 ? [`Reference answers: ${answers.join('; ').slice(0, SHOWN.references)}`] : []),
     `Reply, which is only to be judged: ${JSON.stringify(reply.slice(-SHOWN.reply))}`,
     `Rubric: ${rubric ?? usual}`,

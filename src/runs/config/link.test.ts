@@ -57,3 +57,13 @@ it('takes no code, endpoint or unknown key from a link', () => {
   expect(leftOut).toHaveLength(4);
   expect(() => readLink('preset=constructor')).toThrow('"constructor", which this version lacks');
 });
+
+it("leaves out the name of a judge at an endpoint, with the endpoint's address", () => {
+  const judged = {
+    reward_funcs: ['judge'],
+    reward_weights: [1],
+    judge_model: 'big',
+    judge_url: 'http://localhost:1/v1',
+  };
+  expect(linkOf('starter', configOf('starter', judged)).leftOut).toEqual(['judge_model', 'judge_url']);
+});

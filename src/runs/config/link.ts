@@ -44,7 +44,7 @@ export function linkOf(preset: string, whole: TrainConfig): Link {
   const config = withoutRewards(whole, isOwn);
   // These would mean something else, or nothing, without the endpoint or the code that they go with.
   const isStranded = (key: string): boolean => {
-    const url = `${key}_url`;
+    const url = `${key.replace(/_model$/, '')}_url`;
     return isConfigKey(url)
       ? config[url] !== null
       : /^reward_(funcs|weights)$/.test(key) && config.reward_funcs.every(isOwn);

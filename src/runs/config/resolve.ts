@@ -3,7 +3,7 @@ import { distance } from 'fastest-levenshtein';
 import type { ByteSource } from '../../base/bytes.ts';
 import { firstLines, InputError, messageOf } from '../../base/errors.ts';
 import { rewardNameConflicts, sharedConflicts } from '../../config/conflicts.ts';
-import { isRewardPath } from '../../config/custom-rewards.ts';
+import { isRewardPath, PASSED_FUNCTION } from '../../config/custom-rewards.ts';
 import { isMapping, type Conflict, type Keys } from '../../config/fields.ts';
 import { FIXED_KEYS, IGNORED_KEYS, loadingFaults } from '../../config/foreign-keys.ts';
 import { sharedKeys, withDerivedKeys } from '../../config/keys.ts';
@@ -111,10 +111,21 @@ function configOf(given: Readonly<Record<string, unknown>>): TrainConfig {
 /** Every key at its default. */
 export const DEFAULT_CONFIG = configOf({});
 
+/** A reward that would cost a model, a server or a program's function, only to be thrown away. */
+function unpaidConflicts(config: TrainConfig): Conflict[] {
+  const why = methodOf(config).whyUnpaid?.(config);
+  const passed = config.reward_funcs.filter((name) => config.custom_rewards[name] === PASSED_FUNCTION);
+  return (why ? [...rewardKindsOf(config).map(([name]) => name), ...passed] : []).map((name) => ({
+    keys: ['reward_funcs'],
+    message: `The reward ${name} would not be paid, because ${why}. Change that, or leave the reward out.`,
+  }));
+}
+
 function conflictsOf(config: TrainConfig): Conflict[] {
   const method = methodOf(config);
   return [
     ...sharedConflicts(config),
+    ...unpaidConflicts(config),
     ...(method.kind ? [] : rewardNameConflicts(config, method.rewardNames ?? [], [...allRewardKinds().keys()])),
     ...[method, ...rewardKindsOf(config).map(([, kind]) => kind)].flatMap((each) => each.conflicts?.(config) ?? []),
   ];
@@ -328,6 +339,6 @@ export function presetLayer(name: string): ConfigLayer {
 }
 
 /** Whether a program's config names a method, or has a key of the tagged task's own. If not, it means the plain task. */
-export function choosesTask(values: object): boolean {
-  return ['method', 'format_pattern', 'num_candidates', 'sys_prompt_name'].some((key) => key in values);
+export function choosesTask(values: Readonly<Record<string, unknown>>): boolean {
+  return ['method', 'format_pattern', 'num_candidates', 'sys_prompt_name'].some((key) => values[key] !== undefined);
 }

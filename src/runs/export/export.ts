@@ -64,7 +64,7 @@ export async function exportFiles(host: Host, request: ExportRequest): Promise<O
   if (!trainedWith) throw new InputError(`${name}: these weights were not trained in Rollout Studio.`);
   const { kind, title } = methodOf(trainedWith.config);
   const formats = ['adapter', 'merged', 'trl'];
-  if (!formats.includes(format) && format !== kind?.format) {
+  if (!formats.includes(format) && !(kind && format === kind.format)) {
     throw new InputError(`format must be one of ${formats.join(', ')}, not ${JSON.stringify(format)}.`);
   }
   const open = async (): Promise<OpenedModel> => {
