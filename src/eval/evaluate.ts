@@ -3,7 +3,7 @@ import { textFile, type OutputFile } from '../base/bytes.ts';
 import { InputError } from '../base/errors.ts';
 import type { Dataset } from '../data/dataset.ts';
 import { datasetOfRecords } from '../data/records.ts';
-import { methodOf, taskFor } from '../methods/registry.ts';
+import { methodOf, needsAnswers, taskFor } from '../methods/registry.ts';
 import type { CustomReward } from '../rewards/custom.ts';
 import type { Progress } from '../rl/events.ts';
 import { readTrainedWith } from '../runs/folder/trained-with.ts';
@@ -120,8 +120,8 @@ async function madeConfig(host: Host, model: string, { dataset, rewards }: Optio
   }
   // All of a program's own rows count.
   const json = typeof dataset === 'object' ? withKeys(written, 0, { sample_size: undefined }) : written;
-  if (methodOf(trained).task) return [json];
-  // The checks read answer tags, and the plain task asks for none.
+  if (methodOf(trained).task && (needsAnswers(trained) || !rewards)) return [json];
+  // The checks need answer tags and reference answers, which this model was trained without.
   if (!rewards)
     host.log(`${model} is asked for no answer tags, so only rewards that are passed can score its replies.`);
   return [json.map((entry, index) => (index === 0 ? entry : { ...entry, check_fn: null })), taskFor(trained)];
