@@ -115,7 +115,7 @@ export interface MethodPanel extends Partial<Offers> {
   /** The words for its own export formats. */
   readonly formats?: Readonly<Record<string, { readonly title: string; readonly text: string }>>;
   /** A box to untick before a resume, and what that changes. */
-  resumeOption?(config: TrainConfig): { readonly label: string; readonly otherwise: ResumeChanges } | undefined;
+  readonly resumeOption?: (config: TrainConfig) => { label: string; otherwise: ResumeChanges } | undefined;
 
   // Any screen, whatever the form's method.
   readonly file?: OwnFile;
