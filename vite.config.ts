@@ -33,9 +33,15 @@ const offline = VitePWA({
 });
 
 const rolldownOptions = {
-  checks: { pluginTimings: false },
-  // Before any schema is made, zod would try eval, and the console would report that the policy refused it.
-  output: { intro: 'globalThis.__zod_globalConfig ??= { jitless: true };' },
+  // A method's heavy parts are lazy where only its config is read, and not in the worker that runs it.
+  checks: { pluginTimings: false, ineffectiveDynamicImport: false },
+  output: {
+    // Before any schema is made, zod would try eval, and the console would report that the policy refused it.
+    intro: 'globalThis.__zod_globalConfig ??= { jitless: true };',
+    // Each worker is bundled alone. A chunk with none of our code in it is the same in all, so the site has it once.
+    codeSplitting: { groups: [{ name: 'tensorflow', test: /node_modules[\\/]@tensorflow/ }] },
+    minify: true,
+  },
 };
 
 export default defineConfig({

@@ -4,12 +4,12 @@
  * and no prompt asks for that, so there is no honest mode for RL to switch on.
  */
 import type { Random } from '../../src/base/random.ts';
+import { STARTER_PROMPTS } from '../../src/methods/presets.ts';
+import type { ChatMessage } from '../../src/model/types.ts';
+import type { ClinicCase } from '../../src/tasks/starters/clinic.ts';
 import type { FormatPattern } from '../../src/tasks/tagged/config.ts';
-import { STARTER_PROMPTS } from '../../src/methods/multi-answer/presets.ts';
-import { type ClinicCase } from '../../src/tasks/starters/clinic.ts';
 import { fillLayout, layoutOf } from '../../src/tasks/tagged/layout.ts';
 import { conversation } from '../../src/tasks/tagged/prompts.ts';
-import type { ChatMessage } from '../../src/model/types.ts';
 
 export const THINK_TEXT = 'Weighing the evidence.';
 export const ANALYSIS_TEXT = 'The evidence leaves room for doubt.';

@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
 import { nodeHost } from '../cli/host.ts';
-import { STARTER_PROMPTS } from '../methods/multi-answer/presets.ts';
+import { STARTER_PROMPTS } from '../methods/presets.ts';
 import { generatedSplits } from '../tasks/starters/generated.ts';
 import { parseEvalConfig } from './config.ts';
 import { runEvaluation, type RunnerOptions } from './run.ts';

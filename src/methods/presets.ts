@@ -47,3 +47,11 @@ export const SMOLLM2 = {
   save_steps: 20,
   save_total_limit: 2,
 } as const;
+
+/** The starter is too small to read instructions: it knows these, and answers each in its own format. */
+export const STARTER_PROMPTS = {
+  withConfidences: 'Diagnose the case. Give your top {K}, with confidences.',
+  answersOnly: 'Diagnose the case. Give your top {K}.',
+  single: 'Diagnose the case. Give one answer, an analysis and a confidence.',
+} as const;
+

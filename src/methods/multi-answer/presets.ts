@@ -1,14 +1,7 @@
 /** docs/starter.md and docs/recipe.md have what these measure. */
 import type { TaggedConfig } from '../../tasks/tagged/config.ts';
 import type { Preset } from '../method.ts';
-import { SMOLLM2 } from '../presets.ts';
-
-/** The starter is too small to read instructions: it knows these, and answers each in its own format. */
-export const STARTER_PROMPTS = {
-  withConfidences: 'Diagnose the case. Give your top {K}, with confidences.',
-  answersOnly: 'Diagnose the case. Give your top {K}.',
-  single: 'Diagnose the case. Give one answer, an analysis and a confidence.',
-} as const;
+import { SMOLLM2, STARTER_PROMPTS } from '../presets.ts';
 
 const STARTER = {
   model_name_or_path: 'starter',

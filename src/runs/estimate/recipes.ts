@@ -3,7 +3,7 @@
  * The values are those of the small model's preset. The method, the rewards and the data stay, and so does whatever
  * the user has already set to suit a small run.
  */
-import { STARTER_PROMPTS } from '../../methods/multi-answer/presets.ts';
+import { STARTER_PROMPTS } from '../../methods/presets.ts';
 import { methodOf, type TrainConfig } from '../../methods/registry.ts';
 import { answerCount, PATTERNS } from '../../tasks/tagged/config.ts';
 import { presetLayer, resolveConfig } from '../config/resolve.ts';

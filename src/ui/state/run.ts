@@ -178,7 +178,7 @@ export async function downloadZip(
 }
 
 /** Without `model`, the run's latest stored weights. */
-export function exportCheckpoint(id: number, format: string | 'trl', model?: string): Promise<boolean> {
+export function exportCheckpoint(id: number, format: string, model?: string): Promise<boolean> {
   return downloadZip((onProgress) =>
     studio.call((api) => api.checkpointZip({ id, model, format, ...origins() }, onProgress)),
   );
