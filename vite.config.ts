@@ -38,7 +38,7 @@ const rolldownOptions = {
   output: {
     // Before any schema is made, zod would try eval, and the console would report that the policy refused it.
     intro: 'globalThis.__zod_globalConfig ??= { jitless: true };',
-    // Each worker is bundled alone. A chunk with none of our code in it is the same in all, so the site has it once.
+    // Each worker is bundled alone. A chunk with none of our code in it can be the same file for several of them.
     codeSplitting: { groups: [{ name: 'tensorflow', test: /node_modules[\\/]@tensorflow/ }] },
     minify: true,
   },

@@ -47,7 +47,7 @@ export interface Lesson {
   readonly pieces: string[];
 }
 
-export function messagesFor({ prompt, candidates }: Format, row: ClinicCase): ChatMessage[] {
+function messagesFor({ prompt, candidates }: Format, row: ClinicCase): ChatMessage[] {
   return conversation(prompt.replace('{K}', String(candidates)), row);
 }
 

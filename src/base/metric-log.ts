@@ -21,7 +21,7 @@ export interface LoggedStep {
 }
 
 export const EMPTY_LOG: MetricLog = new Map();
-export const EMPTY_COLUMN: Column = { x: new Float64Array(), y: new Float64Array() };
+const EMPTY_COLUMN: Column = { x: new Float64Array(), y: new Float64Array() };
 
 /** How many values of each buffer are in use. Only the longest view of a buffer may grow into its spare room. */
 const filled = new WeakMap<ArrayBufferLike, number>();

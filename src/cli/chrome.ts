@@ -46,7 +46,7 @@ function playwrightBuilds(): string[] {
 }
 
 /** Every browser program on this machine, the one that `CHROME_PATH` names first. */
-export function installedBrowsers(): string[] {
+function installedBrowsers(): string[] {
   const onPath = (process.env.PATH ?? '')
     .split(delimiter)
     .flatMap((folder) => (folder ? COMMANDS.map((command) => join(folder, command)) : []));

@@ -32,7 +32,7 @@ async function clearStage(output: string): Promise<void> {
 }
 
 /** `filesOf` is called when the folder holds only what is the user's. */
-export async function writeExport(output: string, filesOf: () => Promise<OutputFile[]>): Promise<void> {
+async function writeExport(output: string, filesOf: () => Promise<OutputFile[]>): Promise<void> {
   let lock = (await namesIn(output)).includes(STAGE) ? await lockFolder(output) : undefined;
   try {
     if (lock) await clearStage(output);

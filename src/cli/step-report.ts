@@ -18,7 +18,7 @@ const HELD_OUT_METRICS = [
   'brier_skill',
   'candidate_ece',
 ];
-export function listed(metrics: Metrics, names: readonly string[], prefix = ''): string[] {
+function listed(metrics: Metrics, names: readonly string[], prefix = ''): string[] {
   return names
     .filter((name) => prefix + name in metrics)
     .map((name) => `${name} ${threeDigits(metrics[prefix + name])}`);

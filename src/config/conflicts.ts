@@ -123,7 +123,7 @@ function excess(name: string, size: number, most: number, of: string): string {
   return `${name} is ${size.toLocaleString('en')}, but at most ${most.toLocaleString('en')} ${of}.`;
 }
 
-export function limitConflicts(config: SharedConfig): Conflict[] {
+function limitConflicts(config: SharedConfig): Conflict[] {
   const conflicts: Conflict[] = [];
   for (const [keys, most, of] of LIMITS) {
     const size = keys.reduce((product, key) => product * (config[key] ?? 0), 1);

@@ -11,7 +11,7 @@ export const PROTOQA_LAYOUTS = [
   { problem: 'question', answers: 'answer-clusters.answers.*', clusters: 'answer-clusters' },
 ] as const;
 
-export const WEIGHT_COLUMNS = ['probabilities', 'weights', 'counts'];
+const WEIGHT_COLUMNS = ['probabilities', 'weights', 'counts'];
 
 type Pair = readonly [answers: unknown, weight: unknown];
 

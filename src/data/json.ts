@@ -18,7 +18,7 @@ import {
 } from './table.ts';
 import { isCodeFence, readLines } from './text.ts';
 
-export function jsonRecord(place: string, text: string): FileRecord {
+function jsonRecord(place: string, text: string): FileRecord {
   if (!text.startsWith('{')) return faulty(place, `expected a JSON object, {...}, and found ${quote(text, 40)}.`);
   try {
     return { place, fields: parseLooseJson(text) as Fields, length: text.length };

@@ -6,7 +6,7 @@ import { inWords, MAX_GZIP_RATIO, MAX_ROW_LENGTH } from './limits.ts';
 import type { ProgressListener } from './table.ts';
 
 /** Small enough that a chunk's text dies young, which keeps the heap from growing with the file. */
-export const CHUNK_BYTES = 2 ** 16;
+const CHUNK_BYTES = 2 ** 16;
 /** What one piece unpacks to is held whole, and can be 1,000 times its size. */
 const GZIP_PIECE_BYTES = 2 ** 13;
 

@@ -109,7 +109,7 @@ export function plainColumns(setUp: ModelSetUp, row: EvaluatedRow): Record<strin
   };
 }
 
-export interface MarkedOutput extends LenientReading {
+interface MarkedOutput extends LenientReading {
   /** For each answer, the first reference answer that it matches, or -1. */
   readonly golds: readonly number[];
   /** The judge's word, if there is a judge. */

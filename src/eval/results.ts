@@ -35,7 +35,7 @@ export interface Abstention {
 }
 
 /** Giving every row the same answers, the most frequent reference answers, each with its own hit rate as the confidence. */
-export interface Baseline {
+interface Baseline {
   readonly answers: readonly string[];
   /** `top1_accuracy`, `hit_rate`, `coverage` and `candidate_brier`. */
   readonly metrics: Estimates;
@@ -80,7 +80,7 @@ export interface ModelResult {
   readonly scores: ModelScores | null;
 }
 
-export interface CandidateView {
+interface CandidateView {
   readonly answer: string;
   readonly confidence: number | null;
   readonly correct: boolean;

@@ -207,7 +207,7 @@ async function guidanceOf(
 }
 
 /** How a model's positions are shared between its prompts and its outputs. */
-export interface Fit {
+interface Fit {
   /** Longer prompts are left out rather than cut, which would strip their chat markers. */
   readonly promptLimit: number;
   readonly maxTokens: number;

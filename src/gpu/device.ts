@@ -50,7 +50,7 @@ export async function requestGpu(entry: GPU, options: GpuOptions = {}): Promise<
   return new Gpu(await adapter.requestDevice({ requiredLimits, requiredFeatures }), summary, tuning);
 }
 
-export function summariseAdapter(info: GPUAdapterInfo): AdapterSummary {
+function summariseAdapter(info: GPUAdapterInfo): AdapterSummary {
   const { vendor, architecture, device, description } = info;
   const software = /swiftshader|llvmpipe|lavapipe|software|basic render|\bwarp\b/i;
   return {

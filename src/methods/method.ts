@@ -35,7 +35,7 @@ export interface MethodFile {
 }
 
 /** How a run goes on in TRL, with the Python in python/cluster. */
-export interface TrlCompatibility<Config> {
+interface TrlCompatibility<Config> {
   /** Why it cannot. */
   obstacle?(config: Config): string | undefined;
   /** What is lost on the way, as sentences. */

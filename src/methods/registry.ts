@@ -144,7 +144,7 @@ export function withoutRewards(config: TrainConfig, isUnwanted: (name: string) =
 
 /** A program's own functions can do without, unless the method's hooks or a warm-up would read them. */
 export function needsAnswers(config: TrainConfig): boolean {
-  const { answersAreOptional, hooks } = methodOf(config);
+  const method = methodOf(config);
   const isAllPassed = config.reward_funcs.every((name) => config.custom_rewards[name] === PASSED_FUNCTION);
-  return !answersAreOptional && !(isAllPassed && !hooks && config.sft_steps === 0);
+  return !method.answersAreOptional && !(isAllPassed && !method.hooks && config.sft_steps === 0);
 }

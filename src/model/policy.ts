@@ -9,7 +9,7 @@ import type { Sampling } from './engine/sampler.ts';
 import type { Objective, Sequence, TokenScores } from './engine/scorer.ts';
 import type { HostTensors, LoraConfig, PretrainedModel, TrainedWeights } from './types.ts';
 
-export type { Completion, Objective, Plan, RolloutRequest, Sampling, Sequence, StepSettings, TokenScores, Workload };
+export type { Completion, Objective, Plan, RolloutRequest, Sampling, Sequence, TokenScores, Workload };
 
 export type OnProgress = (done: number, total: number) => void;
 

@@ -8,7 +8,6 @@ import { mergedLabelsNotice } from '../data/merged-labels.ts';
 import { overlapNotice } from '../data/splits.ts';
 import type { Gpu } from '../gpu/device.ts';
 import { parseVariants, pinVariants, variantsText } from '../gpu/tuning.ts';
-import { keepsReference } from '../methods/registry.ts';
 import { Engine } from '../model/engine/engine.ts';
 import { compileGrammar } from '../model/engine/grammar.ts';
 import { gibibytes, type Plan } from '../model/engine/plan.ts';

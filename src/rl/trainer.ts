@@ -1,6 +1,5 @@
 /** A language model's run, as a stream of events: the warm-up, then steps, with held-out scores and round hooks between. */
 import { InputError, UnavailableError } from '../base/errors.ts';
-import { keepsReference } from '../methods/registry.ts';
 import type { Metrics, RunPosition } from '../tasks/task.ts';
 import { closingStep, closingSteps } from './closing.ts';
 import type { StepEvent, TrainingEvent } from './events.ts';

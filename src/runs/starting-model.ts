@@ -63,7 +63,7 @@ export async function startingModel(
   };
 }
 
-export async function readInitialWeights(
+async function readInitialWeights(
   files: ModelFiles,
   base: PretrainedModel,
   config: TrainConfig,

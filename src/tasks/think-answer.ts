@@ -52,7 +52,7 @@ export function ownAnswer(text: string): string {
   return start < 0 || end < 0 ? '' : text.slice(start + '<answer>'.length, end).trim();
 }
 
-export function describeReply(mode: FormatMode): Describe {
+function describeReply(mode: FormatMode): Describe {
   return (reply, { answers }) =>
     hasFormat(mode, reply) ? oneAnswer(ownAnswer(reply), answers) : { valid: false, answers: [] };
 }

@@ -45,7 +45,7 @@ export interface JudgeFile {
 }
 
 /** The step that ends a round, from 1. */
-export function roundEnd(round: number, rounds: number, totalSteps: number): number {
+function roundEnd(round: number, rounds: number, totalSteps: number): number {
   return Math.ceil((round * totalSteps) / rounds);
 }
 

@@ -100,7 +100,7 @@ function commonest(counts: Counts = new Map()): string | undefined {
 }
 
 /** What can be answered without looking: the training rows' commonest answer to the same question, or else to any. */
-export async function blindGuesser({ train, heldOut }: Splits): Promise<(row: Row) => string> {
+async function blindGuesser({ train, heldOut }: Splits): Promise<(row: Row) => string> {
   const byQuestion = new Map<string, Counts>();
   for await (const { problem } of scan(heldOut)) byQuestion.set(problem, new Map());
   const overall: Counts = new Map();

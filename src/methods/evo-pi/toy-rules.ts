@@ -8,7 +8,7 @@ import type { StartingBank } from './starting-banks.ts';
 /** What the starter writes when it is about to answer without regard to what it saw. */
 export const HASTE = 'I will go by first impressions.';
 
-export type Topic = Trait | 'haste' | 'anything';
+type Topic = Trait | 'haste' | 'anything';
 
 interface TopicRule {
   readonly principle: string;
@@ -18,7 +18,7 @@ interface TopicRule {
 }
 
 /** The value that the reasoning gives the trait, or -1. */
-export function stated(reasoning: string, trait: Trait): number {
+function stated(reasoning: string, trait: Trait): number {
   return [0, 1].findIndex((value) => reasoning.includes(observation(trait, value)));
 }
 
@@ -28,7 +28,7 @@ const stating = (trait: Trait, principle: string, named: RegExp): TopicRule => (
   isMet: (reasoning) => stated(reasoning, trait) >= 0,
 });
 
-export const TOPICS: Readonly<Record<Topic, TopicRule>> = {
+const TOPICS: Readonly<Record<Topic, TopicRule>> = {
   shade: stating('shade', 'Say whether the spot is bright or dark.', /\b(bright|dark|shade)/i),
   size: stating('size', 'Say whether the spot is small or large.', /\b(small|large|size)/i),
   side: stating('side', 'Say on which side the spot lies.', /\b(left|side)/i),
@@ -45,7 +45,7 @@ export const TOPICS: Readonly<Record<Topic, TopicRule>> = {
   },
 };
 
-export function topicsOf(principle: string): Topic[] {
+function topicsOf(principle: string): Topic[] {
   return (Object.keys(TOPICS) as Topic[]).filter((topic) => TOPICS[topic].named.test(principle));
 }
 
@@ -86,7 +86,7 @@ function blamed({ reasoning, answer, reference }: Failure): Topic[] {
 }
 
 /** At most one principle comes, for the commonest fault that has none, and one goes, if no fault bears on it. */
-export function editsByRules({ bank, failures, mostPrinciples }: EditorRequest): Edit[] {
+function editsByRules({ bank, failures, mostPrinciples }: EditorRequest): Edit[] {
   const faults = failures.flatMap(blamed);
   const count = (topic: Topic): number => faults.filter((fault) => fault === topic).length;
   const covered = bank.principles.flatMap(({ text }) => topicsOf(text));

@@ -60,7 +60,7 @@ export function isRepetitive(text: string): boolean {
 }
 
 /** From the weighted sum of a reply's rewards to what it is paid. */
-export function penalised(config: RlprConfig, text: string, sum: number): number {
+function penalised(config: RlprConfig, text: string, sum: number): number {
   const total = config.rlpr_format_gate && !hasFormat(config.rlpr_format_mode, text) ? -1 : sum;
   return config.rlpr_repetition_penalty && total !== 0 && isRepetitive(text) ? total - 1 : total;
 }

@@ -13,7 +13,7 @@ export interface Table {
 export type Objective = Pick<RosaConfig, 'rosa_objective' | 'rosa_inverse_temperature' | 'rosa_diversity_weight'>;
 
 /** Softmax is a softmax-weighted average, not log-sum-exp. */
-export function setValue(name: SetFunction, values: readonly number[], inverseTemperature = 1): number {
+function setValue(name: SetFunction, values: readonly number[], inverseTemperature = 1): number {
   const best = Math.max(...values);
   // Rounding must not give a flat group an advantage, which Adam would blow up to a full step.
   if (name === 'max' || values.every((value) => value === best)) return best;

@@ -14,7 +14,7 @@ export interface MarkedGroup extends Table {
 }
 
 /** Means over all rows. One that lacks the reward counts as 0. */
-export interface RewardDetail {
+interface RewardDetail {
   readonly name: string;
   readonly weight: number;
   /** The share of rollouts that it pays for. */

@@ -29,7 +29,7 @@ export function parityReward(problem: string, reply: string): number {
   return parities[0] === lastParity(problem) ? 1 : -1;
 }
 
-export function describeParity(reply: string): Description {
+function describeParity(reply: string): Description {
   const parities = paritiesIn(reply);
   const isPure = new Set(parities).size === 1;
   const text = isPure ? ['all even', 'all odd'][parities[0]] : 'mixed';

@@ -15,7 +15,7 @@ import { judgesTargets } from './noisy-judges.ts';
 import { lastParity, parityReward } from './parity.ts';
 
 /** A group, with what the format's own reading and rewards made of each rollout. */
-export interface ReadGroup extends Group {
+interface ReadGroup extends Group {
   readonly readings: readonly Description[];
   readonly scores: readonly Score[];
 }

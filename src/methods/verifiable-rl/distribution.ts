@@ -15,7 +15,7 @@ export function softmax(logits: readonly number[]): number[] {
   return normalised(logits.map((logit) => Math.exp(logit - top)));
 }
 
-export function isAllowed(action: number, mask: Mask, config: Masking): boolean {
+function isAllowed(action: number, mask: Mask, config: Masking): boolean {
   return !config.mask_revealed || !has(mask, action);
 }
 

@@ -10,7 +10,7 @@ import { linearBackward, linearForward } from './linear.ts';
 import type { Plan } from './plan.ts';
 import type { Weights } from './weights.ts';
 
-export interface HeadTarget {
+interface HeadTarget {
   readonly id: number;
   /** The loss's gradients with respect to this target's log-probability and to the row's entropy. */
   readonly weight: number;

@@ -30,7 +30,7 @@ const USUAL_IMAGE_TOKENS = 64;
 const SOME_ROW: Row = { problem: 'The patient has some pain. '.repeat(25), answers: ['Acute bronchitis'] };
 
 /** Near enough to a large BPE vocabulary, whose own file is megabytes that may not be here. */
-export function roughTokenCount(text: string): number {
+function roughTokenCount(text: string): number {
   return text.match(/\p{sc=Latin}{1,8}|[\p{L}\p{N}\n]|[^\s\p{L}\p{N}]{1,2}/gu)?.length ?? 0;
 }
 

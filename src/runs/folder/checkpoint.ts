@@ -13,7 +13,7 @@ import type { Snapshot } from '../../rl/state.ts';
 export const FINAL_FOLDER = 'final';
 
 const CHECKPOINT_VERSION = 2;
-export const STATE_FILE = 'checkpoint.json';
+const STATE_FILE = 'checkpoint.json';
 const OPTIMIZER_FILE = 'optimizer.safetensors';
 
 const stateSchema = z.object({ step: z.int().nonnegative(), state: z.unknown() });
@@ -51,7 +51,7 @@ export function resumeFiles({ step, optimizer, state }: Snapshot): OutputFile[] 
   return [safetensorsFile(OPTIMIZER_FILE, optimizer), versionedFile(STATE_FILE, CHECKPOINT_VERSION, { step, state })];
 }
 
-export function readCheckpointState(source: ByteSource): Promise<z.infer<typeof stateSchema>> {
+function readCheckpointState(source: ByteSource): Promise<z.infer<typeof stateSchema>> {
   return readVersioned(source, CHECKPOINT_VERSION, stateSchema);
 }
 

@@ -38,7 +38,7 @@ export async function readRetention(files: ModelFiles, step: number): Promise<Sa
 }
 
 /** As in transformers, the `eval_` may be left out. */
-export function namedMetric({ metric_for_best_model: name }: BestKeys): string {
+function namedMetric({ metric_for_best_model: name }: BestKeys): string {
   return `eval_${(name ?? 'reward').replace(/^eval_/, '')}`;
 }
 

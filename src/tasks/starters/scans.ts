@@ -5,7 +5,7 @@
 import { Random } from '../../base/random.ts';
 import type { GeneratedSplit, Row } from '../../data/dataset.ts';
 
-export const TRAITS = {
+const TRAITS = {
   shade: ['dark', 'bright'],
   size: ['small', 'large'],
   side: ['on the left', 'on the right'],

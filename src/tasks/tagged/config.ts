@@ -25,7 +25,7 @@ export const FORMAT_PATTERNS = [
 ] as const;
 export type FormatPattern = (typeof FORMAT_PATTERNS)[number];
 
-export const LEGACY_PATTERNS: readonly FormatPattern[] = ['ta', 'tac', 'tabc', 'tbac'];
+const LEGACY_PATTERNS: readonly FormatPattern[] = ['ta', 'tac', 'tabc', 'tbac'];
 
 export const TAGGED_REWARDS = [
   'format',

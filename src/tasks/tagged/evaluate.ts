@@ -74,7 +74,7 @@ export interface MultiAnswerDetail {
   readonly massByRank: readonly number[];
 }
 
-export interface ReliabilityBin extends Omit<Bin, 'confidence' | 'accuracy'> {
+interface ReliabilityBin extends Omit<Bin, 'confidence' | 'accuracy'> {
   /** The mean stated confidence; null in an empty bin. */
   readonly confidence: number | null;
   /** The share that was correct; null in an empty bin. */

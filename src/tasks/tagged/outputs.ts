@@ -19,7 +19,7 @@ export interface ReadRow {
   readonly outputs: readonly ReadOutput[];
 }
 
-export interface ReadOutput extends Pick<Reading, 'forecasts'> {
+interface ReadOutput extends Pick<Reading, 'forecasts'> {
   readonly reading: Reading;
   /** Without blank answers. */
   readonly candidates: readonly Candidate[];

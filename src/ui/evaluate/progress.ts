@@ -3,7 +3,7 @@ import { create } from 'zustand';
 import type { EvaluationProgress } from '../../workers/evaluations/protocol.ts';
 import type { Activity } from '../../workers/protocol.ts';
 
-export interface Running extends EvaluationProgress {
+interface Running extends EvaluationProgress {
   readonly cancelling?: boolean;
 }
 

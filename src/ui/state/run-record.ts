@@ -1,9 +1,9 @@
 /** All that the page knows of a run: what was stored, and its worker's updates since, folded together. */
 import { latestStep, withSteps } from '../../base/metric-log.ts';
-import type { HeldOutPoint, LoadedRun, RunUpdate, StepGroups } from '../../workers/runs/protocol.ts';
+import type { LoadedRun, RunUpdate, StepGroups } from '../../workers/runs/protocol.ts';
 import { capitalised } from '../format.ts';
 
-export type { HeldOutPoint, StepGroups };
+export type { StepGroups };
 
 /** `elsewhere`: another tab is training it. */
 export type RunStatus =

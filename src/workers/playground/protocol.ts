@@ -35,7 +35,7 @@ export interface Example extends Pick<Row, 'problem' | 'answers' | 'source' | 'a
   readonly count: number;
 }
 
-export type Overrides = Partial<
+type Overrides = Partial<
   Pick<TrainConfig, 'seed' | 'system_prompt' | 'temperature' | 'max_completion_length' | 'constrained_decoding'>
 >;
 

@@ -10,7 +10,7 @@ import { verifiableRlKeys, type TableRunConfig } from './config.ts';
 import { inputsFor } from './inputs.ts';
 
 /** A held-out row that took one of the commonest paths. */
-export interface ExampleCase extends StepThrough {
+interface ExampleCase extends StepThrough {
   readonly place: string;
   readonly label: string;
 }

@@ -22,7 +22,7 @@ export interface RunState {
   readonly progress: PretrainerState | PolicyTrainerState;
 }
 
-export const STATE_FILE = 'checkpoint.json';
+const STATE_FILE = 'checkpoint.json';
 const TENSORS_FILE = 'optimizer.safetensors';
 const CHECKPOINT_VERSION = 1;
 

@@ -26,7 +26,7 @@ import { slotsByDefault, slotsFor } from './slots-file.ts';
 import { apartFrom, split } from './split.ts';
 
 /** `copies` keeps a row's copies on its side. A stored run may have begun with `rows`: each alone, and read literally. */
-export type Parting = 'copies' | 'rows';
+type Parting = 'copies' | 'rows';
 
 export interface RunInputs {
   readonly train: CaseTable;
