@@ -93,7 +93,11 @@ describe("a program's rows and reward", () => {
   });
 
   it.each<[string, RunOptions, string | RegExp]>([
-    ['a method that needs reference answers', { config: { ...config, method: 'multi-answer' } }, 'answers'],
+    [
+      'a reward that needs reference answers',
+      { config: { ...config, method: 'multi-answer', reward_funcs: ['accuracy', 'length'] } },
+      'right answers',
+    ],
     ['a reward that is not listed', { config: { ...config, reward_funcs: ['judge'] } }, 'rewards has length, which'],
     ['no rows', { dataset: [] }, 'dataset: the list has no rows.'],
   ])('are refused with %s, and nothing is written', async (_, changes, message) => {
