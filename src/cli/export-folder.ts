@@ -31,8 +31,11 @@ async function clearStage(output: string): Promise<void> {
   await rm(stage, { recursive: true, force: true });
 }
 
-/** `filesOf` is called when the folder holds only what is the user's. */
-async function writeExport(output: string, filesOf: () => Promise<OutputFile[]>): Promise<void> {
+/**
+ * `filesOf` is called when the folder holds only what is the user's.
+ * @public for its test, which calls it in a process that is killed.
+ */
+export async function writeExport(output: string, filesOf: () => Promise<OutputFile[]>): Promise<void> {
   let lock = (await namesIn(output)).includes(STAGE) ? await lockFolder(output) : undefined;
   try {
     if (lock) await clearStage(output);
