@@ -32,14 +32,26 @@ const offline = VitePWA({
   },
 });
 
+/**
+ * Each worker is bundled alone, but a chunk with none of our code in it can be the same file for several. Any such
+ * rule also leaves small chunks unmerged, which the worker of the first load cannot afford.
+ */
+function sharedTensorFlow(): Plugin {
+  const codeSplitting = { groups: [{ name: 'tensorflow', test: /node_modules[\\/]@tensorflow/ }] };
+  let isFirstLoad = false;
+  return {
+    name: 'rollout-studio:shared-tensorflow',
+    options: ({ input }) => void (isFirstLoad = JSON.stringify(input).includes('studio.worker')),
+    outputOptions: (options) => (isFirstLoad ? options : { ...options, codeSplitting }),
+  };
+}
+
 const rolldownOptions = {
   // A method's heavy parts are lazy where only its config is read, and not in the worker that runs it.
   checks: { pluginTimings: false, ineffectiveDynamicImport: false },
   output: {
     // Before any schema is made, zod would try eval, and the console would report that the policy refused it.
     intro: 'globalThis.__zod_globalConfig ??= { jitless: true };',
-    // Each worker is bundled alone. A chunk with none of our code in it can be the same file for several of them.
-    codeSplitting: { groups: [{ name: 'tensorflow', test: /node_modules[\\/]@tensorflow/ }] },
     minify: true,
   },
 };
@@ -50,7 +62,13 @@ export default defineConfig({
   // A missing model file must be a 404, not index.html.
   appType: 'mpa',
   plugins: [react(), contentPolicy, offline],
-  build: { outDir: 'dist/app', target: 'es2023', reportCompressedSize: false, rolldownOptions },
+  build: {
+    outDir: 'dist/app',
+    target: 'es2023',
+    reportCompressedSize: false,
+    chunkSizeWarningLimit: 4000,
+    rolldownOptions,
+  },
   // Module workers can load their heavy parts lazily.
-  worker: { format: 'es', rolldownOptions },
+  worker: { format: 'es', plugins: () => [sharedTensorFlow()], rolldownOptions },
 });
