@@ -94,7 +94,7 @@ export async function usePackage(exported: (model: string) => Promise<string>): 
     rewards: {
       words: ({ row }) => row.words,
       // @ts-expect-error A row has the data set's columns, and no others.
-      none: ({ row }) => row.letters as undefined,
+      none: ({ row }) => (row.letters as undefined) ?? null,
     },
   });
   const last = scored.at(-1);
