@@ -1,4 +1,4 @@
-"""Writes python/fixtures/vrl: Verifiable RL checkpoints in the original code's layouts, and what PyTorch computes from them."""
+"""Writes python/fixtures/vrl: Verifiable RL checkpoints in the original layouts, and what PyTorch makes of them."""
 
 import argparse
 import copy

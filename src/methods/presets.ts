@@ -54,4 +54,3 @@ export const STARTER_PROMPTS = {
   answersOnly: 'Diagnose the case. Give your top {K}.',
   single: 'Diagnose the case. Give one answer, an analysis and a confidence.',
 } as const;
-

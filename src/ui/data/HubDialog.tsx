@@ -101,7 +101,7 @@ export function HubDialog({ question }: { readonly question: HubQuestion }): Rea
           <Choice
             label="Config"
             value={config.name}
-            options={listing.configs.map((each) => [each.name, each.name])}
+            options={listing.configs.map((each) => [each.name, each.name] as const)}
             onChange={(next) => setPicked({ ...picked, config: next })}
           />
         )}

@@ -65,7 +65,7 @@ export function RolloutsScreen(): ReactElement {
       <Choice
         label="Run"
         value={run.id}
-        options={runs.map(({ id, label }) => [String(id), label])}
+        options={runs.map(({ id, label }) => [String(id), label] as const)}
         onChange={(id) => browseRollouts(Number(id))}
       />
       <RolloutBrowser key={run.id} run={run} />

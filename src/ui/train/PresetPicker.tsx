@@ -49,7 +49,7 @@ export function PresetPicker(): ReactElement {
           ({ title, presets }) =>
             presets && (
               <optgroup key={title} label={title}>
-                <Options of={Object.entries(presets).map(([name, each]) => [name, each.title])} />
+                <Options of={Object.entries(presets).map(([name, each]) => [name, each.title] as const)} />
               </optgroup>
             ),
         )}

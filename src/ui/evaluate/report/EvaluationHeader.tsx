@@ -56,7 +56,7 @@ export function EvaluationHeader({ evaluation, all }: HeaderProps): ReactElement
           className="eval-choice"
           aria-label="Evaluation in view"
           value={id}
-          options={all.map((each) => [String(each.id), `${each.title} · ${formatDate(each.createdAt)}`])}
+          options={all.map((each) => [String(each.id), `${each.title} · ${formatDate(each.createdAt)}`] as const)}
           onChange={(chosen) => useEvaluations.setState({ shownId: Number(chosen) })}
         />
         <p className="ellipsis">

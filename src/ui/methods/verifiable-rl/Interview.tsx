@@ -24,7 +24,7 @@ function Question({ column, kind, choices, range, name }: CellQuestion & { reado
         choices ? (
           <select {...attributes} name={name}>
             <option value="">Not known</option>
-            <Options of={choices.map((choice) => [choice, choice])} />
+            <Options of={choices.map((choice) => [choice, choice] as const)} />
           </select>
         ) : (
           <input
