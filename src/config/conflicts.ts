@@ -1,4 +1,5 @@
 /** The rules that tie one key to another. */
+import { isRewardPath } from './custom-rewards.ts';
 import type { Conflict } from './fields.ts';
 import type { SharedConfig } from './keys.ts';
 
@@ -6,8 +7,20 @@ export function sharedConflicts(config: SharedConfig): Conflict[] {
   const excesses = limitConflicts(config);
   return [
     ...(excesses.length > 0 ? excesses : batchConflicts(config)),
-    ...[filterConflicts, modelConflicts, rewardConflicts].flatMap((rule) => rule(config)),
+    ...[filterConflicts, modelConflicts, rewardConflicts, scheduleConflicts].flatMap((rule) => rule(config)),
   ];
+}
+
+/** As TRL's script takes a reward of the user's. */
+const isImportPath = (name: string): boolean =>
+  name.length < 200 && /^[\w/]+(\.\w+)+$/.test(name) && !isRewardPath(name);
+
+function inPython(key: string, name: string): Conflict {
+  const form = 'export default ({ completion, row }) => (completion.includes(row.answer) ? 1 : 0);';
+  return {
+    keys: [key],
+    message: `${key}: ${name} is Python, which does not run here. Name a .js file in custom_rewards, such as: ${form}`,
+  };
 }
 
 /** A user's reward may not take the name of one of the method's own. It may take that of any of the `others`. */
@@ -25,8 +38,12 @@ export function rewardNameConflicts(
         keys: ['custom_rewards'],
         message: `${name} names a built-in reward. Give yours another name.`,
       })),
+    ...own
+      .filter((name) => /^[^\n{}=]+\.py(:\w+)?$/i.test(custom_rewards[name].trim()))
+      .map((name) => inPython('custom_rewards', name)),
+    ...reward_funcs.filter(isImportPath).map((name) => inPython('reward_funcs', name)),
     ...reward_funcs.flatMap((name, index) =>
-      known.includes(name)
+      known.includes(name) || isImportPath(name)
         ? []
         : {
             keys: ['reward_funcs', 'method'],
@@ -74,6 +91,14 @@ function batchConflicts(config: SharedConfig): Conflict[] {
     ['num_generations', ...keys],
     `${keys.join(' x ')} gives ${rollouts} rollouts, which is not a multiple of num_generations (${groupSize}).`,
   );
+}
+
+function scheduleConflicts({ lr_scheduler_type: type, lr_scheduler_kwargs: lowest }: SharedConfig): Conflict[] {
+  if ((type === 'cosine_with_min_lr') === (lowest !== null)) return [];
+  const message = lowest
+    ? `lr_scheduler_kwargs is for cosine_with_min_lr, and lr_scheduler_type is ${type}.`
+    : 'cosine_with_min_lr needs lr_scheduler_kwargs, such as {min_lr_rate: 0.1}.';
+  return [{ keys: ['lr_scheduler_type', 'lr_scheduler_kwargs'], message }];
 }
 
 function modelConflicts({ load_in_4bit, use_peft }: SharedConfig): Conflict[] {

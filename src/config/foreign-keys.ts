@@ -110,6 +110,9 @@ function named(names: readonly string[], reason: string): FixedKey {
   return { only: names[0], reason, accepts: (value) => typeof value === 'string' && names.includes(value) };
 }
 
+/** They differ from AdamW only in how they round its moments. */
+export const ROUNDED_ADAMW = ['adamw_8bit', 'adamw_bnb_8bit', 'paged_adamw_8bit', 'adamw_torch_8bit'];
+
 const ONLY_ADAMW = 'the optimiser is 32-bit AdamW';
 const ONLY_PROJECTIONS = 'LoRA trains the attention and MLP projections only';
 const NO_REGEX = 'the only output grammar is that of constrained_decoding';
@@ -132,13 +135,20 @@ export const FIXED_KEYS: ReadonlyMap<string, FixedKey> = new Map(
     label_smoothing_factor: exactly(0, 'labels are not smoothed'),
     neftune_noise_alpha: unset('no noise is added to embeddings'),
     optim: named(
-      ['adamw_torch', 'adamw_torch_fused', 'adamw_torch_xla', 'adamw_apex_fused', 'adamw_hf', 'paged_adamw_32bit'],
+      [
+        'adamw_torch',
+        'adamw_torch_fused',
+        'adamw_torch_xla',
+        'adamw_apex_fused',
+        'adamw_hf',
+        'paged_adamw_32bit',
+        ...ROUNDED_ADAMW,
+      ],
       ONLY_ADAMW,
     ),
     optim_args: unset(ONLY_ADAMW),
     optim_target_modules: unset(ONLY_ADAMW),
     adafactor: off(ONLY_ADAMW),
-    lr_scheduler_kwargs: unset('the schedules take no arguments but their warm-up'),
     load_in_8bit: off('the only quantisation is load_in_4bit'),
     use_dora: off('adapters are plain LoRA'),
     lora_modules_to_save: unset(ONLY_PROJECTIONS),

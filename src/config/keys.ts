@@ -3,9 +3,11 @@ import { PROJECTIONS, type Projection } from '../model/types.ts';
 import { customRewards, rewardNames } from './custom-rewards.ts';
 import {
   anyNumber,
+  field,
   flag,
   fraction,
   integer,
+  isMapping,
   listOf,
   nonNegative,
   numberWhere,
@@ -23,6 +25,15 @@ const decayRate = numberWhere('a number from 0 up to, but not including, 1', (va
 const projections = listOf(oneOf([...PROJECTIONS, 'all-linear'])).transform((names): readonly Projection[] =>
   PROJECTIONS.filter((name) => names.includes(name) || names.includes('all-linear')),
 );
+
+const lowestRate = field('a mapping with one of min_lr and min_lr_rate, from 0 to 1', (value) => {
+  const entries = isMapping(value) ? Object.entries(value) : undefined;
+  if (entries?.length === 0) return null;
+  const [[name, given] = []] = entries?.length === 1 ? entries : [];
+  const rate = fraction.safeParse(given).data;
+  if (rate === undefined || (name !== 'min_lr' && name !== 'min_lr_rate')) return undefined;
+  return { [name]: rate } as { readonly min_lr?: number; readonly min_lr_rate?: number };
+});
 
 const runKeys = {
   /** The registry says which names there are. */
@@ -135,7 +146,10 @@ const lossKeys = {
 
 const optimizerKeys = {
   learning_rate: nonNegative.default(1e-6),
-  lr_scheduler_type: oneOf(['linear', 'cosine', 'constant', 'constant_with_warmup']).default('linear'),
+  lr_scheduler_type: oneOf(['linear', 'cosine', 'cosine_with_min_lr', 'constant', 'constant_with_warmup']).default(
+    'linear',
+  ),
+  lr_scheduler_kwargs: optional(lowestRate),
   /** Whole once resolved. Above 0, it wins over `warmup_ratio`. */
   warmup_steps: numberWhere(
     'a whole number of steps, or a share of the run below 1',

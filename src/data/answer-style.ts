@@ -1,7 +1,8 @@
 /** Decides from a survey of a file's answers how each of them is to be read: as a list, a number, an option or a worked solution. */
 import { answerKey } from '../base/answers/key.ts';
+import { finalAnswer } from '../base/answers/marks.ts';
 import { sum } from '../base/statistics.ts';
-import { FINAL_ANSWER, finalAnswer, isPlural, numberNotice, numberStyleOf, type AnswerStyle } from './answers.ts';
+import { FINAL_ANSWER, isPlural, numberNotice, numberStyleOf, type AnswerStyle } from './answers.ts';
 import type { DataRules } from './keys.ts';
 import type { Columns } from './layouts.ts';
 import { areBareLetters, OPTION_FORMS, type OptionForm } from './options.ts';

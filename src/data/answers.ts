@@ -1,4 +1,5 @@
 /** A cell as a list of answers. */
+import { finalAnswer } from '../base/answers/marks.ts';
 import { messagesOf, replyOf, textOf, tidy } from './cells.ts';
 import { parseWritten } from './literals.ts';
 import { isList, quote, RowFault } from './table.ts';
@@ -60,29 +61,6 @@ const LONGEST_ANSWER = 100;
 
 export function isProse(text: string): boolean {
   return text.length > LONGEST_ANSWER || text.includes('\n');
-}
-
-/** `\boxed{\frac{9}{2}}`, `\fbox{3}` or `\boxed 3`. */
-function lastBox(text: string): string | undefined {
-  const box = Array.from(text.matchAll(/\\(?:boxed|fbox)(?![a-z])\s*/g)).at(-1);
-  if (!box) return undefined;
-  const rest = text.slice(box.index + box[0].length);
-  if (!rest.startsWith('{')) return /^[^\s$]+/.exec(rest)?.[0].replace(/[.,]$/, '');
-  let depth = 0;
-  for (const { 0: token, index } of rest.matchAll(/\\.|[{}]/gs)) {
-    if (token === '{') depth++;
-    else if (token === '}' && --depth === 0) return rest.slice(1, index);
-  }
-  return undefined;
-}
-
-/** What a worked solution comes to: the rest of the line after GSM8K's `####`, or else MATH's last box. */
-export function finalAnswer(text: string): string | undefined {
-  const at = text.lastIndexOf('####');
-  const [line, ...below] = at < 0 || /\S/.test(text[at - 1] ?? '') ? [''] : text.slice(at + 4).split('\n');
-  // With more below it, it is a heading, unless it is a number.
-  const marked = below.length === 0 || /^ *-?[\d,./]*\d *$/.test(line) ? line.trim() : '';
-  return (marked ? (lastBox(marked) ?? marked) : lastBox(text))?.trim() || undefined;
 }
 
 /** Whether a column's name promises lists. */

@@ -1,13 +1,6 @@
 /** What a whole file's answers look like, in one pass and bounded memory. No finding depends on the order of the rows. */
-import {
-  answersIn,
-  finalAnswer,
-  isProse,
-  NO_NUMBER,
-  numberStyleOf,
-  plainNumber,
-  SPREADSHEET_ERROR,
-} from './answers.ts';
+import { finalAnswer } from '../base/answers/marks.ts';
+import { answersIn, isProse, NO_NUMBER, numberStyleOf, plainNumber, SPREADSHEET_ERROR } from './answers.ts';
 import { tidy } from './cells.ts';
 import { OPTION_FORMS, optionNamed, optionsIn, type OptionForm } from './options.ts';
 import { isEmpty, plainName, valueAt } from './paths.ts';

@@ -142,9 +142,17 @@ export function withoutRewards(config: TrainConfig, isUnwanted: (name: string) =
   return { ...config, ...Object.fromEntries(keys.map((key) => [key, kept(config[key as ConfigKey])])) };
 }
 
+/** Those that no reward of the user's may be called, because the method's task and charts read them. */
+export function reservedRewardNames(config: TrainConfig): readonly string[] {
+  const method = methodOf(config);
+  return method.task ? (method.rewardNames ?? []) : [];
+}
+
 /** A program's own functions can do without, unless the method's hooks or a warm-up would read them. */
 export function needsAnswers(config: TrainConfig): boolean {
   const method = methodOf(config);
   const isAllPassed = config.reward_funcs.every((name) => config.custom_rewards[name] === PASSED_FUNCTION);
+  const scoresAccuracy = config.reward_funcs.includes('accuracy') && !('accuracy' in config.custom_rewards);
+  if (scoresAccuracy || rewardKindsOf(config).some(([, kind]) => kind.needsAnswers)) return true;
   return !method.answersAreOptional && !(isAllPassed && !method.hooks && config.sft_steps === 0);
 }

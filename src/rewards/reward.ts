@@ -51,6 +51,8 @@ export interface RewardValues {
 
 export interface Reward {
   score(groups: readonly Group[], context: RewardContext): RewardValues | Promise<RewardValues>;
+  /** Where it is not logged as `NAME_reward`. */
+  readonly logName?: string;
   /** Held-out rows are not shown to it, and then have no total reward. */
   readonly isForTrainingOnly?: boolean;
   /** How many tokens the sequences that it scores may add to a prompt and a rollout. */
@@ -84,6 +86,8 @@ export interface RewardKind<Config extends SharedConfig = SharedConfig> {
   conflicts?(config: Config): Conflict[];
   /** Whether the run must keep a copy of the weights that RL starts from. */
   needsReference?(config: Config): boolean;
+  /** Whether every row must have reference answers. */
+  readonly needsAnswers?: boolean;
   /** Whether it takes a forward pass of the policy. */
   readonly runsPolicy?: boolean;
   departures?(config: Config): Departure[];

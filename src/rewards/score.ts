@@ -79,7 +79,7 @@ export async function scoreGroups(
   );
 
   const logNameOf = (name: string): string =>
-    name in config.custom_rewards ? name : (task.logNames?.[name] ?? `${name}_reward`);
+    name in config.custom_rewards ? name : (rewards[name]?.logName ?? task.logNames?.[name] ?? `${name}_reward`);
   const metrics = {
     ...rewardMetrics(names, scores.flat(), logNameOf),
     ...(position && task.metrics(groups, position)),

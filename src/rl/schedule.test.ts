@@ -7,6 +7,19 @@ const configOf = (values: object) => resolveConfig([{ source: 'test', values }])
 it.each([
   [{ lr_scheduler_type: 'linear', warmup_ratio: 0.3 }, [0, 0.5, 1, 0.75, 0.5, 0.25]],
   [{ lr_scheduler_type: 'cosine', warmup_steps: 3, warmup_ratio: 0.9 }, [0, 1 / 3, 2 / 3, 1, 0.75, 0.25]],
+  [
+    { lr_scheduler_type: 'cosine_with_min_lr', warmup_steps: 3, lr_scheduler_kwargs: { min_lr_rate: 0.2 } },
+    [0, 1 / 3, 2 / 3, 1, 0.8, 0.4],
+  ],
+  [
+    {
+      lr_scheduler_type: 'cosine_with_min_lr',
+      warmup_steps: 3,
+      learning_rate: 0.5,
+      lr_scheduler_kwargs: { min_lr: '1e-1' },
+    },
+    [0, 1 / 6, 1 / 3, 0.5, 0.4, 0.2],
+  ],
   [{ lr_scheduler_type: 'constant_with_warmup', warmup_steps: 2 }, [0, 0.5, 1, 1, 1, 1]],
   [{ lr_scheduler_type: 'constant', warmup_steps: 2 }, [1, 1, 1, 1, 1, 1]],
 ])('follows the schedule %j', (values, expected) => {

@@ -34,7 +34,7 @@ export function scheduleOf(config: SharedConfig, prompts: number): Schedule {
   };
 }
 
-type RateKeys = 'learning_rate' | 'lr_scheduler_type' | 'warmup_steps' | 'warmup_ratio';
+type RateKeys = 'learning_rate' | 'lr_scheduler_type' | 'lr_scheduler_kwargs' | 'warmup_steps' | 'warmup_ratio';
 
 /** The rate of the update that follows `finished` others. So with a warm-up, the first update's is 0. */
 export function learningRate(config: Pick<SharedConfig, RateKeys>, finished: number, totalSteps: number): number {
@@ -43,7 +43,12 @@ export function learningRate(config: Pick<SharedConfig, RateKeys>, finished: num
   const warmUp = config.warmup_steps > 0 ? config.warmup_steps : Math.ceil(config.warmup_ratio * totalSteps);
   if (finished < warmUp) return (peak * finished) / warmUp;
   const progress = (finished - warmUp) / Math.max(1, totalSteps - warmUp);
-  const share = { constant_with_warmup: 1, linear: 1 - progress, cosine: (1 + Math.cos(Math.PI * progress)) / 2 }[type];
+  const cosine = (1 + Math.cos(Math.PI * progress)) / 2;
+  if (type === 'cosine_with_min_lr') {
+    const { min_lr_rate: rate = 0, min_lr: lowest = peak * rate } = config.lr_scheduler_kwargs ?? {};
+    return lowest + (peak - lowest) * cosine;
+  }
+  const share = { constant_with_warmup: 1, linear: 1 - progress, cosine }[type];
   return peak * Math.max(0, share);
 }
 

@@ -1,6 +1,7 @@
 /** The task that adds nothing: the row's chat, or its text as one user message, and a reply of any form. */
 import type { SharedConfig } from '../config/keys.ts';
 import type { ChatMessage } from '../model/types.ts';
+import { extractAnswer, replyWith, type Extractor } from './extract.ts';
 import { referenceIndex } from './matching/answers.ts';
 import type { Description, Task } from './task.ts';
 
@@ -19,7 +20,19 @@ export function isRight({ answers }: Description): boolean {
   return answers.some(({ correct }) => correct);
 }
 
-export function plainTask({ system_prompt: system }: Pick<SharedConfig, 'system_prompt'>): Task {
+/** open-r1's form of a reply: reasoning and an answer, with each tag on a line of its own. */
+const THINK_THEN_ANSWER = /^<think>\n.*?\n<\/think>\n<answer>\n.*?\n<\/answer>(?:\n|$)/s;
+
+export const PLAIN_REWARDS = ['accuracy', 'format'];
+
+type PlainKeys = Pick<SharedConfig, 'system_prompt'> & { readonly answer_extractor?: Extractor };
+
+export function plainTask({ system_prompt: system, answer_extractor: extractor = 'auto' }: PlainKeys): Task {
+  const describe: Task['describe'] = (reply, { answers }) => {
+    if (answers.length === 0) return { valid: true, answers: [] };
+    const answer = extractAnswer(reply, extractor);
+    return answer === undefined ? { valid: false, answers: [] } : oneAnswer(answer, answers);
+  };
   return {
     systemPrompt: system ?? '',
     labels: [],
@@ -30,14 +43,16 @@ export function plainTask({ system_prompt: system }: Pick<SharedConfig, 'system_
         ? [...messages]
         : [{ role: 'system', content: system }, ...messages];
     },
-    describe: (reply, { answers }) =>
-      answers.length > 0 ? oneAnswer(reply.trim(), answers) : { valid: true, answers: [] },
-    score: () => ({}),
+    describe,
+    score: ({ text }, references) => ({
+      accuracy: references.answers.length > 0 ? Number(isRight(describe(text, references))) : NaN,
+      format: Number(THINK_THEN_ANSWER.test(text)),
+    }),
     grammar: () => undefined,
-    warmUpTarget: (row) => [row.completion ?? row.answers.at(0) ?? ''],
+    warmUpTarget: (row) => [row.completion ?? replyWith(row.answers.at(0) ?? '', extractor)],
     metrics: () => ({}),
     evaluate: () => ({ metrics: {} }),
-    exampleReply: (answers, others) => answers.at(0) ?? others.at(0)?.answers.at(0) ?? 'unknown',
+    exampleReply: (answers, others) => replyWith(answers.at(0) ?? others.at(0)?.answers.at(0) ?? 'unknown', extractor),
     answersSoFar: () => [],
     grammarNote: 'Grammar off',
     asPattern: {

@@ -16,6 +16,7 @@ from . import Config
 OPTIMISER_KEYS = ("seed", "adam_beta1", "adam_beta2", "adam_epsilon", "weight_decay", "max_grad_norm")
 GRPO_KEYS = (
     *OPTIMISER_KEYS,
+    "lr_scheduler_kwargs",
     *("run_name", "shuffle_dataset", "learning_rate", "lr_scheduler_type", "max_steps", "num_train_epochs"),
     *("num_generations", "max_completion_length", "temperature", "top_p", "min_p", "repetition_penalty"),
     *("per_device_train_batch_size", "gradient_accumulation_steps", "num_iterations"),

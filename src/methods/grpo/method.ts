@@ -1,9 +1,26 @@
-/** GRPO with nothing added: the user's prompts as they are, and the user's rewards, summed as TRL sums them. */
+/** GRPO with nothing added: the user's prompts as they are, and the user's rewards, with TRL's defaults. */
+import { oneOf, type ValuesOf } from '../../config/fields.ts';
+import { STOCK_REWARDS, type StockConfig } from '../../rewards/stock/kinds.ts';
+import { EXTRACTORS } from '../../tasks/extract.ts';
+import { PLAIN_REWARDS } from '../../tasks/plain.ts';
 import type { Method } from '../method.ts';
 
-export const grpo: Method = {
+const keys = { answer_extractor: oneOf(EXTRACTORS).default('auto') };
+
+export const grpo: Method<StockConfig & ValuesOf<typeof keys>> = {
   name: 'grpo',
   title: 'GRPO',
+  keys,
   answersAreOptional: true,
-  defaults: ({ reward_funcs: names }) => ({ scale_rewards: 'group', reward_weights: [names].flat().map(() => 1) }),
+  rewardNames: PLAIN_REWARDS,
+  rewards: STOCK_REWARDS,
+  defaults: ({ reward_funcs: names = ['accuracy'] }) => ({
+    reward_funcs: names,
+    reward_weights: [names].flat().map(() => 1),
+    scale_rewards: 'group',
+    use_bias_correction_kl: true,
+    max_prompt_length: null,
+    max_completion_length: 512,
+    num_generations_eval: null,
+  }),
 };

@@ -120,7 +120,12 @@ describe('faults', () => {
     ['model_init_kwargs: {rope_theta: 5}', 'model_init_kwargs cannot have "rope_theta"'],
     ['model_init_kwargs: {quantization_config: {bits: 4}}', 'set load_in_4bit'],
     ['model_init_kwargs: v2', 'model_init_kwargs must be a mapping'],
-    ['optim: adamw_8bit', 'optim cannot be "adamw_8bit"'],
+    ['optim: lion_8bit', 'optim cannot be "lion_8bit"'],
+    ['lr_scheduler_type: cosine_with_min_lr', 'needs lr_scheduler_kwargs'],
+    ['lr_scheduler_kwargs: {min_lr_rate: 0.1}', 'lr_scheduler_type is linear'],
+    ['lr_scheduler_kwargs: {num_cycles: 1}', 'one of min_lr and min_lr_rate'],
+    ['custom_rewards: {mine: rewards.py}', 'custom_rewards: mine is Python'],
+    ['reward_funcs: [my_lib.rewards.brevity]', 'reward_funcs: my_lib.rewards.brevity is Python'],
     ['lora_modules_to_save: [lm_head]', 'lora_modules_to_save cannot be ["lm_head"]'],
   ])('refuses %j', (yaml, message) => {
     expect(() => resolve(yaml)).toThrow(InputError);
@@ -134,7 +139,7 @@ describe('faults', () => {
   });
 
   it('reports broken rules together with bad keys', () => {
-    expect(() => resolve('colour: red\nreward_funcs: [accuracy, length]')).toThrow(
+    expect(() => resolve('colour: red\nreward_funcs: [accuracy, brevity]')).toThrow(
       /^run.yaml, line 1: unknown .*\nrun.yaml, line 2: entry 2 of reward_funcs .*$/,
     );
   });
@@ -225,6 +230,13 @@ describe('sizes', () => {
 });
 
 describe("other trainers' keys", () => {
+  it("name the prompt's column, and an 8-bit AdamW", () => {
+    expect(resolve('dataset_prompt_column: problem\noptim: paged_adamw_8bit\nlr_scheduler_kwargs: {}')).toMatchObject({
+      config: { dataset_problem_column: ['problem'], lr_scheduler_kwargs: null },
+      notices: ['run.yaml: ignoring optim (AdamW is run in 32 bits).'],
+    });
+  });
+
   it('give the revision to load, unless a later layer names another', () => {
     const yaml = 'model_init_kwargs: {revision: v7, dtype: bfloat16}\nmodel_revision: v1';
     expect(resolve(yaml)).toMatchObject({ config: { model_revision: 'v7' }, notices: [] });

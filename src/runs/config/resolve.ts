@@ -5,7 +5,7 @@ import { firstLines, InputError, messageOf } from '../../base/errors.ts';
 import { rewardNameConflicts, sharedConflicts } from '../../config/conflicts.ts';
 import { isRewardPath, PASSED_FUNCTION } from '../../config/custom-rewards.ts';
 import { isMapping, type Conflict, type Keys } from '../../config/fields.ts';
-import { FIXED_KEYS, IGNORED_KEYS, loadingFaults } from '../../config/foreign-keys.ts';
+import { FIXED_KEYS, IGNORED_KEYS, loadingFaults, ROUNDED_ADAMW } from '../../config/foreign-keys.ts';
 import { sharedKeys, withDerivedKeys } from '../../config/keys.ts';
 import type { Unread } from '../../methods/method.ts';
 import {
@@ -16,6 +16,7 @@ import {
   isConfigKey,
   methodOf,
   PRESETS,
+  reservedRewardNames,
   rewardKindsOf,
   type ConfigKey,
   type TrainConfig,
@@ -126,7 +127,12 @@ function conflictsOf(config: TrainConfig): Conflict[] {
   return [
     ...sharedConflicts(config),
     ...unpaidConflicts(config),
-    ...(method.kind ? [] : rewardNameConflicts(config, method.rewardNames ?? [], [...allRewardKinds().keys()])),
+    ...(method.kind
+      ? []
+      : rewardNameConflicts(config, reservedRewardNames(config), [
+          ...(method.rewardNames ?? []),
+          ...allRewardKinds().keys(),
+        ])),
     ...[method, ...rewardKindsOf(config).map(([, kind]) => kind)].flatMap((each) => each.conflicts?.(config) ?? []),
   ];
 }
@@ -190,6 +196,9 @@ function refuse(faults: readonly string[]): void {
   if (faults.length > 0) throw new InputError(firstLines(faults));
 }
 
+/** Other trainers' names for keys of ours. */
+const ALIASES: ReadonlyMap<string, string> = new Map([['dataset_prompt_column', 'dataset_problem_column']]);
+
 function merge(layers: readonly ConfigLayer[]): Settings {
   const settings = new Map<string, Setting>();
   for (const { source, values, lines, isWritten } of layers) {
@@ -203,7 +212,7 @@ function merge(layers: readonly ConfigLayer[]): Settings {
       settings.delete(key);
       settings.set(key, { value, source, place, ...(isWritten && { writer: isOfRun ? 'run' : 'person' }) });
     };
-    for (const [key, value] of Object.entries(values)) set(key, value, lines?.get(key));
+    for (const [key, value] of Object.entries(values)) set(ALIASES.get(key) ?? key, value, lines?.get(key));
     // As in TRL, it wins over a model_revision beside it.
     set('model_revision', revisionIn(values.model_init_kwargs), lines?.get('model_init_kwargs'));
   }
@@ -250,7 +259,6 @@ const SYNONYMS: ReadonlyMap<string, string> = new Map([
   ['model', 'model_name_or_path'],
   ['model_name', 'model_name_or_path'],
   ['dataset', 'dataset_name'],
-  ['dataset_prompt_column', 'dataset_problem_column'],
   ['lr', 'learning_rate'],
   ['batch_size', 'per_device_train_batch_size'],
   ['epochs', 'num_train_epochs'],
@@ -290,6 +298,7 @@ export function quote(value: unknown): string {
 
 /** Undefined for a key that counts. */
 export function whyIgnored(key: string, value: unknown): string | undefined {
+  if (key === 'optim' && ROUNDED_ADAMW.includes(String(value))) return 'AdamW is run in 32 bits';
   return key === 'model_init_kwargs' && revisionIn(value) !== undefined ? undefined : IGNORED_KEYS.get(key);
 }
 

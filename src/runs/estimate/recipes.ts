@@ -90,7 +90,7 @@ function scheduleAdvice(config: TrainConfig, preset: TrainConfig): Advice[] {
       'Enough to see it learn. A whole epoch can be thousands of steps.',
     ),
     [
-      { lr_scheduler_type: preset.lr_scheduler_type, warmup_ratio: 0, warmup_steps: 0 },
+      { lr_scheduler_type: preset.lr_scheduler_type, lr_scheduler_kwargs: null, warmup_ratio: 0, warmup_steps: 0 },
       'A short run starts at its full rate, on the schedule that this model learns with.',
     ],
     [

@@ -2,7 +2,7 @@ import { useState, type ReactElement } from 'react';
 import { rewardNameConflicts } from '../../config/conflicts.ts';
 import { isRewardName, LONGEST_REWARD_CODE, REWARD_NAME_RULE } from '../../config/custom-rewards.ts';
 import { readNumber } from '../../config/fields.ts';
-import { methodOf, type TrainConfig } from '../../methods/registry.ts';
+import { reservedRewardNames, type TrainConfig } from '../../methods/registry.ts';
 import { Dialog } from '../controls/Dialog.tsx';
 import { TextBox } from '../controls/Fields.tsx';
 import { Notice } from '../controls/Notice.tsx';
@@ -18,8 +18,9 @@ interface EditorProps {
 function nameFault(name: string, { config, opened }: EditorProps): string | undefined {
   if (!isRewardName(name)) return `The name must be ${REWARD_NAME_RULE}.`;
   if (name !== opened.replaces && name in config.custom_rewards) return `You already have a reward called ${name}.`;
-  const { rewardNames = [] } = methodOf(config);
-  return rewardNameConflicts({ reward_funcs: [], custom_rewards: { [name]: '' } }, rewardNames, []).at(0)?.message;
+  return rewardNameConflicts({ reward_funcs: [], custom_rewards: { [name]: '' } }, reservedRewardNames(config), []).at(
+    0,
+  )?.message;
 }
 
 export function RewardEditor(props: EditorProps): ReactElement {
