@@ -7,7 +7,9 @@ export function sharedConflicts(config: SharedConfig): Conflict[] {
   const excesses = limitConflicts(config);
   return [
     ...(excesses.length > 0 ? excesses : batchConflicts(config)),
-    ...[filterConflicts, modelConflicts, rewardConflicts, scheduleConflicts].flatMap((rule) => rule(config)),
+    ...[filterConflicts, modelConflicts, rewardConflicts, scheduleConflicts, templateConflicts].flatMap((rule) =>
+      rule(config),
+    ),
   ];
 }
 
@@ -99,6 +101,15 @@ function scheduleConflicts({ lr_scheduler_type: type, lr_scheduler_kwargs: lowes
     ? `lr_scheduler_kwargs is for cosine_with_min_lr, and lr_scheduler_type is ${type}.`
     : 'cosine_with_min_lr needs lr_scheduler_kwargs, such as {min_lr_rate: 0.1}.';
   return [{ keys: ['lr_scheduler_type', 'lr_scheduler_kwargs'], message }];
+}
+
+function templateConflicts(config: SharedConfig): Conflict[] {
+  return (['chat_template', 'chat_template_kwargs'] as const)
+    .filter((key) => config.apply_chat_template === false && config[key] !== null)
+    .map((key) => ({
+      keys: [key, 'apply_chat_template'],
+      message: `${key} would have no effect: apply_chat_template is false.`,
+    }));
 }
 
 function modelConflicts({ load_in_4bit, use_peft }: SharedConfig): Conflict[] {

@@ -35,6 +35,15 @@ const lowestRate = field('a mapping with one of min_lr and min_lr_rate, from 0 t
   return { [name]: rate } as { readonly min_lr?: number; readonly min_lr_rate?: number };
 });
 
+const templateArguments = field('a mapping from names to values, such as {enable_thinking: false}', (value) => {
+  if (!isMapping(value) || !Object.keys(value).every((name) => /^[a-z_]\w*$/i.test(name))) return undefined;
+  return Object.keys(value).length > 0 ? value : null;
+});
+
+const stopString = field('text of 1 to 100 characters', (value) =>
+  typeof value === 'string' && value.length > 0 && value.length <= 100 ? value : undefined,
+);
+
 const runKeys = {
   /** The registry says which names there are. */
   method: text,
@@ -82,6 +91,11 @@ const dataKeys = {
 
 const replyKeys = {
   system_prompt: optional(text),
+  /** Null applies it if the model has one. */
+  apply_chat_template: optional(flag),
+  chat_template: optional(text),
+  chat_template_kwargs: optional(templateArguments),
+  stop: optional(listOf(stopString)),
   constrained_decoding: flag.default(false),
   max_think_tokens: optional(integer(1)),
   max_answer_tokens: integer(1).default(16),

@@ -7,7 +7,9 @@ import type { ChatMessage, ModelFiles, PromptMessage } from './types.ts';
 import { withParts, withText } from './vision/messages.ts';
 
 export interface ChatTemplate {
-  /** The conversation, up to where the assistant starts to write. */
+  /** Whether it is `RAW_TEMPLATE`. */
+  readonly isRaw: boolean;
+  /** The conversation, up to where the assistant starts to write. A last turn of the assistant's is left open. */
   prompt(messages: readonly PromptMessage[]): string;
   /** What the template writes after an assistant's message; empty if it cannot tell. */
   readonly endOfTurn: string;
@@ -17,6 +19,12 @@ export interface ChatTemplate {
 /** `chat_template` in tokenizer_config.json. */
 type ConfiguredTemplate = string | readonly { name: string; template: string }[] | null | undefined;
 
+/** Text is the prompt itself. A blank line parts it from a system prompt, and nothing from the start of a reply. */
+export const RAW_TEMPLATE =
+  "{%- for message in messages %}{{ '\\n\\n' if not loop.first and message.role != 'assistant' else '' }}{{ message.content }}{%- endfor %}";
+
+/** Shows where a template has put the end of a message. */
+const OPEN_END = 'the-reply-goes-on-here';
 const PROBE_REPLY = 'probe-reply';
 
 /** Where processors kept their template before there was chat_template.jinja. */
@@ -117,8 +125,18 @@ export async function openChatTemplate(
     { role: 'user', content: 'probe' },
     { role: 'assistant', content: PROBE_REPLY },
   ];
+  function prompt(messages: readonly PromptMessage[]): string {
+    const last = messages.at(-1);
+    if (last?.role !== 'assistant' || typeof last.content !== 'string') return render(messages, true);
+    const whole = render([...messages.slice(0, -1), { ...last, content: last.content + OPEN_END }], false);
+    if (whole.includes(OPEN_END)) return whole.slice(0, whole.lastIndexOf(OPEN_END));
+    throw new InputError(
+      `${place}: the chat template drops the assistant's last message, so no reply can go on from it.`,
+    );
+  }
   return {
-    prompt: (messages) => render(messages, true),
+    isRaw: text === RAW_TEMPLATE,
+    prompt,
     opening: openingOf(render(exchange.slice(0, 1), true)),
     endOfTurn: render(exchange, false).split(PROBE_REPLY).at(1) ?? '',
   };

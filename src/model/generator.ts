@@ -2,7 +2,7 @@
 import { InputError } from '../base/errors.ts';
 import type { Gpu } from '../gpu/device.ts';
 import type { SamplingSettings } from '../gpu/kernels/sample.ts';
-import { completionText, type Completion, type RolloutRequest } from './engine/draft.ts';
+import { completionText, type Completion, type CompletionRules, type RolloutRequest } from './engine/draft.ts';
 import { checkBudget, Engine } from './engine/engine.ts';
 import { compileGrammar, type Grammar } from './engine/grammar.ts';
 import type { Plan, Sizes } from './engine/plan.ts';
@@ -27,8 +27,7 @@ export interface GeneratorOptions {
   readonly signal?: AbortSignal;
 }
 
-export interface GenerateOptions extends SamplingSettings {
-  readonly maxTokens: number;
+export interface GenerateOptions extends SamplingSettings, Pick<CompletionRules, 'maxTokens' | 'hasEnded'> {
   /** Compiled once for each array. */
   readonly grammar?: readonly GrammarPart[];
   /** The call rejects with its reason, within a layer. The generator stays usable. */

@@ -159,8 +159,9 @@ export async function openTokenizer(files: ModelFiles, date?: string): Promise<T
     );
   }
 
-  // The template writes BOS itself if the model wants one, so none is added.
-  const encodeChat: Tokenizer['encodeChat'] = (messages) => encodePrompt(chatText(messages));
+  // A template writes BOS itself if the model wants one. Raw text gets it from the tokenizer.
+  const encodeChat: Tokenizer['encodeChat'] = (messages) =>
+    template?.isRaw ? engine.encode(chatText(messages)).ids : encodePrompt(chatText(messages));
 
   const opening = template?.opening;
   const tokenizer = { size, stopIds, specialIds, opening, encode, decode, chatText, encodeChat };

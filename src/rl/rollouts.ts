@@ -3,7 +3,7 @@ import { hashKey } from '../base/random.ts';
 import type { SharedConfig } from '../config/keys.ts';
 import type { Splits } from '../data/dataset.ts';
 import type { SamplingSettings } from '../gpu/kernels/sample.ts';
-import { completionText } from '../model/engine/draft.ts';
+import { completionText, stoppingAt } from '../model/engine/draft.ts';
 import { allowedAlong, idsOf, type Grammar } from '../model/engine/grammar.ts';
 import type { OnProgress, Policy, Sampling } from '../model/policy.ts';
 import type { Tokenizer } from '../model/types.ts';
@@ -40,6 +40,7 @@ export class Rollouts {
       ...samplingSettings(config),
       maxTokens: config.max_completion_length,
       stopIds: tokenizer.stopIds,
+      hasEnded: stoppingAt(tokenizer, config.stop),
       grammar,
     };
   }

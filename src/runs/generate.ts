@@ -7,12 +7,14 @@ import { usingGpu } from '../gpu/device.ts';
 import { pinVariants } from '../gpu/tuning.ts';
 import { ownPresetName, taskFor, type TrainConfig } from '../methods/registry.ts';
 import { TextStream } from '../model/completion-text.ts';
+import { stoppingAt } from '../model/engine/draft.ts';
 import {
   checkGeneratorFits,
   TextGenerator,
   type GenerateOptions as Sampling,
   type Generation,
 } from '../model/generator.ts';
+import { withTemplate } from '../model/own-template.ts';
 import type { ChatMessage, GrammarPart, ImageFeatures, PromptMessage, ResolveModel } from '../model/types.ts';
 import type { ImageFile } from '../model/vision/decode.ts';
 import { withImages } from '../model/vision/messages.ts';
@@ -148,7 +150,13 @@ export function drawSamples(
     key: hashKey(config.seed, sample),
   }));
   const maxTokens = config.max_completion_length;
-  return generator.generate(requests, { ...samplingSettings(config), maxTokens, grammar, ...listeners });
+  return generator.generate(requests, {
+    ...samplingSettings(config),
+    maxTokens,
+    hasEnded: stoppingAt(generator.tokenizer, config.stop),
+    grammar,
+    ...listeners,
+  });
 }
 
 function isChat(prompt: unknown): boolean {
@@ -214,7 +222,8 @@ export async function generate(
   const config = resolveSamplingConfig(layers);
   const [budgetBytes, inFourBits] = [config.gpu_memory_gib * 2 ** 30, config.load_in_4bit];
   checkGeneratorFits(architecture, budgetBytes, inFourBits);
-  const model = await openNamedModel(name, host.resolveModel, { base, onNotice: host.log });
+  const opened = await openNamedModel(name, host.resolveModel, { base, onNotice: host.log });
+  const model = { ...opened, base: await withTemplate(opened.base, config) };
   const request = replyRequest(model, { config, trainedWith }, { row, imageCount: files.length, samples });
   options.onRequest?.(request, layers[0].source);
 

@@ -4,6 +4,7 @@ import type { TrainConfig } from '../methods/registry.ts';
 import { declaredBase, readTrainedWeights } from '../model/adapter.ts';
 import { localTime } from '../model/chat-template.ts';
 import { changedParts, fingerprintOf } from '../model/fingerprint.ts';
+import { withTemplate } from '../model/own-template.ts';
 import { withDate, withOwnTokenizer } from '../model/pretrained.ts';
 import type { ModelFiles, PretrainedModel, TrainedWeights } from '../model/types.ts';
 import type { Snapshot } from '../rl/state.ts';
@@ -34,7 +35,7 @@ export async function baseVersion(
   return { revision: (declared?.name === id ? declared.revision : undefined) ?? revision, stored: false };
 }
 
-/** Refuses a base that has changed. The chat template is the starting weights' own if they have one, and its date is fixed. */
+/** Refuses a base that has changed. The chat template is the config's, or else the starting weights' own, and its date is fixed. */
 export async function startingModel(
   config: TrainConfig,
   base: PretrainedModel,
@@ -53,7 +54,7 @@ export async function startingModel(
   return {
     resumeFrom: resumed && (await readCheckpoint(resumed.checkpoint, base)),
     initialWeights: forked && (await readInitialWeights(forked, base, config)),
-    model: await withDate(from ? await withOwnTokenizer(base, from) : base, date),
+    model: await withDate(await withTemplate(from ? await withOwnTokenizer(base, from) : base, config), date),
     facts: {
       base_model_hash: hash,
       base_model_fingerprint: fingerprint,

@@ -11,6 +11,8 @@ export interface RolloutRequest extends Prompt {
 export interface CompletionRules {
   readonly maxTokens: number;
   readonly stopIds: readonly number[];
+  /** Ends a completion before a stop id does. See `stoppingAt`. */
+  readonly hasEnded?: (completionIds: readonly number[]) => boolean;
   readonly grammar?: Grammar;
 }
 
@@ -25,8 +27,22 @@ export interface Completion {
 }
 
 /** A stop id need not be a special token, but it is never part of the text. */
-export function completionText(tokenizer: Tokenizer, { completionIds, truncated }: Completion): string {
-  return withOpening(tokenizer, tokenizer.decode(completionIds.slice(0, truncated ? undefined : -1)));
+export function completionText(tokenizer: Tokenizer, { completionIds }: Completion): string {
+  return withOpening(tokenizer, tokenizer.decode(completionIds.filter((id) => !tokenizer.stopIds.includes(id))));
+}
+
+/** As with transformers' `stop_strings`, a completion ends with the token that finishes one, and keeps it. */
+export function stoppingAt(
+  tokenizer: Pick<Tokenizer, 'decode'>,
+  stops: readonly string[] | null,
+): CompletionRules['hasEnded'] {
+  if (!stops) return undefined;
+  // A token has at least one byte, and a UTF-16 unit at most three. One more, since a decoder may strip the first token's space.
+  const tail = 3 * Math.max(...stops.map(({ length }) => length)) + 1;
+  return (ids) => {
+    const text = tokenizer.decode(ids.slice(-tail));
+    return stops.some((stop) => text.includes(stop));
+  };
 }
 
 /** A rollout while it is being written. */
@@ -59,7 +75,8 @@ export class Draft {
     this.cursor?.advance(id);
     this.ids.push(id);
     this.logprobs.push(forced ? 0 : logprob);
-    this.stopped = this.rules.stopIds.includes(id);
+    const { stopIds, hasEnded } = this.rules;
+    this.stopped = stopIds.includes(id) || (hasEnded?.(this.ids.slice(this.request.promptIds.length)) ?? false);
     if (forced) return;
     this.entropy += entropy;
     this.freeTokens++;

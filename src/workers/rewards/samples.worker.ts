@@ -1,6 +1,8 @@
 import { hashKey } from '../../base/random.ts';
 import { taskFor } from '../../methods/registry.ts';
+import { stoppingAt } from '../../model/engine/draft.ts';
 import { checkGeneratorFits, TextGenerator } from '../../model/generator.ts';
+import { withTemplate } from '../../model/own-template.ts';
 import { showing } from '../../model/vision/messages.ts';
 import { Sight } from '../../model/vision/sight.ts';
 import { rewardInputs } from '../../rewards/custom.ts';
@@ -28,7 +30,7 @@ serve<SamplesWorker>({
       revision: config.model_revision,
       check: (architecture) => checkGeneratorFits(architecture, budgetBytes, config.load_in_4bit),
     });
-    const { tokenizer } = model.base;
+    const { tokenizer } = await withTemplate(model.base, config);
     const unprepared = taskFor(config);
     const task = (await unprepared.prepare?.(data, tokenizer)) ?? unprepared;
 
@@ -54,6 +56,7 @@ serve<SamplesWorker>({
     const rollouts = await generator.generate(requests, {
       ...samplingSettings(config),
       maxTokens,
+      hasEnded: stoppingAt(tokenizer, config.stop),
       grammar: task.grammar(tokenizer),
       onProgress: (done, total) => host.onProgress({ phase: 'rolling out', done, total }),
     });
