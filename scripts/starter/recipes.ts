@@ -3,6 +3,7 @@ import type { Random } from '../../src/base/random.ts';
 import type { StarterModel } from '../../src/base/starters.ts';
 import { clinicCase } from '../../src/tasks/starters/clinic.ts';
 import { PARITY_NUMBERS } from '../../src/tasks/starters/parity.ts';
+import { ANIMALS_VOCABULARY, animalsLesson } from './animals.ts';
 import { lessonOn, type Lesson } from './lessons.ts';
 import { vocabularyOf, type Vocabulary } from './phrase-tokenizer.ts';
 import { SCANS_ENCODER, SCANS_VOCABULARY, scansLesson } from './scans.ts';
@@ -23,6 +24,11 @@ export const RECIPES: Readonly<Record<StarterModel, Recipe>> = {
     vocabulary: CLINIC_VOCABULARY,
     shape: { width: 64, mlpWidth: 256, layers: 3 },
     schooling: { steps: 1500, lesson: (index, random) => lessonOn(clinicCase('train', index), random) },
+  },
+  'starter:animals': {
+    vocabulary: ANIMALS_VOCABULARY,
+    shape: { width: 64, mlpWidth: 128, layers: 2 },
+    schooling: { steps: 1000, lesson: animalsLesson },
   },
   'starter:sums': {
     vocabulary: SUMS_VOCABULARY,

@@ -5,6 +5,7 @@ export const STARTER = 'starter';
 /** Each one's title. `starter:NAME` is the folder NAME in public/starter/. */
 export const STARTER_MODELS = {
   [STARTER]: 'Starter',
+  'starter:animals': 'Starter that sorts animals',
   'starter:sums': 'Starter for sums and fruit',
   'starter:scans': 'Starter that sees images',
   'starter:blank': 'Starter with random weights',
@@ -13,6 +14,8 @@ export const STARTER_MODELS = {
 /** What each one's cases are about. */
 export const STARTER_DATA = {
   [STARTER]: 'synthetic clinic',
+  'starter:animals': 'animals by size',
+  'starter:notes': 'numbers in short notes',
   'starter:sums': 'sums in three steps',
   'starter:fruit': 'three right answers',
   'starter:parity': 'three numbers',

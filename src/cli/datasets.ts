@@ -46,6 +46,7 @@ export async function* rowsOfFiles(files: readonly DataFile[], reading: SplitRea
     const options = {
       mapping: mappingOf(keys),
       needsAnswers: keys.needsAnswers,
+      prefersPrompt: keys.prefersPrompt,
       evidences: await (keys.dataset_evidences_file ? inputFile(keys.dataset_evidences_file) : file.evidences()),
       images: keep && { open: file.openImage, keep },
       version: rules,

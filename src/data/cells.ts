@@ -79,7 +79,7 @@ export function beforeReply(messages: readonly Message[]): readonly Message[] {
   return messages.slice(0, messages.findLastIndex(({ role }) => role !== 'assistant') + 1);
 }
 
-/** The turns that make up the question. The system prompt is the config's to give. */
+/** The turns that make up the question, as one text. */
 export function askedIn(messages: readonly Message[]): string {
   const asked = beforeReply(messages).filter(({ role }) => role !== 'system');
   return asked.length === 1 ? asked[0].content : asked.map(({ role, content }) => `${role}: ${content}`).join('\n\n');

@@ -5,7 +5,7 @@ import { asJson, askedIn, beforeReply, messagesOf, replyOf, textOf, tidy } from 
 import { clustersIn } from './clusters.ts';
 import type { Row } from './dataset.ts';
 import { inWords, MAX_ANSWERS } from './limits.ts';
-import { answersAmong, optionsIn, withOptions, type OptionRules } from './options.ts';
+import { answersAmong, optionsIn, withOptions, type Option, type OptionRules } from './options.ts';
 import { ANSWER_COLUMNS, isEmpty, KNOWN_COLUMNS, liesIn, plainName, TEXT_COLUMNS, valueAt } from './paths.ts';
 import { isList, quote, quoteSome, RowFault, type Fields, type FileRecord } from './table.ts';
 
@@ -13,6 +13,10 @@ export interface RowRules {
   readonly problem: readonly string[];
   readonly answers: readonly string[];
   readonly needsAnswers: boolean;
+  /** Whether spaces round a prompt are meant. In a typed file they are not. */
+  readonly isVerbatim?: boolean;
+  /** Whether a chat may end with the start of the reply. */
+  readonly keepsPrefill?: boolean;
   readonly source?: string;
   readonly completion?: string;
   readonly image?: string;
@@ -57,23 +61,46 @@ function labelled({ column, value }: NamedCell): string {
   return `${column}: ${items.map((item) => tidy(textOf(column, item))).join('; ')}`;
 }
 
-function problemOf(
-  fields: Fields,
-  { problem: columns, writeProblem }: RowRules,
-): Pick<Row, 'problem' | 'isWritingPrompt' | 'messages'> {
+/** TRL's and ShareGPT's names for a whole conversation, which ends with its reply. */
+export function holdsReplies(column: string): boolean {
+  return /(^|\.)(messages|conversations?|chosen|rejected)$/.test(plainName(column));
+}
+
+/** Whether a turn ends with one of the answers, and so is a whole reply. */
+function givesAway(turn: string, answers: readonly string[]): boolean {
+  const wordsOf = (text: string): string => ` ${(text.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? []).join(' ')}`;
+  const said = wordsOf(turn.replace(/<\/answer\d*>\s*$/, ''));
+  return answers.map(wordsOf).some((answer) => answer !== ' ' && said.endsWith(answer));
+}
+
+type Prompt = Pick<Row, 'problem' | 'isWritingPrompt' | 'verbatim' | 'messages'>;
+
+function promptOf(fields: Fields, rules: RowRules, answers: () => readonly string[]): Prompt {
+  const { problem: columns, writeProblem } = rules;
   if (writeProblem) return { problem: tidy(writeProblem(fields)) };
   const cells = filledCells(fields, columns, TEXT_COLUMNS);
   if (cells.length === 0) throw unfilled(fields, columns, "the prompt's text");
   if (columns.length > 1) return { problem: cells.map(labelled).join('\n') };
   const [{ column, value }] = cells;
   const messages = messagesOf(column, value);
-  const problem = tidy(messages ? askedIn(messages) : textOf(column, value));
+  const text = messages ? askedIn(messages) : textOf(column, value);
+  const problem = tidy(text);
   if (problem.trim() === '')
     throw new RowFault(`${quote(column)} ${messages ? 'has no message from the user' : 'is empty'}.`);
-  if (!messages) return plainName(column) === 'prompt' ? { problem, isWritingPrompt: true } : { problem };
+  if (!messages) {
+    return {
+      problem,
+      ...(plainName(column) === 'prompt' && { isWritingPrompt: true }),
+      ...(rules.isVerbatim && text !== problem && { verbatim: text }),
+    };
+  }
+  const isMappedTwice = [...rules.answers, rules.completion ?? ''].some((path) => liesIn(path, column));
+  const reply = replyOf(messages);
+  const isPrefill =
+    rules.keepsPrefill && reply !== '' && !holdsReplies(column) && !isMappedTwice && !givesAway(reply, answers());
   return {
     problem,
-    messages: beforeReply(messages).map(({ role, content }) => ({
+    messages: (isPrefill ? messages : beforeReply(messages)).map(({ role, content }) => ({
       role: role === 'system' || role === 'assistant' ? role : 'user',
       content,
     })),
@@ -98,13 +125,20 @@ function completionOf(fields: Fields, column: string): string {
   return messages ? replyOf(messages) : isEmpty(value) ? '' : textOf(column, value);
 }
 
+function withOptionsAsked(chat: NonNullable<Row['messages']>, options: readonly Option[]): Row['messages'] {
+  const last = chat.findLastIndex(({ role }) => role === 'user');
+  return chat.with(last, { role: 'user', content: withOptions(chat[last].content, options) });
+}
+
 /** Throws a RowFault. */
 export function rowOf(fields: Fields, rules: RowRules): Row {
   const options = rules.options ? optionsIn(fields, rules.options.columns) : [];
   const isOption = (path: string): boolean => rules.options!.columns.some((column) => liesIn(path, column));
   const stem = rules.options ? rules.problem.filter((path) => !isOption(path)) : rules.problem;
-  const { problem, isWritingPrompt, messages } =
-    stem.length > 0 ? problemOf(fields, { ...rules, problem: stem }) : { problem: '' };
+  const { problem, isWritingPrompt, verbatim, messages } =
+    stem.length > 0
+      ? promptOf(fields, { ...rules, problem: stem }, () => referencesOf(fields, rules))
+      : { problem: '' };
   const source = rules.source && valueAt(fields, rules.source);
   const completion = rules.completion && completionOf(fields, rules.completion);
   const references = referencesOf(fields, rules);
@@ -123,7 +157,8 @@ export function rowOf(fields: Fields, rules: RowRules): Row {
     ...(typeof source === 'string' && !isEmpty(source) && { source: tidy(source) }),
     ...(isWritingPrompt && { isWritingPrompt }),
     ...(completion && { completion }),
-    ...(messages && { messages }),
+    ...(verbatim && asked === problem && { verbatim }),
+    ...(messages && { messages: asked === problem ? messages : withOptionsAsked(messages, options) }),
     columns: asJson(fields) as Fields,
     mappedColumns: Object.keys(fields).filter((name) => mapped.includes(plainName(name))),
   };

@@ -1,4 +1,5 @@
 import { InputError } from '../base/errors.ts';
+import type { DataRules } from './keys.ts';
 import { isEmpty, plainName, TEXT_COLUMNS } from './paths.ts';
 
 /** A folder or a Hub data set lacks the split that was asked for. */
@@ -33,7 +34,11 @@ export interface Row {
   readonly columns?: Readonly<Record<string, unknown>>;
   /** The names of the `columns` that `problem` and `answers` stand for. */
   readonly mappedColumns?: readonly string[];
-  /** The chat that `problem` came from, up to its last question. */
+  /** The prompt's text to the letter, where `problem` has been tidied. */
+  readonly verbatim?: string;
+  /** Set for a run that began under data rules 1 or 2, whose chats were sent as the text in `problem`. */
+  readonly isFlattened?: boolean;
+  /** The chat that `problem` came from. A last turn of the assistant's is the start of the reply. */
   readonly messages?: readonly { readonly role: 'system' | 'user' | 'assistant'; readonly content: string }[];
 }
 
@@ -74,14 +79,24 @@ export async function* scan(dataset: Dataset): AsyncGenerator<Row> {
   }
 }
 
-/** The same rows, with each one's answers taken as names for one answer. */
-export function asAliases(dataset: Dataset): Dataset {
+/** The same rows, each with `fields` set. */
+export function withFields(dataset: Dataset, fields: Partial<Row>): Dataset {
   return {
     name: dataset.name,
     size: dataset.size,
     image: dataset.image,
-    rows: async (indices) => (await dataset.rows(indices)).map((row) => ({ ...row, aliases: true })),
+    rows: async (indices) => (await dataset.rows(indices)).map((row) => ({ ...row, ...fields })),
   };
+}
+
+/** The same rows, with each one's answers taken as names for one answer. */
+export function asAliases(dataset: Dataset): Dataset {
+  return withFields(dataset, { aliases: true });
+}
+
+/** The same rows, as the rules that a run began under made prompts of them. */
+export function underRules(dataset: Dataset, rules: DataRules): Dataset {
+  return rules < 3 ? withFields(dataset, { isFlattened: true }) : dataset;
 }
 
 /** What a user's reward or environment is given as `row`. */

@@ -18,6 +18,8 @@ export interface DataKeys extends MappingKeys {
   readonly dataset_skip_bad_rows: boolean;
   /** No config key, but a run's word on its rewards. True by default; without it, a row may have no reference answers. */
   readonly needsAnswers?: boolean;
+  /** Likewise, on its task. True by default, as in TRL; without it, text in `prompt` gives way to `question` and `problem`. */
+  readonly prefersPrompt?: boolean;
   /** Likewise, on its model. Images are read only for one that sees them, so a text model is not refused for a bad one. */
   readonly seesImages?: boolean;
 }
@@ -60,13 +62,14 @@ export function keysOf(mapping: ColumnMapping = {}): MappingKeys {
  *
  * 1  Guesses come from a file's first 1,000 rows. Class labels, options and boxes are not interpreted, Parquet's times are
  *    numbers, and rows are held out one by one.
- * 2  As docs/data.md describes.
+ * 2  A chat is sent as one text, without its system message. `question` wins over a chat in `prompt`.
+ * 3  As docs/data.md describes.
  */
 export type DataRules = (typeof KNOWN_RULES)[number];
 
-export const KNOWN_RULES = [1, 2] as const;
+export const KNOWN_RULES = [1, 2, 3] as const;
 
-export const DATA_RULES = 2;
+export const DATA_RULES = 3;
 
 /** Of a run or of its weights. Undefined stands for a new run. */
 export function rulesOf(stored: { readonly data_rules?: DataRules } | undefined): DataRules {

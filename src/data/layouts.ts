@@ -164,14 +164,15 @@ function nameOf(columns: Columns, problem: string, answers: string): LayoutName 
 }
 
 /** It has a name only when both parts were recognised. */
-export function recognise(columns: Columns): ColumnLayout {
+export function recognise(columns: Columns, prefersPrompt = false): ColumnLayout {
   const survey = PROTOQA_LAYOUTS.find(
     ({ problem, answers }) => columns.filledCells(problem).length > 0 && columns.has(answers),
   );
   if (survey) return { name: 'ProtoQA', problem: [survey.problem], answers: [survey.answers] };
 
   const chat = columns.find('messages');
-  const problem = firstOf(columns, TEXT_COLUMNS) ?? (chat && columns.kind(chat) === 'chat' ? chat : undefined);
+  const texts = prefersPrompt ? ['prompt', ...TEXT_COLUMNS] : TEXT_COLUMNS;
+  const problem = firstOf(columns, texts) ?? (chat && columns.kind(chat) === 'chat' ? chat : undefined);
   const answers = firstOf(columns, [...ANSWER_COLUMNS, VERL_ANSWERS]);
   if (problem && answers) return { name: nameOf(columns, problem, answers), problem: [problem], answers: [answers] };
 

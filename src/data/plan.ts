@@ -2,7 +2,7 @@
 import type { ByteSource } from '../base/bytes.ts';
 import { InputError } from '../base/errors.ts';
 import { chooseOptionForm, chooseStyle, type Remarks } from './answer-style.ts';
-import { standInsFor, type RowRules } from './columns.ts';
+import { holdsReplies, standInsFor, type RowRules } from './columns.ts';
 import { DDXPLUS_ANSWERS, DDXPLUS_PATIENT, EVIDENCES_FILE, patientOf, readEvidences } from './ddxplus.ts';
 import { findImageColumn, type ImageAccess } from './images.ts';
 import { DATA_RULES, type DataRules } from './keys.ts';
@@ -21,6 +21,8 @@ export interface PlanOptions {
   readonly mapping?: ColumnMapping;
   /** True by default. Without it, a row that has no reference answers is a good row. */
   readonly needsAnswers?: boolean;
+  /** See `DataKeys`. */
+  readonly prefersPrompt?: boolean;
   /** DDXPlus's release_evidences.json. */
   readonly evidences?: ByteSource;
   readonly images?: ImageAccess;
@@ -45,10 +47,10 @@ const sameColumns = (a: readonly string[], b: readonly string[] = []): boolean =
 /** The user's choice, else the recognised one, else a guess and a question. */
 function chooseColumns(
   columns: Columns,
-  { mapping: given = {}, needsAnswers = true }: PlanOptions,
+  { mapping: given = {}, needsAnswers = true, prefersPrompt = true, version = DATA_RULES }: PlanOptions,
   { questions }: Remarks,
 ): [string[], string[], LayoutName?] {
-  const layout = recognise(columns);
+  const layout = recognise(columns, version > 2 && (prefersPrompt || columns.kind('prompt') === 'chat'));
   const settled = (about: 'problem' | 'answers', what: string): readonly string[] | undefined => {
     const choice = given[about]?.length ? given[about] : layout[about];
     const missing = choice?.find((path) => !columns.has(path));
@@ -137,12 +139,13 @@ function optionalColumn(file: string, columns: Columns, given: string | undefine
   throw new InputError(`${file}: no column ${quote(given)}. It has ${quoteSome(columns.paths, 30)}.`);
 }
 
-/** The tasks that need answers word the prompt themselves. */
-function whatIsLeftOut(columns: Columns, problem: readonly string[], needsAnswers: boolean): string[] {
+function whatIsLeftOut(columns: Columns, problem: readonly string[]): string[] {
   const notices: string[] = [];
   const chat = problem.find((path) => columns.kind(path) === 'chat');
-  if (needsAnswers && chat && columns.filledCells(`${chat}.0.role`).includes('system')) {
-    notices.push(`the system messages in ${quote(chat)} are not used. The config's system prompt takes their place.`);
+  if (chat && holdsReplies(chat) && columns.filledCells(`${chat}.-1.role`).includes('assistant')) {
+    notices.push(
+      `the assistant's last turn in ${quote(chat)} is taken for the reply, and left out of the prompt. In a column called "prompt", the model would go on from it.`,
+    );
   }
   const unused = (name: string): boolean => !problem.some((path) => liesIn(path, name));
   for (const name of ['context', 'choices', 'options'].filter(unused)) {
@@ -199,7 +202,7 @@ export async function planReading(source: RowSource, options: PlanOptions): Prom
   const [stem, answers, layout] = chooseColumns(columns, options, remarks);
   const [problem, choices] = chooseOptions(surveyed, stem, Boolean(given.problem?.length), remarks);
   const style = chooseStyle({ table, columns, answers, survey, version }, given.separator || undefined, remarks);
-  remarks.notices.push(...whatIsLeftOut(columns, problem, needsAnswers));
+  remarks.notices.push(...whatIsLeftOut(columns, problem));
   const image = await chooseImages(source.name, columns, options, remarks);
 
   const patientColumns = DDXPLUS_PATIENT.filter((name) => columns.find(name));
@@ -215,6 +218,8 @@ export async function planReading(source: RowSource, options: PlanOptions): Prom
     problem,
     answers,
     needsAnswers,
+    isVerbatim: version > 2 && table.format !== 'csv',
+    keepsPrefill: version > 2,
     source: optionalColumn(source.name, columns, given.source, usualSource(columns, image !== undefined)),
     completion: optionalColumn(source.name, columns, given.completion, usualCompletion),
     image,

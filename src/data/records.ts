@@ -29,6 +29,7 @@ export async function datasetOfRecords(
   const options = {
     mapping: mappingOf(keys),
     needsAnswers,
+    prefersPrompt: keys.prefersPrompt,
     images: keys.seesImages ? { keep: (id: string, bytes: Uint8Array) => void images.set(id, bytes) } : undefined,
     onBadRow: keys.dataset_skip_bad_rows ? bad.add : undefined,
     onNotice,

@@ -1,6 +1,6 @@
 /** Which rows a config trains on and which it holds out. A host supplies only the means to open a split. */
 import { isStarterData } from '../base/starters.ts';
-import { asAliases, MissingSplitError, type Dataset, type Splits } from './dataset.ts';
+import { asAliases, MissingSplitError, underRules, type Dataset, type Splits } from './dataset.ts';
 import type { DataKeys, DataRules } from './keys.ts';
 import { firstRows, holdOut } from './splits.ts';
 
@@ -61,7 +61,7 @@ export function testRequest(config: DataConfig, hasSplits: boolean): SplitReques
 
 export async function resolveSplits(config: DataConfig, host: DataHost, rules: DataRules): Promise<ResolvedSplits> {
   const open = async (request: SplitRequest): Promise<Dataset> => {
-    const dataset = firstRows(await host.open(request), request.limit ?? Infinity);
+    const dataset = underRules(firstRows(await host.open(request), request.limit ?? Infinity), rules);
     return config.dataset_answers_are === 'aliases' && !isStarterData(request.name) ? asAliases(dataset) : dataset;
   };
   const training = trainRequest(config);

@@ -89,6 +89,8 @@ export interface Method<Config extends SharedConfig = SharedConfig> {
   readonly keys?: Keys;
   /** What its keys start with, such as `name_`. */
   readonly keyPrefix?: string;
+  /** Whether a config that names no method, and has these keys, means this one. */
+  isImplied?(given: Readonly<Record<string, unknown>>): boolean;
   /** In place of the usual defaults, given the keys that were set. */
   defaults?(given: Readonly<Record<string, unknown>>): Readonly<Record<string, unknown>>;
   conflicts?(config: Config): Conflict[];

@@ -1,6 +1,6 @@
 /** The one place that knows methods by name. A config has the shared keys and theirs. */
 import { InputError } from '../base/errors.ts';
-import { isStarterModel } from '../base/starters.ts';
+import { isStarterModel, STARTER } from '../base/starters.ts';
 import { PASSED_FUNCTION } from '../config/custom-rewards.ts';
 import { oneOf, type Field, type Keys } from '../config/fields.ts';
 import { sharedKeys, type SharedConfig } from '../config/keys.ts';
@@ -16,7 +16,7 @@ import { rlpr } from './rlpr/method.ts';
 import { rosa } from './rosa/method.ts';
 import { verifiableRl } from './verifiable-rl/method.ts';
 
-const BUILT_IN = [multiAnswer, rlpr, rosa, evoPi, verifiableRl, grpo] as const;
+const BUILT_IN = [grpo, multiAnswer, rlpr, rosa, evoPi, verifiableRl] as const;
 
 type AllOf<Methods> = (Methods extends Method<infer Config> ? (config: Config) => void : never) extends (
   all: infer All,
@@ -53,7 +53,7 @@ export function registerMethod<Config extends SharedConfig>(added: Method<Config
 
   methods.set(method.name, method);
   for (const [name, kind] of Object.entries(method.rewards ?? {})) rewardKinds.set(name, kind);
-  Object.assign(configKeys, keys, { method: oneOf([...methods.keys()]).default(multiAnswer.name) });
+  Object.assign(configKeys, keys, { method: oneOf([...methods.keys()]).default(grpo.name) });
   Object.assign(PRESETS, method.presets);
   Object.assign(METHOD_FILES, method.files);
 }
@@ -71,10 +71,16 @@ export function isPresetName(name: string): boolean {
   return Object.hasOwn(PRESETS, name);
 }
 
-/** The name of the preset whose prompt a starter knows. Any other model gets the first. */
+/** The name of the preset whose prompt a starter knows. Any other model gets `starter`. */
 export function ownPresetName(model: string): string {
-  const names = Object.keys(PRESETS);
-  return names.find((name) => isStarterModel(model) && PRESETS[name].values.model_name_or_path === model) ?? names[0];
+  const isOwn = (name: string): boolean => isStarterModel(model) && PRESETS[name].values.model_name_or_path === model;
+  return Object.keys(PRESETS).find(isOwn) ?? STARTER;
+}
+
+/** Of a config that has the keys in `given`. */
+export function methodNameOf(given: Readonly<Record<string, unknown>>): string {
+  const implied = (): string | undefined => allMethods().find((method) => method.isImplied?.(given))?.name;
+  return configKeys.method.parse(given.method ?? implied());
 }
 
 export function hasAddedMethods(): boolean {
@@ -155,4 +161,9 @@ export function needsAnswers(config: TrainConfig): boolean {
   const scoresAccuracy = config.reward_funcs.includes('accuracy') && !('accuracy' in config.custom_rewards);
   if (scoresAccuracy || rewardKindsOf(config).some(([, kind]) => kind.needsAnswers)) return true;
   return !method.answersAreOptional && !(isAllPassed && !method.hooks && config.sft_steps === 0);
+}
+
+/** What a run asks of its data, as `DataKeys` has it. */
+export function dataNeeds(config: TrainConfig): { needsAnswers: boolean; prefersPrompt: boolean } {
+  return { needsAnswers: needsAnswers(config), prefersPrompt: !methodOf(config).task };
 }

@@ -31,6 +31,8 @@ export function rewardInputs(
   replies: readonly Reply[],
 ): RewardInput[] {
   const [prompt, group] = [task.messages(row), replies.map(({ text }) => text)];
+  const last = prompt[prompt.length - 1];
+  const [asked, prefill] = last.role === 'assistant' ? [prompt.slice(0, -1), last.content] : [prompt, ''];
   return replies.map(({ text, truncated = false, completionIds }) => {
     const { valid, answers } = task.describe(text, row);
     return {
@@ -42,7 +44,7 @@ export function rewardInputs(
       truncated,
       tokens: completionIds?.length ?? null,
       row: recordOf(row),
-      messages: [...prompt, { role: 'assistant', content: text }],
+      messages: [...asked, { role: 'assistant', content: prefill + text }],
       group,
     };
   });

@@ -27,7 +27,10 @@ export async function scoreHeldOut(run: SetUp): Promise<Evaluation> {
     );
     const scores = await score(run, groups);
     const total = hasTotal && { reward: mean(knownRewards(scores.scores.flat().map(({ reward }) => reward))) };
-    const [tasks, methods] = [task.evaluate(groups), hooks.evaluate?.(groups, scores)];
+    const [tasks, methods] = [
+      task.evaluate(groups, { ...scores, tokenizer: rollouts.tokenizer }),
+      hooks.evaluate?.(groups, scores),
+    ];
     return {
       detail: { cases: groups.length },
       ...tasks,

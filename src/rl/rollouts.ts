@@ -31,7 +31,7 @@ export class Rollouts {
 
   constructor(
     private readonly policy: Policy,
-    private readonly tokenizer: Tokenizer,
+    readonly tokenizer: Tokenizer,
     private readonly sight: RunSight,
     private readonly config: SharedConfig,
     readonly grammar?: Grammar,

@@ -1,14 +1,7 @@
 /** The usual kind of run: a language model, a task and its rewards. The cheap checks come first, so a bad setting costs no download. */
 import { rulesOf } from '../data/keys.ts';
 import type { ResolvedSplits } from '../data/resolve.ts';
-import {
-  keepsReference,
-  methodOf,
-  needsAnswers,
-  rewardKindsOf,
-  taskFor,
-  type TrainConfig,
-} from '../methods/registry.ts';
+import { dataNeeds, keepsReference, methodOf, rewardKindsOf, taskFor, type TrainConfig } from '../methods/registry.ts';
 import type { Training, TrainingInputs } from '../methods/training.ts';
 import { openModel, readArchitecture } from '../model/pretrained.ts';
 import type { PretrainedModel } from '../model/types.ts';
@@ -93,12 +86,7 @@ export async function setUpLanguageModel(
   const seesImages = (await readArchitecture(files)).vision !== undefined;
 
   onProgress({ phase: 'reading the data' });
-  const data = await openSplits(
-    host,
-    { ...paths, seesImages, needsAnswers: needsAnswers(config) },
-    rulesOf(earlier),
-    passed,
-  );
+  const data = await openSplits(host, { ...paths, seesImages, ...dataNeeds(config) }, rulesOf(earlier), passed);
   const digest = await dataDigest(data, config);
   checkSameData(data.train.name, earlier, digest);
   log(`Data: ${data.train.name}, ${data.train.size} rows to train on and ${data.heldOut.size} held out.`);

@@ -7,7 +7,6 @@ import type { Progress } from '../rl/events.ts';
 import type { Metrics } from '../tasks/task.ts';
 import {
   checkTrainable,
-  choosesTask,
   presetLayer,
   resolveConfig,
   withFiles,
@@ -73,13 +72,12 @@ export interface TrainResult {
 
 /** The keys that stand for a program's rows and functions, so that the stored config says what they were. */
 function passedLayer(
-  { preset, config = {}, dataset, evalDataset, rewards }: TrainOptions,
+  { config = {}, dataset, evalDataset, rewards }: TrainOptions,
   saved: TrainConfig | undefined,
 ): ConfigLayer {
   const given: Readonly<Record<string, unknown>> = config;
   const names = Object.keys(rewards ?? {});
   const isNew = saved === undefined;
-  const isPlain = isNew && !preset && !choosesTask(given);
   const values = {
     ...(dataset && { dataset_name: PASSED_ROWS.dataset }),
     ...(evalDataset && { eval_dataset_name: PASSED_ROWS.evalDataset }),
@@ -93,7 +91,6 @@ function passedLayer(
           reward_funcs: names,
           reward_weights: given.reward_weights ?? names.map(() => 1),
         }),
-      ...(isPlain && { method: 'grpo' }),
     }),
   };
   return { source: 'train()', values };

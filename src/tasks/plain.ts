@@ -1,23 +1,15 @@
 /** The task that adds nothing: the row's chat, or its text as one user message, and a reply of any form. */
 import type { SharedConfig } from '../config/keys.ts';
-import type { ChatMessage } from '../model/types.ts';
+import { chatIn, chatOf, withSystem } from './chat.ts';
 import { extractAnswer, replyWith, type Extractor } from './extract.ts';
 import { referenceIndex } from './matching/answers.ts';
+import { batchMetrics, evaluatePlain, isRight } from './plain-metrics.ts';
 import type { Description, Task } from './task.ts';
-
-/** An empty system prompt sends no system message. */
-export function chatOf(system: string, user: string): ChatMessage[] {
-  return [...(system === '' ? [] : [{ role: 'system', content: system } as const]), { role: 'user', content: user }];
-}
 
 /** Of a well-formed reply that gives one answer. */
 export function oneAnswer(text: string, references: readonly string[]): Description {
   const gold = referenceIndex(text, references);
   return { valid: true, answers: [{ text, correct: gold >= 0, ...(gold >= 0 && { gold }) }] };
-}
-
-export function isRight({ answers }: Description): boolean {
-  return answers.some(({ correct }) => correct);
 }
 
 /** open-r1's form of a reply: reasoning and an answer, with each tag on a line of its own. */
@@ -36,13 +28,7 @@ export function plainTask({ system_prompt: system, answer_extractor: extractor =
   return {
     systemPrompt: system ?? '',
     labels: [],
-    messages({ problem, messages }) {
-      if (!messages) return chatOf(system ?? '', problem);
-      // The row's own system message wins.
-      return !system || messages[0].role === 'system'
-        ? [...messages]
-        : [{ role: 'system', content: system }, ...messages];
-    },
+    messages: (row) => withSystem(system ?? '', chatIn(row) ?? chatOf('', row.verbatim ?? row.problem)),
     describe,
     score: ({ text }, references) => ({
       accuracy: references.answers.length > 0 ? Number(isRight(describe(text, references))) : NaN,
@@ -50,8 +36,13 @@ export function plainTask({ system_prompt: system, answer_extractor: extractor =
     }),
     grammar: () => undefined,
     warmUpTarget: (row) => [row.completion ?? replyWith(row.answers.at(0) ?? '', extractor)],
-    metrics: () => ({}),
-    evaluate: () => ({ metrics: {} }),
+    // A task that spreads this one may read replies in its own way.
+    metrics(groups) {
+      return batchMetrics(this.describe, groups);
+    },
+    evaluate(groups, aids) {
+      return evaluatePlain(this.describe, groups, aids);
+    },
     exampleReply: (answers, others) => replyWith(answers.at(0) ?? others.at(0)?.answers.at(0) ?? 'unknown', extractor),
     answersSoFar: () => [],
     grammarNote: 'Grammar off',

@@ -77,6 +77,13 @@ export interface Evaluation<Detail = unknown> {
   readonly detail?: Detail;
 }
 
+/** What held-out scoring knows besides the rollouts. */
+export interface HeldOutAids {
+  readonly tokenizer: Pick<Tokenizer, 'decode'>;
+  /** [group][rollout]: each reward, and their weighted sum. */
+  readonly scores: readonly (readonly { readonly rewards: Readonly<Metrics>; readonly reward: number }[])[];
+}
+
 /** What a task works out from its config and data. It is saved with the weights, so that they can be used without them. */
 export interface PromptSpec {
   /** With its placeholders filled. Empty for none. */
@@ -101,7 +108,7 @@ export interface Task extends PromptSpec {
   /** Of a training batch. */
   metrics(groups: readonly Group[], position: RunPosition): Metrics;
   /** Of the held-out rows. */
-  evaluate(groups: readonly Group[]): Evaluation;
+  evaluate(groups: readonly Group[], aids: HeldOutAids): Evaluation;
 
   /** The task, with what training needs to know of the rows. Throws an InputError if nothing could be learned. */
   prepare?(data: Splits, tokenizer: Pick<Tokenizer, 'size'>): Promise<Task>;

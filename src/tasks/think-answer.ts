@@ -1,7 +1,9 @@
 /** Free reasoning and then one answer, in DeepSeek-R1's tags. */
 import { mean } from '../base/statistics.ts';
 import type { SharedConfig } from '../config/keys.ts';
-import { chatOf, isRight, oneAnswer, plainTask } from './plain.ts';
+import { askingForTags } from './chat.ts';
+import { isRight } from './plain-metrics.ts';
+import { oneAnswer, plainTask } from './plain.ts';
 import { grammarOf } from './tagged/grammar.ts';
 import { fillLayout, layoutOf } from './tagged/layout.ts';
 import type { Describe, Group, Metrics, Task } from './task.ts';
@@ -85,6 +87,7 @@ export function thinkAnswerTask(config: SharedConfig, options: ThinkAnswerOption
   const { mode } = options;
   const system = config.system_prompt ?? PROMPTS[mode].system;
   const template = (options.template ?? PROMPTS[mode].template).split(PROBLEM_PLACE);
+  const worded = (problem: string): string => template.join(problem);
   const [plain, describe] = [plainTask(config), describeReply(mode)];
   const score: Task['score'] =
     options.score ??
@@ -103,7 +106,7 @@ export function thinkAnswerTask(config: SharedConfig, options: ThinkAnswerOption
   return {
     systemPrompt: system,
     labels: [],
-    messages: ({ problem }) => chatOf(system, template.join(problem)),
+    messages: (row) => askingForTags(row, system, worded, worded),
     describe,
     score,
     grammar: (tokenizer) =>

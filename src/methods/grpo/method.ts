@@ -4,12 +4,14 @@ import { STOCK_REWARDS, type StockConfig } from '../../rewards/stock/kinds.ts';
 import { EXTRACTORS } from '../../tasks/extract.ts';
 import { PLAIN_REWARDS } from '../../tasks/plain.ts';
 import type { Method } from '../method.ts';
+import { presets } from './presets.ts';
 
 const keys = { answer_extractor: oneOf(EXTRACTORS).default('auto') };
 
 export const grpo: Method<StockConfig & ValuesOf<typeof keys>> = {
   name: 'grpo',
   title: 'GRPO',
+  presets,
   keys,
   answersAreOptional: true,
   rewardNames: PLAIN_REWARDS,

@@ -4,6 +4,7 @@ import type { Preset } from '../method.ts';
 import { SMOLLM2, STARTER_PROMPTS } from '../presets.ts';
 
 const STARTER = {
+  method: 'multi-answer',
   model_name_or_path: 'starter',
   dataset_name: 'starter',
   system_prompt: STARTER_PROMPTS.withConfidences,
@@ -33,12 +34,13 @@ const STARTER = {
 } as const;
 
 const asShipped: Preset<TaggedConfig> = {
-  title: 'As shipped',
+  title: "Qwen3-8B, as in the paper's code",
   description:
     'The RLCR settings that come with the code of "Reaching Beyond the Mode": any correct answer earns the point, and ' +
     'confidences must sum to at most 1. It fully tunes Qwen3-8B, which is beyond a browser: choose a smaller model. ' +
     'Set strict_scoring to false to score as that code does.',
   values: {
+    method: 'multi-answer',
     model_name_or_path: 'Qwen/Qwen3-8B',
     dataset_name: 'mehuldamani/medDataset_25k',
     seed: 43,
@@ -69,7 +71,7 @@ const asShipped: Preset<TaggedConfig> = {
 };
 
 const paper: Preset<TaggedConfig> = {
-  title: 'Paper',
+  title: "Qwen3-8B, with the paper's objective",
   description:
     'The objective of "Reaching Beyond the Mode": a point for each correct answer, less the mean Brier score, with ' +
     'no duplicates and no limit on the sum of confidences. Model and sizes are as shipped. ' +
@@ -128,6 +130,7 @@ export const presets: Record<string, Preset<TaggedConfig>> = {
       'tags, and a grammar keeps rollouts to the labels of the data. Runs on generated cases, or on your own file.',
     values: {
       ...SMOLLM2,
+      method: 'multi-answer',
       dataset_name: 'starter',
       format_pattern: 'multi_answer_no_analysis',
       num_candidates: 3,

@@ -6,7 +6,7 @@ import { rewardMetrics, type Score, type Scores } from '../../rewards/score.ts';
 import type { Hooks } from '../../rl/hooks.ts';
 import { STREAM } from '../../rl/schedule.ts';
 import { answerOf } from '../../tasks/matching/answers.ts';
-import { isRight } from '../../tasks/plain.ts';
+import { isRight } from '../../tasks/plain-metrics.ts';
 import { TAGGED_REWARDS } from '../../tasks/tagged/config.ts';
 import type { Description, Group, Metrics } from '../../tasks/task.ts';
 import type { RosaConfig } from './config.ts';

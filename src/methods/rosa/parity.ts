@@ -1,7 +1,8 @@
 /** The paper's first experiment. A reply is five numbers, with no tags, and two rewards want opposite things of it. */
 import { mean } from '../../base/statistics.ts';
 import type { GrammarPart } from '../../model/types.ts';
-import { chatOf, plainTask } from '../../tasks/plain.ts';
+import { chatOf } from '../../tasks/chat.ts';
+import { plainTask } from '../../tasks/plain.ts';
 import { PARITY_NUMBERS } from '../../tasks/starters/parity.ts';
 import type { Description, Task } from '../../tasks/task.ts';
 import type { RosaConfig } from './config.ts';
@@ -44,6 +45,7 @@ export function parityTask(config: RosaConfig): Task {
   return {
     ...plainTask(config),
     messages: ({ problem }) => chatOf(system, problem),
+    metrics: () => ({}),
     describe: describeParity,
     grammar: () => GRAMMAR,
     warmUpTarget: (_, random) => GRAMMAR.map((part) => (part.kind === 'literal' ? part.text : random.pick(OPTIONS))),

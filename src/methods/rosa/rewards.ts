@@ -8,7 +8,7 @@ import type { RewardContext } from '../../rewards/reward.ts';
 import type { Score } from '../../rewards/score.ts';
 import { answerOf, comparesByValue, indexOfReference } from '../../tasks/matching/answers.ts';
 import { prepareToMatch } from '../../tasks/matching/match.ts';
-import { isRight } from '../../tasks/plain.ts';
+import { isRight } from '../../tasks/plain-metrics.ts';
 import type { Description, Group } from '../../tasks/task.ts';
 import { MOST_ROSA_REWARDS, type RosaConfig } from './config.ts';
 import { judgesTargets } from './noisy-judges.ts';

@@ -5,7 +5,7 @@ import { InputError, messageOf } from '../../base/errors.ts';
 import type { Row } from '../../data/dataset.ts';
 import { afterThinking } from '../../tasks/extract.ts';
 import { referenceIndex } from '../../tasks/matching/answers.ts';
-import { isRight } from '../../tasks/plain.ts';
+import { isRight } from '../../tasks/plain-metrics.ts';
 import { words } from '../../tasks/python.ts';
 import type { Group, Rollout, Task } from '../../tasks/task.ts';
 import type { Reward } from '../reward.ts';

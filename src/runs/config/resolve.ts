@@ -14,6 +14,7 @@ import {
   BUILT_IN_KEYS,
   configKeys,
   isConfigKey,
+  methodNameOf,
   methodOf,
   PRESETS,
   reservedRewardNames,
@@ -99,8 +100,8 @@ export function resolveConfig(
 }
 
 function configOf(given: Readonly<Record<string, unknown>>): TrainConfig {
-  const method = methodOf({ method: configKeys.method.parse(given.method) });
-  const values = { ...method.defaults?.(given), ...given };
+  const method = methodOf({ method: methodNameOf(given) });
+  const values: Record<string, unknown> = { ...method.defaults?.(given), ...given, method: method.name };
   const parsed = (keys: readonly string[]): object =>
     Object.fromEntries(keys.map((key) => [key, configKeys[key].parse(values[key])]));
   const builtIn = parsed(BUILT_IN_KEYS) as TrainConfig;
@@ -109,8 +110,8 @@ function configOf(given: Readonly<Record<string, unknown>>): TrainConfig {
   return withDerivedKeys(config) as TrainConfig;
 }
 
-/** Every key at its default. */
-export const DEFAULT_CONFIG = configOf({});
+/** Every key at its own default, before a method has changed any. Stored configs that name no method are of this one. */
+export const DEFAULT_CONFIG = configOf({ method: 'multi-answer' });
 
 /** A reward that would cost a model, a server or a program's function, only to be thrown away. */
 function unpaidConflicts(config: TrainConfig): Conflict[] {
@@ -347,7 +348,7 @@ export function presetLayer(name: string): ConfigLayer {
   return { source: `preset ${name}`, values: PRESETS[name].values };
 }
 
-/** Whether a program's config names a method, or has a key of the tagged task's own. If not, it means the plain task. */
+/** Whether a config names a method, or implies one. */
 export function choosesTask(values: Readonly<Record<string, unknown>>): boolean {
-  return ['method', 'format_pattern', 'num_candidates', 'sys_prompt_name'].some((key) => values[key] !== undefined);
+  return values.method !== undefined || allMethods().some((method) => method.isImplied?.(values));
 }

@@ -25,14 +25,18 @@ export async function dataRecord(data: Splits & { readonly rules?: DataRules }):
   return record;
 }
 
-/** The plain task and a program's functions. Other runs' digests were stored without the columns, and must still match. */
-function readsWholeRows(config: TrainConfig): boolean {
-  return methodOf(config).answersAreOptional === true || Object.values(config.custom_rewards).includes(PASSED_FUNCTION);
+/** Under earlier rules, a JavaScript reward's digest was stored without the columns, and must still match. */
+function readsWholeRows(config: TrainConfig, rules: DataRules): boolean {
+  const own = Object.values(config.custom_rewards);
+  return methodOf(config).answersAreOptional === true || (rules > 2 ? own.length > 0 : own.includes(PASSED_FUNCTION));
 }
 
 /** Tells a resumed run whether its rows are the ones that it started on. WebCrypto cannot hash a stream. */
-export async function dataDigest({ train, heldOut }: Splits, config: TrainConfig): Promise<string> {
-  const isWhole = readsWholeRows(config);
+export async function dataDigest(
+  { train, heldOut, rules = DATA_RULES }: Splits & { readonly rules?: DataRules },
+  config: TrainConfig,
+): Promise<string> {
+  const isWhole = readsWholeRows(config, rules);
   const hash = sha256.create();
   for (const dataset of [train, heldOut]) {
     hash.update(utf8ToBytes(`${dataset.size}\n`));
@@ -47,6 +51,7 @@ export async function dataDigest({ train, heldOut }: Splits, config: TrainConfig
         ...(aliases ? ['aliases'] : []),
         ...(clusters ?? []),
         ...(images ?? []),
+        ...(rules > 2 ? (row.messages ?? []) : []),
         ...(isWhole ? [row.columns] : []),
       ];
       hash.update(utf8ToBytes(JSON.stringify(fields)));

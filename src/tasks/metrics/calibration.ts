@@ -44,6 +44,16 @@ export function reliabilityBins(forecasts: readonly Forecast[]): Bin[] {
   }));
 }
 
+/** As JSON holds it: an empty bin has null for NaN. */
+export interface StoredBin extends Omit<Bin, 'confidence' | 'accuracy'> {
+  readonly confidence: number | null;
+  readonly accuracy: number | null;
+}
+
+export function storedBins(forecasts: readonly Forecast[]): StoredBin[] {
+  return reliabilityBins(forecasts).map((bin) => (bin.count > 0 ? bin : { ...bin, confidence: null, accuracy: null }));
+}
+
 function squaredError({ confidence, correct }: Forecast): number {
   return (confidence - Number(correct)) ** 2;
 }

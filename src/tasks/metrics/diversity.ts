@@ -1,9 +1,25 @@
 /** How varied answers are. An answer is any value that is equal exactly when two answers are the same. */
 import { tally } from '../../base/lists.ts';
-import type { ByRow } from './statistic.ts';
+import { sum } from '../../base/statistics.ts';
+import { countOf, ratioOf, totalOf, type ByRow, type Statistic } from './statistic.ts';
 
 export function distinctCount(answers: Iterable<unknown>): number {
   return new Set(answers).size;
+}
+
+/**
+ * Distinct-2: the different pairs of neighbouring words in all the texts, over all such pairs. A pair that several rows
+ * have is shared between them, so that a resample which repeats a row does not look less varied.
+ */
+export function distinctPairs(rows: ByRow<string>): Statistic {
+  const pairs = rows.map((texts) =>
+    texts.flatMap((text) => {
+      const words = text.split(/\s+/).filter(Boolean);
+      return words.slice(1).map((word, index) => `${words[index]} ${word}`);
+    }),
+  );
+  const counts = new Map(tally(pairs.flat()));
+  return ratioOf(totalOf(pairs.map((row) => sum(row.map((pair) => 1 / counts.get(pair)!)))), countOf(pairs));
 }
 
 /** Entry n is the number of rows with n distinct answers. */

@@ -1,7 +1,9 @@
 /** The data sets that `starter` and `starter:NAME` mean. Their rows are made on demand, and are the same for every seed. */
 import type { StarterData } from '../../base/starters.ts';
 import type { Dataset, GeneratedSplit, Row, Splits } from '../../data/dataset.ts';
+import { animalsRow } from './animals.ts';
 import { clinicCase } from './clinic.ts';
+import { notesRow } from './notes.ts';
 import { PARITY_ROWS, parityRow } from './parity.ts';
 import { scanCase, scanImage } from './scans.ts';
 import { fruitRow, sumRow } from './sums.ts';
@@ -16,6 +18,8 @@ const USUAL_SIZE = 4096;
 
 const GENERATORS: Readonly<Record<StarterData, Generator>> = {
   starter: { size: USUAL_SIZE, row: clinicCase },
+  'starter:animals': { size: USUAL_SIZE, row: animalsRow },
+  'starter:notes': { size: USUAL_SIZE, row: notesRow },
   'starter:sums': {
     size: USUAL_SIZE,
     row: (split, index) => {

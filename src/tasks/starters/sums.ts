@@ -29,7 +29,7 @@ const STEPS = 3;
 const HELD_OUT_EVERY = 4;
 const STREAM = { sums: 0x5a1, fruit: 0x5a2 };
 
-function splitOf(...key: number[]): GeneratedSplit {
+export function splitOf(...key: number[]): GeneratedSplit {
   return hashKey(...key) % HELD_OUT_EVERY === 0 ? 'held-out' : 'train';
 }
 

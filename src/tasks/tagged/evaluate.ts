@@ -1,7 +1,7 @@
 /** A run's held-out scores: the sound metrics, and what the charts draw. */
 import { tally } from '../../base/lists.ts';
 import { sum } from '../../base/statistics.ts';
-import { reliabilityBins, type Bin } from '../metrics/calibration.ts';
+import { storedBins, type StoredBin } from '../metrics/calibration.ts';
 import { distinctHistogram, massByRank } from '../metrics/diversity.ts';
 import { valuesOf } from '../metrics/statistic.ts';
 import type { Evaluation, Group } from '../task.ts';
@@ -31,9 +31,7 @@ export function detailOf(cases: readonly ReadRow[], guided: boolean): MultiAnswe
     cases: cases.length,
     outputs: outputs.length,
     guided,
-    reliability: reliabilityBins(outputs.flatMap(({ forecasts }) => forecasts)).map((bin) =>
-      bin.count > 0 ? bin : { ...bin, confidence: null, accuracy: null },
-    ),
+    reliability: storedBins(outputs.flatMap(({ forecasts }) => forecasts)),
     distinctAnswers: distinctHistogram(answers),
     answerMass: mass.slice(0, MOST_ANSWERS_SHOWN),
     otherMass: sum(mass.slice(MOST_ANSWERS_SHOWN).map(({ share }) => share)),
@@ -63,7 +61,7 @@ export interface MultiAnswerDetail {
   /** Whether a grammar guided them. If so, `format_rate` says nothing about the model. */
   readonly guided: boolean;
   /** Always ten bins, lowest first. All are empty under a pattern without confidences. */
-  readonly reliability: readonly ReliabilityBin[];
+  readonly reliability: readonly StoredBin[];
   /** `distinctAnswers[n]` rows had n different answers over all of their samples. */
   readonly distinctAnswers: readonly number[];
   /** The answers given most often over all rows, most frequent first. */
@@ -72,13 +70,6 @@ export interface MultiAnswerDetail {
   readonly otherMass: number;
   /** The mean share, within a row, of its most frequent answer, its second, and so on. */
   readonly massByRank: readonly number[];
-}
-
-interface ReliabilityBin extends Omit<Bin, 'confidence' | 'accuracy'> {
-  /** The mean stated confidence; null in an empty bin. */
-  readonly confidence: number | null;
-  /** The share that was correct; null in an empty bin. */
-  readonly accuracy: number | null;
 }
 
 export interface AnswerMass {

@@ -2,9 +2,8 @@
  * System prompts and the user's turn. The named prompts keep the names and the requests of those in the paper's code,
  * in wording of our own.
  */
-import type { Row } from '../../data/dataset.ts';
 import type { ChatMessage } from '../../model/types.ts';
-import { chatOf } from '../plain.ts';
+import { askingForTags, type PromptRow } from '../chat.ts';
 import type { SavedPrompt } from '../task.ts';
 import {
   answerCount,
@@ -96,8 +95,8 @@ export function inheritedPrompt(config: TaggedConfig, trained?: SavedPrompt<Tagg
   return trained?.systemPrompt !== undefined && wanted === systemPrompt(trained.config) ? trained.systemPrompt : wanted;
 }
 
-export function conversation(system: string, row: Pick<Row, 'problem' | 'isWritingPrompt'>): ChatMessage[] {
-  return chatOf(system, `\n\n${row.isWritingPrompt ? 'WRITING PROMPT' : 'PROBLEM'}: ${row.problem}\n\n`);
+export function conversation(system: string, row: PromptRow): ChatMessage[] {
+  return askingForTags(row, system, (text) => `\n\n${row.isWritingPrompt ? 'WRITING PROMPT' : 'PROBLEM'}: ${text}\n\n`);
 }
 
 /** The smallest reply that does as a named prompt asks. */

@@ -1,0 +1,43 @@
+/** The messages that a row is sent as. A user's chat keeps its turns under every task. */
+import type { Row } from '../data/dataset.ts';
+import type { ChatMessage } from '../model/types.ts';
+
+export type PromptRow = Omit<Row, 'answers'>;
+
+/** An empty system prompt sends no system message. */
+export function chatOf(system: string, user: string): ChatMessage[] {
+  return withSystem(system, [{ role: 'user', content: user }]);
+}
+
+/** The chat's own system message wins. */
+export function withSystem(system: string, chat: readonly ChatMessage[]): ChatMessage[] {
+  return system === '' || chat[0].role === 'system' ? [...chat] : [{ role: 'system', content: system }, ...chat];
+}
+
+export function chatIn({ messages, isFlattened }: PromptRow): readonly ChatMessage[] | undefined {
+  return isFlattened ? undefined : messages;
+}
+
+/**
+ * For a task that pays for answer tags, and so must ask for them. `wording` makes the user's turn of a row's text. A chat
+ * gets the task's instructions after its own system message, and `request` round its last question, unless it speaks of
+ * the tags itself.
+ */
+export function askingForTags(
+  row: PromptRow,
+  system: string,
+  wording: (text: string) => string,
+  request = (question: string): string => question,
+): ChatMessage[] {
+  const chat = chatIn(row);
+  if (!chat) return chatOf(system, wording(row.problem));
+  if (chat.some(({ content }) => content.includes('<answer'))) return withSystem(system, chat);
+  const last = chat.findLastIndex(({ role }) => role === 'user');
+  return withSystem(
+    system,
+    chat.map(({ role, content }, turn) => {
+      if (turn === last) return { role, content: request(content) };
+      return { role, content: turn === 0 && role === 'system' && system ? `${content}\n\n${system}` : content };
+    }),
+  );
+}
