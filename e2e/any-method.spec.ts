@@ -24,12 +24,12 @@ test("plain GRPO trains on a judge's reward, says what it sends, and has a dashb
   await studio.finished();
   await judge.close();
 
-  await expect(page.getByRole('region', { name: 'Held-out scores' }).getByRole('term')).toHaveText(['Reward']);
-  const rows = await csvOf(studio.chart('Held-out rewards'));
-  expect(Object.keys(rows[0])).toEqual(['step', 'eval_reward', expect.stringMatching(/^eval_rewards\/judge.*mean$/)]);
-  expect(rows.map(({ eval_reward }) => Number(eval_reward))).toEqual([0.5, 0.5, 0.5]);
-  await expect(studio.chart('Rewards').getByRole('listitem')).toHaveText([/^judge/]);
-  await expect(page.getByText('Nothing to measure')).toHaveCount(0);
+  const figures = page.getByRole('region', { name: 'Held-out scores' }).getByRole('term');
+  await expect(figures).toContainText(['Reward: judge', 'Length']);
+  const rows = await csvOf(studio.chart('Reward: judge'));
+  expect(rows.map((row) => Number(row['eval_rewards/judge_reward/mean']))).toEqual([0.5, 0.5, 0.5]);
+  await expect(page.getByRole('region', { name: 'Replies before and after' })).toContainText(/Start.*Step 2.*judge/s);
+  await expect(page.locator('.chart-absent')).toHaveCount(0);
   await studio.audit('grpo');
 });
 
@@ -40,9 +40,9 @@ test('the run of a method that only its program has is read, from rollouts.jsonl
     'rollouts.jsonl': jsonLines([{ ...rollout, text: 'A reply.', rewards: { mine: 1 }, reward: 1, advantage: 0 }]),
   };
   await studio.drop(await madeUpZip('theirs', { steps: 20, files }));
-  await expect(page.getByRole('region', { name: 'Held-out scores' }).getByRole('term')).toHaveText(['Reward']);
-  expect(await csvOf(studio.chart('Held-out rewards'))).toHaveLength(3);
-  await expect(page.getByText('Nothing to measure')).toHaveCount(0);
+  await expect(page.getByRole('region', { name: 'Held-out scores' }).getByRole('term')).toHaveText(['Total reward']);
+  expect((await csvOf(studio.chart('Total reward'))).filter(({ eval_reward }) => eval_reward)).toHaveLength(3);
+  await expect(page.locator('.chart-absent')).toHaveCount(0);
   await studio.audit('unknown-method');
 
   await studio.button('Start again').click();

@@ -34,7 +34,8 @@ test('a paused run does no work, and a start that fails or crashes loses nothing
   expect(await wakeLocks()).toBe(1);
   await expect(studio.chart('Warm-up loss').locator('circle')).toHaveCount(2);
   await expect(studio.chart('KL divergence').getByRole('listitem')).toHaveText(/KL \d/);
-  await expect(studio.chart('Reliability')).toContainText('no held-out rows');
+  await expect(page.getByText('This run has no held-out rows')).toBeVisible();
+  await expect(studio.chart('Reliability')).toBeHidden();
   await expect(page.getByRole('contentinfo')).toContainText(/Tokens\/s\d.*GPU memory\d.*Time left\d/);
   expect(await warnsBeforeLeaving(page)).toBe(true);
 

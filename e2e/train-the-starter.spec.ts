@@ -89,7 +89,7 @@ test('one click trains the starter with no network, and its exports read back an
       await expect(studio.chart(title).locator('.recharts-bar-rectangle path').first()).toBeVisible();
     }
     await expect(studio.chart('Mass on each answer')).toContainText(/\d+%/);
-    await expect(studio.chart('KL divergence')).toContainText('(beta) is 0');
+    await expect(studio.chart('KL divergence')).toBeHidden();
     await expect(page.getByRole('region', { name: 'Latest rollouts' })).toContainText(/Reward \d.*<answer1>/s);
   });
 

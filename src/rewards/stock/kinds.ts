@@ -56,6 +56,16 @@ const KINDS = {
 
 export type StockName = keyof typeof KINDS;
 
+const LOG_NAMES = new Map([
+  ['length', 'len_reward'],
+  ['cosine', 'cosine_scaled_reward'],
+]);
+
+/** Each is logged under the name of its Python function. */
+export function stockLogName(name: string): string {
+  return LOG_NAMES.get(name) ?? `${name.replace(/^get_|_reward$/g, '')}_reward`;
+}
+
 export const STOCK_REWARDS = Object.fromEntries(
   Object.entries(KINDS).map(([name, kind]): [string, Kind] => [
     name,

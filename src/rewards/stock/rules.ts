@@ -9,7 +9,7 @@ import { isRight } from '../../tasks/plain-metrics.ts';
 import { words } from '../../tasks/python.ts';
 import type { Group, Rollout, Task } from '../../tasks/task.ts';
 import type { Reward } from '../reward.ts';
-import type { StockConfig, StockName } from './kinds.ts';
+import { stockLogName, type StockConfig, type StockName } from './kinds.ts';
 import { typesetAnswer } from './math-verify.ts';
 import { patternOf } from './pattern.ts';
 
@@ -134,13 +134,10 @@ const RULES: Readonly<Record<StockName, (config: StockConfig, task: Task) => Rul
   json_schema: fitsSchema,
 };
 
-/** Each is logged under the name of its Python function. */
-const LOG_NAMES: Partial<Record<StockName, string>> = { length: 'len_reward', cosine: 'cosine_scaled_reward' };
-
 export function stockReward(name: StockName, config: StockConfig, task: Task): Reward {
   const rule = RULES[name](config, task);
   return {
-    logName: LOG_NAMES[name] ?? `${name.replace(/^get_|_reward$/g, '')}_reward`,
+    logName: stockLogName(name),
     score: (groups) => ({
       values: groups.map((group) => group.rollouts.map((rollout) => Number(rule(rollout, group)))),
     }),

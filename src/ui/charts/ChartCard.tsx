@@ -41,6 +41,9 @@ function InTurn({ children }: { readonly children: ReactNode }): ReactNode {
 /** What the charts inside it are of, such as a run. It goes into their files and those files' names. */
 export const ChartSubject = createContext<string | undefined>(undefined);
 
+/** Whether a chart with nothing to draw is left out, rather than saying why. */
+export const LeavesOutEmpty = createContext(false);
+
 /** What every kind of chart takes. */
 export interface CardProps {
   readonly title: string;
@@ -85,11 +88,12 @@ function fileStem(parts: readonly string[]): string {
   return (short.join(' ').match(/[\p{L}\p{N}]+/gu) ?? ['chart']).join('-');
 }
 
-export function ChartCard(props: ChartCardProps): ReactElement {
+export function ChartCard(props: ChartCardProps): ReactElement | null {
   const { title, hint, warning, legend = [], absent, wide, actions, controls, table, fileNote, children } = props;
   const titleId = useId();
   const [plot, setPlot] = useState<HTMLElement | null>(null);
   const subject = use(ChartSubject);
+  if (use(LeavesOutEmpty) && absent) return null;
 
   function save(format: 'SVG' | 'CSV'): void {
     if (!plot) return;

@@ -34,7 +34,6 @@ export function StepChart(props: StepChartProps): ReactElement {
   return (
     <LineChart
       {...card}
-      absent={card.absent ?? (latestStep === 0 && series.every(({ x }) => x.length === 0) ? 'No steps yet' : undefined)}
       x={{ label: 'step', unnamed: true, whole: true, axis: stepAxis(latestStep, lastStep) }}
       y={{ fromZero, share }}
       series={series.map((line, index) => ({ ...lineStyle(index), value: valueOf(line), ...line }))}

@@ -23,7 +23,7 @@ export interface PanelProps {
 export type Figure = readonly [
   key: string,
   label: string,
-  better: 'higher' | 'lower',
+  better: 'higher' | 'lower' | 'neither',
   format: (value: number | undefined) => string,
   meaning: string,
 ];
@@ -91,7 +91,10 @@ export interface MethodPanel extends Partial<Offers> {
   readonly story?: Story;
 
   // A run.
+  /** Those that the run has not measured are left out, as is any chart with nothing to draw. */
   figures?(config: TrainConfig): readonly Figure[];
+  /** A card between the figures and the charts. */
+  readonly Lead?: ComponentType<Pick<PanelProps, 'stages'>>;
   /** Chart cards, placed after the rewards. */
   readonly Charts?: ComponentType<PanelProps>;
   /** What its metrics are called on a chart, and how to read each. */

@@ -1,13 +1,9 @@
 /** What the methods' charts share. */
 import { columnOf, latestStep } from '../../base/metric-log.ts';
 import type { StepSeries } from '../charts/StepChart.tsx';
+import { NOW, START } from '../charts/style.ts';
 import type { RunRecord } from '../state/run-record.ts';
 import type { PanelProps } from './panel.ts';
-import type { Stage } from './stages.ts';
-
-const NO_ROWS = 'This run has no held-out rows. Set how many under More settings.';
-const NO_SCORES = 'No held-out scores yet';
-const NO_DETAIL = 'Only the totals of this evaluation were kept. Evaluate a checkpoint to see more.';
 
 interface Steps {
   readonly latestStep: number;
@@ -22,15 +18,17 @@ export function lineOf({ metrics }: RunRecord, name: string, label: string): Ste
   return { ...columnOf(metrics, name), name, label };
 }
 
-type HeldOutChart = Steps & { absent?: string; at?: number; fromZero: true; unsmoothed: true };
-
-/** The props of a chart of held-out scores against the step. */
-export function heldOutChart({ run, stages, at }: PanelProps): HeldOutChart {
-  const absent = stages.length > 0 ? undefined : run.info.heldOutRows > 0 ? NO_SCORES : NO_ROWS;
-  return { ...stepsOf(run), absent, at, fromZero: true, unsmoothed: true };
+/** A metric on held-out rows, and on the training batches. */
+export function bothLines(run: RunRecord, name: string): StepSeries[] {
+  return [
+    { ...lineOf(run, `eval_${name}`, 'held out'), ...NOW, isSparse: true },
+    { ...lineOf(run, name, 'training'), ...START },
+  ];
 }
 
-/** Why a chart of the `detailed` ones among some evaluations has nothing to draw, if it has not. */
-export function whyNoDetail(stages: readonly Stage[], detailed: readonly Stage[]): string | undefined {
-  return stages.length === 0 ? NO_SCORES : detailed.length === 0 ? NO_DETAIL : undefined;
+type HeldOutChart = Steps & { at?: number; fromZero: true; unsmoothed: true };
+
+/** The props of a chart of held-out scores against the step. */
+export function heldOutChart({ run, at }: PanelProps): HeldOutChart {
+  return { ...stepsOf(run), at, fromZero: true, unsmoothed: true };
 }

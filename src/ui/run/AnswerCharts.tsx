@@ -11,7 +11,7 @@ export type DetailedStage = Required<Omit<Stage<MultiAnswerDetail>, 'dash'>>;
 
 export interface StagesProps {
   readonly stages: readonly DetailedStage[];
-  readonly absent: string | undefined;
+  readonly absent?: string;
 }
 
 const LISTS = ['reliability', 'distinctAnswers', 'answerMass', 'massByRank'] as const;

@@ -4,7 +4,7 @@ import { heldOutSteps, latestStep } from '../../base/metric-log.ts';
 import { warmUpLength } from '../../methods/registry.ts';
 import { diagnose } from '../../runs/diagnosis/diagnose.ts';
 import type { Finding } from '../../runs/diagnosis/finding.ts';
-import { ChartSubject } from '../charts/ChartCard.tsx';
+import { ChartSubject, LeavesOutEmpty } from '../charts/ChartCard.tsx';
 import { SmoothingSlider, StepSlider } from '../charts/Sliders.tsx';
 import { NOW, START } from '../charts/style.ts';
 import { Button } from '../controls/Button.tsx';
@@ -15,9 +15,9 @@ import { useStages, type WantedStage } from '../methods/stages.ts';
 import { startFromConfig } from '../state/draft.ts';
 import type { RunRecord } from '../state/run-record.ts';
 import { goTo } from '../state/screen.ts';
-import { HeldOutSummary } from './HeldOutSummary.tsx';
-import { FilterCharts, HeldOutRewards, OptimiserCharts, RewardChart, WarmUpChart } from './LoopCharts.tsx';
+import { FilterCharts, OptimiserCharts, RewardCharts, WarmUpChart } from './LoopCharts.tsx';
 import { Rollouts } from './Rollouts.tsx';
+import { Summary } from './Summary.tsx';
 
 /** What is wrong with the run as it stands, and what to change. */
 function Diagnosis({ run: { info, metrics } }: { readonly run: RunRecord }): ReactElement {
@@ -59,7 +59,7 @@ function labelOf(step: number): string {
 
 function RunCharts({ run }: { readonly run: RunRecord }): ReactElement {
   const { config, title } = run.info;
-  const { Charts = HeldOutRewards, hasLoopCharts } = panelOf(config);
+  const { Lead, Charts, hasLoopCharts } = panelOf(config);
   const [at, setAt] = useState<number>();
   const steps = heldOutSteps(run.metrics);
   const start: WantedStage = { run, step: steps[0], style: START, label: labelOf };
@@ -76,12 +76,13 @@ function RunCharts({ run }: { readonly run: RunRecord }): ReactElement {
         <SmoothingSlider latestStep={latestStep(run.metrics)} />
         <StepSlider label="Replay" steps={steps} value={at} onChange={setAt} />
       </div>
-      <HeldOutSummary run={run} stages={stages} at={at} />
+      <Summary run={run} stages={stages} at={at} />
+      {Lead && <Lead stages={stages} />}
       <ChartSubject value={title}>
         <div className="chart-grid">
           {warmingUp && warmUp}
-          {hasLoopCharts && <RewardChart run={run} />}
-          <Charts run={run} stages={stages} at={at} />
+          {hasLoopCharts && <RewardCharts run={run} at={at} />}
+          {Charts && <Charts run={run} stages={stages} at={at} />}
           {hasLoopCharts && <FilterCharts run={run} />}
           {hasLoopCharts && <OptimiserCharts run={run} />}
           {!warmingUp && warmUp}
@@ -96,7 +97,9 @@ export function Dashboard({ run }: { readonly run: RunRecord }): ReactElement {
     <>
       <Diagnosis run={run} />
       <div className="dashboard">
-        <RunCharts run={run} />
+        <LeavesOutEmpty value>
+          <RunCharts run={run} />
+        </LeavesOutEmpty>
         {panelOf(run.info.config).hasRollouts && <Rollouts runId={run.id} latest={run.latestGroups} />}
       </div>
     </>

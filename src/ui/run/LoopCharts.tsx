@@ -1,50 +1,40 @@
 /** The charts that every method has. Keys are TRL's metric names. */
 import { memo, useMemo, type ComponentProps, type ReactElement, type ReactNode } from 'react';
-import { columnOf, EMPTY_LOG, latestStep, withSteps, type MetricLog } from '../../base/metric-log.ts';
+import { columnOf, EMPTY_LOG, latestStep, withSteps } from '../../base/metric-log.ts';
 import { warmUpLength } from '../../methods/registry.ts';
-import { StepChart, type StepSeries } from '../charts/StepChart.tsx';
+import { hasChosenRewards, loggedRewards } from '../../runs/logged-rewards.ts';
+import { StepChart } from '../charts/StepChart.tsx';
 import { BASELINE, NOW, START } from '../charts/style.ts';
 import type { PanelProps } from '../methods/panel.ts';
 import { panelOf } from '../methods/panels.ts';
-import { heldOutChart, lineOf, stepsOf } from '../methods/series.ts';
+import { bothLines, lineOf, stepsOf } from '../methods/series.ts';
+import { rewardFigures } from './figures.ts';
 import { glossOf } from './metrics.ts';
 
 type RunProps = Pick<PanelProps, 'run'>;
 
-/** A line for each reward that was logged, the user's own among them. */
-function rewardSeries(metrics: MetricLog, prefix = ''): StepSeries[] {
-  const series = [...metrics].flatMap(([name, column]) => {
-    const label = new RegExp(`^${prefix}rewards/(.+)/mean$`).exec(name)?.[1];
-    return label ? [{ ...column, name, label }] : [];
-  });
-  const short = (label: string): string => label.replace(/_reward$/, '');
-  const isUnique = (label: string): boolean => series.filter((each) => short(each.label) === short(label)).length === 1;
-  return series.map((line) => (isUnique(line.label) ? { ...line, label: short(line.label) } : line));
-}
-
-export const RewardChart = memo(function RewardChart({ run }: RunProps): ReactElement {
+/** A paper's own rewards share a chart. Any others may be on any scale, so the total and each of them has its own. */
+export const RewardCharts = memo(function RewardCharts({ run, at }: Omit<PanelProps, 'stages'>): ReactNode {
+  const { config } = run.info;
+  if (hasChosenRewards(config)) {
+    return rewardFigures(run).map(([key, title, , , hint]) => (
+      <StepChart
+        key={key}
+        {...stepsOf(run)}
+        {...{ title, hint, at }}
+        series={bothLines(run, key.replace(/^eval_/, ''))}
+      />
+    ));
+  }
   return (
     <StepChart
       {...stepsOf(run)}
       title="Rewards"
-      hint={panelOf(run.info.config).hints?.rewards ?? 'Unweighted batch means. Up is better.'}
-      series={rewardSeries(run.metrics)}
+      hint={panelOf(config).hints?.rewards ?? 'Unweighted batch means. Up is better.'}
+      series={loggedRewards(config, run.metrics.keys()).map(({ name, key }) => lineOf(run, key, name))}
     />
   );
 });
-
-/** For a method with no charts of its own. */
-export function HeldOutRewards(props: PanelProps): ReactElement {
-  const { run } = props;
-  return (
-    <StepChart
-      {...heldOutChart(props)}
-      title="Held-out rewards"
-      hint="The total, and its parts unweighted."
-      series={[lineOf(run, 'eval_reward', 'total'), ...rewardSeries(run.metrics, 'eval_')]}
-    />
-  );
-}
 
 export const WarmUpChart = memo(function WarmUpChart({ run: { warmUp, info } }: RunProps): ReactElement {
   const log = useMemo(() => withSteps(EMPTY_LOG, warmUp), [warmUp]);
@@ -64,18 +54,12 @@ export const WarmUpChart = memo(function WarmUpChart({ run: { warmUp, info } }: 
   );
 });
 
-const NO_KL = 'Not measured: the KL weight (beta) is 0, so no reference model is run. Set it under More settings.';
-
-/** Once there are steps, a chart of what the run does not log is left out. */
 export const OptimiserCharts = memo(function OptimiserCharts({ run }: RunProps): ReactElement {
   const { config } = run.info;
   const steps = stepsOf(run);
   const chart = (labels: Record<string, string>, card?: Partial<ComponentProps<typeof StepChart>>): ReactNode => {
     const series = Object.entries(labels).map(([name, label]) => lineOf(run, name, label));
-    const isUnlogged = steps.latestStep > 0 && !card?.absent && series.every(({ x }) => x.length === 0);
-    return (
-      !isUnlogged && <StepChart {...steps} {...glossOf(Object.keys(labels)[0])} series={series} fromZero {...card} />
-    );
+    return <StepChart {...steps} {...glossOf(Object.keys(labels)[0])} series={series} fromZero {...card} />;
   };
   return (
     <>
@@ -90,7 +74,7 @@ export const OptimiserCharts = memo(function OptimiserCharts({ run }: RunProps):
         { hint: `Tokens a completion. They are cut off at ${config.max_completion_length}.` },
       )}
       {chart({ loss: 'loss' }, { fromZero: false })}
-      {chart({ kl: 'KL' }, { absent: config.beta === 0 ? NO_KL : undefined })}
+      {config.beta > 0 && chart({ kl: 'KL' })}
       {config.constrained_decoding && chart({ eval_unaided_format_rate: 'format rate' })}
       {config.constrained_decoding && config.grammar_loss_coef > 0 && chart({ grammar_loss: 'loss' })}
     </>

@@ -15,6 +15,9 @@ const SHARED: MethodPanel['metrics'] = {
   learning_rate: ['Learning rate', 'As applied, after the schedule.'],
   'completions/mean_length': ['Length', 'Mean tokens a completion.'],
   'completions/clipped_ratio': ['Truncation', 'The share of completions cut off. Low is better.'],
+  accuracy: ['Accuracy', 'Replies with a right answer. Up is better.'],
+  distinct_completions: ['Distinct replies', "The share of a prompt's replies that differ. Up is more varied."],
+  distinct_2: ['Distinct word pairs', 'Their share of all pairs. Larger samples score lower.'],
   eval_reward: ['Held-out reward', 'Up is better. Runs compare only if their weights do.'],
   eval_candidate_brier: ['Held-out Brier score', 'The squared error of the confidences. Lower is better.'],
   eval_brier_skill: ['Held-out Brier skill', 'Above 0, it beats the best constant confidence.'],
@@ -23,6 +26,10 @@ const SHARED: MethodPanel['metrics'] = {
   eval_coverage: ['Held-out coverage', 'Different right answers a prompt. Up is better.'],
   eval_hit_rate: ['Held-out hit rate', 'Completions with a right answer. Up is better.'],
   eval_accuracy: ['Held-out accuracy', 'How often the top answer is right. Up is better.'],
+  eval_answer_brier: ['Held-out Brier score', "The squared error of the answer's own probability. Lower is better."],
+  eval_answer_ece: ['Held-out ECE', "The gap between the answer's own probability and accuracy. Lower is better."],
+  eval_mean_length: ['Held-out length', 'Mean tokens a completion.'],
+  eval_distinct_completions: ['Held-out distinct replies', "The share of a prompt's replies that differ."],
   eval_unaided_format_rate: ['Format rate, unaided', 'With the grammar off, as an export writes. Up is better.'],
   eval_format_rate: ['Held-out format rate', 'Completions that could be parsed. Up is better.'],
   eval_distinct_answers: ['Held-out distinct answers', "Over a prompt's samples. Up is more varied."],
@@ -35,9 +42,8 @@ const GLOSSES = new Map(
 export function glossOf(name: string): Pick<CardProps, 'title' | 'hint'> {
   const gloss = GLOSSES.get(name);
   if (gloss) return { title: gloss[0], hint: gloss[1] };
-  if (/^rewards\/.+\/mean$/.test(name)) return { title: name, hint: 'Its unweighted batch mean. Up is better.' };
-  if (/^eval_rewards\/.+\/mean$/.test(name))
-    return { title: name, hint: 'Its unweighted held-out mean. Up is better.' };
+  const [, heldOut, reward] = /^(eval_)?rewards\/(.+)\/mean$/.exec(name) ?? [];
+  if (reward) return { title: `${heldOut ? 'Held-out reward' : 'Reward'}: ${reward}`, hint: 'Its unweighted mean.' };
   const source = name.startsWith('eval_') ? 'held-out rows' : "each step's batch";
   return { title: name, hint: `Against the step, as measured on ${source}.` };
 }

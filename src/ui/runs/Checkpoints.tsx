@@ -62,6 +62,10 @@ function ModelButtons({ run, checkpoint }: RowProps): ReactElement {
   );
 }
 
+function hasScores({ checkpoints }: RunSummary): boolean {
+  return checkpoints.some(({ score }) => score !== undefined);
+}
+
 function Row({ run, checkpoint }: RowProps): ReactElement {
   const { model, step, isFinal, isBest, score, bytes } = checkpoint;
   const { UseButton } = panelOf(run.config);
@@ -71,7 +75,7 @@ function Row({ run, checkpoint }: RowProps): ReactElement {
       <th scope="row" title={model}>
         {isFinal ? 'Final' : `Step ${formatCount(step)}`} {isBest && <span className="badge">best</span>}
       </th>
-      <td className="number">{formatFixed(score)}</td>
+      {hasScores(run) && <td className="number">{formatFixed(score)}</td>}
       <td className="number">{formatBytes(bytes)}</td>
       <td className="checkpoint-actions">
         {!isFinal && <ResumeButton run={run} step={step} />}
@@ -100,7 +104,7 @@ export function Checkpoints({ run }: { readonly run: RunSummary }): ReactElement
           {run.status !== 'training' && run.status !== 'finished' && <ResumeButton run={run} />}
         </p>
       ) : (
-        <Table texts={['Checkpoint']} numbers={[run.bestMetric, 'Size']} hasActions>
+        <Table texts={['Checkpoint']} numbers={hasScores(run) ? [run.bestMetric, 'Size'] : ['Size']} hasActions>
           {run.checkpoints.toReversed().map((checkpoint) => (
             <Row key={checkpoint.model} run={run} checkpoint={checkpoint} />
           ))}

@@ -1,5 +1,7 @@
 import { Suspense, useMemo, useState, type ReactElement } from 'react';
-import { columnOf, heldOutSteps, latestStep } from '../../base/metric-log.ts';
+import { columnOf, heldOutSteps, latestStep, type MetricLog } from '../../base/metric-log.ts';
+import { hasChosenRewards } from '../../runs/logged-rewards.ts';
+import { LeavesOutEmpty } from '../charts/ChartCard.tsx';
 import { SmoothingSlider, StepSlider } from '../charts/Sliders.tsx';
 import { StepChart } from '../charts/StepChart.tsx';
 import { lineStyle } from '../charts/style.ts';
@@ -8,6 +10,7 @@ import { Select } from '../controls/Fields.tsx';
 import { formatCount } from '../format.ts';
 import { panelOf } from '../methods/panels.ts';
 import { useStages } from '../methods/stages.ts';
+import { rewardFigures } from '../run/figures.ts';
 import { glossOf } from '../run/metrics.ts';
 import { keptInBrowser } from '../state/kept.ts';
 import type { RunRecord } from '../state/run-record.ts';
@@ -59,11 +62,17 @@ function namesOf(runs: RunsProps['runs']): string[] {
   return new Set(titles).size === runs.length ? titles : runs.map(({ info }) => info.name);
 }
 
+function measuredIn(metrics: MetricLog): string[] {
+  return [...metrics].flatMap(([name, { y }]) => (y.some(Number.isFinite) ? name : []));
+}
+
 function Comparison({ runs }: RunsProps): ReactElement {
   const names = namesOf(runs);
-  const { Stages, compared = ['eval_reward'] } = panelOf(runs[0].info.config);
-  const logged = [...new Set(runs.flatMap(({ metrics }) => [...metrics.keys()]))];
-  const chosen = useChosen().names ?? ['reward', ...compared, 'entropy', 'grad_norm'];
+  const { config } = runs[0].info;
+  const { Stages, compared = [], hasLoopCharts } = panelOf(config);
+  const rewards = hasLoopCharts && hasChosenRewards(config) ? rewardFigures(runs[0]).map(([key]) => key) : [];
+  const logged = [...new Set(runs.flatMap(({ metrics }) => measuredIn(metrics)))];
+  const chosen = useChosen().names ?? ['reward', ...rewards, ...compared, 'entropy', 'grad_norm'];
   const choose = (metrics: readonly string[]): void => useChosen.setState({ names: metrics });
   const latest = Math.max(...runs.map(({ metrics }) => latestStep(metrics)));
 
@@ -123,5 +132,9 @@ function Comparison({ runs }: RunsProps): ReactElement {
 /** Any logged metric of any runs on one chart, their evaluations side by side, and the settings that differ. */
 export function CompareRuns({ runs }: RunsProps): ReactElement {
   if (runs.length === 0) return <p className="hint">Tick two or more runs to compare them.</p>;
-  return <Comparison runs={runs} />;
+  return (
+    <LeavesOutEmpty value>
+      <Comparison runs={runs} />
+    </LeavesOutEmpty>
+  );
 }

@@ -1,5 +1,4 @@
-/** What the Runs screen has selected, and the import type { Activity } from '../../workers/protocol.ts';
-import of a dropped or picked zip or folder. */
+/** What the Runs screen has selected, and the import of a dropped or picked zip or folder. */
 import { proxy } from 'comlink';
 import { create } from 'zustand';
 import { messageOf } from '../../base/errors.ts';

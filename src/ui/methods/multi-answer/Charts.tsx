@@ -3,25 +3,20 @@ import { StepChart, type StepSeries } from '../../charts/StepChart.tsx';
 import { BASELINE, IDEAL, lineStyle } from '../../charts/style.ts';
 import { AnswerMass, detailed, DistinctAnswers, ReliabilityDiagram } from '../../run/AnswerCharts.tsx';
 import type { PanelProps } from '../panel.ts';
-import { heldOutChart, lineOf, whyNoDetail } from '../series.ts';
+import { heldOutChart, lineOf } from '../series.ts';
 import type { Stage } from '../stages.ts';
 
 interface StagesProps {
   readonly stages: readonly Stage[];
-  readonly absent?: string;
-}
-
-function whyAbsent({ stages, absent }: StagesProps): string | undefined {
-  return absent ?? whyNoDetail(stages, detailed(stages));
 }
 
 /** These are redrawn when the evaluation in view changes, not after every step. */
 const Calibration = memo(function Calibration(props: StagesProps): ReactElement {
-  return <ReliabilityDiagram stages={detailed(props.stages)} absent={whyAbsent(props)} />;
+  return <ReliabilityDiagram stages={detailed(props.stages)} />;
 });
 
 const Diversity = memo(function Diversity(props: StagesProps): ReactElement {
-  const shared = { stages: detailed(props.stages), absent: whyAbsent(props) };
+  const shared = { stages: detailed(props.stages) };
   return (
     <>
       <DistinctAnswers {...shared} />
@@ -42,11 +37,10 @@ export const MultiAnswerStages = memo(function MultiAnswerStages({ stages }: Sta
 export function MultiAnswerCharts(props: PanelProps): ReactElement {
   const { run, stages } = props;
   const shared = heldOutChart(props);
-  const { absent } = shared;
   const line = (name: string, label: string): StepSeries => lineOf(run, name, label);
   return (
     <>
-      <Calibration stages={stages} absent={absent} />
+      <Calibration stages={stages} />
       <StepChart
         {...shared}
         title="Held-out Brier score"
@@ -68,7 +62,7 @@ export function MultiAnswerCharts(props: PanelProps): ReactElement {
           { ...line('eval_format_rate', 'format rate'), ...lineStyle(3) },
         ]}
       />
-      <Diversity stages={stages} absent={absent} />
+      <Diversity stages={stages} />
     </>
   );
 }

@@ -7,7 +7,7 @@ import { lineStyle } from '../../charts/style.ts';
 import { formatPercent } from '../../format.ts';
 import type { RunRecord } from '../../state/run-record.ts';
 import type { PanelProps } from '../panel.ts';
-import { heldOutChart, lineOf, stepsOf, whyNoDetail } from '../series.ts';
+import { heldOutChart, lineOf, stepsOf } from '../series.ts';
 import { Dial } from './Dial.tsx';
 import { Landscape } from './Landscape.tsx';
 import { detailed, rewardLabel } from './stages.ts';
@@ -33,7 +33,6 @@ const Mass = memo(function Mass({ stages }: StagesProps): ReactElement {
       }))}
       ticks={hasOptimum ? { label: 'optimum', values: rewards.map(({ optimum }) => optimum ?? NaN) } : undefined}
       format={formatPercent}
-      absent={whyNoDetail(stages, shown)}
     />
   );
 });
@@ -68,7 +67,6 @@ const PassByReward = memo(function PassByReward({ stages }: StagesProps): ReactE
       title="Pass@k for each reward"
       hint="Held-out prompts where it pays for one of k samples."
       curves={rewards.map(({ name, passAtK }) => ({ label: rewardLabel(name), passAtK }))}
-      absent={whyNoDetail(stages, shown)}
     />
   );
 });
@@ -80,7 +78,6 @@ const PassByStage = memo(function PassByStage({ stages }: StagesProps): ReactEle
       title="Pass@k of a right answer"
       hint="By the data's own answers, whatever the rewards say."
       curves={shown.map(({ label, colour, dash, detail }) => ({ label, colour, dash, passAtK: detail.passAtK }))}
-      absent={whyNoDetail(stages, shown)}
     />
   );
 });

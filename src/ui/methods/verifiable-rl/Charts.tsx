@@ -5,7 +5,7 @@ import { ReliabilityChart } from '../../charts/ReliabilityChart.tsx';
 import { StepChart, type StepSeries } from '../../charts/StepChart.tsx';
 import { formatPercent } from '../../format.ts';
 import type { PanelProps } from '../panel.ts';
-import { heldOutChart, lineOf, stepsOf, whyNoDetail } from '../series.ts';
+import { heldOutChart, lineOf, stepsOf } from '../series.ts';
 import type { Stage } from '../stages.ts';
 import { CostChart } from './CostChart.tsx';
 import { FlowChart } from './FlowChart.tsx';
@@ -16,19 +16,17 @@ type Detailed = Stage<TableDetail> & { readonly detail: TableDetail };
 
 const DetailCharts = memo(function DetailCharts({ stages }: Pick<PanelProps, 'stages'>): ReactElement {
   const detailed = stages.filter((stage): stage is Detailed => stage.detail !== undefined);
-  const absent = whyNoDetail(stages, detailed);
   const detail = detailed.at(-1)?.detail;
   const slots = detail?.slotUse.toSorted((a, b) => b.share - a.share).map(({ slot }) => slot) ?? [];
   const shares = ({ slotUse }: TableDetail): number[] =>
     slots.map((name) => slotUse.find(({ slot }) => slot === name)?.share ?? NaN);
   return (
     <>
-      <FlowChart flow={detail?.flow} label={detail?.summary.label.column} absent={absent} />
+      {detail && <FlowChart flow={detail.flow} label={detail.summary.label.column} />}
       {detail && <Examples detail={detail} />}
       <BarList
         title="Slots used"
         hint="The share of held-out rows that revealed each."
-        absent={absent}
         itemName="slot"
         items={slots}
         series={detailed.map((stage) => ({ ...stage, values: shares(stage.detail) }))}
@@ -37,7 +35,6 @@ const DetailCharts = memo(function DetailCharts({ stages }: Pick<PanelProps, 'st
       <ReliabilityChart
         title="Calibration"
         hint="Positive rows by probability; the diagonal is honest."
-        absent={absent}
         series={detailed.map((stage) => ({ ...stage, bins: stage.detail.bins }))}
       />
     </>

@@ -6,13 +6,11 @@ import { lineStyle, START, TICK } from '../../charts/style.ts';
 import { counted, formatPercent } from '../../format.ts';
 
 interface FlowChartProps {
-  readonly flow: Flow | undefined;
+  readonly flow: Flow;
   /** The label's column. */
-  readonly label: string | undefined;
-  readonly absent: string | undefined;
+  readonly label: string;
 }
 
-const NO_FLOW: Flow = { nodes: [], links: [], paths: [] };
 const MOST_LETTERS = 18;
 const COLOURS: Readonly<Record<FlowNode['kind'], string>> = {
   start: START.colour,
@@ -27,7 +25,7 @@ function shortened(name: string): string {
   return letters.length > MOST_LETTERS ? `${letters.slice(0, MOST_LETTERS - 1).join('')}…` : name;
 }
 
-export function FlowChart({ flow: { nodes, links } = NO_FLOW, label, absent }: FlowChartProps): ReactElement {
+export function FlowChart({ flow: { nodes, links }, label }: FlowChartProps): ReactElement {
   const nameOf = ({ kind, name }: FlowNode): string =>
     kind === 'positive' || kind === 'negative' ? `${label}: ${name}` : name;
   const data = useMemo(
@@ -74,7 +72,6 @@ export function FlowChart({ flow: { nodes, links } = NO_FLOW, label, absent }: F
       className="flow-card"
       title="Decision paths"
       hint="Held-out rows flow from left to right, through the slots that they reveal, to the prediction."
-      absent={absent}
       legend={[
         { label: 'reveals a slot', colour: COLOURS.slot, isBar: true },
         { label: 'stops: positive', colour: COLOURS.positive, isBar: true },

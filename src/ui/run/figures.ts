@@ -1,0 +1,84 @@
+/** The figures that a run leads with. Only what the run has measured is among them. */
+import { columnOf, latestStep } from '../../base/metric-log.ts';
+import { mean } from '../../base/statistics.ts';
+import { hasChosenRewards, hasOneReward, loggedRewards } from '../../runs/logged-rewards.ts';
+import { formatCount, formatFixed, formatNumber } from '../format.ts';
+import type { Figure, PanelProps } from '../methods/panel.ts';
+import { panelOf } from '../methods/panels.ts';
+import type { RunRecord } from '../state/run-record.ts';
+
+export interface Reading {
+  readonly figure: Figure;
+  readonly now: number;
+  /** Absent until there is something later to set beside it. */
+  readonly start?: number;
+}
+
+export interface Headline {
+  readonly isHeldOut: boolean;
+  /** Such as "at step 40". */
+  readonly when: string;
+  readonly readings: readonly Reading[];
+}
+
+/** The steps that a training figure is the mean of, at each end of the run. */
+const WINDOW = 5;
+
+/** A reward may be on any scale. */
+function formatReward(value = NaN): string {
+  return Math.abs(value) < 10 ? formatFixed(value, 2) : formatNumber(value);
+}
+
+/** The total and each of its parts, under the keys of held-out rows. */
+export function rewardFigures({ info: { config }, metrics }: RunRecord): Figure[] {
+  const total: Figure = ['eval_reward', 'Total reward', 'higher', formatReward, 'The weighted sum of the rewards.'];
+  const parts = loggedRewards(config, metrics.keys()).map(({ name, key }): Figure => {
+    const weight = config.reward_weights[config.reward_funcs.indexOf(name)] ?? 1;
+    const better = weight > 0 ? 'higher' : weight < 0 ? 'lower' : 'neither';
+    return [
+      `eval_${key}`,
+      `Reward: ${name}`,
+      better,
+      formatReward,
+      `Its mean, before its weight of ${formatNumber(weight)}.`,
+    ];
+  });
+  return hasOneReward(config) && parts.length === 1 ? parts : [total, ...parts];
+}
+
+function chosenFigures(run: RunRecord, read: (figure: Figure) => Reading): Reading[] {
+  const { config } = run.info;
+  const measured = (figures: readonly Figure[]): Reading[] =>
+    figures.map(read).filter(({ now }) => Number.isFinite(now));
+  const methods = panelOf(config).figures?.(config) ?? [];
+  const own = measured(methods);
+  if (own.length > 0 && !(panelOf(config).hasLoopCharts && hasChosenRewards(config))) return own;
+  const rewards = measured(rewardFigures(run));
+  return [...rewards.filter(({ figure }) => !methods.some(([key]) => key === figure[0])), ...own];
+}
+
+function ofTraining(run: RunRecord): Headline {
+  const last = latestStep(run.metrics);
+  const window = Math.max(1, Math.min(WINDOW, Math.floor(last / 2)));
+  const known = (values: Float64Array): number => mean([...values].filter(Number.isFinite));
+  const readings = chosenFigures(run, (figure) => {
+    const name = figure[0].replace(/^eval_/, '').replace(/^mean_length$/, 'completions/$&');
+    const { y } = columnOf(run.metrics, name);
+    const start = y.length > 1 ? known(y.subarray(0, window)) : undefined;
+    return { figure, now: known(y.subarray(-window)), start };
+  });
+  const when = window > 1 ? `last ${window} steps` : `at step ${formatCount(last)}`;
+  return { isHeldOut: false, when, readings };
+}
+
+/** Of the held-out rows or, in a run that has none, of its training batches. */
+export function headlineOf({ run, stages }: Pick<PanelProps, 'run' | 'stages'>): Headline {
+  const [latest, first] = [stages.at(-1), stages.at(-2)];
+  if (!latest) return ofTraining(run);
+  const readings = chosenFigures(run, (figure) => ({
+    figure,
+    now: latest.metrics[figure[0]],
+    start: first?.metrics[figure[0]],
+  }));
+  return readings.length > 0 ? { isHeldOut: true, when: `at ${latest.label}`, readings } : ofTraining(run);
+}
