@@ -52,5 +52,5 @@ test('the run of a method that only its program has is read, from rollouts.jsonl
 
   await studio.open('Rollouts');
   await expect(page.getByRole('article', { name: 'Rollout 1' })).toContainText(/Reward 1.00.*mine/);
-  await expect(page.getByText('The log has no right answers')).toBeVisible();
+  await expect(page.getByRole('list', { name: 'Answers' })).toHaveCount(0);
 });

@@ -128,18 +128,41 @@ export function customReward(task: Task, scorer: CustomScorer): Reward {
   };
 }
 
-/** The kinds of reply that a reward must cope with, written for the first row with no model. */
-export async function exampleRollouts(task: Task, train: Dataset): Promise<{ label: string; input: RewardInput }[]> {
+interface Example extends Reply {
+  readonly label: string;
+}
+
+/** A good reply and a poor one or, where no right answer tells them apart, a short one and a long one. */
+function wholeReplies(task: Task, row: Row, rows: readonly Row[]): Example[] {
+  if (row.answers.length === 0) {
+    return [
+      { label: 'Echo of the prompt', text: task.exampleReply([[...row.problem].slice(-LONGEST_QUOTE).join('')], []) },
+      { label: 'Short', text: task.exampleReply(['I am not sure.'], []) },
+    ];
+  }
+  const others = rows.filter(({ answers }) => !answers.some((answer) => row.answers.includes(answer)));
+  return [
+    { label: 'Right', text: task.exampleReply(row.answers, others) },
+    { label: 'Wrong', text: task.exampleReply([], others) },
+  ];
+}
+
+/** The kinds of reply that a reward must cope with, written for the first row with no model. Any `own` reply leads them. */
+export async function exampleRollouts(
+  task: Task,
+  train: Dataset,
+  own = '',
+): Promise<{ label: string; input: RewardInput }[]> {
   const rows = await train.rows(indices(Math.min(EXAMPLE_ROWS, train.size)));
   if (rows.length === 0) return [];
   const [row] = rows;
   await prepareToMatch(row.answers);
-  const others = rows.filter(({ answers }) => !answers.some((answer) => row.answers.includes(answer)));
-  const right = task.exampleReply(row.answers, others);
-  const replies = [
-    { label: 'Right', text: right },
-    { label: 'Wrong', text: task.exampleReply([], others) },
-    { label: 'Cut off', text: [...right].slice(0, right.length / 2).join(''), truncated: true },
+  const whole = wholeReplies(task, row, rows);
+  const [{ text }] = whole;
+  const replies: Example[] = [
+    ...(own ? [{ label: 'Yours', text: own }] : []),
+    ...whole,
+    { label: 'Cut off', text: [...text].slice(0, text.length / 2).join(''), truncated: true },
     { label: 'Empty', text: '' },
   ];
   return rewardInputs(task, row, replies).map((input, i) => ({

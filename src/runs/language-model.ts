@@ -139,7 +139,8 @@ export async function openLanguageModel(
       return [...(await weightFiles(model, snapshot.weights)), ...resumeFiles(snapshot)];
     },
     trainedWith: async () => ({ systemPrompt: task.systemPrompt, labels: task.labels, data: await dataRecord(data) }),
-    show: (group) => shownGroup(group, { tokenizer: model.tokenizer, describe: task.describe }),
+    show: (group) =>
+      shownGroup(group, { tokenizer: model.tokenizer, describe: task.describe, messages: (row) => task.messages(row) }),
     adjust: (changes) => hooks.adjust?.(changes),
     settings: () => hooks.settings?.() ?? {},
   };

@@ -1,20 +1,27 @@
 /** Says in plain words why a run is not learning, from the end of its log. It keeps no state, so a finding clears itself. */
 import { methodOf } from '../../methods/registry.ts';
-import type { Finding, LoggedRun } from './finding.ts';
+import { answersNotFound } from './answers.ts';
+import { paysForTask, type Finding, type LoggedRun } from './finding.ts';
 import { answersBelowBaseline, confidencesBelowBaseline, constantConfidences } from './held-out.ts';
-import { entropyCollapse, flatGroups, noValidFormats, truncation } from './rollouts.ts';
+import { flatGroups, idleLearningRate, idleRewards } from './rewards.ts';
+import { entropyCollapse, noValidFormats, truncation } from './rollouts.ts';
+
+type Check = (run: LoggedRun) => Finding | Finding[] | undefined;
 
 /** Causes come before what they cause. */
-const CHECKS = [
+const CHECKS: readonly Check[] = [
   truncation,
   noValidFormats,
+  answersNotFound,
+  idleRewards,
   entropyCollapse,
   flatGroups,
-  constantConfidences,
-  answersBelowBaseline,
-  confidencesBelowBaseline,
+  idleLearningRate,
 ];
+/** These hold a run to its task's aims, which a run with only other rewards does not share. */
+const OF_THE_TASK: readonly Check[] = [constantConfidences, answersBelowBaseline, confidencesBelowBaseline];
 
 export function diagnose(run: LoggedRun): Finding[] {
-  return methodOf(run.config).kind ? [] : CHECKS.flatMap((check) => check(run) ?? []);
+  if (methodOf(run.config).kind) return [];
+  return [...CHECKS, ...(paysForTask(run.config) ? OF_THE_TASK : [])].flatMap((check) => check(run) ?? []);
 }

@@ -1,6 +1,12 @@
 import { columnOf, heldOutSteps, metricsAt, type MetricLog } from '../../base/metric-log.ts';
 import { mean } from '../../base/statistics.ts';
-import type { TrainConfig } from '../../methods/registry.ts';
+import { methodOf, type TrainConfig } from '../../methods/registry.ts';
+import { isTaskReward } from '../logged-rewards.ts';
+
+export interface SampledGroup {
+  readonly answers: readonly string[];
+  readonly rollouts: readonly { readonly text: string }[];
+}
 
 /** A run as far as it has come. */
 export interface LoggedRun {
@@ -8,15 +14,19 @@ export interface LoggedRun {
   readonly metrics: MetricLog;
   readonly totalSteps: number;
   readonly heldOutRows: number;
+  /** Some of its latest rollouts, with their reference answers. */
+  readonly groups?: readonly SampledGroup[];
 }
 
 export interface Finding {
   readonly title: string;
+  /** It tells of a run that has done its work, and so is no warning. */
+  readonly isGoodNews?: boolean;
   /** What was measured, as sentences. */
   readonly evidence: string;
   /** What to do, with the settings named. */
   readonly advice: string;
-  /** The part of the advice that is a setting with a value. It leaves the config valid. */
+  /** The part of the advice that is a setting with a value, if any is. It leaves the config valid. */
   readonly changes: Partial<TrainConfig>;
 }
 
@@ -61,10 +71,15 @@ export function heldOutRowCount({ heldOutRows, config }: LoggedRun): number {
   return Number.isNaN(heldOutRows) ? config.eval_sample_size : heldOutRows;
 }
 
+/** How many steps count as recent. */
+export function windowOf(config: TrainConfig): number {
+  const groups = (config.per_device_train_batch_size * config.gradient_accumulation_steps) / config.num_generations;
+  return Math.min(LEAST_GROUPS, Math.max(LEAST_WINDOW, Math.ceil(LEAST_GROUPS / groups)));
+}
+
 /** The last few steps of a metric. Undefined until half of them have been measured. */
 export function recently({ config, metrics }: LoggedRun, name: string): Stretch | undefined {
-  const groups = (config.per_device_train_batch_size * config.gradient_accumulation_steps) / config.num_generations;
-  const window = Math.min(LEAST_GROUPS, Math.max(LEAST_WINDOW, Math.ceil(LEAST_GROUPS / groups)));
+  const window = windowOf(config);
   const { x, y } = columnOf(metrics, name);
   const values = [...y.subarray(-window)].filter(Number.isFinite).sort((a, b) => a - b);
   if (values.length < window / 2) return undefined;
@@ -85,4 +100,61 @@ export function persisting(run: LoggedRun, isTroubled: (evaluation: HeldOut) => 
   if (heldOutRowCount(run) < LEAST_ROWS || !(steps.length === 2 || steps[0] >= run.totalSteps)) return undefined;
   const evaluations = steps.map((step) => ({ step, metrics: metricsAt(run.metrics, step) }));
   return evaluations.every(isTroubled) ? evaluations.at(-1) : undefined;
+}
+
+export const [NEARLY_NONE, SOLVED] = [0.05, 0.9];
+
+export interface Share {
+  readonly share: number;
+  /** A kinder reading, for raising no false alarm at a low share. */
+  readonly most: number;
+  readonly where: string;
+}
+
+/** From a training metric or, until there is enough of that, the latest held-out rows. */
+export function latestShare(run: LoggedRun, training: string | undefined, heldOut: string): Share | undefined {
+  const recent = training === undefined ? undefined : recently(run, training);
+  if (recent) return { share: recent.mean, most: recent.high, where: `completions in ${recent.steps}` };
+  const { x, y } = columnOf(run.metrics, heldOut);
+  if (x.length === 0 || heldOutRowCount(run) < LEAST_ROWS) return undefined;
+  const where = `held-out completions at ${stepsNamed(x[x.length - 1])}`;
+  return { share: y[y.length - 1], most: Math.max(...y.subarray(-2)), where };
+}
+
+/** "Only 2% of the completions in steps 1 to 8". */
+export function ofThe({ share, where }: Share): string {
+  return `${share === 0 ? 'None' : `Only ${rounded(share * 100)}%`} of the ${where}`;
+}
+
+/** Whether `reward_funcs` is paid, and gives this reward a weight. */
+export function paysFor(config: TrainConfig, name: string): boolean {
+  return !methodOf(config).whyUnpaid?.(config) && Boolean(config.reward_weights[config.reward_funcs.indexOf(name)]);
+}
+
+/** Whether the method has a task of its own, and the run pays for doing it. */
+export function paysForTask(config: TrainConfig): boolean {
+  return (
+    Boolean(methodOf(config).whyUnpaid?.(config)) || config.reward_funcs.some((name) => isTaskReward(config, name))
+  );
+}
+
+/** Of late. Undefined unless the run is paid for right answers. */
+export function accuracyOf(run: LoggedRun): number | undefined {
+  const { config } = run;
+  const paid = recently(run, 'rewards/accuracy_reward/mean') ?? recently(run, 'rewards/reasoning_accuracy_reward/mean');
+  return (paid ?? (paysForTask(config) || paysFor(config, 'cosine') ? recently(run, 'accuracy') : undefined))?.mean;
+}
+
+/** Whether a prompt's completions have of late been one text, with few exceptions. Undefined if the run does not log that. */
+export function areAlike(run: LoggedRun): boolean | undefined {
+  const distinct = recently(run, 'distinct_completions');
+  return distinct && distinct.mean * run.config.num_generations < 1.25;
+}
+
+/** Whether groups once differed, and the reward has risen since: to nearly all right answers, where those are paid. */
+export function hasLearned(run: LoggedRun): boolean {
+  const atFirst = (name: string): number => mean([...columnOf(run.metrics, name).y.subarray(0, 3)]);
+  const hasRisen = (recently(run, 'reward')?.low ?? NaN) > atFirst('reward');
+  const isSolved = (accuracyOf(run) ?? (paysForTask(run.config) ? 0 : 1)) >= SOLVED;
+  return hasRisen && isSolved && atFirst('frac_reward_zero_std') < SOLVED;
 }

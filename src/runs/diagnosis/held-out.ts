@@ -10,7 +10,8 @@ import {
   type LoggedRun,
   type Remedy,
 } from './finding.ts';
-import { formatRemedy, longerWarmUp, moreExploration } from './rollouts.ts';
+import { longerWarmUp, moreExploration } from './remedies.ts';
+import { formatRemedy } from './rollouts.ts';
 
 /** Confidences are written in tenths, so this is about one in ten differing by one. */
 const LEAST_SPREAD = 0.03;

@@ -37,6 +37,7 @@ const shownRollout = z.looseObject({
 const shownGroup = z.looseObject({
   problem: z.string(),
   answers: z.array(z.string()),
+  messages: z.array(z.object({ role: z.string(), content: z.string() })).optional(),
   images: z.array(z.string()).optional(),
   rollouts: z.array(shownRollout),
 });

@@ -1,9 +1,9 @@
 /** A step's rollouts, as they are stored and shown. Plain data that survives JSON, which turns NaN into null. */
 import { tokenLengths } from '../../model/completion-text.ts';
-import type { Tokenizer } from '../../model/types.ts';
+import type { ChatMessage, Tokenizer } from '../../model/types.ts';
 import type { ProbedPiece } from '../../rewards/reward.ts';
 import type { ScoredGroup, ScoredRollout } from '../../rl/events.ts';
-import type { Describe, Description } from '../../tasks/task.ts';
+import type { Describe, Description, Task } from '../../tasks/task.ts';
 
 export interface Tokens {
   /** How much of the text each token completes: 0 for a stop token, and for one that ends inside a character. */
@@ -28,6 +28,8 @@ export interface ShownGroup {
   /** Empty, as are the reference answers, when a log did not record them. */
   readonly problem: string;
   readonly answers: readonly string[];
+  /** What the model was sent. Absent where that was `problem` alone. */
+  readonly messages?: readonly ChatMessage[];
   /** Their ids. The images stay with their data set. */
   readonly images?: readonly string[];
   /** Best first. */
@@ -38,11 +40,12 @@ export interface ShownGroup {
 export interface GroupReaders {
   readonly tokenizer?: Pick<Tokenizer, 'decode' | 'opening'>;
   readonly describe?: Describe;
+  readonly messages?: Task['messages'];
 }
 
 /** A group from the loop, or one put together from the lines of `rollouts.jsonl`. */
 export interface GroupToShow {
-  readonly row: Pick<ScoredGroup['row'], 'problem' | 'answers' | 'source' | 'images'>;
+  readonly row: ScoredGroup['row'];
   readonly rollouts: readonly Omit<ScoredRollout, 'meanEntropy' | 'lossMask'>[];
 }
 
@@ -59,10 +62,17 @@ function tokensOf(rollout: GroupToShow['rollouts'][number], tokenizer: Pick<Toke
   };
 }
 
-export function shownGroup({ row, rollouts }: GroupToShow, { tokenizer, describe }: GroupReaders): ShownGroup {
+export function shownGroup(
+  { row, rollouts }: GroupToShow,
+  { tokenizer, describe, messages }: GroupReaders,
+): ShownGroup {
+  const sent = messages?.(row) ?? [];
   return {
     problem: row.problem,
     answers: row.answers,
+    ...(sent.some(({ role, content }, turn) => turn > 0 || role !== 'user' || content !== row.problem) && {
+      messages: sent,
+    }),
     ...(row.images && { images: row.images }),
     rollouts: rollouts
       .map((rollout) => {

@@ -103,6 +103,8 @@ export interface MethodPanel extends Partial<Offers> {
   readonly hints?: { readonly rewards?: string; readonly warmUp?: string };
   /** How a rollout's reward comes about, given the weighted sum in words. */
   rewardNote?(config: TrainConfig, sum: string): string;
+  /** For replies of no fixed form: what to say of one in which no answer was found. */
+  readonly noAnswerNote?: (config: TrainConfig) => string;
   /** What is trained, in place of the model's name. */
   readonly trains?: string;
   /** The answers to a question that has paused a run. */

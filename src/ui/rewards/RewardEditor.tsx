@@ -4,11 +4,13 @@ import { isRewardName, LONGEST_REWARD_CODE, REWARD_NAME_RULE } from '../../confi
 import { readNumber } from '../../config/fields.ts';
 import { reservedRewardNames, type TrainConfig } from '../../methods/registry.ts';
 import { Dialog } from '../controls/Dialog.tsx';
-import { TextBox } from '../controls/Fields.tsx';
+import { Choice, TextBox } from '../controls/Fields.tsx';
 import { Notice } from '../controls/Notice.tsx';
+import { panelOf } from '../methods/panels.ts';
 import { SandboxHint } from './ConsentDialog.tsx';
 import { RewardTrials } from './RewardTrials.tsx';
 import { openEditor, saveReward, type Opened } from './editor.ts';
+import { TEMPLATES, type TemplateName } from './templates.ts';
 
 interface EditorProps {
   readonly config: TrainConfig;
@@ -27,7 +29,12 @@ export function RewardEditor(props: EditorProps): ReactElement {
   const { config, opened } = props;
   const [name, setName] = useState(opened.name);
   const [weightText, setWeightText] = useState(String(opened.weight));
-  const [code, setCode] = useState(opened.code);
+  const { hasCandidates } = panelOf(config);
+  const [template, setTemplate] = useState<TemplateName>(hasCandidates ? 'rank' : 'length');
+  // Each template keeps its own edits, so that a look at another loses nothing.
+  const [edits, setEdits] = useState<Partial<Record<TemplateName, string>>>({});
+  const code = edits[template] ?? opened.code ?? TEMPLATES[template].code;
+  const offered = Object.entries(TEMPLATES).filter(([key]) => hasCandidates || key !== 'rank');
   const weight = readNumber(weightText);
   const fault = nameFault(name, props) ?? (weight === undefined ? 'The weight must be a number.' : undefined);
   const close = (): void => openEditor(undefined);
@@ -36,7 +43,7 @@ export function RewardEditor(props: EditorProps): ReactElement {
   const action = { text: 'Use this reward', disabled: fault !== undefined, onClick: save };
 
   return (
-    <Dialog wide title="Your own reward" keepOpen={code !== opened.code} action={action} onClose={close}>
+    <Dialog wide title="Your own reward" keepOpen={Object.keys(edits).length > 0} action={action} onClose={close}>
       <div className="reward-editor">
         <div className="stack">
           {opened.fileName && (
@@ -49,22 +56,32 @@ export function RewardEditor(props: EditorProps): ReactElement {
             <TextBox label="Weight" inputMode="decimal" value={weightText} onChange={setWeightText} />
           </div>
           {fault && <Notice tone="error">{fault}</Notice>}
+          {opened.code === undefined && (
+            <Choice
+              label="Start from"
+              value={template}
+              options={offered.map(([key, { title }]) => [key, title] as const)}
+              onChange={(key) => setTemplate(key as TemplateName)}
+            />
+          )}
           <TextBox
             label="JavaScript"
             hint={
               <>
-                It is given <code>{'{ completion, problem, answers, valid, candidates, truncated, tokens }'}</code>,
-                where a candidate is <code>{'{ answer, confidence, correct }'}</code>. Return a number, or null to leave
-                the reward out for that rollout.
+                It is given{' '}
+                <code>
+                  {'{ completion, row, messages, group, problem, answers, valid, candidates, truncated, tokens }'}
+                </code>
+                , where a candidate is <code>{'{ answer, confidence, correct }'}</code>. Return a number, or null to
+                leave the reward out for that rollout.
               </>
             }
-
             className="code"
             rows={14}
             spellCheck={false}
             maxLength={LONGEST_REWARD_CODE}
             value={code}
-            onChange={setCode}
+            onChange={(text) => setEdits({ ...edits, [template]: text })}
           />
           <SandboxHint />
         </div>

@@ -10,13 +10,6 @@ import './rewards.css';
 
 const RewardEditor = lazy(async () => ({ default: (await import('./RewardEditor.tsx')).RewardEditor }));
 
-const FIRST_CODE = `// Pays more, the earlier a right answer comes.
-function reward({ valid, candidates }) {
-  const rank = candidates.findIndex((c) => c.correct);
-  return valid && rank >= 0 ? 1 / (rank + 1) : 0;
-}
-`;
-
 function unusedName(config: TrainConfig): string {
   let name = 'my_reward';
   for (let copy = 2; name in config.custom_rewards; copy++) name = `my_reward_${copy}`;
@@ -31,14 +24,14 @@ function RewardLine({ config, name }: { readonly config: TrainConfig; readonly n
     <li>
       <span className="grow ellipsis">{name}</span>
       {code !== undefined && (
-        <>
-          <Button
-            icon="edit"
-            label={`Edit ${name}`}
-            onClick={() => openEditor({ name, weight: weight ?? 1, code: missing ? '' : code, replaces: name })}
-          />
-          <Button icon="trash" label={`Remove ${name}`} onClick={() => removeReward(config, name)} />
-        </>
+        <Button
+          icon="edit"
+          label={`Edit ${name}`}
+          onClick={() => openEditor({ name, weight: weight ?? 1, code: missing ? undefined : code, replaces: name })}
+        />
+      )}
+      {(code !== undefined || (weight !== undefined && config.reward_funcs.length > 1)) && (
+        <Button icon="trash" label={`Remove ${name}`} onClick={() => removeReward(config, name)} />
       )}
       <span className="hint">{weight === undefined ? 'not used' : `× ${formatNumber(weight)}`}</span>
       {missing && <p className="hint">Its code is in {code}. Drop that file here.</p>}
@@ -59,11 +52,11 @@ export function RewardFold(): ReactElement | null {
             <RewardLine key={name} config={config} name={name} />
           ))}
         </ul>
-        <Button icon="code" onClick={() => openEditor({ name: unusedName(config), weight: 1, code: FIRST_CODE })}>
+        <Button icon="code" onClick={() => openEditor({ name: unusedName(config), weight: 1 })}>
           Write your own
         </Button>
       </Fold>
-      <Suspense>{opened && <RewardEditor key={opened.code} config={config} opened={opened} />}</Suspense>
+      <Suspense>{opened && <RewardEditor key={opened.code ?? opened.name} config={config} opened={opened} />}</Suspense>
     </>
   );
 }

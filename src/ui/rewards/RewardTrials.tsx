@@ -1,10 +1,11 @@
 /** Tries a reward on written examples or, when asked, on the model's own rollouts. */
 import { Fragment, useCallback, useState, type ReactElement } from 'react';
 import { messageOf } from '../../base/errors.ts';
+import type { RewardInput } from '../../rewards/sandbox/contract.ts';
 import type { Trial, TrialRollout } from '../../workers/rewards/protocol.ts';
 import { connectSamples } from '../../workers/studio/connect.ts';
 import { Button } from '../controls/Button.tsx';
-import { Segments } from '../controls/Fields.tsx';
+import { Segments, TextBox } from '../controls/Fields.tsx';
 import { Notice } from '../controls/Notice.tsx';
 import { ProgressBar } from '../controls/Progress.tsx';
 import { capitalised, formatNumber } from '../format.ts';
@@ -17,9 +18,13 @@ const SOURCES = { examples: 'Examples', model: 'From the model' };
 
 type SampleSource = keyof typeof SOURCES;
 
+function examples(own?: string): Promise<TrialRollout[]> {
+  return studio.call((api) => api.exampleRollouts(useDraft.getState().draft, origins(), own));
+}
+
 function samplesFrom(source: SampleSource, { own, report }: Loading): Promise<TrialRollout[]> {
   const { draft } = useDraft.getState();
-  if (source === 'examples') return studio.call((api) => api.exampleRollouts(draft, origins()));
+  if (source === 'examples') return examples();
   const worker = own(connectSamples());
   // Closing it gives the GPU back.
   return worker.call((api) => api.draw(draft, origins(), report)).finally(() => worker.close());
@@ -27,6 +32,8 @@ function samplesFrom(source: SampleSource, { own, report }: Loading): Promise<Tr
 
 interface Tried {
   readonly code: string;
+  /** The samples that were on show, and those that were tried, which may have a reply of the user's own too. */
+  readonly drawn: readonly TrialRollout[];
   readonly samples: readonly TrialRollout[];
   readonly trials: readonly Trial[];
 }
@@ -44,32 +51,72 @@ function TrialItem({ sample, trial }: { readonly sample: TrialRollout; readonly 
   );
 }
 
+const LONGEST_CELL = 300;
+
+/** The record that the reward is given, a column a line. */
+function RowItem({ row, answers }: RewardInput): ReactElement {
+  return (
+    <li className="well reward-prompt">
+      <dl aria-label="The row">
+        {Object.entries(row).map(([column, value]) => {
+          const text = JSON.stringify(value) ?? '';
+          return (
+            <Fragment key={column}>
+              <dt className="code">row{/^[a-z_]\w*$/i.test(column) ? `.${column}` : `[${JSON.stringify(column)}]`}</dt>
+              <dd>{text.length > LONGEST_CELL ? `${text.slice(0, LONGEST_CELL)}…` : text}</dd>
+            </Fragment>
+          );
+        })}
+        {answers.length > 0 && (
+          <>
+            <dt className="code">answers</dt>
+            <dd>{JSON.stringify(answers)}</dd>
+          </>
+        )}
+      </dl>
+    </li>
+  );
+}
+
 export function RewardTrials({ name, code }: { readonly name: string; readonly code: string }): ReactElement {
   const [source, setSource] = useState<SampleSource>('examples');
   const draw = useCallback((loading: Loading) => samplesFrom(source, loading), [source]);
-  const { value: samples, activity, error } = useFresh(draw);
+  const { value: drawn, activity, error } = useFresh(draw);
   const [tried, setTried] = useState<Tried>();
   const [trying, setTrying] = useState(false);
-  const trials = tried?.code === code && tried.samples === samples ? tried.trials : [];
+  const [own, setOwn] = useState('');
+  const samples = tried && tried.drawn === drawn ? tried.samples : drawn;
+  const trials = tried?.code === code && tried.drawn === drawn ? tried.trials : [];
   const values = trials.flatMap((trial) => ('value' in trial ? trial.value : []));
 
-  const run = async (samples: readonly TrialRollout[]): Promise<void> => {
+  const run = async (drawn: readonly TrialRollout[]): Promise<void> => {
     setTrying(true);
-    const trials = await studio
-      .call((api) => api.tryReward(name, code, samples))
-      .catch((error: unknown) => [{ error: messageOf(error) }]);
-    setTried({ code, samples, trials });
+    try {
+      const samples = own && source === 'examples' ? await examples(own) : drawn;
+      setTried({ code, drawn, samples, trials: await studio.call((api) => api.tryReward(name, code, samples)) });
+    } catch (error) {
+      setTried({ code, drawn, samples: drawn, trials: [{ error: messageOf(error) }] });
+    }
     setTrying(false);
   };
 
   return (
     <section className="stack" aria-label="Sample rollouts">
-      <div className="row ">
+      <div className="row">
         <Segments className="grow" label="Sample rollouts" value={source} options={SOURCES} onChange={setSource} />
-        <Button icon="play" disabled={!samples || trying} onClick={() => samples && void run(samples)}>
+        <Button icon="play" disabled={!drawn || trying} onClick={() => drawn && void run(drawn)}>
           Try it
         </Button>
       </div>
+      {source === 'examples' && (
+        <TextBox
+          label="A reply of your own, to try beside them"
+          rows={2}
+          spellCheck={false}
+          value={own}
+          onChange={setOwn}
+        />
+      )}
       {error && <Notice tone="error">{error}</Notice>}
       {!samples && !error && (
         <>
@@ -86,13 +133,7 @@ export function RewardTrials({ name, code }: { readonly name: string; readonly c
         <ul className="reward-trials" tabIndex={0} aria-label="Rewards of the samples">
           {samples.map((sample, index) => (
             <Fragment key={index}>
-              {sample.input.problem !== samples[index - 1]?.input.problem && (
-                <li className="well reward-prompt">
-                  <p>
-                    {sample.input.problem} <span className="hint">Right: {sample.input.answers.join(', ')}</span>
-                  </p>
-                </li>
-              )}
+              {sample.input.problem !== samples[index - 1]?.input.problem && <RowItem {...sample.input} />}
               <TrialItem sample={sample} trial={trials.at(index)} />
             </Fragment>
           ))}

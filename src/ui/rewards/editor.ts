@@ -13,7 +13,9 @@ interface EditedReward {
   readonly code: string;
 }
 
-export interface Opened extends EditedReward {
+export interface Opened extends Omit<EditedReward, 'code'> {
+  /** Without it, the editor offers its templates. */
+  readonly code?: string;
   /** The name of the reward that saving replaces. */
   readonly replaces?: string;
   /** The file that the code was just read from. */

@@ -1,9 +1,10 @@
 import { memo, type ReactElement } from 'react';
 import type { TrainConfig } from '../../methods/registry.ts';
 import type { ShownGroup, ShownRollout } from '../../runs/folder/shown.ts';
-import { RowImages, wordsOf } from '../data/RowParts.tsx';
+import { RowImages } from '../data/RowParts.tsx';
 import { formatFixed, formatNumber } from '../format.ts';
 import { panelOf } from '../methods/panels.ts';
+import { Conversation } from './Conversation.tsx';
 import { MarkedAnswers, ProbedText, Score } from './Marks.tsx';
 import { TokenLegend, TokenText } from './TokenText.tsx';
 
@@ -14,10 +15,11 @@ interface RolloutCardProps {
   readonly scale: number;
   /** Without reference answers, nothing can be marked. */
   readonly hasReferences: boolean;
+  readonly invalidNote?: string;
 }
 
 const RolloutCard = memo(function RolloutCard(props: RolloutCardProps): ReactElement {
-  const { rollout, number, scale, hasReferences } = props;
+  const { rollout, number, scale, ...marking } = props;
   const { text, rewards, advantage, tokens, reading, probed } = rollout;
   const half = (Math.abs(advantage) / scale || 0) * 50;
   return (
@@ -28,7 +30,7 @@ const RolloutCard = memo(function RolloutCard(props: RolloutCardProps): ReactEle
         </span>
       </Score>
       <div>
-        {reading && <MarkedAnswers reading={reading} hasReferences={hasReferences} />}
+        {reading && <MarkedAnswers reading={reading} {...marking} />}
         {probed && <ProbedText pieces={probed} />}
       </div>
       <dl className="wrap reward-parts">
@@ -91,18 +93,15 @@ function References({ answers, rollouts }: ShownGroup): ReactElement {
 
 /** One prompt, and its rollouts side by side. */
 export function Group({ group, config }: GroupProps): ReactElement {
-  const { problem, answers, rollouts } = group;
+  const { answers, rollouts } = group;
   const scale = Math.max(...rollouts.map(({ advantage }) => Math.abs(advantage)));
   return (
     <>
       <section className="stack card group-prompt" aria-label="Prompt">
         <RowImages images={group.images} />
-        <p tabIndex={problem.length > 400 || problem.includes('\n') ? 0 : undefined}>
-          {wordsOf(group) || <i>This run's log has the prompt only as token ids.</i>}
-        </p>
-        {answers.length > 0 ? (
-          <References {...group} />
-        ) : (
+        <Conversation {...group} />
+        {answers.length > 0 && <References {...group} />}
+        {answers.length === 0 && rollouts.some(({ reading }) => reading?.answers.length) && (
           <p className="hint">The log has no right answers, so none is marked.</p>
         )}
       </section>
@@ -129,6 +128,7 @@ export function Group({ group, config }: GroupProps): ReactElement {
             number={index + 1}
             scale={scale}
             hasReferences={answers.length > 0}
+            invalidNote={panelOf(config).noAnswerNote?.(config)}
           />
         ))}
       </div>

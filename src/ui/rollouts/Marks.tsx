@@ -10,6 +10,8 @@ import './marks.css';
 interface MarkedProps {
   readonly reading: Description;
   readonly hasReferences: boolean;
+  /** For a reply that is not valid. */
+  readonly invalidNote?: string;
 }
 
 function Answer(props: MarkedAnswer & Pick<MarkedProps, 'hasReferences'>): ReactElement {
@@ -39,14 +41,15 @@ function Answer(props: MarkedAnswer & Pick<MarkedProps, 'hasReferences'>): React
   );
 }
 
-export function MarkedAnswers({ reading, hasReferences }: MarkedProps): ReactElement {
+export function MarkedAnswers({ reading, hasReferences, invalidNote }: MarkedProps): ReactElement | null {
   if (!reading.valid) {
     return (
       <p className="row rollout-invalid">
-        <Icon name="warning" /> Not in the format, so no answer counts.
+        <Icon name="warning" /> {invalidNote ?? 'Not in the format, so no answer counts.'}
       </p>
     );
   }
+  if (reading.answers.length === 0) return null;
   return (
     <ul className="stack marked-answers" aria-label="Answers">
       {reading.answers.map((answer, index) => (

@@ -6,9 +6,9 @@ import type { ShownGroup } from '../../runs/folder/shown.ts';
 import { StepSlider } from '../charts/Sliders.tsx';
 import { Button } from '../controls/Button.tsx';
 import { Notice } from '../controls/Notice.tsx';
-import { wordsOf } from '../data/RowParts.tsx';
 import { formatCount, formatFixed } from '../format.ts';
 import type { StepGroups } from '../state/run-record.ts';
+import { questionOf } from './Conversation.tsx';
 import { Group } from './Group.tsx';
 import { usePlace } from './browse.ts';
 import { useGroups } from './use-groups.ts';
@@ -50,7 +50,7 @@ function PromptList({ groups, chosen, onChoose }: PromptListProps): ReactElement
           aria-selected={index === chosen}
           onClick={() => onChoose(index)}
         >
-          <span className="prompt-words">{wordsOf(each).slice(0, 200) || `Prompt ${index + 1}`}</span>
+          <span className="prompt-words">{questionOf(each).slice(0, 200) || `Prompt ${index + 1}`}</span>
           <span className="hint">{summaryOf(each)}</span>
         </li>
       ))}

@@ -1,4 +1,4 @@
-import { useState, type ReactElement } from 'react';
+import { useMemo, useState, type ReactElement } from 'react';
 import { messageOf } from '../../base/errors.ts';
 import { heldOutSteps, latestStep } from '../../base/metric-log.ts';
 import { warmUpLength } from '../../methods/registry.ts';
@@ -20,10 +20,14 @@ import { Rollouts } from './Rollouts.tsx';
 import { Summary } from './Summary.tsx';
 
 /** What is wrong with the run as it stands, and what to change. */
-function Diagnosis({ run: { info, metrics } }: { readonly run: RunRecord }): ReactElement {
+function Diagnosis({ run: { info, metrics, latestGroups } }: { readonly run: RunRecord }): ReactElement {
   const [dismissed, setDismissed] = useState<readonly string[]>([]);
   const [error, setError] = useState<string>();
-  const findings = diagnose({ ...info, metrics }).filter(({ title }) => !dismissed.includes(title));
+  const all = useMemo(
+    () => diagnose({ ...info, metrics, groups: latestGroups?.groups }),
+    [info, metrics, latestGroups],
+  );
+  const findings = all.filter(({ title }) => !dismissed.includes(title));
 
   function fillForm({ changes }: Finding): void {
     startFromConfig(`${info.name}, adjusted`, { ...info.config, ...changes }).then(
@@ -35,17 +39,23 @@ function Diagnosis({ run: { info, metrics } }: { readonly run: RunRecord }): Rea
   return (
     <div className="diagnosis" role="log" aria-label="Diagnosis" aria-relevant="additions">
       {findings.map((finding) => (
-        <Notice key={finding.title} tone="warning" onDismiss={() => setDismissed([...dismissed, finding.title])}>
+        <Notice
+          key={finding.title}
+          tone={finding.isGoodNews ? 'info' : 'warning'}
+          onDismiss={() => setDismissed([...dismissed, finding.title])}
+        >
           <p>
             <strong>{finding.title}.</strong> {finding.evidence} {finding.advice}
           </p>
-          <Button
-            look="quiet"
-            title="Fills the Train form with this run's settings and this change. It starts nothing."
-            onClick={() => fillForm(finding)}
-          >
-            Use in a new run
-          </Button>
+          {Object.keys(finding.changes).length > 0 && (
+            <Button
+              look="quiet"
+              title="Fills the Train form with this run's settings and this change. It starts nothing."
+              onClick={() => fillForm(finding)}
+            >
+              Use in a new run
+            </Button>
+          )}
         </Notice>
       ))}
       {error && <Notice tone="error">{error}</Notice>}
@@ -100,7 +110,9 @@ export function Dashboard({ run }: { readonly run: RunRecord }): ReactElement {
         <LeavesOutEmpty value>
           <RunCharts run={run} />
         </LeavesOutEmpty>
-        {panelOf(run.info.config).hasRollouts && <Rollouts runId={run.id} latest={run.latestGroups} />}
+        {panelOf(run.info.config).hasRollouts && (
+          <Rollouts runId={run.id} config={run.info.config} latest={run.latestGroups} />
+        )}
       </div>
     </>
   );

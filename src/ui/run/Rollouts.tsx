@@ -1,9 +1,12 @@
 import { memo, useState, type ReactElement } from 'react';
+import type { TrainConfig } from '../../methods/registry.ts';
 import type { ShownGroup, ShownRollout } from '../../runs/folder/shown.ts';
 import { Button } from '../controls/Button.tsx';
-import { RowImages, wordsOf } from '../data/RowParts.tsx';
+import { RowImages } from '../data/RowParts.tsx';
 import { formatFixed } from '../format.ts';
-import { ProbedText, Score } from '../rollouts/Marks.tsx';
+import { panelOf } from '../methods/panels.ts';
+import { Conversation } from '../rollouts/Conversation.tsx';
+import { MarkedAnswers, ProbedText, Score } from '../rollouts/Marks.tsx';
 import { browseRollouts } from '../rollouts/browse.ts';
 import type { StepGroups } from '../state/run-record.ts';
 
@@ -17,12 +20,18 @@ function Completion({ text }: { readonly text: string }): ReactElement {
   );
 }
 
-function Rollout({ rollout }: { readonly rollout: ShownRollout }): ReactElement {
-  const { text, rewards, probed } = rollout;
+interface NoteProps {
+  /** Set where no tags show the answer, so that the one which was found must be named. */
+  readonly noAnswerNote: string | undefined;
+}
+
+function Rollout({ rollout, noAnswerNote }: NoteProps & { readonly rollout: ShownRollout }): ReactElement {
+  const { text, rewards, probed, reading } = rollout;
   return (
     <li className="stack rollout">
       <Score rollout={rollout} />
       <Completion text={text} />
+      {reading && noAnswerNote && <MarkedAnswers reading={reading} hasReferences invalidNote={noAnswerNote} />}
       {probed && <ProbedText pieces={probed} />}
       <p className="hint">
         {Object.entries(rewards)
@@ -33,12 +42,12 @@ function Rollout({ rollout }: { readonly rollout: ShownRollout }): ReactElement 
   );
 }
 
-function GroupView({ problem, images, answers, rollouts }: ShownGroup): ReactElement {
+function GroupView({ answers, rollouts, noAnswerNote, ...prompt }: ShownGroup & NoteProps): ReactElement {
   return (
     <div className="rollouts-body" tabIndex={0} role="group" aria-label="A prompt and its rollouts">
       <div className="stack well rollouts-prompt">
-        <RowImages images={images} />
-        <p>{wordsOf({ problem, images })}</p>
+        <RowImages images={prompt.images} />
+        <Conversation {...prompt} />
         {answers.length > 0 && (
           <p>
             <span className="hint">{answers.length === 1 ? 'Right answer' : 'Right answers'}</span>{' '}
@@ -48,7 +57,7 @@ function GroupView({ problem, images, answers, rollouts }: ShownGroup): ReactEle
       </div>
       <ol>
         {rollouts.map((rollout, index) => (
-          <Rollout key={index} rollout={rollout} />
+          <Rollout key={index} rollout={rollout} noAnswerNote={noAnswerNote} />
         ))}
       </ol>
     </div>
@@ -57,10 +66,11 @@ function GroupView({ problem, images, answers, rollouts }: ShownGroup): ReactEle
 
 interface RolloutsProps {
   readonly runId: number;
+  readonly config: TrainConfig;
   readonly latest: StepGroups | undefined;
 }
 
-export const Rollouts = memo(function Rollouts({ runId, latest }: RolloutsProps): ReactElement {
+export const Rollouts = memo(function Rollouts({ runId, config, latest }: RolloutsProps): ReactElement {
   // Turning to another prompt holds the step, or it would be gone before it was read.
   const [held, setHeld] = useState<{ readonly of: StepGroups; readonly index: number }>();
   const shown = held?.of ?? latest;
@@ -93,7 +103,7 @@ export const Rollouts = memo(function Rollouts({ runId, latest }: RolloutsProps)
           </>
         )}
       </header>
-      {shown && <GroupView {...shown.groups[index]} />}
+      {shown && <GroupView {...shown.groups[index]} noAnswerNote={panelOf(config).noAnswerNote?.(config)} />}
     </section>
   );
 });

@@ -7,8 +7,8 @@ import type { Trial, TrialRollout } from './protocol.ts';
 
 export const rewardsApi = {
   readReward: (file: File) => readCode(blobSource(file.name, file)),
-  async exampleRollouts(draft: Draft, origins: Origins): Promise<TrialRollout[]> {
-    return (await import('./trial.ts')).examplesFor(draft, origins);
+  async exampleRollouts(draft: Draft, origins: Origins, own?: string): Promise<TrialRollout[]> {
+    return (await import('./trial.ts')).examplesFor(draft, origins, own);
   },
   async tryReward(name: string, code: string, samples: readonly TrialRollout[]): Promise<Trial[]> {
     return (await import('./trial.ts')).tryReward(name, code, samples);

@@ -8,12 +8,12 @@ import { Sight } from '../../model/vision/sight.ts';
 import { rewardInputs } from '../../rewards/custom.ts';
 import { samplingSettings } from '../../rl/rollouts.ts';
 import { openNamedModel } from '../../runs/open-model.ts';
-import { openSplits } from '../../runs/splits.ts';
 import { prepareToMatch } from '../../tasks/matching/match.ts';
 import { resolveDraft } from '../config/draft.ts';
 import { browserHost } from '../host.ts';
 import { serve } from '../serve.ts';
 import type { SamplesWorker } from './protocol.ts';
+import { trialSplits } from './splits.ts';
 
 const PROMPTS = 2;
 const ROLLOUTS = 4;
@@ -25,7 +25,7 @@ serve<SamplesWorker>({
     const budgetBytes = config.gpu_memory_gib * 2 ** 30;
     const gpu = await host.requestGpu();
 
-    const data = await openSplits(host, config);
+    const data = await trialSplits(host, config);
     const model = await openNamedModel(config.init_weights_from ?? config.model_name_or_path, host.resolveModel, {
       revision: config.model_revision,
       check: (architecture) => checkGeneratorFits(architecture, budgetBytes, config.load_in_4bit),

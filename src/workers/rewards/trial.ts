@@ -2,20 +2,20 @@
 import { messageOf } from '../../base/errors.ts';
 import { taskFor } from '../../methods/registry.ts';
 import { exampleRollouts } from '../../rewards/custom.ts';
-import { openSplits } from '../../runs/splits.ts';
 import { resolveDraft } from '../config/draft.ts';
 import type { Draft } from '../config/protocol.ts';
 import { withLazyDatabase } from '../database.ts';
 import { browserHost } from '../host.ts';
 import type { Origins } from '../protocol.ts';
 import type { Trial, TrialRollout } from './protocol.ts';
+import { trialSplits } from './splits.ts';
 import { openSandbox } from './starter.ts';
 
-export function examplesFor(draft: Draft, origins: Origins): Promise<TrialRollout[]> {
+export function examplesFor(draft: Draft, origins: Origins, own?: string): Promise<TrialRollout[]> {
   const { config } = resolveDraft(draft);
   return withLazyDatabase(async (database) => {
-    const { train } = await openSplits(browserHost({ ...origins, database }), config);
-    return exampleRollouts(taskFor(config), train);
+    const { train } = await trialSplits(browserHost({ ...origins, database }), config);
+    return exampleRollouts(taskFor(config), train, own);
   });
 }
 
