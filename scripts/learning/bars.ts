@@ -14,6 +14,12 @@ function massesOf({ end }: FinishedRun, rewards: readonly string[]): number[] {
   return rewards.map((name) => heldOut(end, `rosa_mass/${name}`));
 }
 
+export function grpoMisses({ seed, start, end }: FinishedRun): string[] {
+  return missed({
+    [`at seed ${seed}, accuracy rises by 0.2 or more`]: heldOut(end, 'accuracy') - heldOut(start, 'accuracy') >= 0.2,
+  });
+}
+
 export function rlprMisses(rlpr: FinishedRun, rule: FinishedRun): string[] {
   const [gain, rulesGain] = [rlpr, rule].map(({ start, end }) => heldOut(end, 'accuracy') - heldOut(start, 'accuracy'));
   return missed({

@@ -43,16 +43,17 @@ export const presets: Record<string, Preset<SharedConfig & { readonly answer_ext
   'smollm2-grpo': {
     title: 'SmolLM2-135M: find the number',
     description:
-      'SmolLM2-135M-Instruct, under LoRA, learns to pick the right number out of a short note. The notes are generated, or bring your own prompts.',
+      'SmolLM2-135M-Instruct, under LoRA, learns to read a number out of a short note, where it would rather do sums with them all. The notes are generated, or bring your own prompts.',
     values: {
       ...REAL_MODEL,
       model_name_or_path: 'HuggingFaceTB/SmolLM2-135M-Instruct',
       dataset_name: 'starter:notes',
       answer_extractor: 'last_number',
       gradient_accumulation_steps: 4,
-      learning_rate: 1e-4,
-      max_steps: 30,
-      max_completion_length: 32,
+      learning_rate: 2e-4,
+      temperature: 0.8,
+      max_steps: 40,
+      max_completion_length: 24,
       eval_sample_size: 128,
     },
   },

@@ -36,6 +36,21 @@ it.each([{}, { use_peft: true }, { beta: 0.1 }])('the verdict turns where the en
 });
 
 describe('a switch', () => {
+  it('gives plain GRPO no grammar, warm-up or bonus, and no template of the other model', () => {
+    const values = { model_name_or_path: 'Qwen/Qwen3-8B', chat_template: '{{ 1 }}', max_completion_length: 14_336 };
+    const [{ changes }] = offers(values);
+    expect(changes).toEqual({
+      model_name_or_path: SMOLLM2_135M,
+      chat_template: null,
+      use_peft: true,
+      learning_rate: 2e-4,
+      lr_scheduler_type: 'constant',
+      max_completion_length: 512,
+      max_prompt_length: 4096,
+      max_steps: 100,
+    });
+  });
+
   it.each([LARGE, PRESETS['as-shipped'].values, PRESETS.paper.values])(
     'keeps the task, and explains itself: %#',
     (values) => {
@@ -96,4 +111,9 @@ describe('a switch', () => {
     expect(metrics['rewards/brier_reward/mean']).toBeGreaterThan(0.2);
     expect(metrics.grad_norm * metrics.learning_rate).toBeGreaterThan(0);
   });
+});
+
+it.each(['smollm2-grpo', 'qwen3-gsm8k'])('%s fits its budget, with prompts of 512 tokens', (name) => {
+  const config = configOf(PRESETS[name].values);
+  expect(memoryVerdict(config, knownModel(config.model_name_or_path)!.architecture, 512).fits).toBe(true);
 });

@@ -22,5 +22,6 @@ export function notesRow(split: GeneratedSplit, index: number): Row {
     .map((fact, place) => ({ ...fact, count: counts[place] }));
   const note = facts.map(({ name, count, fruit }) => `${name} has ${count} ${fruit}.`).join(' ');
   const asked = random.pick(facts);
-  return { problem: `${note} How many ${asked.fruit} does ${asked.name} have?`, answers: [String(asked.count)] };
+  const question = `How many ${asked.fruit} does ${asked.name} have?`;
+  return { problem: `${note} ${question} Answer in one short sentence.`, answers: [String(asked.count)] };
 }
