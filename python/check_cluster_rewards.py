@@ -1,6 +1,7 @@
 """Scores completions with the rewards of cluster/. It reads lists of questions as JSON, and prints lists of numbers."""
 
 import json
+import math
 import random
 import sys
 from pathlib import Path
@@ -8,18 +9,32 @@ from typing import Any
 
 sys.path.insert(0, str(Path(__file__).parent / "cluster"))
 
-from studio import multi_answer, rlpr, rosa
+from studio import Reward, Rollout, rlpr, rosa
+from studio.rewards import score, weighted_sum
 
 
-def answer(question: dict[str, Any]) -> list[float]:
+def values_of(question: dict[str, Any]) -> list[float]:
     config, texts = question["config"], question["texts"]
-    row = {"aliases": False, "source": "", **question["row"]}
+    row = {"aliases": False, "source": "", "turns": [], **question["row"]}
+    ids = question.get("ids", [[] for _ in texts])
+    rollouts = [Rollout(text, each, False, row, texts) for text, each in zip(texts, ids, strict=True)]
+    probability: Reward = lambda _: [rlpr.debiased(question["raw"], question["baseline"])]  # noqa: E731
+    scores = score(config, rollouts, {"probability": probability})
     if config["method"] == "rosa":
-        return rosa.advantages_of(config, [rosa.mark(config, text, row) for text in texts], random.Random(0))
+        marked = [rosa.mark(config, text, row, rewards) for text, rewards in zip(texts, scores, strict=True)]
+        return rosa.advantages_of(config, marked, random.Random(0))
+    values = [value for rewards in scores for value in rewards.values()]
     if config["method"] == "rlpr":
-        rewards, total = rlpr.score_of(config, texts[0], row, question["raw"], question["baseline"])
-        return [*rewards.values(), total]
-    return list(multi_answer.rewards_of(config, texts[0], row).values())
+        return [*values, rlpr.penalised(config, texts[0], weighted_sum(scores[0], config["reward_weights"]))]
+    return values
+
+
+def answer(question: dict[str, Any]) -> list[float | None] | str:
+    """A refusal is its message."""
+    try:
+        return [None if math.isnan(value) else value for value in values_of(question)]
+    except SystemExit as refusal:
+        return str(refusal)
 
 
 if __name__ == "__main__":

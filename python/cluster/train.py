@@ -5,14 +5,17 @@ import json
 from pathlib import Path
 
 from datasets import Dataset
-from studio import Config, Row
+from studio import Config
 from studio.models import load_another, load_exported, save_for_studio
+from studio.prompts import prompt_ids, warm_up_example
 from studio.settings import grpo_arguments, read_settings, warm_up_arguments
 from studio.trainer import StudioTrainer
 from transformers import PreTrainedTokenizerFast, set_seed
 from trl import SFTTrainer
 
 FOLDER = Path(__file__).parent
+# The others are in `record` too, and TRL would take one called `image` for a picture.
+COLUMNS = ["problem", "answers", "aliases", "source", "turns", "record", "prompt", "warm_up", "targets"]
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -37,11 +40,10 @@ def load_split(config: Config, tokenizer: PreTrainedTokenizerFast, split: str) -
     path, limit = FOLDER / "data" / f"{split}.parquet", config["max_prompt_length"]
     if not path.exists():
         return None
-    rows = Dataset.from_parquet(str(path))
+    rows = Dataset.from_parquet(str(path), columns=COLUMNS)
     if limit is None:
         return rows
-    prompts = tokenizer.apply_chat_template(list(rows["prompt"]), add_generation_prompt=True, return_dict=False)
-    kept = [place for place, ids in enumerate(prompts) if len(ids) <= limit]
+    kept = [place for place, prompt in enumerate(rows["prompt"]) if len(prompt_ids(tokenizer, prompt)) <= limit]
     if not kept:
         raise SystemExit(f"{path}: every prompt is longer than {limit} tokens. Raise max_prompt_length with --set.")
     if len(kept) < len(rows):
@@ -49,13 +51,11 @@ def load_split(config: Config, tokenizer: PreTrainedTokenizerFast, split: str) -
     return rows.select(kept)
 
 
-def as_example(row: Row) -> Row:
-    return {"prompt": row["prompt"], "completion": [{"role": "assistant", "content": row["warm_up"]}]}
-
-
 def main() -> None:
     arguments = parse_arguments()
     config, extra = read_settings(FOLDER / "config.yaml", arguments.set, arguments.model)
+    if "judge" in config["reward_funcs"] and config["judge_url"]:
+        print(f"Prompts, reference answers and replies are sent to {config['judge_url']} for the judge.")
     set_seed(config["seed"])
     model, tokenizer = load_another(config) if arguments.model else load_exported(config, FOLDER)
     train, test = (load_split(config, tokenizer, split) for split in ("train", "test"))
@@ -70,7 +70,7 @@ def main() -> None:
     if arguments.model and config["sft_steps"] > 0:
         if not train[0]["warm_up"]:
             raise SystemExit("No warm-up targets could be built from these rows. Add --set sft_steps=0.")
-        examples = Dataset.from_list([as_example(row) for row in train])
+        examples = Dataset.from_list([warm_up_example(tokenizer, row) for row in train])
         warm_up = warm_up_arguments(config, arguments.output)
         SFTTrainer(model, args=warm_up, train_dataset=examples, processing_class=tokenizer).train()
 

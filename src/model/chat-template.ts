@@ -128,8 +128,10 @@ export async function openChatTemplate(
   function prompt(messages: readonly PromptMessage[]): string {
     const last = messages.at(-1);
     if (last?.role !== 'assistant' || typeof last.content !== 'string') return render(messages, true);
-    const whole = render([...messages.slice(0, -1), { ...last, content: last.content + OPEN_END }], false);
-    if (whole.includes(OPEN_END)) return whole.slice(0, whole.lastIndexOf(OPEN_END));
+    const whole = render([...messages.slice(0, -1), { ...last, content: `${last.content}${OPEN_END} ` }], false);
+    const end = whole.lastIndexOf(OPEN_END);
+    // A template that trims the space after the mark would have trimmed the message's own.
+    if (end >= 0) return whole[end + OPEN_END.length] === ' ' ? whole.slice(0, end) : whole.slice(0, end).trimEnd();
     throw new InputError(
       `${place}: the chat template drops the assistant's last message, so no reply can go on from it.`,
     );

@@ -9,11 +9,13 @@ from torch import nn
 from transformers import AutoModelForCausalLM, PreTrainedTokenizerFast
 
 from . import Config
+from .prompts import RAW_TEMPLATE, template_of
 from .settings import uses_bf16
 
 ADAPTER_CONFIG = "adapter_config.json"
 TOKENIZER = "tokenizer.json"
 TRAINED_WITH = "rollout_studio.json"
+TEMPLATE_KEYS = ("apply_chat_template", "chat_template", "chat_template_kwargs")
 
 
 def load_whole(name: str | Path, revision: str, frozen: bool) -> tuple[nn.Module, PreTrainedTokenizerFast]:
@@ -38,6 +40,7 @@ def load_exported(config: Config, folder: Path) -> tuple[nn.Module, PreTrainedTo
 
 def load_another(config: Config) -> tuple[nn.Module, PreTrainedTokenizerFast]:
     model, tokenizer = load_whole(config["model_name_or_path"], config["model_revision"], frozen=config["use_peft"])
+    tokenizer.chat_template = template_of(config, tokenizer.chat_template)
     if not config["use_peft"]:
         return model, tokenizer
     lora = LoraConfig(
@@ -58,12 +61,13 @@ def save_for_studio(
         # The name that the studio knows it by, and not base/.
         model.peft_config["default"].base_model_name_or_path = config["model_name_or_path"]
         model.save_pretrained(final, selected_adapters=["default"], save_embedding_layers=False)
-        if (exported / TOKENIZER).exists():
+        has_own_template = tokenizer.chat_template == RAW_TEMPLATE or any(config[key] for key in TEMPLATE_KEYS)
+        if has_own_template or (exported / TOKENIZER).exists():
             tokenizer.save_pretrained(final)
     else:
         for part in (model, tokenizer):
             part.save_pretrained(final)  # type: ignore[operator, unused-ignore]
     trained_with = json.loads((exported / TRAINED_WITH).read_text(encoding="utf-8"))
     model_keys = ("model_name_or_path", "model_revision", "use_peft", "lora_r", "lora_alpha", "load_in_4bit")
-    trained_with["config"] |= {key: config[key] for key in model_keys}
+    trained_with["config"] |= {key: config[key] for key in (*model_keys, *TEMPLATE_KEYS)}
     (final / TRAINED_WITH).write_text(json.dumps(trained_with | {"step": step}) + "\n", encoding="utf-8")

@@ -3,8 +3,7 @@
 import math
 from statistics import fmean
 
-from . import Config, Row
-from .own_rewards import listed
+from . import Config, Description, Row
 from .reading import PATTERNS, Reading, read_completion
 
 
@@ -21,6 +20,17 @@ def accuracy(config: Config, reading: Reading) -> float:
     return hits / int(config["num_candidates"] or 1) if config["more_than_one_correctness_point"] else min(hits, 1)
 
 
+def describe(config: Config, text: str, row: Row) -> Description:
+    reading = read_completion(config, text, row)
+    # The legacy patterns' confidence is read by the Brier score alone.
+    stated = {each.position: each.confidence for each in reading.forecasts}
+    answers = [
+        each._replace(confidence=stated.get(each.position, math.nan)) if math.isnan(each.confidence) else each
+        for each in reading.candidates
+    ]
+    return Description(reading.valid, sorted(answers, key=lambda each: each.position))
+
+
 def rewards_of(config: Config, text: str, row: Row) -> dict[str, float]:
     """Unweighted."""
     reading = read_completion(config, text, row)
@@ -30,7 +40,7 @@ def rewards_of(config: Config, text: str, row: Row) -> dict[str, float]:
     has_last = not math.isnan(reading.last_confidence)
     last = clamp(reading.last_confidence) if has_last else 0
     is_varied = family != "multi" or (reading.complete and reading.unique)
-    built_in: dict[str, float] = {
+    return {
         "format": reading.valid,
         "accuracy": accuracy(config, reading),
         "brier": 1 - fmean(errors) if reading.meets_constraint and errors else 0,
@@ -42,7 +52,6 @@ def rewards_of(config: Config, text: str, row: Row) -> dict[str, float]:
         "mean_confidence": last,
         "confidence_one_or_zero": has_last and min(last, 1 - last) < 0.01,
     }
-    return listed(config, built_in, text, row)
 
 
 def weights_at(config: Config, step: int, total_steps: int) -> list[float]:

@@ -1,14 +1,15 @@
 """How likely the policy finds a reference answer: after a rollout's reasoning, and straight after the prompt."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 import torch
 from torch import nn
 from transformers import PreTrainedTokenizerFast
 
-from . import Config
-from .rlpr import lead_in
+from . import Config, Rollout
+from .prompts import prompt_text
+from .rlpr import debiased, lead_in
 from .tags import opening_of
 
 
@@ -18,6 +19,14 @@ class Prober:
         self.baselines: dict[tuple[str, str], float] = {}
         self.trained = [weight for weight in model.parameters() if weight.requires_grad]
         self.start = [weight.detach().clone() for weight in self.trained] if config["rlpr_debias"] else []
+
+    def rewards(self, rollouts: Sequence[Rollout]) -> list[float]:
+        values = []
+        for rollout in rollouts:
+            prompt, reference = prompt_text(self.tokenizer, rollout.row["prompt"]), rollout.row["answers"][0]
+            raw = self.after_reasoning(prompt, rollout.text, reference)
+            values.append(debiased(raw, self.baseline(prompt, reference)))
+        return values
 
     def after_reasoning(self, prompt: str, reply: str, reference: str) -> float | None:
         reasoning = lead_in(self.config["rlpr_format_mode"], reply)

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from . import Config, Row, tags
+from . import Candidate, Config, Row, tags
 from .matching import answer_of, compares_by_value
 from .tags import Extraction
 
@@ -28,12 +28,6 @@ PATTERNS = {
     "tabc": Pattern("legacy", has_confidence=True, has_analysis=True),
     "tbac": Pattern("legacy", has_confidence=True, has_analysis=True),
 }
-
-
-class Candidate(NamedTuple):
-    text: str
-    confidence: float
-    correct: bool
 
 
 @dataclass(frozen=True)
@@ -91,21 +85,21 @@ def judge(strict: bool, found: Extraction, row: Row) -> list[Candidate]:
     """Ranks the answers and marks each. Under strict scoring, and among aliases, a gold is credited once."""
     by_value = compares_by_value(strict, row["source"])
     confidences = [number(text) for text in found.confidences] or [math.nan] * len(found.answers)
-    ranked = list(zip(found.answers, confidences, strict=True))
+    ranked = list(zip(found.answers, confidences, range(len(confidences)), strict=True))
     if found.confidences:
-        ranked.sort(key=lambda pair: -pair[1])
+        ranked.sort(key=lambda each: -each[1])
 
     golds = [answer_of(text, by_value) for text in row["answers"]]
     claimed: set[str] = set()
     candidates = []
-    for text, confidence in ranked:
+    for text, confidence, position in ranked:
         gold = answer_of(text, by_value).earned(golds)
         if gold and row["aliases"]:
             gold = golds[0]
         correct = gold is not None and gold.key not in claimed
         if gold and correct and (strict or row["aliases"]):
             claimed.add(gold.key)
-        candidates.append(Candidate(text, confidence, correct))
+        candidates.append(Candidate(text, confidence, correct, position))
     return candidates
 
 

@@ -3,9 +3,8 @@
 import re
 from collections import Counter
 
-from . import Config, Row
-from .matching import answer_of
-from .own_rewards import listed
+from . import Config, Description, Row
+from .plain import one_answer
 
 OPENING = {"R1": ["<think>", "</think>", "<answer>"], "R1_nothink": ["<answer>"]}
 WINDOW_WORDS = 10
@@ -36,20 +35,23 @@ def is_repetitive(text: str) -> bool:
     return max(windows.values(), default=0) > MOST_REPEATS
 
 
-def score_of(
-    config: Config, text: str, row: Row, raw: float | None, baseline: float | None
-) -> tuple[dict[str, float], float]:
-    """The unweighted rewards, and the total. `raw` is None if it cannot be scored, and `baseline` without debiasing."""
-    valid = has_format(config["rlpr_format_mode"], text)
+def describe(config: Config, text: str, row: Row) -> Description:
     answer = text.partition("<answer>")[2].partition("</answer>")[0].strip()
-    built_in: dict[str, float] = {
-        "probability": 0 if raw is None else raw if baseline is None else max(0, raw - baseline),
-        "format": valid,
-        "accuracy": valid and bool(answer_of(answer).earned([answer_of(gold) for gold in row["answers"]])),
-    }
-    rewards = listed(config, built_in, text, row)
-    total = sum(value * weight for value, weight in zip(rewards.values(), config["reward_weights"], strict=True))
-    if config["rlpr_format_gate"] and not valid:
+    return one_answer(answer, row) if has_format(config["rlpr_format_mode"], text) else Description(False, [])
+
+
+def rewards_of(config: Config, text: str, row: Row) -> dict[str, float]:
+    description = describe(config, text, row)
+    return {"format": description.valid, "accuracy": description.is_right}
+
+
+def debiased(raw: float | None, baseline: float | None) -> float:
+    """`raw` is None if the reply cannot be scored, and `baseline` without debiasing."""
+    return 0 if raw is None else raw if baseline is None else max(0, raw - baseline)
+
+
+def penalised(config: Config, text: str, total: float) -> float:
+    """From the weighted sum of a reply's rewards to what it is paid."""
+    if config["rlpr_format_gate"] and not has_format(config["rlpr_format_mode"], text):
         total = -1
-    is_penalised = config["rlpr_repetition_penalty"] and total != 0 and is_repetitive(text)
-    return rewards, total - is_penalised
+    return total - bool(config["rlpr_repetition_penalty"] and total != 0 and is_repetitive(text))

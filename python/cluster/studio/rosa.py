@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from . import Config, Row
 from .matching import answer_of, compares_by_value
-from .multi_answer import rewards_of
 from .reading import read_completion
 
 
@@ -26,11 +25,12 @@ class Marked(NamedTuple):
         return math.sumprod(self.values, self.weights)
 
 
-def mark(config: Config, text: str, row: Row) -> Marked:
+def mark(config: Config, text: str, row: Row, rewards: dict[str, float]) -> Marked:
+    """`rewards` are those of reward_funcs."""
     candidates = read_completion(config, text, row).candidates
     right = any(each.correct for each in candidates)
     if config["rosa_rewards"] == "functions":
-        values, weights = list(rewards_of(config, text, row).values()), config["reward_weights"]
+        values, weights = [0 if math.isnan(value) else value for value in rewards.values()], config["reward_weights"]
     elif config["rosa_rewards"] == "lengths":
         starts = config["rosa_length_bands"]
         values = [float(right and a <= len(text) < b) for a, b in zip(starts, [*starts[1:], math.inf], strict=True)]

@@ -29,8 +29,9 @@ OWN_KEYS = re.compile(
     r"reward_(funcs|weights)|sft_.*|max_prompt_length|top_k|warmup_.*|eval_strategy|.*generation.*|.*adaptive_brier.*"
     r"|strict_scoring|more_than_one_correctness_point|enforce_uniqueness|confidences_sum_to_less_than_1"
     r"|rlpr_(?!template|format_mode).*|rosa_(objective|weights|sampled_rewards|inverse_temp.*|diversity.*|length.*)"
+    r"|answer_extractor|cosine_.*|repetition_.*|max_completion_len|soft_punish_cache|reward_(regex|json_schema)|judge_.*"
 )
-ANOTHER_MODELS_KEYS = re.compile(r"model_revision|use_peft|use_rslora|lora_.*")
+ANOTHER_MODELS_KEYS = re.compile(r"model_revision|use_peft|use_rslora|lora_.*|.*chat_template.*")
 
 
 def parse_value(text: str) -> object:
@@ -62,7 +63,7 @@ def read_settings(path: Path, assignments: list[str], model: str | None) -> tupl
         is_read = key in GRPO_KEYS or OWN_KEYS.fullmatch(key) or (model and ANOTHER_MODELS_KEYS.fullmatch(key))
         if key in config and is_read:
             config[key] = value
-        elif key in trl_keys:
+        elif key in trl_keys and not ANOTHER_MODELS_KEYS.fullmatch(key):
             extra[key] = value
         else:
             cause = "it applies only with --model" if ANOTHER_MODELS_KEYS.fullmatch(key) else "the export fixed it"

@@ -26,4 +26,5 @@ export const grpo: Method<StockConfig & ValuesOf<typeof keys>> = {
     max_completion_length: 512,
     num_generations_eval: null,
   }),
+  trl: {},
 };

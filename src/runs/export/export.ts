@@ -14,7 +14,7 @@ import type { ModelFiles, ResolveModel } from '../../model/types.ts';
 import { exportedWithFile, readTrainedWith, trainedWithFile, type TrainedWith } from '../folder/trained-with.ts';
 import type { Host, SavedRun } from '../host.ts';
 import { openNamedModel, type OpenedModel } from '../open-model.ts';
-import { cardedWeights, MODEL_CARD_FILE, modelCard, originOf } from './model-card.ts';
+import { cardedWeights, MODEL_CARD_FILE, modelCard, originOf, savedTemplate } from './model-card.ts';
 
 export interface ExportOptions {
   /** A checkpoint or a run's final weights, by the name that the host opens it by. */
@@ -52,8 +52,8 @@ async function copiedAdapter(files: ModelFiles, trainedWith: TrainedWith, cardNa
     commit: (await declaredBase(files))?.revision,
     hasOwnTokenizer: copies.some(({ path }) => path === 'tokenizer.json'),
   };
-  const seesImages = await adaptsVisionModel(files);
-  const card = modelCard({ trainedWith, format: 'adapter', base, seesImages }, cardName);
+  const [seesImages, template] = [await adaptsVisionModel(files), await savedTemplate(files)];
+  const card = modelCard({ trainedWith, format: 'adapter', base, seesImages, template }, cardName);
   return [...copies, exportedWithFile(trainedWith, 'adapter'), card];
 }
 

@@ -13,6 +13,8 @@ export interface Usage {
   readonly isAdapter: boolean;
   readonly seesImages: boolean;
   readonly hasOwnTokenizer?: boolean;
+  /** The whole prompt, if it goes through no chat template. */
+  readonly rawText?: string;
 }
 
 function expression(content: string): string {
@@ -26,7 +28,7 @@ function baseLine({ model_name_or_path: name }: TrainConfig): string {
     : `base = ${quoted(name)}`;
 }
 
-export function pythonSnippet({ config, messages, isAdapter, seesImages, hasOwnTokenizer }: Usage): string {
+export function pythonSnippet({ config, messages, isAdapter, seesImages, hasOwnTokenizer, rawText }: Usage): string {
   const [loader, reader] = seesImages
     ? ['AutoModelForImageTextToText', 'AutoProcessor']
     : ['AutoModelForCausalLM', 'PreTrainedTokenizerFast'];
@@ -44,6 +46,17 @@ export function pythonSnippet({ config, messages, isAdapter, seesImages, hasOwnT
     `top_p=${config.top_p}`,
     `repetition_penalty=${config.repetition_penalty.toPrecision(3)}`,
     ...(config.min_p ? [`min_p=${config.min_p}`] : []),
+    ...(config.stop
+      ? [`stop_strings=[${config.stop.map(quoted).join(', ')}]`, `tokenizer=tokenizer${seesImages ? '.tokenizer' : ''}`]
+      : []),
+  ];
+  const chat = [
+    'messages = [',
+    ...messages.map((message) => `    {"role": "${message.role}", "content": ${contentOf(message)}},`),
+    ']',
+    'inputs = tokenizer.apply_chat_template(',
+    '    messages, add_generation_prompt=True, tokenize=True, return_dict=True, return_tensors="pt"',
+    ')',
   ];
   const lines = [
     isAdapter && 'from peft import PeftModel',
@@ -58,12 +71,7 @@ export function pythonSnippet({ config, messages, isAdapter, seesImages, hasOwnT
     seesImages && 'tokenizer.chat_template = tokenizer.chat_template or tokenizer.tokenizer.chat_template',
     `model = ${loader}.from_pretrained(${source}, dtype="float32")`,
     isAdapter && 'model = PeftModel.from_pretrained(model, folder)',
-    'messages = [',
-    ...messages.map((message) => `    {"role": "${message.role}", "content": ${contentOf(message)}},`),
-    ']',
-    'inputs = tokenizer.apply_chat_template(',
-    '    messages, add_generation_prompt=True, tokenize=True, return_dict=True, return_tensors="pt"',
-    ')',
+    ...(rawText === undefined ? chat : [`inputs = tokenizer(${expression(rawText)}, return_tensors="pt")`]),
     `ids = model.generate(**inputs, ${sampling.join(', ')})`,
     'print(tokenizer.decode(ids[0, inputs["input_ids"].shape[1] :], skip_special_tokens=True))',
   ];

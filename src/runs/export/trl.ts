@@ -4,7 +4,7 @@ import { InputError } from '../../base/errors.ts';
 import { Random } from '../../base/random.ts';
 import type { Row, Splits } from '../../data/dataset.ts';
 import { rulesOf } from '../../data/keys.ts';
-import { methodOf, taskFor, type TrainConfig } from '../../methods/registry.ts';
+import { dataNeeds, departures, methodOf, taskFor, type TrainConfig } from '../../methods/registry.ts';
 import { mergedFiles } from '../../model/export.ts';
 import { STREAM } from '../../rl/schedule.ts';
 import { configToYaml } from '../config/yaml.ts';
@@ -26,6 +26,8 @@ function launchCommand(hardware: 'gpus' | 'machines' | 'cpu', flags = ''): strin
 }
 
 function clusterGuide(config: TrainConfig): string {
+  const exported = trlConfig(config);
+  const scripts = Object.keys(exported.custom_rewards).map(inlineCode);
   return paragraphs(
     '# Continue on a cluster',
     `This folder goes on with a Rollout Studio run of ${inlineCode(config.model_name_or_path)} in TRL's ` +
@@ -43,8 +45,16 @@ function clusterGuide(config: TrainConfig): string {
       '- `--output FOLDER` is `output` by default, and `--resume` goes on from the latest checkpoint in it.',
     ].join('\n'),
     'Batch sizes are for each process, so four processes take four times the rollouts a step.',
+    '## Rewards',
+    '`reward_funcs` lists them. One in Python goes in `studio/own_rewards.py`.',
+    scripts.length > 0 &&
+      `The JavaScript of ${scripts.join(', ')} is under \`custom_rewards\` in \`config.yaml\`. Training runs it in QuickJS, with no network or files.`,
+    ...departures(exported).map(
+      ({ url }) =>
+        `Prompts, reference answers and replies are sent to ${inlineCode(url)} for the judge. It gets \`JUDGE_API_KEY\` if \`JUDGE_BASE_URL\` is that address.`,
+    ),
     '## Back to the studio',
-    'Drop `output/final` on the page, or name it in `rollout eval --model`. It carries its prompt and its format.',
+    'Drop `output/final` on the page, or name it in `rollout eval --model`. It carries its prompt and its config.',
     '## What stayed behind',
     trlOmissions(config)
       .map((text) => `- ${text}`)
@@ -89,7 +99,8 @@ export async function trlFiles(
   const model = await open();
   const { base, adapter, trainedWith = run } = model;
   if (base.architecture.vision) throw new InputError(visionRefusal(name));
-  const data = await openSplits(host, run.config, rulesOf(run.facts ?? model.trainedWith?.data ?? {}));
+  const rules = rulesOf(run.facts ?? model.trainedWith?.data ?? {});
+  const data = await openSplits(host, { ...run.config, ...dataNeeds(run.config) }, rules);
   checkSameData(run.config.dataset_name, run.facts, await dataDigest(data, run.config));
   host.log(['These stay behind:', ...trlOmissions(run.config).map((text) => `- ${text}`)].join('\n'));
 

@@ -48,8 +48,8 @@ function ClusterDialog({ id, config, model, onClose }: ClusterDialogProps): Reac
   return (
     <Dialog title={TITLE} action={action} onClose={onClose}>
       <p>
-        The folder holds the weights of step {formatCount(checkpoint.step)}, your data, the config and the rewards in
-        Python. One command in its README goes on in TRL, on several GPUs or machines.
+        The folder holds the weights of step {formatCount(checkpoint.step)}, your data, the config and the rewards. One
+        command in its README goes on in TRL, on several GPUs or machines.
       </p>
       <div className="dialog-list">
         <strong>These stay behind</strong>
@@ -71,7 +71,7 @@ const FORMATS: Record<string, { readonly title: string; readonly text: string }>
 const CLUSTER = {
   value: 'trl',
   title: 'Continue on a cluster…',
-  text: 'The weights, the data and the rewards in Python, to go on in TRL.',
+  text: 'The weights, the data and the rewards, to go on in TRL.',
 } as const;
 
 interface FormatMenuProps extends ButtonProps {
