@@ -9,8 +9,11 @@ from typing import Any
 
 sys.path.insert(0, str(Path(__file__).parent / "cluster"))
 
-from studio import Reward, Rollout, rlpr, rosa
+from studio import Rollout, javascript, rlpr, rosa
 from studio.rewards import score, weighted_sum
+
+# So that an endless loop is soon stopped.
+javascript.CPU_SECONDS = 1
 
 
 def values_of(question: dict[str, Any]) -> list[float]:
@@ -18,8 +21,7 @@ def values_of(question: dict[str, Any]) -> list[float]:
     row = {"aliases": False, "source": "", "turns": [], **question["row"]}
     ids = question.get("ids", [[] for _ in texts])
     rollouts = [Rollout(text, each, False, row, texts) for text, each in zip(texts, ids, strict=True)]
-    probability: Reward = lambda _: [rlpr.debiased(question["raw"], question["baseline"])]  # noqa: E731
-    scores = score(config, rollouts, {"probability": probability})
+    scores = score(config, rollouts, {"probability": lambda _: [rlpr.debiased(question["raw"], question["baseline"])]})
     if config["method"] == "rosa":
         marked = [rosa.mark(config, text, row, rewards) for text, rewards in zip(texts, scores, strict=True)]
         return rosa.advantages_of(config, marked, random.Random(0))

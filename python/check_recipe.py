@@ -28,7 +28,9 @@ def replay(config: str, run: Path) -> dict[str, Any]:
         def _tokenize_prompts(self, prompts: list[Any]) -> object:
             # GRPOTrainer would close a last turn of the assistant's. TRL's own way to leave it open is this function.
             if isinstance(prompts[0], list) and prompts[0][-1]["role"] == "assistant":
-                prompts = [trl.apply_chat_template({"prompt": each}, self.processing_class)["prompt"] for each in prompts]
+                prompts = [
+                    trl.apply_chat_template({"prompt": each}, self.processing_class)["prompt"] for each in prompts
+                ]
             return super()._tokenize_prompts(prompts)
 
         def _generate_single_turn(self, prompt_ids: list[list[int]], *_: object) -> object:
@@ -57,7 +59,9 @@ def replay(config: str, run: Path) -> dict[str, Any]:
 
 
 def defaults() -> dict[str, object]:
-    fields = [field for kind in (trl.ScriptArguments, trl.ModelConfig, trl.GRPOConfig) for field in dataclasses.fields(kind)]
+    fields = [
+        field for kind in (trl.ScriptArguments, trl.ModelConfig, trl.GRPOConfig) for field in dataclasses.fields(kind)
+    ]
     return {field.name: field.default for field in fields if field.default is not dataclasses.MISSING}
 
 

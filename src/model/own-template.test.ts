@@ -45,10 +45,11 @@ it('takes text as the prompt when asked, or when the model has no template', asy
 });
 
 it("leaves the assistant's last turn open", async () => {
-  const tokenizer = await open({});
-  expect(tokenizer.chatText([...HELLO, { role: 'assistant', content: 'So: ' }])).toBe(
-    `${tokenizer.chatText(HELLO)}So: `,
-  );
+  const prefilled: ChatMessage[] = [...HELLO, { role: 'assistant', content: 'So: ' }];
+  const keeping = await open({ chat_template: '{% for message in messages %}[{{ message.content }}]{% endfor %}' });
+  expect(keeping.chatText(prefilled)).toBe('[hello][So: ');
+  const trimming = await open({});
+  expect(trimming.chatText(prefilled)).toBe(`${trimming.chatText(HELLO)}So:`);
 });
 
 it('ends a completion at the token that finishes a stop string', async () => {

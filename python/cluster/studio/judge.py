@@ -12,7 +12,8 @@ from typing import Any
 import regex
 import requests
 from accelerate.utils import gather_object
-from requests.adapters import HTTPAdapter, Retry
+from requests.adapters import HTTPAdapter
+from urllib3 import Retry
 
 from . import Config, Rollout
 

@@ -38,7 +38,7 @@ def score(config: Config, rollouts: Sequence[Rollout], of_policy: Mapping[str, R
         return description
 
     of_task = [task.rewards_of(config, rollout.text, rollout.row) for rollout in rollouts]
-    of_batch = {"judge": partial(judge.verdicts, config), **of_policy}
+    of_batch: dict[str, Reward] = {"judge": partial(judge.verdicts, config), **of_policy}
     stock = stock_rules(config, describe)
 
     def values_of(name: str) -> Sequence[float | None]:

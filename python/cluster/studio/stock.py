@@ -87,7 +87,7 @@ def fits_schema(schema: object, text: str) -> bool:
 def stock_rules(config: Config, describe: Describe) -> dict[str, Rule]:
     def setting[Value](key: str, usual: Value) -> Value:
         """A null takes the default of the library whose reward it is."""
-        return usual if config[key] is None else config[key]  # type: ignore[no-any-return]
+        return usual if config[key] is None else config[key]
 
     def overlong(limit: int, cache: int) -> Rule:
         sizes = setting("max_completion_len", limit), setting("soft_punish_cache", cache)

@@ -85,7 +85,7 @@ beforeAll(async () => {
     const rows = Array.from({ length: 9 }, (_, i) => ({
       prompt: prompt(`${i}+${7 + (i % 2) - i}${'?'.repeat(i % 3)}`),
       solution: i === 2 ? 'Paris' : String(7 + (i % 2)),
-    }));
+    })).map((row) => ({ ...row, answer: row.solution }));
     workspace.writeJsonl(`${name}/data/train.jsonl`, rows.slice(0, -1));
     workspace.writeJsonl(`${name}/data/test.jsonl`, rows.slice(-1));
     const yaml = stringify({
@@ -126,5 +126,6 @@ it.for(Object.keys(RECIPES))(
 
 it("has TRL's default for every key that it reads, and accepts those of the others", () => {
   expect(Object.keys(trl.defaults).filter(isConfigKey).length).toBeGreaterThan(50);
-  expect(configOf({})).toEqual(configOf(trl.defaults));
+  // TRL's script never reads do_train, and whoever writes it as false does not mean to train.
+  expect(configOf({})).toEqual(configOf({ ...trl.defaults, do_train: true }));
 });

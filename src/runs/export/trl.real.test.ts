@@ -3,9 +3,13 @@ import { execFile } from 'node:child_process';
 import { cpSync } from 'node:fs';
 import { promisify } from 'node:util';
 import { expect, it } from 'vitest';
+import { resolveModel } from '../../cli/models.ts';
 import { packagePath, pythonProgram } from '../../cli/paths.ts';
 import { overrides, Workspace } from '../../cli/testing.ts';
+import { taskFor } from '../../methods/registry.ts';
+import { openNamedModel } from '../open-model.ts';
 import { scanCase, scanImage } from '../../tasks/starters/scans.ts';
+import { writeTalker } from './testing.ts';
 
 const workspace = new Workspace();
 const SMALL = { max_steps: 2, per_device_train_batch_size: 16, eval_sample_size: 8, num_generations_eval: 2 };
@@ -21,6 +25,7 @@ async function exported(name: string, preset: string, values: Record<string, unk
     '--preset',
     preset,
     ...overrides({ ...SMALL, ...values }),
+    '--allow-rewards',
     '--output',
     `${name}-run`,
   ]);
@@ -83,6 +88,65 @@ it('goes on with ROSA, fully tuned, with groups that lie across the processes', 
   const [first] = await launch('rosa', '--set', 'per_device_train_batch_size=6');
   expect(first.accuracy).toBeGreaterThan(0.5);
   expect(await logprobsOf('rosa/trial/final', 'A cook has figs, pears and plums. Pick one.')).not.toEqual([]);
+});
+
+/** Of a random model, on rows with no answers. */
+function ownTask(name: string, fixture: string): Record<string, unknown> {
+  const rows = Array.from({ length: 12 }, (_, letters) => ({ prompt: `Say ${letters}`, letters }));
+  return {
+    model_name_or_path: writeTalker(workspace, `${name}-model`, fixture),
+    dataset_name: workspace.writeJsonl(`${name}.jsonl`, rows),
+    reward_funcs: ['near'],
+    custom_rewards: {
+      near: workspace.write('near.js', 'const reward = (r) => -Math.abs(r.completion.length - r.row.letters)'),
+    },
+    eval_sample_size: 2,
+    stop: ['{7}'],
+    max_steps: 0,
+  };
+}
+
+it('goes on with GRPO and JavaScript, with groups that lie across the processes', async () => {
+  const whole = workspace.write(
+    'whole.js',
+    'const reward = (r) => r.group.length === 4 && r.group.includes(r.completion)',
+  );
+  const values = ownTask('own', 'qwen3');
+  const custom_rewards = { ...(values.custom_rewards as object), whole };
+  await exported('own', 'starter-grpo', {
+    ...values,
+    custom_rewards,
+    reward_funcs: ['near', 'whole'],
+    num_generations: 4,
+  });
+  const steps = await launch('own', '--set', 'per_device_train_batch_size=6', '--set', 'eval_steps=2');
+  expect(steps.map((step) => step['rewards/whole/mean'])).toEqual([1, 1]);
+  expect(workspace.text('own/trial/metrics.jsonl')).toContain('"eval_rewards/near/mean"');
+});
+
+it.each([
+  ['raw', 'llama', { apply_chat_template: false, system_prompt: 'Go on.' }],
+  ['kwargs', 'qwen3', { chat_template: '{{ mark }}{{ messages[0].content }}', chat_template_kwargs: { mark: '> ' } }],
+])("runs the snippets of a GRPO run with %s, on the studio's prompt", async (name, fixture, values) => {
+  const settings = overrides({ ...SMALL, ...ownTask(name, fixture), ...values });
+  await workspace.succeeds([
+    'train',
+    '--preset',
+    'starter-grpo',
+    ...settings,
+    '--allow-rewards',
+    '--output',
+    `${name}-run`,
+  ]);
+  const { base, trainedWith } = await openNamedModel(workspace.path(`${name}-run/final`), resolveModel);
+  const ids = base.tokenizer.encodeChat(taskFor(trainedWith!.config).messages({ problem: 'Write your prompt here.' }));
+  for (const format of ['adapter', 'merged']) {
+    const folder = `${name}-${format}`;
+    await workspace.succeeds(['export', '--run', `${name}-run`, '--format', format, '--output', folder]);
+    const [, snippet] = /```python\n(.*?)\n```/s.exec(workspace.text(`${folder}/README.md`))!;
+    const printed = await python(folder, ['-c', `${snippet}\nprint(inputs["input_ids"][0].tolist())`]);
+    expect(JSON.parse(printed.trim().split('\n').at(-1)!)).toEqual(ids);
+  }
 });
 
 it('starts another model afresh, with a warm-up', async () => {

@@ -4,8 +4,10 @@ import { expect, it } from 'vitest';
 import { nodeHost } from '../../cli/host.ts';
 import { resolveModel } from '../../cli/models.ts';
 import { overrides, Workspace } from '../../cli/testing.ts';
+import { PASSED_FUNCTION } from '../../config/custom-rewards.ts';
 import { datasetOf } from '../../data/dataset.ts';
 import { PRESETS } from '../../methods/registry.ts';
+import { RAW_TEMPLATE } from '../../model/chat-template.ts';
 import { bytesOfFiles } from '../../model/in-memory.ts';
 import { resolveConfig } from '../config/resolve.ts';
 import { openNamedModel } from '../open-model.ts';
@@ -19,8 +21,8 @@ const configOf = (preset: string, values = {}) =>
 
 it('names what TRL cannot go on with, and leaves it out of the config', () => {
   const rewards = { reward_funcs: ['mine', 'format', 'entropy', 'brier'], reward_weights: [1, 2, 3, 4] };
-  const config = configOf('smollm2', { ...rewards, custom_rewards: { mine: '() => 1' } });
-  expect(trlOmissions(config).join('\n')).toMatch(/The grammar.*reward entropy.*reward mine/s);
+  const config = configOf('smollm2', { ...rewards, custom_rewards: { mine: PASSED_FUNCTION } });
+  expect(trlOmissions(config).join('\n')).toMatch(/The grammar.*reward mine.*reward entropy/s);
   expect(trlConfig(config)).toMatchObject({
     reward_funcs: ['format', 'brier'],
     reward_weights: [2, 4],
@@ -30,6 +32,21 @@ it('names what TRL cannot go on with, and leaves it out of the config', () => {
   expect(trlObstacle({ ...config, reward_funcs: ['mine'] })).toMatch(/None of its rewards/);
   for (const preset of ['starter-evo-pi', 'verifiable-rl', 'rosa-parity'] as const)
     expect(trlObstacle(configOf(preset)), preset).toBeDefined();
+});
+
+it('takes JavaScript, stock rewards and a judge at an endpoint along, and leaves a local judge behind', () => {
+  const reward_funcs = ['mine', 'length', 'judge'];
+  const custom_rewards = { mine: 'export default () => 1', unused: 'export default () => 2' };
+  for (const preset of ['starter-grpo', 'starter-rlpr']) {
+    const local = configOf(preset, { reward_funcs, custom_rewards });
+    expect(trlObstacle(local)).toBeUndefined();
+    expect(trlOmissions(local).filter((text) => text.startsWith('The reward'))).toEqual([
+      expect.stringContaining('judge is left out'),
+    ]);
+    expect(trlConfig(local).reward_funcs).toEqual(['mine', 'length']);
+    expect(trlConfig(local).custom_rewards).toEqual({ mine: custom_rewards.mine });
+    expect(trlConfig({ ...local, judge_url: 'http://localhost:8000/v1' }).reward_funcs).toEqual(reward_funcs);
+  }
 });
 
 it('writes each row with its prompt and its targets, even where no warm-up can be built', async () => {
@@ -54,6 +71,8 @@ it('writes each row with its prompt and its targets, even where no warm-up can b
         answers: ['Flu', 'Grippe'],
         aliases: false,
         source: '',
+        turns: [],
+        record: JSON.stringify({ problem: 'Fever, "é"', answers: ['Flu', 'Grippe'] }),
         warm_up: '',
         targets: clusters,
       },
@@ -73,6 +92,17 @@ it("keeps a user's prompt as text in the model card", async () => {
   expect(card).toContain(`\n\`\`\`\`text\n${system}\n\`\`\`\`\n`);
   const [, literal] = /^ {4}\{"role": "system", "content": (.*)\},$/m.exec(card)!;
   expect(JSON.parse(literal)).toBe(system);
+});
+
+it('shows raw text, stop strings and the rewards in the card of a run that has them', async () => {
+  const trainedWith = { config: configOf('starter-grpo', { system_prompt: 'Go on.', stop: ['\n', '`'] }) };
+  const card = modelCard({ trainedWith, format: 'merged', seesImages: false, template: RAW_TEMPLATE });
+  const text = new TextDecoder().decode((await bytesOfFiles([card]))['README.md']);
+  expect(text).toContain('paid by `accuracy`');
+  expect(text).toContain('```text\nGo on.\n\n{prompt}\n```');
+  expect(text).toContain('inputs = tokenizer("Go on.\\n\\n" + prompt, return_tensors="pt")');
+  expect(text).toContain('stop_strings=["\\n", "`"], tokenizer=tokenizer');
+  expect(text).not.toContain('apply_chat_template');
 });
 
 it("exports from the command line, and spares the user's own README", async () => {
