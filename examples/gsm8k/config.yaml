@@ -1,0 +1,12 @@
+model_name_or_path: HuggingFaceTB/SmolLM2-135M-Instruct
+dataset_name: openai/gsm8k
+dataset_config: main
+reward_funcs: [accuracy]
+answer_extractor: last_number
+max_completion_length: 192
+use_peft: true
+learning_rate: 5e-5
+per_device_train_batch_size: 64
+max_steps: 60
+eval_strategy: steps
+num_generations_eval: 1
