@@ -41,6 +41,7 @@ withConfigOptions(program.command('train'))
   .description('train a model, and write the run to a folder')
   .requiredOption('--output <folder>', "the run's folder", folderName)
   .option('--resume', "go on from the folder's latest checkpoint")
+  .option('--fit', 'if the model is too big, take the smallest change that fits: LoRA, or a smaller model')
   .action(async (options: TrainFlags) => {
     (await import('./judge-key.ts')).tieTypedAddresses(options.set);
     await (await import('./commands/train.ts')).trainCommand(options);

@@ -162,6 +162,8 @@ function excess(name: string, size: number, most: number, of: string): string {
 function limitConflicts(config: SharedConfig): Conflict[] {
   const conflicts: Conflict[] = [];
   for (const [keys, most, of] of LIMITS) {
+    // It follows num_generations, unless it is set.
+    if (keys[0] === 'num_generations_eval' && config.num_generations_eval === config.num_generations) continue;
     const size = keys.reduce((product, key) => product * (config[key] ?? 0), 1);
     if (size > most && !conflicts.some((earlier) => keys.some((key) => earlier.keys.includes(key))))
       conflicts.push({ keys, message: excess(keys.join(' x '), size, most, of) });

@@ -26,10 +26,11 @@ const IGNORED_BECAUSE: Readonly<Record<string, string>> = {
     fsdp_min_num_params fsdp_transformer_layer_cls_to_wrap ds3_gather_for_generation ddp_find_unused_parameters
     ddp_bucket_cap_mb ddp_broadcast_buffers ddp_static_graph ddp_backend ddp_timeout ignore_bias_buffers
     average_tokens_across_devices log_on_each_node save_on_each_node tpu_num_cores tpu_metrics_debug mp_parameters
-    ray_scope dispatch_batches split_batches`,
+    ray_scope dispatch_batches split_batches num_processes`,
+  'TRL does not read it either, and dataset_config names a subset': 'dataset_configs',
   'environment variables are taken from the shell': 'env',
   'rows are streamed, and ordered by seed and shuffle_dataset': `
-    data_seed dataset_streaming dataloader_drop_last dataloader_num_workers dataloader_pin_memory dataloader_in_order
+    data_seed streaming dataset_streaming dataloader_drop_last dataloader_num_workers dataloader_pin_memory dataloader_in_order
     dataloader_persistent_workers dataloader_prefetch_factor dataloader_multiprocessing_context remove_unused_columns
     label_names train_sampling_strategy group_by_length length_column_name past_index dataset_num_proc`,
   'every step is logged, locally': `
@@ -41,7 +42,7 @@ const IGNORED_BECAUSE: Readonly<Record<string, string>> = {
   'nothing is uploaded': `
     push_to_hub hub_token hub_private_repo hub_model_id hub_strategy hub_always_push hub_revision
     log_completions_hub_repo push_to_hub_model_id push_to_hub_organization push_to_hub_token
-    overwrite_hub_revision push_to_hub_revision`,
+    hub_model_revision overwrite_hub_revision push_to_hub_revision`,
   'a run is saved whole, in the folder that --output names or in the browser': `
     output_dir overwrite_output_dir save_only_model save_safetensors enable_jit_checkpoint
     restore_callback_states_from_checkpoint`,
@@ -115,6 +116,8 @@ export const ROUNDED_ADAMW = ['adamw_8bit', 'adamw_bnb_8bit', 'paged_adamw_8bit'
 
 const ONLY_ADAMW = 'the optimiser is 32-bit AdamW';
 const ONLY_PROJECTIONS = 'LoRA trains the attention and MLP projections only';
+const NO_REWARD_MODEL = 'rewards come from reward_funcs, where judge asks a language model';
+const ONE_DATA_SET = 'a run reads the one data set that dataset_name names';
 const NO_REGEX = 'the only output grammar is that of constrained_decoding';
 
 export const FIXED_KEYS: ReadonlyMap<string, FixedKey> = new Map(
@@ -124,7 +127,12 @@ export const FIXED_KEYS: ReadonlyMap<string, FixedKey> = new Map(
       reason: 'a run always trains, and rollout eval scores a model without training',
       accepts: (value: unknown) => isNone(value) || readBoolean(value) === true,
     },
-    reward_model: unset('rewards come from reward_funcs'),
+    reward_model: unset(NO_REWARD_MODEL),
+    reward_model_name_or_path: unset(NO_REWARD_MODEL),
+    datasets: unset(ONE_DATA_SET),
+    test_split_size: unset('eval_sample_size rows are held out'),
+    dataset_mixture: unset(ONE_DATA_SET),
+    tokenizer_name_or_path: unset("the tokenizer is the model's own"),
     ignore_data_skip: off('a resumed run goes on from the row where it stopped'),
     sync_ref_model: off('the reference policy stays the one that RL starts from'),
     adaptive_beta: off('beta is constant'),

@@ -225,7 +225,7 @@ export interface SharedConfig extends GivenValues {
 }
 
 /** Fills in the defaults that depend on another key. */
-export function withDerivedKeys(config: GivenValues): SharedConfig {
+export function withDerivedKeys(config: GivenValues, rewardWeight = 1 / config.reward_funcs.length): SharedConfig {
   const warmUpIsShare = config.warmup_steps > 0 && config.warmup_steps < 1;
   return {
     ...config,
@@ -233,7 +233,7 @@ export function withDerivedKeys(config: GivenValues): SharedConfig {
     reward_funcs: config.reward_funcs.map((name) =>
       Object.hasOwn(config.custom_rewards, name) ? name : name.toLowerCase(),
     ),
-    reward_weights: config.reward_weights ?? config.reward_funcs.map(() => 1 / config.reward_funcs.length),
+    reward_weights: config.reward_weights ?? config.reward_funcs.map(() => rewardWeight),
     num_generations_eval: config.num_generations_eval ?? config.num_generations,
     warmup_steps: warmUpIsShare ? 0 : config.warmup_steps,
     warmup_ratio: warmUpIsShare ? config.warmup_steps : config.warmup_ratio,

@@ -2,6 +2,7 @@
  * The columns that a table's first records show, and which of them hold the prompt and its answers: known for the usual
  * layouts, and guessed for the rest.
  */
+import { afterHashes, lastBox } from '../base/answers/marks.ts';
 import { mean, sum } from '../base/statistics.ts';
 import { askedIn, messagesOf } from './cells.ts';
 import { PROTOQA_LAYOUTS } from './clusters.ts';
@@ -163,17 +164,26 @@ function nameOf(columns: Columns, problem: string, answers: string): LayoutName 
   return plainName(problem) === 'question' ? 'question/answer' : 'problem/answers';
 }
 
-/** It has a name only when both parts were recognised. */
-export function recognise(columns: Columns, prefersPrompt = false): ColumnLayout {
+const LONGEST_BARE_SOLUTION = 60;
+
+/** TRL's column for the answers, unless it holds prose in which none is marked. */
+function solutionsIn(columns: Columns): string | undefined {
+  const cells = columns.filledCells('solution').map(String);
+  const plain = cells.filter((text) => text.length <= LONGEST_BARE_SOLUTION || (lastBox(text) ?? afterHashes(text)));
+  return plain.length > cells.length / 2 ? firstOf(columns, ['solution']) : undefined;
+}
+
+/** It has a name only when both parts were recognised. `asInTrl` puts `prompt` first, and knows `solution`. */
+export function recognise(columns: Columns, asInTrl = false): ColumnLayout {
   const survey = PROTOQA_LAYOUTS.find(
     ({ problem, answers }) => columns.filledCells(problem).length > 0 && columns.has(answers),
   );
   if (survey) return { name: 'ProtoQA', problem: [survey.problem], answers: [survey.answers] };
 
   const chat = columns.find('messages');
-  const texts = prefersPrompt ? ['prompt', ...TEXT_COLUMNS] : TEXT_COLUMNS;
+  const texts = asInTrl ? ['prompt', ...TEXT_COLUMNS] : TEXT_COLUMNS;
   const problem = firstOf(columns, texts) ?? (chat && columns.kind(chat) === 'chat' ? chat : undefined);
-  const answers = firstOf(columns, [...ANSWER_COLUMNS, VERL_ANSWERS]);
+  const answers = firstOf(columns, [...ANSWER_COLUMNS, VERL_ANSWERS]) ?? (asInTrl ? solutionsIn(columns) : undefined);
   if (problem && answers) return { name: nameOf(columns, problem, answers), problem: [problem], answers: [answers] };
 
   const differential = columns.find(DDXPLUS_ANSWERS);

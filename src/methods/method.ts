@@ -93,6 +93,8 @@ export interface Method<Config extends SharedConfig = SharedConfig> {
   isImplied?(given: Readonly<Record<string, unknown>>): boolean;
   /** In place of the usual defaults, given the keys that were set. */
   defaults?(given: Readonly<Record<string, unknown>>): Readonly<Record<string, unknown>>;
+  /** Of each reward, where `reward_weights` is null. By default the weights add up to 1. */
+  readonly rewardWeight?: number;
   conflicts?(config: Config): Conflict[];
   unread?(config: Config, key: string): Unread | undefined;
   /** Keys that may name a file. Before a run starts, what the reader gives takes the path's place. */

@@ -4,10 +4,10 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { methodOf } from '../../methods/registry.ts';
 import { ModelTooLarge } from '../../runs/estimate/memory.ts';
-import { withSwitchAdvice } from '../../runs/estimate/switch.ts';
+import { asFlags, modelSwitches, withSwitchAdvice } from '../../runs/estimate/switch.ts';
 import { SaveError } from '../../runs/recorder.ts';
 import type { Run, RunEvent } from '../../runs/run.ts';
-import { train } from '../../runs/train.ts';
+import { train, type ClientOptions, type TrainOptions } from '../../runs/train.ts';
 import { configLayers, requireConfig, type ConfigOptions } from '../config-options.ts';
 import { removeFolder, writeFolder } from '../folder.ts';
 import { nodeHost } from '../host.ts';
@@ -22,6 +22,7 @@ import { printResult, say } from '../terminal.ts';
 export interface TrainFlags extends ConfigOptions, RewardOptions {
   readonly output: string;
   readonly resume?: boolean;
+  readonly fit?: boolean;
 }
 
 /** The temporary folder is often on another disk. */
@@ -48,7 +49,10 @@ export async function trainCommand(flags: TrainFlags, host = nodeHost(flags)): P
   const { output, resume, preset } = flags;
   const store = await host.openStore(output, resume === true);
   if (!store.saved) requireConfig(flags);
-  const layers = await configLayers({ ...flags, preset: undefined });
+  // The file of a run that was fitted no longer says what the run is.
+  const isFitted = flags.fit && store.saved;
+  if (isFitted && flags.config) say(`${output} goes on with its own config, so ${flags.config} is not read.`);
+  const layers = await configLayers({ ...flags, preset: undefined, ...(isFitted && { config: undefined }) });
 
   let interrupt: Interrupt | undefined;
   let diagnose: ReturnType<typeof diagnosisReporter> = () => [];
@@ -70,8 +74,8 @@ export async function trainCommand(flags: TrainFlags, host = nodeHost(flags)): P
     if (event.type === 'step') diagnose(event).forEach(say);
   }
 
-  const result = await train(host, {
-    ...{ output, resume, preset, store, layers, onEvent },
+  const options: TrainOptions & ClientOptions = {
+    ...{ output, resume, preset, layers, onEvent },
     async onStart(run) {
       interrupt = new Interrupt(run);
       await readLog(run);
@@ -80,8 +84,18 @@ export async function trainCommand(flags: TrainFlags, host = nodeHost(flags)): P
       place = run.training.isWarmingUp ? 'in the warm-up' : `after step ${run.training.step}`;
       if (error instanceof SaveError) await rescueWeights(run).catch(() => undefined);
     },
-  }).catch((error: unknown) => {
-    throw error instanceof ModelTooLarge ? withSwitchAdvice(error) : error;
+  };
+  const result = await train(host, { ...options, store }).catch((error: unknown) => {
+    if (!(error instanceof ModelTooLarge)) throw error;
+    const best = flags.fit ? modelSwitches(error.config, error.architecture).at(0) : undefined;
+    if (!best) throw withSwitchAdvice(error);
+    const notice = `${error.config.model_name_or_path} does not fit, so --fit sets:\n  ${asFlags(best.changes)}`;
+    say(notice);
+    return train(host, {
+      ...options,
+      layers: [...layers, { source: '--fit', values: best.changes }],
+      notices: [notice],
+    });
   });
   if (!result.isFinished) {
     process.exitCode = interrupt?.exitCode ?? process.exitCode;

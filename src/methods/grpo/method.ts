@@ -1,5 +1,5 @@
 /** GRPO with nothing added: the user's prompts as they are, and the user's rewards, with TRL's defaults. */
-import { oneOf, type ValuesOf } from '../../config/fields.ts';
+import { isMapping, oneOf, type ValuesOf } from '../../config/fields.ts';
 import { STOCK_REWARDS, type StockConfig } from '../../rewards/stock/kinds.ts';
 import { EXTRACTORS } from '../../tasks/extract.ts';
 import { PLAIN_REWARDS } from '../../tasks/plain.ts';
@@ -17,9 +17,9 @@ export const grpo: Method<StockConfig & ValuesOf<typeof keys>> = {
   rewardNames: PLAIN_REWARDS,
   rewards: STOCK_REWARDS,
   headlineMetrics: ['accuracy', 'answer_brier', 'answer_ece', 'mean_length', 'distinct_completions'],
-  defaults: ({ reward_funcs: names = ['accuracy'] }) => ({
-    reward_funcs: names,
-    reward_weights: [names].flat().map(() => 1),
+  rewardWeight: 1,
+  defaults: ({ custom_rewards: own }) => ({
+    reward_funcs: isMapping(own) && Object.keys(own).length > 0 ? Object.keys(own) : ['accuracy'],
     scale_rewards: 'group',
     use_bias_correction_kl: true,
     max_prompt_length: null,

@@ -26,7 +26,7 @@ describe('defaults', () => {
   });
 
   it("are those of the paper's code, where they differ from TRL's and are sound", () => {
-    expect(resolve('')).toMatchObject({
+    expect(resolve('method: multi-answer')).toMatchObject({
       notices: [],
       config: {
         format_pattern: 'ta',
@@ -45,6 +45,36 @@ describe('defaults', () => {
         lora_target_modules: PROJECTIONS,
       },
     });
+  });
+
+  it.each([
+    ['', 'grpo'],
+    ['reward_funcs: [accuracy, format, tag_count]', 'grpo'],
+    ['reward_funcs: [brier]\ncustom_rewards: {brier: "function reward() { return 1; }"}', 'grpo'],
+    ['reward_funcs: [accuracy, Brier]', 'multi-answer'],
+    ['format_pattern: ta', 'multi-answer'],
+    ['num_candidates: null', 'multi-answer'],
+    ['sys_prompt_name: gen_medical', 'multi-answer'],
+    ['method: rosa\nformat_pattern: ta', 'rosa'],
+  ])('take the method of %j to be %s', (yaml, method) => {
+    expect(resolve(yaml).config.method).toBe(method);
+  });
+
+  it("pay a GRPO config's own rewards, at a weight of 1 each, unless it lists others", () => {
+    const own = 'custom_rewards: {a: a.js, b: b.js}';
+    expect(resolve(own).config).toMatchObject({ reward_funcs: ['a', 'b'], reward_weights: [1, 1] });
+    expect(resolve(`${own}\nreward_funcs: [a, accuracy]\nreward_weights: null`).config).toMatchObject({
+      reward_funcs: ['a', 'accuracy'],
+      reward_weights: [1, 1],
+    });
+  });
+
+  it("take in a recipe's keys for a cluster, an older vLLM and its own script", () => {
+    const { config, notices } = resolve(
+      'dataset_id_or_path: a/b\ndataset_configs: [all]\nnum_processes: 7\nvllm_device: 3\noptim: paged_adamw_8bit',
+    );
+    expect(config).toMatchObject({ method: 'grpo', dataset_name: 'a/b', dataset_config: null });
+    expect(notices.join()).toMatch(/dataset_configs.*num_processes.*vllm_device.*32 bits/);
   });
 
   it('leave the model and the data open, until training needs them', () => {
@@ -99,10 +129,10 @@ describe('faults', () => {
     ['use_peft: 2', 'use_peft must be true or false, not 2.'],
     ['format_pattern: multi', 'format_pattern must be one of multi_answer, multi_answer_no_analysis,'],
     ['sys_prompt_name: ver', 'sys_prompt_name must be one of gen_medical,'],
-    ['reward_funcs: [format, bier]', 'entry 2 of reward_funcs must be one of format, accuracy, brier,'],
+    ['reward_funcs: [brier, bier]', 'entry 2 of reward_funcs must be one of format, accuracy, brier,'],
     ['reward_funcs: []', 'reward_funcs must be a list with at least one entry'],
     ['reward_funcs: [format, format]', 'reward_funcs lists format twice'],
-    ['reward_weights: [1, 2, 3]', 'reward_weights has 3 and reward_funcs 2 entries'],
+    ['reward_weights: [1, 2, 3]', 'reward_weights has 3 and reward_funcs 1 entries'],
     ['lora_target_modules: [lm_head]', 'entry 1 of lora_target_modules must be one of q_proj,'],
     ['think_text: a <b>', 'think_text must be text that is not blank and has no "<"'],
     ['seed: 1\nformat_pattern: multi_answer', 'line 2: format_pattern multi_answer needs num_candidates'],
@@ -174,7 +204,7 @@ describe('a key that the method does not read', () => {
     ['method: verifiable-rl\nlearning_rate: 1e-6', /line 2: learning_rate would have no effect.*Use vrl_policy_lr/],
     ['method: verifiable-rl\ndataset_skip_bad_rows: true', /dataset_skip_bad_rows would have no effect/],
     ['method: verifiable-rl\neval_strategy: epoch', /Set it to steps/],
-    ['vrl_label: sick', /the method is multi-answer. Remove it, or set method to verifiable-rl/],
+    ['vrl_label: sick', /the method is grpo. Remove it, or set method to verifiable-rl/],
     ['rosa_objective: mean', /set method to rosa/],
     ['method: rosa\nrosa_length_bands: [0, 9]', /set rosa_rewards to lengths/],
     ['method: rosa\nrosa_rewards: answers\nrosa_judges: [a/b]', /is answers.*set rosa_rewards to judges/],

@@ -107,7 +107,7 @@ function configOf(given: Readonly<Record<string, unknown>>): TrainConfig {
   const builtIn = parsed(BUILT_IN_KEYS) as TrainConfig;
   const owners = [method, ...rewardKindsOf(builtIn).map(([, kind]) => kind)];
   const config = { ...builtIn, ...parsed(owners.flatMap(({ keys = {} }) => Object.keys(keys))) };
-  return withDerivedKeys(config) as TrainConfig;
+  return withDerivedKeys(config, method.rewardWeight) as TrainConfig;
 }
 
 /** Every key at its own default, before a method has changed any. Stored configs that name no method are of this one. */
@@ -198,7 +198,10 @@ function refuse(faults: readonly string[]): void {
 }
 
 /** Other trainers' names for keys of ours. */
-const ALIASES: ReadonlyMap<string, string> = new Map([['dataset_prompt_column', 'dataset_problem_column']]);
+const ALIASES: ReadonlyMap<string, string> = new Map([
+  ['dataset_prompt_column', 'dataset_problem_column'],
+  ['dataset_id_or_path', 'dataset_name'],
+]);
 
 function merge(layers: readonly ConfigLayer[]): Settings {
   const settings = new Map<string, Setting>();

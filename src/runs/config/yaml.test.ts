@@ -112,6 +112,8 @@ describe('a saved config', () => {
     system_prompt: fc.option(text),
     run_name: text,
     learning_rate: number,
+    method: fc.constantFrom('grpo', 'multi-answer'),
+    reward_funcs: fc.constant(['accuracy', 'format']),
     reward_weights: fc.tuple(number, number),
     warmup_steps: fc.constantFrom(0, 0.25, 3),
     max_prompt_length: fc.option(fc.integer({ min: 1 })),
@@ -137,7 +139,12 @@ describe('a saved config', () => {
 });
 
 it('writes nothing that PyYAML would refuse or misread', () => {
-  const values = { system_prompt: 'it\u0092s\u2028so', reward_weights: [1e-7, -2e-8], learning_rate: 1e-7 };
+  const values = {
+    method: 'multi-answer',
+    system_prompt: 'it\u0092s\u2028so',
+    reward_weights: [1e-7, -2e-8],
+    learning_rate: 1e-7,
+  };
   const { config } = resolveConfig([{ source: 'test', values }]);
   const text = configToYaml(config);
   for (const line of [

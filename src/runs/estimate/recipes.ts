@@ -15,17 +15,28 @@ export const THINK_TEXT = 'Weighing the evidence.';
 export const ANALYSIS_TEXT = 'The evidence leaves room for doubt.';
 /** Below this, an adapter barely moves in a hundred steps. */
 const LEAST_LORA_RATE = 1e-5;
+/** The preset's own task is an easy one. */
+const PLAIN_STEPS = 100;
 const STARTER_WARM_UP_STEPS = 30;
 
 function when(holds: boolean, ...advice: Advice): Advice[] {
   return holds ? [advice] : [];
 }
 
+const PLAIN_PRESET = 'smollm2-grpo';
+const LONGEST_PLAIN_REPLY = 512;
+
+/** The plain task has no tags to teach, by a grammar or by a warm-up. */
+export const isPlain = (config: TrainConfig): boolean => !methodOf(config).task;
+
 function presetConfig(name: string): TrainConfig {
   return resolveConfig([presetLayer(name)]).config;
 }
 
-export function loraAdvice(config: TrainConfig, preset = presetConfig('smollm2')): Advice[] {
+export function loraAdvice(
+  config: TrainConfig,
+  preset = presetConfig(isPlain(config) ? PLAIN_PRESET : 'smollm2'),
+): Advice[] {
   const { lora_r, lora_alpha, learning_rate } = preset;
   return [
     [{ use_peft: true }, 'A LoRA adapter trains in a fraction of the memory that all the weights would take.'],
@@ -77,6 +88,7 @@ function formatAdvice(config: TrainConfig): Advice[] {
 function scheduleAdvice(config: TrainConfig, preset: TrainConfig): Advice[] {
   const { num_generations, per_device_train_batch_size: size, gradient_accumulation_steps: accumulation } = preset;
   const batch = { num_generations, per_device_train_batch_size: size, gradient_accumulation_steps: accumulation };
+  const steps = isPlain(config) ? PLAIN_STEPS : preset.max_steps;
   const isLarger = config.per_device_train_batch_size * config.gradient_accumulation_steps > size * accumulation;
   return [
     ...when(
@@ -85,8 +97,8 @@ function scheduleAdvice(config: TrainConfig, preset: TrainConfig): Advice[] {
       `${(size * accumulation) / num_generations} prompts a step with ${num_generations} rollouts each: more prompts, in less time.`,
     ),
     ...when(
-      config.max_steps < 0 || config.max_steps > preset.max_steps,
-      { max_steps: preset.max_steps },
+      config.max_steps < 0 || config.max_steps > steps,
+      { max_steps: steps },
       'Enough to see it learn. A whole epoch can be thousands of steps.',
     ),
     [
@@ -106,7 +118,21 @@ function scheduleAdvice(config: TrainConfig, preset: TrainConfig): Advice[] {
   ];
 }
 
+function plainAdvice(config: TrainConfig): Advice[] {
+  const isLong = config.max_completion_length > LONGEST_PLAIN_REPLY;
+  return [
+    ...loraAdvice(config),
+    ...when(
+      isLong,
+      { max_completion_length: LONGEST_PLAIN_REPLY },
+      'A model this small loses its way in a longer reply.',
+    ),
+    ...scheduleAdvice(config, presetConfig(PLAIN_PRESET)),
+  ];
+}
+
 export function smallModelAdvice(config: TrainConfig): Advice[] {
+  if (isPlain(config)) return plainAdvice(config);
   const preset = presetConfig(methodOf(config).reasoningPreset ?? 'smollm2');
   const { sft_steps, sft_batch_size, sft_learning_rate } = preset;
   return [

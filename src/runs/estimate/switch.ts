@@ -6,7 +6,7 @@ import { methodOf, type ConfigKey, type TrainConfig } from '../../methods/regist
 import type { Architecture } from '../../model/types.ts';
 import { knownModel, SMOLLM2_135M, SMOLLM2_360M, SMOLVLM_256M } from './known-models.ts';
 import { memoryVerdict, ModelTooLarge, type MemoryVerdict } from './memory.ts';
-import { loraAdvice, smallModelAdvice, starterAdvice, type Advice } from './recipes.ts';
+import { isPlain, loraAdvice, smallModelAdvice, starterAdvice, type Advice } from './recipes.ts';
 
 export interface ModelSwitch {
   readonly config: TrainConfig;
@@ -43,7 +43,10 @@ function switched(before: TrainConfig, architecture: Architecture, advice: reado
 function rename(model: string, reason: string): Advice[] {
   return [
     [{ model_name_or_path: model }, reason],
-    [{ model_revision: 'main', init_weights_from: null }, 'It belongs to the other model.'],
+    [
+      { model_revision: 'main', init_weights_from: null, chat_template: null, chat_template_kwargs: null },
+      'It belongs to the other model.',
+    ],
   ];
 }
 
@@ -61,7 +64,7 @@ export function modelSwitches(config: TrainConfig, architecture: Architecture, s
           toModel(SMOLLM2_135M, 'The smallest real model, and the one that these settings were chosen on.'),
           toModel(SMOLLM2_360M, 'A larger model that still fits. It takes about three times as long as the 135M one.'),
         ]),
-    starter && config.dataset_name === STARTER && !methodOf(config).reasoningPreset
+    starter && config.dataset_name === STARTER && !isPlain(config) && !methodOf(config).reasoningPreset
       ? switched(config, starter, [
           ...rename(STARTER, 'It comes with the app, and knows the generated cases.'),
           ...starterAdvice(config),
@@ -76,7 +79,7 @@ export function modelSwitches(config: TrainConfig, architecture: Architecture, s
 }
 
 /** As `--set` flags that a POSIX shell takes as they are. */
-function flags(changes: Partial<TrainConfig>): string {
+export function asFlags(changes: Partial<TrainConfig>): string {
   const typed = (value: unknown): string => (typeof value === 'string' ? value : JSON.stringify(value));
   return Object.entries(changes)
     .map(([key, value]) => `${key}=${typed(value)}`)
@@ -90,6 +93,6 @@ export function withSwitchAdvice(error: ModelTooLarge): InputError {
   if (!best) return error;
   return new InputError(
     `${error.config.model_name_or_path} does not fit. ${error.message}\n` +
-      `These changes make the run fit and let it learn, with the same rewards and data:\n  ${flags(best.changes)}`,
+      `These changes make the run fit and let it learn, with the same rewards and data. Add --fit to take them:\n  ${asFlags(best.changes)}`,
   );
 }
