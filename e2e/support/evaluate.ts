@@ -28,7 +28,7 @@ export class Evaluate {
     await expect(this.start).toBeEnabled(FIRST_STEP);
     expect(await this.studio.error.allInnerTexts()).toEqual([]);
     await expect(this.status).toHaveText('Finished');
-    await expect(this.cells('Hit rate').first()).toContainText(' to ');
+    await expect(this.studio.page.getByRole('group', { name: 'Table of scores' })).toContainText(/\d to −?\d/);
   }
 
   /** A line of the table: each model's cell, and then the baseline's. */

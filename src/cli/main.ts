@@ -60,7 +60,12 @@ program
   .option('--output <folder>', 'holds everything, in place of log_path and store_name', folderName)
   .addOption(new Option('--fresh', 'generate every row again').conflicts('resume'))
   .option('--resume', 'keep the finished rows even if the config says fresh')
-  .action(async (options: EvalFlags) => (await import('./commands/eval.ts')).evalCommand(options));
+  .option('--set <key=value>', 'overrides a key of the eval config, for every model; repeatable', repeated)
+  .option('--allow-rewards', "run the config's or the run's own JavaScript rewards without asking")
+  .action(async (options: EvalFlags) => {
+    (await import('./judge-key.ts')).tieTypedAddresses(options.set);
+    await (await import('./commands/eval.ts')).evalCommand(options);
+  });
 
 withConfigOptions(program.command('score'))
   .description("print each completion's rewards; needs no model or GPU")

@@ -1,24 +1,29 @@
-/** A few rows at a time: their outputs, what a program's rewards pay for them, and a judge's verdicts on them. */
+/** A few rows at a time: their outputs, what the rewards pay for them, and a judge's verdicts on them. */
 import { sha256 } from '../base/bytes.ts';
 import { hashKey } from '../base/random.ts';
 import { cellOf, shortCellsOf, type Row } from '../data/dataset.ts';
+import { stoppingAt } from '../model/engine/draft.ts';
 import type { TextGenerator } from '../model/generator.ts';
 import type { OnProgress } from '../model/policy.ts';
 import type { ImageFeatures } from '../model/types.ts';
 import { showing } from '../model/vision/messages.ts';
 import type { Sight } from '../model/vision/sight.ts';
-import { passedScorer, rewardInputs, type CustomReward } from '../rewards/custom.ts';
 import { JudgeError } from '../rewards/judge/endpoint.ts';
 import type { Judge, Ruling } from '../rewards/judge/judge.ts';
 import { totalUsage, type Question } from '../rewards/judge/types.ts';
 import { verdictIn } from '../rewards/judge/verdict.ts';
+import type { RewardContext } from '../rewards/reward.ts';
+import { samplingSettings } from '../rl/rollouts.ts';
 import { STREAM } from '../rl/schedule.ts';
 import { prepareToMatch } from '../tasks/matching/match.ts';
+import { readGroups } from '../tasks/plain-metrics.ts';
 import { readCompletion } from '../tasks/tagged/reading.ts';
+import type { Group } from '../tasks/task.ts';
 import { followUp } from './follow-ups.ts';
 import { readingRules, readLeniently } from './reading.ts';
+import { paid } from './rewards.ts';
 import type { Job } from './set-up.ts';
-import type { EvaluatedRow, ModelSetUp, Verdict } from './types.ts';
+import { isTagged, type EvaluatedRow, type ModelSetUp, type Verdict } from './types.ts';
 
 /** As in the paper's code: the SHA-256 of the text as an integer, modulo 10^10. */
 export async function rowIdOf(text: string): Promise<number> {
@@ -32,11 +37,12 @@ export async function generateRows(
   indices: readonly number[],
   sight: Sight,
   onProgress: OnProgress,
-  signal?: AbortSignal,
+  context: RewardContext,
 ): Promise<EvaluatedRow[]> {
+  const { signal } = context;
   const { samples, seed, temperature, maxTokens, followUps } = job.setUp;
   const { tokenizer } = generator;
-  const { task, grammar } = job;
+  const { config, task, grammar } = job;
   const rows = await job.rows.rows(indices);
   const seen: (ImageFeatures[] | undefined)[] = [];
   for (const { images } of rows) seen.push(await sight.see(images, job.rows));
@@ -52,55 +58,44 @@ export async function generateRows(
   });
 
   const flat = requests.flat();
-  const generations = await generator.generate(flat, { temperature, maxTokens, grammar, signal, onProgress });
+  const sampling = {
+    ...samplingSettings(config),
+    temperature,
+    maxTokens,
+    hasEnded: stoppingAt(tokenizer, config.stop),
+  };
+  const generations = await generator.generate(flat, { ...sampling, grammar, signal, onProgress });
   const answered = flat.map(({ promptIds, images }, index) => ({ promptIds, images, generation: generations[index] }));
   const outputs = await followUp(generator, followUps, answered, signal);
 
-  return Promise.all(
+  const next = <Item>(items: Item[], place: number): Item[] =>
+    items.splice(0, requests[place].length).flatMap((item) => Array.from({ length: samples / draws }, () => item));
+  const groups = rows.map((row, place): Group => ({
+    row,
+    promptIds: requests[place].at(0)?.promptIds ?? [],
+    images: seen[place],
+    rollouts: next(generations, place).map((generation) => ({ ...generation, lossMask: [] })),
+  }));
+  await prepareToMatch(rows.flatMap(({ answers }) => answers));
+  const readings = isTagged(job.setUp) ? [] : readGroups(task.describe, groups, tokenizer);
+  const evaluated = await Promise.all(
     rows.map(async (row, place): Promise<EvaluatedRow> => {
-      const own = outputs.splice(0, requests[place].length);
+      const own = next(outputs, place).map((output, i) => ({ ...output, ...readings.at(place)?.outputs[i] }));
       return {
         index: indices[place],
         id: await rowIdOf(cellOf(row, job.hashKey) ?? row.problem),
         ...keptOf(row),
         prompt: tokenizer.chatText(showing(tokenizer, task.messages(row), row)),
-        outputs: own.flatMap((output) => Array.from({ length: samples / draws }, () => output)),
+        outputs: own,
       };
     }),
   );
+  return job.rewards ? paid(job.rewards, evaluated, groups, context) : evaluated;
 }
 
 function keptOf(row: Row): Pick<EvaluatedRow, (keyof Row & keyof EvaluatedRow) | 'extra'> {
   const { problem, answers, aliases, source, posterior, images } = row;
   return { problem, answers, aliases, source, posterior, extra: shortCellsOf(row), images };
-}
-
-/** A program's rewards are paid afresh for stored rows too, since its functions may have changed. */
-export async function withRewards(
-  { task, rows: dataset }: Job,
-  rows: readonly EvaluatedRow[],
-  rewards: Readonly<Record<string, CustomReward>> = {},
-  signal?: AbortSignal,
-): Promise<readonly EvaluatedRow[]> {
-  const names = Object.keys(rewards);
-  if (names.length === 0) return rows;
-  const sources = await dataset.rows(rows.map(({ index }) => index));
-  await prepareToMatch(sources.flatMap(({ answers }) => answers));
-  const paid: EvaluatedRow[] = [];
-  for (const [place, row] of rows.entries()) {
-    const inputs = rewardInputs(task, sources[place], row.outputs).map((input, i) => ({
-      ...input,
-      tokens: row.outputs[i].tokens,
-    }));
-    const values: number[][] = [];
-    for (const name of names) values.push(await passedScorer(name, rewards[name])(inputs, signal));
-    const outputs = row.outputs.map((output, i) => ({
-      ...output,
-      rewards: Object.fromEntries(names.map((name, k) => [name, values[k][i]])),
-    }));
-    paid.push({ ...row, outputs });
-  }
-  return paid;
 }
 
 const REPLY_TOKENS = 20;
@@ -110,7 +105,8 @@ const ANSWER_SHOWN = 500;
 
 /** Every answer that either kind of metric reads, once. A blank one is wrong without asking. */
 function answersIn(setUp: ModelSetUp, { outputs }: EvaluatedRow): string[] {
-  const answers = outputs.flatMap(({ text, appended }) => {
+  const answers = outputs.flatMap(({ text, appended, description }) => {
+    if (!isTagged(setUp)) return description?.answers.map((answer) => answer.text) ?? [];
     const { candidates, forecasts } = readCompletion(readingRules(setUp), text, { answers: [] });
     const strictly = [...candidates, ...forecasts].map(({ answer }) => answer.text);
     return [...readLeniently(setUp.pattern, text + appended).answers, ...strictly];

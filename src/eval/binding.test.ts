@@ -4,8 +4,8 @@ import { holdOut } from '../data/splits.ts';
 import { resolveConfig } from '../runs/config/resolve.ts';
 import { dataRecord } from '../runs/folder/data-digest.ts';
 import { openRows, trainingRowsNotice } from './binding.ts';
+import { evalConfigFor } from './checkpoint-config.ts';
 import { parseEvalConfig } from './config.ts';
-import { evalConfigFor } from './inherit.ts';
 
 const fileOf = (length: number): Dataset =>
   datasetOf(

@@ -6,9 +6,9 @@ import { packagePath } from '../cli/paths.ts';
 import { memoryFile } from '../data/testing.ts';
 import { PRESETS } from '../methods/registry.ts';
 import { resolveConfig } from '../runs/config/resolve.ts';
+import { evalConfigFor } from './checkpoint-config.ts';
 import { parseEvalConfig, readEvalFile } from './config.ts';
 import { bind } from './eval-json.ts';
-import { evalConfigFor } from './inherit.ts';
 import type { EvalConfig } from './types.ts';
 
 const read = async (content: string | Uint8Array): Promise<EvalConfig> =>

@@ -4,6 +4,7 @@ import type { ByteSource } from '../base/bytes.ts';
 import { InputError, messageOf } from '../base/errors.ts';
 import { isMapping, isNone } from '../config/fields.ts';
 import { readLines } from '../data/text.ts';
+import type { TrainConfig } from '../methods/registry.ts';
 import type { JudgeChoice } from '../rewards/judge/types.ts';
 import { quote } from '../runs/config/resolve.ts';
 import {
@@ -16,6 +17,8 @@ import {
   nearest,
   Sections,
   setAsideKeys,
+  TASK_KEYS,
+  trainingKeys,
   type LineOf,
   type Path,
   type Values,
@@ -41,7 +44,8 @@ export function parseEvalConfig(json: unknown, source: string, lineOf?: LineOf):
     return isMapping(item) ? item : undefined;
   });
   const shared = first && readShared(sections, first);
-  const models = others.map((values, index) => values && readEntry(sections, [index + 1], values));
+  const forAll = readTaskKeys(sections, [0], first ?? {});
+  const models = others.map((values, index) => values && readEntry(sections, [index + 1], values, forAll));
   models.forEach((entry, index) => {
     const earlier = models.findIndex((other) => other?.name === entry?.name);
     if (!entry || earlier === index) return;
@@ -51,8 +55,20 @@ export function parseEvalConfig(json: unknown, source: string, lineOf?: LineOf):
   return { source, shared: shared!, models: models.filter((entry) => !!entry), notices: sections.notices };
 }
 
+/** Only those that are said. Null is said too: it turns off what a checkpoint had on. */
+function readTaskKeys(sections: Sections, path: Path, values: Values): Partial<TrainConfig> {
+  return sections.read(path, trainingKeys(TASK_KEYS.filter((key) => values[key] !== undefined)), values) ?? {};
+}
+
+/** Weights belong to the list of rewards that they stand beside. Definitions of rewards add up. */
+export function overlaid(under: Partial<TrainConfig>, over: Partial<TrainConfig>): Partial<TrainConfig> {
+  const { reward_weights, ...unweighted } = under;
+  const code = over.custom_rewards && { custom_rewards: { ...under.custom_rewards, ...over.custom_rewards } };
+  return { ...(over.reward_funcs ? unweighted : under), ...over, ...code };
+}
+
 function readShared(sections: Sections, values: Values): SharedSettings | undefined {
-  sections.refuseUnknown([0], evalSharedKeys, values);
+  sections.refuseUnknown([0], { ...evalSharedKeys, ...trainingKeys(TASK_KEYS) }, values);
   const read = sections.read([0], evalSharedKeys, values);
   if (!read) return undefined;
   const { gpu_memory_utilization, held_out, ...shared } = read;
@@ -64,8 +80,14 @@ function readShared(sections: Sections, values: Values): SharedSettings | undefi
   return { ...shared, held_out: (held_out && sections.read([0, 'held_out'], setAsideKeys, held_out)) ?? null };
 }
 
-function readEntry(sections: Sections, path: Path, values: Values): ModelEntry | undefined {
-  sections.refuseUnknown(path, entryKeys, values);
+function readEntry(
+  sections: Sections,
+  path: Path,
+  values: Values,
+  forAll: Partial<TrainConfig>,
+): ModelEntry | undefined {
+  sections.refuseUnknown(path, { ...entryKeys, ...trainingKeys(TASK_KEYS) }, values);
+  const taskKeys = overlaid(forAll, readTaskKeys(sections, path, values));
   const read = sections.read(path, entryKeys, values);
   const args = isMapping(values.check_fn_args) ? values.check_fn_args : {};
   const check = readCheck(sections, [...path, 'check_fn_args'], args);
@@ -77,9 +99,6 @@ function readEntry(sections: Sections, path: Path, values: Values): ModelEntry |
     (key) => values[key] && !isNone(values[key]),
   );
   if (idle.length > 0) sections.notice([...path, idle[0]], `ignoring ${idle.join(', ')}, which no step here reads.`);
-  if (check_fn === null) {
-    sections.notice(path, 'there is no check_fn, so this model gets outputs and no metrics. Use confidence_verifier.');
-  }
   if (!isJudged && (args.judge_model || args.judge_base_url)) {
     sections.notice([...path, 'check_fn_args'], 'no judge is asked, because check_fn is not llm_confidence_verifier.');
   }
@@ -87,6 +106,7 @@ function readEntry(sections: Sections, path: Path, values: Values): ModelEntry |
   return {
     ...{ name, model, n, temperature, seed, check_fn, pass_k_vals, task_spec, tokenize_key, fresh, max_tokens },
     ...Object.fromEntries(said.map((key) => [key, read[key]])),
+    taskKeys,
     format_pattern: check.format_pattern,
     judge: isJudged ? check.judge : null,
     vllm_task: readTasks(sections, [...path, 'vllm_task'], read.vllm_task),

@@ -24,11 +24,12 @@ export async function identityOf(model: OpenedModel): Promise<unknown> {
 
 const DIGEST_CHUNK = 2 ** 20;
 
-/** The digest covers all that a stored row holds, and its prompt's ids. */
+/** The digest covers all that a stored row holds, and its prompt's ids. `isWhole` adds the columns that a reward may read. */
 export async function digestRows(
   rows: Dataset,
   encode: (row: Row) => number[],
   hashKey: string,
+  isWhole: boolean,
   signal?: AbortSignal,
 ): Promise<{ lengths: number[]; unkeyed: number; digest: string }> {
   const lengths: number[] = [];
@@ -41,6 +42,7 @@ export async function digestRows(
     if (cellOf(row, hashKey) === undefined) unkeyed++;
     const { problem, answers, aliases, source, posterior, images = [] } = row;
     listing += JSON.stringify([ids, problem, answers, aliases, source, posterior, shortCellsOf(row), ...images]);
+    if (isWhole) listing += JSON.stringify(row.columns ?? null);
     if (listing.length > DIGEST_CHUNK) listing = await sha256(listing);
   }
   return { lengths, unkeyed, digest: await sha256(listing) };

@@ -37,7 +37,7 @@ it("pays a program's rewards on rows without answers, for a run's base and its w
       outputs.map(({ text }) => -Math.abs(text.length - rows[index].letters)),
     );
     expect(evaluated.flatMap(({ outputs }) => outputs.map((each) => each.rewards?.length))).toEqual(paid);
-    expect(metrics).toMatchObject({ 'rewards/length/mean': mean(paid), rows_scored: 4 });
+    expect(metrics).toMatchObject({ reward: mean(paid), 'rewards/length/mean': mean(paid), rows_scored: 4 });
     expect(metrics).not.toHaveProperty('format_rate');
     expect(evaluated[0].prompt).not.toContain('PROBLEM');
   }
@@ -46,6 +46,23 @@ it("pays a program's rewards on rows without answers, for a run's base and its w
 
   const [again] = await evaluate(host, { model, dataset: rows, rewards: { one: () => 1 }, output });
   expect(again.metrics['rewards/one/mean']).toBe(1);
+  expect(again.metrics).not.toHaveProperty('reward');
+  expect(again.notices).toContainEqual(expect.stringMatching(/reward length was a function.*Pass it to evaluate/));
+
+  // The rows are those in the folder, and the function is not the one that they were paid by.
+  const [changed] = await evaluate(host, { model, dataset: rows, rewards: { length: () => 2, one: () => 1 }, output });
+  expect(changed.metrics).toMatchObject({ reward: 2, 'rewards/length/mean': 2, 'rewards/one/mean': 1 });
+});
+
+it('takes the functions as all the rewards of a model that no run chose any for', async () => {
+  const overrides = [{ source: 'test', values: { max_tokens: 2 } }];
+  const [{ metrics }] = await evaluate(host, {
+    model: untrained,
+    dataset: rows,
+    rewards: { one: () => 1, two: () => 2 },
+    overrides,
+  });
+  expect(metrics.reward).toBe(3);
 });
 
 it('asks a starter as its preset does, and scores its tags', async () => {

@@ -1,18 +1,21 @@
 /** Evaluation, from a config or a model to metrics and rows. The package, the app and the command line all come in here. */
 import { textFile, type OutputFile } from '../base/bytes.ts';
 import { InputError } from '../base/errors.ts';
+import { isStarterModel } from '../base/starters.ts';
 import type { Dataset } from '../data/dataset.ts';
 import { datasetOfRecords } from '../data/records.ts';
-import { methodOf, needsAnswers, taskFor } from '../methods/registry.ts';
+import { needsAnswers, taskFor } from '../methods/registry.ts';
 import type { CustomReward } from '../rewards/custom.ts';
 import type { Progress } from '../rl/events.ts';
+import type { ConfigLayer } from '../runs/config/resolve.ts';
 import { readTrainedWith } from '../runs/folder/trained-with.ts';
 import { ownSettings, resolveSamplingConfig } from '../runs/generate.ts';
 import type { Host } from '../runs/host.ts';
 import { describeModel, findOtherKind, type OtherKindOfModel } from '../runs/open-model.ts';
 import { PASSED_ROWS } from '../runs/splits.ts';
-import type { Task } from '../tasks/task.ts';
+import { hasTags } from '../tasks/task.ts';
 import { findUnbound, openRows } from './binding.ts';
+import { evalConfigFor } from './checkpoint-config.ts';
 import { parseEvalConfig } from './config.ts';
 import { bind, withKeys, type EvalJson } from './eval-json.ts';
 import {
@@ -24,12 +27,13 @@ import {
   ROWS_CSV_FILE,
   type ModelMetrics,
 } from './files.ts';
-import { evalConfigFor } from './inherit.ts';
+import { dataNeedsOf, settingsOfAll } from './inherit.ts';
+import { withOverrides } from './overrides.ts';
 import { resultTable, setUpLines } from './report.ts';
 import { caveatsOf } from './results.ts';
 import { runEvaluation, type RunnerOptions } from './run.ts';
 import { summarise } from './summary.ts';
-import type { EvalConfig, EvalStore, EvaluatedRow, Unbound } from './types.ts';
+import type { EvalConfig, EvalStore, EvaluatedRow, ModelEntry, Unbound } from './types.ts';
 
 export interface EvaluateOptions<Columns extends object = Readonly<Record<string, unknown>>> {
   /** An eval config. Without one, `model` is asked as it was trained, and so is the model that its run began from. */
@@ -40,7 +44,7 @@ export interface EvaluateOptions<Columns extends object = Readonly<Record<string
   readonly dataset?: string | readonly Columns[];
   /** Every judged entry's `judge_model`. */
   readonly judge?: string;
-  /** As `train` takes them. Each gives the metrics `rewards/NAME/mean` and `rewards/NAME/std`. */
+  /** As `train` takes them. One that `reward_funcs` does not list is reported, and stays out of the total. */
   readonly rewards?: Readonly<Record<string, CustomReward<Columns>>>;
   /** On Node, a folder for the files of `rollout eval`. Its finished rows are reused. Without it, nothing is stored. */
   readonly output?: string;
@@ -58,6 +62,8 @@ export interface EvaluateClientOptions extends Partial<
 > {
   /** What messages call `config`, and the notices from reading its file, which know their lines. */
   readonly file?: Pick<EvalConfig, 'source' | 'notices'> & { readonly path?: string };
+  /** Keys on top of the config's. */
+  readonly overrides?: readonly ConfigLayer[];
   /** A folder for the finished rows, in place of `output`. */
   readonly cache?: string;
   /** With no `config`, the name of a `model` that is no language model. */
@@ -111,7 +117,7 @@ type Options = EvaluateOptions & EvaluateClientOptions;
 const OWN_ROWS = 'dataset';
 
 /** The config for a `model` that came alone. */
-async function madeConfig(host: Host, model: string, { dataset, rewards }: Options): Promise<[EvalJson, Task?]> {
+async function madeConfig(host: Host, model: string, { dataset, rewards }: Options): Promise<EvalJson> {
   const { trainedWith } = await describeModel(model, host.resolveModel);
   const trained = trainedWith?.config ?? resolveSamplingConfig([ownSettings(model, undefined)]);
   const written = evalConfigFor(model, trained);
@@ -120,26 +126,35 @@ async function madeConfig(host: Host, model: string, { dataset, rewards }: Optio
   }
   // All of a program's own rows count.
   const json = typeof dataset === 'object' ? withKeys(written, 0, { sample_size: undefined }) : written;
-  if (methodOf(trained).task && (needsAnswers(trained) || !rewards)) return [json];
-  // The checks need answer tags and reference answers, which this model was trained without.
-  if (!rewards)
-    host.log(`${model} is asked for no answer tags, so only rewards that are passed can score its replies.`);
-  return [json.map((entry, index) => (index === 0 ? entry : { ...entry, check_fn: null })), taskFor(trained)];
+  const isTagged = hasTags(taskFor(trained));
+  // No run chose its rewards.
+  if (!trainedWith && !isStarterModel(model))
+    return withKeys(json, 0, { reward_funcs: undefined, reward_weights: undefined });
+  if (!isTagged || needsAnswers(trained) || !rewards) return json;
+  // The checks need reference answers, which this model was trained without.
+  return json.map((entry, index) => (index === 0 ? entry : { ...entry, check_fn: null }));
 }
 
-function boundConfig(written: EvalJson, { model, dataset, judge, fresh, file }: Options): EvalConfig {
-  const config = parseEvalConfig(written, file?.source ?? 'config');
-  if (judge !== undefined && config.models.every((entry) => !entry.judge)) {
-    throw new InputError(`${config.source}: no model has check_fn llm_confidence_verifier, so a judge has no use.`);
+function boundConfig(given: EvalJson, { model, dataset, judge, fresh, file, overrides = [] }: Options): EvalConfig {
+  const source = file?.source ?? 'config';
+  const { notices: own } = parseEvalConfig(given, source);
+  const written = withOverrides(given, overrides);
+  const config = parseEvalConfig(written, source);
+  const paysJudge = ({ taskKeys }: ModelEntry): boolean => taskKeys.reward_funcs?.includes('judge') ?? false;
+  if (judge !== undefined && !config.models.some((entry) => entry.judge ?? paysJudge(entry))) {
+    throw new InputError(
+      `${config.source}: no model has the reward judge or check_fn llm_confidence_verifier, so a judge has no use.`,
+    );
   }
   const datasetName = typeof dataset === 'object' ? OWN_ROWS : dataset;
   let json = datasetName === undefined ? written : bind(written, { kind: 'dataset' }, datasetName);
   config.models.forEach((each, entry) => {
     if (model !== undefined) json = bind(json, { kind: 'model', entry }, model);
     if (judge !== undefined && each.judge) json = bind(json, { kind: 'judge', entry }, judge);
+    if (judge !== undefined && paysJudge(each)) json = withKeys(json, entry + 1, { judge_model: judge });
   });
   const { shared, models } = parseEvalConfig(json, config.source);
-  const notices = [...(file ?? config).notices];
+  const notices = [...(file?.notices ?? own)];
   if (config.shared.held_out && !shared.held_out) {
     notices.push(`held_out is about ${config.shared.dataset_name}, so no row of ${datasetName} is left out.`);
   }
@@ -152,10 +167,12 @@ async function openInputs(host: Host, config: EvalConfig, options: Options): Pro
   const { shared, models, source } = config;
   const settled = await Promise.allSettled(models.map(({ model }) => describeModel(model, host.resolveModel)));
   const described = settled.flatMap((each) => (each.status === 'fulfilled' ? [each.value] : []));
+  // A model that is missing may be the one that another takes its settings from.
+  const settings = described.length < models.length ? [] : settingsOfAll(models, described);
   const keys = {
     ...shared,
     seesImages: described.some(({ architecture }) => architecture.vision),
-    needsAnswers: models.some((entry) => entry.check_fn !== null),
+    ...dataNeedsOf(models, settings),
   };
   // Rows are set aside from all of a split, and its reference answers may have to serve as labels.
   const needsAll = shared.held_out !== null || models.some((entry) => entry.answer_slot === 'labels');
@@ -195,11 +212,7 @@ async function inFolder<Result>(
   }
 }
 
-async function evaluateLanguageModels(
-  host: EvalHost,
-  config: EvalConfig,
-  options: Options & Pick<RunnerOptions, 'task'>,
-): Promise<EvaluatedModel[]> {
+async function evaluateLanguageModels(host: EvalHost, config: EvalConfig, options: Options): Promise<EvaluatedModel[]> {
   const { onReport } = options;
   const dataset = await openInputs(host, config, options);
   return inFolder(host, options, { names: RESULT_FILES, dataset: config.shared.dataset_name ?? '' }, async (folder) => {
@@ -215,7 +228,7 @@ async function evaluateLanguageModels(
     // The intervals take seconds, and only the files and the report have them.
     const results = summarise(runs, (folder ?? onReport) ? {} : { resamples: 0 });
     await folder?.write(resultFiles(runs, results));
-    if (results.some(({ scores }) => scores)) onReport?.(resultTable(results));
+    if (results.some(({ scores, taskScores }) => scores ?? taskScores)) onReport?.(resultTable(results));
     return results.map((result, index) => {
       const { name, model, notices } = result.setUp;
       const caveats = caveatsOf(result);
@@ -232,7 +245,8 @@ async function evaluateOtherKinds(
   options: Options,
 ): Promise<EvaluatedModel[]> {
   const [{ model: first, files, kind }] = models;
-  if (options.store ?? options.rewards) throw new InputError(`${first} has ${kind.lacks}`);
+  if (options.store ?? options.rewards ?? (options.config ? undefined : options.overrides?.at(0)))
+    throw new InputError(`${first} has ${kind.lacks}`);
   const { dataset = (await options.heldOutOf?.(first)) ?? (await readTrainedWith(files))?.config.eval_dataset_name } =
     options;
   if (!dataset) {
@@ -270,9 +284,9 @@ export async function evaluate(given: EvalHost, options: Options): Promise<Evalu
     if (model === undefined) throw new InputError('Give a model to evaluate, or an eval config.');
     const other = await findOtherKind(model, host.resolveModel);
     if (other) return evaluateOtherKinds(host, [{ ...other, name: options.name ?? model }], options);
-    const [made, task] = await madeConfig(host, model, options);
+    const made = await madeConfig(host, model, options);
     const config = boundConfig(made, { ...options, model: undefined, file: { source: model, notices: [] } });
-    return evaluateLanguageModels(host, config, { ...options, task });
+    return evaluateLanguageModels(host, config, options);
   }
 
   const config = boundConfig(json, options);

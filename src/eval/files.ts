@@ -4,31 +4,51 @@ import { csvLines, type Cell } from '../base/csv.ts';
 import { versionedFile } from '../model/file-contents.ts';
 import { readCompletion } from '../tasks/tagged/reading.ts';
 import { plainColumns } from './plain-names.ts';
-import { readingRules, referencesOf } from './reading.ts';
+import { descriptionOf, readingRules, referencesOf } from './reading.ts';
 import type { ModelResult, RowView, SampleView } from './results.ts';
-import type { EvaluatedRow, ModelRun, ModelSetUp } from './types.ts';
+import { isTagged, type EvaluatedRow, type ModelRun, type ModelSetUp, type TaggedSetUp } from './types.ts';
 
 /** Every model has the same rows, as far as it has come. */
 function furthest(runs: readonly ModelRun[]): readonly EvaluatedRow[] {
   return runs.reduce<readonly EvaluatedRow[]>((most, { rows }) => (rows.length > most.length ? rows : most), []);
 }
 
-function samplesOf(setUp: ModelSetUp, row: EvaluatedRow): SampleView[] {
+type Reading = Pick<SampleView, 'parsable' | 'candidates'>;
+
+function readByPattern(setUp: TaggedSetUp, row: EvaluatedRow): Reading[] {
   const [rules, golds] = [readingRules(setUp), referencesOf(row)];
-  return row.outputs.map(({ text, appended, tokens, truncated }) => {
+  return row.outputs.map(({ text }) => {
     const { valid, candidates, forecasts } = readCompletion(rules, text, golds);
     const views = candidates.map(({ answer, position, correct }) => ({
       answer: answer.text,
       confidence: forecasts.find((each) => each.position === position)?.confidence ?? null,
       correct,
     }));
-    return { text, appended, tokens, truncated, parsable: valid, candidates: views };
+    return { parsable: valid, candidates: views };
   });
 }
 
+function readByTask(row: EvaluatedRow): Reading[] {
+  return row.outputs.map((output) => {
+    const { valid, answers } = descriptionOf(row, output);
+    const confidence = output.confidence ?? null;
+    return { parsable: valid, candidates: answers.map(({ text, correct }) => ({ answer: text, confidence, correct })) };
+  });
+}
+
+function samplesOf(setUp: ModelSetUp, row: EvaluatedRow): SampleView[] {
+  const readings = isTagged(setUp) ? readByPattern(setUp, row) : readByTask(row);
+  return row.outputs.map(({ text, appended, tokens, truncated, rewards, reward }, sample) => ({
+    ...{ text, appended, tokens, truncated, rewards, reward },
+    ...readings[sample],
+  }));
+}
+
 export function rowViews(runs: readonly ModelRun[]): RowView[] {
-  return furthest(runs).map(({ index, id, problem, images, answers }) => ({
+  return furthest(runs).map(({ index, id, problem, prompt, images, answers, extra }) => ({
     index,
+    prompt,
+    extra,
     id,
     problem,
     images,
@@ -37,19 +57,34 @@ export function rowViews(runs: readonly ModelRun[]): RowView[] {
   }));
 }
 
-function modelColumns(setUp: ModelSetUp, row: EvaluatedRow): Record<string, unknown> {
-  const { samples, checkFn } = setUp;
-  const texts = row.outputs.map(({ text, appended }) => text + appended);
-  const views = checkFn === null ? [] : samplesOf(setUp, row);
-  return {
-    prompt: row.prompt,
-    ...Object.fromEntries(Array.from({ length: samples }, (_, index) => [`output_${index}`, texts.at(index) ?? null])),
-    ...(checkFn !== null && {
+function answerColumns(setUp: ModelSetUp, row: EvaluatedRow): Record<string, unknown> {
+  if (isTagged(setUp) ? setUp.checkFn === null : row.answers.length === 0) return {};
+  const views = samplesOf(setUp, row);
+  if (isTagged(setUp)) {
+    return {
       ...plainColumns(setUp, row),
       parsable: views.map(({ parsable }) => Number(parsable)),
       candidates: views.map(({ candidates }) => candidates),
-    }),
-    ...(row.outputs.at(0)?.rewards && { rewards: row.outputs.map(({ rewards }) => rewards) }),
+    };
+  }
+  const answers = views.map(({ candidates }) => candidates.at(0));
+  return {
+    answer: answers.map((each) => each?.answer ?? null),
+    correct: answers.map((each) => Number(each?.correct ?? false)),
+    confidence: answers.map((each) => each?.confidence ?? null),
+  };
+}
+
+function modelColumns(setUp: ModelSetUp, row: EvaluatedRow): Record<string, unknown> {
+  const texts = row.outputs.map(({ text, appended }) => text + appended);
+  return {
+    prompt: row.prompt,
+    ...Object.fromEntries(
+      Array.from({ length: setUp.samples }, (_, index) => [`output_${index}`, texts.at(index) ?? null]),
+    ),
+    ...answerColumns(setUp, row),
+    ...(setUp.rewards?.hasTotal && { reward: row.outputs.map(({ reward }) => reward) }),
+    ...(setUp.rewards && { rewards: row.outputs.map(({ rewards }) => rewards) }),
     too_long: row.outputs.length === 0,
   };
 }
@@ -69,7 +104,7 @@ export function* rowRecords(runs: readonly ModelRun[]): Generator<Record<string,
       ...(ownId !== undefined && { original_id: ownId }),
       id,
       problem,
-      answers,
+      ...(answers.length > 0 && { answers }),
       ...(source !== undefined && { source }),
       ...Object.fromEntries(ofModels),
     };
@@ -89,12 +124,11 @@ export const RESULT_FILES = [ROWS_JSONL_FILE, ROWS_CSV_FILE, SUMMARY_FILE, METRI
 export type ModelMetrics = Readonly<Record<string, number | null>>;
 
 /** Empty if nothing scored the model's outputs. */
-export function metricsOf({ setUp, rows, tooLong, scores, rewards }: ModelResult): ModelMetrics {
-  if (!scores && !rewards) return {};
-  const estimates = Object.entries({ ...scores?.upstream, ...scores?.sound });
+export function metricsOf({ setUp, rows, tooLong, scores, taskScores }: ModelResult): ModelMetrics {
+  if (!scores && !taskScores) return {};
+  const estimates = Object.entries({ ...scores?.upstream, ...scores?.sound, ...taskScores?.metrics });
   return {
     ...Object.fromEntries(estimates.map(([name, { value }]) => [name, value])),
-    ...rewards,
     constrained_decoding: Number(setUp.grammar !== 'off'),
     rows_scored: rows - tooLong,
     rows_too_long: tooLong,

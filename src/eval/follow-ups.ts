@@ -7,7 +7,7 @@ import { lastElement } from '../tasks/tagged/tags.ts';
 import type { FollowUp, Output } from './types.ts';
 
 export interface FollowUpSampler extends Pick<TextGenerator, 'generate' | 'logprobs'> {
-  readonly tokenizer: Pick<Tokenizer, 'encode' | 'decode'>;
+  readonly tokenizer: Pick<Tokenizer, 'encode' | 'decode' | 'stopIds'>;
   readonly plan: { readonly sequenceLength: number };
 }
 
@@ -77,8 +77,9 @@ async function cue(
   const { sequenceLength } = sampler.plan;
   const maxTokens = Math.min(CUES[step].maxTokens, Math.floor(sequenceLength / 2));
   const room = sequenceLength - maxTokens;
-  const requests = lacking.map(({ promptIds, images, generation: { completionIds, truncated }, appended }) => {
-    const written = truncated ? completionIds : completionIds.slice(0, -1);
+  const requests = lacking.map(({ promptIds, images, generation: { completionIds }, appended }) => {
+    // One that was cut off, or that ended at a stop string, has no stop id.
+    const written = completionIds.filter((id) => !sampler.tokenizer.stopIds.includes(id));
     const ending = sampler.tokenizer.encode(appended + words);
     // Where the model has too few positions, the start of its output goes first, and then that of the prompt.
     const excess = Math.max(0, promptIds.length + written.length + ending.length - room);

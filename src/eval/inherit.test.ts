@@ -1,7 +1,8 @@
 import { expect, it } from 'vitest';
 import { resolveConfig } from '../runs/config/resolve.ts';
+import { evalConfigFor } from './checkpoint-config.ts';
 import { parseEvalConfig } from './config.ts';
-import { evalConfigFor, settingsOf } from './inherit.ts';
+import { settingsOf } from './inherit.ts';
 
 const ROW = { problem: 'Why?', answers: ['so'] };
 
@@ -37,9 +38,57 @@ it('asks the base just as it asks the checkpoint', () => {
 });
 
 it.each([true, false])('scores strictly unless the entry or the run says otherwise (the run: %s)', (strict_scoring) => {
-  const { config } = resolveConfig([{ source: 'test', values: { model_name_or_path: 'small', strict_scoring } }]);
+  const { config } = resolveConfig([
+    { source: 'test', values: { method: 'multi-answer', model_name_or_path: 'small', strict_scoring } },
+  ]);
   const [unsaid] = parseEvalConfig([{}, { name: 'm', model: 'run' }], 'test').models;
   const [base] = parseEvalConfig(evalConfigFor('run/final', config), 'test').models;
   const settings = [settingsOf(unsaid), settingsOf(unsaid, { config }), settingsOf(base)];
   expect(settings.map((each) => each.config.strict_scoring)).toEqual([true, strict_scoring, strict_scoring]);
+});
+
+const PLAIN = {
+  config: resolveConfig([
+    { source: 'test', values: { reward_funcs: ['length', 'format'], reward_weights: [2, 3], stop: ['.'] } },
+  ]).config,
+};
+
+function entryOf(entry: object, shared = {}) {
+  return parseEvalConfig([shared, { name: 'm', model: 'm', ...entry }], 'test').models[0];
+}
+
+it.each([
+  ['names nothing', {}, undefined, 'tabc'],
+  ['names a method with tags', { method: 'multi-answer', reward_funcs: ['length'] }, undefined, 'tabc'],
+  ['names grpo', { method: 'grpo' }, undefined, undefined],
+  ['names rewards', { reward_funcs: ['length'] }, undefined, undefined],
+  [
+    'names rewards and a pattern',
+    { reward_funcs: ['brier'], check_fn_args: { format_pattern: 'tac' } },
+    undefined,
+    'tac',
+  ],
+  ['is of a plain run', { check_fn: 'confidence_verifier' }, PLAIN, undefined],
+  ['gives a plain run a pattern', { check_fn_args: { format_pattern: 'ta' } }, PLAIN, 'ta'],
+])('chooses how to read an entry that %s', (_, entry, trainedWith, pattern) => {
+  expect(settingsOf(entryOf(entry), trainedWith).pattern).toBe(pattern);
+});
+
+it("lends a plain run's settings to the model beside it, under the shared keys and then the entry's", () => {
+  const configOf = (entry: object, shared?: object) => settingsOf(entryOf(entry, shared), undefined, [PLAIN]).config;
+  expect(configOf({})).toMatchObject({ reward_funcs: ['length', 'format'], reward_weights: [2, 3], stop: ['.'] });
+  const shared = { reward_funcs: ['accuracy', 'format'], reward_weights: [4, 5], stop: '!' };
+  expect(configOf({}, shared)).toMatchObject({ reward_weights: [4, 5], stop: ['!'] });
+  expect(configOf({ reward_funcs: ['format'], stop: null }, shared)).toMatchObject({ reward_weights: [1], stop: null });
+});
+
+it('refuses rewards as training does, and says which keys it has no use for', () => {
+  expect(() => settingsOf(entryOf({ reward_funcs: ['regex'] }))).toThrow(/^m: The reward regex needs a pattern/);
+  expect(() => settingsOf(entryOf({ reward_funcs: ['mine'] }))).toThrow('a name in custom_rewards, not "mine"');
+  expect(() => settingsOf(entryOf({ reward_weights: [1] }), PLAIN)).toThrow('reward_weights has 1');
+  expect(() => entryOf({}, { stop: 3 })).toThrow('shared settings: stop must be');
+  expect(settingsOf(entryOf({ method: 'grpo', reward_regex: 'a', num_candidates: 3 })).notices).toEqual([
+    expect.stringContaining('Ignoring num_candidates'),
+    'reward_regex is ignored: reward_funcs has no regex.',
+  ]);
 });

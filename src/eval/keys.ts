@@ -15,7 +15,7 @@ import {
   text,
   type Field,
 } from '../config/fields.ts';
-import { BUILT_IN_KEYS, configKeys, type ConfigKey } from '../methods/registry.ts';
+import { allRewardKinds, BUILT_IN_KEYS, configKeys, type ConfigKey } from '../methods/registry.ts';
 import { mustBe, quote } from '../runs/config/resolve.ts';
 import { FORMAT_PATTERNS } from '../tasks/tagged/config.ts';
 
@@ -40,6 +40,22 @@ export const INHERITED_KEYS = [
   'max_answer_tokens',
   'load_in_4bit',
 ] as const satisfies readonly ConfigKey[];
+
+/** What the rewards are. */
+export const REWARD_KEYS = [
+  ...['reward_funcs', 'reward_weights', 'custom_rewards', 'answer_extractor'],
+  ...new Set(
+    [...allRewardKinds().values()].flatMap(({ keys = {}, runsPolicy }) => (runsPolicy ? [] : Object.keys(keys))),
+  ),
+] as readonly ConfigKey[];
+
+/** How a prompt is written, and where a reply ends. */
+export const TEMPLATE_KEYS = ['apply_chat_template', 'chat_template', 'chat_template_kwargs', 'stop'] as const;
+
+export const FILTER_KEYS = ['top_p', 'top_k', 'min_p', 'repetition_penalty'] as const;
+
+/** The keys of a training config that the shared settings take for all models, and an entry for its own. */
+export const TASK_KEYS: readonly ConfigKey[] = ['method', ...REWARD_KEYS, ...TEMPLATE_KEYS, ...FILTER_KEYS];
 
 /** The keys of a training config that say how a data set is read. */
 type ReadingKey = Exclude<
@@ -70,7 +86,7 @@ function unsaidOr<Value>(inner: Field<Value>): Field<Value | undefined> {
   return optional(inner).transform((value) => value ?? undefined);
 }
 
-function trainingKeys<Key extends ConfigKey>(keys: readonly Key[]): Pick<typeof configKeys, Key> {
+export function trainingKeys<Key extends ConfigKey>(keys: readonly Key[]): Pick<typeof configKeys, Key> {
   return Object.fromEntries(keys.map((key) => [key, configKeys[key]])) as Pick<typeof configKeys, Key>;
 }
 
@@ -120,7 +136,6 @@ export const ownKeys = {
 
 export const entryKeys = {
   ...ownKeys,
-  method: configKeys.method,
   check_fn_args: mapping,
   vllm_task: anyListOf(text),
   ...trainingKeys(INHERITED_KEYS),
@@ -145,7 +160,7 @@ export type Values = Readonly<Record<string, unknown>>;
 const LONGEST_KEY = 60;
 
 /** What people who come from a training config or another tool write, where spelling would point elsewhere. */
-const SYNONYMS: ReadonlyMap<string, string> = new Map([
+export const SYNONYMS: ReadonlyMap<string, string> = new Map([
   ['model_name_or_path', 'model'],
   ['model_path', 'model'],
   ['checkpoint', 'model'],

@@ -10,7 +10,7 @@ import { meanOf, rowMeanOf, type ByRow, type Statistics } from '../tasks/metrics
 import { readCompletion } from '../tasks/tagged/reading.ts';
 import { modeOf, readingRules, readLeniently, referencesOf, type LenientReading } from './reading.ts';
 import { hasPaperValues } from './results.ts';
-import type { EvalPattern, EvaluatedRow, ModelSetUp } from './types.ts';
+import type { EvalPattern, EvaluatedRow, TaggedSetUp } from './types.ts';
 
 interface PlacedAnswer {
   /** Its tag's number, from 0. */
@@ -32,7 +32,7 @@ interface Marked {
 const RANKS = [1, 2, 3];
 
 /** Several answers are read as in training. One is read with what `vllm_task` appended, which is there to be scored. */
-function mark(setUp: ModelSetUp, row: EvaluatedRow): Marked[] {
+function mark(setUp: TaggedSetUp, row: EvaluatedRow): Marked[] {
   const [rules, golds] = [readingRules(setUp), referencesOf(row)];
   return markOutputs(setUp.pattern, row, true).map((lenient, index) => {
     const { characters, scalar = NaN } = lenient;
@@ -56,7 +56,7 @@ function forecastsOf({ answers }: Marked): PlacedAnswer[] {
 }
 
 /** Every row has at least one output. */
-export function plainStatistics(setUp: ModelSetUp, evaluated: readonly EvaluatedRow[]): Statistics {
+export function plainNameStatistics(setUp: TaggedSetUp, evaluated: readonly EvaluatedRow[]): Statistics {
   if (hasPaperValues(setUp)) return paperStatistics(setUp, evaluated);
   const { pattern, samples, passK } = setUp;
   const mode = modeOf(pattern);
@@ -90,7 +90,7 @@ export function plainStatistics(setUp: ModelSetUp, evaluated: readonly Evaluated
 }
 
 /** Without the model's prefix. Answers are in tag order, and flat unless there are several samples of several. */
-export function plainColumns(setUp: ModelSetUp, row: EvaluatedRow): Record<string, unknown> {
+export function plainColumns(setUp: TaggedSetUp, row: EvaluatedRow): Record<string, unknown> {
   if (hasPaperValues(setUp)) return paperColumns(setUp.pattern, markOutputs(setUp.pattern, row));
   const isSingle = modeOf(setUp.pattern) === 'single';
   const outputs = mark(setUp, row);
@@ -140,7 +140,7 @@ function markOutputs(pattern: EvalPattern, row: EvaluatedRow, strict = false): M
  * With several answers, `ece`, `auroc` and `confidence level` ignore the numbered confidences; `set_brier` is a sum, and
  * 0 for an output with no answers. Every row has at least one output.
  */
-function paperStatistics({ pattern, samples, passK }: ModelSetUp, evaluated: readonly EvaluatedRow[]): Statistics {
+function paperStatistics({ pattern, samples, passK }: TaggedSetUp, evaluated: readonly EvaluatedRow[]): Statistics {
   const rows = evaluated.map((row) => markOutputs(pattern, row));
   const mode = modeOf(pattern);
   const pairs = rows.map((outputs) =>

@@ -3,14 +3,15 @@ import { parseNumeral, strip } from '../tasks/python.ts';
 import { answerCount, PATTERNS, type FormatPattern } from '../tasks/tagged/config.ts';
 import type { JudgedReferences, ReadingRules } from '../tasks/tagged/reading.ts';
 import { lastElement } from '../tasks/tagged/tags.ts';
-import type { EvalPattern, EvaluatedRow, ModelSetUp } from './types.ts';
+import type { Description } from '../tasks/task.ts';
+import type { EvalPattern, EvaluatedRow, Output, TaggedSetUp } from './types.ts';
 
 export function trainingPattern(pattern: EvalPattern): FormatPattern {
   if (pattern === 'multi_answer_short') return 'multi_answer';
   return pattern === 'multi_answer_rlvr_short' ? 'multi_answer_rlvr' : pattern;
 }
 
-export function readingRules(setUp: Pick<ModelSetUp, 'pattern' | 'candidates' | 'strict'>): ReadingRules {
+export function readingRules(setUp: Pick<TaggedSetUp, 'pattern' | 'candidates' | 'strict'>): ReadingRules {
   const pattern = trainingPattern(setUp.pattern);
   return {
     format_pattern: pattern,
@@ -28,6 +29,16 @@ export function referencesOf(row: EvaluatedRow): EvaluatedRow & JudgedReferences
   const accepted = verdicts.filter(({ correct }) => correct);
   const meanings = new Map(accepted.map(({ answer, gold }) => [answer, gold === undefined ? answer : answers[gold]]));
   return { ...row, judged: (answer) => meanings.get(answer) };
+}
+
+/** What a plain task made of an output, with the judge's word on its answers if there is a judge. */
+export function descriptionOf(
+  { verdicts }: EvaluatedRow,
+  { description = { valid: true, answers: [] } }: Output,
+): Description {
+  const isAccepted = (text: string): boolean => verdicts?.find(({ answer }) => answer === text)?.correct ?? false;
+  if (!verdicts) return description;
+  return { ...description, answers: description.answers.map((each) => ({ ...each, correct: isAccepted(each.text) })) };
 }
 
 /** With no format gate, the last of each tag, and percentages allowed. */

@@ -1,7 +1,8 @@
 /** What an evaluation found, as plain data. Null stands where there was nothing to measure. */
 import type { JudgeUsage } from '../rewards/judge/types.ts';
+import type { StoredBin } from '../tasks/metrics/calibration.ts';
 import type { MultiAnswerDetail } from '../tasks/tagged/evaluate.ts';
-import type { ModelSetUp } from './types.ts';
+import type { ModelSetUp, Output } from './types.ts';
 
 /** A value, and the 95% bootstrap interval over rows. */
 export interface Estimate {
@@ -59,6 +60,18 @@ export interface ModelScores {
   readonly abstention: readonly Abstention[];
 }
 
+/** What needs no format pattern: the rewards and, for replies of any form, the statistics of training's held-out rows. */
+export interface TaskScores {
+  /** What could not be measured has no key. */
+  readonly metrics: Estimates;
+  /** This model minus the first that has any, paired by row. Empty for that first one. */
+  readonly versusFirst: Estimates;
+  /** Set if its rewards are not those of that first model, and so are not compared. */
+  readonly hasOtherRewards?: true;
+  /** Of the answers' own probabilities, if there are any. */
+  readonly reliability?: readonly StoredBin[];
+}
+
 export interface ModelResult {
   readonly setUp: ModelSetUp;
   /** Rows so far, of `setUp.rowCount`, with those that were too long. */
@@ -74,9 +87,9 @@ export interface ModelResult {
   readonly judgeUsage: JudgeUsage | null;
   /** The judge's replies that gave no verdict. They count as no. */
   readonly unclearVerdicts: number;
-  /** The mean and the standard deviation of each reward that a program passed. */
-  readonly rewards?: Readonly<Record<string, number | null>>;
-  /** Null without a `check_fn`, and until there is an output. */
+  /** Absent under a format pattern with no rewards, and until there is an output. */
+  readonly taskScores?: TaskScores;
+  /** Null without a format pattern and a `check_fn`, and until there is an output. */
   readonly scores: ModelScores | null;
 }
 
@@ -86,7 +99,7 @@ interface CandidateView {
   readonly correct: boolean;
 }
 
-export interface SampleView {
+export interface SampleView extends Pick<Output, 'rewards' | 'reward'> {
   readonly text: string;
   readonly appended: string;
   readonly tokens: number;
@@ -100,8 +113,11 @@ export interface RowView {
   readonly index: number;
   readonly id: number;
   readonly problem: string;
+  /** As the first model that has reached it saw it. */
+  readonly prompt: string;
   readonly images?: readonly string[];
   readonly answers: readonly string[];
+  readonly extra?: Readonly<Record<string, string>>;
   /** Each model's samples: null if it has not reached the row, and empty if the prompt was too long for it. */
   readonly samples: readonly (readonly SampleView[] | null)[];
 }
@@ -113,9 +129,16 @@ export function hasPaperValues({ strict, revision }: ModelSetUp): boolean {
 
 /** What a reader of the table must know to trust it. */
 export function caveatsOf(result: ModelResult): string[] {
-  const { setUp, outputs, truncated, judgeUsage: usage, unclearVerdicts: unclear, scores } = result;
+  const { setUp, outputs, truncated, judgeUsage: usage, unclearVerdicts: unclear, scores, taskScores } = result;
+  const silent = setUp.rewards?.each.filter(
+    ({ logName }) => taskScores && !(`rewards/${logName}/mean` in taskScores.metrics),
+  );
   return [
     truncated > 0 && `${truncated} of ${outputs} outputs were cut off at ${setUp.maxTokens} tokens.`,
+    ...(silent ?? []).map(({ name }) => `The reward ${name} gave no value for any output.`),
+    taskScores?.hasOtherRewards &&
+      'Its rewards are not those of the first model. To compare them, write reward_funcs in the shared settings.',
+    taskScores?.metrics.format_rate?.value === 0 && 'No answer was found in any output. Check answer_extractor.',
     scores?.sound.format_rate.value === 0 &&
       `No output is valid for ${setUp.pattern}. Check the prompt and the pattern, or set constrained_decoding to true.`,
     scores &&

@@ -3,21 +3,21 @@ import { usingGpu, type Gpu } from '../gpu/device.ts';
 import { TextGenerator } from '../model/generator.ts';
 import { encoderBytes } from '../model/vision/encoder.ts';
 import { Sight } from '../model/vision/sight.ts';
-import type { CustomReward } from '../rewards/custom.ts';
 import { endpointJudge } from '../rewards/judge/endpoint.ts';
 import { Judge } from '../rewards/judge/judge.ts';
 import { localJudge } from '../rewards/judge/local.ts';
 import { JUDGE_POSITIONS } from '../rewards/judge/open.ts';
 import type { Host } from '../runs/host.ts';
+import { frozenContext } from '../runs/rewards.ts';
 import { prepareToMatch } from '../tasks/matching/match.ts';
-import { generateRows, judgeRows, withRewards } from './batch.ts';
+import { generateRows, judgeRows } from './batch.ts';
+import { repaid } from './rewards.ts';
 import { budgetOf, setUpJobs, type Job, type SetUpOptions } from './set-up.ts';
 import type { EvalStore, EvaluatedRow, ModelRun, ModelSetUp } from './types.ts';
 
 export interface RunnerOptions extends SetUpOptions {
   /** Without one, no row is kept. */
   readonly store?: EvalStore;
-  readonly rewards?: Readonly<Record<string, CustomReward>>;
   /** Goes on from the store even where the config says `fresh`. */
   readonly resuming?: boolean;
   /** Awaited before the store is touched, with the data set's name. It may throw. */
@@ -48,7 +48,7 @@ function outputsPerBatch(gpu: Gpu, { model }: Job): number {
 
 /** When `signal` aborts, this rejects with its reason. Whatever stops it, the store keeps every finished batch. */
 export function runEvaluation(host: Host, options: RunnerOptions): Promise<ModelRun[]> {
-  const { config, dataset, store, rewards, resuming, signal, onSetUp, onRows } = options;
+  const { config, dataset, store, resuming, signal, onSetUp, onRows } = options;
   return usingGpu(host.requestGpu(), async (gpu) => {
     const jobs = await setUpJobs(host, options);
     const setUps = jobs.map(({ setUp }) => setUp);
@@ -65,11 +65,11 @@ export function runEvaluation(host: Host, options: RunnerOptions): Promise<Model
       const [before, total] = [index * rowCount, jobs.length * rowCount];
       const report: Report = (phase, done) =>
         host.onProgress({ phase: `${phase} (${name})`, done: before + Math.floor(done), total });
-      const rows = [...(await withRewards(job, (await store?.rows(key)) ?? [], rewards, signal))];
+      const rows = await storedRows(runner, job);
       if (rows.length > 0) host.log(`${name}: ${rows.length} rows were already in the cache.`);
       for await (const batch of batches(runner, job, rows.length, report)) {
         await store?.append(key, batch);
-        rows.push(...(await withRewards(job, batch, rewards, signal)));
+        rows.push(...batch);
         onRows?.(batch);
       }
       report('generating', rowCount);
@@ -79,6 +79,11 @@ export function runEvaluation(host: Host, options: RunnerOptions): Promise<Model
     await prepareToMatch(runs.flatMap(({ rows }) => rows.flatMap(({ answers }) => answers)));
     return runs;
   });
+}
+
+async function storedRows({ host, store, signal }: Runner, { setUp, rewards, rows }: Job): Promise<EvaluatedRow[]> {
+  const stored = (await store?.rows(setUp.key)) ?? [];
+  return rewards ? repaid(rewards, stored, rows, frozenContext(host, signal)) : [...stored];
 }
 
 /** Batches start at the same rows however often the work is stopped, so that even the rounding is the same. */
@@ -92,6 +97,7 @@ async function* batches(runner: Runner, job: Job, from: number, report: Report):
   const gate = (): void => signal?.throwIfAborted();
   const sight = new Sight(gpu, base, { ...host.sightAids, budgetBytes: budgetOf(config), gate });
   const budgetBytes = budgetOf(config) - (job.rows.image && base.architecture.vision ? encoderBytes(base) : 0);
+  const context = frozenContext(host, signal);
   const loaded: TextGenerator[] = [];
   const load = async (opened: Job['model'], sequenceLength: number, inFourBits?: boolean): Promise<TextGenerator> => {
     report('loading weights', from);
@@ -101,7 +107,7 @@ async function* batches(runner: Runner, job: Job, from: number, report: Report):
   };
 
   try {
-    const generator = await load(model, job.sequenceLength, job.inFourBits);
+    const generator = await load(model, job.sequenceLength, job.config.load_in_4bit);
     const judge = judgeModel
       ? new Judge(localJudge(await load(judgeModel, JUDGE_POSITIONS, judgeModel.trainedWith?.config.load_in_4bit)))
       : endpointOf(runner, setUp);
@@ -110,13 +116,14 @@ async function* batches(runner: Runner, job: Job, from: number, report: Report):
       report('generating', first);
       const onProgress = (done: number, all: number): void =>
         report('generating', first + (indices.length * done) / Math.max(1, all));
-      const rows = await generateRows(job, generator, indices, sight, onProgress, signal);
+      const rows = await generateRows(job, generator, indices, sight, onProgress, context);
       if (judge) report('judging', first + indices.length);
       yield judge ? await judgeRows(judge, setUp, rows, signal) : rows;
     }
   } finally {
     for (const generator of loaded) generator.dispose();
     sight.dispose();
+    context.close();
   }
 }
 

@@ -1,43 +1,47 @@
 /** Everything that happens before the first row, for all models at once. Whatever can be refused is refused here. */
 import { sha256 } from '../base/bytes.ts';
 import { InputError } from '../base/errors.ts';
-import { asAliases, type Dataset, type Row } from '../data/dataset.ts';
+import { asAliases, underRules, type Dataset, type Row } from '../data/dataset.ts';
 import { firstRows } from '../data/splits.ts';
 import { checkGeneratorFits } from '../model/generator.ts';
+import { withTemplate } from '../model/own-template.ts';
 import type { GrammarPart } from '../model/types.ts';
 import { showing } from '../model/vision/messages.ts';
+import type { StartReward } from '../rewards/sandbox/contract.ts';
+import { DEFAULT_CONFIG } from '../runs/config/resolve.ts';
 import type { Host } from '../runs/host.ts';
 import { openNamedModel, type OpenedModel, type OpenOptions } from '../runs/open-model.ts';
+import { withRewards, type PassedRewards } from '../runs/rewards.ts';
 import { grammarOf } from '../tasks/tagged/grammar.ts';
 import { surveyRows } from '../tasks/tagged/survey.ts';
-import type { Task } from '../tasks/task.ts';
 import { trainingRowsNotice } from './binding.ts';
 import { digestRows, identityOf } from './digest.ts';
 import { isPlaceholder } from './eval-json.ts';
 import { followUpTokens } from './follow-ups.ts';
 import { settingsOf, type EntrySettings } from './inherit.ts';
+import { FILTER_KEYS } from './keys.ts';
+import { openEvalRewards, type EvalRewards } from './rewards.ts';
 import { EVAL_STORE_VERSION, SCORING_REVISION, type EvalConfig, type ModelEntry, type ModelSetUp } from './types.ts';
 
 export interface SetUpOptions {
   readonly config: EvalConfig;
   /** The whole split. `sample_size` is applied here. */
   readonly dataset: Dataset;
-  /** In place of the one that each entry's settings come to, whose notices then do not apply. */
-  readonly task?: Task;
+  readonly rewards?: PassedRewards;
   /** Of a stored evaluation that goes on: it ends under the scoring that it began with. */
   readonly begunAs?: readonly ModelSetUp[];
   readonly signal?: AbortSignal;
 }
 
 /** One entry, ready to run. */
-export interface Job extends Fit, Pick<EntrySettings, 'task'> {
+export interface Job extends Fit, Pick<EntrySettings, 'task' | 'config'> {
   readonly setUp: ModelSetUp;
   readonly rows: Dataset;
   readonly model: OpenedModel;
   readonly judgeModel?: OpenedModel;
   readonly grammar?: readonly GrammarPart[];
   readonly hashKey: string;
-  readonly inFourBits: boolean;
+  readonly rewards?: EvalRewards;
 }
 
 interface Opened {
@@ -57,12 +61,23 @@ export async function setUpJobs(host: Host, options: SetUpOptions): Promise<Job[
   if (rows.size === 0) throw new InputError(`${dataset.name}: there are no rows to evaluate on.`);
 
   const opened = await openAll(host, options);
+  const starting = { ...host, startReward: onceEach(host.startReward) };
   const jobs: Job[] = [];
   for (const each of opened) {
     host.onProgress({ phase: `opening (${each.entry.name})` });
-    jobs.push(await jobOf(each, opened, rows, options));
+    jobs.push(await jobOf(starting, each, opened, rows, options));
   }
   return jobs;
+}
+
+/** Models that share a reward share its sandbox, and the user is asked about it once. */
+function onceEach(start: StartReward): StartReward {
+  const started = new Map<string, ReturnType<StartReward>>();
+  return (name, code) => {
+    const key = `${name}\n${code}`;
+    if (!started.has(key)) started.set(key, start(name, code));
+    return started.get(key)!;
+  };
 }
 
 async function openAll(host: Host, { config, signal }: SetUpOptions): Promise<Opened[]> {
@@ -86,25 +101,46 @@ async function openAll(host: Host, { config, signal }: SetUpOptions): Promise<Op
   return opened;
 }
 
-async function jobOf(own: Opened, all: readonly Opened[], rows: Dataset, options: SetUpOptions): Promise<Job> {
-  const { entry, model, judgeModel } = own;
-  const { tokenizer, architecture } = model.base;
-  const { hash_key: hashKey } = options.config.shared;
-  const begun = options.begunAs?.at(all.indexOf(own));
-  const revision = begun ? begun.revision : SCORING_REVISION;
+/** A stored evaluation goes on under the scoring that it began with. */
+function settingsFor({ entry, model }: Opened, all: readonly Opened[], begun: ModelSetUp | undefined): EntrySettings {
   const settings = settingsOf(
     begun ? { ...entry, strict_scoring: begun.strict } : entry,
     model.trainedWith,
     all.flatMap((each) => each.model.trainedWith ?? []),
   );
-  const { config } = settings;
-  const task = options.task ?? settings.task;
+  return begun && !begun.rewards ? { ...settings, config: withRewards(settings.config, []) } : settings;
+}
+
+async function jobOf(
+  host: Host,
+  own: Opened,
+  all: readonly Opened[],
+  given: Dataset,
+  options: SetUpOptions,
+): Promise<Job> {
+  const { entry, judgeModel } = own;
+  const { hash_key: hashKey } = options.config.shared;
+  const begun = options.begunAs?.at(all.indexOf(own));
+  const revision = begun ? begun.revision : SCORING_REVISION;
+  const settings = settingsFor(own, all, begun);
+  const { config, task, pattern } = settings;
+  const followUps = pattern ? entry.vllm_task : [];
+  const model = { ...own.model, base: await withTemplate(own.model.base, config) };
+  const { tokenizer, architecture } = model.base;
+  const rows = underRules(given, settings.rules);
+  const { rewards, notices: ofRewards } = await openEvalRewards(host, {
+    entry,
+    settings,
+    rows,
+    tokenizer,
+    passed: options.rewards,
+  });
   const encode = (row: Row): number[] => tokenizer.encodeChat(showing(tokenizer, task.messages(row), row));
-  const read = await digestRows(rows, encode, hashKey, options.signal);
+  const read = await digestRows(rows, encode, hashKey, rewards?.definition !== undefined, options.signal);
 
   const { maxPositions: positions } = architecture;
   const wanted = config.max_completion_length;
-  const fit = fitOf(positions, read.lengths, wanted, followUpTokens(entry.vllm_task, tokenizer));
+  const fit = fitOf(positions, read.lengths, wanted, followUpTokens(followUps, tokenizer));
   if (!fit) {
     const shortest = read.lengths.reduce((least, length) => Math.min(least, length));
     throw new InputError(
@@ -112,20 +148,20 @@ async function jobOf(own: Opened, all: readonly Opened[], rows: Dataset, options
         `shortest has ${shortest} tokens). Shorten the system prompt, or choose another model.`,
     );
   }
-  const { grammar, notice } = await guidanceOf(settings, own, all, options.dataset, fit.maxTokens);
+  const { grammar, notice } = pattern
+    ? await guidanceOf(settings, own, all, options.dataset, fit.maxTokens)
+    : { grammar: task.grammar(tokenizer), notice: undefined };
   const tooLong = read.lengths.filter((length) => length > fit.promptLimit).length;
 
   const decisive = {
-    pattern: settings.pattern,
-    candidates: config.num_candidates ?? 1,
-    strict: config.strict_scoring,
+    ...(pattern && { pattern, candidates: config.num_candidates ?? 1, strict: config.strict_scoring }),
     systemPrompt: settings.systemPrompt,
     grammar: grammar ? config.answer_slot : ('off' as const),
     samples: entry.n,
     temperature: entry.temperature,
     maxTokens: fit.maxTokens,
     seed: entry.seed,
-    followUps: entry.vllm_task,
+    followUps,
     checkFn: entry.check_fn,
   };
   const judge = judgeModel ? await identityOf(judgeModel) : entry.judge;
@@ -138,12 +174,22 @@ async function jobOf(own: Opened, all: readonly Opened[], rows: Dataset, options
     fit,
     read.digest,
     config.load_in_4bit,
-    // Verdicts are stored with their rows. Everything else is scored afresh from the outputs.
+    // Verdicts, rewards and a plain task's readings are stored with their rows. The rest is scored afresh from the outputs.
     ...(judge && revision ? [revision] : []),
+    ...(rewards?.definition ? [rewards.definition] : []),
+    ...(pattern ? [] : [config.method, config.answer_extractor]),
+    ...[...FILTER_KEYS, 'stop' as const].flatMap((key) =>
+      config[key] === DEFAULT_CONFIG[key] ? [] : [key, config[key]],
+    ),
   ];
   const notices = [
     ...model.notices,
-    ...(options.task ? [] : settings.notices),
+    ...settings.notices,
+    ...ofRewards,
+    pattern &&
+      !entry.check_fn &&
+      !rewards &&
+      'There is no check_fn, so this model gets outputs and no metrics. Use confidence_verifier.',
     notice,
     rows.image && !architecture.vision && 'This model reads text only, so it does not see the images.',
     config.load_in_4bit && 'The frozen weights are in 4 bits.',
@@ -162,12 +208,13 @@ async function jobOf(own: Opened, all: readonly Opened[], rows: Dataset, options
     rowCount: rows.size,
     ...decisive,
     revision,
+    rewards: rewards?.setUp,
     judge: entry.judge,
     passK: entry.pass_k_vals,
     inherited: settings.inherited,
     notices,
   };
-  return { ...fit, setUp, rows, model, judgeModel, grammar, hashKey, inFourBits: config.load_in_4bit, task };
+  return { ...fit, setUp, rows, model, judgeModel, grammar, hashKey, config, task, rewards };
 }
 
 async function guidanceOf(

@@ -1,25 +1,25 @@
 /** From evaluated rows to results. It needs no model, and works as well on an evaluation that is half done. */
 import { sum } from '../base/statistics.ts';
 import { totalUsage } from '../rewards/judge/types.ts';
-import { rewardMetrics } from '../rewards/score.ts';
 import { constantBrier } from '../tasks/metrics/calibration.ts';
 import { chanceByAnswers, ranksOf } from '../tasks/metrics/diversity.ts';
-import { intervalOf, once, resample, rowMeanOf, type Statistics, type Weights } from '../tasks/metrics/statistic.ts';
+import { rowMeanOf, type Statistics } from '../tasks/metrics/statistic.ts';
 import { detailOf } from '../tasks/tagged/evaluate.ts';
 import { constantAnswers, readOutputs, type ReadRow } from '../tasks/tagged/outputs.ts';
 import { setSizeOf, soundStatistics } from '../tasks/tagged/sound-metrics.ts';
-import { plainStatistics } from './plain-names.ts';
+import { Bootstrap } from './bootstrap.ts';
+import { plainNameStatistics } from './plain-names.ts';
 import { readingRules, referencesOf } from './reading.ts';
 import {
   hasPaperValues,
   type Abstention,
   type AtK,
-  type Estimate,
   type Estimates,
   type ModelResult,
   type ModelScores,
 } from './results.ts';
-import type { FollowUp, ModelRun, Output } from './types.ts';
+import { taskScoresOf } from './task-scores.ts';
+import { isTagged, type FollowUp, type ModelRun } from './types.ts';
 
 export interface SummaryOptions {
   /** Of the bootstrap. 0 gives no intervals, for live updates. */
@@ -45,24 +45,19 @@ interface Measured {
   readonly charts: Pick<ModelScores, 'setSize' | 'detail' | 'atK' | 'abstention'>;
 }
 
-/** Each metric's value, then its value in each resample. */
-type Draws = Readonly<Record<string, Float64Array>>;
-
 export function summarise(runs: readonly ModelRun[], { resamples = RESAMPLES }: SummaryOptions = {}): ModelResult[] {
   const measured = runs.map(measure);
   const first = measured.find((each) => each !== undefined);
   const bootstrap = new Bootstrap(resamples);
+  const taskScores = taskScoresOf(runs, bootstrap);
   return runs.map((run, index) => {
     const own = measured[index];
-    return { ...countsOf(run), scores: own && first ? scoresOf(own, first, bootstrap) : null };
+    return {
+      ...countsOf(run),
+      taskScores: taskScores[index],
+      scores: own && first ? scoresOf(own, first, bootstrap) : null,
+    };
   });
-}
-
-function rewardsOf(outputs: readonly Output[]): ModelResult['rewards'] {
-  const scores = outputs.flatMap(({ rewards }) => (rewards ? { rewards, reward: NaN } : []));
-  if (scores.length === 0) return undefined;
-  const metrics = Object.entries(rewardMetrics(Object.keys(scores[0].rewards), scores));
-  return Object.fromEntries(metrics.map(([name, value]) => [name, Number.isNaN(value) ? null : value]));
 }
 
 function countsOf({ setUp, rows }: ModelRun): Omit<ModelResult, 'scores'> {
@@ -79,13 +74,12 @@ function countsOf({ setUp, rows }: ModelRun): Omit<ModelResult, 'scores'> {
     calls: Object.fromEntries(setUp.followUps.map((step) => [CALL_NAMES[step], shareNeeding(step)])),
     judgeUsage: setUp.judge && totalUsage(rows.flatMap(({ judgeUsage }) => judgeUsage ?? [])),
     unclearVerdicts: rows.flatMap(({ verdicts }) => verdicts ?? []).filter(({ unclear }) => unclear).length,
-    rewards: rewardsOf(outputs),
   };
 }
 
 function measure({ setUp, rows: all }: ModelRun): Measured | undefined {
   const rows = all.filter(({ outputs }) => outputs.length > 0);
-  if (setUp.checkFn === null || rows.length === 0) return undefined;
+  if (!isTagged(setUp) || setUp.checkFn === null || rows.length === 0) return undefined;
   const { samples, candidates } = setUp;
   const rules = readingRules(setUp);
   const outputs = rows.map((row) => ({ row: referencesOf(row), outputs: row.outputs }));
@@ -97,7 +91,7 @@ function measure({ setUp, rows: all }: ModelRun): Measured | undefined {
   return {
     indices: rows.map(({ index }) => index),
     sound: { ...sound, top1_accuracy: accuracy },
-    plain: plainStatistics(setUp, rows),
+    plain: plainNameStatistics(setUp, rows),
     hasPaperValues: hasPaperValues(setUp),
     ...baselineOf(cases, setSize),
     charts: {
@@ -124,8 +118,7 @@ function baselineOf(cases: readonly ReadRow[], size: number): Pick<Measured, 'ba
 }
 
 function scoresOf(own: Measured, first: Measured, bootstrap: Bootstrap): ModelScores {
-  const estimates = (statistics: Statistics): Estimates =>
-    estimatesOf(bootstrap.draws(statistics, own.indices, own.indices));
+  const estimates = (statistics: Statistics): Estimates => bootstrap.estimates({ ...own, statistics });
   return {
     ...own.charts,
     sound: estimates(own.sound),
@@ -135,52 +128,11 @@ function scoresOf(own: Measured, first: Measured, bootstrap: Bootstrap): ModelSc
   };
 }
 
-/** Over the rows that both have answered, and for the names that mean the same in both. */
+/** For the names that mean the same in both. */
 function differences(own: Measured, first: Measured, bootstrap: Bootstrap): Estimates {
-  const theirs = new Set(first.indices);
-  const shared = own.indices.filter((index) => theirs.has(index));
-  const [these, those] = [own, first].map(({ sound, plain, indices }): Draws => ({
-    ...bootstrap.draws(sound, indices, shared),
-    ...(own.hasPaperValues === first.hasPaperValues && bootstrap.draws(plain, indices, shared)),
-  }));
-  const names = Object.keys(these).filter((name) => Object.hasOwn(those, name));
-  return estimatesOf(Object.fromEntries(names.map((name) => [name, these[name].map((x, i) => x - those[name][i])])));
-}
-
-function estimatesOf(draws: Draws): Estimates {
-  const estimateOf = (values: Float64Array): Estimate => {
-    const [low, high] = intervalOf(values[0], values.subarray(1)) ?? [null, null];
-    return { value: Number.isNaN(values[0]) ? null : values[0], low, high };
-  };
-  return Object.fromEntries(Object.entries(draws).map(([name, values]) => [name, estimateOf(values)]));
-}
-
-class Bootstrap {
-  /** Over all of a model's rows. Comparing two models that answered the same rows then costs nothing more. */
-  private readonly whole = new Map<Statistics, Draws>();
-
-  constructor(private readonly resamples: number) {}
-
-  /** `statistics` are of the rows at `indices`, and only those at `counted` are drawn. */
-  draws(statistics: Statistics, indices: readonly number[], counted: readonly number[]): Draws {
-    const isWhole = counted.length === indices.length;
-    const known = isWhole ? this.whole.get(statistics) : undefined;
-    if (known) return known;
-
-    const places = new Map(counted.map((index, place) => [index, place]));
-    const spread = (weights: Weights): Weights =>
-      isWhole ? weights : Float64Array.from(indices, (index) => (places.has(index) ? weights[places.get(index)!] : 0));
-    // One row has no spread to measure.
-    const length = 1 + (counted.length > 1 ? this.resamples : 0);
-    const entries = Object.entries(statistics);
-    const draws = Object.fromEntries(entries.map(([name]) => [name, new Float64Array(length)]));
-    for (let draw = 0; draw < length; draw++) {
-      const weights = spread(draw === 0 ? once(counted.length) : resample(counted.length, draw));
-      for (const [name, statistic] of entries) draws[name][draw] = statistic(weights);
-    }
-    if (isWhole) this.whole.set(statistics, draws);
-    return draws;
-  }
+  const of = (set: 'sound' | 'plain'): Estimates =>
+    bootstrap.differences({ ...own, statistics: own[set] }, { ...first, statistics: first[set] });
+  return { ...of('sound'), ...(own.hasPaperValues === first.hasPaperValues && of('plain')) };
 }
 
 const LARGEST_K = 256;

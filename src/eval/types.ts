@@ -3,6 +3,7 @@ import type { ValuesOf } from '../config/fields.ts';
 import type { TrainConfig } from '../methods/registry.ts';
 import type { JudgeChoice, JudgeUsage } from '../rewards/judge/types.ts';
 import type { FormatPattern } from '../tasks/tagged/config.ts';
+import type { Description } from '../tasks/task.ts';
 import type { BindingTarget, EvalJson } from './eval-json.ts';
 import type { evalSharedKeys, FOLLOW_UPS, INHERITED_KEYS, ownKeys, setAsideKeys } from './keys.ts';
 
@@ -24,6 +25,8 @@ export interface ModelEntry
   readonly vllm_task: readonly FollowUp[];
   /** From `check_fn_args`. */
   readonly format_pattern?: EvalPattern;
+  /** Those of `TASK_KEYS` that it or the shared settings name. */
+  readonly taskKeys: Partial<TrainConfig>;
 }
 
 export interface EvalConfig {
@@ -34,6 +37,16 @@ export interface EvalConfig {
   readonly notices: readonly string[];
 }
 
+/** The rewards that a model's outputs are scored with. */
+export interface RewardsSetUp {
+  /** `logName` is the NAME of `rewards/NAME/mean`, as in training. */
+  readonly each: readonly { readonly name: string; readonly logName: string; readonly weight: number }[];
+  /** False unless the weighted sum is all that training would pay. */
+  readonly hasTotal: boolean;
+  /** Two models' rewards are compared only if this is the same. */
+  readonly digest: string;
+}
+
 /** What an entry came to, once its model and the data were known. */
 export interface ModelSetUp {
   readonly name: string;
@@ -42,9 +55,11 @@ export interface ModelSetUp {
   readonly key: string;
   /** How many rows it has when it is finished. */
   readonly rowCount: number;
-  readonly pattern: EvalPattern;
-  readonly candidates: number;
-  readonly strict: boolean;
+  /** These three are absent for replies of any form. See `TaggedSetUp`. */
+  readonly pattern?: EvalPattern;
+  readonly candidates?: number;
+  readonly strict?: boolean;
+  readonly rewards?: RewardsSetUp;
   /** `SCORING_REVISION`. A stored evaluation without one has the paper's values under the plain names, even if strict. */
   readonly revision?: number;
   readonly systemPrompt: string;
@@ -64,6 +79,13 @@ export interface ModelSetUp {
   readonly notices: readonly string[];
 }
 
+/** Of a model whose outputs are read by a format pattern. */
+export type TaggedSetUp = ModelSetUp & Required<Pick<ModelSetUp, 'pattern' | 'candidates' | 'strict'>>;
+
+export function isTagged(setUp: ModelSetUp): setUp is TaggedSetUp {
+  return setUp.pattern !== undefined;
+}
+
 export interface Output {
   /** What the model generated. The sound metrics read this alone. */
   readonly text: string;
@@ -73,8 +95,13 @@ export interface Output {
   readonly truncated: boolean;
   /** The steps that had to ask the model, and `confidence_prob` if it fell back on 0.5. */
   readonly needed: readonly FollowUp[];
-  /** What each of a program's rewards paid for `text`. NaN where one gave no value. They are never stored. */
-  readonly rewards?: Readonly<Record<string, number>>;
+  /** What each reward paid for `text`, unweighted. Null where one gave no value. */
+  readonly rewards?: Readonly<Record<string, number | null>>;
+  /** Their weighted sum, if there is a total. */
+  readonly reward?: number | null;
+  /** With no format pattern, what the task made of it, and the model's probability of its answer. */
+  readonly description?: Description;
+  readonly confidence?: number;
 }
 
 export interface Verdict {

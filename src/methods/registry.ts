@@ -154,12 +154,16 @@ export function reservedRewardNames(config: TrainConfig): readonly string[] {
   return method.task ? (method.rewardNames ?? []) : [];
 }
 
+export function rewardsNeedAnswers(config: TrainConfig): boolean {
+  const scoresAccuracy = config.reward_funcs.includes('accuracy') && !('accuracy' in config.custom_rewards);
+  return scoresAccuracy || rewardKindsOf(config).some(([, kind]) => kind.needsAnswers);
+}
+
 /** A program's own functions can do without, unless the method's hooks or a warm-up would read them. */
 export function needsAnswers(config: TrainConfig): boolean {
   const method = methodOf(config);
   const isAllPassed = config.reward_funcs.every((name) => config.custom_rewards[name] === PASSED_FUNCTION);
-  const scoresAccuracy = config.reward_funcs.includes('accuracy') && !('accuracy' in config.custom_rewards);
-  if (scoresAccuracy || rewardKindsOf(config).some(([, kind]) => kind.needsAnswers)) return true;
+  if (rewardsNeedAnswers(config)) return true;
   return !method.answersAreOptional && !(isAllPassed && !method.hooks && config.sft_steps === 0);
 }
 

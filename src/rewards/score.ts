@@ -53,11 +53,13 @@ export function rewardMetrics(
   return metrics;
 }
 
-export async function scoreGroups(
-  { config, task, rewards }: Rubric,
-  groups: readonly Group[],
-  context: RewardContext,
-): Promise<Scores> {
+/** The NAME of `rewards/NAME/mean`. */
+export function logName({ config, task, rewards }: Rubric, name: string): string {
+  return name in config.custom_rewards ? name : (rewards[name]?.logName ?? task.logNames?.[name] ?? `${name}_reward`);
+}
+
+export async function scoreGroups(rubric: Rubric, groups: readonly Group[], context: RewardContext): Promise<Scores> {
+  const { config, task, rewards } = rubric;
   const { position } = context;
   await prepareToMatch(groups.flatMap(({ row }) => row.answers));
   const names = config.reward_funcs.filter((name) => position !== undefined || !rewards[name]?.isForTrainingOnly);
@@ -78,10 +80,8 @@ export async function scoreGroups(
     }),
   );
 
-  const logNameOf = (name: string): string =>
-    name in config.custom_rewards ? name : (rewards[name]?.logName ?? task.logNames?.[name] ?? `${name}_reward`);
   const metrics = {
-    ...rewardMetrics(names, scores.flat(), logNameOf),
+    ...rewardMetrics(names, scores.flat(), (name) => logName(rubric, name)),
     ...(position && task.metrics(groups, position)),
   };
   for (const each of given.values()) Object.assign(metrics, each.metrics);

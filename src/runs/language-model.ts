@@ -1,13 +1,12 @@
 /** The usual kind of run: a language model, a task and its rewards. The cheap checks come first, so a bad setting costs no download. */
 import { rulesOf } from '../data/keys.ts';
 import type { ResolvedSplits } from '../data/resolve.ts';
-import { dataNeeds, keepsReference, methodOf, rewardKindsOf, taskFor, type TrainConfig } from '../methods/registry.ts';
+import { dataNeeds, keepsReference, methodOf, taskFor, type TrainConfig } from '../methods/registry.ts';
 import type { Training, TrainingInputs } from '../methods/training.ts';
 import { openModel, readArchitecture } from '../model/pretrained.ts';
 import type { PretrainedModel } from '../model/types.ts';
-import { customReward, customScorers, exampleRollouts, type CustomReward } from '../rewards/custom.ts';
 import type { OpenModel } from '../rewards/judge/reader.ts';
-import type { Reward, RewardInputs } from '../rewards/reward.ts';
+import type { RewardInputs } from '../rewards/reward.ts';
 import type { Rubric } from '../rewards/score.ts';
 import type { ScoredGroup } from '../rl/events.ts';
 import type { Hooks } from '../rl/hooks.ts';
@@ -24,12 +23,13 @@ import type { TrainedWith } from './folder/trained-with.ts';
 import type { Host } from './host.ts';
 import { openNamedModel } from './open-model.ts';
 import { checkSameData } from './resume.ts';
+import { openRewards, type PassedRewards } from './rewards.ts';
 import { openSplits, type PassedRows } from './splits.ts';
 import { baseVersion, startingModel, type Origin } from './starting-model.ts';
 
 /** What a program may pass in place of files. */
 export interface Passed extends PassedRows {
-  readonly rewards?: Readonly<Record<string, CustomReward>>;
+  readonly rewards?: PassedRewards;
 }
 
 export interface LanguageModelInputs extends Passed {
@@ -53,17 +53,11 @@ export async function assemble(
   passed?: Passed['rewards'],
 ): Promise<Rubric & { hooks: Hooks }> {
   const { data, tokenizer } = inputs;
-  const scorers = await customScorers(config, inputs.startReward, passed);
   const unprepared = taskFor(config);
   const task: Task = (await unprepared.prepare?.(data, tokenizer)) ?? unprepared;
+  const listed = await openRewards(config, { ...inputs, task }, passed);
   const hooks = (await methodOf(config).hooks?.(config, { ...inputs, task })) ?? {};
-  const rewards: Record<string, Reward> = { ...hooks.rewards };
-  for (const [name, kind] of rewardKindsOf(config)) rewards[name] = await kind.create(config, { ...inputs, task });
-  for (const [name, scorer] of scorers) {
-    // Code from a file is tried before a model is loaded. A program's function is shown only real rollouts.
-    if (!passed?.[name]) await scorer((await exampleRollouts(task, data.train)).map(({ input }) => input));
-    rewards[name] = customReward(task, scorer);
-  }
+  const rewards = { ...hooks.rewards, ...listed };
   return { config, task, rewards, hooks };
 }
 

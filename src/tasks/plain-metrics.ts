@@ -82,7 +82,7 @@ export function answerProbability(
   return Math.exp(total);
 }
 
-function forecastsOf({ outputs }: PlainRow): Forecast[] {
+export function forecastsOf({ outputs }: PlainRow): Forecast[] {
   return outputs.flatMap(({ confidence, description }) =>
     confidence === undefined ? [] : { confidence, correct: isRight(description) },
   );

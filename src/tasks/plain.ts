@@ -46,9 +46,5 @@ export function plainTask({ system_prompt: system, answer_extractor: extractor =
     exampleReply: (answers, others) => replyWith(answers.at(0) ?? others.at(0)?.answers.at(0) ?? 'unknown', extractor),
     answersSoFar: () => [],
     grammarNote: 'Grammar off',
-    asPattern: {
-      values: { system_prompt: system ?? '', sys_prompt_name: null },
-      notice: 'This model was trained to write no tags, and every format pattern needs them.',
-    },
   };
 }

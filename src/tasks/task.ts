@@ -127,10 +127,15 @@ export interface Task extends PromptSpec {
   readonly grammarNote: string;
   /** The config key that chooses the form of a reply, if one does. */
   readonly formatKey?: string;
-  /** How an eval config, which knows only the format patterns, reads replies that follow none. */
+  /** How an evaluation reads its replies by a format pattern. With neither this nor `format_pattern`, it asks `describe`. */
   readonly asPattern?: {
     readonly values: Readonly<Record<string, unknown>>;
     /** Says what no pattern can read. */
     readonly notice?: string;
   };
+}
+
+/** Whether its replies are answers between tags, as opposed to text of any form. */
+export function hasTags({ asPattern, formatKey }: Task): boolean {
+  return asPattern !== undefined || formatKey === 'format_pattern';
 }

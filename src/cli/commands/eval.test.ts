@@ -95,3 +95,31 @@ it("sends no key to a config's judge until the user ties it to that address", as
   await workspace.succeeds(command, { env: { ...env, JUDGE_BASE_URL: server.baseUrl } });
   expect(server.requests.at(-1)?.authorization).toBe('Bearer sk-judge');
 });
+
+it('scores any model with rewards from a file and from --set, on rows without answers', async () => {
+  workspace.writeJsonl(
+    'prompts.jsonl',
+    [1, 3].map((worth) => ({ prompt: `A child of ${worth} has a cough.`, worth })),
+  );
+  workspace.write('worth.js', 'export default ({ row }) => row.worth');
+  const shared = { reward_funcs: ['worth'], reward_weights: [10], custom_rewards: { worth: 'worth.js' } };
+  workspace.write('own.json', JSON.stringify([shared, { name: 'm', model: 'starter' }]));
+  const sets = [
+    'dataset_name=prompts.jsonl',
+    'max_completion_length=2',
+    'reward_funcs=[worth, regex]',
+    'reward_regex=^',
+    'log_path=own-results',
+  ];
+  const command = ['eval', '--config', 'own.json', ...sets.flatMap((each) => ['--set', each])];
+  await workspace.refuses(command, /row\.worth.*--allow-rewards/s);
+  const { stdout } = await workspace.succeeds([...command, '--allow-rewards']);
+  expect(stdout).toMatch(/^reward +3\.000 \[2\.000, 4\.000\]$/m);
+  expect(stdout).not.toMatch(/grammar|paper| -$/m);
+  expect(JSON.parse(workspace.text('own-results/metrics.json')).m).toMatchObject({
+    'rewards/worth/mean': 2,
+    mean_length: 2,
+  });
+  await workspace.refuses([...command, '--set', 'n=0'], /--set n: n must be a whole number/);
+  await workspace.refuses([...command, '--set', 'stopp=x'], /--set stopp: .*The nearest is stop/);
+});

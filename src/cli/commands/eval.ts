@@ -2,19 +2,23 @@
 import { existsSync } from 'node:fs';
 import { basename, dirname, join, parse, resolve } from 'node:path';
 import { InputError } from '../../base/errors.ts';
-import { readEvalFile } from '../../eval/config.ts';
+import { parseEvalConfig, readEvalFile } from '../../eval/config.ts';
 import { evaluate, type EvaluateClientOptions, type EvaluateOptions } from '../../eval/evaluate.ts';
+import { withOverrides } from '../../eval/overrides.ts';
 import { JudgeError } from '../../rewards/judge/endpoint.ts';
-import { resolveConfig } from '../../runs/config/resolve.ts';
+import { resolveConfig, type ConfigLayer } from '../../runs/config/resolve.ts';
+import { parseOverride } from '../../runs/config/yaml.ts';
 import { FINAL_FOLDER } from '../../runs/folder/checkpoint.ts';
 import { readConfigFile } from '../config-options.ts';
 import { nodeHost } from '../host.ts';
 import { inputFile } from '../input-file.ts';
 import { withKeysAdvice } from '../judge-key.ts';
+import type { RewardOptions } from '../rewards.ts';
 import { located, RunFolder } from '../run-folder.ts';
 import { printResult } from '../terminal.ts';
 
-export interface EvalFlags {
+export interface EvalFlags extends RewardOptions {
+  readonly set?: readonly string[];
   readonly config?: string;
   readonly model?: string;
   readonly dataset?: string;
@@ -27,9 +31,16 @@ export interface EvalFlags {
 type Options = EvaluateOptions & EvaluateClientOptions;
 
 /** `--output` holds everything. Without it, the config's `log_path` and `store_name` each stand in for the other. */
-async function fromEvalConfig(path: string, { output }: EvalFlags): Promise<Options> {
+async function fromEvalConfig(
+  path: string,
+  { output }: EvalFlags,
+  overrides: readonly ConfigLayer[],
+): Promise<Options> {
   const { json, config } = await readEvalFile(await inputFile(path));
-  const { log_path: results, store_name: cache } = config.shared;
+  const { log_path: results, store_name: cache } = parseEvalConfig(
+    withOverrides(json, overrides),
+    config.source,
+  ).shared;
   return {
     config: json,
     file: { ...config, path },
@@ -60,9 +71,10 @@ async function heldOutOf(model: string): Promise<string | undefined> {
 export async function evalCommand(flags: EvalFlags): Promise<void> {
   const { config: path, model, dataset, judge, fresh, resume: resuming } = flags;
   const isEvalConfig = path !== undefined && !/\.ya?ml$/i.test(path);
-  await evaluate(nodeHost(), {
-    ...{ model, dataset, judge, fresh, resuming, heldOutOf },
-    ...(await (isEvalConfig ? fromEvalConfig(path, flags) : fromModel(flags))),
+  const overrides = (flags.set ?? []).map(parseOverride);
+  await evaluate(nodeHost(flags), {
+    ...{ model, dataset, judge, fresh, resuming, heldOutOf, overrides },
+    ...(await (isEvalConfig ? fromEvalConfig(path, flags, overrides) : fromModel(flags))),
     bindingAdvice: (kind) => `To choose another, use --${kind}.`,
     onReport: printResult,
   }).catch((error: unknown) => {

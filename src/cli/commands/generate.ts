@@ -25,7 +25,7 @@ async function readImage(path: string): Promise<ImageFile> {
 }
 
 function saySettings({ config, task }: ReplyRequest, source: string): void {
-  const format = task.asPattern ? `method ${config.method}` : `format ${config.format_pattern}`;
+  const format = task.formatKey === 'format_pattern' ? `format ${config.format_pattern}` : `method ${config.method}`;
   say(`Settings from ${source}: ${format}, temperature ${config.temperature}.`);
   say(`System prompt: ${JSON.stringify(task.systemPrompt)}\n${task.grammarNote}.`);
 }

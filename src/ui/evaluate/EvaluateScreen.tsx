@@ -13,6 +13,7 @@ import { EvaluationHeader } from './report/EvaluationHeader.tsx';
 import { ResultCharts } from './report/ResultCharts.tsx';
 import { RowBrowser } from './report/RowBrowser.tsx';
 import { ScoreTable } from './report/ScoreTable.tsx';
+import { TaskScores } from './report/TaskScores.tsx';
 import { scoredOf, useResults } from './results.ts';
 import './evaluate.css';
 
@@ -35,13 +36,12 @@ function Report({ evaluation }: { readonly evaluation: EvaluationSummary }): Rea
       )}
       {error && <Notice tone="error">{error}</Notice>}
       {notes.length > 0 && <Notice tone="info">{notes.join('\n')}</Notice>}
-      {scored.length > 0 && (
-        <ChartSubject value={title}>
-          <ScoreTable models={scored} />
-          <ResultCharts models={scored} />
-        </ChartSubject>
-      )}
-      {rows > 0 && <RowBrowser id={id} names={models.map(({ setUp }) => setUp.name)} rows={rows} />}
+      <ChartSubject value={title}>
+        {scored.length > 0 && <ScoreTable models={scored} />}
+        <TaskScores results={models} />
+        {scored.length > 0 && <ResultCharts models={scored} />}
+      </ChartSubject>
+      {rows > 0 && <RowBrowser id={id} models={models} rows={rows} />}
       {rows === 0 && status === 'running' && <p className="hint">Scores appear with the first rows.</p>}
     </div>
   );
@@ -52,9 +52,9 @@ function Hint(): ReactElement {
     <section className="empty-state">
       <h2>Score a checkpoint</h2>
       <p className="empty-lead">
-        Set models side by side on held-out rows: how often they are right, how much they cover, and whether their
-        confidences can be trusted. Press <strong>Evaluate</strong> beside a checkpoint in Runs, drop an eval config on
-        this page, or begin with an example.
+        Set models side by side on held-out rows: what your rewards pay them, how often they are right, and whether
+        their confidence can be trusted. Press <strong>Evaluate</strong> beside a checkpoint in Runs, drop an eval
+        config on this page, or begin with an example.
       </p>
     </section>
   );

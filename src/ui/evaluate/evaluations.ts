@@ -11,6 +11,7 @@ import {
   type EvaluationWorker,
 } from '../../workers/evaluations/protocol.ts';
 import { connectEvaluation } from '../../workers/studio/connect.ts';
+import { mayRunReward } from '../rewards/consent.ts';
 import { coalesced } from '../state/batch.ts';
 import { refreshLibrary } from '../state/library.ts';
 import { origins, useJudgeKeys } from '../state/settings.ts';
@@ -63,7 +64,7 @@ export async function startEvaluation(
   };
   try {
     const { keys: judgeKeys } = useJudgeKeys.getState();
-    await worker.call((api) => api.run({ ...what, ...origins(), judgeKeys }, proxy(onProgress)));
+    await worker.call((api) => api.run({ ...what, ...origins(), judgeKeys }, proxy(onProgress), proxy(mayRunReward)));
   } catch (error) {
     useEvalForm.setState({ error: messageOf(error) });
   }

@@ -139,7 +139,7 @@ export function forecastSampling(jobs: readonly SamplingJob[], options: Forecast
     const times: number[][] = [];
     for (const job of jobs) {
       const model = await modelFacts(job.model, 'main', access);
-      const rows = await openStoredSplit(job.dataset, job.split ?? 'test', database, job.settings);
+      const rows = await openStoredSplit(job.dataset, job.split ?? 'test', database, { ...job.settings, needsAnswers: false });
       if (!rows) unknownData.add(job.dataset);
       if (!model) {
         unknownModels.add(job.model);

@@ -19,6 +19,7 @@ import { tryLock, type Unlock } from '../../storage/tabs.ts';
 import { lazyDatabase, type LazyDatabase } from '../database.ts';
 import { browserHost } from '../host.ts';
 import type { Activity } from '../protocol.ts';
+import type { MayRunReward } from '../rewards/protocol.ts';
 import { serve } from '../serve.ts';
 import type { EvalDraft, EvaluationProgress, EvaluationRequest, EvaluationWorker } from './protocol.ts';
 
@@ -120,6 +121,7 @@ async function work(
   record: EvaluationRecord,
   database: LazyDatabase,
   report: (progress: EvaluationProgress) => void,
+  mayRun: MayRunReward,
 ): Promise<void> {
   const { hub, appUrl, judgeKeys } = request;
   const resuming = 'resume' in request;
@@ -135,7 +137,7 @@ async function work(
       fraction,
       secondsLeft: fraction === undefined ? undefined : secondsLeft?.(fraction),
     });
-  await evaluate(browserHost({ hub, appUrl, database, signal, judgeKey, onActivity }), {
+  await evaluate(browserHost({ hub, appUrl, database, signal, judgeKey, onActivity, mayRun }), {
     ...{ config: draft.json, file: config, store: record, begunAs: record.begunAs, resuming, signal },
     onSetUp: (setUps, dataset) => (resuming ? record.checkSame(setUps) : record.add(draft, config, dataset, setUps)),
     onRows: () => void (secondsLeft ??= countdown()),
@@ -144,11 +146,11 @@ async function work(
 }
 
 serve<EvaluationWorker>({
-  async run(request, onProgress) {
+  async run(request, onProgress, mayRun) {
     const database = lazyDatabase();
     const record = new EvaluationRecord(await database());
     try {
-      await work(request, record, database, onProgress);
+      await work(request, record, database, onProgress, mayRun);
       await record.end(undefined);
     } catch (error) {
       const isStored = await record.end(signal.aborted ? undefined : messageOf(error));

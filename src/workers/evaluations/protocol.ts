@@ -3,6 +3,7 @@ import type { ModelResult, RowView } from '../../eval/results.ts';
 import type { EvalJson, Unbound } from '../../eval/types.ts';
 import type { SamplingJob } from '../config/protocol.ts';
 import type { Activity, Origins } from '../protocol.ts';
+import type { MayRunReward } from '../rewards/protocol.ts';
 
 export { EVALUATIONS_CHANNEL } from '../../storage/tabs.ts';
 
@@ -10,6 +11,13 @@ export { EVALUATIONS_CHANNEL } from '../../storage/tabs.ts';
 export interface EvalDraft {
   readonly name: string;
   readonly json: EvalJson;
+}
+
+/** How one of its models would be scored. */
+export interface EntryScoring {
+  /** Whether its replies are read by a format pattern. */
+  readonly hasTags: boolean;
+  readonly rewards: readonly { readonly name: string; readonly weight: number }[];
 }
 
 /** What can be said of a draft without asking the Hub. */
@@ -22,6 +30,8 @@ export interface EvalReview {
   readonly hubDataset?: string;
   /** Where prompts and answers would be sent. */
   readonly judgeAddresses: readonly string[];
+  /** For each model. Absent if the config has a fault. */
+  readonly scoring?: readonly EntryScoring[];
   /** For the estimate. */
   readonly jobs: readonly SamplingJob[];
 }
@@ -57,12 +67,16 @@ export interface EvaluationProgress extends Activity {
 
 export interface EvaluationWorker {
   /** Rejects only if nothing could be stored about the failure. */
-  run(request: EvaluationRequest, onProgress: (progress: EvaluationProgress) => void): Promise<void>;
+  run(
+    request: EvaluationRequest,
+    onProgress: (progress: EvaluationProgress) => void,
+    mayRun: MayRunReward,
+  ): Promise<void>;
   cancel(): void;
 }
 
-/** By each sample's top-ranked answer. */
-export type RowOutcome = 'all' | 'right' | 'wrong' | 'disagree' | 'unparsable';
+/** By each sample's top-ranked answer, or by the last model's mean total reward against the first's. */
+export type RowOutcome = 'all' | 'right' | 'wrong' | 'disagree' | 'unparsable' | 'higher' | 'lower' | 'truncated';
 
 export interface RowQuery {
   readonly text: string;

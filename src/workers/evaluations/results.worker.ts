@@ -1,4 +1,5 @@
 /** Scores a stored evaluation, and pages through its rows. */
+import { mean } from '../../base/statistics.ts';
 import { resultFiles, rowViews } from '../../eval/files.ts';
 import type { ModelResult, RowView, SampleView } from '../../eval/results.ts';
 import { summarise } from '../../eval/summary.ts';
@@ -14,6 +15,12 @@ function isRight({ candidates }: SampleView): boolean {
   return candidates.at(0)?.correct ?? false;
 }
 
+/** NaN without two models that have a total. */
+function gainOf(models: readonly (readonly SampleView[])[]): number {
+  const means = models.map((samples) => mean(samples.flatMap(({ reward }) => reward ?? [])));
+  return means.length > 1 ? means[means.length - 1] - means[0] : NaN;
+}
+
 /** Each is given the samples of the models that have answered the row. */
 const OUTCOMES: Readonly<Record<RowOutcome, (models: readonly (readonly SampleView[])[]) => boolean>> = {
   all: () => true,
@@ -21,6 +28,9 @@ const OUTCOMES: Readonly<Record<RowOutcome, (models: readonly (readonly SampleVi
   wrong: (models) => !models.flat().every(isRight),
   disagree: (models) => new Set(models.map((samples) => samples.filter(isRight).length / samples.length)).size > 1,
   unparsable: (models) => models.flat().some(({ parsable }) => !parsable),
+  higher: (models) => gainOf(models) > 0,
+  lower: (models) => gainOf(models) < 0,
+  truncated: (models) => models.flat().some(({ truncated }) => truncated),
 };
 
 function pageOf(rows: readonly RowView[], { text, outcome, first, count }: RowQuery): RowPage {

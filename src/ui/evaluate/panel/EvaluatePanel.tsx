@@ -89,7 +89,13 @@ export function EvaluatePanel(): ReactElement {
           <>
             <DataFields draft={draft} review={review} />
             {draft.json.slice(1).map((_, entry) => (
-              <ModelEntry key={entry} json={draft.json} entry={entry} unbound={review?.unbound ?? []} />
+              <ModelEntry
+                key={entry}
+                json={draft.json}
+                entry={entry}
+                scoring={review?.scoring?.at(entry)}
+                unbound={review?.unbound ?? []}
+              />
             ))}
             <Button icon="plus" onClick={() => editJson(withAnotherModel)}>
               Compare with another model

@@ -3,9 +3,11 @@ import { useState, type ReactElement } from 'react';
 import { isMapping } from '../../../config/fields.ts';
 import { bind, isPlaceholder, withKeys, type EvalJson } from '../../../eval/eval-json.ts';
 import type { Unbound } from '../../../eval/types.ts';
+import type { EntryScoring } from '../../../workers/evaluations/protocol.ts';
 import { Button } from '../../controls/Button.tsx';
 import { Choice, Fold, TextBox } from '../../controls/Fields.tsx';
 import { Notice } from '../../controls/Notice.tsx';
+import { formatNumber } from '../../format.ts';
 import { ModelChooser } from '../../models/ModelChooser.tsx';
 import { KeyBox } from '../../train/Departures.tsx';
 import { editJson, textOf } from '../form.ts';
@@ -112,7 +114,7 @@ export function JudgeKeys({ addresses }: { readonly addresses: readonly string[]
   return addresses.map((address) => (
     <section key={address} className="form-section" aria-label="Judge">
       <Notice tone="warning">
-        The prompts, their reference answers and the model's answers will be sent to <code>{address}</code>.
+        The prompts, their reference answers and the model's replies will be sent to <code>{address}</code>.
       </Notice>
       <KeyBox address={address} label="Its API key" />
     </section>
@@ -123,14 +125,19 @@ interface ModelEntryProps {
   readonly json: EvalJson;
   /** From 0. */
   readonly entry: number;
+  readonly scoring?: EntryScoring;
   readonly unbound: readonly Unbound[];
 }
 
-export function ModelEntry({ json, entry, unbound }: ModelEntryProps): ReactElement {
+export function ModelEntry({ json, entry, scoring, unbound }: ModelEntryProps): ReactElement {
   const index = entry + 1;
   const name = textOf(json[index].name) || `Model ${index}`;
   const model = textOf(json[index].model);
   const own = unbound.filter((each) => each.kind !== 'dataset' && each.entry === entry);
+  const hasMarker = scoring?.hasTags !== false || json[index].check_fn === JUDGED;
+  const rewards = (scoring?.rewards ?? []).map((each) =>
+    each.weight === 1 ? each.name : `${each.name} × ${formatNumber(each.weight)}`,
+  );
   return (
     <section className="form-section eval-entry" aria-label={name}>
       <ModelChooser
@@ -143,7 +150,8 @@ export function ModelEntry({ json, entry, unbound }: ModelEntryProps): ReactElem
           {reason} {kind === 'judge' ? 'Choose the judge below.' : 'Choose the model to score.'}
         </Notice>
       ))}
-      <Fold title="Sampling and judge" edited={false}>
+      {rewards.length > 0 && <p className="hint">Rewards: {rewards.join(', ')}</p>}
+      <Fold title={hasMarker ? 'Sampling and judge' : 'Sampling'} edited={false}>
         <KeyField json={json} index={index} name="name" label="Name" isText />
         <div className="field-grid">
           <KeyField json={json} index={index} name="n" label="Samples a row" unsaid="1" />
@@ -151,7 +159,7 @@ export function ModelEntry({ json, entry, unbound }: ModelEntryProps): ReactElem
           <KeyField json={json} index={index} name="max_tokens" label="Most tokens" unsaid="as trained" />
           <KeyField json={json} index={index} name="seed" label="Seed" unsaid="42" />
         </div>
-        <JudgeFields json={json} entry={entry} />
+        {hasMarker && <JudgeFields json={json} entry={entry} />}
         {json.length > 2 && (
           <Button icon="trash" onClick={() => editJson((latest) => latest.toSpliced(index, 1))}>
             Leave this model out

@@ -1,11 +1,10 @@
 import { useState, type ReactElement } from 'react';
-import { hasPaperValues, type Estimate } from '../../../eval/results.ts';
+import { hasPaperValues } from '../../../eval/results.ts';
 import { Swatch } from '../../charts/ChartCard.tsx';
 import { Segments } from '../../controls/Fields.tsx';
-import { counted, formatFixed, formatSigned } from '../../format.ts';
+import { counted } from '../../format.ts';
 import type { Scored } from '../results.ts';
-
-type Line = readonly [key: string, label: string, better?: 'higher' | 'lower', meaning?: string];
+import { Difference, intervalsHint, LineHeader, Value, type Line } from './Estimates.tsx';
 
 const MAIN: readonly Line[] = [
   ['top1_accuracy', 'Top answer right', 'higher', 'Outputs whose top-ranked answer is right.'],
@@ -27,29 +26,6 @@ function linesOf(models: readonly Scored[], set: MetricSet): readonly Line[] {
   return [...new Set(models.flatMap(({ scores }) => Object.keys(scores[set])))].map((key) => [key, key]);
 }
 
-function Value({ of }: { readonly of: Estimate | undefined }): ReactElement {
-  const { value = null, low = null, high = null } = of ?? {};
-  return (
-    <>
-      <strong>{formatFixed(value)}</strong>{' '}
-      {low !== null && <span className="hint">{`${formatFixed(low)} to ${formatFixed(high)}`}</span>}
-    </>
-  );
-}
-
-/** Stands out only where its interval leaves out 0. */
-function Difference({ of, better }: { readonly of?: Estimate; readonly better: Line[2] }): ReactElement | null {
-  if (!of || of.value === null || of.low === null || of.high === null) return null;
-  const isClear = of.low > 0 || of.high < 0;
-  const improved = isClear && better ? of.value > 0 === (better === 'higher') : undefined;
-  const interval = `${formatSigned(of.low, 3)} to ${formatSigned(of.high, 3)}`;
-  return (
-    <span className="eval-difference" data-improved={improved} title={`Against the first model: ${interval}`}>
-      {formatSigned(of.value, 3)} {improved === undefined ? !isClear && 'within noise' : improved ? 'better' : 'worse'}
-    </span>
-  );
-}
-
 export function ScoreTable({ models }: { readonly models: readonly Scored[] }): ReactElement {
   const [set, setSet] = useState<MetricSet>('main');
   const { baseline } = models[0].scores;
@@ -62,7 +38,7 @@ export function ScoreTable({ models }: { readonly models: readonly Scored[] }): 
         <p className="grow hint">
           {set === 'upstream' && asInPaper.length > 0
             ? `As the paper's code has them, for ${asInPaper.join(', ')}: ece, auroc and confidence level ignore numbered confidences.`
-            : `With 95% bootstrap intervals over rows.${models.length > 1 ? ' Differences are from the first model.' : ''}`}
+            : intervalsHint(models.length)}
         </p>
         <Segments label="Metrics" value={set} options={SETS} onChange={setSet} />
       </header>
@@ -91,9 +67,7 @@ export function ScoreTable({ models }: { readonly models: readonly Scored[] }): 
           <tbody>
             {linesOf(models, set).map(([key, label, better, meaning]) => (
               <tr key={key}>
-                <th scope="row" title={meaning && `${key}: ${meaning}`}>
-                  {label} {better === 'lower' && <span className="hint">lower is better</span>}
-                </th>
+                <LineHeader line={[key, label, better, meaning]} />
                 {models.map(({ look, scores }) => (
                   <td key={look.label}>
                     <Value of={(set === 'upstream' ? scores.upstream : scores.sound)[key]} />{' '}
