@@ -1,4 +1,4 @@
-import { scratchFile } from './support/files.ts';
+import { jsonLines, scratchFile } from './support/files.ts';
 import { FIRST_STEP, TINY_RUN } from './support/studio.ts';
 import { expect, test } from './support/test.ts';
 
@@ -16,10 +16,6 @@ test('tries a reward in the editor, where a runaway is stopped and nothing outsi
     await editor.getByLabel('JavaScript').fill(code);
     await studio.button('Try it').click();
   };
-
-  await studio.button('Try it').click();
-  await expect(samples.locator('output')).toHaveText(['1', '0', '0', '0']);
-  await studio.audit('reward-editor');
 
   await tryCode("const reward = () => (console.log(typeof fetch, typeof indexedDB, '<b>text</b>'), 1);");
   await expect(samples).toContainText('undefined undefined <b>text</b>');
@@ -64,4 +60,30 @@ test("trains on a config's reward only after it has been read and allowed", asyn
   await expect(page.getByText('Rollout 4')).toHaveCount(2, FIRST_STEP);
   await studio.button('Try it').click();
   await expect(page.getByRole('dialog').locator('output')).toHaveCount(8);
+});
+
+test('a template is tried on a row with no answers, and on a reply of my own', async ({ studio, page }) => {
+  const puzzles = Array.from({ length: 20 }, (_, i) => ({
+    prompt: `Make ${49 + i}.`,
+    nums: [3, 10, 7],
+    target: 49 + i,
+  }));
+  await studio.setYaml({ eval_sample_size: 0 });
+  await studio.drop(scratchFile('puzzles.jsonl', jsonLines(puzzles)));
+  await studio.unfold('Rewards');
+  await studio.button('Write your own').click();
+  const editor = page.getByRole('dialog', { name: 'Your own reward' });
+  const samples = editor.getByRole('list', { name: 'Rewards of the samples' });
+  await expect(samples).toContainText(/row\.nums\[3,10,7\]row\.target49/);
+  await studio.button('Try it').click();
+  await expect(samples.locator('output')).toHaveText(['0.1', '0.2', '0.05', '0']);
+
+  await editor.getByLabel('JavaScript').fill('const reward = () => 7;');
+  await editor.getByLabel('Start from').selectOption('countdown');
+  await editor.getByLabel('A reply of your own').fill('(10 - 3) * 7');
+  await studio.button('Try it').click();
+  await expect(samples.locator('output')).toHaveText(['1', '0', '0', '0', '0']);
+  await studio.audit('reward-editor');
+  await editor.getByLabel('Start from').selectOption('length');
+  await expect(editor.getByLabel('JavaScript')).toHaveValue('const reward = () => 7;');
 });

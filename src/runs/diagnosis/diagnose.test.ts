@@ -40,9 +40,12 @@ const TROUBLES: [string, Record<string, number>, RegExp, Partial<TrainConfig>][]
   ],
 ];
 
-test.each(['starter', 'starter-rlvr'] as const)('a real run of %s raises no alarm at any step', (preset) => {
-  expect(alarms(starterSteps({}, undefined, preset), starterRun({}, preset))).toEqual([]);
-});
+test.each(['starter', 'starter-rlvr', 'starter-grpo'] as const)(
+  'a real run of %s raises no alarm at any step',
+  (preset) => {
+    expect(alarms(starterSteps({}, undefined, preset), starterRun({}, preset))).toEqual([]);
+  },
+);
 
 describe.each(TROUBLES)('%s', (title, trouble, evidence, changes) => {
   test('is found, alone, with its evidence and a change that leaves the config valid', () => {
@@ -106,6 +109,12 @@ describe('the advice follows the config', () => {
   test('under batch scaling, flat groups show as no gradient', () => {
     expect(changesFor({ grad_norm: 0 }, { scale_rewards: 'batch' })).toEqual({ temperature: 1 });
   });
+});
+
+test("a paper's method that pays only the user's reward is not held to its tags or confidences", () => {
+  const own = { reward_funcs: ['mine'], reward_weights: [1], custom_rewards: { mine: 'const reward = () => 1;' } };
+  const troubles = { ...NO_FORMAT, eval_coverage: 0, eval_candidate_confidence_rank_std: 0 };
+  expect(alarms(starterSteps(troubles, [0, 60]), starterRun(own))).toEqual([]);
 });
 
 test('a missing format is reported before the first step', () => {

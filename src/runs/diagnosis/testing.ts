@@ -1,11 +1,11 @@
-/** Runs to diagnose. `starter-logs.json` is from `rollout train` on two presets: some of the metrics, to two figures. */
+/** Runs to diagnose. `starter-logs.json` is from `rollout train` on three presets: some of the metrics, to two figures. */
 import { readFileSync } from 'node:fs';
 import type { LoggedStep } from '../../base/metric-log.ts';
 import { PRESETS, type TrainConfig } from '../../methods/registry.ts';
 import { resolveConfig } from '../config/resolve.ts';
 import type { LoggedRun } from './finding.ts';
 
-type Preset = 'starter' | 'starter-rlvr';
+type Preset = 'starter' | 'starter-rlvr' | 'starter-grpo';
 
 const LOGS = JSON.parse(readFileSync(new URL('starter-logs.json', import.meta.url), 'utf8')) as Record<
   Preset,

@@ -1,8 +1,7 @@
 /** What a plain run's evaluations hold. An imported run's may hold anything, so a part of another shape is left out. */
 import { z } from 'zod';
 
-/** NaN until it has been stored, and null from then on. */
-const measure = z.number().or(z.nan()).nullable();
+const measure = z.number().nullable();
 
 const reply = z.object({
   prompt: z.string(),
