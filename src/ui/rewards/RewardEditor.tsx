@@ -77,7 +77,8 @@ export function RewardEditor(props: EditorProps): ReactElement {
               </>
             }
             className="code"
-            rows={14}
+            rows={16}
+            wrap="off"
             spellCheck={false}
             maxLength={LONGEST_REWARD_CODE}
             value={code}

@@ -67,7 +67,7 @@ function RowItem({ row, answers }: RewardInput): ReactElement {
             </Fragment>
           );
         })}
-        {answers.length > 0 && (
+        {answers.length > 0 && JSON.stringify(answers) !== JSON.stringify(row.answers) && (
           <>
             <dt className="code">answers</dt>
             <dd>{JSON.stringify(answers)}</dd>
@@ -102,7 +102,7 @@ export function RewardTrials({ name, code }: { readonly name: string; readonly c
 
   return (
     <section className="stack" aria-label="Sample rollouts">
-      <div className="row">
+      <div className="row wrap reward-sources">
         <Segments className="grow" label="Sample rollouts" value={source} options={SOURCES} onChange={setSource} />
         <Button icon="play" disabled={!drawn || trying} onClick={() => drawn && void run(drawn)}>
           Try it

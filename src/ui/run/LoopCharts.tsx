@@ -3,12 +3,12 @@ import { memo, useMemo, type ComponentProps, type ReactElement, type ReactNode }
 import { columnOf, EMPTY_LOG, latestStep, withSteps } from '../../base/metric-log.ts';
 import { warmUpLength } from '../../methods/registry.ts';
 import { hasChosenRewards, loggedRewards } from '../../runs/logged-rewards.ts';
-import { StepChart } from '../charts/StepChart.tsx';
+import { StepChart, type StepSeries } from '../charts/StepChart.tsx';
 import { BASELINE, NOW, START } from '../charts/style.ts';
 import type { PanelProps } from '../methods/panel.ts';
 import { panelOf } from '../methods/panels.ts';
 import { bothLines, lineOf, stepsOf } from '../methods/series.ts';
-import { rewardFigures } from './figures.ts';
+import { methodFigures, rewardFigures } from './figures.ts';
 import { glossOf } from './metrics.ts';
 
 type RunProps = Pick<PanelProps, 'run'>;
@@ -17,12 +17,14 @@ type RunProps = Pick<PanelProps, 'run'>;
 export const RewardCharts = memo(function RewardCharts({ run, at }: Omit<PanelProps, 'stages'>): ReactNode {
   const { config } = run.info;
   if (hasChosenRewards(config)) {
+    // A method's own meaning of a held-out score is not to be drawn beside the training mean.
+    const isComparable = ({ name }: StepSeries): boolean => !methodFigures(run).some(([key]) => key === name);
     return rewardFigures(run).map(([key, title, , , hint]) => (
       <StepChart
         key={key}
         {...stepsOf(run)}
         {...{ title, hint, at }}
-        series={bothLines(run, key.replace(/^eval_/, ''))}
+        series={bothLines(run, key.replace(/^eval_/, '')).filter(isComparable)}
       />
     ));
   }

@@ -25,7 +25,7 @@ function positionOf(run: RunRecord): { stage: string; done: number; total: numbe
 
 export function factsOf({ config, trainRows, heldOutRows }: RunInfo): string {
   const rows = isStarterData(config.dataset_name)
-    ? counted(trainRows, 'synthetic case')
+    ? counted(trainRows, 'generated row')
     : `${counted(trainRows, 'row')} of ${config.dataset_name}`;
   const weights = config.use_peft ? `LoRA rank ${config.lora_r}` : 'all weights';
   return [

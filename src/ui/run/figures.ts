@@ -40,17 +40,20 @@ export function rewardFigures({ info: { config }, metrics }: RunRecord): Figure[
       `Reward: ${name}`,
       better,
       formatReward,
-      `Its mean, before its weight of ${formatNumber(weight)}.`,
+      weight === 1 ? 'Its mean over the replies.' : `Its mean, before its weight of ${formatNumber(weight)}.`,
     ];
   });
   return hasOneReward(config) && parts.length === 1 ? parts : [total, ...parts];
 }
 
-function chosenFigures(run: RunRecord, read: (figure: Figure) => Reading): Reading[] {
+export function methodFigures({ info: { config } }: RunRecord): readonly Figure[] {
+  return panelOf(config).figures?.(config) ?? [];
+}
+
+function chosenFigures(run: RunRecord, methods: readonly Figure[], read: (figure: Figure) => Reading): Reading[] {
   const { config } = run.info;
   const measured = (figures: readonly Figure[]): Reading[] =>
     figures.map(read).filter(({ now }) => Number.isFinite(now));
-  const methods = panelOf(config).figures?.(config) ?? [];
   const own = measured(methods);
   if (own.length > 0 && !(panelOf(config).hasLoopCharts && hasChosenRewards(config))) return own;
   const rewards = measured(rewardFigures(run));
@@ -61,7 +64,9 @@ function ofTraining(run: RunRecord): Headline {
   const last = latestStep(run.metrics);
   const window = Math.max(1, Math.min(WINDOW, Math.floor(last / 2)));
   const known = (values: Float64Array): number => mean([...values].filter(Number.isFinite));
-  const readings = chosenFigures(run, (figure) => {
+  // A method that names `eval_reward` itself means something else by it than the mean that training logs.
+  const methods = methodFigures(run).filter(([key]) => key !== 'eval_reward');
+  const readings = chosenFigures(run, methods, (figure) => {
     const name = figure[0].replace(/^eval_/, '').replace(/^mean_length$/, 'completions/$&');
     const { y } = columnOf(run.metrics, name);
     const start = y.length > 1 ? known(y.subarray(0, window)) : undefined;
@@ -75,7 +80,7 @@ function ofTraining(run: RunRecord): Headline {
 export function headlineOf({ run, stages }: Pick<PanelProps, 'run' | 'stages'>): Headline {
   const [latest, first] = [stages.at(-1), stages.at(-2)];
   if (!latest) return ofTraining(run);
-  const readings = chosenFigures(run, (figure) => ({
+  const readings = chosenFigures(run, methodFigures(run), (figure) => ({
     figure,
     now: latest.metrics[figure[0]],
     start: first?.metrics[figure[0]],

@@ -16,7 +16,7 @@ const SHARED: MethodPanel['metrics'] = {
   'completions/mean_length': ['Length', 'Mean tokens a completion.'],
   'completions/clipped_ratio': ['Truncation', 'The share of completions cut off. Low is better.'],
   accuracy: ['Accuracy', 'Replies with a right answer. Up is better.'],
-  distinct_completions: ['Distinct replies', "The share of a prompt's replies that differ. Up is more varied."],
+  distinct_completions: ['Distinct replies', "Their share of a prompt's. Larger groups score lower."],
   distinct_2: ['Distinct word pairs', 'Their share of all pairs. Larger samples score lower.'],
   eval_reward: ['Held-out reward', 'Up is better. Runs compare only if their weights do.'],
   eval_candidate_brier: ['Held-out Brier score', 'The squared error of the confidences. Lower is better.'],

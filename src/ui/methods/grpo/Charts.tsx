@@ -11,7 +11,7 @@ import { readDetail } from './detail.ts';
 export const Reliability = memo(function Reliability({ stages }: Pick<PanelProps, 'stages'>): ReactElement {
   return (
     <ReliabilityChart
-      hint="Accuracy by the answer's own probability; the diagonal is honest."
+      hint="Accuracy by the answer's own probability."
       series={stages.map(({ label, colour, dash, detail, metrics }) => ({
         ...{ label, colour, dash },
         bins: readDetail(detail).reliability,
