@@ -70,7 +70,7 @@ test('unknown columns are mapped once over a preview, and training and test file
   await studio.drop(scratchFile('ward_test.csv', sheet(4)), scratchFile('ward_train.csv', sheet(9)));
   const dialog = page.getByRole('dialog', { name: 'Choose the columns of ward_train.csv' });
   await dialog.getByLabel('Use Notes as').selectOption('The prompt');
-  await dialog.getByLabel('Use Verdict as').selectOption('Not used');
+  await dialog.getByLabel('Use Verdict as').selectOption('Only for rewards');
   await dialog.getByLabel('Use Also considered as').selectOption('Right answers');
   await dialog.getByLabel('Answers in one cell').selectOption('Vertical bars');
   const read = dialog.getByRole('list', { name: 'Rows as they are read' }).getByRole('listitem').first();
@@ -113,8 +113,8 @@ test('an import that is refused, cancelled or cut off leaves nothing behind', as
     scratchFile(
       'empty.jsonl',
       jsonLines([
-        { problem: 'Cough.', answers: [] },
-        { problem: 'Rash.', answers: [] },
+        { problem: '', answers: ['Croup'] },
+        { problem: ' ', answers: ['Measles'] },
       ]),
     ),
   );

@@ -42,6 +42,7 @@ test('a run that meets every kind of interruption ends just as one that met none
   expect(reference.metrics).toHaveLength(RUN.max_steps + 1);
 
   let { context, studio } = await launch(page.url());
+  await studio.choosePreset('starter');
   await studio.setYaml(RUN);
   await goOn(studio, 'Train');
 

@@ -6,8 +6,12 @@ import { serveFolder } from '../src/cli/static-server.ts';
 import { Studio, TINY_RUN } from './support/studio.ts';
 import { expect, repoPath, test } from './support/test.ts';
 
+test.use({ preset: null });
+
 test('the first load is small, and no script but its own runs', async ({ studio, page }) => {
+  await expect(studio.button('Add a reward')).toBeVisible();
   await expect(page.locator('.status-adapter[data-kind]')).toBeVisible();
+  await expect(page.getByRole('group', { name: 'Estimate' })).toContainText('on the GPU');
   await page.waitForLoadState('networkidle');
   const scripts = new Set(studio.requests.map((url) => new URL(url).pathname).filter((path) => path.endsWith('.js')));
   expect([...scripts].join()).toContain('studio.worker');
@@ -50,6 +54,7 @@ test.describe('after one visit', () => {
     await page.reload();
 
     const studio = new Studio(page);
+    await studio.choosePreset('starter');
     await studio.setYaml({ ...TINY_RUN, beta: 0.01 });
     await studio.button('Train').click();
     await studio.finished();

@@ -54,6 +54,10 @@ export class Studio {
     await this.page.getByRole('navigation', { name: 'Screens' }).getByRole('link', { name: screen }).click();
   }
 
+  async choosePreset(name: string): Promise<void> {
+    await this.page.getByLabel('Preset').selectOption(name);
+  }
+
   audit(name: string): Promise<void> {
     return audit(this.page, name);
   }

@@ -13,8 +13,10 @@ function isLocal({ protocol, hostname }: URL): boolean {
   return protocol === 'blob:' || hostname === 'localhost' || hostname === '127.0.0.1';
 }
 
-export const test = base.extend<{ studio: Studio }>({
-  async studio({ page, context }, provide) {
+export const test = base.extend<{ studio: Studio; preset: string | null }>({
+  /** Chosen before the test begins. Null leaves the form as a first visit has it. */
+  preset: ['starter', { option: true }],
+  async studio({ page, context, preset }, provide) {
     if (!existsSync(repoPath('dist/app/index.html'))) throw new Error('dist/app is missing. Run "npm run build".');
     const server = await serveFolder(repoPath('dist'), 0);
     const studio = new Studio(page);
@@ -26,6 +28,7 @@ export const test = base.extend<{ studio: Studio }>({
       (route) => route.abort('internetdisconnected'),
     );
     await page.goto(`${server.url}app/`);
+    if (preset) await studio.choosePreset(preset);
     await provide(studio);
     await page.close();
     await server.close();

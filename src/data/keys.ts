@@ -35,7 +35,7 @@ export const ANSWERING_KEYS = {
 export function mappingOf(keys: Partial<MappingKeys>): ColumnMapping | undefined {
   const mapping = {
     problem: keys.dataset_problem_column ?? undefined,
-    answers: keys.dataset_answers_column ?? undefined,
+    answers: keys.dataset_answers_column?.join() === 'none' ? [] : (keys.dataset_answers_column ?? undefined),
     separator: keys.dataset_answer_separator ?? undefined,
     source: keys.dataset_source_column ?? undefined,
     completion: keys.dataset_completion_column ?? undefined,

@@ -198,6 +198,10 @@ function hinted(paths: readonly string[], hints: readonly RegExp[]): string[] {
   return hints.flatMap((hint) => paths.filter((path) => hint.test(plainName(path))));
 }
 
+export function isNamedLikeAnswers(path: string): boolean {
+  return hinted([path], ANSWER_HINTS).length > 0;
+}
+
 function candidates(columns: Columns, taken: readonly string[]): string[] {
   const isFree = (path: string): boolean => !taken.some((other) => plainName(other) === plainName(path));
   return columns.paths.filter(

@@ -52,7 +52,10 @@ function chooseColumns(
 ): [string[], string[], LayoutName?] {
   const layout = recognise(columns, version > 2 && (prefersPrompt || columns.kind('prompt') === 'chat'));
   const settled = (about: 'problem' | 'answers', what: string): readonly string[] | undefined => {
-    const choice = given[about]?.length ? given[about] : layout[about];
+    const isNone = about === 'answers' && given.answers?.length === 0;
+    if (isNone && needsAnswers)
+      throw new InputError('dataset_answers_column is none, and right answers are needed here. Name their column.');
+    const choice = isNone || given[about]?.length ? given[about] : layout[about];
     const missing = choice?.find((path) => !columns.has(path));
     if (choice && missing === undefined) return choice;
     if (!choice && about === 'answers' && !needsAnswers) return [];

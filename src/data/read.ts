@@ -139,3 +139,8 @@ export async function inspectFile(source: ByteSource, options: PlanOptions = {})
     images,
   };
 }
+
+/** Of a file that was inspected without `needsAnswers`. */
+export function showsAnswers({ rows }: Inspection): boolean {
+  return rows.some(({ answers }) => answers.length > 0);
+}

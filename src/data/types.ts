@@ -9,7 +9,7 @@ import type { DataFormat } from './table.ts';
 export interface ColumnMapping {
   /** Several columns become lines of `name: value`. */
   readonly problem?: readonly string[];
-  /** Several columns are joined into one list. */
+  /** Several columns are joined into one list. With none, the rows have no answers. */
   readonly answers?: readonly string[];
   /** What parts the answers within one text, or `none`. */
   readonly separator?: string;

@@ -82,7 +82,7 @@ export async function withDate(model: PretrainedModel, date: string): Promise<Pr
 }
 
 /** Trainers save the tokenizer, or just the chat template, beside an adapter, since training may have changed it. */
-export async function withOwnTokenizer(base: PretrainedModel, adapter: ModelFiles): Promise<PretrainedModel> {
+export async function filesWithOwnTokenizer(base: ModelFiles, adapter: ModelFiles): Promise<ModelFiles> {
   if (!(await adapter.open('adapter_config.json'))) return base;
   const hasTokenizer = await adapter.open('tokenizer.json');
   if (!hasTokenizer && !(await adapter.open('chat_template.jinja'))) return base;
@@ -93,7 +93,12 @@ export async function withOwnTokenizer(base: PretrainedModel, adapter: ModelFile
     const source = await adapter.open(path);
     held.set(path, source && blobSource(source.name, new Blob([await readText(source)])));
   }
-  const open: ModelFiles['open'] = async (path) => (held.has(path) ? held.get(path) : base.files.open(path));
-  const tokenizer = await tokenizerFor({ name: adapter.name, open }, base.architecture, base.date);
-  return { ...base, files: { ...base.files, open }, tokenizer, hasOwnTokenizer: true };
+  return { ...base, open: async (path) => (held.has(path) ? held.get(path) : base.open(path)) };
+}
+
+export async function withOwnTokenizer(base: PretrainedModel, adapter: ModelFiles): Promise<PretrainedModel> {
+  const files = await filesWithOwnTokenizer(base.files, adapter);
+  if (files === base.files) return base;
+  const tokenizer = await tokenizerFor({ ...files, name: adapter.name }, base.architecture, base.date);
+  return { ...base, files, tokenizer, hasOwnTokenizer: true };
 }

@@ -26,7 +26,7 @@ interface StartingModel {
 
 /** How to ask the Hub for the base. Weights stay with the commit that they were trained on, though its branch has moved. */
 export async function baseVersion(
-  { model_name_or_path: id, model_revision: revision }: TrainConfig,
+  { model_name_or_path: id, model_revision: revision }: Pick<TrainConfig, 'model_name_or_path' | 'model_revision'>,
   { resumed, forked }: Origin,
 ): Promise<{ revision: string; stored: boolean }> {
   const kept = resumed?.facts?.base_model_commit;

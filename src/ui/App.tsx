@@ -3,14 +3,15 @@ import { LoadGuard, Notice } from './controls/Notice.tsx';
 import { useDataQuestions } from './data/importing.ts';
 import { ALL_PANELS } from './methods/panels.ts';
 import { ConsentDialog } from './rewards/ConsentDialog.tsx';
-import { RunView } from './run/RunView.tsx';
 import { AdapterNotice } from './shell/AdapterNotice.tsx';
 import { DropTarget } from './shell/DropTarget.tsx';
 import { Masthead } from './shell/Masthead.tsx';
 import { StatusBar } from './shell/StatusBar.tsx';
 import { useAdding } from './state/models.ts';
+import { useRun } from './state/run.ts';
 import { useScreen, type Screen } from './state/screen.ts';
 import { useStudio } from './state/studio.ts';
+import { Gallery } from './train/Gallery.tsx';
 import { TrainPanel } from './train/TrainPanel.tsx';
 
 function CrashNotice(): ReactElement | null {
@@ -23,14 +24,19 @@ function CrashNotice(): ReactElement | null {
   );
 }
 
+const RunView = lazy(async () => ({ default: (await import('./run/RunView.tsx')).RunView }));
+
 function TrainScreen(): ReactElement {
+  const run = useRun((state) => state.run);
   return (
     <div className="screen screen-split">
       <div className="sidebar">
         <TrainPanel />
       </div>
       <div className="workspace">
-        <RunView />
+        <LoadGuard what="The run's view">
+          <Suspense>{run ? <RunView run={run} /> : <Gallery />}</Suspense>
+        </LoadGuard>
       </div>
     </div>
   );

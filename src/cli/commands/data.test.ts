@@ -34,3 +34,17 @@ it("prints a Hub data set's rows as JSON", async () => {
   hub.close();
   expect(parseLines(stdout)).toEqual([{ problem: 'q', answers: ['a'] }]);
 });
+
+it('reads a file that has no answers, unless a config needs some', async () => {
+  workspace.writeJsonl('open.jsonl', [{ prompt: 'Describe the sea.', words: 12 }]);
+  const { stdout } = await workspace.succeeds(['data', 'open.jsonl']);
+  expect(stdout).toMatch(/"prompt", "words".*Rows +1\nAnswers +none.*"Describe the sea."/s);
+  workspace.write('paid.yaml', 'reward_funcs: [accuracy]');
+  await workspace.refuses(['data', 'open.jsonl', '--config', 'paid.yaml'], /which column holds the right answers/);
+});
+
+it('passes over a column of answers when told that there is none', async () => {
+  workspace.write('sums.csv', 'question,answer\n1 + 1?,2');
+  const { stdout } = await workspace.succeeds(['data', 'sums.csv', '--answers', 'none', '--json']);
+  expect(parseLines(stdout)).toEqual([{ problem: '1 + 1?', answers: [] }]);
+});

@@ -2,17 +2,18 @@
 import { once } from 'node:events';
 import { isStarterData } from '../../base/starters.ts';
 import { scan, type Row } from '../../data/dataset.ts';
+import { mappingOf, type DataKeys } from '../../data/keys.ts';
 import { inWords } from '../../data/limits.ts';
 import { MergedLabels } from '../../data/merged-labels.ts';
-import { BadRows, inspectFile } from '../../data/read.ts';
+import { BadRows, inspectFile, showsAnswers } from '../../data/read.ts';
 import { quote } from '../../data/table.ts';
 import type { AnswerMeaning, DataSummary, Inspection } from '../../data/types.ts';
-import { needsAnswers, type TrainConfig } from '../../methods/registry.ts';
+import { dataNeeds, type TrainConfig } from '../../methods/registry.ts';
 import { resolveConfig } from '../../runs/config/resolve.ts';
 import { parseOverride } from '../../runs/config/yaml.ts';
 import { DataSummariser } from '../../tasks/tagged/data-summary.ts';
 import { readConfigFile } from '../config-options.ts';
-import { locate } from '../data-files.ts';
+import { locate, type DataFile } from '../data-files.ts';
 import { rowsOfFiles, settleBadRows, starterSplit, type SplitReading } from '../datasets.ts';
 import { printResult, say } from '../terminal.ts';
 
@@ -44,7 +45,11 @@ function reading({ files, inspection }: Findings): Entry[] {
     ['Columns', quoted(columns.map(({ path }) => path))],
     ['Layout', layout ?? 'as mapped'],
     ['  problem', quoted(problem)],
-    ['  answers', quoted(answers) + (separator === 'none' ? '' : `, split at ${quote(separator)}`)],
+    [
+      '  answers',
+      (quoted(answers) || 'none. If a column holds them, name it with --answers') +
+        (separator === 'none' ? '' : `, split at ${quote(separator)}`),
+    ],
     ['  source', source ? quote(source) : ''],
     ['  completion', completion ? quote(completion) : ''],
   ];
@@ -73,19 +78,27 @@ function meanings({ listExamples, settings }: DataSummary): Entry[] {
   ];
 }
 
-/** The file's own text is quoted, so that it cannot drive the terminal. */
-function dataReport(findings: Findings): string {
-  const { summary, firstRow, badRows } = findings;
-  const { rows, answersPerRow, labels, distinctLabels, isExact } = summary;
+function answerEntries(findings: Findings): Entry[] {
+  const { summary } = findings;
+  const { answersPerRow, labels, distinctLabels, isExact } = summary;
+  if (labels.length === 0) return [['Answers', 'none, so train with rewards that need none']];
   const commonest = labels.slice(0, SHOWN_LABELS).map(({ text, count }) => `${quote(text)} (${inWords(count)})`);
   if (distinctLabels > SHOWN_LABELS) commonest.push('…');
-  const entries: Entry[] = [
-    ...reading(findings),
-    ['Rows', inWords(rows) + (badRows > 0 ? `, and ${inWords(badRows)} bad` : '')],
+  return [
     ['Answers a row', `${answersPerRow.mean.toFixed(1)} on average, ${answersPerRow.most} at most`],
     ['Labels', `${isExact ? '' : 'at least '}${inWords(distinctLabels)}: ${commonest.join(', ')}`],
     ['Baseline', baseline(findings)],
     ...meanings(summary),
+  ];
+}
+
+/** The file's own text is quoted, so that it cannot drive the terminal. */
+function dataReport(findings: Findings): string {
+  const { summary, firstRow, badRows } = findings;
+  const entries: Entry[] = [
+    ...reading(findings),
+    ['Rows', inWords(summary.rows) + (badRows > 0 ? `, and ${inWords(badRows)} bad` : '')],
+    ...answerEntries(findings),
     ['First row', quote(firstRow.problem, 400)],
     ['', quoted(firstRow.answers)],
   ];
@@ -106,7 +119,7 @@ export interface DataOptions {
   readonly set?: readonly string[];
 }
 
-/** The K of the presets. */
+/** The K of the presets that read lists. */
 const USUAL_CANDIDATES = 3;
 
 async function configOf(options: DataOptions): Promise<TrainConfig> {
@@ -120,19 +133,30 @@ async function configOf(options: DataOptions): Promise<TrainConfig> {
   return resolveConfig([...file, ...(options.set ?? []).map(parseOverride), { source: 'rollout data', values }]).config;
 }
 
-async function rowsOf(name: string, split: string, reading: SplitReading): Promise<AsyncIterable<Row>> {
-  if (isStarterData(name)) return scan(starterSplit(name, split));
-  return rowsOfFiles(await (await locate(name, reading.keys)).files(split), reading);
+/** With no config to say, answers are asked of every row only if the file has some. A guess at its columns includes them. */
+async function seemsAnswered([first]: readonly DataFile[], keys: Partial<DataKeys>): Promise<boolean> {
+  const { prefersPrompt } = keys;
+  const inspection = await inspectFile(await first.open(), {
+    mapping: mappingOf(keys),
+    needsAnswers: false,
+    prefersPrompt,
+  });
+  const isGuess = inspection.questions.length > 0 && inspection.columns.length > 1 && !mappingOf(keys)?.answers;
+  return isGuess || showsAnswers(inspection);
 }
 
 export async function dataCommand(name: string, options: DataOptions): Promise<void> {
   const resolved = await configOf(options);
-  const config = { ...resolved, needsAnswers: needsAnswers(resolved) };
-  const split = options.split ?? config.dataset_train_split;
+  const split = options.split ?? resolved.dataset_train_split;
+  const config = { ...resolved, ...dataNeeds(resolved) };
+  const located = isStarterData(name) ? undefined : await (await locate(name, config)).files(split);
+  if (located && options.config === undefined) config.needsAnswers &&= await seemsAnswered(located, config);
+  const rowsOf = (reading: SplitReading): AsyncIterable<Row> =>
+    isStarterData(name) ? scan(starterSplit(name, split)) : rowsOfFiles(located!, reading);
   const bad = new BadRows();
   if (options.json) {
     let count = 0;
-    for await (const { problem, answers, aliases } of await rowsOf(name, split, { keys: config, bad })) {
+    for await (const { problem, answers, aliases } of rowsOf({ keys: config, bad })) {
       count++;
       printResult(JSON.stringify({ problem, answers, aliases }));
       if (process.stdout.writableNeedDrain) await once(process.stdout, 'drain');
@@ -149,13 +173,13 @@ export async function dataCommand(name: string, options: DataOptions): Promise<v
   };
   const summariser = new DataSummariser();
   const labels = new MergedLabels();
-  for await (const row of await rowsOf(name, split, { keys: config, bad, onFile, keepImage: () => undefined })) {
+  for await (const row of rowsOf({ keys: config, bad, onFile, keepImage: () => undefined })) {
     firstRow ??= row;
     summariser.add(row);
     labels.add(row);
   }
   const summary = summariser.result();
-  const candidates = config.num_candidates ?? USUAL_CANDIDATES;
+  const candidates = config.num_candidates ?? (summary.answersPerRow.most > 1 ? USUAL_CANDIDATES : 1);
   const meaning = config.dataset_answers_are;
   if (firstRow)
     printResult(dataReport({ files, inspection, summary, firstRow, badRows: bad.count, candidates, meaning }));

@@ -51,6 +51,26 @@ export function lengthRange(
 ): [least: Lengths, most: Lengths] {
   const count = (text: string): number => tokenizer?.encode(text).length ?? roughTokenCount(text);
   const marker = tokenizer ? 1 : TOKENS_A_MESSAGE;
+  const task = taskFor(config);
+  const shared = marker + count(task.systemPrompt);
+  const seen = ({ images = [] }: Row): number => images.length * (tokenizer?.imageTokens ?? USUAL_IMAGE_TOKENS);
+  const prompts = rows.map((row) => {
+    const own = task.messages(row).filter(({ role, content }) => role !== 'system' || content !== task.systemPrompt);
+    return marker + seen(row) + sum(own.map(({ content }) => marker + count(content)));
+  });
+  const asked = {
+    shared,
+    prompt: mean(prompts),
+    longestPrompt: Math.min(shared + Math.max(...prompts), config.max_prompt_length ?? Infinity),
+  };
+  const limit = config.max_completion_length;
+  if (!methodOf(config).task) {
+    // A plain reply has no form: it is anything from the bare answer to the limit.
+    const bare = Math.min(limit, 1 + mean(rows.map(({ answers }) => count(task.exampleReply(answers, [])))));
+    const replying = (reply: number): Lengths => ({ ...asked, reply, drawn: reply, opening: 0 });
+    return [replying(bare), replying(limit)];
+  }
+
   const pattern = PATTERNS[config.format_pattern];
   const layout = layoutOf(config.format_pattern, config.num_candidates);
   const slots = Array.from({ length: answerCount(pattern, config.num_candidates) }, (_, index) => index);
@@ -68,18 +88,11 @@ export function lengthRange(
     (part) => typeof part !== 'string' && (part.role === 'answer' || part.role === 'confidence' || isFreeReasoning),
   );
 
-  const limit = config.max_completion_length;
   const targets = rows.flatMap(({ completion }) => (completion && config.sft_steps > 0 ? count(completion) : []));
   const reply = Math.min(limit, 1 + (targets.length > 0 && config.think_text === null ? mean(targets) : sum(pieces)));
   const slotTokens = sum(pieces.filter((_, index) => isDrawn[index]));
-  const task = taskFor(config);
-  const shared = marker + count(task.systemPrompt);
-  const seen = ({ images = [] }: Row): number => images.length * (tokenizer?.imageTokens ?? USUAL_IMAGE_TOKENS);
-  const prompts = rows.map((row) => 2 * marker + seen(row) + count(task.messages(row).at(-1)!.content));
   const least = {
-    shared,
-    prompt: mean(prompts),
-    longestPrompt: Math.min(shared + Math.max(...prompts), config.max_prompt_length ?? Infinity),
+    ...asked,
     reply,
     drawn: config.constrained_decoding ? Math.min(reply, slotTokens) : reply,
     opening: Math.min(reply, sum(pieces.slice(0, isDrawn.indexOf(true)))),

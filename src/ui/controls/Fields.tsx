@@ -1,5 +1,5 @@
 /** What forms are made of. */
-import { useId, type AllHTMLAttributes, type ComponentProps, type ReactElement, type ReactNode } from 'react';
+import { useId, useState, type AllHTMLAttributes, type ComponentProps, type ReactElement, type ReactNode } from 'react';
 
 interface FieldProps {
   readonly label: string;
@@ -126,17 +126,20 @@ interface FoldProps {
   readonly title: string;
   /** Says so on the outside, so that a setting cannot act unseen. */
   readonly edited: boolean;
+  /** Mounts its children only while it is open, so that lazy ones are not fetched before. */
+  readonly waits?: boolean;
   readonly children: ReactNode;
 }
 
-export function Fold({ title, edited, children }: FoldProps): ReactElement {
+export function Fold({ title, edited, waits, children }: FoldProps): ReactElement {
+  const [isOpen, setOpen] = useState(false);
   return (
-    <details className="fold">
+    <details className="fold" onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
       <summary className="row">
         <span>{title}</span>
         {edited && <span className="badge">edited</span>}
       </summary>
-      <div className="stack fold-body">{children}</div>
+      <div className="stack fold-body">{(isOpen || !waits) && children}</div>
     </details>
   );
 }

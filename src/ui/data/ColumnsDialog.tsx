@@ -1,7 +1,7 @@
 import { useCallback, useState, type ReactElement } from 'react';
 import type { ColumnMapping, Inspection } from '../../data/types.ts';
 import { Dialog } from '../controls/Dialog.tsx';
-import { Choice, Select } from '../controls/Fields.tsx';
+import { Check, Choice, Select } from '../controls/Fields.tsx';
 import { Notice } from '../controls/Notice.tsx';
 import { Table } from '../controls/Table.tsx';
 import { useLoaded } from '../state/use-loaded.ts';
@@ -9,7 +9,7 @@ import { Answers, Picture } from './RowParts.tsx';
 import type { ColumnsQuestion } from './importing.ts';
 
 const ROLES = {
-  '': 'Not used',
+  '': 'Only for rewards',
   problem: 'The prompt',
   answers: 'Right answers',
   image: 'Image',
@@ -124,35 +124,54 @@ function ReadAs({ inspection: { rows, badRows, places, images } }: { readonly in
 export function ColumnsDialog({ question }: { readonly question: ColumnsQuestion }): ReactElement {
   const { name, inspection: first, preview, answer } = question;
   const [mapping, setMapping] = useState(first.mapping);
-  const lacking = !mapping.problem?.length ? 'the prompt' : !mapping.answers?.length ? 'the right answers' : undefined;
+  const lacking = !mapping.problem?.length;
+  const answerColumns = mapping.answers ?? [];
+  const [wantsAnswers, setWantsAnswers] = useState(false);
+  const hasNone = answerColumns.length === 0 && !wantsAnswers;
+  const isWaiting = answerColumns.length === 0 && wantsAnswers;
   const load = useCallback(async () => (lacking ? undefined : preview(mapping)), [lacking, mapping, preview]);
   const { value: read, error, isLoading } = useLoaded(load);
   const separator = mapping.separator ?? read?.mapping.separator ?? 'none';
   const separators = { [separator]: JSON.stringify(separator), ...SEPARATORS };
+  const sayNone = (isNone: boolean): void => {
+    setWantsAnswers(!isNone);
+    if (isNone) setMapping({ ...mapping, answers: [], separator: undefined });
+  };
   const skip = (): void => answer(undefined);
 
-  const action = { text: 'Import', disabled: isLoading || !read?.rows.length, onClick: () => answer(read?.mapping) };
+  const action = {
+    text: 'Import',
+    disabled: isLoading || isWaiting || !read?.rows.length,
+    onClick: () => answer(read?.mapping),
+  };
   return (
     <Dialog wide title={`Choose the columns of ${name}`} action={action} onClose={skip}>
       <div className="stack">
         <p className="hint">
           {first.description}. Several columns can make the prompt, as lines of “name: value”, and several can hold
-          answers.
+          answers. Your own rewards can read every column.
         </p>
         {first.questions.length > 0 && mapping === first.mapping && (
           <Notice tone="info">{first.questions.map(({ text }) => text).join('\n')}</Notice>
         )}
         <Columns inspection={first} mapping={mapping} onChange={setMapping} />
-        <div className="row columns-result">
+        <Check checked={hasNone} onChange={sayNone}>
+          No answers: rewards alone will score the replies
+        </Check>
+        <div className="row wrap columns-result">
           <h3>Read as</h3>
-          <Choice
-            label="Answers in one cell are parted by"
-            value={separator}
-            options={Object.entries(separators)}
-            onChange={(next) => setMapping({ ...mapping, separator: next })}
-          />
+          {answerColumns.length > 0 && (
+            <Choice
+              label="Answers in one cell are parted by"
+              value={separator}
+              options={Object.entries(separators)}
+              onChange={(next) => setMapping({ ...mapping, separator: next })}
+            />
+          )}
         </div>
-        {lacking && <Notice tone="info">Choose the column that holds {lacking}.</Notice>}
+        {(lacking || isWaiting) && (
+          <Notice tone="info">Choose the column that holds {lacking ? 'the prompt' : 'the right answers'}.</Notice>
+        )}
         {error && <Notice tone="error">{error}</Notice>}
         {read && <ReadAs inspection={read} />}
       </div>

@@ -1,10 +1,11 @@
 /** How a stored data set fills in the Train form. */
 import { useCallback } from 'react';
-import { STARTER } from '../../base/starters.ts';
+import { isStarterData, isStarterModel, STARTER } from '../../base/starters.ts';
 import type { MeaningSettings } from '../../data/types.ts';
-import type { TrainConfig } from '../../methods/registry.ts';
+import { allMethods, methodOf, PRESETS, type TrainConfig } from '../../methods/registry.ts';
 import type { DataPlan, StoredDataset } from '../../workers/data/protocol.ts';
-import { formConfig, setField, setValues, useDraft } from '../state/draft.ts';
+import { panelOf } from '../methods/panels.ts';
+import { choosePreset, formConfig, setField, setValues, useDraft } from '../state/draft.ts';
 import { refreshLibrary, reportLibraryError, useLibrary } from '../state/library.ts';
 import { studio } from '../state/studio.ts';
 import { useLoaded } from '../state/use-loaded.ts';
@@ -37,6 +38,13 @@ export function chooseTest(test: StoredDataset | undefined): void {
   });
 }
 
+/** The user's own task is paid for right answers if its data has them, until the user lists rewards. */
+function suitRewards(dataset: StoredDataset | undefined): void {
+  const { isOwnTask, values: { reward_funcs: listed = [] } = {} } = useDraft.getState().draft;
+  if (isOwnTask && JSON.stringify(listed) === '[]')
+    setValues({ reward_funcs: dataset?.unanswered ? [] : undefined, reward_weights: undefined });
+}
+
 /**
  * Undefined chooses the `generated` cases. Every key about the data is set, so that none is left from other data, and so that
  * the config reads the same rows from the same files on the command line.
@@ -51,7 +59,7 @@ export function chooseData(dataset: StoredDataset | undefined, generated = START
     dataset_revision: hub?.revision ?? 'main',
     dataset_train_split: hub?.split ?? 'train',
     dataset_problem_column: mapping?.problem ?? null,
-    dataset_answers_column: mapping?.answers ?? null,
+    dataset_answers_column: mapping?.answers?.length === 0 ? 'none' : (mapping?.answers ?? null),
     dataset_answer_separator: mapping?.separator ?? null,
     dataset_source_column: mapping?.source ?? null,
     dataset_completion_column: mapping?.completion ?? null,
@@ -59,6 +67,7 @@ export function chooseData(dataset: StoredDataset | undefined, generated = START
     dataset_skip_bad_rows: [dataset, dataset && testOf(dataset)].some((each) => each && each.badRowCount > 0),
     ...(dataset?.meaning ?? NO_MEANING),
   });
+  suitRewards(dataset);
 }
 
 export function plansOf(
@@ -83,12 +92,41 @@ export function useFormPlan(): DataPlan | undefined {
   return useLoaded(load).value;
 }
 
+export function isForOwnTasks(method: string): boolean {
+  return panelOf({ method }).ownTaskPreset !== undefined;
+}
+
+/** A real model, with the form's data and no prompt or reward of a preset's. What was set for the same method stays. */
+export async function chooseOwnTask(): Promise<void> {
+  const { draft, resolved } = useDraft.getState();
+  const [preset] = allMethods().flatMap(({ name }) => panelOf({ method: name }).ownTaskPreset ?? []);
+  if (draft.base || !resolved || !isForOwnTasks(resolved.config.method)) choosePreset(preset, true);
+  else useDraft.setState({ draft: { ...draft, preset, isOwnTask: true } });
+  if (isStarterModel(draft.fields.model_name_or_path ?? '')) setField('model_name_or_path', undefined);
+  suitRewards((await formPlan()).train);
+}
+
+/** A preset that was made for generated cases gives way to real data. A paper's does not, nor a starter that the user named. */
+async function leaveDemonstration(): Promise<void> {
+  const config = await formConfig();
+  const { preset, base, isOwnTask, fields, yaml } = useDraft.getState().draft;
+  if (!config || base || isOwnTask || !isForOwnTasks(config.method)) return;
+  const isNamed = fields.model_name_or_path !== undefined || yaml.includes('model_name_or_path');
+  const isMeant = isNamed && isStarterModel(config.model_name_or_path);
+  if (!isMeant && isStarterData(PRESETS[preset].values.dataset_name ?? '')) await chooseOwnTask();
+}
+
+export async function trainWith(dataset: StoredDataset): Promise<void> {
+  await leaveDemonstration();
+  chooseData(dataset);
+}
+
 /** New data is for training, unless the form was waiting for just this and says all that there is to say. */
 export async function adoptData(dataset: StoredDataset): Promise<void> {
   const { train, test } = await formPlan();
   const isNamed =
     test?.id === dataset.id || (train?.id === dataset.id && dataset.layout && dataset.testId === undefined);
-  if (!isNamed) chooseData(dataset);
+  if (!isNamed) await trainWith(dataset);
 }
 
 async function update(ids: readonly number[], changes: Pick<StoredDataset, 'meaning' | 'testId'>): Promise<void> {
@@ -98,6 +136,11 @@ async function update(ids: readonly number[], changes: Pick<StoredDataset, 'mean
   }));
   for (const id of ids) await studio.call((api) => api.updateDataset(id, changes)).catch(reportLibraryError);
   await refreshLibrary();
+}
+
+/** Whether it matters what a list of answers means. The plain task takes any of them as right. */
+export function readsLists(config: TrainConfig | undefined): boolean {
+  return config !== undefined && methodOf(config).task !== undefined;
 }
 
 /** Training and test rows mean the same by a list. */

@@ -4,9 +4,10 @@ import type { StoredTable } from '../../storage/tables.ts';
 import type { HeldModel, StoredDataset } from '../../workers/data/protocol.ts';
 import { Button } from '../controls/Button.tsx';
 import { Table } from '../controls/Table.tsx';
-import { testOf } from '../data/train-data.ts';
+import { readsLists, testOf } from '../data/train-data.ts';
 import { counted, formatBytes, formatCount } from '../format.ts';
 import { openInPlayground } from '../playground/open.ts';
+import { useDraft } from '../state/draft.ts';
 import { inspect } from '../state/library.ts';
 import { DeleteButton, DeleteDataButton } from './DeleteButton.tsx';
 import {
@@ -26,9 +27,13 @@ function splitOf(dataset: StoredDataset, datasets: readonly StoredDataset[]): st
   return train ? `Test split of ${train.hub?.split ?? train.title}` : 'Not paired';
 }
 
-function listsOf({ hasLists, meaning }: StoredDataset): ReactElement | string {
+function AnswersCell({ dataset }: { readonly dataset: StoredDataset }): ReactElement | string {
+  const { hasLists, meaning, unanswered, rows } = dataset;
+  const asks = useDraft(({ resolved }) => readsLists(resolved?.config));
+  if (unanswered) return unanswered === rows ? 'None' : `None in ${counted(unanswered, 'row')}`;
   if (meaning) return meaning.dataset_answers_are === 'aliases' ? 'Names for one' : 'Several different';
-  return hasLists ? <span className="badge">lists: say what they mean</span> : 'One a row';
+  if (!hasLists) return 'One a row';
+  return asks ? <span className="badge">lists: say what they mean</span> : 'Lists';
 }
 
 interface ShelfProps extends Pick<ComponentProps<typeof Table>, 'texts' | 'numbers'> {
@@ -77,7 +82,9 @@ function datasetRow(dataset: StoredDataset, holdings: Holdings): ReactElement {
         </button>
       </th>
       <td>{splitOf(dataset, holdings.datasets)}</td>
-      <td>{listsOf(dataset)}</td>
+      <td>
+        <AnswersCell dataset={dataset} />
+      </td>
       <td className="number">{formatCount(rows)}</td>
       <td className="number" data-warns={badRowCount > 0}>
         {formatCount(badRowCount)}

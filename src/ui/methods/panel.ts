@@ -36,18 +36,6 @@ export function formatRate({ constrained_decoding: isGuided }: TrainConfig): Fig
     : ['eval_format_rate', 'Format rate', 'higher', formatPercent, meaning];
 }
 
-/** What the Train screen says before the first run. */
-export interface Story {
-  readonly title: string;
-  readonly what: string;
-  /** Completes "Press Train ...". */
-  readonly invitation: string;
-  readonly stages: readonly (readonly [name: string, text: string])[];
-  /** Completes "Drop ... anywhere on this page". */
-  readonly drop: string;
-  readonly example: string;
-}
-
 /** A dropped file, as far as its name and first bytes tell. */
 export interface Glimpse {
   readonly name: string;
@@ -80,6 +68,12 @@ export interface Offers {
 
 export interface MethodPanel extends Partial<Offers> {
   // The Train screen.
+  /** What it does, in a line, for its card in the gallery. The card opens its first preset. */
+  readonly summary?: string;
+  /** The preset whose model and rates a user's own prompts start with. Its method leads the gallery. */
+  readonly ownTaskPreset?: string;
+  /** In the open, in place of the fold of rewards. */
+  readonly Rewards?: ComponentType<ConfigProps>;
   /** In a fold under the method's title. */
   readonly Fields?: ComponentType;
   /** Those that `Fields` sets besides the method's own. */
@@ -88,7 +82,6 @@ export interface MethodPanel extends Partial<Offers> {
   readonly hasCandidates?: boolean;
   /** In place of everything under the preset. */
   readonly Form?: ComponentType<ConfigProps>;
-  readonly story?: Story;
 
   // A run.
   /** Those that the run has not measured are left out, as is any chart with nothing to draw. */

@@ -4,7 +4,7 @@ import { methodOf, type TrainConfig } from '../../methods/registry.ts';
 import { Button } from '../controls/Button.tsx';
 import { Fold } from '../controls/Fields.tsx';
 import { formatNumber } from '../format.ts';
-import { useDraft } from '../state/draft.ts';
+import type { ConfigProps } from '../methods/panel.ts';
 import { openEditor, removeReward, useRewardEditor, weightOf } from './editor.ts';
 import './rewards.css';
 
@@ -39,24 +39,31 @@ function RewardLine({ config, name }: { readonly config: TrainConfig; readonly n
   );
 }
 
-export function RewardFold(): ReactElement | null {
-  const config = useDraft((state) => state.resolved?.config);
+export function WriteRewardButton({ config }: ConfigProps): ReactElement {
+  return (
+    <Button icon="code" onClick={() => openEditor({ name: unusedName(config), weight: 1 })}>
+      Write your own
+    </Button>
+  );
+}
+
+export function OpenedEditor({ config }: ConfigProps): ReactElement {
   const opened = useRewardEditor((state) => state.opened);
-  if (!config) return null;
+  return (
+    <Suspense>{opened && <RewardEditor key={opened.code ?? opened.name} config={config} opened={opened} />}</Suspense>
+  );
+}
+
+export function RewardFold({ config }: ConfigProps): ReactElement {
   const own = Object.keys(config.custom_rewards);
   return (
-    <>
-      <Fold title="Rewards" edited={own.length > 0}>
-        <ul className="reward-list">
-          {[...new Set([...config.reward_funcs, ...own])].map((name) => (
-            <RewardLine key={name} config={config} name={name} />
-          ))}
-        </ul>
-        <Button icon="code" onClick={() => openEditor({ name: unusedName(config), weight: 1 })}>
-          Write your own
-        </Button>
-      </Fold>
-      <Suspense>{opened && <RewardEditor key={opened.code ?? opened.name} config={config} opened={opened} />}</Suspense>
-    </>
+    <Fold title="Rewards" edited={own.length > 0}>
+      <ul className="reward-list">
+        {[...new Set([...config.reward_funcs, ...own])].map((name) => (
+          <RewardLine key={name} config={config} name={name} />
+        ))}
+      </ul>
+      <WriteRewardButton config={config} />
+    </Fold>
   );
 }

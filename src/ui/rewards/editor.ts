@@ -2,7 +2,8 @@
 import { create } from 'zustand';
 import { isRewardPath } from '../../config/custom-rewards.ts';
 import type { TrainConfig } from '../../methods/registry.ts';
-import { setValues, useDraft } from '../state/draft.ts';
+import type { ConfigValues } from '../../workers/config/protocol.ts';
+import { overrideValues, useDraft } from '../state/draft.ts';
 import { goTo } from '../state/screen.ts';
 import { studio } from '../state/studio.ts';
 import { allowReward } from './consent.ts';
@@ -35,8 +36,10 @@ export function weightOf(config: TrainConfig, name: string): number | undefined 
 function setRewards(
   weights: readonly (readonly [string, number])[],
   custom: readonly (readonly [string, string])[],
+  others?: ConfigValues,
 ): void {
-  setValues({
+  overrideValues({
+    ...others,
     reward_funcs: weights.map(([name]) => name),
     reward_weights: weights.map(([, weight]) => weight),
     custom_rewards: Object.fromEntries(custom),
@@ -62,8 +65,10 @@ export async function saveReward(
   setRewards([...weights, [name, weight]], [...custom, [name, code]]);
 }
 
-export function removeReward(config: TrainConfig, name: string): void {
-  setRewards(...without(config, name));
+/** `others` are any keys that change with it. */
+export function removeReward(config: TrainConfig, name: string, others?: ConfigValues): void {
+  const [weights, custom] = without(config, name);
+  setRewards(weights, custom, others);
 }
 
 /** Shows a file's code in the editor. Nothing runs until the user tries or saves it. */

@@ -1,9 +1,11 @@
 import type { ReactElement } from 'react';
+import { STARTER } from '../../base/starters.ts';
 import { useBenchmark } from '../benchmark/benchmark.ts';
 import { ProgressBar } from '../controls/Progress.tsx';
 import { useEvaluating } from '../evaluate/progress.ts';
 import { capitalised, formatBytes, formatCount, formatDuration, formatNumber } from '../format.ts';
 import { panelOf } from '../methods/panels.ts';
+import { useDraft } from '../state/draft.ts';
 import { isActive } from '../state/run-record.ts';
 import { useRun } from '../state/run.ts';
 import { useStudio } from '../state/studio.ts';
@@ -61,12 +63,22 @@ function Figures(): ReactElement | null {
   );
 }
 
+const MEDICAL = [STARTER, 'starter:scans'];
+
+function Disclaimer(): ReactElement | undefined {
+  const chosen = useDraft(({ resolved }) => resolved?.config);
+  const shown = useRun(({ run }) => run?.info.config);
+  const names = [chosen, shown].flatMap((config) => (config ? [config.model_name_or_path, config.dataset_name] : []));
+  if (!names.some((name) => MEDICAL.includes(name))) return undefined;
+  return <span className="ellipsis">The starter's cases are synthetic. Nothing here is medical advice.</span>;
+}
+
 export function StatusBar(): ReactElement {
   return (
     <footer className="row status-bar">
       <Adapter />
       <Phase />
-      <span className="ellipsis">The starter's cases are synthetic. Nothing here is medical advice.</span>
+      <Disclaimer />
       <Figures />
     </footer>
   );

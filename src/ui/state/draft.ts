@@ -1,6 +1,6 @@
 /** The Train panel's form. The studio worker says what it resolves to. */
 import { messageOf } from '../../base/errors.ts';
-import { isStarterData, STARTER } from '../../base/starters.ts';
+import { isStarterData } from '../../base/starters.ts';
 import { allMethods, configKeys, methodOf, PRESETS, type TrainConfig } from '../../methods/registry.ts';
 import type {
   BaseFile,
@@ -11,14 +11,14 @@ import type {
   TextField,
 } from '../../workers/config/protocol.ts';
 import { keptInTab } from './kept.ts';
-import { studio } from './studio.ts';
+import { reportCrash, studio } from './studio.ts';
 
 /** Long enough that half a word is not flagged as an error. */
 const TYPING_PAUSE_MILLISECONDS = 300;
 
-/** The user's data, what its answers mean, and what they wrote themselves. */
-const OUTLASTS_A_PRESET =
-  /^((eval_)?dataset_\w+|more_than_one_correctness_point|confidences_sum_to_less_than_1|system_prompt|custom_rewards)$/;
+/** The user's data, and what its answers mean. */
+const ABOUT_DATA = /^((eval_)?dataset_\w+|more_than_one_correctness_point|confidences_sum_to_less_than_1)$/;
+const WRITTEN_BY_USER = ['system_prompt', 'custom_rewards'];
 
 /** While a half-typed setting keeps the draft from resolving, `resolved` stays as it was. */
 interface DraftState extends DraftReview {
@@ -27,7 +27,7 @@ interface DraftState extends DraftReview {
   readonly reviewed?: Draft;
 }
 
-const FIRST_DRAFT: Draft = { preset: STARTER, yaml: '', fields: {} };
+const FIRST_DRAFT: Draft = { preset: 'starter-grpo', yaml: '', fields: {} };
 
 export const useDraft = keptInTab<DraftState>(
   'draft',
@@ -55,12 +55,25 @@ export function setValues(changes: ConfigValues): void {
   });
 }
 
+/** The same for a control that shows the resolved value: the keys also leave the YAML settings, which would override it. */
+export function overrideValues(changes: ConfigValues): void {
+  const { yaml } = useDraft.getState().draft;
+  const written = Object.keys(changes).filter((key) => yaml.includes(key));
+  if (written.length === 0) return setValues(changes);
+  studio
+    .call((api) => api.editKeys(yaml, Object.fromEntries(written.map((key) => [key, null]))))
+    .then((edited) => {
+      setYaml(edited);
+      setValues(changes);
+    }, reportCrash);
+}
+
 export function setYaml(yaml: string): void {
   useDraft.setState(({ draft }) => ({ draft: { ...draft, yaml } }));
 }
 
-/** A preset brings its own model, numbers, generated cases and list of rewards. */
-export function choosePreset(preset: string): void {
+/** A preset brings its own model, numbers, generated cases and list of rewards. For `isOwnTask`, see `Draft`. */
+export function choosePreset(preset: string, isOwnTask?: boolean): void {
   const { draft, resolved } = useDraft.getState();
   const { yaml, fields, values = {} } = draft;
   const kindOf = (config?: Partial<TrainConfig>): unknown =>
@@ -74,10 +87,20 @@ export function choosePreset(preset: string): void {
   const isGenerated = isStarterData(fields.dataset_name ?? String(values.dataset_name));
   const outlasts = (key: string): boolean =>
     ownFiles.includes(key) ||
-    (OUTLASTS_A_PRESET.test(key) && !((isGenerated || changesKind) && key.includes('dataset_')));
+    WRITTEN_BY_USER.includes(key) ||
+    (ABOUT_DATA.test(key) && !((isGenerated || changesKind) && key.includes('dataset_')));
   const kept = <Value>(settings: Readonly<Record<string, Value>>): Record<string, Value> =>
     Object.fromEntries(Object.entries(settings).filter(([key]) => outlasts(key)));
-  useDraft.setState({ draft: { preset, yaml, values: kept(values), fields: kept(fields) } });
+  useDraft.setState({ draft: { preset, isOwnTask, yaml, values: kept(values), fields: kept(fields) } });
+}
+
+/** Leaves the data to the preset. */
+export function forgetData(): void {
+  const others = <Value>(settings: Readonly<Record<string, Value>> = {}): Record<string, Value> =>
+    Object.fromEntries(Object.entries(settings).filter(([key]) => !ABOUT_DATA.test(key)));
+  useDraft.setState(({ draft }) => ({
+    draft: { ...draft, values: others(draft.values), fields: others(draft.fields) },
+  }));
 }
 
 /** A file says everything, so nothing that was typed stays. */
@@ -103,7 +126,7 @@ export async function formConfig(): Promise<TrainConfig | undefined> {
 }
 
 function sameSource(draft: Draft, other: Draft | undefined): boolean {
-  return draft.preset === other?.preset && draft.base?.name === other.base?.name;
+  return draft.preset === other?.preset && draft.isOwnTask === other.isOwnTask && draft.base?.name === other.base?.name;
 }
 
 async function review(draft: Draft): Promise<void> {

@@ -1,6 +1,6 @@
 import type { ReactElement } from 'react';
 import { isStarterData, isStarterModel } from '../../base/starters.ts';
-import type { TrainConfig } from '../../methods/registry.ts';
+import { methodOf, type TrainConfig } from '../../methods/registry.ts';
 import type { DataPlan, StoredDataset } from '../../workers/data/protocol.ts';
 import { Button } from '../controls/Button.tsx';
 import { Choice } from '../controls/Fields.tsx';
@@ -8,10 +8,20 @@ import { Notice } from '../controls/Notice.tsx';
 import { AddData } from '../data/AddData.tsx';
 import { GENERATED, TestChoice } from '../data/DatasetChooser.tsx';
 import { askForHubData } from '../data/importing.ts';
-import { adoptData, chooseData, chooseTest, pairWith, useFormPlan } from '../data/train-data.ts';
+import {
+  adoptData,
+  chooseData,
+  chooseOwnTask,
+  chooseTest,
+  isForOwnTasks,
+  pairWith,
+  readsLists,
+  useFormPlan,
+} from '../data/train-data.ts';
 import { counted, formatCount } from '../format.ts';
-import { setValues, useDraft, useTextField } from '../state/draft.ts';
+import { choosePreset, setValues, useDraft, useTextField } from '../state/draft.ts';
 import { inspect, useLibrary } from '../state/library.ts';
+import { PreviewButton } from './TextFolds.tsx';
 import '../data/data.css';
 
 /** Says so if the Train form names data that this browser lacks, and offers the ways on. */
@@ -51,6 +61,7 @@ interface NotesProps {
 
 function ListNote({ train, config }: Omit<NotesProps, 'plan'>): ReactElement | undefined {
   const { hasLists, meaning } = train;
+  if (!readsLists(config)) return undefined;
   if (!meaning) {
     if (!hasLists) return undefined;
     return (
@@ -70,20 +81,43 @@ function ListNote({ train, config }: Omit<NotesProps, 'plan'>): ReactElement | u
   );
 }
 
-function Notes({ train, plan: { heldOutRows, test, conflict }, config }: NotesProps): ReactElement {
+function StarterNote({ train, config }: Omit<NotesProps, 'plan'>): ReactElement {
+  const [real] = Object.entries(methodOf(config).presets ?? {}).filter(
+    ([, { values }]) => !isStarterModel(values.model_name_or_path ?? ''),
+  );
+  const isFromFile = useDraft(({ draft }) => draft.base !== undefined);
+  const leave = (): void => (isForOwnTasks(config.method) ? void chooseOwnTask() : choosePreset(real[0]));
+  return (
+    <Notice tone="info">
+      <p>
+        A starter knows only the words of its generated cases. Real {train.images ? 'images need' : 'text needs'} a real
+        model.
+      </p>
+      {!isFromFile && real && <Button onClick={leave}>Use a real model</Button>}
+    </Notice>
+  );
+}
+
+function Notes({ train, plan: { heldOutRows, test, conflict, unanswered }, config }: NotesProps): ReactElement {
   const badRows = train.badRowCount + (test?.badRowCount ?? 0);
   return (
     <>
       <p className="hint">
         {heldOutRows !== undefined && `No test split, so ${formatCount(heldOutRows)} of its rows are held out. `}
         {badRows > 0 && `${counted(badRows, 'bad row')} left out. `}
-        {isStarterModel(config.model_name_or_path) &&
-          `A starter knows only its generated cases: for your own data, try a ${train.images ? 'SmolVLM' : 'SmolLM2'} preset. `}
         <a className="link" href="#library" onClick={() => inspect(train)}>
           Inspect
         </a>
       </p>
       {conflict && <Notice tone="warning">{conflict}</Notice>}
+      {unanswered ? (
+        <Notice tone="warning">
+          <p>{unanswered}</p>
+          {!isForOwnTasks(config.method) && <Button onClick={() => void chooseOwnTask()}>Use my own rewards</Button>}
+        </Notice>
+      ) : (
+        isStarterModel(config.model_name_or_path) && <StarterNote train={train} config={config} />
+      )}
       <ListNote train={train} config={config} />
     </>
   );
@@ -122,6 +156,9 @@ export function DataPicker(): ReactElement {
       )}
       {train && plan && config && <Notes train={train} plan={plan} config={config} />}
       <MissingDataset />
+      <div className="config-actions">
+        <PreviewButton />
+      </div>
     </div>
   );
 }

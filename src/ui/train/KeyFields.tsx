@@ -1,9 +1,9 @@
 /** Controls that each set one key of the form's config. */
 import type { ReactElement } from 'react';
 import type { TrainConfig } from '../../methods/registry.ts';
-import type { FlagField, ListField, NumberField, TextField } from '../../workers/config/protocol.ts';
+import type { FlagField, FormField, ListField, NumberField, TextField } from '../../workers/config/protocol.ts';
 import { Check, Choice, TextBox, type TextBoxProps } from '../controls/Fields.tsx';
-import { setField, setValues, useDraft, useTextField } from '../state/draft.ts';
+import { overrideValues, setField, useDraft, useTextField } from '../state/draft.ts';
 
 export type Spec = readonly [field: NumberField, label: string, meaning: string];
 
@@ -61,7 +61,7 @@ export function KeyChoice<Key extends TextField>({ name, label, options }: Choic
       title={name}
       value={value}
       options={options}
-      onChange={(chosen) => setValues({ [name]: chosen })}
+      onChange={(chosen) => overrideValues({ [name]: chosen })}
     />
   );
 }
@@ -71,4 +71,25 @@ type KeyTextProps = Omit<TextBoxProps, 'value' | 'onChange'> & { readonly field:
 export function KeyText({ field, ...box }: KeyTextProps): ReactElement {
   const value = useTextField(field);
   return <TextBox {...box} title={field} autoComplete="off" value={value} onChange={(text) => setField(field, text)} />;
+}
+
+interface KeyCodeProps extends Omit<KeyTextProps, 'field'> {
+  readonly field: FormField;
+  /** The config's value as text, which shows until something is typed. */
+  readonly resolved: string | null;
+}
+
+export function KeyCode({ field, resolved, ...box }: KeyCodeProps): ReactElement {
+  const typed = useDraft(({ draft }) => draft.fields[field]);
+  return (
+    <TextBox
+      className="code"
+      rows={2}
+      spellCheck={false}
+      {...box}
+      title={field}
+      value={typed ?? resolved ?? ''}
+      onChange={(text) => setField(field, text)}
+    />
+  );
 }

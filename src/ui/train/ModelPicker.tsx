@@ -15,7 +15,7 @@ import { useForecast } from './forecast.ts';
 export function ModelPicker(): ReactElement {
   const name = useTextField('model_name_or_path');
   const presetModel = useDraft(({ draft }) =>
-    draft.base ? undefined : PRESETS[draft.preset]?.values.model_name_or_path,
+    draft.base || draft.isOwnTask ? undefined : PRESETS[draft.preset]?.values.model_name_or_path,
   );
   const maySuitStarter = isStarterModel(name) || /\/(final|checkpoint-\d+)$/.test(name);
 
@@ -23,7 +23,9 @@ export function ModelPicker(): ReactElement {
     <div className="form-section">
       <ModelChooser label="Model" value={name} onChange={(model) => void trainOn(model)} />
       {!maySuitStarter && isStarterModel(presetModel ?? '') && (
-        <p className="hint">This preset's numbers suit the starter. For a real model, begin from the SmolLM2 preset.</p>
+        <p className="hint">
+          This preset's numbers suit the starter. For a real model, begin from a real model's preset.
+        </p>
       )}
       {isStarterModel(name) && presetModel !== undefined && presetModel !== name && (
         <p className="hint">The starter knows only the prompts of its own presets, and may not follow this one.</p>

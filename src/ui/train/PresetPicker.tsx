@@ -3,6 +3,7 @@ import { allMethods, PRESETS } from '../../methods/registry.ts';
 import { Button, FileButton } from '../controls/Button.tsx';
 import { Choice, Options } from '../controls/Fields.tsx';
 import { Notice } from '../controls/Notice.tsx';
+import { chooseOwnTask, isForOwnTasks } from '../data/train-data.ts';
 import { receiveFiles } from '../incoming/route.ts';
 import { choosePreset, useDraft } from '../state/draft.ts';
 import { reportCrash, studio } from '../state/studio.ts';
@@ -11,6 +12,8 @@ import { downloadConfig, openReport } from './config-file.ts';
 import { copyLink, useLinkNotice } from './link.ts';
 
 const FILE = 'file';
+const OWN_TASK = 'own';
+const ABOUT_OWN_TASK = 'Your file and your rewards, on a small real model under LoRA. Prompts go to it as they are.';
 
 /** Resolves the form afresh, since what was typed last may not have been reviewed yet. */
 async function downloadForm(): Promise<void> {
@@ -31,24 +34,25 @@ function LinkNotice(): ReactElement | null {
 }
 
 export function PresetPicker(): ReactElement {
-  const { preset, base } = useDraft((state) => state.draft);
+  const { preset, base, isOwnTask } = useDraft((state) => state.draft);
   const report = useDraft((state) => state.report);
-  const faulty = useDraft((state) => state.error !== undefined);
-  const hint = base ? report && reportSummary(report) : PRESETS[preset]?.description;
+  const faulty = useDraft((state) => state.error !== undefined || state.resolved?.config.reward_funcs.length === 0);
+  const hint = base ? report && reportSummary(report) : isOwnTask ? ABOUT_OWN_TASK : PRESETS[preset]?.description;
 
   return (
     <div className="form-section">
       <Choice
         label="Preset"
         hint={hint}
-        value={base ? FILE : preset}
+        value={base ? FILE : isOwnTask ? OWN_TASK : preset}
         options={base && [[FILE, base.name]]}
-        onChange={choosePreset}
+        onChange={(name) => (name === OWN_TASK ? void chooseOwnTask() : choosePreset(name))}
       >
         {allMethods().map(
-          ({ title, presets }) =>
+          ({ name: method, title, presets }) =>
             presets && (
               <optgroup key={title} label={title}>
+                {isForOwnTasks(method) && <option value={OWN_TASK}>Your own prompts</option>}
                 <Options of={Object.entries(presets).map(([name, each]) => [name, each.title] as const)} />
               </optgroup>
             ),

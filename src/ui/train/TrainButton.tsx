@@ -55,6 +55,12 @@ function Starting(): ReactElement {
   return <ActivityBar name="Starting the run" activity={activity} stopLabel="Cancel the start" onStop={cancelStart} />;
 }
 
+/** What the user has yet to bring. */
+export function lackOf({ dataset_name: data, reward_funcs: rewards }: TrainConfig): string | undefined {
+  if (data === '') return 'Add data first: a file of prompts, or a Hub data set.';
+  return rewards.length === 0 ? 'Add a reward first, to say what a good reply is.' : undefined;
+}
+
 export function TrainButton(): ReactElement {
   const [asking, setAsking] = useState(false);
   const starting = useRun((state) => state.starting);
@@ -63,6 +69,7 @@ export function TrainButton(): ReactElement {
   const config = useDraft((state) => state.resolved?.config);
   const obstacle = useTrainObstacle(config);
   const error = startError ?? draftError;
+  const lacking = config && lackOf(config);
 
   const train = (): void => {
     if (hasUnexportedWork(useRun.getState().run)) setAsking(true);
@@ -73,8 +80,9 @@ export function TrainButton(): ReactElement {
     <div className="side-footer">
       {config && <Departures config={config} />}
       {error && <Notice tone="error">{error}</Notice>}
+      {lacking && <Notice tone="info">{lacking}</Notice>}
       {starting ? <Starting /> : panelOf(config).hasEstimate && <RunEstimate />}
-      <StartButton obstacles={[obstacle]} onClick={train}>
+      <StartButton obstacles={[obstacle, lacking]} onClick={train}>
         Train
       </StartButton>
       {asking && <ReplaceRunDialog onClose={() => setAsking(false)} />}

@@ -5,13 +5,13 @@ import { Fold } from '../controls/Fields.tsx';
 import { HubFold } from '../data/HubFields.tsx';
 import type { ConfigProps } from '../methods/panel.ts';
 import { panelOf } from '../methods/panels.ts';
-import { RewardFold } from '../rewards/RewardFold.tsx';
+import { OpenedEditor, RewardFold } from '../rewards/RewardFold.tsx';
 import { useDraft } from '../state/draft.ts';
 import { DataPicker } from './DataPicker.tsx';
 import { Flag, NumberGrid, type Spec } from './KeyFields.tsx';
 import { ModelNotes, ModelPicker } from './ModelPicker.tsx';
 import { PresetPicker } from './PresetPicker.tsx';
-import { PromptFold, YamlFold } from './TextFolds.tsx';
+import { PromptFold, TemplateFold, YamlFold } from './TextFolds.tsx';
 import { TrainButton } from './TrainButton.tsx';
 import { useReport } from './config-file.ts';
 import { useForecasting } from './forecast.ts';
@@ -73,20 +73,24 @@ function MoreFold({ config }: Partial<ConfigProps>): ReactElement {
 }
 
 function ModelForm({ config }: Partial<ConfigProps>): ReactElement {
+  const { Rewards } = panelOf(config);
   return (
     <>
       <ModelPicker />
       <ModelNotes />
       <DataPicker />
+      <Suspense>{config && Rewards && <Rewards config={config} />}</Suspense>
       <NumberGrid specs={MAIN} />
       <div>
         {config && <MethodFold config={config} />}
         <MoreFold config={config} />
-        <RewardFold />
+        {config && !Rewards && <RewardFold config={config} />}
         <PromptFold />
+        <TemplateFold />
         <YamlFold />
         <HubFold />
       </div>
+      {config && <OpenedEditor config={config} />}
     </>
   );
 }

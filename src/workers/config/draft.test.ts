@@ -1,9 +1,11 @@
 import { expect, test } from 'vitest';
+import { Random } from '../../base/random.ts';
 import { PRESETS } from '../../methods/registry.ts';
 import { knownModel } from '../../runs/estimate/known-models.ts';
 import { modelSwitches } from '../../runs/estimate/switch.ts';
 import { resolveDraft, reviewDraft, switchedDraft } from './draft.ts';
 import type { Draft } from './protocol.ts';
+import { writeStop } from './stop-text.ts';
 
 const draftOf = (changes: Partial<Draft>): Draft => ({ preset: 'smollm2', yaml: '', fields: {}, ...changes });
 
@@ -90,4 +92,43 @@ test.each<Partial<Draft>>([
   const { config } = resolveDraft(draft);
   const [offer] = modelSwitches(config, knownModel(config.model_name_or_path)!.architecture);
   expect(resolveDraft(switchedDraft(draft, offer.changes)).config).toEqual(offer.config);
+});
+
+test("the user's own task takes a preset's model and rates, and none of its data, prompt or rewards", () => {
+  const { config, title } = resolveDraft(
+    draftOf({ preset: 'qwen3-gsm8k', isOwnTask: true, fields: { dataset_name: 'mine.csv' } }),
+  );
+  const { model_name_or_path, learning_rate } = PRESETS['qwen3-gsm8k'].values;
+  expect(config).toMatchObject({ model_name_or_path, learning_rate, use_peft: true, reward_funcs: ['accuracy'] });
+  expect(config).toMatchObject({ dataset_config: null, system_prompt: null, chat_template_kwargs: null });
+  expect(title).toBe('GRPO on mine.csv');
+});
+
+test('a form may be left with no rewards, unless its YAML lists some', () => {
+  const emptied = { preset: 'starter-grpo', values: { reward_funcs: [], reward_weights: [] } };
+  expect(resolveDraft(draftOf(emptied)).config).toMatchObject({ reward_funcs: [], reward_weights: [] });
+  const { config } = resolveDraft(draftOf({ ...emptied, yaml: 'reward_funcs: [length, tag_count]' }));
+  expect(config.reward_weights).toEqual([1, 1]);
+});
+
+test("mappings are typed as JSON or YAML, and a blank turns a preset's off", () => {
+  const typed = (fields: Draft['fields']): unknown => resolveDraft(draftOf({ preset: 'qwen3-gsm8k', fields })).config;
+  expect(typed({ chat_template_kwargs: 'tone: dry', reward_json_schema: '{"type": "object"}' })).toMatchObject({
+    chat_template_kwargs: { tone: 'dry' },
+    reward_json_schema: { type: 'object' },
+  });
+  expect(typed({ chat_template_kwargs: ' ', stop: '' })).toMatchObject({ chat_template_kwargs: null, stop: null });
+  expect(() => typed({ reward_json_schema: '{"type":' })).toThrow(/reward_json_schema, line 1: this is not valid YAML/);
+});
+
+test('any stop strings come back from the text that shows them', () => {
+  const random = new Random(16);
+  const letters = [...'\n\r\t\\n "é\u2028'];
+  for (let trial = 0; trial < 100; trial++) {
+    const stop = Array.from({ length: 1 + random.integer(3) }, () =>
+      Array.from({ length: 1 + random.integer(4) }, () => random.pick(letters)).join(''),
+    );
+    const fields = { stop: stop.map(writeStop).join('\n') };
+    expect(resolveDraft(draftOf({ preset: 'starter-grpo', fields })).config.stop).toEqual(stop);
+  }
 });

@@ -18,6 +18,7 @@ import { reportKeys, withoutFaults } from '../../runs/config/report.ts';
 import { resolveConfig, type ConfigLayer } from '../../runs/config/resolve.ts';
 import { parseConfigYaml } from '../../runs/config/yaml.ts';
 import type { BaseFile, Draft, DraftReview, ResolvedDraft } from './protocol.ts';
+import { readStop } from './stop-text.ts';
 
 const FORM = 'Train panel';
 const YAML_FOLD = 'YAML settings';
@@ -51,29 +52,67 @@ function batchKeys(
   };
 }
 
-function baseLayer({ preset, base }: Draft): ConfigLayer {
+/** A preset's keys that do not depend on its task. */
+const FOR_ANY_TASK =
+  /^(method|model_\w+|use_peft|lora_\w+|learning_rate|lr_\w+|num_generations\w*|per_device_\w+|gradient_\w+|eval_(strategy|steps|sample_size)|save_\w+)$/;
+/** Room for a few paragraphs, and steps enough for a task that is harder than a preset's. */
+const OWN_TASK = { max_completion_length: 256, max_steps: 100 };
+
+function baseLayer({ preset, base, isOwnTask }: Draft): ConfigLayer {
   if (base) return parseConfigYaml(base.text, base.name);
   if (!isPresetName(preset)) throw new InputError(`${FORM}: there is no preset "${String(preset)}". Choose another.`);
-  return { source: `Preset ${preset}`, values: PRESETS[preset].values };
+  const { values } = PRESETS[preset];
+  const general = Object.fromEntries(Object.entries(values).filter(([key]) => FOR_ANY_TASK.test(key)));
+  return {
+    source: `Preset ${preset}`,
+    values: isOwnTask ? { ...general, ...OWN_TASK } : values,
+  };
 }
 
-function withListsSplit([key, text]: [string, string]): [string, string | string[]] {
+function mappingIn(text: string, key: string): unknown {
+  return text.trim() === '' ? null : parseConfigYaml(text, `${FORM}, ${key}`).values;
+}
+
+/** The fields in which a blank turns the key off. */
+const READERS: Readonly<Partial<Record<string, (text: string, key: string) => unknown>>> = {
+  system_prompt: (text) => text,
+  stop: (text) => text.match(/[^\r\n]+/g)?.map(readStop) ?? null,
+  chat_template: (text) => (text.trim() === '' ? null : text),
+  chat_template_kwargs: mappingIn,
+  reward_json_schema: mappingIn,
+};
+
+/** Undefined where it says nothing. */
+function valueOf(key: string, text: string): unknown {
+  const read = READERS[key];
+  if (read) return read(text, key);
+  if (text.trim() === '') return undefined;
   const takesNumbers = isConfigKey(key) && configKeys[key].safeParse([1]).success;
-  return [key, takesNumbers ? (text.match(/[^\s,;[\]]+/g) ?? []) : text];
+  return takesNumbers ? (text.match(/[^\s,;[\]]+/g) ?? []) : text;
 }
 
 function resolveOver(bottom: ConfigLayer, draft: Draft): ResolvedDraft {
-  const { preset, base, switched = {}, values = {}, yaml, fields } = draft;
-  const { system_prompt: prompt, ...others } = fields;
-  const typed: Draft['fields'] = Object.fromEntries(Object.entries(others).filter(([, text]) => text?.trim()));
-  const { cases_per_step: prompts, num_generations: rollouts, ...fieldValues } = typed;
+  const { preset, base, isOwnTask, switched = {}, values = {}, yaml, fields } = draft;
+  const { cases_per_step: promptsText, num_generations: rolloutsText, ...others } = fields;
+  const [prompts, rollouts] = [promptsText, rolloutsText].map((text) => text?.trim() || undefined);
+  const typed = Object.entries<string | undefined>(others).map(([key, text]): [string, unknown] => [
+    key,
+    text === undefined ? undefined : valueOf(key, text),
+  ]);
+  const written = parseConfigYaml(yaml, YAML_FOLD);
+  // No config may have an empty list, but the form has one until a reward is chosen.
+  const isEmptied = JSON.stringify(values.reward_funcs) === '[]';
+  const isListWritten = written.lines?.has('reward_funcs');
+  const standIn = isListWritten
+    ? { reward_funcs: undefined, reward_weights: undefined }
+    : { reward_funcs: ['accuracy'], reward_weights: [1] };
   const layers: ConfigLayer[] = [
     bottom,
     { source: 'The switch of model', values: switched },
-    { source: FORM, values },
-    parseConfigYaml(yaml, YAML_FOLD),
-    { source: FORM, values: Object.fromEntries(Object.entries(fieldValues).map(withListsSplit)) },
-    { source: FORM, values: prompt === undefined ? {} : { system_prompt: prompt, sys_prompt_name: null } },
+    { source: FORM, values: isEmptied ? { ...values, ...standIn } : values },
+    written,
+    { source: FORM, values: Object.fromEntries(typed) },
+    { source: FORM, values: fields.system_prompt === undefined ? {} : { sys_prompt_name: null } },
   ];
   if (prompts ?? rollouts) {
     // The batch that the form replaces need not be a valid one.
@@ -81,13 +120,14 @@ function resolveOver(bottom: ConfigLayer, draft: Draft): ResolvedDraft {
     layers.push({ source: FORM, values: batchKeys(below, prompts, rollouts) });
   }
   const { config, notices } = resolveConfig(layers);
+  const ownTitle = `${methodOf(config).title} on ${config.dataset_name || 'your own prompts'}`;
   return {
-    config,
+    config: isEmptied && !isListWritten ? { ...config, reward_funcs: [], reward_weights: [] } : config,
     notices,
     promptsPerStep: promptsPerStep(config),
     prompt: config.system_prompt ?? (methodOf(config).kind ? '' : taskFor(config).systemPrompt),
-    title: config.run_name ?? base?.name ?? PRESETS[preset].title,
-    name: config.run_name ?? base?.name.replace(/\.(ya?ml|json)$/i, '') ?? preset,
+    title: config.run_name ?? base?.name ?? (isOwnTask ? ownTitle : PRESETS[preset].title),
+    name: config.run_name ?? base?.name.replace(/\.(ya?ml|json)$/i, '') ?? (isOwnTask ? 'own-prompts' : preset),
   };
 }
 

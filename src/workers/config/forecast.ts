@@ -6,7 +6,7 @@ import { heldOutKeys } from '../../data/resolve.ts';
 import { requestGpu, usingGpu } from '../../gpu/device.ts';
 import type { TrainConfig } from '../../methods/registry.ts';
 import { openTokenizer } from '../../model/tokenizer.ts';
-import type { Architecture, Tokenizer } from '../../model/types.ts';
+import type { Architecture, ModelFiles, Tokenizer } from '../../model/types.ts';
 import { scheduleOf } from '../../rl/schedule.ts';
 import { DEFAULT_CONFIG } from '../../runs/config/resolve.ts';
 import { knownModel } from '../../runs/estimate/known-models.ts';
@@ -38,6 +38,14 @@ const SMALL_VOCABULARY = 2000;
 /** What the Hub said when it was asked, by address, revision and name, so that one click serves every later change. */
 const asked = new Map<string, ModelFacts>();
 
+/** Counting tokens needs no chat template, whose renderer would be 15 kB more for every first visit. */
+function withoutTemplate(files: ModelFiles): ModelFiles {
+  return {
+    ...files,
+    open: async (path) => (/^(tokenizer_config|chat_template)\./.test(path) ? undefined : files.open(path)),
+  };
+}
+
 async function modelFacts(given: string, revision: string, access: Access): Promise<ModelFacts | undefined> {
   const name = given.trim();
   if (name === '') return undefined;
@@ -50,9 +58,9 @@ async function modelFacts(given: string, revision: string, access: Access): Prom
   const { architecture, downloadBytes, base, trainedWith } = summary;
   const tokenizer =
     architecture.vocabSize < SMALL_VOCABULARY && downloadBytes === 0
-      ? await openTokenizer(await modelFiles(base ?? name, { ...access, cachedOnly: true }, revision)).catch(
-          () => undefined,
-        )
+      ? await openTokenizer(
+          withoutTemplate(await modelFiles(base ?? name, { ...access, cachedOnly: true }, revision)),
+        ).catch(() => undefined)
       : undefined;
   const facts = { architecture, downloadBytes, base, trainedWith: trainedWith?.config, tokenizer };
   if (access.askHub) asked.set(key, facts);
@@ -73,9 +81,10 @@ export function forecastRun(config: TrainConfig, options: ForecastOptions): Prom
     const access = { ...options, database };
     const { model_name_or_path: name, dataset_name: dataName, eval_dataset_name: testName } = config;
     const model = await modelFacts(name, config.model_revision, access);
-    const train = await openStoredSplit(dataName, config.dataset_train_split, database, config);
+    const keys = { ...config, needsAnswers: false };
+    const train = await openStoredSplit(dataName, config.dataset_train_split, database, keys);
     const test = testName
-      ? await openStoredSplit(testName, config.dataset_test_split, database, heldOutKeys(config))
+      ? await openStoredSplit(testName, config.dataset_test_split, database, heldOutKeys(keys))
       : undefined;
     const unknownData = [...(train ? [] : [dataName]), ...(testName && !test ? [testName] : [])].filter(Boolean);
     const sizes = { config, downloadBytes: model?.downloadBytes ?? 0, unknownData, unknownModels: [], switches: [] };
@@ -139,7 +148,10 @@ export function forecastSampling(jobs: readonly SamplingJob[], options: Forecast
     const times: number[][] = [];
     for (const job of jobs) {
       const model = await modelFacts(job.model, 'main', access);
-      const rows = await openStoredSplit(job.dataset, job.split ?? 'test', database, { ...job.settings, needsAnswers: false });
+      const rows = await openStoredSplit(job.dataset, job.split ?? 'test', database, {
+        ...job.settings,
+        needsAnswers: false,
+      });
       if (!rows) unknownData.add(job.dataset);
       if (!model) {
         unknownModels.add(job.model);

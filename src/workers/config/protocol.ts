@@ -16,6 +16,10 @@ export type ListField = KeyHolding<readonly number[]>;
 /** As 'true' or 'false'. */
 export type FlagField = KeyHolding<boolean>;
 
+/** A mapping, as JSON or YAML. */
+export type MappingField = KeyHolding<Readonly<Record<string, unknown>>>;
+export type FormField = NumberField | TextField | ListField | FlagField | MappingField | 'stop';
+
 /** Values by config key, as a YAML file would give them. They are checked when the draft is resolved. */
 export type ConfigValues = Readonly<Record<string, unknown>>;
 
@@ -25,9 +29,11 @@ export interface BaseFile {
   readonly text: string;
 }
 
-/** The Train panel, as typed. Each part wins over those above it; a blank field, bar the prompt, says nothing. */
+/** The Train panel, as typed. Each part wins over those above it; a blank field says nothing, unless its key can be turned off. */
 export interface Draft {
   readonly preset: string;
+  /** Takes only the preset's model and how it is trained, and none of its data, prompt or rewards. */
+  readonly isOwnTask?: boolean;
   /** Takes the preset's place. */
   readonly base?: BaseFile;
   /** What came with a switch to a model that fits. */
@@ -35,7 +41,7 @@ export interface Draft {
   /** Set by other parts of the app: what a data set's answers mean, or the user's own rewards. */
   readonly values?: ConfigValues;
   readonly yaml: string;
-  readonly fields: Readonly<Partial<Record<NumberField | TextField | ListField | FlagField, string>>>;
+  readonly fields: Readonly<Partial<Record<FormField, string>>>;
 }
 
 export interface ResolvedDraft {

@@ -14,6 +14,7 @@ import type {
   ImportOptions,
   ImportOutcome,
   ImportSource,
+  PromptKeys,
   PromptLengths,
   PromptView,
   StoredRows,
@@ -39,10 +40,17 @@ const api = {
   cancel: () => importer?.cancel(),
 
   /** False when the tokenizer is on the Hub, and may not be fetched. */
-  async openModel(name: string, revision: string, origins: Origins, mayFetch: boolean): Promise<boolean> {
+  async openModel(keys: PromptKeys, origins: Origins, mayFetch: boolean): Promise<boolean> {
     const { openPromptModel } = await import('./prompts.ts');
-    model = await openPromptModel(name, revision, { ...origins, database, cachedOnly: !mayFetch });
+    model = await openPromptModel(keys, { ...origins, database, cachedOnly: !mayFetch });
     return model !== undefined;
+  },
+  /** A row of a config's training split, if that is in this browser. */
+  async trainingRow(config: TrainConfig, index: number): Promise<{ row: Row; rows: number } | undefined> {
+    const { openStoredSplit } = await import('./sources.ts');
+    const keys = { ...config, needsAnswers: false };
+    const dataset = await openStoredSplit(config.dataset_name, config.dataset_train_split, database, keys);
+    return dataset && { row: (await dataset.rows([index]))[0], rows: dataset.size };
   },
   async prompt(config: TrainConfig, row: Row): Promise<PromptView> {
     const { promptOf } = await import('./prompts.ts');

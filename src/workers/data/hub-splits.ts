@@ -65,7 +65,8 @@ export async function importNamedSplit(
   const database = await access.database();
   return withIncoming(database, async (cache) => {
     const request = { listing, revision, config: keys.dataset_config ?? undefined };
-    const table = { ...hubSplit(request, split, cache, access), needsAnswers: keys.needsAnswers };
+    const { needsAnswers, prefersPrompt } = keys;
+    const table = { ...hubSplit(request, split, cache, access), needsAnswers, prefersPrompt };
     const mapping = mappingOf(keys);
     const inspection = await inspectSplit(table, mapping, access);
     const [question] = inspection.questions;

@@ -3,8 +3,11 @@ import { blobSource, fileNameOf, type ByteSource } from '../../base/bytes.ts';
 import { messageOf } from '../../base/errors.ts';
 import { isEvidencesFile } from '../../data/ddxplus.ts';
 import { mappingOf } from '../../data/keys.ts';
+import { isNamedLikeAnswers } from '../../data/layouts.ts';
+import { showsAnswers } from '../../data/read.ts';
 import { splitOfName } from '../../data/split-names.ts';
 import type { ColumnMapping, Inspection } from '../../data/types.ts';
+import { dataNeeds, methodOf, needsAnswers, type TrainConfig } from '../../methods/registry.ts';
 import type { Database } from '../../storage/database.ts';
 import { listDatasets, titleOf, updateDataset } from '../../storage/datasets.ts';
 import { withIncoming } from '../../storage/files.ts';
@@ -165,29 +168,60 @@ export class Importer {
 
   private async add(database: Database, given: SplitSource): Promise<StoredDataset | undefined> {
     const { signal } = this.watch;
-    const table = { ...given, needsAnswers: this.options.needsAnswers };
+    const { config } = this.options;
+    const needs = config && dataNeeds(config);
+    const isNamed = config && (given.hub ? config.dataset_name : fileNameOf(config.dataset_name)) === given.name;
+    // A file need have no answers. If it has some, a row without is a bad row, unless the config that names it needs none.
+    const under = (inspection?: Inspection): SplitSource => ({
+      ...given,
+      prefersPrompt: needs?.prefersPrompt,
+      needsAnswers: inspection !== undefined && showsAnswers(inspection) && (!isNamed || needs?.needsAnswers),
+    });
+    const inspect = async (mapping?: ColumnMapping): Promise<Inspection> => {
+      const lenient = await inspectSplit(under(), mapping, this.watch);
+      return under(lenient).needsAnswers ? inspectSplit(under(lenient), mapping, this.watch) : lenient;
+    };
     try {
-      const reading = signal.aborted ? undefined : await this.readingOf(table);
-      return reading && (await storeSplit(database, table, reading, this.watch));
+      const reading = signal.aborted ? undefined : await this.readingOf(under(), inspect, isNamed ? config : undefined);
+      return reading && (await storeSplit(database, under(reading.inspection), reading, this.watch));
     } catch (error) {
       if (!signal.aborted) this.errors.push(messageOf(error));
       return undefined;
     }
   }
 
-  private async readingOf(table: SplitSource): Promise<ChosenColumns | undefined> {
-    const { name, hub } = table;
-    const inspect = (mapping?: ColumnMapping): Promise<Inspection> => inspectSplit(table, mapping, this.watch);
-    const { asksAlways, config } = this.options;
-    const isNamed = config && (hub ? config.dataset_name : fileNameOf(config.dataset_name)) === name;
+  /** What to ask about a file in which no answers were recognised, if another column might hold them. */
+  private async doubtOf(
+    table: SplitSource,
+    plain: Inspection,
+    mapping?: ColumnMapping,
+  ): Promise<Inspection | undefined> {
+    const guessed = await inspectSplit({ ...table, needsAnswers: true }, mapping, this.watch);
+    const { problem = [], answers = [] } = guessed.mapping;
+    if (problem.length === 0 || answers.length === 0) return undefined;
+    const { config } = this.options;
+    if (isNamedLikeAnswers(answers[0]) || (config && !methodOf(config).answersAreOptional)) return guessed;
+    // As in TRL, the columns beside `prompt` are for the rewards.
+    return plain.mapping.problem?.join() === 'prompt' ? undefined : plain;
+  }
+
+  private async readingOf(
+    table: SplitSource,
+    inspect: (mapping?: ColumnMapping) => Promise<Inspection>,
+    naming: TrainConfig | undefined,
+  ): Promise<ChosenColumns | undefined> {
     const plain = await inspect();
     let mapping = this.chosen.get(columnsOf(plain));
     if (!mapping) {
-      mapping = isNamed ? mappingOf(config) : undefined;
+      mapping = naming && mappingOf(naming);
       const inspection = mapping ? await inspect(mapping) : plain;
+      const isSettled = mapping?.answers ?? (naming && !needsAnswers(naming));
+      const doubt =
+        isSettled || inspection.mapping.answers?.length ? undefined : await this.doubtOf(table, inspection, mapping);
       this.preview = inspect;
-      if (asksAlways || inspection.questions.length > 0) {
-        mapping = await this.listener.askMapping({ name: titleOf(name, hub), inspection });
+      if (this.options.asksAlways || doubt || inspection.questions.length > 0) {
+        const name = titleOf(table.name, table.hub);
+        mapping = await this.listener.askMapping({ name, inspection: doubt ?? inspection });
       } else if (!mapping) {
         return { inspection };
       }

@@ -5,7 +5,7 @@ import type { DataKeys } from '../../data/keys.ts';
 import { testRequest, trainRequest, type SplitRequest } from '../../data/resolve.ts';
 import { DATA_EXTENSION } from '../../data/split-names.ts';
 import { heldOutCount } from '../../data/splits.ts';
-import type { TrainConfig } from '../../methods/registry.ts';
+import { methodOf, needsAnswers, type TrainConfig } from '../../methods/registry.ts';
 import { isHubId } from '../../model/hub.ts';
 import type { DataPlan, StoredDataset } from './protocol.ts';
 
@@ -43,7 +43,7 @@ export function findStored(
 export function mappingConflict({ title, mapping }: StoredDataset, config: DataKeys): string | undefined {
   const choices = [
     ['dataset_problem_column', mapping?.problem],
-    ['dataset_answers_column', mapping?.answers],
+    ['dataset_answers_column', mapping?.answers?.length === 0 ? ['none'] : mapping?.answers],
     ['dataset_answer_separator', mapping?.separator ?? 'none'],
     ['dataset_source_column', mapping?.source ?? 'none'],
     ['dataset_completion_column', mapping?.completion ?? 'none'],
@@ -57,6 +57,23 @@ export function mappingConflict({ title, mapping }: StoredDataset, config: DataK
   return `${key} is ${JSON.stringify(config[key])}, but ${title} was read ${was}. Remove the key, or delete the data set and add it again.`;
 }
 
+/** Completes "..., which" with what needs them, and ends with the way out. */
+function needOfAnswers(config: TrainConfig): string {
+  const { title, answersAreOptional } = methodOf(config);
+  if (!answersAreOptional) return `${title} needs. Choose a method that pays your own rewards`;
+  const needy = config.reward_funcs.filter((name) => needsAnswers({ ...config, reward_funcs: [name] }));
+  return needy.length === 1
+    ? `the reward ${needy[0]} needs. Replace that reward`
+    : `the rewards ${needy.join(' and ')} need. Replace those rewards`;
+}
+
+/** For rows of which some have no right answers. Without a config, they are for scoring. */
+export function unansweredFault({ title, rows, unanswered }: StoredDataset, config?: TrainConfig): string {
+  const lack = unanswered === rows ? `${title} has` : `${title}: ${unanswered} of ${rows} rows have`;
+  const need = config ? needOfAnswers(config) : 'are needed here. Choose other data';
+  return `${lack} no right answers, which ${need}, or add the file again with a column of answers.`;
+}
+
 export function planOf(datasets: readonly StoredDataset[], config: TrainConfig): DataPlan {
   const find = ({ name, split, keys }: SplitRequest): StoredDataset | undefined =>
     findStored(datasets, name, split, keys);
@@ -65,12 +82,14 @@ export function planOf(datasets: readonly StoredDataset[], config: TrainConfig):
   const wanted = request?.mayBeAbsent && !train?.hub?.splits.includes(request.split) ? undefined : request;
   const test = wanted && find(wanted);
   const missing = [!train && config.dataset_name, !test && wanted?.name].find((each) => each && !isStarterData(each));
+  const lacking = needsAnswers(config) ? [train, test].find((each) => each?.unanswered) : undefined;
   return {
     train,
     test,
     missing: missing ? { name: missing, isHubId: isHubDataset(missing) } : undefined,
     heldOutRows: train && !wanted ? heldOutCount(train.rows, config.eval_sample_size) : undefined,
     conflict: train && mappingConflict(train, config),
+    unanswered: lacking && unansweredFault(lacking, config),
   };
 }
 

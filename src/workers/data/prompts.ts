@@ -2,12 +2,15 @@
 import { InputError } from '../../base/errors.ts';
 import type { Dataset, Row } from '../../data/dataset.ts';
 import { taskFor, type TrainConfig } from '../../methods/registry.ts';
-import { openTokenizer } from '../../model/tokenizer.ts';
+import { filesWithTemplate } from '../../model/own-template.ts';
+import { filesWithOwnTokenizer } from '../../model/pretrained.ts';
+import { openTokenizer, tokenizerDefinition } from '../../model/tokenizer.ts';
 import type { Tokenizer } from '../../model/types.ts';
 import { showing } from '../../model/vision/messages.ts';
 import { describeModel } from '../../runs/open-model.ts';
+import { baseVersion } from '../../runs/starting-model.ts';
 import { localFiles, modelResolver, type ModelAccess } from '../models/sources.ts';
-import type { PromptLengths, PromptView } from './protocol.ts';
+import type { PromptKeys, PromptLengths, PromptView } from './protocol.ts';
 
 const MOST_SAMPLED_ROWS = 2000;
 /** Each of them may lie in another stored part. */
@@ -19,12 +22,8 @@ export interface PromptModel {
   readonly maxPositions: number;
 }
 
-/** Fetches no weights. Undefined when it takes the Hub, and `cachedOnly` forbids that. */
-export async function openPromptModel(
-  name: string,
-  revision: string,
-  access: ModelAccess,
-): Promise<PromptModel | undefined> {
+/** With the template that a run would use. Fetches no weights. Undefined when it takes the Hub, and `cachedOnly` forbids that. */
+export async function openPromptModel(keys: PromptKeys, access: ModelAccess): Promise<PromptModel | undefined> {
   const resolve = modelResolver(access);
   let needsHub = false;
   const noting: typeof resolve = async (wanted, at) => {
@@ -32,10 +31,14 @@ export async function openPromptModel(
     return resolve(wanted, at);
   };
   try {
-    const model = await describeModel(name, noting, { revision });
-    const tokenizer = await openTokenizer(model.baseFiles ?? model.files);
-    // Refuses a model with no chat template, which may only mean that it has not been fetched.
-    tokenizer.chatText([{ role: 'user', content: '' }]);
+    const forked = keys.init_weights_from ? await noting(keys.init_weights_from) : undefined;
+    const { revision } = await baseVersion(keys, { forked });
+    const model = await describeModel(keys.model_name_or_path, noting, { revision });
+    const base = model.baseFiles ?? model.files;
+    const files = forked ? await filesWithOwnTokenizer(base, forked) : base;
+    // A model that seems to have no chat template may have one that has not been fetched.
+    if (access.cachedOnly && needsHub && !(await tokenizerDefinition(files)).template) return undefined;
+    const tokenizer = await openTokenizer(await filesWithTemplate(files, keys));
     return { tokenizer, maxPositions: model.architecture.maxPositions };
   } catch (error) {
     if (error instanceof InputError && access.cachedOnly && needsHub) return undefined;
@@ -45,7 +48,7 @@ export async function openPromptModel(
 
 export function promptOf(config: TrainConfig, { tokenizer }: PromptModel, row: Row): PromptView {
   const messages = showing(tokenizer, taskFor(config).messages(row), row);
-  return { text: tokenizer.chatText(messages), tokens: tokenizer.encodeChat(messages).length };
+  return { text: tokenizer.chatText(messages), ids: tokenizer.encodeChat(messages) };
 }
 
 function histogramOf(sorted: readonly number[], limit: number): PromptLengths['histogram'] {

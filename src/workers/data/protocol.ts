@@ -2,6 +2,7 @@
 import type { DataKeys } from '../../data/keys.ts';
 import type { ColumnMapping, HubListing, Inspection } from '../../data/types.ts';
 import type { TrainConfig } from '../../methods/registry.ts';
+import type { TemplateKeys } from '../../model/own-template.ts';
 import type { StoredDataset } from '../../storage/datasets.ts';
 import type { LazyDatabase } from '../database.ts';
 import type { Activity, HubSettings } from '../protocol.ts';
@@ -31,6 +32,8 @@ export interface DataPlan {
   readonly heldOutRows?: number;
   /** Why the stored rows are not those that the config describes. */
   readonly conflict?: string;
+  /** What needs right answers that the rows lack, and the ways out. */
+  readonly unanswered?: string;
 }
 
 export interface HubRequest {
@@ -53,8 +56,6 @@ export type ImportSource = DroppedData | HubRequest;
 export interface ImportOptions {
   /** Asks about columns even where they are recognised. */
   readonly asksAlways: boolean;
-  /** True by default. Without it, a file need have no reference answers. */
-  readonly needsAnswers?: boolean;
   /** The Train form's. Its choice of columns holds for the data that it names. */
   readonly config?: TrainConfig;
 }
@@ -94,10 +95,14 @@ export interface PromptLengths {
   };
 }
 
+/** What decides a run's tokenizer and chat template. */
+export type PromptKeys = TemplateKeys &
+  Pick<TrainConfig, 'model_name_or_path' | 'model_revision' | 'init_weights_from'>;
+
 export interface PromptView {
   /** With the chat template's special tokens. */
   readonly text: string;
-  readonly tokens: number;
+  readonly ids: readonly number[];
 }
 
 export interface HeldModel {

@@ -2,6 +2,7 @@ import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { MissingSplitError, type Splits } from '../../data/dataset.ts';
 import { serveDatasets, type DatasetHub } from '../../data/hub/testing.ts';
 import type { DataRules } from '../../data/keys.ts';
+import type { ColumnMapping } from '../../data/types.ts';
 import type { TrainConfig } from '../../methods/registry.ts';
 import { resolveConfig } from '../../runs/config/resolve.ts';
 import { openSplits } from '../../runs/splits.ts';
@@ -11,7 +12,7 @@ import { installEmptyStorage } from '../../storage/testing.ts';
 import { lazyDatabase } from '../database.ts';
 import { Importer } from './importer.ts';
 import { planOf } from './names.ts';
-import type { DataAccess, ImportOutcome } from './protocol.ts';
+import type { DataAccess, ImportOutcome, MappingQuestion } from './protocol.ts';
 import { openData, openSplit } from './sources.ts';
 
 const lines = (count: number): string =>
@@ -180,5 +181,60 @@ test('rows without answers keep their columns, and serve only what needs no answ
   await expect(openSplit('owner/open', 'train', access)).rejects.toThrow('which column holds the right answers');
   const dataset = await openSplit('owner/open', 'train', access, { needsAnswers: false });
   expect(await dataset.rows([0])).toMatchObject([{ answers: [], columns: { prompt: 'The sea', words: 12 } }]);
-  await expect(openSplit('owner/open', 'train', access)).rejects.toThrow('1 of 1 rows have no right answers');
+  await expect(openSplit('owner/open', 'train', access)).rejects.toThrow('owner/open (train) has no right answers');
+});
+
+/** Gives the guess back, with any `changes`, if it is asked. */
+async function importText(
+  text: string,
+  config?: TrainConfig,
+  changes?: ColumnMapping,
+): Promise<ImportOutcome & { guess?: ColumnMapping }> {
+  let guess: ColumnMapping | undefined;
+  const askMapping = ({ inspection }: MappingQuestion): Promise<ColumnMapping> =>
+    Promise.resolve({ ...(guess = inspection.mapping), ...changes });
+  const importer = new Importer({ onActivity: vi.fn(), askMapping }, { asksAlways: changes !== undefined, config });
+  return { ...(await importer.run({ files: [new File([text], 'mine.csv')] })), guess };
+}
+
+test.each([
+  ['prompt\nThe sea', undefined],
+  ['prompt,words\nThe sea,12', undefined],
+  ['question,answer\nThe sea,', undefined],
+  ['text\nThe sea', { problem: ['text'], answers: [] }],
+  ['question,verdict\nThe sea,Wet', { problem: ['question'], answers: [] }],
+])('%j is stored with no answers, after the question %j', async (text, asked) => {
+  const { train, guess, errors } = await importText(text, configOf({}));
+  expect([errors, train?.rows, train?.unanswered]).toEqual([[], 1, 1]);
+  expect(guess && { problem: guess.problem, answers: guess.answers }).toEqual(asked);
+});
+
+test('a column that may hold the answers is asked about, and one that does can be left out', async () => {
+  const solved = await importText('prompt,solution\n1 + 1?,2', configOf({}));
+  expect([solved.guess?.answers, solved.train?.unanswered]).toEqual([['solution'], undefined]);
+  const forPaper = await importText('prompt,verdict\nA cough,Croup', configOf({ method: 'rlpr' }));
+  expect(forPaper.guess?.answers).toEqual(['verdict']);
+  const { train } = await importText('question,answer\n1 + 1?,2', configOf({}), { answers: [] });
+  expect(train).toMatchObject({ unanswered: 1, mapping: { answers: [] } });
+  const config = configOf({ dataset_name: train!.name, dataset_answers_column: 'none' });
+  expect(planOf([train!], config).conflict).toBeUndefined();
+});
+
+test('a row without the answer that others have is bad, unless the config that names its file needs none', async () => {
+  const text = 'question,answer\n1 + 1?,2\nThe sea,';
+  const open = configOf({ dataset_name: 'mine.csv', reward_funcs: ['length'] });
+  expect((await importText(text, open)).train).toMatchObject({ rows: 2, unanswered: 1, badRowCount: 0 });
+  expect((await importText(text, configOf({}))).train).toMatchObject({ rows: 1, badRowCount: 1 });
+});
+
+test.each([
+  [{ reward_funcs: ['length', 'accuracy'] }, 'which the reward accuracy needs. Replace that reward'],
+  [{ reward_funcs: ['cosine', 'accuracy'] }, 'which the rewards cosine and accuracy need.'],
+  [{ method: 'rlpr' }, 'which RLPR needs. Choose a method'],
+])('under %j the form and the run both say what needs the missing answers', async (values, message) => {
+  const { train } = await importText('prompt\nThe sea');
+  const config = { dataset_name: 'mine.csv', ...values };
+  expect(planOf([train!], configOf(config)).unanswered).toContain(`mine.csv has no right answers, ${message}`);
+  await expect(splitsOf(config)).rejects.toThrow(message);
+  expect(planOf([train!], configOf({ dataset_name: 'mine.csv', reward_funcs: ['length'] })).unanswered).toBeUndefined();
 });

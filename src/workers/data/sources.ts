@@ -4,20 +4,19 @@ import { isStarterData } from '../../base/starters.ts';
 import { asAliases, MissingSplitError, type Dataset } from '../../data/dataset.ts';
 import type { DataRules } from '../../data/keys.ts';
 import type { DataConfig, DataHost } from '../../data/resolve.ts';
+import type { TrainConfig } from '../../methods/registry.ts';
 import type { Database } from '../../storage/database.ts';
 import { listDatasets, openDataset, updateDataset, type StoredDataset } from '../../storage/datasets.ts';
 import { generatedSplits } from '../../tasks/starters/generated.ts';
 import type { LazyDatabase } from '../database.ts';
-import { findSplit, findStored, isHubDataset, mappingConflict, splitsStored } from './names.ts';
+import { findSplit, findStored, isHubDataset, mappingConflict, splitsStored, unansweredFault } from './names.ts';
 import type { DataAccess, SplitKeys } from './protocol.ts';
 
 /** Rows that were stored for rewards that need no reference answers do not serve those that do. */
-function checked(stored: StoredDataset, { needsAnswers = true }: SplitKeys): StoredDataset {
-  if (!needsAnswers || !stored.unanswered) return stored;
-  throw new InputError(
-    `${stored.title}: ${stored.unanswered} of ${stored.rows} rows have no right answers, which are needed here. ` +
-      'Delete the data set, and add it again with its column of answers.',
-  );
+function checked(stored: StoredDataset, keys: SplitKeys): StoredDataset {
+  if (keys.needsAnswers === false || !stored.unanswered) return stored;
+  // Only a run passes its whole config.
+  throw new InputError(unansweredFault(stored, keys.method === undefined ? undefined : (keys as TrainConfig)));
 }
 
 /** A Hub split is imported once. After that the Hub is not asked again. */

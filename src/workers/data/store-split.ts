@@ -30,8 +30,9 @@ export interface SplitSource {
   readonly files: readonly SplitFile[];
   /** What raw DDXPlus's codes stand for. */
   readonly evidences?: SplitFile;
-  /** True by default. */
+  /** See `DataKeys`. */
   readonly needsAnswers?: boolean;
+  readonly prefersPrompt?: boolean;
   /** The image files that came with it. */
   readonly openImage?: ImageAccess['open'];
 }
@@ -45,19 +46,27 @@ export interface ChosenColumns {
 
 /** Of its first file. */
 export async function inspectSplit(
-  { name, hub, files, evidences, needsAnswers, openImage: open }: SplitSource,
+  { name, hub, files, evidences, needsAnswers, prefersPrompt, openImage: open }: SplitSource,
   mapping: ColumnMapping | undefined,
   { signal, onActivity }: Pick<DataAccess, 'signal' | 'onActivity'>,
 ): Promise<Inspection> {
   const onSurvey = (fraction: number): void => onActivity?.({ label: `checking ${titleOf(name, hub)}`, fraction });
-  const options = { mapping, needsAnswers, evidences: await evidences?.open(), images: { open }, signal, onSurvey };
+  const options = {
+    mapping,
+    needsAnswers,
+    prefersPrompt,
+    evidences: await evidences?.open(),
+    images: { open },
+    signal,
+    onSurvey,
+  };
   return inspectFile(await files[0].open(), options);
 }
 
 /** Bad rows are left out, counted and listed. A table with no good row is refused. */
 export function storeSplit(
   database: Database,
-  { name, hub, files, evidences, needsAnswers, openImage: open }: SplitSource,
+  { name, hub, files, evidences, needsAnswers, prefersPrompt, openImage: open }: SplitSource,
   { inspection, mapping }: ChosenColumns,
   { signal, onActivity }: Pick<DataAccess, 'signal' | 'onActivity'>,
 ): Promise<StoredDataset> {
@@ -78,6 +87,7 @@ export function storeSplit(
       const options = {
         mapping,
         needsAnswers,
+        prefersPrompt,
         signal,
         onBadRow,
         evidences: await evidences?.open(),

@@ -6,7 +6,7 @@ import { ChartSubject } from '../../charts/ChartCard.tsx';
 import { Button } from '../../controls/Button.tsx';
 import { Icon } from '../../controls/Icon.tsx';
 import { Notice } from '../../controls/Notice.tsx';
-import { chooseData, useFormPlan } from '../../data/train-data.ts';
+import { readsLists, trainWith, useFormPlan } from '../../data/train-data.ts';
 import { download } from '../../download.ts';
 import { counted, formatBytes, formatCount } from '../../format.ts';
 import { useDraft } from '../../state/draft.ts';
@@ -18,6 +18,7 @@ import { DeleteDataButton } from '../DeleteButton.tsx';
 import type { Holdings } from '../holdings.ts';
 import { ListQuestion, Pairing } from './Choices.tsx';
 import { Figures, LabelCharts } from './Labels.tsx';
+import { OtherColumns } from './OtherColumns.tsx';
 import { Prompts } from './Prompts.tsx';
 import './inspector.css';
 
@@ -61,8 +62,7 @@ function BadRows({ dataset: { name, rows, badRowCount }, listed }: BadRowsProps)
 }
 
 function howRead({ rows, images, bytes, layout, mapping }: StoredDataset, report: DatasetReport | undefined): string {
-  const columns =
-    mapping?.problem && mapping.answers && `${mapping.problem.join(', ')} → ${mapping.answers.join(', ')}`;
+  const columns = mapping?.problem && `${mapping.problem.join(', ')} → ${mapping.answers?.join(', ') || 'no answers'}`;
   const parts = [
     counted(rows, 'row'),
     images && counted(images, 'image'),
@@ -88,10 +88,11 @@ export function Inspector({ dataset, holdings }: InspectorProps): ReactElement {
   );
   const config = useDraft(({ resolved }) => resolved?.config);
   const plan = useFormPlan();
-  const train = (): void => {
-    if (plan?.train?.id !== id) chooseData(dataset);
+  const train = async (): Promise<void> => {
+    if (plan?.train?.id !== id) await trainWith(dataset);
     goTo('train');
   };
+  const hasAnswers = dataset.unanswered !== rows;
   const description = howRead(dataset, report);
 
   return (
@@ -109,7 +110,7 @@ export function Inspector({ dataset, holdings }: InspectorProps): ReactElement {
           </p>
         </div>
         {holdings && <DeleteDataButton dataset={dataset} holdings={holdings} />}
-        <Button look="primary" onClick={train}>
+        <Button look="primary" onClick={() => void train()}>
           Set up training
         </Button>
       </header>
@@ -120,13 +121,17 @@ export function Inspector({ dataset, holdings }: InspectorProps): ReactElement {
             <BadRows dataset={dataset} listed={report.badRows} />
             {report.notices.length > 0 && <Notice tone="info">{report.notices.join('\n')}</Notice>}
             <div className="inspector-choices">
-              {dataset.hasLists && <ListQuestion dataset={dataset} summary={report.summary} />}
+              {dataset.hasLists && readsLists(config) && <ListQuestion dataset={dataset} summary={report.summary} />}
               <Pairing dataset={dataset} config={config} />
             </div>
-            <Figures dataset={dataset} summary={report.summary} candidates={config?.num_candidates ?? 1} />
+            {hasAnswers ? (
+              <Figures dataset={dataset} summary={report.summary} candidates={config?.num_candidates ?? 1} />
+            ) : (
+              <OtherColumns dataset={stored} />
+            )}
             <div className="inspector-charts">
               {config && <Prompts dataset={stored} config={config} />}
-              <LabelCharts dataset={dataset} summary={report.summary} />
+              {hasAnswers && <LabelCharts dataset={dataset} summary={report.summary} />}
             </div>
           </ChartSubject>
         )}

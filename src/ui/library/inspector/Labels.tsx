@@ -34,12 +34,12 @@ export function Figures({ dataset, summary, candidates }: LabelsProps & { readon
     ['Labels', `${formatCount(distinctLabels)}${isExact ? '' : '+'}`, 'different right answers'],
     ['Answers a row', formatFixed(answersPerRow.mean, 2), `at most ${formatCount(answersPerRow.most)}`],
     ['Baseline hit rate', formatPercent(baseline.hitRate), always],
-    [
-      'Baseline coverage',
-      formatFixed(coverageOf(baseline, dataset), 2),
-      `right of ${counted(baseline.answers.length, 'answer')}`,
-    ],
   ];
+  // With one answer a reply, it is the hit rate again.
+  if (candidates > 1) {
+    const right = `right of ${counted(baseline.answers.length, 'answer')}`;
+    figures.push(['Baseline coverage', formatFixed(coverageOf(baseline, dataset), 2), right]);
+  }
   return (
     <section className="card summary inspector-figures" aria-label="Summary">
       <dl>

@@ -27,6 +27,7 @@ function figures(config: TrainConfig): readonly Figure[] {
 }
 
 export const evoPiPanel: MethodPanel = {
+  summary: 'Reasoning about images, judged by principles that evolve with its failures.',
   Fields: lazy(async () => ({ default: (await import('./Fields.tsx')).EvoPiFields })),
 
   figures,

@@ -17,6 +17,9 @@ const FIGURES: readonly Figure[] = [
 ];
 
 export const grpoPanel: MethodPanel = {
+  ownTaskPreset: 'smollm2-grpo',
+  Rewards: lazy(async () => ({ default: (await import('./Fields.tsx')).GrpoRewards })),
+
   figures: () => FIGURES,
   Lead: lazy(async () => ({ default: (await import('./Replies.tsx')).Replies })),
   Charts: lazy(async () => ({ default: (await import('./Charts.tsx')).GrpoCharts })),

@@ -11,6 +11,7 @@ const FIGURES: readonly Figure[] = [
 ];
 
 export const multiAnswerPanel: MethodPanel = {
+  summary: 'Several answers in one reply, each with a confidence that can be trusted.',
   hasCandidates: true,
   figures: (config) => [...FIGURES, formatRate(config)],
   Charts: lazy(async () => ({ default: (await import('./Charts.tsx')).MultiAnswerCharts })),

@@ -10,6 +10,7 @@ const FIGURES: readonly Figure[] = [
 ];
 
 export const rlprPanel: MethodPanel = {
+  summary: 'No verifier: reasoning is paid by how likely it makes the reference answer.',
   Fields: lazy(async () => ({ default: (await import('./Fields.tsx')).RlprFields })),
   sharedKeys: ['std_filter_beta'],
 

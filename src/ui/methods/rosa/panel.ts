@@ -27,6 +27,7 @@ function figures({ rosa_rewards: rewards, num_generations_eval: samples }: Train
 }
 
 export const rosaPanel: MethodPanel = {
+  summary: 'One policy that stays diverse, by serving several rewards that disagree.',
   Fields: lazy(async () => ({ default: (await import('./Fields.tsx')).RosaFields })),
   sharedKeys: ['entropy_coef'],
   hasCandidates: true,

@@ -10,7 +10,7 @@ const PURPOSES: Readonly<Record<Purpose, readonly [title: string, text: string]>
   ],
   questions: [
     'Questions and answers',
-    'One column is a question, and one its answer. A language model trains on them.',
+    'One column is a prompt, and another may be its answer. A language model trains on them.',
   ],
   score: ['Rows to score', 'The run in view gives each row a probability, a prediction, a path and a cost.'],
 };

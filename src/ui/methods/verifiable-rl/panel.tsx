@@ -3,7 +3,7 @@ import { fileNameOf } from '../../../base/bytes.ts';
 import { Button } from '../../controls/Button.tsx';
 import { LoadGuard } from '../../controls/Notice.tsx';
 import { formatCost, formatFixed, formatPercent, twoDecimals } from '../../format.ts';
-import type { Figure, MethodPanel, Story } from '../panel.ts';
+import type { Figure, MethodPanel } from '../panel.ts';
 import { openTableModel, useTableDialogs } from './dialogs.ts';
 
 const PurposeDialog = lazy(async () => ({ default: (await import('./PurposeDialog.tsx')).PurposeDialog }));
@@ -43,20 +43,8 @@ const FIGURES: readonly Figure[] = [
   ['eval_ece', 'ECE', 'lower', formatFixed, 'The gap between its probabilities and what happened.'],
 ];
 
-const STORY: Story = {
-  title: 'Teach a classifier which test to order next',
-  what: 'Reinforcement learning on a table',
-  invitation: 'to watch it learn to pay only for the tests that each case needs. It needs no download.',
-  stages: [
-    ['Ask', "A policy reveals one slot of a case's columns at a time, and pays for each."],
-    ['Stop', 'It stops once no other slot is worth its cost.'],
-    ['Predict', 'A classifier gives a probability from what was revealed. The path shows why.'],
-  ],
-  drop: 'a CSV with a column to predict, and perhaps a .slots.json that groups and prices the others,',
-  example: '[{"name": "blood test", "columns": ["chol", "fbs"], "cost": 10}]',
-};
-
 export const verifiableRlPanel: MethodPanel = {
+  summary: 'A classifier for your table that learns which test to order next, and when to stop.',
   needsWebGpu: false,
   hasEstimate: false,
   hasLoopCharts: false,
@@ -64,7 +52,6 @@ export const verifiableRlPanel: MethodPanel = {
   canMove: false,
 
   Form: lazy(async () => ({ default: (await import('./TableForm.tsx')).TableForm })),
-  story: STORY,
 
   figures: () => FIGURES,
   Charts: lazy(async () => ({ default: (await import('./Charts.tsx')).VerifiableRlCharts })),

@@ -1,0 +1,58 @@
+/** How a chat becomes the model's text, and where a reply ends. */
+import type { ReactElement } from 'react';
+import { writeStop } from '../../workers/config/stop-text.ts';
+import { Choice } from '../controls/Fields.tsx';
+import type { ConfigProps } from '../methods/panel.ts';
+import { overrideValues, useDraft } from '../state/draft.ts';
+import { KeyCode } from './KeyFields.tsx';
+
+const FORMS = { model: "The model's chat template", own: 'A template of my own', raw: 'Raw text, for a base model' };
+
+const FIRST_TEMPLATE = `{% for message in messages %}
+{{ message.role }}: {{ message.content }}
+{% endfor %}
+{% if add_generation_prompt %}assistant:{% endif %}`;
+
+function choose(form: string): void {
+  overrideValues({
+    apply_chat_template: form === 'raw' ? false : null,
+    chat_template: form === 'own' ? FIRST_TEMPLATE : null,
+    ...(form === 'raw' && { chat_template_kwargs: null }),
+  });
+}
+
+export function TemplateFields({ config }: ConfigProps): ReactElement {
+  const { apply_chat_template: applies, chat_template: template, chat_template_kwargs: kwargs, stop } = config;
+  // A box that has been emptied stays for what is typed next.
+  const isTyped = useDraft(({ draft }) => draft.fields.chat_template !== undefined);
+  const form = applies === false ? 'raw' : template !== null || isTyped ? 'own' : 'model';
+  return (
+    <>
+      <Choice label="Prompts are written with" value={form} options={FORMS} onChange={choose} />
+      {form === 'own' && (
+        <KeyCode
+          field="chat_template"
+          label="Template"
+          hint="Jinja, as in transformers."
+          rows={6}
+          resolved={template}
+        />
+      )}
+      {form !== 'raw' && (
+        <KeyCode
+          field="chat_template_kwargs"
+          label="Template arguments"
+          hint="YAML or JSON. Qwen3 reads enable_thinking."
+          placeholder="enable_thinking: false"
+          resolved={kwargs && JSON.stringify(kwargs)}
+        />
+      )}
+      <KeyCode
+        field="stop"
+        label="Stop strings"
+        hint="A reply ends at any of them. One a line, with \n for a line break."
+        resolved={stop && stop.map(writeStop).join('\n')}
+      />
+    </>
+  );
+}
