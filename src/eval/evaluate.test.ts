@@ -94,5 +94,7 @@ it("generates with a run's own task, and with the plain one for a model that bri
   const config = { max_completion_length: 2 };
   const [plain] = await generate(host, { model: untrained, prompt: rows[0].prompt, config });
   expect(plain.promptIds).toEqual(replies[0].promptIds);
+  const [begun] = await generate(host, { model, prompt: [...prompt, { role: 'assistant', content: '<think>' }] });
+  expect(begun.promptIds.slice(0, -1)).toEqual(plain.promptIds);
   await expect(generate(host, { model, prompt: [] })).rejects.toThrow('ends with a message');
 });

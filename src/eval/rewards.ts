@@ -3,15 +3,22 @@ import { sha256 } from '../base/bytes.ts';
 import { InputError } from '../base/errors.ts';
 import { customRewardsInUse, PASSED_FUNCTION } from '../config/custom-rewards.ts';
 import type { Dataset } from '../data/dataset.ts';
-import { rewardKindsOf, type TrainConfig } from '../methods/registry.ts';
+import { type TrainConfig } from '../methods/registry.ts';
 import type { Tokenizer } from '../model/types.ts';
 import type { OpenModel } from '../rewards/judge/reader.ts';
 import type { Departure, Reward, RewardContext } from '../rewards/reward.ts';
-import { logName, scoreGroups, type Rubric } from '../rewards/score.ts';
+import { logName, paymentOf, scoreGroups, type Rubric } from '../rewards/score.ts';
 import { withFiles } from '../runs/config/resolve.ts';
 import type { Host } from '../runs/host.ts';
 import { openNamedModel } from '../runs/open-model.ts';
-import { openRewards, paysWeightedSum, whyOutOfReach, withRewards, type PassedRewards } from '../runs/rewards.ts';
+import {
+  openRewards,
+  paysWeightedSum,
+  rewardDepartures,
+  whyOutOfReach,
+  withRewards,
+  type PassedRewards,
+} from '../runs/rewards.ts';
 import type { Group, Rollout } from '../tasks/task.ts';
 import type { EntrySettings } from './inherit.ts';
 import { REWARD_KEYS } from './keys.ts';
@@ -31,7 +38,7 @@ export interface EvalRewards {
  * address that only the weights name is refused.
  */
 export function departuresOf({ name, taskKeys }: ModelEntry, { config }: EntrySettings): Departure[] {
-  const sent = rewardKindsOf(config).flatMap(([, kind]) => kind.departures?.(config) ?? []);
+  const sent = rewardDepartures(config);
   const unsaid = sent.find(({ url }) => !Object.values(taskKeys).includes(url));
   if (!unsaid) return sent;
   throw new InputError(
@@ -117,10 +124,6 @@ export async function openEvalRewards(
   return { rewards: { rubric, setUp, passed: Object.keys(passed), definition }, notices };
 }
 
-function orNull(value: number): number | null {
-  return Number.isNaN(value) ? null : value;
-}
-
 /** `groups` are those of `rows`, one for one. */
 export async function paid(
   { rubric, setUp }: EvalRewards,
@@ -132,14 +135,10 @@ export async function paid(
   const scores = answered.length > 0 ? (await scoreGroups(rubric, answered, context)).scores : [];
   return rows.map((row, place) => ({
     ...row,
-    outputs: row.outputs.map((output, i) => {
-      const { rewards, reward } = scores[answered.indexOf(groups[place])][i];
-      return {
-        ...output,
-        rewards: Object.fromEntries(Object.entries(rewards).map(([name, value]) => [name, orNull(value)])),
-        reward: setUp.hasTotal ? orNull(reward) : undefined,
-      };
-    }),
+    outputs: row.outputs.map((output, i) => ({
+      ...output,
+      ...paymentOf(scores[answered.indexOf(groups[place])][i], setUp.hasTotal),
+    })),
   }));
 }
 

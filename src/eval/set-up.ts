@@ -7,11 +7,10 @@ import { checkGeneratorFits } from '../model/generator.ts';
 import { withTemplate } from '../model/own-template.ts';
 import type { GrammarPart } from '../model/types.ts';
 import { showing } from '../model/vision/messages.ts';
-import type { StartReward } from '../rewards/sandbox/contract.ts';
 import { DEFAULT_CONFIG } from '../runs/config/resolve.ts';
 import type { Host } from '../runs/host.ts';
 import { openNamedModel, type OpenedModel, type OpenOptions } from '../runs/open-model.ts';
-import { withRewards, type PassedRewards } from '../runs/rewards.ts';
+import { onceEach, withRewards, type PassedRewards } from '../runs/rewards.ts';
 import { grammarOf } from '../tasks/tagged/grammar.ts';
 import { surveyRows } from '../tasks/tagged/survey.ts';
 import { trainingRowsNotice } from './binding.ts';
@@ -68,16 +67,6 @@ export async function setUpJobs(host: Host, options: SetUpOptions): Promise<Job[
     jobs.push(await jobOf(starting, each, opened, rows, options));
   }
   return jobs;
-}
-
-/** Models that share a reward share its sandbox, and the user is asked about it once. */
-function onceEach(start: StartReward): StartReward {
-  const started = new Map<string, ReturnType<StartReward>>();
-  return (name, code) => {
-    const key = `${name}\n${code}`;
-    if (!started.has(key)) started.set(key, start(name, code));
-    return started.get(key)!;
-  };
 }
 
 async function openAll(host: Host, { config, signal }: SetUpOptions): Promise<Opened[]> {

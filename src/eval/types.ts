@@ -2,6 +2,7 @@
 import type { ValuesOf } from '../config/fields.ts';
 import type { TrainConfig } from '../methods/registry.ts';
 import type { JudgeChoice, JudgeUsage } from '../rewards/judge/types.ts';
+import type { Payment } from '../rewards/score.ts';
 import type { FormatPattern } from '../tasks/tagged/config.ts';
 import type { Description } from '../tasks/task.ts';
 import type { BindingTarget, EvalJson } from './eval-json.ts';
@@ -86,7 +87,8 @@ export function isTagged(setUp: ModelSetUp): setUp is TaggedSetUp {
   return setUp.pattern !== undefined;
 }
 
-export interface Output {
+/** Its rewards are those of `text`. */
+export interface Output extends Partial<Payment> {
   /** What the model generated. The sound metrics read this alone. */
   readonly text: string;
   /** What the `vllm_task` steps added. The plain names read it too, for a single answer. */
@@ -95,10 +97,6 @@ export interface Output {
   readonly truncated: boolean;
   /** The steps that had to ask the model, and `confidence_prob` if it fell back on 0.5. */
   readonly needed: readonly FollowUp[];
-  /** What each reward paid for `text`, unweighted. Null where one gave no value. */
-  readonly rewards?: Readonly<Record<string, number | null>>;
-  /** Their weighted sum, if there is a total. */
-  readonly reward?: number | null;
   /** With no format pattern, what the task made of it, and the model's probability of its answer. */
   readonly description?: Description;
   readonly confidence?: number;

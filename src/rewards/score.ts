@@ -22,6 +22,22 @@ export interface Scores {
   readonly notices: readonly string[];
 }
 
+/** A score as it is stored and shown. Null where there was no value. */
+export interface Payment {
+  /** Unweighted, by the name in `reward_funcs`. */
+  readonly rewards: Readonly<Record<string, number | null>>;
+  /** The weighted sum. Absent unless it is all that training would pay. */
+  readonly reward?: number | null;
+}
+
+export function paymentOf({ rewards, reward }: Score, hasTotal: boolean): Payment {
+  const orNull = (value: number): number | null => (Number.isNaN(value) ? null : value);
+  return {
+    rewards: Object.fromEntries(Object.entries(rewards).map(([name, value]) => [name, orNull(value)])),
+    reward: hasTotal ? orNull(reward) : undefined,
+  };
+}
+
 export interface Rubric {
   readonly config: SharedConfig;
   readonly task: Task;

@@ -30,7 +30,7 @@ import type { ConfigValues } from './train.ts';
 export interface GenerateOptions {
   /** A run's weights, a folder, a starter or a Hub id. */
   readonly model: string;
-  /** It is put to the model as a row was in training. A task with a template of its own takes only the user's last turn. */
+  /** It is put to the model as a row was in training. A last turn of the assistant's is the start of the reply. */
   readonly prompt: string | readonly ChatMessage[];
   /** 1 by default. */
   readonly samples?: number;
@@ -170,10 +170,10 @@ function rowOf(prompt: GenerateOptions['prompt']): Omit<Row, 'answers'> {
     if (prompt.trim() === '') throw new InputError('The prompt is empty.');
     return { problem: prompt };
   }
-  const last = isChat(prompt) ? prompt.at(-1) : undefined;
+  const last = isChat(prompt) ? prompt.at(prompt.at(-1)?.role === 'assistant' ? -2 : -1) : undefined;
   if (last?.role === 'user') return { problem: last.content, messages: prompt };
   throw new InputError(
-    "prompt must be text, or a list of {role, content} that ends with a message of the role 'user'.",
+    "prompt must be text, or a list of {role, content} that ends with a message of the role 'user', or with the start of a reply to one.",
   );
 }
 

@@ -4,6 +4,7 @@ import { InputError } from '../../base/errors.ts';
 import type { ImageFile } from '../../model/vision/decode.ts';
 import { parseOverride } from '../../runs/config/yaml.ts';
 import { generate, type GeneratedReply, type ReplyRequest } from '../../runs/generate.ts';
+import { hasTags } from '../../tasks/task.ts';
 import { configLayers, type ConfigOptions } from '../config-options.ts';
 import { nodeHost } from '../host.ts';
 import { inputFile } from '../input-file.ts';
@@ -27,7 +28,8 @@ async function readImage(path: string): Promise<ImageFile> {
 function saySettings({ config, task }: ReplyRequest, source: string): void {
   const format = task.formatKey === 'format_pattern' ? `format ${config.format_pattern}` : `method ${config.method}`;
   say(`Settings from ${source}: ${format}, temperature ${config.temperature}.`);
-  say(`System prompt: ${JSON.stringify(task.systemPrompt)}\n${task.grammarNote}.`);
+  if (task.systemPrompt !== '') say(`System prompt: ${JSON.stringify(task.systemPrompt)}`);
+  if (hasTags(task)) say(`${task.grammarNote}.`);
 }
 
 function jsonLine(reply: GeneratedReply, hasGrammar: boolean): string {

@@ -63,3 +63,13 @@ it('gives a reward the row, and like rollout data needs no answers under grpo', 
   expect(parseLines(read.stdout)).toEqual([{ problem: 'Describe the sea.', answers: [] }]);
   expect((await workspace.succeeds(['data', 'prompts.jsonl', '--config', 'plain.yaml'])).stdout).not.toContain('NaN');
 });
+
+it('computes the stock rewards that need only the text', async () => {
+  workspace.write(
+    'stock.yaml',
+    'reward_funcs: [accuracy_reward, regex, get_soft_overlong_punishment]\nreward_regex: ^So\n',
+  );
+  const input = JSON.stringify({ completion: 'It is \\boxed{72}.', answers: ['72'] });
+  const { stdout } = await workspace.succeeds(['score', '--config', 'stock.yaml', '--completions', '-'], { input });
+  expect(parseLines(stdout)).toEqual([{ accuracy_reward: 1, regex: 0, get_soft_overlong_punishment: null }]);
+});

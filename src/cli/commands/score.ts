@@ -5,6 +5,8 @@ import { answersOf, isKnownColumn } from '../../data/columns.ts';
 import { readJsonl } from '../../data/json.ts';
 import { methodOf, taskFor } from '../../methods/registry.ts';
 import { customScorers, rewardInputs } from '../../rewards/custom.ts';
+import { readsOneText } from '../../rewards/stock/kinds.ts';
+import { stockRule } from '../../rewards/stock/rules.ts';
 import { resolveConfig, withFiles } from '../../runs/config/resolve.ts';
 import { prepareToMatch } from '../../tasks/matching/match.ts';
 import { configLayers, requireConfig, type ConfigOptions } from '../config-options.ts';
@@ -48,10 +50,20 @@ export async function score(options: ScoreOptions): Promise<void> {
     await prepareToMatch(row.answers);
     const task = taskFor(config);
     const scores = task.score({ text: completion }, row);
+    const reply = {
+      text: completion,
+      truncated: false,
+      completionIds: [],
+      lossMask: [],
+      logprobs: [],
+      meanEntropy: NaN,
+    };
+    for (const name of config.reward_funcs.filter(readsOneText))
+      scores[name] = Number(stockRule(name, config, task)(reply, { row, promptIds: [], rollouts: [reply] }));
     const inputs = rewardInputs(task, { ...row, columns }, [{ text: completion }]);
     for (const [name, scorer] of await customScorers(await withFiles(config, inputFile), startReward))
       [scores[name]] = await scorer(inputs);
-    // One that needs a model has no value.
+    // One that needs a model, its tokens or a group has no value.
     printResult(JSON.stringify(Object.fromEntries(config.reward_funcs.map((name) => [name, scores[name] ?? null]))));
   }
 }

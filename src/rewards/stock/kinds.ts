@@ -66,6 +66,11 @@ export function stockLogName(name: string): string {
   return LOG_NAMES.get(name) ?? `${name.replace(/^get_|_reward$/g, '')}_reward`;
 }
 
+/** The others count tokens, or rank a reply within its group. */
+export function readsOneText(name: string): name is StockName {
+  return Object.hasOwn(KINDS, name) && !/^get_|^soft_overlong_punishment$|^length$/.test(name);
+}
+
 export const STOCK_REWARDS = Object.fromEntries(
   Object.entries(KINDS).map(([name, kind]): [string, Kind] => [
     name,

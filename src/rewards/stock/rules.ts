@@ -134,8 +134,12 @@ const RULES: Readonly<Record<StockName, (config: StockConfig, task: Task) => Rul
   json_schema: fitsSchema,
 };
 
+export function stockRule(name: StockName, config: StockConfig, task: Task): Rule {
+  return RULES[name](config, task);
+}
+
 export function stockReward(name: StockName, config: StockConfig, task: Task): Reward {
-  const rule = RULES[name](config, task);
+  const rule = stockRule(name, config, task);
   return {
     logName: stockLogName(name),
     score: (groups) => ({

@@ -1,10 +1,12 @@
 import type { ReactElement } from 'react';
 import { Button } from '../controls/Button.tsx';
 import { Segments, TextBox } from '../controls/Fields.tsx';
+import { Notice } from '../controls/Notice.tsx';
 import { DatasetChooser } from '../data/DatasetChooser.tsx';
 import { HubFold } from '../data/HubFields.tsx';
 import { formatBytes } from '../format.ts';
 import { ModelChooser } from '../models/ModelChooser.tsx';
+import { KeyBox } from '../train/Departures.tsx';
 import { isBusy, unload, useAsking } from './asking.ts';
 import { DEFAULT_SAMPLES, MOST_SAMPLES, useChoice, useExampleSource, useForm, useFound } from './form.ts';
 import { usePlaygroundChoice } from './open.ts';
@@ -74,10 +76,43 @@ function Models(): ReactElement {
   );
 }
 
+function Grammar({ isOn }: { readonly isOn: boolean }): ReactElement {
+  return (
+    <>
+      <div className="playground-grammar">
+        <span aria-hidden="true">Grammar</span>
+        <Segments
+          label="Grammar"
+          value={isOn ? 'on' : 'off'}
+          options={GRAMMAR}
+          onChange={(value) => useForm.setState({ hasGrammar: value === 'on' })}
+        />
+      </div>
+      <p className="hint">
+        {isOn
+          ? 'The tags are written for the model, which fills them in.'
+          : 'The model writes everything itself, tags and all.'}
+      </p>
+    </>
+  );
+}
+
+/** A model from anywhere can name any address. */
+function Judges(): ReactElement[] {
+  const departures = useFound(({ inherited }) => inherited?.departures) ?? [];
+  return departures.map(({ url }) => (
+    <section key={url} className="stack" aria-label="Text that leaves this machine">
+      <Notice tone="warning">
+        To score the replies, they are sent to <code>{url}</code> with the prompt and its right answers.
+      </Notice>
+      <KeyBox address={url} label="Its API key" />
+    </section>
+  ));
+}
+
 function Sampling(): ReactElement {
   const form = useForm();
   const inherited = useFound((found) => found.inherited);
-  const hasGrammar = form.hasGrammar ?? inherited?.hasGrammar;
   const isGreedy = !!form.temperature && Number(form.temperature) === 0;
   const reset = (): void => useForm.setState(Object.fromEntries(EDITS.map((field) => [field, undefined])));
   return (
@@ -97,20 +132,7 @@ function Sampling(): ReactElement {
         <NumberField field="maxTokens" inherited={inherited?.maxTokens} />
       </div>
       {isGreedy && <p className="hint">At temperature 0 every sample is the same, so one is drawn.</p>}
-      <div className="playground-grammar">
-        <span aria-hidden="true">Grammar</span>
-        <Segments
-          label="Grammar"
-          value={hasGrammar ? 'on' : 'off'}
-          options={GRAMMAR}
-          onChange={(value) => useForm.setState({ hasGrammar: value === 'on' })}
-        />
-      </div>
-      <p className="hint">
-        {hasGrammar
-          ? 'The tags are written for the model, which fills them in.'
-          : 'The model writes everything itself, tags and all.'}
-      </p>
+      {inherited?.hasGrammar !== undefined && <Grammar isOn={form.hasGrammar ?? inherited.hasGrammar} />}
       <TextBox
         label="System prompt"
         rows={5}
@@ -144,6 +166,7 @@ export function Controls(): ReactElement {
     <div className="sidebar">
       <div className="side-form playground-controls">
         <Models />
+        <Judges />
         <DatasetChooser label="Examples from" value={dataset ?? ''} onChange={chooseData} />
         <Sampling />
         <HubFold />

@@ -3,6 +3,7 @@ import type { Answers } from '../../workers/playground/protocol.ts';
 import { NOW, START, type LegendItem } from '../charts/style.ts';
 import { Button } from '../controls/Button.tsx';
 import { Notice } from '../controls/Notice.tsx';
+import { questionOf } from '../rollouts/Conversation.tsx';
 import { Controls } from './Controls.tsx';
 import { PromptBox } from './PromptBox.tsx';
 import { SideCard } from './SideCard.tsx';
@@ -32,7 +33,7 @@ function AnswersView({ asked, answers }: { readonly asked: Asked; readonly answe
     <>
       <div className="row playground-pager">
         <strong role="status">{hasFailed ? 'Not answered' : status && STATUS[status]}</strong>
-        <span className="grow hint ellipsis">{row.problem}</span>
+        <span className="grow hint ellipsis">{questionOf(row)}</span>
         <span>
           Sample {shown + 1} of {samples}
         </span>
@@ -57,7 +58,7 @@ function Hint(): ReactElement {
   const hasBase = useFound(({ inherited }) => !!inherited?.base);
   return (
     <div className="playground-empty">
-      <h2>See what a model says, and how sure it is</h2>
+      <h2>See what a model says</h2>
       <p>
         Type a prompt or take an example, and press <strong>Ask</strong>.{' '}
         {hasBase

@@ -1,14 +1,27 @@
 import { useEffect, type KeyboardEvent, type ReactElement } from 'react';
 import { isStarterData } from '../../base/starters.ts';
+import type { Example } from '../../workers/playground/protocol.ts';
 import { useBenchmarkObstacle } from '../benchmark/benchmark.ts';
 import { Button, FileButton } from '../controls/Button.tsx';
 import { Notice } from '../controls/Notice.tsx';
 import { Picture, RowImages } from '../data/RowParts.tsx';
-import { formatCount } from '../format.ts';
+import { counted, formatCount } from '../format.ts';
 import { useLibrary } from '../state/library.ts';
 import { hasWebGpu, useStudio } from '../state/studio.ts';
 import { isBusy, stop, useAsking } from './asking.ts';
-import { takeExample, useChoice, useExampleSource, useForm, useFound, usePictures } from './form.ts';
+import {
+  otherTurns,
+  questionIn,
+  takeExample,
+  useChoice,
+  useExampleSource,
+  useForm,
+  useFound,
+  usePictures,
+} from './form.ts';
+
+/** In characters. */
+const LONGEST_CELLS = 200;
 
 /** The images that go with the prompt: the user's own, or else the example's. */
 function Pictures(): ReactElement {
@@ -57,10 +70,32 @@ function useFirstExample(dataset: string | undefined): void {
   const isStored = useLibrary(
     ({ datasets }) => isStarterData(dataset ?? '') || datasets?.some(({ name }) => name === dataset),
   );
+  const choice = useChoice();
   useEffect(() => {
     const { problem, example } = useForm.getState();
-    if (dataset && isStored && problem === example?.problem && example?.dataset !== dataset) void takeExample(dataset);
+    if (dataset && isStored && problem === questionIn(example) && example?.dataset !== dataset)
+      void takeExample(dataset, choice);
+    // eslint-disable-next-line react-hooks/exhaustive-deps -- another model of the same data keeps the example.
   }, [dataset, isStored]);
+}
+
+function ExampleNote({ example }: { readonly example: Example }): ReactElement {
+  const { index, count, isHeldOut, answers, columns = {}, mappedColumns = [] } = example;
+  const others = Object.entries(columns).filter(([name]) => !mappedColumns.includes(name));
+  const cells = others.map(([name, value]) => `${name}: ${typeof value === 'string' ? value : JSON.stringify(value)}`);
+  return (
+    <>
+      Example {formatCount(index + 1)} of {formatCount(count)}
+      {isHeldOut && ', held out'}.{' '}
+      {answers.length > 0 ? (
+        <>
+          Right {answers.length === 1 ? 'answer' : 'answers'}: <strong>{answers.join(', ')}</strong>
+        </>
+      ) : (
+        cells.join(' · ').slice(0, LONGEST_CELLS)
+      )}
+    </>
+  );
 }
 
 export function PromptBox(): ReactElement {
@@ -71,6 +106,8 @@ export function PromptBox(): ReactElement {
   const seesImages = useFound(({ inherited }) => inherited?.seesImages);
   const busy = useAsking(isBusy);
   const obstacle = useObstacle();
+  const choice = useChoice();
+  const turns = otherTurns(example);
   useFirstExample(dataset);
 
   const askOnShortcut = ({ key, ctrlKey, metaKey, currentTarget }: KeyboardEvent<HTMLTextAreaElement>): void => {
@@ -88,19 +125,24 @@ export function PromptBox(): ReactElement {
         onKeyDown={askOnShortcut}
       />
       <p className="hint">
-        {example?.problem === problem && !hasOwnPictures ? (
-          <>
-            Example {formatCount(example.index + 1)} of {formatCount(example.count)}. Right{' '}
-            {example.answers.length === 1 ? 'answer' : 'answers'}: <strong>{example.answers.join(', ')}</strong>
-          </>
+        {example && questionIn(example) === problem && !hasOwnPictures ? (
+          <ExampleNote example={example} />
         ) : (
           'Ctrl+Enter asks.'
+        )}
+        {turns > 0 && (
+          <span className="playground-turns">
+            It is sent with {counted(turns, 'other message')} of the example's chat.{' '}
+            <button type="button" className="link" onClick={() => useForm.setState({ example: undefined })}>
+              Send it alone
+            </button>
+          </span>
         )}
       </p>
       <Button
         icon="refresh"
         disabled={!dataset || isFetchingExample}
-        onClick={() => dataset && void takeExample(dataset)}
+        onClick={() => dataset && void takeExample(dataset, choice)}
       >
         Next example
       </Button>

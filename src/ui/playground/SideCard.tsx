@@ -1,16 +1,40 @@
 import type { CSSProperties, ReactElement } from 'react';
+import { mean } from '../../base/statistics.ts';
 import type { ShownSample, Side } from '../../workers/playground/protocol.ts';
 import type { LegendItem } from '../charts/style.ts';
 import { Icon } from '../controls/Icon.tsx';
 import { Notice } from '../controls/Notice.tsx';
 import { ProgressBar } from '../controls/Progress.tsx';
-import { capitalised, formatFixed } from '../format.ts';
+import { capitalised, formatFixed, twoDecimals } from '../format.ts';
+import { RewardValues } from '../rollouts/RewardValues.tsx';
 
 const FAULTS = {
   invalid:
     'This sample is not in the format, so it is left out of the charts. The grammar would hold it to the format.',
   'cut off': 'This sample was cut off, so it is left out of the charts. Raise Most tokens.',
 };
+
+const PLAIN_FAULTS = {
+  invalid: 'No answer was found in this reply.',
+  'cut off': 'This reply was cut off. Raise Most tokens to see the rest.',
+};
+
+function Right(): ReactElement {
+  return (
+    <span className="badge">
+      <Icon name="check" />
+      right
+    </span>
+  );
+}
+
+function Answer({ text, correct }: ShownSample['answers'][number]): ReactElement {
+  return (
+    <p className="row confidence-answer playground-answer">
+      <span className="hint">Answer</span> <span className="ellipsis">{text}</span> {correct && <Right />}
+    </p>
+  );
+}
 
 function Confidences({ answers }: Pick<ShownSample, 'answers'>): ReactElement {
   return (
@@ -19,12 +43,7 @@ function Confidences({ answers }: Pick<ShownSample, 'answers'>): ReactElement {
         <li key={place}>
           <span className="confidence-answer">
             {text}
-            {correct && (
-              <span className="badge">
-                <Icon name="check" />
-                right
-              </span>
-            )}
+            {correct && <Right />}
           </span>
           {confidence !== undefined && (
             <>
@@ -47,23 +66,28 @@ function Confidences({ answers }: Pick<ShownSample, 'answers'>): ReactElement {
   );
 }
 
-function SampleView({ sample: { text, answers, verdict } }: { readonly sample: ShownSample }): ReactElement {
+function SampleView({ sample, hasTags }: { readonly sample: ShownSample; readonly hasTags: boolean }): ReactElement {
+  const { text, answers, verdict, rewards, reward } = sample;
   return (
     <>
-      <Confidences answers={answers} />
+      {hasTags && <Confidences answers={answers} />}
       <pre className="well playground-text" role="group" aria-label="Completion" tabIndex={0}>
         {text
           .split(/(<\/?[a-z]+\d*>)/)
           .map((piece, place) => (place % 2 === 1 ? <span key={place}>{piece}</span> : piece))}
       </pre>
-      {verdict && verdict !== 'valid' && <Notice tone="warning">{FAULTS[verdict]}</Notice>}
+      {!hasTags && answers.map((answer) => <Answer key={answer.text} {...answer} />)}
+      {rewards && <RewardValues rewards={rewards} reward={reward} />}
+      {verdict && verdict !== 'valid' && <Notice tone="warning">{(hasTags ? FAULTS : PLAIN_FAULTS)[verdict]}</Notice>}
     </>
   );
 }
 
-function tally(samples: readonly ShownSample[]): string {
+function tally(samples: readonly ShownSample[], hasTags: boolean): string {
   const finished = samples.filter(({ verdict }) => verdict).length;
   if (finished < samples.length) return `${finished} of ${samples.length} finished`;
+  const totals = samples.flatMap(({ reward }) => reward ?? []);
+  if (!hasTags) return totals.length > 1 ? `mean reward ${twoDecimals(mean(totals))}` : '';
   return `${samples.filter(({ verdict }) => verdict === 'valid').length} of ${finished} in the format`;
 }
 
@@ -77,6 +101,7 @@ interface SideCardProps {
 export function SideCard({ side, look, shown }: SideCardProps): ReactElement {
   const { model, activity, error, lacksBase, notices, settings, samples } = side;
   const sample = samples.at(shown);
+  const hasTags = settings?.grammarNote !== undefined;
   return (
     <section
       className="column card playground-side"
@@ -88,11 +113,11 @@ export function SideCard({ side, look, shown }: SideCardProps): ReactElement {
         <span className="ellipsis" title={model}>
           {model}
         </span>
-        {samples.length > 0 && <span className="hint">{tally(samples)}</span>}
+        {samples.length > 0 && <span className="hint">{tally(samples, hasTags)}</span>}
       </header>
       {settings && (
         <p className="hint">
-          {settings.grammarNote} · temperature {settings.temperature}
+          {hasTags ? `${settings.grammarNote} · temperature` : 'Temperature'} {settings.temperature}
           {settings.inFourBits && ' · 4-bit weights'}
         </p>
       )}
@@ -113,7 +138,7 @@ export function SideCard({ side, look, shown }: SideCardProps): ReactElement {
           <ProgressBar label={`${look.label}: ${activity.label}`} fraction={activity.fraction} />
         </div>
       )}
-      {sample && !activity && <SampleView sample={sample} />}
+      {sample && !activity && <SampleView sample={sample} hasTags={hasTags} />}
       {settings && (
         <details>
           <summary className="hint">The prompt as the model sees it</summary>

@@ -11,7 +11,7 @@ interface SpreadChartsProps {
   readonly looks: readonly LegendItem[];
 }
 
-export function SpreadCharts({ answers: { sides, spread }, looks, row }: SpreadChartsProps): ReactElement {
+export function SpreadCharts({ answers: { sides, spread }, looks, row }: SpreadChartsProps): ReactElement | null {
   const { answers: references, posterior } = row;
   const named = {
     itemName: 'answer',
@@ -23,16 +23,22 @@ export function SpreadCharts({ answers: { sides, spread }, looks, row }: SpreadC
   const absent = spread.length > 0 ? undefined : hasFinished ? 'No sample is in the format' : 'No sample has finished';
   const isUnstated = spread.every(({ confidences }) => confidences.every(Number.isNaN));
   const noConfidences = absent ?? (isUnstated ? 'This format states no confidences' : undefined);
+  const shares = (
+    <BarList
+      title="Spread of answers"
+      hint="The share of samples that give each answer."
+      absent={absent}
+      {...named}
+      series={looks.map((look, side) => ({ ...look, values: spread.map(({ shares }) => shares[side]) }))}
+      format={formatPercent}
+    />
+  );
+  // Replies of any form state no confidences, and may have no answers.
+  if (!sides.some(({ settings }) => settings?.grammarNote))
+    return spread.length > 0 ? <div className="chart-grid playground-spread">{shares}</div> : null;
   return (
     <div className="chart-grid">
-      <BarList
-        title="Spread of answers"
-        hint="The share of samples that give each answer."
-        absent={absent}
-        {...named}
-        series={looks.map((look, side) => ({ ...look, values: spread.map(({ shares }) => shares[side]) }))}
-        format={formatPercent}
-      />
+      {shares}
       <BarList
         title="Mean confidence"
         hint={posterior ? 'Where it is given. An honest bar ends at its tick.' : 'In each answer, where it is given.'}

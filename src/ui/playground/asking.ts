@@ -5,10 +5,11 @@ import { messageOf } from '../../base/errors.ts';
 import type { Connection } from '../../workers/connect.ts';
 import type { Answers, AskRequest, Choice, PlaygroundWorker } from '../../workers/playground/protocol.ts';
 import { connectPlayground } from '../../workers/studio/connect.ts';
+import { mayRunReward } from '../rewards/consent.ts';
 import { useRun } from '../state/run.ts';
 import { useScreen } from '../state/screen.ts';
-import { origins } from '../state/settings.ts';
-import { DEFAULT_SAMPLES, inheritedFor, useForm, usePictures } from './form.ts';
+import { origins, useJudgeKeys } from '../state/settings.ts';
+import { DEFAULT_SAMPLES, inheritedFor, questionIn, typedRow, useForm, useFound, usePictures } from './form.ts';
 
 /** Choosing another checkpoint on the Runs screen should not cost a reload of its base. */
 const AWAY_MILLISECONDS = 60_000;
@@ -66,13 +67,16 @@ async function requestFor(choice: Choice): Promise<AskRequest & Asked> {
   const { own: pictures } = usePictures.getState();
   const { base } = await inheritedFor(choice);
   const other = choice.other ?? base ?? '';
+  const isTyped = !example || questionIn(example) !== problem || pictures !== undefined;
+  const told = useFound.getState().inherited?.departures ?? [];
   return {
     ...origins(),
     ...choice,
     other,
     isAgainstBase: other === base,
-    // Another question may be asked about the example's image.
-    row: example?.problem === problem && !pictures ? example : { problem, answers: [], images: example?.images },
+    row: isTyped ? typedRow(problem, example) : example,
+    isTyped,
+    judgeKeys: Object.fromEntries(told.map(({ url }) => [url, useJudgeKeys.getState().keys[url] ?? ''])),
     pictures,
     samples: numberOf(temperature) === 0 ? 1 : (numberOf(samples) ?? DEFAULT_SAMPLES),
     overrides: {
@@ -99,7 +103,7 @@ export async function ask(choice: Choice): Promise<void> {
       void (isOver || useAsking.setState({ asked, answers, gpuBytes: answers.gpuBytes }));
     if (useAsking.getState().status === 'stopping') return;
     worker ??= connectPlayground(dropWorker);
-    show(await worker.call((api) => api.ask(request, proxy(show))));
+    show(await worker.call((api) => api.ask(request, proxy(show), proxy(mayRunReward))));
   } catch (error) {
     useAsking.setState(({ error: crash }) => ({ error: crash ?? messageOf(error), answers: undefined }));
   } finally {

@@ -3,6 +3,7 @@ import { useEffect } from 'react';
 import { create } from 'zustand';
 import { messageOf } from '../../base/errors.ts';
 import { STARTER } from '../../base/starters.ts';
+import type { Row } from '../../data/dataset.ts';
 import type { Choice, Example, Inherited } from '../../workers/playground/protocol.ts';
 import { useDraft } from '../state/draft.ts';
 import { keptInTab } from '../state/kept.ts';
@@ -20,7 +21,7 @@ const MOST_PICTURES = 16;
 interface Form {
   /** Undefined until the first example has filled it. */
   readonly problem?: string;
-  /** Its right answers hold for as long as `problem` is its text. */
+  /** Its right answers and its other columns hold for as long as `problem` is its question. */
   readonly example?: Example;
   readonly dataset?: string;
   /** Numbers are as typed. */
@@ -32,6 +33,35 @@ interface Form {
 }
 
 export const useForm = keptInTab<Form>('playground', {});
+
+/** The chat that an example is sent as, if it is sent as one. */
+function chatOf(example: Example | undefined): Row['messages'] {
+  return example?.isFlattened ? undefined : example?.messages;
+}
+
+/** What the prompt's box shows of it. */
+export function questionIn(example: Example | undefined): string | undefined {
+  return chatOf(example)?.findLast(({ role }) => role === 'user')?.content ?? example?.problem;
+}
+
+/** How many turns of an example's chat go with the question in the box. */
+export function otherTurns(example: Example | undefined): number {
+  return (chatOf(example)?.length ?? 1) - 1;
+}
+
+/** Another question may be asked in the example's chat, or about its image. */
+export function typedRow(problem: string, example: Example | undefined): Row {
+  const chat = chatOf(example);
+  const last = chat?.findLastIndex(({ role }) => role === 'user') ?? -1;
+  const { images, isWritingPrompt } = example ?? {};
+  return {
+    problem,
+    answers: [],
+    images,
+    isWritingPrompt,
+    messages: chat?.with(last, { role: 'user', content: problem }),
+  };
+}
 
 /** The user's own images, in place of the example's. Empty for none at all. */
 export const usePictures = create<{ readonly own?: readonly File[] }>(() => ({}));
@@ -85,14 +115,14 @@ export function useExampleSource(): string | undefined {
   return chosen ?? (own === undefined || isStored ? own : STARTER);
 }
 
-export async function takeExample(dataset: string): Promise<void> {
+export async function takeExample(dataset: string, choice: Choice): Promise<void> {
   const { example: last, problem: before } = useForm.getState();
   const index = last?.dataset === dataset ? last.index + 1 : 0;
   useFound.setState({ isFetchingExample: true, error: undefined });
   try {
-    const example = await studio.call((api) => api.playgroundExample(dataset, index, origins()));
+    const example = await studio.call((api) => api.playgroundExample(dataset, index, choice, origins()));
     if (useForm.getState().problem !== before) return;
-    useForm.setState({ example, problem: example.problem });
+    useForm.setState({ example, problem: questionIn(example) });
     if (last?.dataset === dataset) usePictures.setState({ own: undefined });
   } catch (error) {
     useFound.setState({ error: messageOf(error) });

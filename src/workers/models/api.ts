@@ -44,9 +44,9 @@ export const modelsApi = {
     return withLazyDatabase((database) => inheritedSettings(choice, { ...origins, database }));
   },
 
-  async playgroundExample(dataset: string, index: number, { hub }: Origins): Promise<Example> {
+  async playgroundExample(dataset: string, index: number, choice: Choice, origins: Origins): Promise<Example> {
     const { exampleFrom } = await import('../playground/settings.ts');
-    return withLazyDatabase((database) => exampleFrom(dataset, index, { hub, database }));
+    return withLazyDatabase((database) => exampleFrom(dataset, index, choice, { ...origins, database }));
   },
 
   async adapterSetUp(name: string, origins: Origins): Promise<AdapterSetUp | undefined> {

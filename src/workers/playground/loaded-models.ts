@@ -1,6 +1,7 @@
 /** The models of the last question, kept open and on the GPU for the next. An adapter and its base share weights. */
 import type { Gpu } from '../../gpu/device.ts';
 import { TextGenerator, type GeneratorOptions } from '../../model/generator.ts';
+import { withTemplate, type TemplateKeys } from '../../model/own-template.ts';
 import { openModel } from '../../model/pretrained.ts';
 import type { ImageFeatures, PretrainedModel } from '../../model/types.ts';
 import type { ImageFile } from '../../model/vision/decode.ts';
@@ -31,6 +32,7 @@ export class LoadedModels {
   private readonly named = new Map<string, Kept<OpenedModel>>();
   private readonly whole = new Map<string, Kept<PretrainedModel>>();
   private readonly generators = new Map<OpenedModel, { generator: TextGenerator; rollouts: number }>();
+  private readonly templated = new WeakMap<OpenedModel, { keys: string; model: OpenedModel }>();
   /** Oldest first. */
   private readonly seen = new Map<string, Float32Array>();
 
@@ -63,6 +65,17 @@ export class LoadedModels {
     return model;
   }
 
+  /** The same object for as long as the keys are the same, so that it stays on the GPU. */
+  async withTemplate(opened: OpenedModel, config: TemplateKeys): Promise<OpenedModel> {
+    const keys = JSON.stringify([config.apply_chat_template, config.chat_template, config.chat_template_kwargs]);
+    const kept = this.templated.get(opened);
+    if (kept?.keys === keys) return kept.model;
+    const base = await withTemplate(opened.base, config);
+    const model = base === opened.base ? opened : { ...opened, base };
+    this.templated.set(opened, { keys, model });
+    return model;
+  }
+
   /** Frees the GPU of all other models. With `sparingLenders`, one whose base is wanted stays, to lend its weights. */
   keepOnly(wanted: readonly OpenedModel[], sparingLenders = false): void {
     const isWanted = ({ weights }: PretrainedModel): boolean => wanted.some(({ base }) => base.weights === weights);
@@ -71,7 +84,8 @@ export class LoadedModels {
       generator.dispose();
       this.generators.delete(model);
     }
-    for (const [key, { model }] of this.named) if (!wanted.includes(model)) this.named.delete(key);
+    for (const [key, { model }] of this.named)
+      if (!wanted.some((each) => each === model || each === this.templated.get(model)?.model)) this.named.delete(key);
     for (const [key, { model }] of this.whole) if (!isWanted(model)) this.whole.delete(key);
   }
 

@@ -4,6 +4,8 @@ import { isStarterModel } from '../../base/starters.ts';
 import { DEFAULT_BUDGET_BYTES } from '../../model/engine/plan.ts';
 import { checkGeneratorFits } from '../../model/generator.ts';
 import type { ImageFile } from '../../model/vision/decode.ts';
+import type { ReplyRequest } from '../../runs/generate.ts';
+import { onceEach } from '../../runs/rewards.ts';
 import { featureCache } from '../../storage/datasets.ts';
 import { listEntries } from '../../storage/entries.ts';
 import { spreadOf } from '../../tasks/tagged/spread.ts';
@@ -12,6 +14,8 @@ import { withLazyDatabase, type LazyDatabase } from '../database.ts';
 import { browserHost } from '../host.ts';
 import { imageById } from '../images.ts';
 import type { Activity } from '../protocol.ts';
+import type { MayRunReward } from '../rewards/protocol.ts';
+import { rewardStarter, type Sandbox } from '../rewards/starter.ts';
 import { serve, throttled } from '../serve.ts';
 import { LoadedModels, type Versions } from './loaded-models.ts';
 import type { Answers, AskRequest, PlaygroundWorker } from './protocol.ts';
@@ -44,6 +48,7 @@ export async function answer(
   database: LazyDatabase,
   signal: AbortSignal,
   onUpdate: (answers: Answers) => void,
+  mayRun: MayRunReward,
 ): Promise<Answers> {
   const names = [request.other, request.model].map((name) => name.trim()).filter((name) => name !== '');
   const sides = names.map((name) => new SideAnswer(name, request, signal));
@@ -81,15 +86,23 @@ export async function answer(
     });
   }
 
-  const opened = sides.flatMap(({ model }) => model ?? []);
-  const beside = opened.findLast(({ trainedWith }) => trainedWith)?.trainedWith;
+  const beside = sides.findLast(({ model }) => model?.trainedWith)?.model?.trainedWith;
   const draws: (() => Promise<unknown>)[] = [];
-  models.keepOnly(opened, true);
+  const requests = new Map<SideAnswer, ReplyRequest | undefined>();
   for (const side of sides) {
     const { model } = side;
-    if (!model) continue;
+    if (model)
+      requests.set(
+        side,
+        await side.attempt(() => side.prepare(model, inherit(model.trainedWith, beside, request), models)),
+      );
+  }
+  const asked = sides.flatMap(({ model }) => model ?? []);
+  models.keepOnly(asked, true);
+  for (const [side, prepared] of requests) {
+    const { model } = side;
+    if (!model || !prepared) continue;
     await side.attempt(async () => {
-      const prepared = side.prepare(model, inherit(model.trainedWith, beside, request));
       const pictures = model.base.architecture.vision ? await picturesOf(request, database) : [];
       if (pictures.length > 0) report(side, { label: 'looking at the image' });
       const seeing = { cache: featureCache(database), budgetBytes, gate: () => signal.throwIfAborted() };
@@ -106,8 +119,16 @@ export async function answer(
       draws.push(() => side.attempt(() => side.draw(generator, prepared, images, changed)));
     });
   }
-  models.keepOnly(opened);
+  models.keepOnly(asked);
   await Promise.all(draws.map((draw) => draw()));
+  onUpdate(view());
+
+  const sandboxes: Sandbox[] = [];
+  const judgeKey = (url: string): string | undefined => request.judgeKeys[url] || undefined;
+  const startReward = onceEach(rewardStarter(mayRun, sandboxes));
+  const host = { ...browserHost({ ...request, database, signal, judgeKey }), startReward };
+  for (const side of sides) await side.attempt(() => side.pay(host));
+  for (const sandbox of sandboxes) sandbox.close();
   return view();
 }
 
@@ -121,9 +142,9 @@ function inTurn<Result>(work: () => Result | Promise<Result>): Promise<Result> {
 }
 
 serve<PlaygroundWorker>({
-  ask(request, onUpdate) {
+  ask(request, onUpdate, mayRun) {
     const { signal } = (asking = new AbortController());
-    return inTurn(() => withLazyDatabase((database) => answer(request, database, signal, onUpdate)));
+    return inTurn(() => withLazyDatabase((database) => answer(request, database, signal, onUpdate, mayRun)));
   },
   stop: () => asking?.abort(),
   unload: () => inTurn(() => models.unload()),

@@ -1,9 +1,12 @@
 /** What the page and its workers say about the playground. */
 import type { Row } from '../../data/dataset.ts';
 import type { TrainConfig } from '../../methods/registry.ts';
+import type { Departure } from '../../rewards/reward.ts';
+import type { Payment } from '../../rewards/score.ts';
 import type { SpreadAnswer } from '../../tasks/tagged/spread.ts';
 import type { StatedAnswer } from '../../tasks/task.ts';
 import type { Activity, Origins } from '../protocol.ts';
+import type { MayRunReward } from '../rewards/protocol.ts';
 
 export interface Choice {
   readonly model: string;
@@ -21,7 +24,10 @@ export interface Inherited {
   readonly systemPrompt: string;
   readonly temperature: number;
   readonly maxTokens: number;
-  readonly hasGrammar: boolean;
+  /** Undefined for replies of any form, which no grammar guides. */
+  readonly hasGrammar?: boolean;
+  /** What scoring the replies would send away. */
+  readonly departures: readonly Departure[];
   readonly dataset: string;
   /** False also where only the Hub could tell. */
   readonly seesImages: boolean;
@@ -29,7 +35,9 @@ export interface Inherited {
   readonly base?: string;
 }
 
-export interface Example extends Pick<Row, 'problem' | 'answers' | 'source' | 'aliases' | 'posterior' | 'images'> {
+export interface Example extends Row {
+  /** Whether the model's run set it aside. */
+  readonly isHeldOut?: boolean;
   readonly dataset: string;
   readonly index: number;
   readonly count: number;
@@ -41,8 +49,11 @@ type Overrides = Partial<
 
 export interface AskRequest extends Origins, Choice {
   readonly other: string;
-  /** A typed prompt has no reference answers. */
-  readonly row: Omit<Example, 'dataset' | 'index' | 'count'>;
+  readonly row: Row;
+  /** A typed prompt has no reference answers, and no other columns. */
+  readonly isTyped: boolean;
+  /** The addresses that the user has been told of, each with its key or else ''. No other is sent anything. */
+  readonly judgeKeys: Readonly<Record<string, string>>;
   /** The user's own, in place of the row's. */
   readonly pictures?: readonly File[];
   readonly samples: number;
@@ -50,7 +61,7 @@ export interface AskRequest extends Origins, Choice {
   readonly overrides: Overrides;
 }
 
-export interface ShownSample {
+export interface ShownSample extends Partial<Payment> {
   readonly text: string;
   readonly answers: readonly (StatedAnswer & { readonly correct?: boolean })[];
   /** Absent while it is being written. */
@@ -66,7 +77,8 @@ export interface Side {
   readonly lacksBase?: boolean;
   readonly notices: readonly string[];
   readonly settings?: {
-    readonly grammarNote: string;
+    /** Absent for replies of any form. */
+    readonly grammarNote?: string;
     readonly temperature: number;
     readonly inFourBits: boolean;
     /** As the model sees it. */
@@ -86,7 +98,7 @@ export interface Answers {
 
 export interface PlaygroundWorker {
   /** A model that fails does so in its own `Side`. After `stop`, it resolves with what there is. */
-  ask(request: AskRequest, onUpdate: (answers: Answers) => void): Promise<Answers>;
+  ask(request: AskRequest, onUpdate: (answers: Answers) => void, mayRun: MayRunReward): Promise<Answers>;
   stop(): void;
   /** Gives the models' GPU memory back, once any question has been answered. */
   unload(): Promise<void>;

@@ -1,14 +1,21 @@
 /** One model's answer to a question, from opening the model to its last token. */
 import { messageOf, MissingBaseError } from '../../base/errors.ts';
+import { rewardsNeedAnswers } from '../../methods/registry.ts';
 import { TextStream } from '../../model/completion-text.ts';
-import type { TextGenerator } from '../../model/generator.ts';
+import { stoppingAt } from '../../model/engine/draft.ts';
+import type { Generation, TextGenerator } from '../../model/generator.ts';
 import type { ImageFeatures } from '../../model/types.ts';
+import type { Payment } from '../../rewards/score.ts';
 import { drawSamples, replyRequest, resolveSamplingConfig, type ReplyRequest } from '../../runs/generate.ts';
+import type { Host } from '../../runs/host.ts';
 import type { OpenedModel } from '../../runs/open-model.ts';
+import { extractAnswer } from '../../tasks/extract.ts';
 import { prepareToMatch } from '../../tasks/matching/match.ts';
-import type { Description } from '../../tasks/task.ts';
+import { hasTags, type Description } from '../../tasks/task.ts';
 import type { Activity } from '../protocol.ts';
 import type { AskRequest, ShownSample, Side } from './protocol.ts';
+import type { LoadedModels } from './loaded-models.ts';
+import { payReplies } from './rewards.ts';
 import type { Inheritance } from './settings.ts';
 
 const TENTHS = 10;
@@ -19,6 +26,8 @@ export class SideAnswer {
   private failure?: unknown;
   private prepared?: ReplyRequest & { readonly prompt: string };
   private streams: TextStream[] = [];
+  private generations: readonly Generation[] = [];
+  private paid: { payments: readonly Payment[]; notes: readonly string[] } = { payments: [], notes: [] };
   private readonly finished = new Map<TextStream, { sample: ShownSample; description: Description }>();
 
   constructor(
@@ -43,12 +52,18 @@ export class SideAnswer {
     return undefined;
   }
 
-  prepare(model: OpenedModel, { config: inherited, trainedWith }: Inheritance): ReplyRequest {
+  /** From here on, `model` has the chat template of the settings that it is asked with. */
+  async prepare(
+    opened: OpenedModel,
+    { config: inherited, trainedWith }: Inheritance,
+    models: LoadedModels,
+  ): Promise<ReplyRequest> {
     const { row, pictures, samples, overrides } = this.request;
     const config = resolveSamplingConfig([
       { source: this.name, values: inherited },
       { source: 'Playground', values: overrides },
     ]);
+    const model = (this.model = await models.withTemplate(opened, config));
     const imageCount = this.isBlind ? 0 : ((pictures ?? row.images)?.length ?? 0);
     const request = replyRequest(model, { config, trainedWith }, { row, imageCount, samples });
     this.prepared = { ...request, prompt: model.base.tokenizer.chatText(request.messages) };
@@ -61,21 +76,35 @@ export class SideAnswer {
     images: readonly ImageFeatures[],
     onChange: () => void,
   ): Promise<void> {
-    const { config, samples, task } = request;
+    const { config, samples } = request;
+    const hasEnded = stoppingAt(generator.tokenizer, config.stop);
     await prepareToMatch(this.request.row.answers);
     this.streams = Array.from({ length: samples }, () => new TextStream(generator.tokenizer));
     const onTokens = (sample: number, ids: readonly number[]): void => {
       const stream = this.streams[sample];
       stream.add(ids);
-      if (!stream.hasStopped && stream.ids.length < config.max_completion_length) return;
-      const description = task.describe(stream.text, this.request.row);
-      this.finished.set(stream, { description, sample: this.finishedSample(stream, description) });
+      const isWhole = stream.hasStopped || (hasEnded?.(stream.ids) ?? false);
+      if (!isWhole && stream.ids.length < config.max_completion_length) return;
+      const description = this.describe(request, stream.text);
+      this.finished.set(stream, { description, sample: this.finishedSample(request, stream, description, isWhole) });
     };
     const onProgress = (): void => {
       this.activity = undefined;
       onChange();
     };
-    await drawSamples(generator, request, { images, signal: this.signal, onTokens, onProgress });
+    this.generations = await drawSamples(generator, request, { images, signal: this.signal, onTokens, onProgress });
+  }
+
+  /** Answers between tags are marked, and other replies are scored. */
+  async pay(host: Host): Promise<void> {
+    const { prepared, model, generations } = this;
+    if (!prepared || !model || hasTags(prepared.task)) return;
+    this.paid = await payReplies(
+      host,
+      this.request,
+      { ...prepared, tokenizer: model.base.tokenizer, generations },
+      this.signal,
+    );
   }
 
   view(): Side {
@@ -93,14 +122,18 @@ export class SideAnswer {
       notices: [
         ...(this.model?.notices ?? []),
         ...(this.isBlind ? ['This model reads text only, so it does not see the image.'] : []),
+        ...this.paid.notes,
       ],
       settings: prepared && {
-        grammarNote: prepared.task.grammarNote,
+        grammarNote: hasTags(prepared.task) ? prepared.task.grammarNote : undefined,
         temperature: prepared.config.temperature,
         inFourBits: prepared.config.load_in_4bit,
         prompt: prepared.prompt,
       },
-      samples: this.streams.map((stream) => this.finished.get(stream)?.sample ?? this.sampleSoFar(stream)),
+      samples: this.streams.map((stream, index) => ({
+        ...(this.finished.get(stream)?.sample ?? this.sampleSoFar(stream)),
+        ...this.paid.payments.at(index),
+      })),
       topConfidences,
     };
   }
@@ -114,8 +147,23 @@ export class SideAnswer {
     return { text, answers: this.prepared?.task.answersSoFar(text) ?? [] };
   }
 
-  private finishedSample(stream: TextStream, { valid, answers }: Description): ShownSample {
-    if (!valid) return { ...this.sampleSoFar(stream), verdict: stream.hasStopped ? 'invalid' : 'cut off' };
-    return { text: stream.text, answers, verdict: 'valid' };
+  /** The plain task looks for an answer only in a row that has right ones. A model that was paid for answers gives one anyway. */
+  private describe({ config, task }: ReplyRequest, text: string): Description {
+    const { row } = this.request;
+    if (hasTags(task) || row.answers.length > 0 || !rewardsNeedAnswers(config)) return task.describe(text, row);
+    const answer = extractAnswer(text, config.answer_extractor);
+    return answer === undefined
+      ? { valid: false, answers: [] }
+      : { valid: true, answers: [{ text: answer, correct: false }] };
+  }
+
+  private finishedSample(
+    { task }: ReplyRequest,
+    stream: TextStream,
+    { valid, answers }: Description,
+    isWhole: boolean,
+  ): ShownSample {
+    if (!valid) return { ...this.sampleSoFar(stream), verdict: isWhole ? 'invalid' : 'cut off' };
+    return { text: stream.text, answers, verdict: isWhole || hasTags(task) ? 'valid' : 'cut off' };
   }
 }

@@ -41,10 +41,12 @@ export async function openSandbox(name: string, code: string): Promise<Sandbox> 
   return { reward, close: () => worker.close() };
 }
 
-/** Its sandboxes last as long as the worker that starts them. */
-export function rewardStarter(mayRun: MayRunReward): StartReward {
+/** Its sandboxes last as long as the worker that starts them, unless it closes those in `opened`. */
+export function rewardStarter(mayRun: MayRunReward, opened: Sandbox[] = []): StartReward {
   return async (name, code) => {
     if (!(await mayRun(name, code))) throw new InputError(`Reward ${name}: you did not allow it to run.`);
-    return (await openSandbox(name, code)).reward;
+    const sandbox = await openSandbox(name, code);
+    opened.push(sandbox);
+    return sandbox.reward;
   };
 }

@@ -53,7 +53,7 @@ function Output({ sample, hasTags, hasReferences }: OutputProps): ReactElement {
     correct,
     confidence: confidence ?? undefined,
   }));
-  const paid = rewards && <RewardValues rewards={rewards} total={reward} />;
+  const paid = rewards && <RewardValues rewards={rewards} reward={reward} />;
   if (!hasTags) {
     return (
       <div className="stack eval-sample">
@@ -61,7 +61,11 @@ function Output({ sample, hasTags, hasReferences }: OutputProps): ReactElement {
           {text.trim() || <i className="hint">Empty</i>}
         </pre>
         {truncated && <p className="hint">Cut off at the limit.</p>}
-        <MarkedAnswers reading={{ valid: parsable, answers }} hasReferences={hasReferences} invalidNote="No answer was found." />
+        <MarkedAnswers
+          reading={{ valid: parsable, answers }}
+          hasReferences={hasReferences}
+          invalidNote="No answer was found."
+        />
         {paid}
       </div>
     );
