@@ -1,6 +1,7 @@
 import type { Locator } from '@playwright/test';
 import { Evaluate } from './support/evaluate.ts';
 import { jsonLines, scratchFile } from './support/files.ts';
+import { addData } from './support/library.ts';
 import { FIRST_STEP, TINY_RUN } from './support/studio.ts';
 import { expect, test } from './support/test.ts';
 
@@ -23,8 +24,7 @@ const CONFIG = {
 test("Evaluate and the Playground use a run's own prompts and rewards", async ({ studio, page }) => {
   await studio.drop(scratchFile('plain.yaml', JSON.stringify(CONFIG)));
   await studio.button('Done').click();
-  await studio.drop(scratchFile('chats.jsonl', jsonLines(ROWS)));
-  await expect(page.getByRole('heading', { name: 'chats.jsonl' })).toBeVisible();
+  await addData(studio, 'chats.jsonl', scratchFile('chats.jsonl', jsonLines(ROWS)));
   await studio.open('Train');
   await studio.button('Train').click();
   await studio.button('Run this code').click();

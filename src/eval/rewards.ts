@@ -120,7 +120,7 @@ export async function openEvalRewards(
     hasTotal: hasTotal && names.length === config.reward_funcs.length,
     digest: await sha256(JSON.stringify(definitionOf(config))),
   };
-  const definition = stored.reward_funcs.length > 0 ? definitionOf(stored) : undefined;
+  const definition = stored.reward_funcs.length > 0 ? [definitionOf(stored), setUp.hasTotal] : undefined;
   return { rewards: { rubric, setUp, passed: Object.keys(passed), definition }, notices };
 }
 
@@ -133,11 +133,12 @@ export async function paid(
 ): Promise<EvaluatedRow[]> {
   const answered = groups.filter(({ rollouts }) => rollouts.length > 0);
   const scores = answered.length > 0 ? (await scoreGroups(rubric, answered, context)).scores : [];
+  const byGroup = new Map(answered.map((group, place) => [group, scores[place]]));
   return rows.map((row, place) => ({
     ...row,
     outputs: row.outputs.map((output, i) => ({
       ...output,
-      ...paymentOf(scores[answered.indexOf(groups[place])][i], setUp.hasTotal),
+      ...paymentOf(byGroup.get(groups[place])![i], setUp.hasTotal),
     })),
   }));
 }

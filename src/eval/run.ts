@@ -83,7 +83,9 @@ export function runEvaluation(host: Host, options: RunnerOptions): Promise<Model
 
 async function storedRows({ host, store, signal }: Runner, { setUp, rewards, rows }: Job): Promise<EvaluatedRow[]> {
   const stored = (await store?.rows(setUp.key)) ?? [];
-  return rewards ? repaid(rewards, stored, rows, frozenContext(host, signal)) : [...stored];
+  if (rewards) return repaid(rewards, stored, rows, frozenContext(host, signal));
+  // An earlier call's functions may have paid them.
+  return stored.map((row) => ({ ...row, outputs: row.outputs.map(({ rewards: each, reward, ...output }) => output) }));
 }
 
 /** Batches start at the same rows however often the work is stopped, so that even the rounding is the same. */

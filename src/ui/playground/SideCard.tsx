@@ -28,10 +28,15 @@ function Right(): ReactElement {
   );
 }
 
-function Answer({ text, correct }: ShownSample['answers'][number]): ReactElement {
+function Answer({
+  text,
+  correct,
+  isWhole,
+}: ShownSample['answers'][number] & { readonly isWhole: boolean }): ReactElement {
   return (
     <p className="row confidence-answer playground-answer">
-      <span className="hint">Answer</span> <span className="ellipsis">{text}</span> {correct && <Right />}
+      <span className="hint">Answer</span> <span className="ellipsis">{isWhole ? 'The whole reply' : text}</span>{' '}
+      {correct && <Right />}
     </p>
   );
 }
@@ -76,7 +81,8 @@ function SampleView({ sample, hasTags }: { readonly sample: ShownSample; readonl
           .split(/(<\/?[a-z]+\d*>)/)
           .map((piece, place) => (place % 2 === 1 ? <span key={place}>{piece}</span> : piece))}
       </pre>
-      {!hasTags && answers.map((answer) => <Answer key={answer.text} {...answer} />)}
+      {!hasTags &&
+        answers.map((answer) => <Answer key={answer.text} {...answer} isWhole={answer.text === text.trim()} />)}
       {rewards && <RewardValues rewards={rewards} reward={reward} />}
       {verdict && verdict !== 'valid' && <Notice tone="warning">{(hasTags ? FAULTS : PLAIN_FAULTS)[verdict]}</Notice>}
     </>

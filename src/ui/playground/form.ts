@@ -2,7 +2,7 @@
 import { useEffect } from 'react';
 import { create } from 'zustand';
 import { messageOf } from '../../base/errors.ts';
-import { STARTER } from '../../base/starters.ts';
+import { isStarterData, STARTER } from '../../base/starters.ts';
 import type { Row } from '../../data/dataset.ts';
 import type { Choice, Example, Inherited } from '../../workers/playground/protocol.ts';
 import { useDraft } from '../state/draft.ts';
@@ -112,7 +112,7 @@ export function useExampleSource(): string | undefined {
   const chosen = useForm((form) => form.dataset);
   const own = useFound(({ inherited }) => inherited?.dataset);
   const isStored = useLibrary(({ datasets }) => datasets?.some(({ name }) => name === own));
-  return chosen ?? (own === undefined || isStored ? own : STARTER);
+  return chosen ?? (own === undefined || isStored || isStarterData(own) ? own : STARTER);
 }
 
 export async function takeExample(dataset: string, choice: Choice): Promise<void> {

@@ -34,7 +34,7 @@ function Answer(props: MarkedAnswer & Pick<MarkedProps, 'hasReferences'>): React
           <span className="meter" aria-hidden="true">
             <span style={{ width: `${Math.max(0, Math.min(1, confidence)) * 100}%` }} />
           </span>
-          <span title="Its stated confidence">{formatFixed(confidence, 2)}</span>
+          <span title="Its confidence">{formatFixed(confidence, 2)}</span>
         </>
       )}
     </li>

@@ -55,6 +55,10 @@ function Output({ sample, hasTags, hasReferences }: OutputProps): ReactElement {
   }));
   const paid = rewards && <RewardValues rewards={rewards} reward={reward} />;
   if (!hasTags) {
+    // An answer that is the whole reply is not shown twice.
+    const marks = answers.map((each) =>
+      each.text === text.trim() ? { ...each, text: each.correct ? 'Right' : 'Wrong' } : each,
+    );
     return (
       <div className="stack eval-sample">
         <pre className="well eval-reply" tabIndex={0}>
@@ -62,7 +66,7 @@ function Output({ sample, hasTags, hasReferences }: OutputProps): ReactElement {
         </pre>
         {truncated && <p className="hint">Cut off at the limit.</p>}
         <MarkedAnswers
-          reading={{ valid: parsable, answers }}
+          reading={{ valid: parsable, answers: marks }}
           hasReferences={hasReferences}
           invalidNote="No answer was found."
         />

@@ -59,7 +59,7 @@ export function TaskScores({ results }: { readonly results: readonly ModelResult
     bins ? { ...look, bins, value: `ECE ${formatFixed(metrics.answer_ece.value, 2)}` } : [],
   );
   return (
-    <>
+    <div className="eval-task-scores">
       <section className="card eval-card" aria-label={title}>
         <header className="row wrap">
           <h3>{title}</h3>
@@ -97,13 +97,13 @@ export function TaskScores({ results }: { readonly results: readonly ModelResult
         </div>
       </section>
       {calibrated.length > 0 && (
-        <div className="chart-grid eval-lone-chart">
+        <div className="chart-grid">
           <ReliabilityChart
             hint="Accuracy by the answer's own probability; the diagonal is honest."
             series={calibrated}
           />
         </div>
       )}
-    </>
+    </div>
   );
 }
