@@ -85,7 +85,7 @@ beforeAll(async () => {
     const rows = Array.from({ length: 9 }, (_, i) => ({
       prompt: prompt(`${i}+${7 + (i % 2) - i}${'?'.repeat(i % 3)}`),
       solution: i === 2 ? 'Paris' : String(7 + (i % 2)),
-    })).map((row) => ({ ...row, answer: row.solution }));
+    }));
     workspace.writeJsonl(`${name}/data/train.jsonl`, rows.slice(0, -1));
     workspace.writeJsonl(`${name}/data/test.jsonl`, rows.slice(-1));
     const yaml = stringify({

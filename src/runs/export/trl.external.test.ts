@@ -323,7 +323,10 @@ async function papersScripts(): Promise<Question[]> {
 
 /** The judge's verdict changes with any letter of its question. A reply's first word chooses the form of the verdict. */
 async function judgedReplies(): Promise<Question[]> {
-  judge = await serveJudge(({ question }) => {
+  judge = await serveJudge(({ question, path, body }) => {
+    // As a model that reasons does.
+    const isOther = path.includes('other');
+    if (isOther && 'temperature' in body) return { status: 400, body: { error: 'Unsupported: temperature' } };
     const share = ([...question].reduce((sum, each) => sum + each.codePointAt(0)!, 0) % 97) / 100 + 0.01;
     const written = { one: 'Perhaps', two: '<think>No?</think> **Yes**', three: 'It does not.\nVerdict: no' };
     const [, text] = Object.entries(written).find(([word]) => question.includes(`judged: "${word}`)) ?? [];
@@ -338,7 +341,7 @@ async function judgedReplies(): Promise<Question[]> {
   const values = { reward_funcs: ['judge'], judge_url: judge.baseUrl, judge_model: 'mock' };
   return [
     ...(await paid(values, drawn.slice(6))),
-    ...(await paid({ ...values, judge_rubric: 'Kind.' }, drawn.slice(0, 6))),
+    ...(await paid({ ...values, judge_url: `${judge.baseUrl}/other`, judge_rubric: 'Kind.' }, drawn.slice(0, 6))),
   ];
 }
 
@@ -387,6 +390,8 @@ beforeAll(async () => {
     row: { problem: '', answers: [], prompt: [{ role: 'user', content: '' }], record: {} },
     texts: ['four'],
   }));
+  judge!.requests.length = 0;
+  Object.assign(process.env, { JUDGE_API_KEY: 'made-up', JUDGE_BASE_URL: judge!.baseUrl });
   answers = JSON.parse(
     await runPython('check_cluster_rewards.py', [], JSON.stringify([...asked, scripts])),
   ) as typeof answers;
@@ -404,4 +409,9 @@ it.each(Object.keys(KINDS).map((name, kind) => [name, kind] as const))('agrees o
 
 it.each(SCRIPTS.map((script, index) => [...script, index] as const))('runs %s', (_, outcome, index) => {
   expect(answers.at(-1)![index]).toEqual(outcome instanceof RegExp ? expect.stringMatching(outcome) : [outcome]);
+});
+
+it("sends the judge's key only to the address that it is tied to", () => {
+  const sent = new Set(judge!.requests.map(({ path, authorization }) => `${path} ${authorization}`));
+  expect(sent).toEqual(new Set(['/v1/chat/completions Bearer made-up', '/v1/other/chat/completions undefined']));
 });
