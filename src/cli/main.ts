@@ -102,7 +102,7 @@ program
   .option('--json', 'print each row as {problem, answers}')
   .option('--split <name>', 'the split of a folder or a Hub data set (default: "train")')
   .option('--problem <column>', 'the column or path with the prompt; repeatable', repeated)
-  .option('--answers <column>', 'the column or path with the right answers; repeatable', repeated)
+  .option('--answers <column>', 'the column or path with the right answers, or none; repeatable', repeated)
   .option('--separator <text>', 'what parts the answers within a cell, or "none"')
   .option('--skip-bad-rows', 'list the bad rows, but do not fail on them')
   .option('--config <file>', 'a YAML config, for its dataset_ keys and num_candidates')
