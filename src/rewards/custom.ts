@@ -56,7 +56,7 @@ function withCompletion(fault: string, { completion }: RewardInput, cause: unkno
 }
 
 /** A group's calls are made together, since a function may wait on something slow. An abort does not wait for them. */
-export function passedScorer(name: string, reward: CustomReward): CustomScorer {
+function passedScorer(name: string, reward: CustomReward): CustomScorer {
   async function valueOf(input: RewardInput): Promise<number> {
     try {
       // A function that changes what it is given must not change the data.

@@ -35,7 +35,7 @@ function Answer({
 }: ShownSample['answers'][number] & { readonly isWhole: boolean }): ReactElement {
   return (
     <p className="row confidence-answer playground-answer">
-      <span className="hint">Answer</span> <span className="ellipsis">{isWhole ? 'The whole reply' : text}</span>{' '}
+      <span className="hint">Answer:</span> <span className="ellipsis">{isWhole ? 'the whole reply' : text}</span>{' '}
       {correct && <Right />}
     </p>
   );
