@@ -111,20 +111,20 @@ test('a file of prompts leads to a real model, and rewards are added, tuned and 
 test("a column that may be the answers is asked about, and a TRL recipe is GRPO's", async ({ studio, page }) => {
   const choosing = page.waitForEvent('filechooser');
   await studio.button('Choose a file').click();
-  await (await choosing).setFiles(scratchFile('sums.csv', 'prompt,solution\n1 + 1?,2\n2 + 2?,4\n'));
+  await (await choosing).setFiles(scratchFile('sums.csv', 'prompt,gold\n1 + 1?,2\n2 + 2?,4\n'));
   const none = page.getByRole('checkbox', { name: 'No answers' });
-  await expect(page.getByLabel('Use solution as')).toHaveValue('answers');
+  await expect(page.getByLabel('Use gold as')).toHaveValue('answers');
   await none.check();
-  await expect(page.getByLabel('Use solution as')).toHaveValue('');
+  await expect(page.getByLabel('Use gold as')).toHaveValue('');
   await studio.audit('columns-no-answers');
   await none.uncheck();
   await expect(studio.button('Import')).toBeDisabled();
-  await page.getByLabel('Use solution as').selectOption('Right answers');
+  await page.getByLabel('Use gold as').selectOption('Right answers');
   await studio.button('Import').click();
   await studio.button('Set up training').click();
   await page.getByLabel('The answer is').selectOption('last_number');
   expect(await trainConfig(studio)).toMatchObject({
-    dataset_answers_column: ['solution'],
+    dataset_answers_column: ['gold'],
     reward_funcs: ['accuracy'],
     answer_extractor: 'last_number',
   });

@@ -68,9 +68,12 @@ test('a template is tried on a row with no answers, and on a reply of my own', a
     nums: [3, 10, 7],
     target: 49 + i,
   }));
+  await studio.choosePreset('starter-grpo');
   await studio.setYaml({ eval_sample_size: 0 });
   await studio.drop(scratchFile('puzzles.jsonl', jsonLines(puzzles)));
-  await studio.unfold('Rewards');
+  await page.getByRole('checkbox', { name: 'No answers' }).check();
+  await studio.button('Import').click();
+  await studio.button('Set up training').click();
   await studio.button('Write your own').click();
   const editor = page.getByRole('dialog', { name: 'Your own reward' });
   const samples = editor.getByRole('list', { name: 'Rewards of the samples' });

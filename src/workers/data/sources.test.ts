@@ -210,8 +210,8 @@ test.each([
 });
 
 test('a column that may hold the answers is asked about, and one that does can be left out', async () => {
-  const solved = await importText('prompt,solution\n1 + 1?,2', configOf({}));
-  expect([solved.guess?.answers, solved.train?.unanswered]).toEqual([['solution'], undefined]);
+  const solved = await importText('prompt,gold\n1 + 1?,2', configOf({}));
+  expect([solved.guess?.answers, solved.train?.unanswered]).toEqual([['gold'], undefined]);
   const forPaper = await importText('prompt,verdict\nA cough,Croup', configOf({ method: 'rlpr' }));
   expect(forPaper.guess?.answers).toEqual(['verdict']);
   const { train } = await importText('question,answer\n1 + 1?,2', configOf({}), { answers: [] });
