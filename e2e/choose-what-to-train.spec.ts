@@ -81,7 +81,6 @@ test('a file of prompts leads to a real model, and rewards are added, tuned and 
   await page.getByLabel('Rubric').fill('It rhymes.');
   await page.getByLabel('Judged by').selectOption('endpoint');
   await expect(page.getByRole('region', { name: 'Text that leaves this machine' })).toBeVisible();
-  await page.getByLabel('JSON Schema').scrollIntoViewIfNeeded();
   await studio.audit('rewards');
   await studio.button('Remove judge').click();
   await expect(page.getByRole('region', { name: 'Text that leaves this machine' })).toBeHidden();

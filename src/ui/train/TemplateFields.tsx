@@ -1,6 +1,6 @@
 /** How a chat becomes the model's text, and where a reply ends. */
 import type { ReactElement } from 'react';
-import { writeStop } from '../../workers/config/stop-text.ts';
+import { writeStop } from '../../config/stop-text.ts';
 import { Choice } from '../controls/Fields.tsx';
 import type { ConfigProps } from '../methods/panel.ts';
 import { overrideValues, useDraft } from '../state/draft.ts';

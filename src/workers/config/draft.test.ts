@@ -5,7 +5,7 @@ import { knownModel } from '../../runs/estimate/known-models.ts';
 import { modelSwitches } from '../../runs/estimate/switch.ts';
 import { resolveDraft, reviewDraft, switchedDraft } from './draft.ts';
 import type { Draft } from './protocol.ts';
-import { writeStop } from './stop-text.ts';
+import { writeStop } from '../../config/stop-text.ts';
 
 const draftOf = (changes: Partial<Draft>): Draft => ({ preset: 'smollm2', yaml: '', fields: {}, ...changes });
 

@@ -18,7 +18,7 @@ import { reportKeys, withoutFaults } from '../../runs/config/report.ts';
 import { resolveConfig, type ConfigLayer } from '../../runs/config/resolve.ts';
 import { parseConfigYaml } from '../../runs/config/yaml.ts';
 import type { BaseFile, Draft, DraftReview, ResolvedDraft } from './protocol.ts';
-import { readStop } from './stop-text.ts';
+import { readStop } from '../../config/stop-text.ts';
 
 const FORM = 'Train panel';
 const YAML_FOLD = 'YAML settings';

@@ -17,7 +17,7 @@ export type ListField = KeyHolding<readonly number[]>;
 export type FlagField = KeyHolding<boolean>;
 
 /** A mapping, as JSON or YAML. */
-export type MappingField = KeyHolding<Readonly<Record<string, unknown>>>;
+type MappingField = KeyHolding<Readonly<Record<string, unknown>>>;
 export type FormField = NumberField | TextField | ListField | FlagField | MappingField | 'stop';
 
 /** Values by config key, as a YAML file would give them. They are checked when the draft is resolved. */
