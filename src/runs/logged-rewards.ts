@@ -1,5 +1,5 @@
 /** A run's rewards as its log has them, under the names that its config gives them. */
-import { methodOf, type TrainConfig } from '../methods/registry.ts';
+import { methodOf, reservedRewardNames, type TrainConfig } from '../methods/registry.ts';
 import { stockLogName } from '../rewards/stock/kinds.ts';
 
 export interface LoggedReward {
@@ -22,8 +22,7 @@ export function loggedRewards(config: TrainConfig, metrics: Iterable<string>): L
 
 /** Whether it is one of those that a method with a task of its own pays for that task. */
 export function isTaskReward(config: TrainConfig, name: string): boolean {
-  const { task, rewardNames = [] } = methodOf(config);
-  return task !== undefined && rewardNames.includes(name);
+  return reservedRewardNames(config).includes(name);
 }
 
 /** Whether the run pays anything that its method's own scores do not speak of. */

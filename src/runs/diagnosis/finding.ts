@@ -104,7 +104,7 @@ export function persisting(run: LoggedRun, isTroubled: (evaluation: HeldOut) => 
 
 export const [NEARLY_NONE, SOLVED] = [0.05, 0.9];
 
-export interface Share {
+interface Share {
   readonly share: number;
   /** A kinder reading, for raising no false alarm at a low share. */
   readonly most: number;

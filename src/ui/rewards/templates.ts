@@ -1,5 +1,5 @@
 /** Rewards to start from. Each works as it stands on rows that have the columns that it names. */
-export interface Template {
+interface Template {
   readonly title: string;
   readonly code: string;
 }

@@ -14,7 +14,7 @@ export interface Reading {
   readonly start?: number;
 }
 
-export interface Headline {
+interface Headline {
   readonly isHeldOut: boolean;
   /** Such as "at step 40". */
   readonly when: string;
