@@ -78,7 +78,6 @@ export function RewardEditor(props: EditorProps): ReactElement {
             }
             className="code"
             rows={16}
-            wrap="off"
             spellCheck={false}
             maxLength={LONGEST_REWARD_CODE}
             value={code}
