@@ -21,7 +21,7 @@ function NumberInput({ spec: [field, label, meaning] }: { readonly spec: Spec })
       autoComplete="off"
       data-edited={Boolean(typed)}
       value={typed ?? resolved}
-      placeholder={resolved}
+      placeholder={resolved || 'Default'}
       onChange={(text) => setField(field, text)}
       onBlur={() => typed?.trim() === '' && setField(field, undefined)}
     />

@@ -42,8 +42,8 @@ export function TemplateFields({ config }: ConfigProps): ReactElement {
         <KeyCode
           field="chat_template_kwargs"
           label="Template arguments"
-          hint="YAML or JSON. Qwen3 reads enable_thinking."
-          placeholder="enable_thinking: false"
+          hint="YAML or JSON, such as Qwen3's enable_thinking: false."
+          placeholder="None"
           resolved={kwargs && JSON.stringify(kwargs)}
         />
       )}

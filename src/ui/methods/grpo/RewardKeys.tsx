@@ -37,7 +37,12 @@ function JudgeKeys({ config: { judge_model: model, judge_url: url } }: ConfigPro
   const kind = url !== null ? 'endpoint' : model === null ? 'base' : 'local';
   return (
     <>
-      <KeyText field="judge_rubric" label="Rubric" rows={3} placeholder="The reply is polite, and under 50 words." />
+      <KeyText
+        field="judge_rubric"
+        label="Rubric"
+        rows={3}
+        placeholder="Such as: the reply is polite, and under 50 words."
+      />
       <Choice
         label="Judged by"
         value={kind}
@@ -86,7 +91,7 @@ export function RewardKeys({ config, keys }: ConfigProps & { readonly keys: read
           label="JSON Schema"
           hint="As JSON or YAML. With none, any JSON is paid."
           rows={5}
-          placeholder={'{"type": "object",\n "required": ["name"]}'}
+          placeholder={'Such as\n{"type": "object",\n "required": ["name"]}'}
           resolved={schema && JSON.stringify(schema, null, 1)}
         />
       )}
