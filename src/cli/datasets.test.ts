@@ -62,7 +62,7 @@ it('gives a run that records no data rules the rows and the split that it began 
     answer: row % 2,
   }));
   workspace.writeJsonl('limbs.jsonl', rows);
-  const values = { dataset_name: workspace.path('limbs.jsonl'), eval_sample_size: 4, seed: 7 };
+  const values = { method: 'multi-answer', dataset_name: workspace.path('limbs.jsonl'), eval_sample_size: 4, seed: 7 };
   const { config } = resolveConfig([{ source: 'test', values }]);
   // As a run.json without data_rules has it. Never edit this.
   const stored = 'acbcc3393238158fbbe8baa582c2c8321a02dd0ec6b6233fefced91ae2512afe';

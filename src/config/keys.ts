@@ -26,14 +26,17 @@ const projections = listOf(oneOf([...PROJECTIONS, 'all-linear'])).transform((nam
   PROJECTIONS.filter((name) => names.includes(name) || names.includes('all-linear')),
 );
 
-const lowestRate = field('a mapping with one of min_lr and min_lr_rate, from 0 to 1', (value) => {
-  const entries = isMapping(value) ? Object.entries(value) : undefined;
-  if (entries?.length === 0) return null;
-  const [[name, given] = []] = entries?.length === 1 ? entries : [];
-  const rate = fraction.safeParse(given).data;
-  if (rate === undefined || (name !== 'min_lr' && name !== 'min_lr_rate')) return undefined;
-  return { [name]: rate } as { readonly min_lr?: number; readonly min_lr_rate?: number };
-});
+const lowestRate = field<{ readonly min_lr?: number; readonly min_lr_rate?: number } | null>(
+  'a mapping with one of min_lr and min_lr_rate, from 0 to 1',
+  (value) => {
+    const entries = isMapping(value) ? Object.entries(value) : undefined;
+    if (entries?.length === 0) return null;
+    const [[name, given] = []] = entries?.length === 1 ? entries : [];
+    const rate = fraction.safeParse(given).data;
+    if (rate === undefined || (name !== 'min_lr' && name !== 'min_lr_rate')) return undefined;
+    return { [name]: rate };
+  },
+);
 
 const templateArguments = field('a mapping from names to values, such as {enable_thinking: false}', (value) => {
   if (!isMapping(value) || !Object.keys(value).every((name) => /^[a-z_]\w*$/i.test(name))) return undefined;

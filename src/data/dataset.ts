@@ -1,5 +1,4 @@
 import { InputError } from '../base/errors.ts';
-import type { DataRules } from './keys.ts';
 import { isEmpty, plainName, TEXT_COLUMNS } from './paths.ts';
 
 /** A folder or a Hub data set lacks the split that was asked for. */
@@ -92,11 +91,6 @@ export function withFields(dataset: Dataset, fields: Partial<Row>): Dataset {
 /** The same rows, with each one's answers taken as names for one answer. */
 export function asAliases(dataset: Dataset): Dataset {
   return withFields(dataset, { aliases: true });
-}
-
-/** The same rows, as the rules that a run began under made prompts of them. */
-export function underRules(dataset: Dataset, rules: DataRules): Dataset {
-  return rules < 3 ? withFields(dataset, { isFlattened: true }) : dataset;
 }
 
 /** What a user's reward or environment is given as `row`. */

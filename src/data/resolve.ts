@@ -1,6 +1,6 @@
 /** Which rows a config trains on and which it holds out. A host supplies only the means to open a split. */
 import { isStarterData } from '../base/starters.ts';
-import { asAliases, MissingSplitError, underRules, type Dataset, type Splits } from './dataset.ts';
+import { asAliases, MissingSplitError, withFields, type Dataset, type Splits } from './dataset.ts';
 import type { DataKeys, DataRules } from './keys.ts';
 import { firstRows, holdOut } from './splits.ts';
 
@@ -57,6 +57,11 @@ export function testRequest(config: DataConfig, hasSplits: boolean): SplitReques
   if (!isStarterData(name) && (!hasSplits || split === config.dataset_train_split)) return undefined;
   // Only the default may be absent: another name was chosen by the user.
   return { ...request, key: 'dataset_name', name, mayBeAbsent: split === 'test' };
+}
+
+/** The same rows, as the rules that a run began under made prompts of them. */
+export function underRules(dataset: Dataset, rules: DataRules): Dataset {
+  return rules < 3 ? withFields(dataset, { isFlattened: true }) : dataset;
 }
 
 export async function resolveSplits(config: DataConfig, host: DataHost, rules: DataRules): Promise<ResolvedSplits> {

@@ -1,7 +1,8 @@
 /** Everything that happens before the first row, for all models at once. Whatever can be refused is refused here. */
 import { sha256 } from '../base/bytes.ts';
 import { InputError } from '../base/errors.ts';
-import { asAliases, underRules, type Dataset, type Row } from '../data/dataset.ts';
+import { asAliases, type Dataset, type Row } from '../data/dataset.ts';
+import { underRules } from '../data/resolve.ts';
 import { firstRows } from '../data/splits.ts';
 import { checkGeneratorFits } from '../model/generator.ts';
 import { withTemplate } from '../model/own-template.ts';

@@ -1,12 +1,15 @@
 /** A completion's text, token by token. A token may end inside a character, so none is decoded alone. */
-import { mayRepeatOpening, withOpening } from './think-tag.ts';
+import { afterPrompt, mayRepeatOpening, withOpening } from './think-tag.ts';
 import type { Tokenizer } from './types.ts';
 
 /** A completion's text while its tokens arrive. */
 export class TextStream {
   readonly ids: number[] = [];
+  private readonly tokenizer: Pick<Tokenizer, 'decode' | 'stopIds' | 'opening'>;
 
-  constructor(private readonly tokenizer: Pick<Tokenizer, 'decode' | 'stopIds' | 'opening'>) {}
+  constructor(tokenizer: TextStream['tokenizer'], promptIds?: readonly number[]) {
+    this.tokenizer = promptIds ? afterPrompt(tokenizer, promptIds) : tokenizer;
+  }
 
   get hasStopped(): boolean {
     return this.tokenizer.stopIds.includes(this.ids.at(-1) ?? -1);

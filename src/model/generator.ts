@@ -8,6 +8,7 @@ import { compileGrammar, type Grammar } from './engine/grammar.ts';
 import type { Plan, Sizes } from './engine/plan.ts';
 import type { OnTokens } from './engine/sampler.ts';
 import type { OnProgress, Sequence, TokenScores } from './policy.ts';
+import { afterPrompt } from './think-tag.ts';
 import type { Architecture, GrammarPart, LoadedModel, Tokenizer } from './types.ts';
 
 export interface GeneratorOptions {
@@ -101,7 +102,10 @@ export class TextGenerator {
       for (const { promptIds } of requests) this.checkLength(promptIds.length, settings.maxTokens);
       const sampling = { ...settings, stopIds: this.tokenizer.stopIds, grammar: grammar && this.compiled(grammar) };
       const completions = await this.engine.rollOut(requests, sampling, onProgress, onTokens);
-      return completions.map((completion) => ({ ...completion, text: completionText(this.tokenizer, completion) }));
+      return completions.map((completion, i) => ({
+        ...completion,
+        text: completionText(afterPrompt(this.tokenizer, requests[i].promptIds), completion),
+      }));
     });
   }
 

@@ -18,7 +18,9 @@ const REST = 'Legs.\n</think><answer>Otter</answer>';
 const rows = datasetOf('rows', [{ problem: 'What swims?', answers: ['Otter'] }]);
 const data = { train: rows, heldOut: rows };
 const configOf = (values: object) =>
-  resolveConfig([{ source: 'test', values: { system_prompt: '', max_completion_length: 48, ...values } }]).config;
+  resolveConfig([
+    { source: 'test', values: { method: 'multi-answer', system_prompt: '', max_completion_length: 48, ...values } },
+  ]).config;
 
 let model: PretrainedModel;
 beforeAll(async () => {
@@ -80,4 +82,26 @@ it('pays the format under a grammar, which forces no second tag, and reports the
   expect(text.slice(0, tokens.lengths[0])).toBe(
     `<think>\n${model.tokenizer.decode(rollout.completionIds.slice(0, 1))}`,
   );
+});
+
+it('puts no tag before a reply that goes on from a prefill', async () => {
+  const asked = { role: 'user', content: 'What swims?' } as const;
+  const chats = datasetOf('chats', [
+    { problem: 'a', answers: ['Otter'], messages: [asked] },
+    { problem: 'b', answers: ['Otter'], messages: [asked, { role: 'assistant', content: 'The' }] },
+  ]);
+  const config = configOf({
+    method: 'grpo',
+    num_generations: 2,
+    per_device_train_batch_size: 4,
+    max_completion_length: 2,
+    max_steps: 1,
+    shuffle_dataset: false,
+  });
+  const { events } = await testTrainer({ config, model, data: { train: chats, heldOut: datasetOf('none', []) } });
+  const opened: boolean[] = [];
+  for await (const event of events)
+    if (event.type === 'step')
+      opened.push(...event.groups.map(({ rollouts }) => rollouts[0].text.startsWith('<think>')));
+  expect(opened).toEqual([true, false]);
 });

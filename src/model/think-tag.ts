@@ -26,3 +26,14 @@ export function mayRepeatOpening({ opening }: Pick<Tokenizer, 'opening'>, writte
 export function afterOpening({ opening }: Pick<Tokenizer, 'opening'>, piece: string): string {
   return opening ? piece.replace(/^<think>\n?|^ (?=<\/think>)/, '') : piece;
 }
+
+/** The tokenizer, with no opening if this prompt does not end with it, as when the reply has been begun for the model. */
+export function afterPrompt<Some extends Pick<Tokenizer, 'opening' | 'decode'>>(
+  tokenizer: Some,
+  promptIds: readonly number[],
+): Some {
+  const { opening } = tokenizer;
+  // A token has at least one of its characters.
+  const isOpened = !opening || tokenizer.decode(promptIds.slice(-opening.length)).endsWith(opening);
+  return isOpened ? tokenizer : { ...tokenizer, opening: '' };
+}

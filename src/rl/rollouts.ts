@@ -6,6 +6,7 @@ import type { SamplingSettings } from '../gpu/kernels/sample.ts';
 import { completionText, stoppingAt } from '../model/engine/draft.ts';
 import { allowedAlong, idsOf, type Grammar } from '../model/engine/grammar.ts';
 import type { OnProgress, Policy, Sampling } from '../model/policy.ts';
+import { afterPrompt } from '../model/think-tag.ts';
 import type { Tokenizer } from '../model/types.ts';
 import type { Scores } from '../rewards/score.ts';
 import type { Group, Rollout } from '../tasks/task.ts';
@@ -66,9 +67,9 @@ export class Rollouts {
       Array.from({ length: count }, (_, i) => ({ promptIds, images: seen[group], key: hashKey(...stream, group, i) })),
     );
     onProgress(0, requests.length * this.sampling.maxTokens);
-    const rollouts = (await this.policy.rollOut(requests, this.sampling, onProgress)).map((completion) => ({
+    const rollouts = (await this.policy.rollOut(requests, this.sampling, onProgress)).map((completion, i) => ({
       ...completion,
-      text: completionText(this.tokenizer, completion),
+      text: completionText(afterPrompt(this.tokenizer, requests[i].promptIds), completion),
       lossMask: this.lossMaskOf(completion),
     }));
     return prompts.map(({ row, promptIds }, group) => ({

@@ -5,7 +5,7 @@ import { sum } from '../base/statistics.ts';
 import type { SharedConfig } from '../config/keys.ts';
 import type { StepSettings } from '../model/engine/optimizer.ts';
 import type { OnProgress, Policy, Sequence } from '../model/policy.ts';
-import { afterOpening } from '../model/think-tag.ts';
+import { afterOpening, afterPrompt } from '../model/think-tag.ts';
 import type { Tokenizer } from '../model/types.ts';
 import type { Task } from '../tasks/task.ts';
 import type { Prompts } from './prompts.ts';
@@ -32,7 +32,7 @@ export async function warmUpBatches(
       drawn.map(({ row, promptIds }) => {
         const target = task
           .warmUpTarget(row, random)
-          .flatMap((piece) => tokenizer.encode(afterOpening(tokenizer, piece)));
+          .flatMap((piece) => tokenizer.encode(afterOpening(afterPrompt(tokenizer, promptIds), piece)));
         return { promptIds, imageIds: row.images, completionIds: [...target, tokenizer.stopIds[0]] };
       }),
     );

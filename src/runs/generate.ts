@@ -183,7 +183,7 @@ async function streamSamples(
   options: Parameters<typeof drawSamples>[2],
   onText: NonNullable<GenerateOptions['onText']>,
 ): Promise<Generation[]> {
-  const streams = Array.from({ length: request.samples }, () => new TextStream(generator.tokenizer));
+  const streams = Array.from({ length: request.samples }, () => new TextStream(generator.tokenizer, request.promptIds));
   const sent = streams.map(() => 0);
   const catchUp = (text: string, sample: number): void => {
     if (text.length > sent[sample]) onText(text.slice(sent[sample]), sample);

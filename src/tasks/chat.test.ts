@@ -1,6 +1,7 @@
 import { describe, expect, it } from 'vitest';
-import { underRules, type Row } from '../data/dataset.ts';
+import type { Row } from '../data/dataset.ts';
 import { datasetOfRecords } from '../data/records.ts';
+import { underRules } from '../data/resolve.ts';
 import { dataNeeds, taskFor } from '../methods/registry.ts';
 import { rewardInputs } from '../rewards/custom.ts';
 import { configOf } from '../runs/testing.ts';

@@ -44,8 +44,10 @@ def prompt_ids(tokenizer: PreTrainedTokenizerFast, messages: Messages) -> list[i
     return list(tokenizer.encode(prompt_text(tokenizer, messages), add_special_tokens=is_raw))
 
 
-def opening(tokenizer: PreTrainedTokenizerFast) -> str:
-    return opening_of(prompt_text(tokenizer, [{"role": "user", "content": "probe"}]))
+def opening(tokenizer: PreTrainedTokenizerFast, prompt: Messages) -> str:
+    """The tag that the template opens a reply with, unless this prompt has begun the reply in another way."""
+    tag = opening_of(prompt_text(tokenizer, [{"role": "user", "content": "probe"}]))
+    return tag if tag and prompt_text(tokenizer, prompt).endswith(tag) else ""
 
 
 def decoded(tokenizer: PreTrainedTokenizerFast, ids: Sequence[int]) -> str:
@@ -60,6 +62,8 @@ def ends_at_stop(tokenizer: PreTrainedTokenizerFast, stops: Sequence[str], ids: 
 
 def warm_up_example(tokenizer: PreTrainedTokenizerFast, row: Row) -> dict[str, list[int]]:
     prompt, end = prompt_ids(tokenizer, row["prompt"]), get_chat_template_end_of_turn_token_id(tokenizer)
-    text = row["warm_up"].removeprefix("<think>").removeprefix("\n") if opening(tokenizer) else row["warm_up"]
+    text = row["warm_up"]
+    if opening(tokenizer, row["prompt"]):
+        text = text.removeprefix("<think>").removeprefix("\n")
     reply = [*tokenizer.encode(text, add_special_tokens=False), tokenizer.eos_token_id if end is None else end]
     return {"input_ids": prompt + reply, "labels": [-100] * len(prompt) + reply}

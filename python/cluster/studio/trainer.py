@@ -108,9 +108,11 @@ class StudioTrainer(GRPOTrainer):  # type: ignore[misc]
 
     def rollouts_of(self, inputs: list[Row], completions: list[list[int]]) -> list[Rollout]:
         tokenizer = self.processing_class
-        tag = opening(tokenizer)
+        tags = [opening(tokenizer, row["prompt"]) for row in inputs]
         written = [decoded(tokenizer, [each for each in ids if each not in self.eos_token_ids]) for ids in completions]
-        texts = [text if text.lstrip().startswith("<think>") else tag + text for text in written]
+        texts = [
+            text if text.lstrip().startswith("<think>") else tag + text for tag, text in zip(tags, written, strict=True)
+        ]
         # A group may lie across processes.
         batch, size = gather_object(texts), self.num_generations if self.model.training else self.num_generations_eval
         first = self.accelerator.process_index * len(texts)

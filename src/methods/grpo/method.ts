@@ -1,6 +1,7 @@
 /** GRPO with nothing added: the user's prompts as they are, and the user's rewards, with TRL's defaults. */
 import { isMapping, oneOf, type ValuesOf } from '../../config/fields.ts';
-import { STOCK_REWARDS, type StockConfig } from '../../rewards/stock/kinds.ts';
+import type { StockConfig } from '../../rewards/stock/kinds.ts';
+import { STOCK_REWARDS } from '../../rewards/stock/rewards.ts';
 import { EXTRACTORS } from '../../tasks/extract.ts';
 import { PLAIN_REWARDS } from '../../tasks/plain.ts';
 import type { Method } from '../method.ts';

@@ -29,9 +29,9 @@ const schemaKeys = {
 export type StockConfig = SharedConfig &
   ValuesOf<typeof cosineKeys & typeof repetitionKeys & typeof overlongKeys & typeof regexKeys & typeof schemaKeys>;
 
-type Kind = RewardKind<StockConfig>;
+export type Kind = RewardKind<StockConfig>;
 
-const KINDS = {
+export const KINDS = {
   accuracy_reward: { needsAnswers: true },
   reasoning_accuracy_reward: { needsAnswers: true },
   think_format_reward: {},
@@ -70,13 +70,3 @@ export function stockLogName(name: string): string {
 export function readsOneText(name: string): name is StockName {
   return Object.hasOwn(KINDS, name) && !/^get_|^soft_overlong_punishment$|^length$/.test(name);
 }
-
-export const STOCK_REWARDS = Object.fromEntries(
-  Object.entries(KINDS).map(([name, kind]): [string, Kind] => [
-    name,
-    {
-      ...kind,
-      create: async (config, { task }) => (await import('./rules.ts')).stockReward(name as StockName, config, task),
-    },
-  ]),
-);

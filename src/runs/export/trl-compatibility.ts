@@ -1,7 +1,7 @@
 /** What of a run can go on in TRL, and what stays behind. The app and the command line both say so before an export. */
 import { customRewardsInUse, PASSED_FUNCTION } from '../../config/custom-rewards.ts';
 import { methodOf, withoutRewards, type TrainConfig } from '../../methods/registry.ts';
-import { STOCK_REWARDS } from '../../rewards/stock/kinds.ts';
+import { STOCK_REWARDS } from '../../rewards/stock/rewards.ts';
 
 export function visionRefusal(model: string): string {
   return `${model} sees images. The folder for TRL trains text models only.`;

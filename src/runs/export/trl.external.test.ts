@@ -11,7 +11,7 @@ import { runPython } from '../../model/testing/python.ts';
 import type { Tokenizer } from '../../model/types.ts';
 import { serveJudge, type MockJudge } from '../../rewards/judge/testing.ts';
 import type { RewardInputs } from '../../rewards/reward.ts';
-import { STOCK_REWARDS } from '../../rewards/stock/kinds.ts';
+import { STOCK_REWARDS } from '../../rewards/stock/rewards.ts';
 import { EXTRACTORS } from '../../tasks/extract.ts';
 import { prepareToMatch } from '../../tasks/matching/match.ts';
 import { FORMAT_PATTERNS, TAGGED_REWARDS } from '../../tasks/tagged/config.ts';

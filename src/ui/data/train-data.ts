@@ -1,14 +1,13 @@
 /** How a stored data set fills in the Train form. */
-import { useCallback } from 'react';
 import { isStarterData, isStarterModel, STARTER } from '../../base/starters.ts';
 import type { MeaningSettings } from '../../data/types.ts';
 import { allMethods, methodOf, PRESETS, type TrainConfig } from '../../methods/registry.ts';
-import type { DataPlan, StoredDataset } from '../../workers/data/protocol.ts';
+import type { StoredDataset } from '../../workers/data/protocol.ts';
 import { panelOf } from '../methods/panels.ts';
 import { choosePreset, formConfig, setField, setValues, useDraft } from '../state/draft.ts';
 import { refreshLibrary, reportLibraryError, useLibrary } from '../state/library.ts';
 import { studio } from '../state/studio.ts';
-import { useLoaded } from '../state/use-loaded.ts';
+import { formPlan } from './plans.ts';
 
 const NO_MEANING = {
   dataset_answers_are: undefined,
@@ -68,28 +67,6 @@ export function chooseData(dataset: StoredDataset | undefined, generated = START
     ...(dataset?.meaning ?? NO_MEANING),
   });
   suitRewards(dataset);
-}
-
-export function plansOf(
-  configs: readonly TrainConfig[],
-  datasets = useLibrary.getState().datasets ?? [],
-): Promise<DataPlan[]> {
-  return studio.call((api) => api.dataPlans(datasets, configs));
-}
-
-export async function formPlan(): Promise<DataPlan> {
-  const config = await formConfig();
-  return config ? (await plansOf([config]))[0] : {};
-}
-
-export function useFormPlan(): DataPlan | undefined {
-  const config = useDraft(({ resolved }) => resolved?.config);
-  const datasets = useLibrary((state) => state.datasets);
-  const load = useCallback(
-    async () => config && datasets && (await plansOf([config], datasets))[0],
-    [config, datasets],
-  );
-  return useLoaded(load).value;
 }
 
 export function isForOwnTasks(method: string): boolean {

@@ -1,14 +1,12 @@
-import { lazy, Suspense, type ReactElement } from 'react';
+import type { ReactElement } from 'react';
 import { isRewardPath } from '../../config/custom-rewards.ts';
 import { methodOf, type TrainConfig } from '../../methods/registry.ts';
 import { Button } from '../controls/Button.tsx';
 import { Fold } from '../controls/Fields.tsx';
 import { formatNumber } from '../format.ts';
 import type { ConfigProps } from '../methods/panel.ts';
-import { openEditor, removeReward, useRewardEditor, weightOf } from './editor.ts';
+import { openEditor, removeReward, weightOf } from './editor.ts';
 import './rewards.css';
-
-const RewardEditor = lazy(async () => ({ default: (await import('./RewardEditor.tsx')).RewardEditor }));
 
 function unusedName(config: TrainConfig): string {
   let name = 'my_reward';
@@ -44,13 +42,6 @@ export function WriteRewardButton({ config }: ConfigProps): ReactElement {
     <Button icon="code" onClick={() => openEditor({ name: unusedName(config), weight: 1 })}>
       Write your own
     </Button>
-  );
-}
-
-export function OpenedEditor({ config }: ConfigProps): ReactElement {
-  const opened = useRewardEditor((state) => state.opened);
-  return (
-    <Suspense>{opened && <RewardEditor key={opened.code ?? opened.name} config={config} opened={opened} />}</Suspense>
   );
 }
 

@@ -8,6 +8,7 @@ import { Notice } from '../controls/Notice.tsx';
 import { AddData } from '../data/AddData.tsx';
 import { GENERATED, TestChoice } from '../data/DatasetChooser.tsx';
 import { askForHubData } from '../data/importing.ts';
+import { useFormPlan } from '../data/plans.ts';
 import {
   adoptData,
   chooseData,
@@ -16,7 +17,6 @@ import {
   isForOwnTasks,
   pairWith,
   readsLists,
-  useFormPlan,
 } from '../data/train-data.ts';
 import { counted, formatCount } from '../format.ts';
 import { choosePreset, setValues, useDraft, useTextField } from '../state/draft.ts';

@@ -2,7 +2,7 @@ import { lazy, Suspense, useState, type ReactElement } from 'react';
 import { Button } from '../controls/Button.tsx';
 import { Fold, TextBox } from '../controls/Fields.tsx';
 import { panelOf } from '../methods/panels.ts';
-import { setField, setYaml, useDraft } from '../state/draft.ts';
+import { setField, useDraft } from '../state/draft.ts';
 
 const TemplateFields = lazy(async () => ({ default: (await import('./TemplateFields.tsx')).TemplateFields }));
 const PreviewDialog = lazy(async () => ({ default: (await import('./PreviewDialog.tsx')).PreviewDialog }));
@@ -50,36 +50,6 @@ export function TemplateFold(): ReactElement {
   return (
     <Fold title="Template and stop strings" edited={edited} waits>
       <Suspense>{config && <TemplateFields config={config} />}</Suspense>
-    </Fold>
-  );
-}
-
-export function YamlFold(): ReactElement {
-  const yaml = useDraft((state) => state.draft.yaml);
-  const notices = useDraft((state) => state.resolved?.notices);
-  const file = useDraft((state) => state.draft.base?.name);
-  return (
-    <Fold title="Any other key" edited={yaml.trim() !== ''}>
-      <TextBox
-        label="YAML settings"
-        hint="TRL's key names. They override the preset or file; fields that you edit override them."
-
-        className="code"
-        rows={6}
-        wrap="off"
-        spellCheck={false}
-        value={yaml}
-        placeholder={'loss_type: dr_grpo\nlora_r: 32'}
-        onChange={setYaml}
-      />
-      {/* The file's own are in its report. */}
-      {notices
-        ?.filter((notice) => !notice.startsWith(`${file}:`))
-        .map((notice) => (
-          <p key={notice} className="hint">
-            {notice}
-          </p>
-        ))}
     </Fold>
   );
 }

@@ -5,14 +5,16 @@ import { Fold } from '../controls/Fields.tsx';
 import { HubFold } from '../data/HubFields.tsx';
 import type { ConfigProps } from '../methods/panel.ts';
 import { panelOf } from '../methods/panels.ts';
-import { OpenedEditor, RewardFold } from '../rewards/RewardFold.tsx';
+import { OpenedEditor } from '../rewards/OpenedEditor.tsx';
+import { RewardFold } from '../rewards/RewardFold.tsx';
 import { useDraft } from '../state/draft.ts';
 import { DataPicker } from './DataPicker.tsx';
 import { Flag, NumberGrid, type Spec } from './KeyFields.tsx';
 import { ModelNotes, ModelPicker } from './ModelPicker.tsx';
 import { PresetPicker } from './PresetPicker.tsx';
-import { PromptFold, TemplateFold, YamlFold } from './TextFolds.tsx';
+import { PromptFold, TemplateFold } from './TextFolds.tsx';
 import { TrainButton } from './TrainButton.tsx';
+import { YamlFold } from './YamlFold.tsx';
 import { useReport } from './config-file.ts';
 import { useForecasting } from './forecast.ts';
 

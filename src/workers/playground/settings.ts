@@ -1,9 +1,9 @@
 /** What the playground's form starts from: a model's prompt, grammar and sampling settings, and an example row. */
 import { ignoreInputError, InputError } from '../../base/errors.ts';
 import { isStarterData, isStarterModel } from '../../base/starters.ts';
-import { MissingSplitError, underRules, type Dataset } from '../../data/dataset.ts';
+import { MissingSplitError, type Dataset } from '../../data/dataset.ts';
 import { rulesOf } from '../../data/keys.ts';
-import { resolveSplits } from '../../data/resolve.ts';
+import { resolveSplits, underRules } from '../../data/resolve.ts';
 import { dataNeeds, ownPresetName, taskFor, type TrainConfig } from '../../methods/registry.ts';
 import { declaredBase } from '../../model/adapter.ts';
 import { readVisionArchitecture } from '../../model/vision/config.ts';

@@ -13,8 +13,8 @@ import { extractAnswer } from '../../tasks/extract.ts';
 import { prepareToMatch } from '../../tasks/matching/match.ts';
 import { hasTags, type Description } from '../../tasks/task.ts';
 import type { Activity } from '../protocol.ts';
-import type { AskRequest, ShownSample, Side } from './protocol.ts';
 import type { LoadedModels } from './loaded-models.ts';
+import type { AskRequest, ShownSample, Side } from './protocol.ts';
 import { payReplies } from './rewards.ts';
 import type { Inheritance } from './settings.ts';
 
@@ -79,7 +79,7 @@ export class SideAnswer {
     const { config, samples } = request;
     const hasEnded = stoppingAt(generator.tokenizer, config.stop);
     await prepareToMatch(this.request.row.answers);
-    this.streams = Array.from({ length: samples }, () => new TextStream(generator.tokenizer));
+    this.streams = Array.from({ length: samples }, () => new TextStream(generator.tokenizer, request.promptIds));
     const onTokens = (sample: number, ids: readonly number[]): void => {
       const stream = this.streams[sample];
       stream.add(ids);

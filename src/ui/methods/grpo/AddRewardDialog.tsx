@@ -1,7 +1,7 @@
 import type { ReactElement } from 'react';
 import { needsAnswers } from '../../../methods/registry.ts';
 import { Dialog } from '../../controls/Dialog.tsx';
-import { useFormPlan } from '../../data/train-data.ts';
+import { useFormPlan } from '../../data/plans.ts';
 import { overrideValues, setField } from '../../state/draft.ts';
 import type { ConfigProps } from '../panel.ts';
 import { REWARD_GROUPS } from './stock-rewards.ts';

@@ -3,7 +3,7 @@ import { ReliabilityChart } from '../../charts/ReliabilityChart.tsx';
 import { StepChart } from '../../charts/StepChart.tsx';
 import { lineStyle } from '../../charts/style.ts';
 import { formatFixed } from '../../format.ts';
-import { glossOf } from '../../run/metrics.ts';
+import { sharedGloss } from '../glosses.ts';
 import type { PanelProps } from '../panel.ts';
 import { bothLines, heldOutChart, lineOf, stepsOf } from '../series.ts';
 import { readDetail } from './detail.ts';
@@ -34,7 +34,7 @@ export function GrpoCharts(props: PanelProps): ReactElement {
     <>
       <StepChart
         {...shares}
-        {...glossOf('accuracy')}
+        {...sharedGloss('accuracy')}
         series={[
           ...bothLines(run, 'accuracy'),
           ...extras.map((line, index) => ({ ...line, ...lineStyle(2 + index), isSparse: true })),
@@ -48,7 +48,7 @@ export function GrpoCharts(props: PanelProps): ReactElement {
         series={[lineOf(run, 'eval_answer_brier', 'Brier score'), lineOf(run, 'eval_answer_ece', 'ECE')]}
       />
       {['distinct_completions', 'distinct_2'].map((name) => (
-        <StepChart key={name} {...shares} {...glossOf(name)} series={bothLines(run, name)} />
+        <StepChart key={name} {...shares} {...sharedGloss(name)} series={bothLines(run, name)} />
       ))}
     </>
   );

@@ -13,7 +13,7 @@ import { useLibrary } from '../../state/library.ts';
 import { reportCrash } from '../../state/studio.ts';
 import { useLoaded, type Loaded } from '../../state/use-loaded.ts';
 import { NumberGrid } from '../../train/KeyFields.tsx';
-import { YamlFold } from '../../train/TextFolds.tsx';
+import { YamlFold } from '../../train/YamlFold.tsx';
 import type { ConfigProps } from '../panel.ts';
 import { SlotsDialog } from './SlotsDialog.tsx';
 import { chooseTable, receiveTables } from './receive.ts';
