@@ -17,6 +17,8 @@ export interface RowRules {
   readonly isVerbatim?: boolean;
   /** Whether a chat may end with the start of the reply. */
   readonly keepsPrefill?: boolean;
+  /** See `sharedPrefill`. */
+  readonly prefill?: string;
   readonly source?: string;
   readonly completion?: string;
   readonly image?: string;
@@ -96,8 +98,8 @@ function promptOf(fields: Fields, rules: RowRules, answers: () => readonly strin
   }
   const isMappedTwice = [...rules.answers, rules.completion ?? ''].some((path) => liesIn(path, column));
   const reply = replyOf(messages);
-  const isPrefill =
-    rules.keepsPrefill && reply !== '' && !holdsReplies(column) && !isMappedTwice && !givesAway(reply, answers());
+  const mayBePrefill = rules.keepsPrefill && reply !== '' && !holdsReplies(column) && !isMappedTwice;
+  const isPrefill = mayBePrefill && (reply === rules.prefill || !givesAway(reply, answers()));
   return {
     problem,
     messages: (isPrefill ? messages : beforeReply(messages)).map(({ role, content }) => ({
@@ -164,11 +166,45 @@ export function rowOf(fields: Fields, rules: RowRules): Row {
   };
 }
 
-/** The answers of a record that is not part of a data set. Its place names the file. */
-export function answersOf({ place, fields }: FileRecord): string[] {
+/**
+ * The last turn that all these records' chats have, if it is a prefill in any. It then tells nothing of a row's answer,
+ * even where it ends with it, as `Step 1:` may. To leave it out of just those rows would.
+ */
+export function sharedPrefill(records: readonly Fields[], rules: RowRules): string | undefined {
+  const [column] = rules.problem;
+  const turns = new Set<string>();
+  let isPrefill = false;
+  for (const fields of column === undefined ? [] : records) {
+    try {
+      const messages = messagesOf(column, valueAt(fields, column));
+      if (!messages || turns.add(replyOf(messages)).size > 1) return undefined;
+      isPrefill ||= rowOf(fields, rules).messages?.at(-1)?.role === 'assistant';
+    } catch (error) {
+      if (!(error instanceof RowFault)) throw error;
+    }
+  }
+  return isPrefill ? [...turns][0] : undefined;
+}
+
+const LONE_RECORD = { answers: ['answers'], needsAnswers: true, style: { separator: 'none' } } as const;
+
+/** For a record that is not part of a data set. Its place names the file. */
+function readAlone<Value>({ place }: FileRecord, read: () => Value): Value {
   try {
-    return referencesOf(fields, { answers: ['answers'], needsAnswers: true, style: { separator: 'none' } });
+    return read();
   } catch (error) {
     throw error instanceof RowFault ? new InputError(`${place}: ${error.message}`) : error;
   }
+}
+
+export function answersOf(record: FileRecord): string[] {
+  return readAlone(record, () => referencesOf(record.fields, LONE_RECORD));
+}
+
+/** Empty if the record has none. */
+export function promptIn(record: FileRecord, prefersPrompt: boolean): Prompt {
+  const [cell] = filledCells(record.fields, prefersPrompt ? ['prompt', ...TEXT_COLUMNS] : TEXT_COLUMNS, []);
+  if (!cell) return { problem: '' };
+  const rules = { ...LONE_RECORD, problem: [cell.column], isVerbatim: true, keepsPrefill: true };
+  return readAlone(record, () => promptOf(record.fields, rules, () => []));
 }

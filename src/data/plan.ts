@@ -2,7 +2,7 @@
 import type { ByteSource } from '../base/bytes.ts';
 import { InputError } from '../base/errors.ts';
 import { chooseOptionForm, chooseStyle, type Remarks } from './answer-style.ts';
-import { holdsReplies, standInsFor, type RowRules } from './columns.ts';
+import { holdsReplies, sharedPrefill, standInsFor, type RowRules } from './columns.ts';
 import { DDXPLUS_ANSWERS, DDXPLUS_PATIENT, EVIDENCES_FILE, patientOf, readEvidences } from './ddxplus.ts';
 import { findImageColumn, type ImageAccess } from './images.ts';
 import { DATA_RULES, type DataRules } from './keys.ts';
@@ -230,6 +230,7 @@ export async function planReading(source: RowSource, options: PlanOptions): Prom
     options: choices,
     writeProblem: isPatient ? (fields) => patientOf(fields, words) : undefined,
   };
+  const prefill = sharedPrefill(parsed, rules);
   const shown = (key: 'source' | 'completion'): string | undefined =>
     given[key] ?? (rules[key] && columns.find(rules[key]));
   const mapping = {
@@ -240,5 +241,5 @@ export async function planReading(source: RowSource, options: PlanOptions): Prom
     completion: shown('completion') || undefined,
     image: given.image ?? (image && (columns.find(image) ?? image)),
   };
-  return { table, sample, columns, layout, mapping, rules, ...remarks };
+  return { table, sample, columns, layout, mapping, rules: { ...rules, prefill }, ...remarks };
 }

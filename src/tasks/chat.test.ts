@@ -53,6 +53,17 @@ describe('the plain task', () => {
     expect(await sent(record)).toEqual(FEW_SHOT);
   });
 
+  it('keeps a prefill that all rows share in the rows whose answer it happens to end with', async () => {
+    const lastTurns = async (...pairs: [turn: string, answer: string][]) => {
+      const records = pairs.map(([last, answer]) => ({ prompt: [user('Q'), assistant(last)], answer }));
+      const rows = await (await datasetOfRecords('rows', records, {})).rows([0, 1]);
+      return rows.map(({ messages }) => messages?.at(-1)?.content);
+    };
+    expect(await lastTurns(['Step 1:', '1'], ['Step 1:', '2'])).toEqual(['Step 1:', 'Step 1:']);
+    expect(await lastTurns(['It is 1', '1'], ['It is 1', '1'])).toEqual(['Q', 'Q']);
+    expect(await lastTurns(['It is 1', '1'], ['It is', '2'])).toEqual(['Q', 'It is']);
+  });
+
   it('adds the options that are mapped with a chat to its question', async () => {
     const record = { prompt: [user('Which?')], choices: ['x', 'y'], answer: 'B' };
     expect(await sent(record, { dataset_problem_column: ['prompt', 'choices'] })).toEqual([user('Which?\nA. x\nB. y')]);

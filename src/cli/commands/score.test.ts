@@ -73,3 +73,25 @@ it('computes the stock rewards that need only the text', async () => {
   const { stdout } = await workspace.succeeds(['score', '--config', 'stock.yaml', '--completions', '-'], { input });
   expect(parseLines(stdout)).toEqual([{ accuracy_reward: 1, regex: 0, get_soft_overlong_punishment: null }]);
 });
+
+it("reads a line's `answer`, and gives a reward its `prompt` as text or as a chat", async () => {
+  workspace.write(
+    'said.yaml',
+    `reward_funcs: [accuracy, said]
+custom_rewards: {said: "export default ({ messages }) => messages.map((each) => each.content).join('|') === 'Q|It is 7'"}
+answer_extractor: last_number`,
+  );
+  const chat = [
+    { role: 'user', content: 'Q' },
+    { role: 'assistant', content: 'It is' },
+  ];
+  workspace.writeJsonl('said.jsonl', [
+    { prompt: 'Q', completion: 'It is 7', answer: 7 },
+    { prompt: chat, completion: ' 7', answer: '8' },
+  ]);
+  const args = ['score', '--config', 'said.yaml', '--allow-rewards', '--completions', 'said.jsonl'];
+  expect(parseLines((await workspace.succeeds(args)).stdout)).toEqual([
+    { accuracy: 1, said: 1 },
+    { accuracy: 0, said: 1 },
+  ]);
+});

@@ -1,9 +1,9 @@
 /** `rollout score`: a line of rewards for each line of completions. */
 import { InputError } from '../../base/errors.ts';
 import { isMapping } from '../../config/fields.ts';
-import { answersOf, isKnownColumn } from '../../data/columns.ts';
+import { answersOf, isKnownColumn, promptIn } from '../../data/columns.ts';
 import { readJsonl } from '../../data/json.ts';
-import { methodOf, taskFor } from '../../methods/registry.ts';
+import { dataNeeds, methodOf, taskFor } from '../../methods/registry.ts';
 import { customScorers, rewardInputs } from '../../rewards/custom.ts';
 import { readsOneText } from '../../rewards/stock/kinds.ts';
 import { stockRule } from '../../rewards/stock/rules.ts';
@@ -30,7 +30,7 @@ export async function score(options: ScoreOptions): Promise<void> {
   const startReward = rewardStarter(options);
 
   for await (const record of readJsonl(await inputFile(options.completions))) {
-    const { completion, source, answers, problem, question, row: columns = record.fields } = record.fields;
+    const { completion, source, answer, answers = answer, row: columns = record.fields } = record.fields;
     if (typeof completion !== 'string') throw new InputError(`${record.place}: "completion" must be text.`);
     if (!isMapping(columns)) throw new InputError(`${record.place}: "row" must be an object.`);
     const values = Object.fromEntries(
@@ -43,7 +43,7 @@ export async function score(options: ScoreOptions): Promise<void> {
       ? answers.length === 0
       : answers == null && methodOf(config).answersAreOptional;
     const row = {
-      problem: [question, problem].find((text) => typeof text === 'string') ?? '',
+      ...promptIn(record, dataNeeds(config).prefersPrompt),
       answers: hasNone ? [] : answersOf(record),
       source: typeof source === 'string' ? source : undefined,
     };
