@@ -14,6 +14,9 @@ import { locate, type DataFile, type DataLocation } from './data-files.ts';
 import { inputFile } from './input-file.ts';
 import { say, showProgress } from './terminal.ts';
 
+const WITHOUT_ANSWERS =
+  'If it has none, use method grpo with rewards that need none, such as custom_rewards: {mine: mine.js}. See docs/grpo.md.';
+
 /** The flags and the config keys that would answer the reader's questions with its guess. */
 function howToAnswer({ questions, guess }: MappingNeeded): string {
   const keys = keysOf(guess);
@@ -24,7 +27,8 @@ function howToAnswer({ questions, guess }: MappingNeeded): string {
     const yaml = `${ANSWERING_KEYS[about]}: ${quoted.length > 1 ? `[${quoted.join(', ')}]` : quoted[0]}`;
     return `  ${yaml}   (rollout data: ${flags})${about === 'separator' ? '; or none, for one answer' : ''}`;
   });
-  return ['Say so in the config. The best guess is:', ...lines].join('\n');
+  const otherwise = questions.some(({ about }) => about === 'answers') ? [WITHOUT_ANSWERS] : [];
+  return ['Say so in the config. The best guess is:', ...lines, ...otherwise].join('\n');
 }
 
 export interface SplitReading {

@@ -99,7 +99,7 @@ program
   .command('data')
   .description('show how a data set is read')
   .argument('<file>', 'a file (- reads standard input), a folder of splits, a Hub id or "starter"')
-  .option('--json', 'print each row as {problem, answers}')
+  .option('--json', 'print each row as {problem, answers}, with the messages of a chat')
   .option('--split <name>', 'the split of a folder or a Hub data set (default: "train")')
   .option('--problem <column>', 'the column or path with the prompt; repeatable', repeated)
   .option('--answers <column>', 'the column or path with the right answers, or none; repeatable', repeated)

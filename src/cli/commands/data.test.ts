@@ -40,11 +40,25 @@ it('reads a file that has no answers, unless a config needs some', async () => {
   const { stdout } = await workspace.succeeds(['data', 'open.jsonl']);
   expect(stdout).toMatch(/"prompt", "words".*Rows +1\nAnswers +none.*"Describe the sea."/s);
   workspace.write('paid.yaml', 'reward_funcs: [accuracy]');
-  await workspace.refuses(['data', 'open.jsonl', '--config', 'paid.yaml'], /which column holds the right answers/);
+  await workspace.refuses(
+    ['data', 'open.jsonl', '--config', 'paid.yaml'],
+    /right answers.*If it has none.*custom_rewards/s,
+  );
 });
 
 it('passes over a column of answers when told that there is none', async () => {
   workspace.write('sums.csv', 'question,answer\n1 + 1?,2');
   const { stdout } = await workspace.succeeds(['data', 'sums.csv', '--answers', 'none', '--json']);
   expect(parseLines(stdout)).toEqual([{ problem: '1 + 1?', answers: [] }]);
+});
+
+it('shows every turn of a chat, and its prefill', async () => {
+  const prompt = Object.entries({ system: 'Be terse.', user: 'Name a sea.', assistant: 'The' }).map(
+    ([role, content]) => ({ role, content }),
+  );
+  workspace.writeJsonl('chat.jsonl', [{ prompt }]);
+  const { stdout } = await workspace.succeeds(['data', 'chat.jsonl']);
+  expect(stdout).toMatch(/First row +system: "Be terse."\n +user: "Name a sea."\n +prefill: "The"/);
+  const rows = await workspace.succeeds(['data', 'chat.jsonl', '--json']);
+  expect(parseLines(rows.stdout)).toEqual([{ problem: 'Name a sea.', messages: prompt, answers: [] }]);
 });

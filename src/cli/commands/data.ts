@@ -31,6 +31,7 @@ interface Findings {
 type Entry = readonly [label: string, text: string];
 
 const SHOWN_LABELS = 8;
+const SHOWN_CHARACTERS = 400;
 const LABEL_WIDTH = 15;
 
 const quoted = (texts: readonly string[] = []): string => texts.map((text) => quote(text)).join(', ');
@@ -92,6 +93,14 @@ function answerEntries(findings: Findings): Entry[] {
   ];
 }
 
+function promptLines({ messages, verbatim, problem }: Row): string[] {
+  if (!messages) return [quote(verbatim ?? problem, SHOWN_CHARACTERS)];
+  return messages.map(({ role, content }, turn) => {
+    const isPrefill = role === 'assistant' && turn === messages.length - 1;
+    return `${isPrefill ? 'prefill' : role}: ${quote(content, SHOWN_CHARACTERS)}`;
+  });
+}
+
 /** The file's own text is quoted, so that it cannot drive the terminal. */
 function dataReport(findings: Findings): string {
   const { summary, firstRow, badRows } = findings;
@@ -99,7 +108,7 @@ function dataReport(findings: Findings): string {
     ...reading(findings),
     ['Rows', inWords(summary.rows) + (badRows > 0 ? `, and ${inWords(badRows)} bad` : '')],
     ...answerEntries(findings),
-    ['First row', quote(firstRow.problem, 400)],
+    ...promptLines(firstRow).map((line, i): Entry => [i === 0 ? 'First row' : '', line]),
     ['', quoted(firstRow.answers)],
   ];
   return entries
@@ -156,9 +165,9 @@ export async function dataCommand(name: string, options: DataOptions): Promise<v
   const bad = new BadRows();
   if (options.json) {
     let count = 0;
-    for await (const { problem, answers, aliases } of rowsOf({ keys: config, bad })) {
+    for await (const { problem, messages, answers, aliases } of rowsOf({ keys: config, bad })) {
       count++;
-      printResult(JSON.stringify({ problem, answers, aliases }));
+      printResult(JSON.stringify({ problem, messages, answers, aliases }));
       if (process.stdout.writableNeedDrain) await once(process.stdout, 'drain');
     }
     return settleBadRows(bad, count, config);

@@ -71,6 +71,10 @@ function Pager({ index, rows, onChange }: PagerProps): ReactElement {
   );
 }
 
+function textOfRow({ messages, verbatim, problem }: Row): string {
+  return messages?.map(({ role, content }) => `${role}: ${content}`).join('\n\n') ?? verbatim ?? problem;
+}
+
 interface PromptCardProps extends ConfigProps {
   readonly className: string;
   readonly model: PromptModel;
@@ -95,7 +99,7 @@ export function PromptCard({ className, config, model, row, error, pager }: Prom
           <p className="hint">
             {prompt.value
               ? `${counted(prompt.value.ids.length, 'token')} of ${name}, under the Train form's settings.`
-              : `Without the system prompt, or the chat template of ${name}.`}
+              : `Without the form's system prompt, or the chat template of ${name}.`}
           </p>
         </div>
         {pager && <Pager {...pager} />}
@@ -111,7 +115,7 @@ export function PromptCard({ className, config, model, row, error, pager }: Prom
       )}
       <RowImages images={row?.images} />
       <pre className="well" tabIndex={0} data-exact={prompt.value !== undefined}>
-        {prompt.value?.text ?? row?.problem}
+        {prompt.value?.text ?? (row && textOfRow(row))}
       </pre>
       {row && row.answers.length > 0 && (
         <div className="prompt-answers">
