@@ -97,3 +97,10 @@ it('gives training rows their chat and their columns, and needs no answers unles
   expect(await train.rows([0])).toMatchObject([{ answers: [], messages: record.prompt, columns: record }]);
   await expect(openSplits(host, config)).rejects.toThrow('which column holds the right answers');
 });
+
+it('takes the question over a chat in a split that is opened under the earlier rules', async () => {
+  const record = { prompt: [{ role: 'user', content: 'chat' }], question: 'question', answer: 'a' };
+  const file = workspace.writeJsonl('both.jsonl', [record]);
+  expect(await problemsOf(await host.openSplit(file, 'test', { rules: 2 }))).toBe('question');
+  expect(await problemsOf(await host.openSplit(file, 'test', {}))).toBe('chat');
+});

@@ -114,7 +114,7 @@ export async function openSplit(
 ): Promise<Dataset> {
   if (isStarterData(name)) return starterSplit(name, split, limit);
   const location = await locate(name, keys);
-  const dataset = await readDataset(await location.files(split), keys, DATA_RULES, limit);
+  const dataset = await readDataset(await location.files(split), keys, keys.rules ?? DATA_RULES, limit);
   return keys.dataset_answers_are === 'aliases' ? asAliases(dataset) : dataset;
 }
 

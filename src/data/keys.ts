@@ -20,6 +20,8 @@ export interface DataKeys extends MappingKeys {
   readonly needsAnswers?: boolean;
   /** Likewise, on its task. True by default, as in TRL; without it, text in `prompt` gives way to `question` and `problem`. */
   readonly prefersPrompt?: boolean;
+  /** Likewise, on its age, for a split that is opened alone. The latest by default. */
+  readonly rules?: DataRules;
   /** Likewise, on its model. Images are read only for one that sees them, so a text model is not refused for a bad one. */
   readonly seesImages?: boolean;
 }

@@ -2,7 +2,7 @@ import { expect, it } from 'vitest';
 import { resolveConfig } from '../runs/config/resolve.ts';
 import { evalConfigFor } from './checkpoint-config.ts';
 import { parseEvalConfig } from './config.ts';
-import { settingsOf } from './inherit.ts';
+import { dataNeedsOf, settingsOf } from './inherit.ts';
 
 const ROW = { problem: 'Why?', answers: ['so'] };
 
@@ -91,4 +91,17 @@ it('refuses rewards as training does, and says which keys it has no use for', ()
     expect.stringContaining('Ignoring num_candidates'),
     'reward_regex is ignored: reward_funcs has no regex.',
   ]);
+});
+
+it('says that a reward of its own is not scored unless it is listed', () => {
+  const custom_rewards = { mine: 'export default () => 1' };
+  expect(settingsOf(entryOf({ custom_rewards }), PLAIN).notices).toEqual([expect.stringMatching(/mine is not scored/)]);
+  expect(settingsOf(entryOf({ custom_rewards, reward_funcs: ['mine'] }), PLAIN).notices).toEqual([]);
+});
+
+it('reads a file by the earlier rules only if every model was trained under them', () => {
+  const entry = entryOf({});
+  const [earlier, untrained] = [settingsOf(entry, PLAIN), settingsOf(entry)];
+  expect(dataNeedsOf([entry], [earlier]).rules).toBe(2);
+  expect(dataNeedsOf([entry, entry], [earlier, untrained]).rules).toBe(3);
 });

@@ -1,7 +1,7 @@
 /** How an entry's model is asked and scored: what the entry says, over what the model was trained with. */
 import { InputError } from '../base/errors.ts';
 import { cellOf, shortCellsOf, type Row } from '../data/dataset.ts';
-import { DATA_RULES, rulesOf, type DataRules } from '../data/keys.ts';
+import { DATA_RULES, rulesOf, type DataKeys, type DataRules } from '../data/keys.ts';
 import {
   BUILT_IN_KEYS,
   dataNeeds,
@@ -82,12 +82,14 @@ export function settingsOfAll(
 export function dataNeedsOf(
   entries: readonly ModelEntry[],
   settings: readonly EntrySettings[],
-): ReturnType<typeof dataNeeds> {
+): Pick<DataKeys, 'needsAnswers' | 'prefersPrompt' | 'rules'> {
   const isMarked = ({ pattern }: EntrySettings, { check_fn, judge }: ModelEntry): boolean =>
     (pattern ? check_fn : judge) !== null;
   return {
     needsAnswers: settings.some((each, index) => isMarked(each, entries[index]) || rewardsNeedAnswers(each.config)),
     prefersPrompt: settings.every(({ rules, config }) => rules > 2 && dataNeeds(config).prefersPrompt),
+    // Under the later rules, such runs would be asked from another column than they were trained on.
+    rules: settings.length > 0 && settings.every(({ rules }) => rules < 3) ? 2 : DATA_RULES,
   };
 }
 
@@ -103,10 +105,12 @@ function resolved(entry: ModelEntry, inherited: Partial<TrainConfig>, fixed: Par
 }
 
 function unreadNotices({ taskKeys }: ModelEntry, config: TrainConfig): string[] {
-  return Object.keys(taskKeys).flatMap((key) => {
+  const unread = Object.keys(taskKeys).flatMap((key) => {
     const why = whyUnread(config, key);
     return why ? `${key} is ignored: ${why.reason}.` : [];
   });
+  const unlisted = Object.keys(taskKeys.custom_rewards ?? {}).filter((name) => !config.reward_funcs.includes(name));
+  return [...unread, ...unlisted.map((name) => `The reward ${name} is not scored until reward_funcs lists it.`)];
 }
 
 function rulesOfRun(trainedWith: TrainedWith | undefined): DataRules {
