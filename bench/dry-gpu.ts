@@ -1,7 +1,7 @@
 /** A GPU that makes real buffers, pipelines and commands, counts them, and submits nothing. */
 import { Random } from '../src/base/random.ts';
-import { Gpu } from '../src/gpu/device.ts';
 import type { Tuning } from '../src/gpu/kernels/matmul/choices.ts';
+import { WebGpu } from '../src/gpu/webgpu.ts';
 
 export interface Tally {
   bytes: number;
@@ -51,12 +51,12 @@ function dryDevice(device: GPUDevice, tally: Tally): GPUDevice {
   });
 }
 
-export class DryGpu extends Gpu {
+export class DryGpu extends WebGpu {
   readonly tally: Tally;
   private readonly random = new Random(0);
 
   /** It borrows the device of `real`. */
-  constructor(real: Gpu, tuning: Tuning) {
+  constructor(real: WebGpu, tuning: Tuning) {
     const tally = {
       bytes: 0,
       buffers: 0,

@@ -1,8 +1,9 @@
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { z } from 'zod';
-import { requestGpu, usingGpu, type Gpu, type GpuOptions } from '../gpu/device.ts';
+import { usingGpu, type Gpu } from '../gpu/device.ts';
 import { tune, type TuningCache } from '../gpu/tuning.ts';
+import { requestWebGpu, type GpuOptions } from '../gpu/webgpu.ts';
 import { openDawn } from './dawn.ts';
 import { cachePath } from './paths.ts';
 import { say } from './terminal.ts';
@@ -23,7 +24,7 @@ function tuningFile(): TuningCache {
 
 /** Names the adapter, so that nobody lands on a software one unawares. */
 export async function namedGpu(options?: GpuOptions): Promise<Gpu> {
-  const gpu = await requestGpu(await openDawn(), options);
+  const gpu = await requestWebGpu(await openDawn(), options);
   const { name, software } = gpu.adapter;
   say(`Adapter: ${name}${software ? '. This is a software adapter: it runs on the CPU, far slower than a GPU' : ''}.`);
   await tune(gpu, tuningFile());

@@ -2,7 +2,7 @@
 import { Command, Option } from 'commander';
 import { messageOf } from '../base/errors.ts';
 import { KERNEL_CHECKS } from '../gpu/checks/index.ts';
-import { requestGpu } from '../gpu/device.ts';
+import { requestWebGpu } from '../gpu/webgpu.ts';
 import { withBenchOptions } from './arguments.ts';
 import { bench, type BenchOptions } from './commands/bench.ts';
 import { openDawn } from './dawn.ts';
@@ -12,7 +12,7 @@ import { reportingFailure, say } from './terminal.ts';
 async function checkKernels(): Promise<string> {
   let failures = 0;
   for (const tuning of ['card', 'software'] as const) {
-    const gpu = await requestGpu(await openDawn(), { tuning, defaultLimits: true });
+    const gpu = await requestWebGpu(await openDawn(), { tuning, defaultLimits: true });
     for (const check of KERNEL_CHECKS) {
       try {
         await check.run(gpu);

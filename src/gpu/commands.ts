@@ -4,6 +4,7 @@
  */
 import { shaderCode, type Kernel } from './kernel.ts';
 import { Pacer } from './pacer.ts';
+import type { DeviceBuffer } from './view.ts';
 
 /** Bytes of parameters that a dispatch may have; also the alignment that WebGPU asks of a dynamic offset. */
 const PARAMETER_BYTES = 256;
@@ -38,11 +39,11 @@ class Pipeline {
     this.ready = compiling.then((compiled) => void (this.compiled = compiled));
   }
 
-  bindGroup(named: Readonly<Record<string, GPUBuffer | undefined>>): GPUBindGroup {
+  bindGroup(named: Dispatch['buffers']): GPUBindGroup {
     const buffers = this.bufferNames.map((name) => {
       const buffer = named[name];
       if (!buffer) throw new Error(`${this.kernel.name} was given no buffer for "${name}"`);
-      return buffer;
+      return buffer as GPUBuffer;
     });
     let node = this.bindGroups;
     for (const buffer of buffers) {
@@ -69,7 +70,7 @@ interface BindGroupTree {
 }
 
 export interface Dispatch {
-  readonly buffers: Readonly<Record<string, GPUBuffer | undefined>>;
+  readonly buffers: Readonly<Record<string, DeviceBuffer | undefined>>;
   readonly parameters: Readonly<Record<string, number>>;
   readonly groups: number;
   /** A rough count of operations, by which submits are kept short. */
@@ -81,7 +82,9 @@ export interface Dispatch {
 /** For the benchmark. */
 export interface Watcher {
   dispatched?(kernel: Kernel, job: Dispatch): void;
-  /** With it, every dispatch has a pass of its own. */
+  /** On the CPU. */
+  took?(kernel: Kernel, milliseconds: number): void;
+  /** On WebGPU. With it, every dispatch has a pass of its own. */
   timestamps?(kernel: Kernel): GPUComputePassTimestampWrites;
 }
 

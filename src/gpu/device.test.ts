@@ -1,8 +1,8 @@
 import { describe, expect, it } from 'vitest';
 import { openDawn } from '../cli/dawn.ts';
-import { requestGpu } from './device.ts';
 import { defineKernel } from './kernel.ts';
 import { testGpu } from './testing.ts';
+import { requestWebGpu } from './webgpu.ts';
 
 const kernelOf = defineKernel('test', (body: string) => ({
   threads: 1,
@@ -38,7 +38,7 @@ describe('the device', () => {
   });
 
   it('reports a lost device instead of returning zeros', async () => {
-    const gpu = await requestGpu(await openDawn());
+    const gpu = await requestWebGpu(await openDawn());
     const out = gpu.buffer('out', 4);
     gpu.destroy();
     await expect(gpu.read(out)).rejects.toThrow(/device was lost/);

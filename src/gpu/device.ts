@@ -1,12 +1,8 @@
-/**
- * The device: buffers, a recording of dispatches, and the points where the CPU waits for it.
- * Dispatches are recorded synchronously and run in order. WebGPU reports faults late and quietly, so every
- * `read` and `finish` throws whatever went wrong since the last one.
- */
-import { messageOf } from '../base/errors.ts';
-import { Commands, PARAMETER_BUFFER_BYTES, type Dispatch, type Watcher } from './commands.ts';
+/** What the engine computes on: buffers, and dispatches of kernels that take effect in order. It is WebGPU, or cpu/device.ts. */
+import type { Dispatch, Watcher } from './commands.ts';
 import type { Kernel } from './kernel.ts';
 import type { MatmulChoices, Tuning } from './kernels/matmul/choices.ts';
+import type { DeviceBuffer } from './view.ts';
 
 /** The device refused a command, or was lost. */
 export class GpuError extends Error {
@@ -26,189 +22,48 @@ export interface AdapterSummary {
   readonly software: boolean;
 }
 
-export interface GpuOptions {
-  /** Keeps WebGPU's default limits instead of asking for the adapter's. */
-  readonly defaultLimits?: boolean;
-  readonly tuning?: Tuning;
-  /** Asks for timestamp queries, where the adapter has them. */
-  readonly timestamps?: boolean;
-}
+/** The config's `device`. `auto` takes a graphics card, and otherwise the CPU. `webgpu` takes any adapter. */
+export const DEVICE_CHOICES = ['auto', 'webgpu', 'cpu'] as const;
+export type DeviceChoice = (typeof DEVICE_CHOICES)[number];
 
-const STAGING_BYTES = 4 * 2 ** 20;
-/** What a Gpu holds for itself. `allocatedBytes` leaves it out. */
-export const DEVICE_BYTES = STAGING_BYTES + PARAMETER_BUFFER_BYTES;
-
-export async function requestGpu(entry: GPU, options: GpuOptions = {}): Promise<Gpu> {
-  const adapter = await entry.requestAdapter({ powerPreference: 'high-performance' });
-  if (!adapter) throw new NoAdapterError('WebGPU found no adapter.');
-  const { maxBufferSize, maxStorageBufferBindingSize } = adapter.limits;
-  const requiredLimits = options.defaultLimits ? {} : { maxBufferSize, maxStorageBufferBindingSize };
-  const summary = summariseAdapter(adapter.info);
-  const tuning = options.tuning ?? (summary.software ? 'software' : 'card');
-  const isTimed = options.timestamps && adapter.features.has('timestamp-query');
-  const requiredFeatures: GPUFeatureName[] = isTimed ? ['timestamp-query'] : [];
-  return new Gpu(await adapter.requestDevice({ requiredLimits, requiredFeatures }), summary, tuning);
-}
-
-function summariseAdapter(info: GPUAdapterInfo): AdapterSummary {
-  const { vendor, architecture, device, description } = info;
-  const software = /swiftshader|llvmpipe|lavapipe|software|basic render|\bwarp\b/i;
-  return {
-    name: [vendor, architecture, device].filter(Boolean).join(' ') || description || 'unnamed adapter',
-    software: info.isFallbackAdapter || software.test(`${vendor} ${architecture} ${device} ${description}`),
-  };
-}
-
-export class Gpu {
+export abstract class Gpu {
+  abstract readonly kind: 'webgpu' | 'cpu';
+  abstract readonly adapter: AdapterSummary;
+  abstract readonly tuning: Tuning;
   /** The largest buffer that a kernel can bind. */
-  readonly maxBufferBytes: number;
+  abstract readonly maxBufferBytes: number;
+  /** The most that its buffers can add up to, whatever memory the machine has. */
+  abstract readonly addressableBytes: number;
+  /** Resolves if the device is lost or destroyed. */
+  abstract readonly lost: Promise<unknown>;
   allocatedBytes = 0;
   /** What has been timed or pinned. Other kinds of matmul get the tuning's default. */
   matmulChoices: MatmulChoices = {};
 
-  private readonly commands: Commands;
-  private readonly staging: GPUBuffer;
-  private lastRead: Promise<unknown> = Promise.resolve();
-  private lostReason?: string;
+  /** It starts as zeros. An OutOfMemoryError comes now, or from the next `read` or `finish`. */
+  abstract buffer(label: string, bytes: number): DeviceBuffer;
+  abstract free(buffer: DeviceBuffer): void;
+  abstract write(buffer: DeviceBuffer, data: ArrayBufferView, byteOffset?: number): void;
+  abstract clear(buffer: DeviceBuffer, byteOffset?: number, bytes?: number): void;
+  abstract copy(from: DeviceBuffer, to: DeviceBuffer): void;
+  abstract dispatch(kernel: Kernel, job: Dispatch): void;
+  /** Long stretches of dispatches await it as they go, so that neither the machine nor this thread stops answering. */
+  abstract pace(): Promise<void>;
+  abstract watch(watcher: Watcher | undefined): void;
+  abstract read(buffer: DeviceBuffer, byteOffset?: number, bytes?: number): Promise<ArrayBuffer>;
+  /** Waits for all the work so far. */
+  abstract finish(): Promise<void>;
+  abstract destroy(): void;
 
-  constructor(
-    readonly device: GPUDevice,
-    readonly adapter: AdapterSummary,
-    readonly tuning: Tuning,
-  ) {
-    // Shaders index with 32 bits, and some drivers count bytes with 31.
-    this.maxBufferBytes = Math.min(device.limits.maxStorageBufferBindingSize, device.limits.maxBufferSize, 2 ** 30);
-    this.watchForErrors();
-    this.commands = new Commands(device, adapter.software);
-    const usage = GPUBufferUsage.MAP_READ | GPUBufferUsage.COPY_DST;
-    this.staging = device.createBuffer({ size: STAGING_BYTES, usage });
-    void device.lost.then(({ message }) => (this.lostReason = message));
-  }
-
-  /** A zeroed storage buffer. */
-  buffer(label: string, bytes: number): GPUBuffer {
-    const size = Math.max(16, Math.ceil(bytes / 16) * 16);
-    if (size > this.maxBufferBytes) {
-      throw new GpuError(`"${label}" needs ${size} bytes, but this adapter binds at most ${this.maxBufferBytes}.`);
-    }
-    const { COPY_DST, COPY_SRC, STORAGE } = GPUBufferUsage;
-    this.allocatedBytes += size;
-    return this.device.createBuffer({ label, size, usage: STORAGE | COPY_SRC | COPY_DST });
-  }
-
-  upload(label: string, data: ArrayBufferView): GPUBuffer {
+  upload(label: string, data: ArrayBufferView): DeviceBuffer {
     const buffer = this.buffer(label, data.byteLength);
     this.write(buffer, data);
     return buffer;
   }
-
-  free(buffer: GPUBuffer): void {
-    this.allocatedBytes -= buffer.size;
-    this.afterSubmit(() => buffer.destroy());
-  }
-
-  /** Takes effect after everything recorded so far. */
-  write(buffer: GPUBuffer, data: ArrayBufferView, byteOffset = 0): void {
-    if (data.byteLength === 0) return;
-    const given = new Uint8Array(data.buffer, data.byteOffset, data.byteLength);
-    // The caller may change its array before a write that is held up takes place.
-    const bytes = this.commands.isHeldUp ? given.slice() : given;
-    this.afterSubmit(() =>
-      this.device.queue.writeBuffer(buffer, byteOffset, bytes.buffer, bytes.byteOffset, bytes.length),
-    );
-  }
-
-  clear(buffer: GPUBuffer, byteOffset = 0, bytes = buffer.size - byteOffset): void {
-    this.encode((encoder) => encoder.clearBuffer(buffer, byteOffset, bytes));
-  }
-
-  copy(from: GPUBuffer, to: GPUBuffer): void {
-    this.encode((encoder) => encoder.copyBufferToBuffer(from, 0, to, 0, from.size));
-  }
-
-  /** Records any command that is not a dispatch. */
-  encode(command: (encoder: GPUCommandEncoder) => void): void {
-    this.commands.inOrder(() => command(this.commands.outsidePass()));
-  }
-
-  dispatch(kernel: Kernel, job: Dispatch): void {
-    this.commands.dispatch(kernel, job);
-  }
-
-  /** Waits until at most two submits are in flight. Long recordings call it as they go. */
-  pace(): Promise<void> {
-    return this.commands.pace();
-  }
-
-  watch(watcher: Watcher | undefined): void {
-    this.commands.watcher = watcher;
-  }
-
-  read(buffer: GPUBuffer, byteOffset = 0, bytes = buffer.size - byteOffset): Promise<ArrayBuffer> {
-    // There is one staging buffer, so readers take turns.
-    const result = this.lastRead.then(() => this.readThroughStaging(buffer, byteOffset, bytes));
-    this.lastRead = result.catch(() => undefined);
-    return result;
-  }
-
-  /** Waits for all recorded work. */
-  async finish(): Promise<void> {
-    await this.commands.catchUp();
-    this.commands.submit();
-    await this.checked(this.device.queue.onSubmittedWorkDone());
-  }
-
-  destroy(): void {
-    this.device.destroy();
-  }
-
-  private afterSubmit(action: () => void): void {
-    this.commands.inOrder(() => {
-      this.commands.submit();
-      action();
-    });
-  }
-
-  private async readThroughStaging(buffer: GPUBuffer, byteOffset: number, bytes: number): Promise<ArrayBuffer> {
-    const result = new Uint8Array(bytes);
-    for (let done = 0; done < bytes; done += STAGING_BYTES) {
-      const size = Math.min(STAGING_BYTES, bytes - done);
-      this.encode((encoder) => encoder.copyBufferToBuffer(buffer, byteOffset + done, this.staging, 0, size));
-      await this.commands.catchUp();
-      this.commands.submit();
-      try {
-        await this.checked(this.staging.mapAsync(GPUMapMode.READ, 0, size));
-        result.set(new Uint8Array(this.staging.getMappedRange(0, size)), done);
-      } finally {
-        this.staging.unmap();
-      }
-    }
-    return result.buffer;
-  }
-
-  private watchForErrors(): void {
-    for (const filter of ['internal', 'validation', 'out-of-memory'] as const) this.device.pushErrorScope(filter);
-  }
-
-  /** Awaits `operation`, and throws the first cause of any failure up to now. */
-  private async checked(operation: Promise<unknown>): Promise<void> {
-    const scopes = [this.device.popErrorScope(), this.device.popErrorScope(), this.device.popErrorScope()];
-    this.watchForErrors();
-    const [outcome, ...caught] = await Promise.allSettled([operation, ...scopes]);
-    const [memory, validation, internal] = caught.map((scope) => (scope.status === 'fulfilled' ? scope.value : null));
-    const { failure } = this.commands;
-    this.commands.failure = undefined;
-    if (this.lostReason !== undefined) throw new GpuError(`The GPU device was lost: ${this.lostReason}`);
-    if (memory) throw new OutOfMemoryError(`The GPU ran out of memory: ${memory.message}`);
-    const refusal = internal ?? validation;
-    if (refusal) throw new GpuError(`The GPU refused a command: ${refusal.message}`);
-    if (failure) throw new GpuError(`The GPU could not compile a kernel: ${messageOf(failure)}`);
-    if (outcome.status === 'rejected') throw new GpuError(`The GPU stopped answering: ${String(outcome.reason)}`);
-  }
 }
 
 /** Frees the device when `work` ends. */
-export async function usingGpu<Result>(opening: Promise<Gpu>, work: (gpu: Gpu) => Promise<Result>): Promise<Result> {
+export async function usingGpu<Opened extends Gpu, Result>(opening: Promise<Opened>, work: (gpu: Opened) => Promise<Result>): Promise<Result> {
   const gpu = await opening;
   try {
     return await work(gpu);

@@ -10,8 +10,18 @@ export type Encoding = Dtype | 'q4';
 export const Q4_GROUP = 32;
 export const Q4_GROUP_WORDS = 5;
 
+/** As kernels number them. */
+export const ENCODINGS: readonly Encoding[] = ['f32', 'f16', 'bf16', 'q4'];
+
+/** Only the device that made it knows more. */
+export interface DeviceBuffer {
+  readonly label: string;
+  /** In bytes; a multiple of 16. */
+  readonly size: number;
+}
+
 export interface View {
-  readonly buffer: GPUBuffer;
+  readonly buffer: DeviceBuffer;
   readonly dtype: Encoding;
   /** In elements; a multiple of 4. */
   readonly offset: number;
@@ -19,7 +29,7 @@ export interface View {
   readonly stride: number;
 }
 
-export function view(buffer: GPUBuffer, stride: number, dtype: Encoding = 'f32'): View {
+export function view(buffer: DeviceBuffer, stride: number, dtype: Encoding = 'f32'): View {
   return { buffer, dtype, offset: 0, stride };
 }
 
@@ -73,8 +83,8 @@ export function rowOf(name: string, row: string): string {
 export function bindViews(
   views: Readonly<Record<string, View | undefined>>,
   extra: Readonly<Record<string, number>>,
-): { buffers: Record<string, GPUBuffer>; parameters: Record<string, number> } {
-  const buffers: Record<string, GPUBuffer> = {};
+): { buffers: Record<string, DeviceBuffer>; parameters: Record<string, number> } {
+  const buffers: Record<string, DeviceBuffer> = {};
   const parameters = { ...extra };
   for (const [name, matrix] of Object.entries(views)) {
     if (!matrix) continue;
@@ -82,6 +92,7 @@ export function bindViews(
     buffers[name] = matrix.buffer;
     parameters[`${name}Start`] = matrix.offset / 4;
     parameters[`${name}Stride`] = matrix.stride / 4;
+    if (matrix.dtype !== 'f32') parameters[`${name}Encoding`] = ENCODINGS.indexOf(matrix.dtype);
   }
   return { buffers, parameters };
 }

@@ -1,8 +1,8 @@
 import { expect, it } from 'vitest';
 import { Random } from '../base/random.ts';
 import { openDawn } from '../cli/dawn.ts';
-import { requestGpu } from '../gpu/device.ts';
 import { testGpu } from '../gpu/testing.ts';
+import { requestWebGpu } from '../gpu/webgpu.ts';
 import { cardedWeights } from '../runs/export/model-card.ts';
 import { exportedWithFile, readTrainedWith } from '../runs/folder/trained-with.ts';
 import { resolveSamplingConfig } from '../runs/generate.ts';
@@ -55,7 +55,7 @@ it('the merge of a 4-bit run scores as the run did, and the unrounded base does 
   }
 
   const files = await cardedWeights(trained, { config }, 'merged', {
-    requestGpu: async () => requestGpu(await openDawn()),
+    requestGpu: async () => requestWebGpu(await openDawn()),
   });
   const merged = { name: 'merged', base: await openModel(filesOf(await folderOf(files))) };
   const expected = await scores(trained, true);

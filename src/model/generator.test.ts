@@ -1,6 +1,6 @@
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { DEVICE_BYTES } from '../gpu/device.ts';
 import { testGpu } from '../gpu/testing.ts';
+import { DEVICE_BYTES } from '../gpu/webgpu.ts';
 import { allowedAlong, compileGrammar } from './engine/grammar.ts';
 import { checkGeneratorFits, TextGenerator, type GeneratorOptions } from './generator.ts';
 import { largestDifference } from './testing/comparison.ts';

@@ -4,7 +4,7 @@
  */
 import { Random } from '../../base/random.ts';
 import type { Gpu } from '../device.ts';
-import { roundUpTo4, type Dtype, type View } from '../view.ts';
+import { roundUpTo4, type DeviceBuffer, type Dtype, type View } from '../view.ts';
 
 export interface KernelCheck {
   readonly name: string;
@@ -72,7 +72,7 @@ function surrounded(values: Grid, stride: number): number[] {
 /** One check's buffers and random numbers. */
 export class Bench {
   readonly random = new Random(1);
-  private readonly buffers: GPUBuffer[] = [];
+  private readonly buffers: DeviceBuffer[] = [];
 
   constructor(readonly gpu: Gpu) {}
 
@@ -82,12 +82,12 @@ export class Bench {
     return range(rows, () => range(columns, draw));
   }
 
-  upload(data: ArrayBufferView): GPUBuffer {
+  upload(data: ArrayBufferView): DeviceBuffer {
     this.buffers.push(this.gpu.upload('check', data));
     return this.buffers[this.buffers.length - 1];
   }
 
-  words(values: Iterable<number>): GPUBuffer {
+  words(values: Iterable<number>): DeviceBuffer {
     return this.upload(Uint32Array.from(values));
   }
 

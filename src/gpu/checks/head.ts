@@ -4,7 +4,7 @@ import { CURSOR_WORDS, stepAutomaton } from '../kernels/automaton.ts';
 import { maskWords, NO_MASK, setBit } from '../kernels/distribution.ts';
 import { logprobs } from '../kernels/logprobs.ts';
 import { sample, type SamplingSettings } from '../kernels/sample.ts';
-import { roundUpTo4 } from '../view.ts';
+import { roundUpTo4, type DeviceBuffer } from '../view.ts';
 import { check, expectClose, range, total, type KernelCheck } from './harness.ts';
 
 function maskOf(vocabSize: number, has: (id: number) => boolean): number[] {
@@ -93,7 +93,7 @@ function sampleCheck(vocabSize: number, rows: number, settings: SamplingSettings
         (id: number): boolean => id < vocabSize && (!masked || id % 5 > 0),
         (id: number): boolean => id % 2 === 0,
       ];
-      const everyRow = (mask: number[]): GPUBuffer => bench.words(range(rows + 1, () => mask).flat());
+      const everyRow = (mask: number[]): DeviceBuffer => bench.words(range(rows + 1, () => mask).flat());
       const job = {
         ...{ ...settings, rows, vocabSize, masked, firstRow: 1, firstToken: 0, firstId: 2 },
         logits: { ...bench.matrix([values]), stride: 0 },

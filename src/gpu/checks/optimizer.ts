@@ -1,6 +1,7 @@
 import { adamw } from '../kernels/adamw.ts';
 import { PARTIAL_SUMS, sumOfSquares } from '../kernels/sum-of-squares.ts';
 import { swap } from '../kernels/swap.ts';
+import type { DeviceBuffer } from '../view.ts';
 import { check, expectClose, range, total } from './harness.ts';
 
 const adamCheck = check('AdamW', async (bench, gpu) => {
@@ -9,7 +10,7 @@ const adamCheck = check('AdamW', async (bench, gpu) => {
   const { learningRate, beta1, beta2, epsilon, weightDecay, gradientScale } = settings;
   const [values] = bench.grid(1, size);
   const [first, second] = range(2, () => range(size, () => 0));
-  const upload = (data: number[]): GPUBuffer => bench.upload(Float32Array.from(data));
+  const upload = (data: number[]): DeviceBuffer => bench.upload(Float32Array.from(data));
   const state = { values: upload(values), firstMoments: upload(first), secondMoments: upload(second) };
   for (let step = 1; step <= 3; step++) {
     const gradients = bench.grid(1, size)[0].fill(0, 0, 3);

@@ -1,6 +1,7 @@
 /** One AdamW step over a whole buffer of parameters, as torch.optim.AdamW takes it. */
 import type { Gpu } from '../device.ts';
 import { defineKernel, ELEMENT_THREADS, elementGrid } from '../kernel.ts';
+import type { DeviceBuffer } from '../view.ts';
 
 export interface AdamSettings {
   readonly learningRate: number;
@@ -17,7 +18,7 @@ export interface AdamStep extends AdamSettings {
   readonly gradientScale: number;
 }
 
-export type AdamBuffers = Readonly<Record<'values' | 'gradients' | 'firstMoments' | 'secondMoments', GPUBuffer>>;
+export type AdamBuffers = Readonly<Record<'values' | 'gradients' | 'firstMoments' | 'secondMoments', DeviceBuffer>>;
 
 const kernel = defineKernel('adamw', () => ({
   threads: ELEMENT_THREADS,

@@ -8,9 +8,10 @@ import type { Gpu } from '../device.ts';
 import { defineKernel, lines } from '../kernel.ts';
 import { teams } from '../teams.ts';
 import { bindViews, rowOf, viewParameterNames, type View } from '../view.ts';
+import { matmul } from './matmul.ts';
 import { declareSums, multiplyStep, tileRows, type Product, type Tile } from './matmul/blocks.ts';
-import type { Norm } from './rms-norm.ts';
-import { SIGMOID_WGSL, type Swiglu } from './swiglu.ts';
+import { rmsNorm, type Norm } from './rms-norm.ts';
+import { SIGMOID_WGSL, swiglu, type Swiglu } from './swiglu.ts';
 
 export interface AdapterInput {
   /** [ranks, width] */
@@ -115,12 +116,21 @@ function run(
   });
 }
 
+/** A dispatch costs the CPU next to nothing, so there the two are not fused. */
+function project(gpu: Gpu, { rows, width }: Pick<Norm, 'rows' | 'width'>, y: View, { a, ranks, scale, low }: AdapterInput): void {
+  matmul(gpu, { layout: 'nt', rows, columns: ranks, depth: width, a: y, b: a, c: low, scale });
+}
+
 /** As `rmsNorm`, for one head. */
 export function rmsNormIntoAdapter(gpu: Gpu, norm: Norm, y: View, epsilon: number, adapter: AdapterInput): void {
   const { x, gain, inverseRms } = norm;
-  run(gpu, 'norm', { ...norm, epsilon }, { x, gain, inverseRms, y }, adapter);
+  if (gpu.kind === 'webgpu') return run(gpu, 'norm', { ...norm, epsilon }, { x, gain, inverseRms, y }, adapter);
+  rmsNorm(gpu, norm, y, epsilon);
+  project(gpu, norm, y, adapter);
 }
 
 export function swigluIntoAdapter(gpu: Gpu, job: Swiglu, hidden: View, adapter: AdapterInput): void {
-  run(gpu, 'swiglu', job, { x: job.gateUp, y: hidden }, adapter);
+  if (gpu.kind === 'webgpu') return run(gpu, 'swiglu', job, { x: job.gateUp, y: hidden }, adapter);
+  swiglu(gpu, job, hidden);
+  project(gpu, job, hidden, adapter);
 }

@@ -148,7 +148,7 @@ const forwardKernel = defineKernel('attention', (variant: Variant) => {
   };
 });
 
-const queryGradientKernel = defineKernel('attentionBackward.queries', (variant: Variant) => {
+const queryGradientKernel = defineKernel('attentionBackwardQueries', (variant: Variant) => {
   const { sliceQuads, sharing } = variant;
   const [query, output, incoming] = ['queries', 'mixed', 'mixedGradient'].map(
     (buffer) => (h: number, head: string) => headVector(variant, `${buffer}${h}_`, buffer, 'row', head),
@@ -182,7 +182,7 @@ const queryGradientKernel = defineKernel('attentionBackward.queries', (variant: 
 });
 
 // Here `row` is a slot and `head` a KV head; `reader` counts query rows from the first of this batch.
-const poolGradientKernel = defineKernel('attentionBackward.pool', (variant: Variant) => {
+const poolGradientKernel = defineKernel('attentionBackwardPool', (variant: Variant) => {
   const { sliceQuads } = variant;
   const key = headVector(variant, 'key', 'pool', 'row', 'head');
   const value = headVector(variant, 'value', 'pool', 'row', 'p.kvHeads + head');
@@ -253,7 +253,7 @@ function run(
   const { queries, pool, mixed, statistics, mixedGradient, queryGradient, poolGradient } = job;
   const { buffers, parameters } = bindViews(
     { queries, pool, mixed, statistics, mixedGradient, queryGradient, poolGradient },
-    { rows, firstToken, heads, kvHeads, scale: 1 / Math.sqrt(headWidth) },
+    { rows, firstToken, heads, kvHeads, headWidth, scale: 1 / Math.sqrt(headWidth) },
   );
   const slices = variant.quads / variant.sliceQuads;
   const flops = 2 * (slices * dots + sums) * rows * heads * headWidth * job.context;

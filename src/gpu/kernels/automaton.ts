@@ -10,6 +10,7 @@
 import type { Gpu } from '../device.ts';
 import { defineKernel } from '../kernel.ts';
 import { teamGroups, teams } from '../teams.ts';
+import type { DeviceBuffer } from '../view.ts';
 import { maskWords, NO_MASK } from './distribution.ts';
 
 export const CURSOR_WORDS = 64;
@@ -18,10 +19,10 @@ export const MOST_USED_OPTIONS = CURSOR_WORDS - 2;
 export interface AutomatonStep {
   readonly rows: number;
   readonly vocabSize: number;
-  readonly table: GPUBuffer;
-  readonly cursors: GPUBuffer;
-  readonly masks: GPUBuffer;
-  readonly ids: GPUBuffer;
+  readonly table: DeviceBuffer;
+  readonly cursors: DeviceBuffer;
+  readonly masks: DeviceBuffer;
+  readonly ids: DeviceBuffer;
   /** Where the rows' latest draws are in `ids`; undefined when the cursors are already up to date. */
   readonly firstId?: number;
 }

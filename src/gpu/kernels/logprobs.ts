@@ -5,7 +5,7 @@
 import type { Gpu } from '../device.ts';
 import { defineKernel } from '../kernel.ts';
 import { teamGroups, teams } from '../teams.ts';
-import { bindViews, rowOf, viewParameterNames, type View } from '../view.ts';
+import { bindViews, rowOf, viewParameterNames, type DeviceBuffer, type View } from '../view.ts';
 import { distributionLanes, distributionWgsl } from './distribution.ts';
 
 export interface Logprobs {
@@ -13,14 +13,14 @@ export interface Logprobs {
   readonly vocabSize: number;
   readonly temperature: number;
   readonly logits: View;
-  readonly masks: GPUBuffer;
+  readonly masks: DeviceBuffer;
   /** From `firstQuery`, 3 words a row: its first target, the end of its targets, and where its mask starts. */
-  readonly queries: GPUBuffer;
+  readonly queries: DeviceBuffer;
   readonly firstQuery: number;
   /** 3 words each: the id (u32), the weight and the entropy weight (f32). */
-  readonly targets: GPUBuffer;
+  readonly targets: DeviceBuffer;
   /** (logprob, entropy) for each target. */
-  readonly results: GPUBuffer;
+  readonly results: DeviceBuffer;
 }
 
 const GRADIENT = `
@@ -67,7 +67,7 @@ const kernel = defineKernel('logprobs', (lanes: number, backward: boolean) => {
 export function logprobs(gpu: Gpu, job: Logprobs, backward: boolean): void {
   const { rows, vocabSize, temperature, logits, masks, queries, firstQuery, targets, results } = job;
   const lanes = distributionLanes(gpu, vocabSize);
-  const { buffers, parameters } = bindViews({ logits }, { rows, vocabSize, firstQuery, temperature });
+  const { buffers, parameters } = bindViews({ logits }, { rows, vocabSize, firstQuery, temperature, backward: +backward });
   gpu.dispatch(kernel(lanes, backward), {
     buffers: { ...buffers, masks, queries, targets, results },
     parameters,

@@ -25,6 +25,8 @@ export interface Matmul extends Shape {
   readonly accumulate?: boolean;
 }
 
+const LAYOUTS = ['nt', 'nn', 'tn'];
+
 function chooseVariant(gpu: Gpu, shape: Shape): MatmulVariant {
   const kind = kindOf(shape);
   return gpu.matmulChoices[kind] ?? KINDS[kind][gpu.tuning][0];
@@ -38,7 +40,7 @@ export function matmul(gpu: Gpu, job: Matmul, variant = chooseVariant(gpu, job))
   gpu.dispatch(kernel, {
     ...bindViews(
       { a, b, c, a2: second?.a, b2: second?.b, bias, addend },
-      { rows, columns, depth, depth2, scale, accumulate: accumulate ? 1 : 0 },
+      { layout: LAYOUTS.indexOf(layout), rows, columns, depth, depth2, scale, accumulate: accumulate ? 1 : 0 },
     ),
     groups,
     work: 2 * rows * columns * (depth + depth2),

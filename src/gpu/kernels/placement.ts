@@ -5,6 +5,7 @@
  * span that comes before it in the sequence as its parent. A token sees its own span up to itself, and all of that
  * span's ancestors. A node of a prefix tree is a span, and so is a page of a rollout being decoded.
  */
+import type { DeviceBuffer } from '../view.ts';
 
 export const NO_SPAN = 0xffff_ffff;
 
@@ -20,9 +21,9 @@ export const PLACEMENT_WGSL = `
 export interface Placement {
   readonly rows: number;
   /** Row i is described by tokens[firstToken + i]. */
-  readonly tokens: GPUBuffer;
+  readonly tokens: DeviceBuffer;
   readonly firstToken: number;
-  readonly spans: GPUBuffer;
+  readonly spans: DeviceBuffer;
 }
 
 export interface Heads {

@@ -4,7 +4,7 @@
  */
 import type { Gpu } from '../device.ts';
 import { defineKernel, ELEMENT_PROLOGUE, ELEMENT_THREADS, elementGrid } from '../kernel.ts';
-import { Q4_GROUP, Q4_GROUP_WORDS, quadReader, quadType, type Dtype } from '../view.ts';
+import { ENCODINGS, Q4_GROUP, Q4_GROUP_WORDS, quadReader, quadType, type DeviceBuffer, type Dtype } from '../view.ts';
 
 const QUADS = Q4_GROUP / 4;
 
@@ -66,16 +66,16 @@ const kernel = defineKernel('quantise', (dtype: Dtype) => ({
 /** The first `elements` of `source` go into `packed`, from `byteOffset` on. */
 export function quantise(
   gpu: Gpu,
-  source: GPUBuffer,
+  source: DeviceBuffer,
   dtype: Dtype,
   elements: number,
-  packed: GPUBuffer,
+  packed: DeviceBuffer,
   byteOffset: number,
 ): void {
   const rows = elements / Q4_GROUP;
   gpu.dispatch(kernel(dtype), {
     buffers: { source, packed },
-    parameters: { rows, across: 1, firstWord: byteOffset / 4 },
+    parameters: { rows, across: 1, firstWord: byteOffset / 4, encoding: ENCODINGS.indexOf(dtype) },
     groups: elementGrid(rows, 1).groups,
     work: 200 * elements,
   });

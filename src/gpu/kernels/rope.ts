@@ -4,11 +4,11 @@
  */
 import type { Gpu } from '../device.ts';
 import { defineKernel, ELEMENT_PROLOGUE, ELEMENT_THREADS, elementGrid, type Kernel } from '../kernel.ts';
-import { bindViews, rowOf, viewParameterNames, type View } from '../view.ts';
+import { bindViews, rowOf, viewParameterNames, type DeviceBuffer, type View } from '../view.ts';
 import { PLACEMENT_WGSL, type Heads, type Placement } from './placement.ts';
 
 export interface Rope extends Heads, Placement {
-  readonly table: GPUBuffer;
+  readonly table: DeviceBuffer;
   readonly queries: View;
   readonly pool: View;
   readonly qkv: View;

@@ -4,7 +4,7 @@
  */
 import type { Gpu } from '../device.ts';
 import { defineKernel, ELEMENT_PROLOGUE, ELEMENT_THREADS, elementGrid } from '../kernel.ts';
-import { bindViews, quadReader, quadType, rowOf, viewParameterNames, type Encoding, type View } from '../view.ts';
+import { bindViews, quadReader, quadType, rowOf, viewParameterNames, type DeviceBuffer, type Encoding, type View } from '../view.ts';
 
 /** Rows `firstRow` up to `firstRow + rows` of a matrix. */
 export interface Shard {
@@ -16,7 +16,7 @@ export interface Shard {
 export interface RowTransfer {
   readonly table: Shard;
   /** u32 each; row i of `picked` is row ids[firstId + i] of the table. */
-  readonly ids: GPUBuffer;
+  readonly ids: DeviceBuffer;
   readonly firstId: number;
   readonly picked: View;
   readonly rows: number;
@@ -90,7 +90,7 @@ export function gatherRows(gpu: Gpu, job: RowTransfer): void {
 }
 
 /** Adds `picked` to the table. `links` is `linkRepeats` of the ids, indexed as they are. */
-export function scatterRows(gpu: Gpu, job: RowTransfer, links: GPUBuffer): void {
+export function scatterRows(gpu: Gpu, job: RowTransfer, links: DeviceBuffer): void {
   const { buffers, parameters } = bind(job);
   gpu.dispatch(scatterKernel(), {
     buffers: { ...buffers, ids: job.ids, links },

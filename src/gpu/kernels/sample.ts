@@ -6,7 +6,7 @@
 import type { Gpu } from '../device.ts';
 import { defineKernel } from '../kernel.ts';
 import { teamGroups, teams } from '../teams.ts';
-import { bindViews, rowOf, viewParameterNames, type View } from '../view.ts';
+import { bindViews, rowOf, viewParameterNames, type DeviceBuffer, type View } from '../view.ts';
 import { distributionLanes, distributionWgsl, maskWords } from './distribution.ts';
 import { PLACEMENT_WGSL } from './placement.ts';
 
@@ -25,17 +25,17 @@ export interface SampleJob extends SamplingSettings {
   readonly logits: View;
   /** Row i of the logits is row `firstRow + i` of `keys`, `masks` and `seen`. */
   readonly firstRow: number;
-  readonly keys: GPUBuffer;
-  readonly masks: GPUBuffer;
+  readonly keys: DeviceBuffer;
+  readonly masks: DeviceBuffer;
   readonly masked: boolean;
   /** A bit for each id that the penalty applies to; the drawn id is added. */
-  readonly seen: GPUBuffer;
+  readonly seen: DeviceBuffer;
   /** Row i's position is in tokens[firstToken + i]; its draw goes to draws[firstToken + i] and ids[firstId + i]. */
-  readonly tokens: GPUBuffer;
+  readonly tokens: DeviceBuffer;
   readonly firstToken: number;
   /** 3 words each: the id (u32), then its log-probability and the entropy (f32), before penalty and cut-offs. */
-  readonly draws: GPUBuffer;
-  readonly ids: GPUBuffer;
+  readonly draws: DeviceBuffer;
+  readonly ids: DeviceBuffer;
   readonly firstId: number;
 }
 

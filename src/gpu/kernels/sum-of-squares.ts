@@ -2,6 +2,7 @@
 import type { Gpu } from '../device.ts';
 import { defineKernel } from '../kernel.ts';
 import { teams } from '../teams.ts';
+import type { DeviceBuffer } from '../view.ts';
 
 export const PARTIAL_SUMS = 128;
 const LANES = 64;
@@ -22,10 +23,10 @@ const kernel = defineKernel('sumOfSquares', () => {
   };
 });
 
-export function sumOfSquares(gpu: Gpu, values: GPUBuffer, partials: GPUBuffer, firstPartial: number): void {
+export function sumOfSquares(gpu: Gpu, values: DeviceBuffer, partials: DeviceBuffer, firstPartial: number): void {
   gpu.dispatch(kernel(), {
     buffers: { values, partials },
-    parameters: { quads: values.size / 16, firstPartial },
+    parameters: { quads: values.size / 16, firstPartial, parts: PARTIAL_SUMS },
     groups: PARTIAL_SUMS,
     work: 4 * values.size,
   });

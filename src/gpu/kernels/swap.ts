@@ -1,6 +1,7 @@
 /** Exchanges the contents of two buffers of one size, with no third. */
 import type { Gpu } from '../device.ts';
 import { defineKernel, ELEMENT_THREADS, elementGrid } from '../kernel.ts';
+import type { DeviceBuffer } from '../view.ts';
 
 const kernel = defineKernel('swap', () => ({
   threads: ELEMENT_THREADS,
@@ -15,7 +16,7 @@ const kernel = defineKernel('swap', () => ({
     b[i] = held;`,
 }));
 
-export function swap(gpu: Gpu, a: GPUBuffer, b: GPUBuffer): void {
+export function swap(gpu: Gpu, a: DeviceBuffer, b: DeviceBuffer): void {
   const quads = a.size / 16;
   gpu.dispatch(kernel(), { buffers: { a, b }, parameters: { quads }, ...elementGrid(quads, 1) });
 }

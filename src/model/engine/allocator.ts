@@ -1,29 +1,30 @@
 import type { Gpu } from '../../gpu/device.ts';
+import type { DeviceBuffer } from '../../gpu/view.ts';
 
 /** How many allocators hold each buffer, beyond the first. */
-const borrowers = new WeakMap<GPUBuffer, number>();
+const borrowers = new WeakMap<DeviceBuffer, number>();
 
 /** Makes a policy's buffers and remembers them, so that they can all be freed, even after a failed start. */
 export class Allocator {
-  private readonly buffers = new Set<GPUBuffer>();
+  private readonly buffers = new Set<DeviceBuffer>();
 
   constructor(readonly gpu: Gpu) {}
 
   /** `count` zeroed 4-byte words. */
-  words(label: string, count: number): GPUBuffer {
+  words(label: string, count: number): DeviceBuffer {
     const buffer = this.gpu.buffer(label, count * 4);
     this.buffers.add(buffer);
     return buffer;
   }
 
   /** Holds another allocator's buffer too. It lasts until both have let go. */
-  borrow(buffer: GPUBuffer): void {
+  borrow(buffer: DeviceBuffer): void {
     borrowers.set(buffer, (borrowers.get(buffer) ?? 0) + 1);
     this.buffers.add(buffer);
   }
 
   /** The same buffer if it holds `count` words, else a roomier one in its place. The contents are not kept. */
-  atLeast(buffer: GPUBuffer, count: number): GPUBuffer {
+  atLeast(buffer: DeviceBuffer, count: number): DeviceBuffer {
     if (buffer.size >= count * 4) return buffer;
     this.buffers.delete(buffer);
     this.gpu.free(buffer);

@@ -1,7 +1,8 @@
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { Random } from '../../base/random.ts';
-import { DEVICE_BYTES, OutOfMemoryError } from '../../gpu/device.ts';
+import { OutOfMemoryError } from '../../gpu/device.ts';
 import { testGpu, TUNINGS } from '../../gpu/testing.ts';
+import { DEVICE_BYTES } from '../../gpu/webgpu.ts';
 import type { Objective, PolicyOptions, Sequence } from '../policy.ts';
 import { worstTensor } from '../testing/comparison.ts';
 import { toyModel } from '../testing/toy-model.ts';

@@ -3,7 +3,7 @@ import type { Gpu } from '../../gpu/device.ts';
 import { maskWords, NO_MASK } from '../../gpu/kernels/distribution.ts';
 import { logprobs } from '../../gpu/kernels/logprobs.ts';
 import { gatherRows, scatterRows } from '../../gpu/kernels/rows.ts';
-import { view, type View } from '../../gpu/view.ts';
+import { view, type DeviceBuffer, type View } from '../../gpu/view.ts';
 import type { Allocator } from './allocator.ts';
 import { writeMask, type TokenSet } from './grammar.ts';
 import { linearBackward, linearForward } from './linear.ts';
@@ -32,13 +32,13 @@ export class Head {
   private readonly logits: View;
   private readonly picked: View;
   private readonly pickedGradient: View;
-  private readonly masks: GPUBuffer;
-  private readonly rowIds: GPUBuffer;
+  private readonly masks: DeviceBuffer;
+  private readonly rowIds: DeviceBuffer;
   /** All zero: no row is queried twice. */
-  private readonly noLinks: GPUBuffer;
-  private readonly queries: GPUBuffer;
-  private targets: GPUBuffer;
-  private results: GPUBuffer;
+  private readonly noLinks: DeviceBuffer;
+  private readonly queries: DeviceBuffer;
+  private targets: DeviceBuffer;
+  private results: DeviceBuffer;
 
   constructor(
     private readonly allocator: Allocator,

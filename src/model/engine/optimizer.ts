@@ -3,6 +3,7 @@ import { sum } from '../../base/statistics.ts';
 import type { Gpu } from '../../gpu/device.ts';
 import { adamw, type AdamSettings } from '../../gpu/kernels/adamw.ts';
 import { PARTIAL_SUMS, sumOfSquares } from '../../gpu/kernels/sum-of-squares.ts';
+import type { DeviceBuffer } from '../../gpu/view.ts';
 import type { Allocator } from './allocator.ts';
 import { bankOf, type Arena, type Bank } from './weights.ts';
 
@@ -14,7 +15,7 @@ export interface StepSettings extends AdamSettings {
 export class Optimizer {
   steps = 0;
   private readonly gpu: Gpu;
-  private readonly partials: GPUBuffer;
+  private readonly partials: DeviceBuffer;
 
   constructor(
     allocator: Allocator,

@@ -4,11 +4,12 @@
  */
 import { InputError } from '../../base/errors.ts';
 import { sum } from '../../base/statistics.ts';
-import { DEVICE_BYTES, OutOfMemoryError, type Gpu } from '../../gpu/device.ts';
+import { OutOfMemoryError, type Gpu } from '../../gpu/device.ts';
 import { CURSOR_WORDS } from '../../gpu/kernels/automaton.ts';
 import { maskWords } from '../../gpu/kernels/distribution.ts';
 import { RECORD_WORDS } from '../../gpu/kernels/placement.ts';
 import { bytesPerElement } from '../../gpu/view.ts';
+import { DEVICE_BYTES } from '../../gpu/webgpu.ts';
 import { activationWidths } from './activations.ts';
 import { Allocator } from './allocator.ts';
 import { PAGE_SLOTS } from './kv-pages.ts';

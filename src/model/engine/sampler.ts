@@ -9,7 +9,7 @@ import { CURSOR_WORDS, stepAutomaton } from '../../gpu/kernels/automaton.ts';
 import { maskWords, setBit } from '../../gpu/kernels/distribution.ts';
 import { RECORD_WORDS } from '../../gpu/kernels/placement.ts';
 import { sample, type SamplingSettings } from '../../gpu/kernels/sample.ts';
-import { from } from '../../gpu/view.ts';
+import { from, type DeviceBuffer } from '../../gpu/view.ts';
 import type { Allocator } from './allocator.ts';
 import { Draft, type Completion, type CompletionRules, type RolloutRequest } from './draft.ts';
 import type { Head } from './head.ts';
@@ -36,12 +36,12 @@ interface ActiveRollout {
 
 export class Sampler {
   private readonly gpu: Gpu;
-  private readonly keys: GPUBuffer;
-  private readonly masks: GPUBuffer;
-  private readonly seen: GPUBuffer;
-  private readonly cursors: GPUBuffer;
-  private readonly draws: GPUBuffer;
-  private table: GPUBuffer;
+  private readonly keys: DeviceBuffer;
+  private readonly masks: DeviceBuffer;
+  private readonly seen: DeviceBuffer;
+  private readonly cursors: DeviceBuffer;
+  private readonly draws: DeviceBuffer;
+  private table: DeviceBuffer;
   private tableData?: Uint32Array;
 
   constructor(

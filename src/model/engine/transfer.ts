@@ -3,7 +3,7 @@ import { InputError } from '../../base/errors.ts';
 import { Random } from '../../base/random.ts';
 import type { Gpu } from '../../gpu/device.ts';
 import { quantise } from '../../gpu/kernels/quantise.ts';
-import { bytesPerElement } from '../../gpu/view.ts';
+import { bytesPerElement, type DeviceBuffer } from '../../gpu/view.ts';
 import { elementCount, toFloat32 } from '../dtypes.ts';
 import type { HostTensor, HostTensors, TensorSource } from '../types.ts';
 import { extent, LINEAR_NAMES, type Block, type Matrix, type MatrixSet, type WeightLayout } from './layout.ts';
@@ -21,7 +21,7 @@ export function landingBytes({ matrices }: MatrixSet): number {
 }
 
 interface Piece {
-  readonly buffer: GPUBuffer;
+  readonly buffer: DeviceBuffer;
   readonly byteOffset: number;
   /** As it is sent. */
   readonly bytes: number;
@@ -56,7 +56,7 @@ async function upload(
   matrix: Matrix,
   bank: Bank,
   read: (block: Block, start: number, end: number) => Promise<ArrayBufferView> | ArrayBufferView,
-  landing?: GPUBuffer,
+  landing?: DeviceBuffer,
 ): Promise<void> {
   const size = bytesPerElement(matrix.sentAs);
   for (const { buffer, byteOffset, bytes, overlaps } of piecesOf(weights, matrix, bank)) {

@@ -11,7 +11,7 @@ import { rmsNorm, rmsNormBackward, type Norm } from '../../gpu/kernels/rms-norm.
 import { rope, ropeBackward, ropeTable } from '../../gpu/kernels/rope.ts';
 import { gatherRows, linkRepeats, scatterRows, type RowTransfer } from '../../gpu/kernels/rows.ts';
 import { swiglu, swigluBackward } from '../../gpu/kernels/swiglu.ts';
-import { from, type View } from '../../gpu/view.ts';
+import { from, type DeviceBuffer, type View } from '../../gpu/view.ts';
 import type { Architecture } from '../types.ts';
 import { allocateActivations, fromRow, type Activations, type LayerViews, type ScratchViews } from './activations.ts';
 import type { Allocator } from './allocator.ts';
@@ -34,19 +34,19 @@ interface Frame {
   readonly saved: LayerViews;
   readonly input: View;
   readonly output: View;
-  readonly attending: Attention & { readonly table: GPUBuffer };
+  readonly attending: Attention & { readonly table: DeviceBuffer };
   readonly inputOf: (name: LinearName, x: View) => LinearInput;
 }
 
 type NormOf = Norm & { readonly matrix: Matrix };
 
 export class Transformer {
-  readonly tokens: GPUBuffer;
-  readonly ids: GPUBuffer;
+  readonly tokens: DeviceBuffer;
+  readonly ids: DeviceBuffer;
   readonly images: ImageRows;
-  private readonly links: GPUBuffer;
-  private readonly spans: GPUBuffer;
-  private readonly ropeTable: GPUBuffer;
+  private readonly links: DeviceBuffer;
+  private readonly spans: DeviceBuffer;
+  private readonly ropeTable: DeviceBuffer;
   private readonly activations: Activations;
   private readonly architecture: Architecture;
   private readonly gpu: Gpu;

@@ -4,7 +4,7 @@
  * tensor. An arena has several *banks* with the same layout: the values, their gradients, Adam's moments, and so on.
  */
 import type { Shard } from '../../gpu/kernels/rows.ts';
-import { bytesPerElement, type View } from '../../gpu/view.ts';
+import { bytesPerElement, type DeviceBuffer, type View } from '../../gpu/view.ts';
 import type { Allocator } from './allocator.ts';
 import type { Matrix, MatrixSet, WeightLayout } from './layout.ts';
 
@@ -17,10 +17,10 @@ export function savedBanks({ reference }: { readonly reference?: boolean }): Ban
 
 export interface Arena {
   readonly decays: boolean;
-  readonly banks: ReadonlyMap<Bank, GPUBuffer>;
+  readonly banks: ReadonlyMap<Bank, DeviceBuffer>;
 }
 
-export function bankOf({ banks }: Arena, bank: Bank): GPUBuffer {
+export function bankOf({ banks }: Arena, bank: Bank): DeviceBuffer {
   const buffer = banks.get(bank);
   if (!buffer) throw new Error(`This policy was planned without "${bank}"`);
   return buffer;

@@ -4,13 +4,14 @@
  */
 import { InputError } from '../../base/errors.ts';
 import { sum } from '../../base/statistics.ts';
-import { DEVICE_BYTES, OutOfMemoryError, type Gpu } from '../../gpu/device.ts';
+import { OutOfMemoryError, type Gpu } from '../../gpu/device.ts';
 import { attention } from '../../gpu/kernels/attention.ts';
 import { gelu } from '../../gpu/kernels/gelu.ts';
 import { layerNorm } from '../../gpu/kernels/layer-norm.ts';
 import { NO_SPAN, RECORD_WORDS } from '../../gpu/kernels/placement.ts';
 import { gatherRows } from '../../gpu/kernels/rows.ts';
 import { bytesPerElement, from, roundUpTo4, view, type View } from '../../gpu/view.ts';
+import { DEVICE_BYTES } from '../../gpu/webgpu.ts';
 import { Allocator } from '../engine/allocator.ts';
 import type { Linear } from '../engine/layout.ts';
 import { linearForward } from '../engine/linear.ts';

@@ -3,15 +3,15 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { featureCache } from '../../cli/images.ts';
-import { DEVICE_BYTES } from '../../gpu/device.ts';
 import { testGpu } from '../../gpu/testing.ts';
+import { DEVICE_BYTES } from '../../gpu/webgpu.ts';
 import { openModel } from '../pretrained.ts';
 import { tensorNamed } from '../safetensors.ts';
 import { filesOf, fixtureFolder, fixtureModel, withKeys, withTensors, type Folder } from '../testing/folders.ts';
 import { refusalOf } from '../testing/refusal.ts';
 import { fixtureImage } from '../testing/vision-fixture.ts';
 import { encoderBytes, VisionEncoder } from './encoder.ts';
-import { seeOnce, encoderDigest } from './sight.ts';
+import { encoderDigest, seeOnce } from './sight.ts';
 import { CONNECTOR } from './tensor-names.ts';
 
 const { model } = await fixtureModel('idefics3');

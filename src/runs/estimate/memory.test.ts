@@ -1,7 +1,7 @@
 import { expect, it } from 'vitest';
 import { resolveModel } from '../../cli/models.ts';
-import { DEVICE_BYTES } from '../../gpu/device.ts';
 import { testGpu } from '../../gpu/testing.ts';
+import { DEVICE_BYTES } from '../../gpu/webgpu.ts';
 import { PRESETS } from '../../methods/registry.ts';
 import { openModel } from '../../model/pretrained.ts';
 import { generatedSplits } from '../../tasks/starters/generated.ts';

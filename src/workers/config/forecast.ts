@@ -3,7 +3,8 @@ import { isStarterData, STARTER } from '../../base/starters.ts';
 import { sum } from '../../base/statistics.ts';
 import type { Dataset } from '../../data/dataset.ts';
 import { heldOutKeys } from '../../data/resolve.ts';
-import { requestGpu, usingGpu } from '../../gpu/device.ts';
+import { usingGpu } from '../../gpu/device.ts';
+import { requestWebGpu } from '../../gpu/webgpu.ts';
 import type { TrainConfig } from '../../methods/registry.ts';
 import { openTokenizer } from '../../model/tokenizer.ts';
 import type { Architecture, ModelFiles, Tokenizer } from '../../model/types.ts';
@@ -175,5 +176,5 @@ export function forecastSampling(jobs: readonly SamplingJob[], options: Forecast
 
 /** On a device of its own, which it gives back. */
 export function probeSpeed(): Promise<Speed> {
-  return usingGpu(requestGpu(navigator.gpu), measureSpeed);
+  return usingGpu(requestWebGpu(navigator.gpu), measureSpeed);
 }

@@ -1,4 +1,5 @@
-import { NoAdapterError, requestGpu } from '../../gpu/device.ts';
+import { NoAdapterError } from '../../gpu/device.ts';
+import { requestWebGpu } from '../../gpu/webgpu.ts';
 import { listTables } from '../../storage/tables.ts';
 import { configApi } from '../config/api.ts';
 import { dataApi } from '../data/api.ts';
@@ -15,7 +16,7 @@ async function probeAdapter(): Promise<AdapterReport> {
   if (!isSecureContext) return { kind: 'insecure' };
   if (!navigator.gpu) return { kind: 'unsupported' };
   try {
-    const gpu = await requestGpu(navigator.gpu);
+    const gpu = await requestWebGpu(navigator.gpu);
     gpu.destroy();
     return { kind: gpu.adapter.software ? 'software' : 'hardware', name: gpu.adapter.name };
   } catch (error) {
