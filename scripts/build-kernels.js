@@ -9,14 +9,18 @@ const SOURCES = join(SCRIPT, '../../src/cpu/kernels');
 const OUTPUT = join(SOURCES, '../compiled.ts');
 
 const FLAGS = `index.ts -O3 --noAssert --runtime stub --use abort= --outFile kernels.wasm
-  --importMemory --sharedMemory --initialMemory 2 --maximumMemory 65536 --disableWarning 112 --disableWarning 201`.split(/\s+/);
+  --importMemory --sharedMemory --initialMemory 2 --maximumMemory 65536 --disableWarning 112 --disableWarning 201`.split(
+  /\s+/,
+);
 
 /** In Binaryen's nodes. V8 does not inline in WebAssembly before version 12, and a call spills every SIMD register. */
 const LARGEST_INLINED = 130;
 
 /** Each operation's fields, as [name, kind, byte offset]. An operation is a class with `run`. */
 function fieldsOf(program) {
-  const classes = [...program.instancesByName.values()].filter((each) => each.members?.has('run') && each.nextMemoryOffset);
+  const classes = [...program.instancesByName.values()].filter(
+    (each) => each.members?.has('run') && each.nextMemoryOffset,
+  );
   const kindOf = (type) => {
     const name = type.getClass()?.name;
     if (name === undefined) return type.isFloatValue ? 'float' : 'integer';
@@ -25,7 +29,9 @@ function fieldsOf(program) {
   return Object.fromEntries(
     classes.map(({ name, members }) => [
       name[0].toLowerCase() + name.slice(1),
-      [...members.values()].flatMap(({ instance }) => (instance?.isField ? [[instance.name, kindOf(instance.type), instance.memoryOffset]] : [])),
+      [...members.values()].flatMap(({ instance }) =>
+        instance?.isField ? [[instance.name, kindOf(instance.type), instance.memoryOffset]] : [],
+      ),
     ]),
   );
 }
@@ -38,7 +44,9 @@ async function compile(features) {
     afterCompile(module) {
       result.fields = fieldsOf(this.program);
       binaryen.setAlwaysInlineMaxSize(LARGEST_INLINED);
-      module.runPasses(['precompute', 'vacuum', 'inlining-optimizing']);
+      // Alone, the tile's loops have every register to themselves.
+      binaryen.setPassArgument('no-inline', 'tile/*');
+      module.runPasses(['no-inline', 'precompute', 'vacuum', 'inlining-optimizing']);
     }
   }
   const { error, stderr } = await asc.main([...FLAGS, '--baseDir', SOURCES, '--enable', features], {
@@ -50,7 +58,8 @@ async function compile(features) {
 }
 
 const hash = createHash('sha256');
-for (const path of [SCRIPT, ...readdirSync(SOURCES).map((name) => join(SOURCES, name))]) hash.update(readFileSync(path));
+for (const path of [SCRIPT, ...readdirSync(SOURCES).map((name) => join(SOURCES, name))])
+  hash.update(readFileSync(path));
 const header = `// Made by scripts/build-kernels.js, from sources whose SHA-256 is ${hash.digest('hex')}.\n`;
 
 if (!existsSync(OUTPUT) || !readFileSync(OUTPUT, 'utf8').startsWith(header)) {

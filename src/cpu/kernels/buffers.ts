@@ -69,26 +69,32 @@ export function widenHalves(halves: v128): v128 {
 export const Q4_QUADS: u32 = 8;
 export const Q4_BYTES: u32 = 20;
 
+/** The four levels in two bytes. Each lane keeps its own where it lies, and is scaled down instead of shifted. */
+export function levelsAt(at: usize): v128 {
+  const bits = v128.and(v128.load16_splat(at), i32x4(0xf, 0xf0, 0xf00, 0xf000));
+  return f32x4.mul(f32x4.convert_i32x4_s(bits), f32x4(1, 1.0 / 16, 1.0 / 256, 1.0 / 4096));
+}
+
 // A buffer in each encoding. A kernel that takes one of these as a type parameter is compiled once for each.
 
 @unmanaged
 export class F32s {
   quad(index: u32): v128 {
-    return v128.load(changetype<usize>(this) + (<usize>index << 4));
+    return v128.load(changetype<usize>(this) + ((<usize>index) << 4));
   }
 }
 
 @unmanaged
 export class F16s {
   quad(index: u32): v128 {
-    return widenHalves(v128.load16x4_u(changetype<usize>(this) + (<usize>index << 3)));
+    return widenHalves(v128.load16x4_u(changetype<usize>(this) + ((<usize>index) << 3)));
   }
 }
 
 @unmanaged
 export class Bf16s {
   quad(index: u32): v128 {
-    return i32x4.shl(v128.load16x4_u(changetype<usize>(this) + (<usize>index << 3)), 16);
+    return i32x4.shl(v128.load16x4_u(changetype<usize>(this) + ((<usize>index) << 3)), 16);
   }
 }
 
@@ -97,9 +103,7 @@ export class Q4s {
   quad(index: u32): v128 {
     const group = changetype<usize>(this) + (index / Q4_QUADS) * Q4_BYTES;
     const fit = widenHalves(v128.load16x4_u(group));
-    // Each lane keeps its level where it lies in the 16 bits, and is scaled down instead of shifted.
-    const bits = v128.and(v128.load16_splat(group + 4 + 2 * (index % Q4_QUADS)), i32x4(0xf, 0xf0, 0xf00, 0xf000));
-    const levels = f32x4.mul(f32x4.convert_i32x4_s(bits), f32x4(1, 1.0 / 16, 1.0 / 256, 1.0 / 4096));
+    const levels = levelsAt(group + 4 + 2 * (index % Q4_QUADS));
     const step = v128.shuffle<f32>(fit, fit, 0, 0, 0, 0);
     return f32x4.add(v128.shuffle<f32>(fit, fit, 1, 1, 1, 1), f32x4.mul(step, levels));
   }

@@ -5,7 +5,7 @@
  * rows is *packed* once, into the order that the tile reads, and stays in the L2 cache. Then eight columns of b at a time
  * are packed, and widened to f32, into a panel that stays in L1. How a sum is cut into slabs depends on its depth alone.
  */
-import { Bf16s, Encoding, F16s, F32s, Matrix, Q4s } from './buffers';
+import { Bf16s, Encoding, F16s, F32s, levelsAt, Matrix, Q4_BYTES, Q4_QUADS, Q4s, widenHalves } from './buffers';
 import { all, multiplyAdd, QUAD, storeTransposed, total } from './quads';
 import { scratch, threads } from './threads';
 import { addProducts, Packed, PANEL_ROW, TILE_BYTES } from './tile';
@@ -36,7 +36,16 @@ function partOf(count: i32, parts: i32, unit: i32): i32 {
  * Writes `first .. end` of the depth of four of an operand's *lines* (a's rows, or b's columns) as a quad for each step,
  * `step` bytes apart. Lines past the last repeat it.
  */
-function packAs<Buffer extends F32s>(to: usize, step: usize, operand: Matrix, isAlongDepth: bool, line: i32, lines: i32, first: i32, end: i32): void {
+function packAs<Buffer extends F32s>(
+  to: usize,
+  step: usize,
+  operand: Matrix,
+  isAlongDepth: bool,
+  line: i32,
+  lines: i32,
+  first: i32,
+  end: i32,
+): void {
   const buffer = changetype<Buffer>(operand.buffer);
   const stride = operand.stride;
   if (!isAlongDepth) {
@@ -49,10 +58,26 @@ function packAs<Buffer extends F32s>(to: usize, step: usize, operand: Matrix, is
   const c = operand.index(min(line + 2, lines - 1), 0);
   const d = operand.index(min(line + 3, lines - 1), 0);
   for (let quad = first >> 2; quad < end >> 2; quad++, to += 4 * step)
-    storeTransposed(to, step, buffer.quad(a + quad), buffer.quad(b + quad), buffer.quad(c + quad), buffer.quad(d + quad));
+    storeTransposed(
+      to,
+      step,
+      buffer.quad(a + quad),
+      buffer.quad(b + quad),
+      buffer.quad(c + quad),
+      buffer.quad(d + quad),
+    );
 }
 
-function pack(to: usize, step: usize, operand: Matrix, isAlongDepth: bool, line: i32, lines: i32, first: i32, end: i32): void {
+function pack(
+  to: usize,
+  step: usize,
+  operand: Matrix,
+  isAlongDepth: bool,
+  line: i32,
+  lines: i32,
+  first: i32,
+  end: i32,
+): void {
   if (operand.encoding === Encoding.F32) packAs<F32s>(to, step, operand, isAlongDepth, line, lines, first, end);
   else if (operand.encoding === Encoding.Bf16) packAs<Bf16s>(to, step, operand, isAlongDepth, line, lines, first, end);
   else if (operand.encoding === Encoding.F16) packAs<F16s>(to, step, operand, isAlongDepth, line, lines, first, end);
@@ -77,10 +102,36 @@ function dotsAs<Buffer extends F32s>(row: usize, b: Matrix, column: i32, quads: 
   return f32x4(total(sum0), total(sum1), total(sum2), total(sum3));
 }
 
+/** Of one row of 4-bit weights, whose step and base are then applied once a group. */
+function dotQ4(row: usize, b: Matrix, column: i32, depth: i32): f32 {
+  let sums = all(0);
+  let group = b.buffer + (b.index(column, 0) / Q4_QUADS) * Q4_BYTES;
+  for (const end = row + 4 * depth; row < end; group += Q4_BYTES) {
+    let products = all(0);
+    let values = all(0);
+    for (let at = group + 4; at < group + Q4_BYTES; at += 4, row += 2 * QUAD) {
+      const first = v128.load(row);
+      const second = v128.load(row, 16);
+      products = f32x4.add(products, multiplyAdd(first, levelsAt(at), f32x4.mul(second, levelsAt(at + 2))));
+      values = f32x4.add(values, f32x4.add(first, second));
+    }
+    const fit = widenHalves(v128.load16x4_u(group));
+    sums = multiplyAdd(products, v128.shuffle<f32>(fit, fit, 0, 0, 0, 0), sums);
+    sums = multiplyAdd(values, v128.shuffle<f32>(fit, fit, 1, 1, 1, 1), sums);
+  }
+  return total(sums);
+}
+
 function dots(row: usize, b: Matrix, column: i32, depth: i32): v128 {
   if (b.encoding === Encoding.F32) return dotsAs<F32s>(row, b, column, depth >> 2);
   if (b.encoding === Encoding.Bf16) return dotsAs<Bf16s>(row, b, column, depth >> 2);
-  return b.encoding === Encoding.F16 ? dotsAs<F16s>(row, b, column, depth >> 2) : dotsAs<Q4s>(row, b, column, depth >> 2);
+  if (b.encoding === Encoding.F16) return dotsAs<F16s>(row, b, column, depth >> 2);
+  return f32x4(
+    dotQ4(row, b, column, depth),
+    dotQ4(row, b, column + 1, depth),
+    dotQ4(row, b, column + 2, depth),
+    dotQ4(row, b, column + 3, depth),
+  );
 }
 
 @unmanaged
@@ -118,7 +169,8 @@ export class Matmul {
     }
     const depth = this.depth + this.depth2;
     const slab = partOf(depth, ceilOf(depth, DEEPEST_SLAB), 4);
-    for (let first = 0; first < depth; first += slab) this.multiplySlab(top, bottom, left, right, first, min(first + slab, depth));
+    for (let first = 0; first < depth; first += slab)
+      this.multiplySlab(top, bottom, left, right, first, min(first + slab, depth));
   }
 
   /** Each block packs both operands again, so the longer side is the one that is cut for the threads. */
@@ -150,25 +202,57 @@ export class Matmul {
     const panel = tile + TILE_BYTES;
     const rows = panel + <usize>steps * PANEL_ROW;
     for (let row = top; row < bottom; row += 4)
-      this.packBoth(rows + (row - top) * steps * 4, QUAD, this.a, this.a2, this.layout !== Layout.Tn, row, this.rows, first, end);
+      this.packBoth(
+        rows + (row - top) * steps * 4,
+        QUAD,
+        this.a,
+        this.a2,
+        this.layout !== Layout.Tn,
+        row,
+        this.rows,
+        first,
+        end,
+      );
     for (let column = left; column < right; column += 8) {
       for (let half = 0; half < 2; half++)
-        this.packBoth(panel + half * QUAD, PANEL_ROW, this.b, this.b2, this.layout === Layout.Nt, column + 4 * half, this.columns, first, end);
+        this.packBoth(
+          panel + half * QUAD,
+          PANEL_ROW,
+          this.b,
+          this.b2,
+          this.layout === Layout.Nt,
+          column + 4 * half,
+          this.columns,
+          first,
+          end,
+        );
       for (let row = top; row < bottom; row += 4) {
         for (let at = tile; at < tile + TILE_BYTES; at += QUAD) v128.store(at, all(0));
         addProducts<Packed>(tile, rows + (row - top) * steps * 4, 0, panel, steps);
         for (let i = 0; i < min(4, bottom - row); i++) {
           this.finish(row + i, column >> 2, v128.load(tile + i * PANEL_ROW), first === 0);
-          if (column + 4 < right) this.finish(row + i, (column >> 2) + 1, v128.load(tile + i * PANEL_ROW, 16), first === 0);
+          if (column + 4 < right)
+            this.finish(row + i, (column >> 2) + 1, v128.load(tile + i * PANEL_ROW, 16), first === 0);
         }
       }
     }
   }
 
-  private packBoth(to: usize, step: usize, one: Matrix, two: Matrix | null, isAlongDepth: bool, line: i32, lines: i32, first: i32, end: i32): void {
+  private packBoth(
+    to: usize,
+    step: usize,
+    one: Matrix,
+    two: Matrix | null,
+    isAlongDepth: bool,
+    line: i32,
+    lines: i32,
+    first: i32,
+    end: i32,
+  ): void {
     const middle = min(max(first, this.depth), end);
     if (first < middle) pack(to, step, one, isAlongDepth, line, lines, first, middle);
-    if (two && middle < end) pack(to + (middle - first) * step, step, two, isAlongDepth, line, lines, middle - this.depth, end - this.depth);
+    if (two && middle < end)
+      pack(to + (middle - first) * step, step, two, isAlongDepth, line, lines, middle - this.depth, end - this.depth);
   }
 
   /** The bias and the addend go in with the first slab. */

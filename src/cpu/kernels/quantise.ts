@@ -2,7 +2,6 @@
  * Rounds weights to 4 bits, in the `q4` layout of gpu/view.ts. An item is one group. It rounds to a few grids, fits a step
  * and a base to each rounding by least squares, and keeps the pair with the least error.
  */
-import { nearest } from '../../eval/keys.ts';
 import { Encoding, Q4_BYTES, Q4_QUADS, quadOf, Values, widenHalves } from './buffers';
 import { all, greatest, total } from './quads';
 import { scratch } from './threads';
@@ -13,7 +12,7 @@ const GROUP = <f32>Q4_QUADS * 4;
 function halfOf(value: f32): u32 {
   const sign = (reinterpret<u32>(value) >> 16) & 0x8000;
   if (!(abs(value) < 65520)) return sign | (isNaN(value) ? 0x7e00 : 0x7c00);
-  if (abs(value) < 1.0 / 16384) return sign | <u32>nearest(abs(value) * 16777216);
+  if (abs(value) < 1.0 / 16384) return sign | (<u32>nearest(abs(value) * 16777216));
   const bits = reinterpret<u32>(abs(value)) - (112 << 23);
   return sign | ((bits + 0xfff + ((bits >> 13) & 1)) >> 13);
 }

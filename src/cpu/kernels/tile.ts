@@ -7,26 +7,44 @@ import { multiplyAdd, QUAD } from './quads';
 export const PANEL_ROW: usize = 2 * QUAD;
 export const TILE_BYTES: usize = 4 * PANEL_ROW;
 
-// The ways of finding a step's four numbers, given `source` and the `offset` in bytes of the step's row of the panel.
+// The ways of finding a step's four numbers. `source` moves on by `stride` at each step.
 
-/** `source` has a quad for each step. */
+/** `source` has them. */
 @unmanaged
 export class Packed {
-  find(source: usize, offset: usize, _column: usize): usize {
-    return source + (offset >> 1);
+  @inline
+  stride(): usize {
+    return QUAD;
+  }
+
+  @inline
+  find(source: usize, _column: usize): usize {
+    return source;
   }
 }
 
-/** `source` lists an address for each step. The numbers are `column` bytes on from it. */
+/** `source` has an address, and they are `column` bytes on from it. */
 @unmanaged
 export class Listed {
-  find(source: usize, offset: usize, column: usize): usize {
-    return load<usize>(source + (offset >> 3)) + column;
+  @inline
+  stride(): usize {
+    return sizeof<usize>();
+  }
+
+  @inline
+  find(source: usize, column: usize): usize {
+    return load<usize>(source) + column;
   }
 }
 
 /** tile [4, 8] += the sum over steps of numbers [4] times panel [8] */
-export function addProducts<Walk extends Packed>(tile: usize, source: usize, column: usize, panel: usize, steps: i32): void {
+export function addProducts<Walk extends Packed>(
+  tile: usize,
+  source: usize,
+  column: usize,
+  panel: usize,
+  steps: i32,
+): void {
   let low0 = v128.load(tile, 0);
   let high0 = v128.load(tile, 16);
   let low1 = v128.load(tile, 32);
@@ -35,10 +53,12 @@ export function addProducts<Walk extends Packed>(tile: usize, source: usize, col
   let high2 = v128.load(tile, 80);
   let low3 = v128.load(tile, 96);
   let high3 = v128.load(tile, 112);
-  for (let offset: usize = 0, end = <usize>steps * PANEL_ROW; offset < end; offset += PANEL_ROW) {
-    const numbers = changetype<Walk>(0).find(source, offset, column);
-    const low = v128.load(panel + offset);
-    const high = v128.load(panel + offset, 16);
+  const walk = changetype<Walk>(0);
+  const end = panel + steps * PANEL_ROW;
+  do {
+    const numbers = walk.find(source, column);
+    const low = v128.load(panel);
+    const high = v128.load(panel, 16);
     let x = v128.load32_splat(numbers, 0);
     low0 = multiplyAdd(x, low, low0);
     high0 = multiplyAdd(x, high, high0);
@@ -51,7 +71,9 @@ export function addProducts<Walk extends Packed>(tile: usize, source: usize, col
     x = v128.load32_splat(numbers, 12);
     low3 = multiplyAdd(x, low, low3);
     high3 = multiplyAdd(x, high, high3);
-  }
+    source += walk.stride();
+    panel += PANEL_ROW;
+  } while (panel !== end);
   v128.store(tile, low0, 0);
   v128.store(tile, high0, 16);
   v128.store(tile, low1, 32);
