@@ -18,11 +18,20 @@ const BROWSER_GLOBALS = restricted(
 );
 
 export default defineConfig(
-  globalIgnores(['dist', 'runs', 'public', '.cache', '.venv', 'test-results', 'playwright-report']),
+  globalIgnores([
+    'dist',
+    'runs',
+    'public',
+    '.cache',
+    '.venv',
+    'test-results',
+    'playwright-report',
+    'src/cpu/compiled.ts',
+  ]),
   js.configs.recommended,
   {
     files: ['**/*.js'],
-    languageOptions: { globals: { process: 'readonly', console: 'readonly' } },
+    languageOptions: { globals: { Buffer: 'readonly', process: 'readonly', console: 'readonly' } },
   },
   {
     files: ['**/*.{ts,tsx}'],

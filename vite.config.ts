@@ -1,7 +1,8 @@
 import react from '@vitejs/plugin-react';
 import { defineConfig, type Plugin } from 'vite';
 import { VitePWA } from 'vite-plugin-pwa';
-import { CONTENT_POLICY } from './src/base/content-policy.ts';
+import './scripts/build-kernels.js';
+import { CONTENT_POLICY, ISOLATION_HEADERS } from './src/base/content-policy.ts';
 
 /** Only the built site has the policy: the development server's scripts are inline. */
 const contentPolicy: Plugin = {
@@ -61,6 +62,7 @@ export default defineConfig({
   base: './',
   // A missing model file must be a 404, not index.html.
   appType: 'mpa',
+  server: { headers: ISOLATION_HEADERS },
   plugins: [react(), contentPolicy, offline],
   build: {
     outDir: 'dist/app',

@@ -1,4 +1,5 @@
 import { defineConfig } from 'vitest/config';
+import './scripts/build-kernels.js';
 
 const MINUTE = 60_000;
 
@@ -14,6 +15,8 @@ export default defineConfig({
           name: 'unit',
           include: ['{src,bench,scripts}/**/*.test.{ts,tsx}'],
           exclude: ['**/*.{slow,external,real}.test.ts'],
+          // Files run side by side, one a core.
+          env: { ROLLOUT_THREADS: '1' },
         },
       },
       // These need nothing more, but would take CI past twenty minutes on two slow cores.

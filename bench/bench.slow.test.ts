@@ -1,6 +1,6 @@
 import { beforeAll, describe, expect, it } from 'vitest';
 import { provideNavigatorGpu } from '../src/cli/dawn.ts';
-import { testGpu } from '../src/gpu/testing.ts';
+import { testWebGpu } from '../src/gpu/testing.ts';
 import { PEERS } from './benchmark.ts';
 import { checkContender, matmulProblem } from './matmul-problem.ts';
 import { benchMatmul } from './matmul.ts';
@@ -52,7 +52,7 @@ it.each([0.03, NaN])('gives no time to a matmul with one element off by %d', asy
 });
 
 it('gives no time to a step that samples or differentiates wrongly', async () => {
-  const [gpu, problem] = [await testGpu(), tinyStep()];
+  const [gpu, problem] = [await testWebGpu(), tinyStep()];
   const [ours, policy] = [await ourStep(gpu, problem, () => {}), await policyFor(gpu, problem)];
   const outcome = await ours.step();
   await checkStep(policy, problem, ours, outcome);
@@ -73,7 +73,7 @@ describe('every contender passes its check, and is timed', () => {
 
   it.each([false, true])('matmul, transposed: %s', async (transposed) => {
     const results = await resultsOf(
-      benchMatmul(await testGpu(), peers, [{ rows: 20, depth: 64, columns: 48, transposed }]),
+      benchMatmul(await testWebGpu(), peers, [{ rows: 20, depth: 64, columns: 48, transposed }]),
     );
     expect(results).toEqual(['matmul ours', 'matmul ours-bf16', 'matmul tfjs', 'matmul jax-js']);
   });
@@ -83,7 +83,7 @@ describe('every contender passes its check, and is timed', () => {
     const peer = { ...peers[0], name: 'idle', matmul: async () => wrong };
     const findings = [];
     for await (const each of benchMatmul(
-      await testGpu(),
+      await testWebGpu(),
       [peer],
       [{ rows: 4, depth: 8, columns: 8, transposed: false }],
     ))
@@ -92,13 +92,13 @@ describe('every contender passes its check, and is timed', () => {
   });
 
   it('step', async () => {
-    const results = await resultsOf(benchStep(await testGpu(), peers, tinyStep()));
+    const results = await resultsOf(benchStep(await testWebGpu(), peers, tinyStep()));
     expect(results).toEqual(['step ours', 'step tfjs', 'step jax-js', 'update ours']);
   });
 
   it.each(['prefill', 'decode'] as const)('%s', async (workload) => {
     const problem = { ...tinyStep(), completionTokens: 10 };
-    expect(await resultsOf(benchSampling(await testGpu(), workload, problem))).toEqual([`${workload} ours`]);
+    expect(await resultsOf(benchSampling(await testWebGpu(), workload, problem))).toEqual([`${workload} ours`]);
   });
 });
 

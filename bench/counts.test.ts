@@ -1,9 +1,9 @@
 import { expect, it } from 'vitest';
-import { testGpu } from '../src/gpu/testing.ts';
+import { testWebGpu } from '../src/gpu/testing.ts';
 import { COUNTED_STEPS, countStep } from './counts.ts';
 
 it('the reference step wastes no arithmetic, dispatch, read-back or allocation', async () => {
-  const counts = await countStep(await testGpu(), COUNTED_STEPS[0], 'card');
+  const counts = await countStep(await testWebGpu(), COUNTED_STEPS[0], 'card');
   expect(counts.flopRatio).toBeGreaterThan(1);
   expect(counts.flopRatio).toBeLessThanOrEqual(1.15);
   expect(counts.dispatchesPerLayer).toBeLessThanOrEqual(12);

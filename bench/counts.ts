@@ -1,6 +1,6 @@
 /** The `counts` workload: what a step allocates and asks of the GPU. Nothing is computed, so any size takes seconds. */
-import type { Gpu } from '../src/gpu/device.ts';
 import type { Tuning } from '../src/gpu/kernels/matmul/choices.ts';
+import type { WebGpu } from '../src/gpu/webgpu.ts';
 import { DryGpu, type Tally } from './dry-gpu.ts';
 import { leastFlops } from './least-flops.ts';
 import { ourStep } from './our-step.ts';
@@ -21,7 +21,7 @@ export const COUNTED_STEPS: readonly CountedStep[] = [
 ];
 
 export async function countStep(
-  real: Gpu,
+  real: WebGpu,
   { size, gibibytes, inFourBits }: CountedStep,
   tuning: Tuning,
 ): Promise<Counts> {

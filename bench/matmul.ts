@@ -6,7 +6,7 @@ import { view } from '../src/gpu/view.ts';
 import { checkContender, matmulProblem } from './matmul-problem.ts';
 import type { MatmulContender, MatmulProblem, MatmulShape } from './matmul-problem.ts';
 import type { Peer } from './peers/peer.ts';
-import type { Finding } from './report.ts';
+import { contenderOn, type Finding } from './report.ts';
 import { interleavedMedians } from './timing.ts';
 
 /** [inputs, outputs] of q and o, of gate and up, and of down. */
@@ -44,7 +44,7 @@ function ourMatmul(gpu: Gpu, problem: MatmulProblem, dtype: Dtype): MatmulConten
     return gpu.finish();
   };
   return {
-    name: dtype === 'f32' ? 'ours' : 'ours-bf16',
+    name: contenderOn(gpu) + (dtype === 'f32' ? '' : '-bf16'),
     run,
     result: () => run(1).then(async () => new Float32Array(await gpu.read(c.buffer))),
     dispose: () => [a, b, c].forEach(({ buffer }) => gpu.free(buffer)),

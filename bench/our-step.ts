@@ -10,6 +10,7 @@ import { Trainer } from '../src/rl/trainer.ts';
 import { resolveConfig } from '../src/runs/config/resolve.ts';
 import { plainTask } from '../src/tasks/plain.ts';
 import type { Task } from '../src/tasks/task.ts';
+import { contenderOn } from './report.ts';
 import { ADAM, LORA, rewardOf, type StepContender, type StepOutcome, type StepProblem } from './step-problem.ts';
 
 export interface OurStep extends StepContender {
@@ -73,5 +74,5 @@ export async function ourStep(
     }
     throw new Error('The run has ended');
   }
-  return { name: 'ours', plan: run.plan!, step, dispose: () => trainer.dispose() };
+  return { name: contenderOn(gpu), plan: run.plan!, step, dispose: () => trainer.dispose() };
 }

@@ -1,25 +1,39 @@
-/** Where the GPU's time goes, by timestamp queries around every dispatch. */
+/** Where a device's time goes: on WebGPU, by timestamp queries around every dispatch. */
 import type { Gpu } from '../src/gpu/device.ts';
 import type { Kernel } from '../src/gpu/kernel.ts';
+import { WebGpu } from '../src/gpu/webgpu.ts';
 import type { KernelTime } from './report.ts';
 
 /** WebGPU's most for one query set. */
 const QUERIES = 4096;
+
+interface Stamped {
+  readonly querySet: GPUQuerySet;
+  readonly kernels: Kernel[];
+}
+
+export function canProfile(gpu: Gpu): boolean {
+  return !(gpu instanceof WebGpu) || gpu.device.features.has('timestamp-query');
+}
 
 /** Slowest first. Chrome rounds each timestamp to 0.1 ms, which evens out over many dispatches. */
 export async function profiled(gpu: Gpu, work: () => Promise<unknown>): Promise<KernelTime[]> {
   const totals = new Map<string, { dispatches: number; ms: number; flops: number }>();
   const totalOf = ({ operation }: Kernel): NonNullable<ReturnType<typeof totals.get>> =>
     totals.get(operation) ?? totals.set(operation, { dispatches: 0, ms: 0, flops: 0 }).get(operation)!;
-  const sets: { querySet: GPUQuerySet; kernels: Kernel[] }[] = [];
+  const sets: Stamped[] = [];
   gpu.watch({
     dispatched(kernel, { flops = 0 }) {
       totalOf(kernel).dispatches++;
       totalOf(kernel).flops += flops;
     },
+    took: (kernel, ms) => (totalOf(kernel).ms += ms),
     timestamps(kernel) {
       if ((sets.at(-1)?.kernels.length ?? Infinity) >= QUERIES / 2) {
-        sets.push({ querySet: gpu.device.createQuerySet({ type: 'timestamp', count: QUERIES }), kernels: [] });
+        sets.push({
+          querySet: (gpu as WebGpu).device.createQuerySet({ type: 'timestamp', count: QUERIES }),
+          kernels: [],
+        });
       }
       const { querySet, kernels } = sets[sets.length - 1];
       const end = 2 * kernels.push(kernel) - 1;
@@ -28,6 +42,15 @@ export async function profiled(gpu: Gpu, work: () => Promise<unknown>): Promise<
   });
   await work().finally(() => gpu.watch(undefined));
 
+  if (gpu instanceof WebGpu) await readStamps(gpu, sets, (kernel, ms) => (totalOf(kernel).ms += ms));
+  return Array.from(totals, ([kernel, total]) => ({ kernel, ...total })).sort((a, b) => b.ms - a.ms);
+}
+
+async function readStamps(
+  gpu: WebGpu,
+  sets: readonly Stamped[],
+  took: (kernel: Kernel, ms: number) => void,
+): Promise<void> {
   const stamps = gpu.device.createBuffer({
     size: 8 * QUERIES,
     usage: GPUBufferUsage.QUERY_RESOLVE | GPUBufferUsage.COPY_SRC,
@@ -37,10 +60,9 @@ export async function profiled(gpu: Gpu, work: () => Promise<unknown>): Promise<
     const nanoseconds = new BigInt64Array(await gpu.read(stamps));
     kernels.forEach((kernel, i) => {
       // A GPU's clock may be reset between two stamps.
-      totalOf(kernel).ms += Math.max(0, Number(nanoseconds[2 * i + 1] - nanoseconds[2 * i])) / 1e6;
+      took(kernel, Math.max(0, Number(nanoseconds[2 * i + 1] - nanoseconds[2 * i])) / 1e6);
     });
     querySet.destroy();
   }
   stamps.destroy();
-  return Array.from(totals, ([kernel, total]) => ({ kernel, ...total })).sort((a, b) => b.ms - a.ms);
 }

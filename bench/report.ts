@@ -3,6 +3,11 @@
 export const WORKLOADS = ['matmul', 'prefill', 'decode', 'step', 'counts'] as const;
 export type Workload = (typeof WORKLOADS)[number];
 
+/** What our own results on a device are called. */
+export function contenderOn({ kind }: { readonly kind: string }): string {
+  return kind === 'cpu' ? 'ours-cpu' : 'ours';
+}
+
 export interface Measurement {
   /** `update` is the part of our `step` that follows the rollouts. */
   readonly workload: Exclude<Workload, 'counts'> | 'update';
@@ -45,7 +50,7 @@ export interface Counts {
 export interface Report {
   readonly adapter: string;
   readonly software: boolean;
-  /** The matmul variants that ran, as `kernel_variants` takes them. */
+  /** The matmul variants that ran, as `kernel_variants` takes them. The CPU has none. */
   readonly variants: string;
   readonly results: readonly Measurement[];
   readonly profile: readonly KernelTime[];

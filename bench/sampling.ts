@@ -3,7 +3,7 @@ import type { Gpu } from '../src/gpu/device.ts';
 import type { Engine } from '../src/model/engine/engine.ts';
 import type { Completion, OnProgress } from '../src/model/policy.ts';
 import { checkLogprobs, policyFor } from './referee.ts';
-import type { Finding } from './report.ts';
+import { contenderOn, type Finding } from './report.ts';
 import { rolloutPrompts, type StepProblem } from './step-problem.ts';
 import { interleavedMedians, ROUNDS, timingOf, type Timing } from './timing.ts';
 
@@ -55,5 +55,5 @@ export async function* benchSampling(
   yield { doing: workload };
   const policy = await policyFor(gpu, problem);
   const timing = await { prefill, decode }[workload](policy, problem).finally(() => policy.dispose());
-  yield { result: { workload, shape: problem.shape, contender: 'ours', ...timing } };
+  yield { result: { workload, shape: problem.shape, contender: contenderOn(gpu), ...timing } };
 }

@@ -5,7 +5,7 @@ import { leastFlops } from './least-flops.ts';
 import type { Yardstick } from './matmul.ts';
 import { ourStep } from './our-step.ts';
 import type { Peer } from './peers/peer.ts';
-import { profiled } from './profile.ts';
+import { canProfile, profiled } from './profile.ts';
 import { checkStep, policyFor } from './referee.ts';
 import type { Finding } from './report.ts';
 import type { StepContender, StepProblem } from './step-problem.ts';
@@ -45,6 +45,7 @@ export async function* benchStep(
   peers: readonly Peer[],
   problem: StepProblem,
   yardstick?: Yardstick,
+  rounds = ROUNDS.least,
 ): AsyncGenerator<Finding> {
   const { shape } = problem;
   const flops = leastFlops(problem);
@@ -57,9 +58,9 @@ export async function* benchStep(
     const times = contenders.map((): number[] => []);
     const updates: number[] = [];
     const shares: number[] = [];
-    for (let round = 1; round <= ROUNDS.least; round++) {
+    for (let round = 1; round <= rounds; round++) {
       for (const [index, contender] of contenders.entries()) {
-        yield { doing: `step ${round} of ${ROUNDS.least}: ${contender.name}` };
+        yield { doing: `step ${round} of ${rounds}: ${contender.name}` };
         const start = performance.now();
         await contender.step();
         times[index].push(performance.now() - start);
@@ -74,8 +75,8 @@ export async function* benchStep(
       yield { result: { workload: 'step', shape, contender: name, ...timing, flops: flops.sampling + flops.update } };
     }
     const update = { ...timingOf(updates), flops: flops.update, shareOfBestMatmul: yardstick && median(shares) };
-    yield { result: { workload: 'update', shape, contender: 'ours', ...update } };
-    if (gpu.device.features.has('timestamp-query')) yield { profile: await profiled(gpu, () => ours.step()) };
+    yield { result: { workload: 'update', shape, contender: ours.name, ...update } };
+    if (canProfile(gpu)) yield { profile: await profiled(gpu, () => ours.step()) };
     else yield { note: 'This adapter has no timestamp queries, so there is no profile.' };
   } finally {
     for (const contender of contenders) contender.dispose();

@@ -21,7 +21,7 @@ function matmulTable(all: readonly Measurement[]): ReportTable {
   const results = all.filter(({ workload }) => workload === 'matmul');
   const contenders = [...new Set(results.map(({ contender }) => contender))];
   const lines = results
-    .filter(({ contender }) => contender === 'ours')
+    .filter(({ contender }) => contender === contenders[0])
     .map((ours) => {
       const alike = results.filter(({ shape }) => shape === ours.shape);
       const bestPeer = Math.min(...alike.filter((each) => !isOurs(each)).map(({ ms }) => ms));
@@ -68,7 +68,7 @@ function profileTable({ profile }: Report): ReportTable {
   const total = sum(profile.map(({ ms }) => ms));
   return {
     title: 'Profile',
-    summary: 'One of our steps, by timestamp queries.',
+    summary: 'One of our steps, kernel by kernel.',
     columns: ['kernel', 'dispatches', 'ms', 'share', 'GFLOP/s'],
     rows: profile.map((each) => [
       each.kernel,
@@ -117,5 +117,10 @@ function markdownOf({ title, summary, columns, rows }: ReportTable): string {
 export function reportText(report: Report): string {
   const { adapter, software, variants, notes } = report;
   const heading = `Adapter: ${adapter}${software ? ' (software: it runs on the CPU)' : ''}`;
-  return [heading, ...tablesOf(report).map(markdownOf), ...notes, `kernel_variants: ${variants}`].join('\n\n');
+  return [
+    heading,
+    ...tablesOf(report).map(markdownOf),
+    ...notes,
+    ...(variants ? [`kernel_variants: ${variants}`] : []),
+  ].join('\n\n');
 }

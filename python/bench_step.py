@@ -1,4 +1,4 @@
-"""The benchmark's GRPO step in transformers and peft, as TRL's GRPOTrainer takes it: in bf16 on CUDA, or else in f32.
+"""The benchmark's GRPO step in transformers and peft, as TRL takes it: in bf16 on CUDA or if asked, else in f32.
 
 `rollout bench` gives it a folder with the problem. It names its device, and then takes a step for each line of input.
 """
@@ -14,7 +14,7 @@ from safetensors.torch import load_file
 from transformers import LlamaConfig, LlamaForCausalLM
 
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
-DTYPE = torch.bfloat16 if DEVICE == "cuda" else torch.float32
+DTYPE = torch.bfloat16 if DEVICE == "cuda" or "bf16" in sys.argv[2:] else torch.float32
 # A rollout of the reference step keeps about 0.4 GB for the backward pass.
 BYTES_PER_TOKEN_AND_LAYER = 40_000
 
@@ -53,7 +53,7 @@ def micro_batch(tokens: int, layers: int) -> int:
 def take_step(model: Any, optimizer: torch.optim.Optimizer, problem: dict[str, Any]) -> dict[str, object]:  # noqa: ANN401
     group, length, shape = problem["rolloutsPerPrompt"], problem["completionTokens"], problem["architecture"]
     prompts = torch.tensor(problem["promptIds"], device=DEVICE).repeat_interleave(group, 0)
-    precision = torch.autocast(DEVICE, DTYPE, enabled=DEVICE == "cuda")
+    precision = torch.autocast(DEVICE, DTYPE, enabled=torch.bfloat16 == DTYPE)
     with precision:
         drawn = model.generate(
             prompts,

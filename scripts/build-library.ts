@@ -81,7 +81,12 @@ await rm(FOLDER, { recursive: true, force: true });
 await build({ ...common, entryPoints: { algebra: ALGEBRA }, minify: true });
 await build({
   ...common,
-  entryPoints: ['src/index.ts', 'src/workers/library/library.worker.ts', 'src/workers/rewards/sandbox.worker.ts'],
+  entryPoints: [
+    'src/index.ts',
+    'src/workers/library/library.worker.ts',
+    'src/workers/rewards/sandbox.worker.ts',
+    'src/workers/helper.worker.ts',
+  ],
   entryNames: '[name]',
   splitting: true,
   external: ['zod', '@huggingface/transformers'],

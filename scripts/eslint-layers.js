@@ -6,7 +6,7 @@ import { fileURLToPath } from 'node:url';
 const ROOT = join(dirname(fileURLToPath(import.meta.url)), '..');
 
 /** A folder may import those before it. */
-const CORE = ['base', 'gpu', 'model', 'data', 'config', 'tasks', 'rewards', 'rl', 'methods', 'runs', 'eval'];
+const CORE = ['base', 'gpu', 'cpu', 'model', 'data', 'config', 'tasks', 'rewards', 'rl', 'methods', 'runs', 'eval'];
 
 const MAY_IMPORT = {
   ...Object.fromEntries(CORE.map((layer, index) => [layer, CORE.slice(0, index)])),
@@ -19,7 +19,7 @@ const MAY_IMPORT = {
 };
 
 /** The page computes nothing and stores nothing. From these folders it takes types, and the means to reach a worker. */
-const BEHIND_A_WORKER = /^(gpu|model|rl|storage|workers)\/(?!(.*\/)?(connect|protocol)\.ts$)/;
+const BEHIND_A_WORKER = /^(gpu|cpu|model|rl|storage|workers)\/(?!(.*\/)?(connect|protocol)\.ts$)/;
 
 /** What gives each method away, and the files that may name it besides its folder, its panel and the lists. */
 const METHODS = {

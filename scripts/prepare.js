@@ -4,8 +4,10 @@ import { realpathSync } from 'node:fs';
 
 const { INIT_CWD = '.', npm_command: command } = process.env;
 
-// It also runs it after `npm ci` in a checkout, which has no use for a build.
+// It also runs it after `npm ci` in a checkout, which needs only the kernels.
 if (!['ci', 'install'].includes(command) || realpathSync(INIT_CWD) !== process.cwd()) {
   // `npm pack` prints the archive's name, and scripts read it, so the build speaks on stderr.
   execSync('node scripts/ensure-installed.js && npm run -s build', { stdio: ['ignore', 2, 2] });
+} else {
+  await import('./build-kernels.js');
 }

@@ -12,3 +12,12 @@ export const CONTENT_POLICY = [
   "base-uri 'none'",
   "form-action 'none'",
 ].join('; ');
+
+/** With these, a page is *isolated*, and its workers may share memory. What it fetches from elsewhere needs CORS, as it does anyway. */
+export const ISOLATION_HEADERS = {
+  'Cross-Origin-Opener-Policy': 'same-origin',
+  'Cross-Origin-Embedder-Policy': 'require-corp',
+};
+
+/** Of every file of the site. */
+export const SITE_HEADERS = { 'Content-Security-Policy': CONTENT_POLICY, ...ISOLATION_HEADERS };

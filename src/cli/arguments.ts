@@ -3,10 +3,10 @@ import { InvalidArgumentError, Option, type Command } from 'commander';
 import { WORKLOADS } from '../../bench/report.ts';
 import { InputError } from '../base/errors.ts';
 
-export function wholeNumber(most: number): (text: string) => number {
+export function wholeNumber(most: number, least = 0): (text: string) => number {
   return (text) => {
-    if (!/^\d+$/.test(text) || Number(text) > most) {
-      throw new InvalidArgumentError(`It must be a whole number${most < Infinity ? ` from 0 to ${most}` : ''}.`);
+    if (!/^\d+$/.test(text) || Number(text) > most || Number(text) < least) {
+      throw new InvalidArgumentError(`It must be a whole number${most < Infinity ? ` from ${least} to ${most}` : ''}.`);
     }
     return Number(text);
   };
@@ -39,7 +39,20 @@ export function withBenchOptions(command: Command): Command {
     .option('--json', 'print {adapter, results, profile, counts} instead of tables')
     .addOption(new Option('--workload <names...>', 'run only these').choices(WORKLOADS))
     .addOption(
-      new Option('--peers <names...>', 'compare only with these').choices(['tfjs', 'jax-js', 'pytorch', 'none']),
+      new Option('--peers <names...>', 'compare only with these').choices([
+        'tfjs',
+        'jax-js',
+        'pytorch',
+        'pytorch-bf16',
+        'ours-cpu',
+        'ours-cpu-1-thread',
+        'none',
+      ]),
     )
+    .addOption(
+      new Option('--device <kind>', 'by default WebGPU, on any adapter, or else the CPU').choices(['webgpu', 'cpu']),
+    )
+    .option('--layers <count>', 'time the reference step with this many of its 30 layers', wholeNumber(30, 1))
+    .option('--rounds <count>', 'timed steps of each contender; 3 by default', wholeNumber(100, 1))
     .option('--full', 'on a software adapter, also time the largest matmuls');
 }

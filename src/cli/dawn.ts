@@ -1,6 +1,6 @@
-/** WebGPU on Node: the best adapter that Dawn finds or, with no GPU, the SwiftShader of an installed Chrome. */
+/** WebGPU on Node, through Dawn, which is optional. If any adapter will do and there is none, an installed Chrome lends its SwiftShader. */
 import { closeSync, existsSync, openSync, readdirSync } from 'node:fs';
-import { constants, release } from 'node:os';
+import { constants, homedir, release } from 'node:os';
 import { join } from 'node:path';
 import { isatty } from 'node:tty';
 import { InputError, messageOf } from '../base/errors.ts';
@@ -10,27 +10,30 @@ const VULKAN_LOADER = 'libvulkan.so.1';
 /** Linux's value; os.constants lacks it. */
 const RTLD_NODELETE = 0x1000;
 
-/** Also the reference that keeps Dawn's instance alive: its devices crash once it is collected. */
-let opened: Promise<GPU> | undefined;
+/** Also the references that keep Dawn's instances alive: their devices crash once they are collected. */
+const opened = new Map<boolean, Promise<GPU>>();
+let loaded: Promise<typeof import('webgpu')> | undefined;
 
-/** Installs the GPU* globals and gives what a browser calls `navigator.gpu`. */
-export function openDawn(): Promise<GPU> {
-  return (opened ??= open());
+/** Installs the GPU* globals and gives what a browser calls `navigator.gpu`. With `onlyCard`, no browser is looked for. */
+export function openDawn(onlyCard = false): Promise<GPU> {
+  const entry = opened.get(onlyCard) ?? open(onlyCard);
+  opened.set(onlyCard, entry);
+  return entry;
 }
 
 /** For libraries that are written for a browser. Node has had a `navigator` since version 21, and iterator helpers since 22. */
-export async function provideNavigatorGpu(): Promise<void> {
+export async function provideNavigatorGpu(onlyCard = false): Promise<void> {
   // @ts-expect-error A polyfill, which exports nothing that needs types.
   await import('core-js/es/iterator/index.js');
   Object.assign(((globalThis as { navigator?: object }).navigator ??= { userAgent: 'Node.js' }), {
-    gpu: await openDawn(),
+    gpu: await openDawn(onlyCard),
   });
 }
 
 function unmetNeed(cause: string, system: string, kernel: string): string | undefined {
   if (!/^(darwin|linux|win32)-(x64|arm64)$/.test(system)) return `It is not built for ${system}.`;
   if (/Cannot find (package|module)/.test(cause))
-    return 'Its package, webgpu, is missing. Install the dependencies again.';
+    return 'Its optional package, webgpu, is missing. Install the dependencies again.';
   // Darwin 25 is macOS 26.
   if (system.startsWith('darwin')) return parseInt(kernel) < 25 ? 'It is built for macOS 26 or newer.' : undefined;
   if (system.startsWith('win32')) {
@@ -46,20 +49,29 @@ export function dawnFault(cause: string, system: string, kernel: string): string
   return [
     'Dawn, which gives Node its WebGPU, does not load on this system.',
     unmetNeed(cause, system, kernel),
-    `The app needs no Dawn: start it with "rollout serve".\n${cause}`,
+    `Without it, device: auto runs on the CPU. The app needs no Dawn to use a card: start it with "rollout serve".\n${cause}`,
   ]
     .filter(Boolean)
     .join(' ');
 }
 
-async function open(): Promise<GPU> {
-  const { create, globals } = await import('webgpu').catch((error: unknown) => {
+async function load(): Promise<typeof import('webgpu')> {
+  const dawn = await import('webgpu').catch((error: unknown) => {
     throw new InputError(dawnFault(messageOf(error), `${process.platform}-${process.arch}`, release()));
   });
-  Object.assign(globalThis, globals);
+  Object.assign(globalThis, dawn.globals);
   sleepBetweenPolls();
+  return dawn;
+}
 
-  const chrome = swiftShaderFolder();
+async function open(onlyCard: boolean): Promise<GPU> {
+  const pinned = ['VK_DRIVER_FILES', 'VK_ICD_FILENAMES'].find((name) => process.env[name]);
+  // Dawn would look all the same, and fail aloud.
+  if (onlyCard && process.platform === 'linux' && !pinned && !hasVulkanDrivers())
+    throw new InputError("There is no Vulkan driver. To use a graphics card, install the card's, and libvulkan.");
+  const { create } = await (loaded ??= load());
+
+  const chrome = onlyCard ? undefined : swiftShaderFolder();
   if (process.platform === 'linux' && !keepLoaded(VULKAN_LOADER) && chrome) keepLoaded(join(chrome, VULKAN_LOADER));
 
   const tryInstance = async (): Promise<GPU | undefined> => {
@@ -68,7 +80,6 @@ async function open(): Promise<GPU> {
     return adapter ? entry : undefined;
   };
 
-  const pinned = ['VK_DRIVER_FILES', 'VK_ICD_FILENAMES'].find((name) => process.env[name]);
   const swiftShader = chrome && !pinned ? join(chrome, SWIFTSHADER_MANIFEST) : undefined;
   // A search that finds no driver fails aloud. Adding to it, not replacing it, still lets a card win if there is one.
   if (swiftShader && !hasVulkanDrivers()) process.env.VK_ADD_DRIVER_FILES ||= swiftShader;
@@ -79,17 +90,29 @@ async function open(): Promise<GPU> {
     entry = await tryInstance();
   }
   if (entry) return entry;
+  if (pinned) {
+    throw new InputError(
+      `No WebGPU adapter: ${pinned} is ${process.env[pinned]}, which gives Dawn no driver that it can use. Correct it or unset it.`,
+    );
+  }
+  const software =
+    ' With no card, set device to cpu, or install Chrome or Chromium to borrow its software adapter; CHROME_PATH can name the program.';
   throw new InputError(
-    pinned
-      ? `No WebGPU adapter: ${pinned} is ${process.env[pinned]}, which gives Dawn no driver that it can use. ` +
-          'Correct it or unset it.'
-      : "No WebGPU adapter. Install your graphics card's driver (on Linux, its Vulkan driver and libvulkan). With no " +
-          'card, install Chrome or Chromium, whose software adapter is then used; CHROME_PATH can name the program.',
+    `No WebGPU adapter. Install your graphics card's driver (on Linux, its Vulkan driver and libvulkan).${onlyCard ? '' : software}`,
   );
 }
 
 function hasVulkanDrivers(): boolean {
-  return ['/etc', '/usr/local/share', '/usr/share', ...(process.env.XDG_DATA_DIRS?.split(':') ?? [])]
+  if (process.env.VK_ADD_DRIVER_FILES) return true;
+  const own = ['.config', '.local/share'].map((folder) => join(homedir(), folder));
+  return [
+    ...own,
+    '/etc',
+    '/usr/local/etc',
+    '/usr/local/share',
+    '/usr/share',
+    ...(process.env.XDG_DATA_DIRS?.split(':') ?? []),
+  ]
     .map((folder) => join(folder, 'vulkan/icd.d'))
     .some((folder) => existsSync(folder) && readdirSync(folder).length > 0);
 }

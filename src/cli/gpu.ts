@@ -1,9 +1,11 @@
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { z } from 'zod';
-import { usingGpu, type Gpu } from '../gpu/device.ts';
+import { InputError } from '../base/errors.ts';
+import { chooseDevice, NoAdapterError, usingGpu, type DeviceChoice, type Gpu } from '../gpu/device.ts';
 import { tune, type TuningCache } from '../gpu/tuning.ts';
-import { requestWebGpu, type GpuOptions } from '../gpu/webgpu.ts';
+import { requestWebGpu, type GpuOptions, type WebGpu } from '../gpu/webgpu.ts';
+import { nodeCpu } from './cpu.ts';
 import { openDawn } from './dawn.ts';
 import { cachePath } from './paths.ts';
 import { say } from './terminal.ts';
@@ -22,13 +24,33 @@ function tuningFile(): TuningCache {
   };
 }
 
-/** Names the adapter, so that nobody lands on a software one unawares. */
-export async function namedGpu(options?: GpuOptions): Promise<Gpu> {
-  const gpu = await requestWebGpu(await openDawn(), options);
+/** With the kernel variants that are fastest on it. */
+export async function nodeWebGpu(options: GpuOptions = {}): Promise<WebGpu> {
+  const gpu = await requestWebGpu(await openDawn(options.onlyCard), options);
   const { name, software } = gpu.adapter;
-  say(`Adapter: ${name}${software ? '. This is a software adapter: it runs on the CPU, far slower than a GPU' : ''}.`);
+  say(`Adapter: ${name}${software ? '. This is a software adapter: device: cpu is several times as fast' : ''}.`);
   await tune(gpu, tuningFile());
   return gpu;
+}
+
+/** Names the device, and says why it is no card, so that nobody lands on the CPU unawares. */
+export function namedGpu(choice: DeviceChoice = 'auto'): Promise<Gpu> {
+  let why = '';
+  return chooseDevice(choice, {
+    webGpu: (onlyCard) =>
+      nodeWebGpu({ onlyCard }).catch((error: unknown) => {
+        if (!onlyCard || !(error instanceof InputError || error instanceof NoAdapterError)) throw error;
+        why = ` No graphics card was found. ${error.message.split('\n')[0]}`;
+        throw new NoAdapterError(error.message);
+      }),
+    async cpu() {
+      const cpu = await nodeCpu();
+      say(
+        `Device: the CPU, with ${cpu.adapter.name}, on ${cpu.threads} ${cpu.threads > 1 ? 'threads' : 'thread'}.${why}`,
+      );
+      return cpu;
+    },
+  });
 }
 
 export function withGpu<Result>(work: (gpu: Gpu) => Promise<Result>): Promise<Result> {

@@ -1,4 +1,4 @@
-/** The host on Node: folders, the Hub's cache on disk, Dawn, and consent at a terminal. */
+/** The host on Node: folders, the Hub's cache on disk, Dawn or threads, and consent at a terminal. */
 import { readdir, readFile } from 'node:fs/promises';
 import { join, sep } from 'node:path';
 import { textFile, type OutputFile } from '../base/bytes.ts';
@@ -44,7 +44,7 @@ export function nodeHost(options: RewardOptions = {}): EvalHost {
     openPath: inputFile,
     openStore: openRunFolder,
     openResults: async (request) => (await import('./eval-folder.ts')).openResultsFolder(request),
-    requestGpu: () => namedGpu(),
+    requestGpu: namedGpu,
     exposeWebGpu: provideNavigatorGpu,
     transformers,
     sightAids: { jpegWasm, cache: featureCache() },

@@ -24,13 +24,15 @@ async function writeProblem(folder: string, problem: StepProblem): Promise<void>
   ]);
 }
 
-async function step(problem: StepProblem): Promise<StepContender> {
+async function step(problem: StepProblem, inBf16: boolean): Promise<StepContender> {
   const folder = mkdtempSync(join(tmpdir(), 'rollout-bench-'));
   try {
     await writeProblem(folder, problem);
     // With every core, whatever the environment says.
     const env = { ...process.env, OMP_NUM_THREADS: undefined };
-    const child = spawn(pythonProgram(), [packagePath('python/bench_step.py'), folder], { env });
+    const child = spawn(pythonProgram(), [packagePath('python/bench_step.py'), folder, ...(inBf16 ? ['bf16'] : [])], {
+      env,
+    });
     let errors = '';
     child.stderr.setEncoding('utf8').on('data', (text: string) => (errors += text));
     // A script that dies breaks the pipe. Its own error says more.
@@ -43,8 +45,8 @@ async function step(problem: StepProblem): Promise<StepContender> {
     };
     const { device } = await reply<{ device: 'cuda' | 'cpu' }>();
     return {
-      name: `pytorch-${device}`,
-      isHalfPrecision: device === 'cuda',
+      name: `pytorch-${device}${inBf16 ? '-bf16' : ''}`,
+      isHalfPrecision: inBf16 || device === 'cuda',
       step: () => (child.stdin.write('\n'), reply<StepOutcome>()),
       dispose: () => void child.stdin.end(),
     };
@@ -53,9 +55,10 @@ async function step(problem: StepProblem): Promise<StepContender> {
   }
 }
 
-export async function startPyTorch(): Promise<Peer> {
+/** It is in bf16 on CUDA in any case. */
+export async function startPyTorch(inBf16 = false): Promise<Peer> {
   await promisify(execFile)(pythonProgram(), ['-c', 'import peft, torch, transformers']).catch(() => {
     throw new Error(`${pythonProgram()} lacks torch, transformers or peft. PYTHON can name another interpreter.`);
   });
-  return { name: 'pytorch', step };
+  return { name: inBf16 ? 'pytorch-bf16' : 'pytorch', step: (problem) => step(problem, inBf16) };
 }

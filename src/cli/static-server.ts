@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import sirv from 'sirv';
-import { CONTENT_POLICY } from '../base/content-policy.ts';
+import { SITE_HEADERS } from '../base/content-policy.ts';
 
 export interface StaticServer {
   /** Ends in a slash. */
@@ -12,7 +12,11 @@ export interface StaticServer {
 }
 
 /** Port 0 takes any free one. A missing file is a 404, never index.html, which the app would take for a model's file. */
-export async function serveFolder(folder: string, port: number): Promise<StaticServer> {
+export async function serveFolder(
+  folder: string,
+  port: number,
+  headers: Record<string, string> = SITE_HEADERS,
+): Promise<StaticServer> {
   // `dev` looks each file up when it is asked for, so a new build is served; with `etag`, browsers ask every time.
   const files = sirv(folder, { dev: true, etag: true });
   const server = createServer((request, response) => {
@@ -22,7 +26,7 @@ export async function serveFolder(folder: string, port: number): Promise<StaticS
     }
     // Files are sent whole: sirv answers `bytes=-8` with the first nine bytes, and throws on `bytes=3-1`.
     delete request.headers.range;
-    response.setHeader('Content-Security-Policy', CONTENT_POLICY).setHeader('X-Content-Type-Options', 'nosniff');
+    response.setHeaders(new Map(Object.entries({ ...headers, 'X-Content-Type-Options': 'nosniff' })));
     files(request, response);
   });
   await once(server.listen(port, '127.0.0.1'), 'listening');

@@ -1,4 +1,5 @@
 /** The keys that every method shares, under TRL's name wherever TRL has one. methods/registry.ts adds the methods' own. */
+import { DEVICE_CHOICES } from '../gpu/device.ts';
 import { PROJECTIONS, type Projection } from '../model/types.ts';
 import { customRewards, rewardNames } from './custom-rewards.ts';
 import {
@@ -52,6 +53,7 @@ const runKeys = {
   method: text,
   run_name: optional(text),
   seed: integer(0, 2 ** 32 - 1).default(42),
+  device: oneOf(DEVICE_CHOICES).default('auto'),
   gpu_memory_gib: positive.default(2),
   /** `auto`, `default`, or pairs of a kind of matmul and its variant. */
   kernel_variants: orWhenNone(text, 'auto'),

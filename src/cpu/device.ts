@@ -9,7 +9,7 @@ import type { Kernel } from '../gpu/kernel.ts';
 import type { DeviceBuffer } from '../gpu/view.ts';
 import { FUSED, OPERATIONS, PLAIN } from './compiled.ts';
 import { Heap } from './heap.ts';
-import type { Helper, HelperSetUp } from './helper.ts';
+import { MOST_THREADS, type Helper, type HelperSetUp } from './helper.ts';
 
 export interface CpuOptions {
   /** With the one that dispatches. */
@@ -39,15 +39,14 @@ const CACHE_LINE = 64;
 /** Where the views of a dispatch are described, from the start of its fields. */
 const VIEWS_OFFSET = 256;
 const VIEW_BYTES = 16;
-/** More gain little, since a small model's kernels have only so many items. */
-const MOST_THREADS = 16;
 const MILLISECONDS_BETWEEN_TURNS = 25;
 
 const modules = new Map<string, Promise<WebAssembly.Module>>();
 
 /** Compiled once, so that every device has the engine's optimised code. */
 function moduleOf(base64: string): Promise<WebAssembly.Module> {
-  const module = modules.get(base64) ?? WebAssembly.compile(Uint8Array.from(atob(base64), (byte) => byte.charCodeAt(0)));
+  const module =
+    modules.get(base64) ?? WebAssembly.compile(Uint8Array.from(atob(base64), (byte) => byte.charCodeAt(0)));
   modules.set(base64, module);
   return module;
 }
@@ -64,7 +63,9 @@ export async function openCpu({ threads: wanted, startHelper, mayFuse = true }: 
   const { module, kernels } = fused?.kernels.multipliesRightly(2) ? fused : await start(PLAIN);
   const firstFree = kernels.join(0, threads);
   memory.grow(firstFree / PAGE_BYTES - 2);
-  const helpers = Array.from({ length: threads - 1 }, (_, i) => startHelper({ module, memory, thread: i + 1, threads }));
+  const helpers = Array.from({ length: threads - 1 }, (_, i) =>
+    startHelper({ module, memory, thread: i + 1, threads }),
+  );
   const name = `WebAssembly SIMD${kernels === fused?.kernels ? ' with FMA' : ''}`;
   const cpu = new Cpu({ name, software: true }, memory, kernels, firstFree, helpers);
   try {
@@ -94,9 +95,9 @@ export class Cpu extends Gpu {
   readonly maxBufferBytes = 2 ** 30;
   readonly addressableBytes: number;
   readonly threads: number;
-  readonly lost: Promise<void>;
+  readonly lost: Promise<{ readonly message: string }>;
 
-  private onLost?: () => void;
+  private onLost?: (news: { message: string }) => void;
   private lostReason?: string;
   private readonly heap: Heap;
   private readonly fields: DataView;
@@ -147,7 +148,9 @@ export class Cpu extends Gpu {
   }
 
   write(buffer: CpuBuffer, data: ArrayBufferView, byteOffset = 0): void {
-    this.bytesOf(buffer, byteOffset, data.byteLength).set(new Uint8Array(data.buffer, data.byteOffset, data.byteLength));
+    this.bytesOf(buffer, byteOffset, data.byteLength).set(
+      new Uint8Array(data.buffer, data.byteOffset, data.byteLength),
+    );
   }
 
   clear(buffer: CpuBuffer, byteOffset = 0, bytes = buffer.size - byteOffset): void {
@@ -197,7 +200,7 @@ export class Cpu extends Gpu {
   destroy(reason = 'it was destroyed'): void {
     this.lostReason ??= reason;
     for (const helper of this.helpers) helper.terminate();
-    this.onLost?.();
+    this.onLost?.({ message: this.lostReason });
   }
 
   /** Nothing else keeps a write within its buffer. */
@@ -217,7 +220,12 @@ export class Cpu extends Gpu {
       else if (isNumber || kind === 'buffer' || value === undefined) fields.setUint32(offset, value ?? 0, true);
       else {
         fields.setUint32(offset, fields.byteOffset + view, true);
-        const matrix = [value, parameters[`${name}Start`], parameters[`${name}Stride`], parameters[`${name}Encoding`] ?? 0];
+        const matrix = [
+          value,
+          parameters[`${name}Start`],
+          parameters[`${name}Stride`],
+          parameters[`${name}Encoding`] ?? 0,
+        ];
         matrix.forEach((word, i) => fields.setUint32(view + 4 * i, word, true));
         view += VIEW_BYTES;
       }

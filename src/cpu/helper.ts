@@ -1,5 +1,8 @@
 /** A thread that helps with the kernels. It has an instance of their module, on the device's memory. */
 
+/** More gain little, since a small model's kernels have only so many items. */
+export const MOST_THREADS = 16;
+
 export interface HelperSetUp {
   readonly module: WebAssembly.Module;
   readonly memory: WebAssembly.Memory;

@@ -104,6 +104,7 @@ export const evalSharedKeys = {
   store_name: optionalName,
   log_path: optionalName,
   fresh: orWhenNone(flag, false),
+  device: configKeys.device,
   gpu_memory_gib: configKeys.gpu_memory_gib,
   gpu_memory_utilization: unused,
 };

@@ -49,7 +49,7 @@ function outputsPerBatch(gpu: Gpu, { model }: Job): number {
 /** When `signal` aborts, this rejects with its reason. Whatever stops it, the store keeps every finished batch. */
 export function runEvaluation(host: Host, options: RunnerOptions): Promise<ModelRun[]> {
   const { config, dataset, store, resuming, onSetUp, onRows } = options;
-  return usingGpu(host.requestGpu(), async (gpu) => {
+  return usingGpu(host.requestGpu(config.shared.device), async (gpu) => {
     const jobs = await setUpJobs(host, options);
     const setUps = jobs.map(({ setUp }) => setUp);
     await onSetUp?.(setUps, dataset.name);

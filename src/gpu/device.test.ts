@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { openDawn } from '../cli/dawn.ts';
 import { defineKernel } from './kernel.ts';
-import { testGpu } from './testing.ts';
+import { testWebGpu } from './testing.ts';
 import { requestWebGpu } from './webgpu.ts';
 
 const kernelOf = defineKernel('test', (body: string) => ({
@@ -14,7 +14,7 @@ const kernelOf = defineKernel('test', (body: string) => ({
 
 describe('the device', () => {
   it('keeps writes and dispatches in order, past the size of one submit', async () => {
-    const gpu = await testGpu();
+    const gpu = await testWebGpu();
     const out = gpu.buffer('out', 4);
     const add = (n: number) =>
       gpu.dispatch(kernelOf('out[0] += p.n;'), { buffers: { out }, parameters: { n }, groups: 1, work: 1 });
@@ -25,7 +25,7 @@ describe('the device', () => {
   });
 
   it('turns a shader error into an exception that shows the line', async () => {
-    const gpu = await testGpu();
+    const gpu = await testWebGpu();
     const out = gpu.buffer('out', 4);
     gpu.dispatch(kernelOf('out[0] = missing;'), { buffers: { out }, parameters: { n: 0 }, groups: 1, work: 1 });
     await expect(gpu.read(out)).rejects.toThrow(/refused a command.*out\[0\] = missing/s);
@@ -33,7 +33,7 @@ describe('the device', () => {
   });
 
   it('refuses a buffer that it could not bind', async () => {
-    const gpu = await testGpu();
+    const gpu = await testWebGpu();
     expect(() => gpu.buffer('embedding', 2 ** 27 + 16)).toThrow(/"embedding" needs 134217744 bytes.*134217728/);
   });
 

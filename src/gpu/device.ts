@@ -22,6 +22,19 @@ export interface AdapterSummary {
   readonly software: boolean;
 }
 
+export function findAdapter(entry: GPU): Promise<GPUAdapter | null> {
+  return entry.requestAdapter({ powerPreference: 'high-performance' });
+}
+
+export function summariseAdapter(info: GPUAdapterInfo): AdapterSummary {
+  const { vendor, architecture, device, description } = info;
+  const software = /swiftshader|llvmpipe|lavapipe|software|basic render|\bwarp\b/i;
+  return {
+    name: [vendor, architecture, device].filter(Boolean).join(' ') || description || 'unnamed adapter',
+    software: info.isFallbackAdapter || software.test(`${vendor} ${architecture} ${device} ${description}`),
+  };
+}
+
 /** The config's `device`. `auto` takes a graphics card, and otherwise the CPU. `webgpu` takes any adapter. */
 export const DEVICE_CHOICES = ['auto', 'webgpu', 'cpu'] as const;
 export type DeviceChoice = (typeof DEVICE_CHOICES)[number];
@@ -35,7 +48,7 @@ export abstract class Gpu {
   /** The most that its buffers can add up to, whatever memory the machine has. */
   abstract readonly addressableBytes: number;
   /** Resolves if the device is lost or destroyed. */
-  abstract readonly lost: Promise<unknown>;
+  abstract readonly lost: Promise<{ readonly message: string }>;
   allocatedBytes = 0;
   /** What has been timed or pinned. Other kinds of matmul get the tuning's default. */
   matmulChoices: MatmulChoices = {};
@@ -63,11 +76,29 @@ export abstract class Gpu {
 }
 
 /** Frees the device when `work` ends. */
-export async function usingGpu<Opened extends Gpu, Result>(opening: Promise<Opened>, work: (gpu: Opened) => Promise<Result>): Promise<Result> {
+export async function usingGpu<Opened extends Gpu, Result>(
+  opening: Promise<Opened>,
+  work: (gpu: Opened) => Promise<Result>,
+): Promise<Result> {
   const gpu = await opening;
   try {
     return await work(gpu);
   } finally {
     gpu.destroy();
   }
+}
+
+/** How a host opens each kind. `webGpu` throws a NoAdapterError if it has none to give. */
+export interface Openers {
+  webGpu(onlyCard: boolean): Promise<Gpu>;
+  cpu(): Promise<Gpu>;
+}
+
+/** A software adapter runs on the CPU too, several times slower than our own kernels do there. */
+export async function chooseDevice(choice: DeviceChoice, open: Openers): Promise<Gpu> {
+  if (choice !== 'auto') return choice === 'cpu' ? open.cpu() : open.webGpu(false);
+  return open.webGpu(true).catch((error: unknown) => {
+    if (error instanceof NoAdapterError) return open.cpu();
+    throw error;
+  });
 }

@@ -1,15 +1,23 @@
+import { nodeCpu } from '../cli/cpu.ts';
 import { openDawn } from '../cli/dawn.ts';
 import type { Gpu } from './device.ts';
 import type { Tuning } from './kernels/matmul/choices.ts';
-import { requestWebGpu } from './webgpu.ts';
+import { requestWebGpu, type WebGpu } from './webgpu.ts';
 
-export const TUNINGS: readonly Tuning[] = ['card', 'software'];
+/** The CPU, and WebGPU with each family of kernel variants. */
+export const DEVICES = ['cpu', 'card', 'software'] as const;
 
-const opened = new Map<Tuning | undefined, Promise<Gpu>>();
+const opened = new Map<Tuning | undefined, Promise<WebGpu>>();
+let cpu: Promise<Gpu> | undefined;
 
-/** A device with WebGPU's default limits, shared by the tests of one file. With no tuning named, it has the adapter's own. */
-export function testGpu(tuning?: Tuning): Promise<Gpu> {
+/** With WebGPU's default limits, and shared by the tests of one file. With no tuning named, it has the adapter's own. */
+export function testWebGpu(tuning?: Tuning): Promise<WebGpu> {
   const gpu = opened.get(tuning) ?? openDawn().then((entry) => requestWebGpu(entry, { defaultLimits: true, tuning }));
   opened.set(tuning, gpu);
   return gpu;
+}
+
+/** Shared by the tests of one file. Those of logic take the CPU, which compiles nothing. */
+export function testGpu(device: (typeof DEVICES)[number] = 'cpu'): Promise<Gpu> {
+  return device === 'cpu' ? (cpu ??= nodeCpu()) : testWebGpu(device);
 }

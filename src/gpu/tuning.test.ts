@@ -1,7 +1,7 @@
 import { afterEach, expect, it, vi } from 'vitest';
 import { KINDS, softwareChoices } from './kernels/matmul/choices.ts';
 import * as kernels from './kernels/matmul.ts';
-import { testGpu } from './testing.ts';
+import { testWebGpu } from './testing.ts';
 import { parseVariants, timeVariants, tune, variantsText } from './tuning.ts';
 
 afterEach(() => vi.restoreAllMocks());
@@ -14,19 +14,19 @@ function pretendCosts(costs: Record<string, number>): () => number {
 }
 
 it('takes the fastest variant of each kind, but not over a default that is nearly as fast', async () => {
-  const gpu = await testGpu('card');
+  const gpu = await testWebGpu('card');
   const choices = await timeVariants(gpu, pretendCosts({ tile128x64: 0.5, wideSplit1x4: 0.98, tile32x32: 2 }));
   expect(choices).toMatchObject({ one: 'split1x4', many: 'tile128x64', backward: 'tile128x64', deep: 'split8x4' });
   expect(gpu.allocatedBytes).toBe(0);
 });
 
 it('leaves the remaining kinds to their defaults on an adapter that is slow', async () => {
-  const choices = await timeVariants(await testGpu('card'), pretendCosts({ split1x4: 2000, wideSplit1x4: 500 }));
+  const choices = await timeVariants(await testWebGpu('card'), pretendCosts({ split1x4: 2000, wideSplit1x4: 500 }));
   expect(choices).toEqual({ one: 'wideSplit1x4' });
 });
 
 it('times an adapter once, and goes on if the cache fails', async () => {
-  const gpu = await testGpu('card');
+  const gpu = await testWebGpu('card');
   const now = pretendCosts({ tile128x64: 0.5 });
   vi.spyOn(performance, 'now').mockImplementation(now);
   const stored = new Map<string, string>();
@@ -46,7 +46,7 @@ it('times an adapter once, and goes on if the cache fails', async () => {
 });
 
 it('keeps the defaults, and caches nothing, if timing fails', async () => {
-  const gpu = await testGpu('card');
+  const gpu = await testWebGpu('card');
   vi.spyOn(kernels, 'matmul').mockImplementation(() => {
     throw new Error('rejected');
   });

@@ -4,11 +4,21 @@
  */
 import { messageOf } from '../base/errors.ts';
 import { Commands, PARAMETER_BUFFER_BYTES, type Dispatch, type Watcher } from './commands.ts';
-import { Gpu, GpuError, NoAdapterError, OutOfMemoryError, type AdapterSummary } from './device.ts';
+import {
+  findAdapter,
+  Gpu,
+  GpuError,
+  NoAdapterError,
+  OutOfMemoryError,
+  summariseAdapter,
+  type AdapterSummary,
+} from './device.ts';
 import type { Kernel } from './kernel.ts';
 import type { Tuning } from './kernels/matmul/choices.ts';
 
 export interface GpuOptions {
+  /** Takes a software adapter for none. */
+  readonly onlyCard?: boolean;
   /** Keeps WebGPU's default limits instead of asking for the adapter's. */
   readonly defaultLimits?: boolean;
   readonly tuning?: Tuning;
@@ -21,30 +31,22 @@ const STAGING_BYTES = 4 * 2 ** 20;
 export const DEVICE_BYTES = STAGING_BYTES + PARAMETER_BUFFER_BYTES;
 
 export async function requestWebGpu(entry: GPU, options: GpuOptions = {}): Promise<WebGpu> {
-  const adapter = await entry.requestAdapter({ powerPreference: 'high-performance' });
+  const adapter = await findAdapter(entry);
   if (!adapter) throw new NoAdapterError('WebGPU found no adapter.');
   const { maxBufferSize, maxStorageBufferBindingSize } = adapter.limits;
   const requiredLimits = options.defaultLimits ? {} : { maxBufferSize, maxStorageBufferBindingSize };
   const summary = summariseAdapter(adapter.info);
+  if (options.onlyCard && summary.software) throw new NoAdapterError(`${summary.name} is a software adapter.`);
   const tuning = options.tuning ?? (summary.software ? 'software' : 'card');
   const isTimed = options.timestamps && adapter.features.has('timestamp-query');
   const requiredFeatures: GPUFeatureName[] = isTimed ? ['timestamp-query'] : [];
   return new WebGpu(await adapter.requestDevice({ requiredLimits, requiredFeatures }), summary, tuning);
 }
 
-export function summariseAdapter(info: GPUAdapterInfo): AdapterSummary {
-  const { vendor, architecture, device, description } = info;
-  const software = /swiftshader|llvmpipe|lavapipe|software|basic render|\bwarp\b/i;
-  return {
-    name: [vendor, architecture, device].filter(Boolean).join(' ') || description || 'unnamed adapter',
-    software: info.isFallbackAdapter || software.test(`${vendor} ${architecture} ${device} ${description}`),
-  };
-}
-
 export class WebGpu extends Gpu {
   readonly kind = 'webgpu';
   readonly addressableBytes = Infinity;
-  readonly lost: Promise<unknown>;
+  readonly lost: Promise<{ readonly message: string }>;
   readonly maxBufferBytes: number;
 
   private readonly commands: Commands;
@@ -64,7 +66,8 @@ export class WebGpu extends Gpu {
     this.commands = new Commands(device, adapter.software);
     const usage = GPUBufferUsage.MAP_READ | GPUBufferUsage.COPY_DST;
     this.staging = device.createBuffer({ size: STAGING_BYTES, usage });
-    this.lost = device.lost.then(({ message }) => (this.lostReason = message));
+    this.lost = device.lost;
+    void device.lost.then(({ message }) => (this.lostReason = message));
   }
 
   buffer(label: string, bytes: number): GPUBuffer {
@@ -179,4 +182,3 @@ export class WebGpu extends Gpu {
     if (outcome.status === 'rejected') throw new GpuError(`The GPU stopped answering: ${String(outcome.reason)}`);
   }
 }
-

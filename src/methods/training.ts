@@ -1,7 +1,7 @@
 /** The seam between a kind of run and all that is written once around it: pausing, stopping, saving and recovering. */
 import type { ByteSource, OutputFile } from '../base/bytes.ts';
 import type { SharedConfig } from '../config/keys.ts';
-import type { Gpu } from '../gpu/device.ts';
+import type { DeviceChoice, Gpu } from '../gpu/device.ts';
 import type { ModelFiles, ResolveModel } from '../model/types.ts';
 import type { JudgeAccess } from '../rewards/judge/open.ts';
 import type { Progress, TrainingEvent } from '../rl/events.ts';
@@ -14,12 +14,12 @@ export interface Resources extends Pick<JudgeAccess, 'judgeKey'> {
   readonly resolveModel: ResolveModel;
   /** A file of rows, as the user gave it. */
   readonly openTable: (name: string) => Promise<ByteSource>;
-  /** A new device, which the caller destroys. */
-  readonly requestGpu: () => Promise<Gpu>;
+  /** A new device, which the caller destroys. The choice is `auto` by default. */
+  readonly requestGpu: (choice?: DeviceChoice) => Promise<Gpu>;
   /** transformers.js, set up for this host. */
   readonly transformers: () => Promise<typeof import('@huggingface/transformers')>;
-  /** Sets `navigator.gpu`, for a library that looks there. Throws an InputError if there is no adapter. */
-  readonly exposeWebGpu?: () => Promise<void>;
+  /** Sets `navigator.gpu`, for a library that looks there. Throws an InputError if there is no adapter, or with `onlyCard` no driver. */
+  readonly exposeWebGpu?: (onlyCard: boolean) => Promise<void>;
   readonly onProgress: (progress: Progress) => void;
   /** Takes a line about what is being done, which is not kept with a run. */
   readonly log: (text: string) => void;

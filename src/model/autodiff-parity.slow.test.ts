@@ -1,7 +1,7 @@
 /** The engine's hand-written backward pass against TF.js's automatic one, at sizes that span several tiles and shards. */
 import { describe, expect, test } from 'vitest';
 import { Random } from '../base/random.ts';
-import { testGpu, TUNINGS } from '../gpu/testing.ts';
+import { DEVICES, testGpu } from '../gpu/testing.ts';
 import { autodiffScores } from './testing/autodiff-model.ts';
 import { engineScores, expectSameScores, testPolicy, type WeightedSequence } from './testing/engine-scores.ts';
 import { randomAdapter, randomModel } from './testing/random-model.ts';
@@ -42,9 +42,9 @@ describe.each([
     const expected = await autodiffScores(model.architecture, model.tensors, trained, sequences, TEMPERATURE);
 
     const cramped = { sizes: { rows: 72, headRows: 5, recompute: true }, shardBytes: 80_000 };
-    for (const tuning of TUNINGS) {
+    for (const device of DEVICES) {
       for (const options of [{}, cramped]) {
-        const policy = await testPolicy(await testGpu(tuning), model, adapter, 72, options);
+        const policy = await testPolicy(await testGpu(device), model, adapter, 72, options);
         await expectSameScores(await engineScores(policy, sequences, TEMPERATURE), expected, context);
       }
     }

@@ -1,6 +1,6 @@
 /** The engine against what transformers and peft computed on the small models in python/fixtures. */
 import { describe, expect, test } from 'vitest';
-import { testGpu, TUNINGS } from '../gpu/testing.ts';
+import { DEVICES, testGpu } from '../gpu/testing.ts';
 import { mergedFiles } from './export.ts';
 import { openModel } from './pretrained.ts';
 import { largestDifference } from './testing/comparison.ts';
@@ -18,10 +18,10 @@ const SEQUENCE_LENGTH = 80;
 describe.each(SMALL_MODELS)('%s', (name) => {
   const { sequences, temperature, ...expected } = fixtureJson<Scores>(`${name}/scores.json`);
 
-  describe.each(TUNINGS)('tuned for %s', (tuning) => {
+  describe.each(DEVICES)('with the kernels for %s', (device) => {
     test.for(['full', 'lora'] as const)('has the scores and the %s gradients of PyTorch', async (mode, context) => {
       const { model, adapter } = await fixtureModel(name);
-      const gpu = await testGpu(tuning);
+      const gpu = await testGpu(device);
       const policy = await testPolicy(gpu, model, mode === 'lora' ? adapter : undefined, SEQUENCE_LENGTH);
       const gradients = await fixtureTensors(`${name}/gradients-${mode}.safetensors`);
       await expectSameScores(

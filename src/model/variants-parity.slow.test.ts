@@ -1,7 +1,7 @@
 /** Each matmul variant in turn does all of a model's products, so that no choice of the tuner's goes untested. */
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { KINDS, VARIANTS, type MatmulVariant } from '../gpu/kernels/matmul/choices.ts';
-import { testGpu } from '../gpu/testing.ts';
+import { testWebGpu } from '../gpu/testing.ts';
 import { engineScores, expectSameScores, sequenceOf, testPolicy } from './testing/engine-scores.ts';
 import type { Scored, WeightedSequence } from './testing/engine-scores.ts';
 import { fixtureJson, fixtureModel, fixtureTensors } from './testing/folders.ts';
@@ -14,7 +14,7 @@ const { sequences, temperature, lora } = fixtureJson<{
 const ONE_ROW: readonly MatmulVariant[] = [...KINDS.one.card, ...KINDS.one.software];
 
 async function policyUsing(variant: MatmulVariant, kinds: readonly string[]) {
-  const gpu = await testGpu();
+  const gpu = await testWebGpu();
   gpu.matmulChoices = Object.fromEntries(kinds.map((kind) => [kind, variant]));
   const launches = vi.spyOn(VARIANTS, variant);
   onTestFinished(() => launches.mockRestore());

@@ -2,7 +2,7 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { testGpu, TUNINGS } from '../gpu/testing.ts';
+import { DEVICES, testGpu } from '../gpu/testing.ts';
 import type { TrainConfig } from '../methods/registry.ts';
 import type { Engine } from '../model/engine/engine.ts';
 import { readAll } from '../model/safetensors.ts';
@@ -54,12 +54,12 @@ async function train(policy: Engine, config: TrainConfig, batches: Run['batches'
 describe.each(SMALL_MODELS)('%s', (name) => {
   const losses = readdirSync(join(FIXTURES, name, 'runs')).flatMap((file) => /^(.*)\.json$/.exec(file)?.[1] ?? []);
 
-  describe.each(TUNINGS)('tuned for %s', (tuning) => {
+  describe.each(DEVICES)('with the kernels for %s', (device) => {
     test.for(losses)('ends where PyTorch does after ten steps of %s', async (loss, { annotate }) => {
       const run = fixtureJson<Run>(`${name}/runs/${loss}.json`);
       const { config } = resolveConfig([{ source: loss, values: run.settings }]);
       const { model, adapter } = await fixtureModel(name);
-      const policy = await testPolicy(await testGpu(tuning), model, run.lora ? adapter : undefined, SEQUENCE_LENGTH, {
+      const policy = await testPolicy(await testGpu(device), model, run.lora ? adapter : undefined, SEQUENCE_LENGTH, {
         reference: config.beta > 0,
       });
       const steps = await train(policy, config, run.batches);

@@ -127,7 +127,7 @@ async function openEngine(
   const variants = variantsText(gpu);
   if (resumed && (notices.length > 0 || earlier?.variants !== variants)) {
     notices.push(
-      'The adapter, the kernels or the memory plan has changed, so rounding will differ from an uninterrupted run.',
+      'The device, the kernels or the memory plan has changed, so rounding will differ from an uninterrupted run.',
     );
   }
   const { rows, slots, wave, headRows, recompute } = policy.plan;

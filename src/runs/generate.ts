@@ -86,9 +86,9 @@ export interface ReplyRequest {
 
 const PLAIN_TASK: ConfigLayer = { source: 'the plain task', values: { method: 'grpo' } };
 
-/** A starter knows only its own preset's prompt. */
+/** A starter knows only its own preset's prompt. Weights may have come from a machine with other devices. */
 export function ownSettings(model: string, trainedWith: TrainedWith | undefined, untrained = PLAIN_TASK): ConfigLayer {
-  if (trainedWith) return { source: model, values: trainedWith.config };
+  if (trainedWith) return { source: model, values: { ...trainedWith.config, device: 'auto' } };
   return isStarterModel(model) ? presetLayer(ownPresetName(model)) : untrained;
 }
 
@@ -228,7 +228,7 @@ export async function generate(
   options.onRequest?.(request, layers[0].source);
 
   signal?.throwIfAborted();
-  return usingGpu(host.requestGpu(), async (gpu) => {
+  return usingGpu(host.requestGpu(config.device), async (gpu) => {
     pinVariants(gpu, config.kernel_variants);
     const gate = (): void => signal?.throwIfAborted();
     const images = await seeOnce(gpu, model.base, files, { ...host.sightAids, budgetBytes, gate });

@@ -87,7 +87,7 @@ export async function setUpLanguageModel(
 
   const base = await openModel(files, async (architecture) => {
     checkModelFits(config, architecture);
-    if (!host.openPolicy) await host.requestGpu();
+    if (!host.openPolicy) checkModelFits(config, architecture, (await host.requestGpu()).addressableBytes);
   });
   onProgress({ phase: 'checking the weights' });
   const { model, facts: baseFacts, ...weights } = await startingModel(config, base, origin);
@@ -105,7 +105,7 @@ export async function setUpLanguageModel(
   const run = await setUp({ ...host, ...parts, ...weights, model, data, keepsReference: keepsReference(config) }, gate);
   if (run.plan) {
     log(
-      `Model: ${config.model_name_or_path}, in ${Math.ceil(run.plan.bytes / 1e6).toLocaleString('en')} MB of GPU memory.`,
+      `Model: ${config.model_name_or_path}, in ${Math.ceil(run.plan.bytes / 1e6).toLocaleString('en')} MB of memory.`,
     );
     if (!(await host.requestGpu()).adapter.software) log(`kernel_variants: ${run.engine?.variants}`);
   }

@@ -27,6 +27,7 @@ const FREE_KEYS = [
   // The way back to a run's rows, once their branch has moved.
   'dataset_revision',
   'run_name',
+  'device',
   'gpu_memory_gib',
   'kernel_variants',
   'judge_url',

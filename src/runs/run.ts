@@ -1,7 +1,7 @@
 /** Pausing, stopping, saving and outliving a lost GPU device, around any kind of run. */
 import { textFile, type OutputFile } from '../base/bytes.ts';
 import { InputError } from '../base/errors.ts';
-import { GpuError, NoAdapterError, type Gpu } from '../gpu/device.ts';
+import { GpuError, NoAdapterError, type DeviceChoice, type Gpu } from '../gpu/device.ts';
 import { departures, methodOf, type TrainConfig } from '../methods/registry.ts';
 import type { TrainingInputs } from '../methods/training.ts';
 import type { ScoredGroup, TrainingEvent } from '../rl/events.ts';
@@ -49,16 +49,17 @@ function wait(): Promise<undefined> {
   return new Promise((resolve) => setTimeout(() => resolve(undefined), PATIENCE_MILLISECONDS));
 }
 
-async function nextGpu(request: () => Promise<Gpu>): Promise<Gpu> {
-  for (let tries = 1; ; tries++) {
-    try {
-      return await request();
-    } catch (error) {
+/** A card is waited for, and not traded for the CPU, on which the run might take a hundred times as long. */
+async function nextGpu(host: Host, choice: DeviceChoice, wasCard: boolean): Promise<Gpu> {
+  for (let tries = 0; tries < ADAPTER_TRIES; tries++) {
+    const gpu = await host.requestGpu(choice).catch((error: unknown) => {
       if (!(error instanceof NoAdapterError)) throw error;
-      if (tries === ADAPTER_TRIES) throw new GpuError('The GPU device was lost, and no adapter has come back.');
-      await wait();
-    }
+    });
+    if (gpu && !(wasCard && gpu.adapter.software)) return gpu;
+    gpu?.destroy();
+    await wait();
   }
+  throw new GpuError('The GPU device was lost, and no adapter has come back.');
 }
 
 async function load(
@@ -71,7 +72,7 @@ async function load(
     ...host,
     gate,
     checkpoint: from === undefined ? undefined : await store.openCheckpoint(from),
-    requestGpu: async () => (device.gpu ??= await host.requestGpu()),
+    requestGpu: async () => (device.gpu ??= await host.requestGpu(config.device)),
     openModel: (name, options) =>
       openNamedModel(name, host.resolveModel, { ...options, stored: from !== undefined, onNotice: host.log }),
   };
@@ -197,7 +198,7 @@ export class Run implements Saveable {
         }
         return await this.trainOnDevice(report);
       } catch (error) {
-        const lost = error instanceof GpuError && (await Promise.race([this.loaded.device.gpu?.device.lost, wait()]));
+        const lost = error instanceof GpuError && (await Promise.race([this.loaded.device.gpu?.lost, wait()]));
         if (!lost) throw error;
         const step = (await this.recorder.store.checkpoints()).at(-1)?.step;
         const cause = lost.message ? ` (${lost.message.trim().replace(/\.$/, '')})` : '';
@@ -251,7 +252,7 @@ export class Run implements Saveable {
     const { recorder } = this;
     const { training, gate, device } = this.loaded;
     // A paused run is not waiting for the GPU, and would not notice.
-    void device.gpu?.device.lost.then(() => gate.stop());
+    void device.gpu?.lost.then(() => gate.stop());
     try {
       for await (const event of gate.drive(training.events())) {
         await report(event);
@@ -270,7 +271,8 @@ export class Run implements Saveable {
   }
 
   private async recover(from: number | undefined): Promise<void> {
-    const host = { ...this.host, requestGpu: () => nextGpu(this.host.requestGpu) };
+    const wasCard = this.loaded.device.gpu?.adapter.software === false;
+    const host = { ...this.host, requestGpu: () => nextGpu(this.host, this.config.device, wasCard) };
     this.loaded = await load(host, { ...this.request, config: this.config, from }, this.recorder.facts);
     // With no checkpoint, the base and its date have been looked up afresh.
     this.recorder.facts = { ...this.recorder.facts, ...this.training.facts };

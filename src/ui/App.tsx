@@ -3,7 +3,6 @@ import { LoadGuard, Notice } from './controls/Notice.tsx';
 import { useDataQuestions } from './data/importing.ts';
 import { ALL_PANELS } from './methods/panels.ts';
 import { ConsentDialog } from './rewards/ConsentDialog.tsx';
-import { AdapterNotice } from './shell/AdapterNotice.tsx';
 import { DropTarget } from './shell/DropTarget.tsx';
 import { Masthead } from './shell/Masthead.tsx';
 import { StatusBar } from './shell/StatusBar.tsx';
@@ -13,6 +12,16 @@ import { useScreen, type Screen } from './state/screen.ts';
 import { useStudio } from './state/studio.ts';
 import { Gallery } from './train/Gallery.tsx';
 import { TrainPanel } from './train/TrainPanel.tsx';
+
+function InsecureNotice(): ReactElement {
+  return (
+    <Notice tone="error">
+      <strong>A page on plain HTTP may not keep runs or use WebGPU.</strong> Open the studio at <code>localhost</code>,
+      or serve it over HTTPS. If it runs on another machine, forward its port:{' '}
+      <code>ssh -L PORT:localhost:PORT HOST</code>.
+    </Notice>
+  );
+}
 
 function CrashNotice(): ReactElement | null {
   const crash = useStudio((state) => state.crash);
@@ -101,7 +110,7 @@ export function App(): ReactElement {
       <Masthead />
       <main className="column">
         <CrashNotice />
-        <AdapterNotice />
+        {!isSecureContext && <InsecureNotice />}
         <Screens />
       </main>
       <StatusBar />

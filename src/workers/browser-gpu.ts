@@ -1,15 +1,37 @@
-import { NoAdapterError, type Gpu } from '../gpu/device.ts';
+/** The devices of a browser. */
+import type { Cpu } from '../cpu/device.ts';
+import type { Helper, HelperSetUp } from '../cpu/helper.ts';
+import { chooseDevice, NoAdapterError, type DeviceChoice, type Gpu } from '../gpu/device.ts';
 import { tune } from '../gpu/tuning.ts';
-import { requestWebGpu, type GpuOptions } from '../gpu/webgpu.ts';
+import { requestWebGpu, type GpuOptions, type WebGpu } from '../gpu/webgpu.ts';
+import { cpuThreads } from './cpu-threads.ts';
 import { withDatabase } from './database.ts';
 
 /** With the kernel variants that are fastest on it. */
-export async function browserGpu(options?: GpuOptions): Promise<Gpu> {
-  if (!navigator.gpu) throw new NoAdapterError('This browser has no WebGPU.');
+export async function browserWebGpu(options?: GpuOptions): Promise<WebGpu> {
+  if (!navigator.gpu) throw new NoAdapterError('This browser has no WebGPU. Set device to auto, to use the CPU.');
   const gpu = await requestWebGpu(navigator.gpu, options);
   await tune(gpu, {
     get: (key) => withDatabase((database) => database.get('tunings', key)),
     set: (key, choices) => withDatabase((database) => database.put('tunings', choices, key)),
   });
   return gpu;
+}
+
+function startHelper(setUp: HelperSetUp): Helper {
+  const worker = new Worker(new URL('./helper.worker.ts', import.meta.url), { type: 'module', name: 'helper' });
+  worker.postMessage(setUp);
+  const ready = new Promise((resolve, reject) => {
+    worker.onmessage = resolve;
+    worker.onerror = ({ message }) => reject(new Error(message || 'its script could not be loaded'));
+  });
+  return { ready, terminate: () => worker.terminate() };
+}
+
+export async function browserCpu(threads = cpuThreads()): Promise<Cpu> {
+  return (await import('../cpu/device.ts')).openCpu({ threads, startHelper });
+}
+
+export function browserGpu(choice: DeviceChoice = 'auto'): Promise<Gpu> {
+  return chooseDevice(choice, { webGpu: (onlyCard) => browserWebGpu({ onlyCard }), cpu: () => browserCpu() });
 }

@@ -66,7 +66,7 @@ export function browserHost(options: BrowserOptions): Host {
     openSplit: (name, split, keys) => openSplit(name, split, data, keys),
     openTable: async (name) => openStoredTable(await database(), name),
     openStore: (output, resume) => openNamedRun(database, output, resume),
-    requestGpu: () => browserGpu(),
+    requestGpu: browserGpu,
     transformers,
     sightAids: { cache: featureCache(database) },
     startReward: rewardStarter(mayRun),

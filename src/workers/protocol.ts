@@ -6,10 +6,14 @@
  * worker of its own, so a start that fails, or is cancelled, cannot touch the work before it.
  */
 
-export type AdapterReport =
+export type AdapterReport = (
   | { readonly kind: 'hardware' | 'software'; readonly name: string }
   /** `insecure`: browsers hide WebGPU from plain-HTTP pages. `unsupported`: there is no WebGPU API at all. */
-  | { readonly kind: 'insecure' | 'unsupported' | 'no-adapter' };
+  | { readonly kind: 'insecure' | 'unsupported' | 'no-adapter' }
+) & {
+  /** `isHeldBack`: it has more cores, which the page may not use because it is not isolated. */
+  readonly cpu: { readonly threads: number; readonly isHeldBack: boolean };
+};
 
 /** Kept apart from the config, so that the token can reach no file. */
 export interface HubSettings {

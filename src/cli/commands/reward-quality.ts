@@ -3,7 +3,8 @@ import { checkRewards, readLabelled } from '../../methods/rlpr/reward-check.ts';
 import { parseOverride } from '../../runs/config/yaml.ts';
 import { settingsUnder } from '../../runs/generate.ts';
 import { describeModel } from '../../runs/open-model.ts';
-import { withGpu } from '../gpu.ts';
+import { namedGpu } from '../gpu.ts';
+import { usingGpu } from '../../gpu/device.ts';
 import { inputFile } from '../input-file.ts';
 import { openNamed, resolveModel } from '../models.ts';
 import { printResult, say, showProgress } from '../terminal.ts';
@@ -22,7 +23,7 @@ export async function rewardQualityCommand(options: RewardQualityOptions): Promi
   const labelled = await readLabelled(await inputFile(options.responses));
   if (judge !== undefined) await describeModel(judge, resolveModel);
   const config = await settingsUnder('rlpr', model, resolveModel, settings);
-  const report = await withGpu((gpu) =>
+  const report = await usingGpu(namedGpu(config.device), (gpu) =>
     checkRewards({ labelled, model, judge, config }, openNamed, gpu, (done, total) =>
       showProgress(`scoring: ${done}/${total} questions`),
     ),

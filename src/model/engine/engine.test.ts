@@ -1,7 +1,7 @@
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { Random } from '../../base/random.ts';
 import { OutOfMemoryError } from '../../gpu/device.ts';
-import { testGpu, TUNINGS } from '../../gpu/testing.ts';
+import { DEVICES, testGpu } from '../../gpu/testing.ts';
 import { DEVICE_BYTES } from '../../gpu/webgpu.ts';
 import type { Objective, PolicyOptions, Sequence } from '../policy.ts';
 import { worstTensor } from '../testing/comparison.ts';
@@ -36,9 +36,9 @@ const objective = (first = 0): Objective => ({
   },
 });
 
-describe.each(TUNINGS)('a policy tuned for %s', (tuning) => {
+describe.each(DEVICES)('a policy with the kernels for %s', (device) => {
   async function withPolicy<T>(options: Partial<PolicyOptions>, use: (policy: Engine) => Promise<T>) {
-    const policy = await Engine.create(await testGpu(tuning), model, { seed: 1, workload, ...options });
+    const policy = await Engine.create(await testGpu(device), model, { seed: 1, workload, ...options });
     try {
       if (options.lora) {
         const { tensors } = await policy.trainedWeights();

@@ -1,4 +1,4 @@
-/** The engine's one facade: a `Policy` on WebGPU. Sampling and scoring share their buffers, so one call runs at a time. */
+/** The engine's one facade: a `Policy` on either device. Sampling and scoring share their buffers, so one call runs at a time. */
 import type { Gpu } from '../../gpu/device.ts';
 import { swap } from '../../gpu/kernels/swap.ts';
 import type { OnProgress, Policy, PolicyOptions } from '../policy.ts';
@@ -36,8 +36,12 @@ function banksOf(options: BudgetOptions): Bank[] {
 }
 
 /** Refuses, from its config alone, a model that would not fit the budget even if it were stored in 16 bits. */
-export function checkBudget(architecture: Architecture, options: BudgetOptions): void {
-  const limits = { budgetBytes: options.budgetBytes ?? DEFAULT_BUDGET_BYTES, maxBufferBytes: Infinity };
+export function checkBudget(architecture: Architecture, options: BudgetOptions, addressableBytes?: number): void {
+  const limits = {
+    budgetBytes: options.budgetBytes ?? DEFAULT_BUDGET_BYTES,
+    maxBufferBytes: Infinity,
+    addressableBytes,
+  };
   planMemory(
     layOut(architecture, () => 'bf16', options),
     banksOf(options).length,

@@ -52,6 +52,8 @@ export interface Plan extends Sizes {
 export interface Limits {
   readonly budgetBytes: number;
   readonly maxBufferBytes: number;
+  /** What the device can address, if that is less than the machine may have. */
+  readonly addressableBytes?: number;
 }
 
 /** Beyond these, larger batches are no faster. */
@@ -125,7 +127,7 @@ export function planMemory(
 
   const slotsEach = sequenceLength + BURST + PAGE_SLOTS;
   const least = { rows: sequenceLength, slots: slotsEach, wave: 1, headRows: 1, recompute: true };
-  const spare = limits.budgetBytes - weights;
+  const spare = Math.min(limits.budgetBytes, limits.addressableBytes ?? Infinity) - weights;
   if (!fits(least, spare)) throw refusal(layout, sequenceLength, weights, cost(least), limits);
 
   // Keeping activations is worth a third of a step's time, so long as it leaves some room for the rest.
@@ -164,7 +166,7 @@ function refusal(
   sequenceLength: number,
   weights: number,
   working: { total: number; largest: number },
-  { budgetBytes, maxBufferBytes }: Limits,
+  { budgetBytes, maxBufferBytes, addressableBytes = Infinity }: Limits,
 ): InputError {
   const shorter = shorterAdvice(layout);
   if (working.largest > maxBufferBytes) {
@@ -176,10 +178,14 @@ function refusal(
   const [subject, held] = layout.learns ? ['run', 'weights and optimiser'] : ['model', 'weights'];
   const isPacked = layout.matrices.some(({ dtype }) => dtype === 'q4');
   const lora = layout.embedding.trained ? 'set use_peft: true, ' : isPacked ? '' : 'set load_in_4bit: true, ';
+  const [memory, limit] =
+    weights + working.total > addressableBytes
+      ? ['memory', `on the CPU, WebAssembly has room for ${gibibytes(addressableBytes)}. Use a graphics card`]
+      : ['GPU memory', `the budget is ${gibibytes(budgetBytes)}. Raise gpu_memory_gib if your GPU has more`];
   return new InputError(
-    `This ${subject} needs at least ${gibibytes(weights + working.total)} of GPU memory (${gibibytes(weights)} for ${held}, ` +
-      `${gibibytes(working.total)} for a sequence of ${sequenceLength} tokens), and the budget is ` +
-      `${gibibytes(budgetBytes)}. Raise gpu_memory_gib if your GPU has more; otherwise ${lora}${shorter}, or pick a smaller model.`,
+    `This ${subject} needs at least ${gibibytes(weights + working.total)} of ${memory} (${gibibytes(weights)} for ${held}, ` +
+      `${gibibytes(working.total)} for a sequence of ${sequenceLength} tokens), and ${limit}; ` +
+      `otherwise ${lora}${shorter}, or pick a smaller model.`,
   );
 }
 
@@ -206,8 +212,9 @@ export async function withinMemory<Built>(
   options: MemoryOptions,
   build: (allocator: Allocator, plan: Plan) => Promise<Built>,
 ): Promise<Built> {
+  const { maxBufferBytes, addressableBytes } = gpu;
   const planFor = (budgetBytes: number, sizes?: Partial<Sizes>): Plan =>
-    planMemory(layout, banks, options.workload, { budgetBytes, maxBufferBytes: gpu.maxBufferBytes }, sizes);
+    planMemory(layout, banks, options.workload, { budgetBytes, maxBufferBytes, addressableBytes }, sizes);
   let plan = planFor(options.budgetBytes ?? DEFAULT_BUDGET_BYTES, options.sizes);
   for (;;) {
     const allocator = new Allocator(gpu);

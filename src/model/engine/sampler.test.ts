@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { hashKey, Random } from '../../base/random.ts';
-import { testGpu, TUNINGS } from '../../gpu/testing.ts';
+import { DEVICES, testGpu } from '../../gpu/testing.ts';
 import type { Completion, PolicyOptions, RolloutRequest, Sampling } from '../policy.ts';
 import { characterTokenizer, toyModel } from '../testing/toy-model.ts';
 import type { GrammarPart } from '../types.ts';
@@ -31,9 +31,9 @@ const parts: GrammarPart[] = [
 const grammar = compileGrammar(parts, characterTokenizer, vocabSize);
 const guided = { temperature: 0.7, maxTokens: 130, stopIds: [0, 1], grammar };
 
-describe.each(TUNINGS)('sampling tuned for %s', (tuning) => {
+describe.each(DEVICES)('sampling with the kernels for %s', (device) => {
   async function withPolicy<T>(options: Partial<PolicyOptions>, use: (policy: Engine) => Promise<T>) {
-    const policy = await Engine.create(await testGpu(tuning), model, { seed: 1, workload, ...options });
+    const policy = await Engine.create(await testGpu(device), model, { seed: 1, workload, ...options });
     return use(policy).finally(() => policy.dispose());
   }
 

@@ -1,7 +1,7 @@
 /** From image files to gradients, against what transformers and peft computed on python/fixtures/idefics3. */
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { jpegWasm } from '../../cli/images.ts';
-import { testGpu, TUNINGS } from '../../gpu/testing.ts';
+import { DEVICES, testGpu } from '../../gpu/testing.ts';
 import { mergedFiles } from '../export.ts';
 import { TextGenerator } from '../generator.ts';
 import { openModel } from '../pretrained.ts';
@@ -16,10 +16,10 @@ const LENGTH = 80;
 const { temperature } = VISION_SCORES;
 const { model, adapter } = await fixtureModel('idefics3');
 
-describe.each(TUNINGS)('tuned for %s', (tuning) => {
+describe.each(DEVICES)('with the kernels for %s', (device) => {
   test('has the image features of PyTorch', async ({ annotate }) => {
     const expected = await fixtureTensors('idefics3/features.safetensors');
-    const found = await seeOnce(await testGpu(tuning), model, [...expected.keys()].map(fixtureImage), {
+    const found = await seeOnce(await testGpu(device), model, [...expected.keys()].map(fixtureImage), {
       jpegWasm,
     });
     const error = largestDifference(
@@ -35,7 +35,7 @@ describe.each(TUNINGS)('tuned for %s', (tuning) => {
     ['lora', 'cut into micro-batches and recomputed', { rows: LENGTH, recompute: true }],
     ['full', 'in one batch', {}],
   ] as const)('has the scores and the %s gradients of PyTorch, %s', async ([mode, , sizes], context) => {
-    const gpu = await testGpu(tuning);
+    const gpu = await testGpu(device);
     const policy = await testPolicy(gpu, model, mode === 'lora' ? adapter : undefined, LENGTH, { sizes });
     const gradients = await fixtureTensors(`idefics3/gradients-${mode}.safetensors`);
     const found = await engineScores(policy, await encodedSequences(gpu, model), temperature);

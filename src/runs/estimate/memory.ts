@@ -27,12 +27,15 @@ export class ModelTooLarge extends InputError {
 }
 
 /** So that gigabytes are not downloaded only to be refused. */
-export function checkModelFits(config: TrainConfig, architecture: Architecture): void {
+export function checkModelFits(config: TrainConfig, architecture: Architecture, addressableBytes?: number): void {
   const workload = { sequenceLength: 1 + config.max_completion_length, rollouts: 1, trainingTokens: 1 };
   try {
-    checkBudget(architecture, { ...memoryOptions(config, keepsReference(config)), workload });
+    checkBudget(architecture, { ...memoryOptions(config, keepsReference(config)), workload }, addressableBytes);
   } catch (error) {
-    throw error instanceof InputError ? new ModelTooLarge(error.message, config, architecture) : error;
+    // A switch looks for what fits the budget.
+    throw error instanceof InputError && !addressableBytes
+      ? new ModelTooLarge(error.message, config, architecture)
+      : error;
   }
 }
 

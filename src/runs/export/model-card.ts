@@ -1,7 +1,7 @@
 /** The page that goes with exported weights: what they are, their prompt, and code that runs them. */
 import { textFile, type OutputFile } from '../../base/bytes.ts';
 import { isHubId } from '../../base/hub.ts';
-import type { Gpu } from '../../gpu/device.ts';
+import type { DeviceChoice, Gpu } from '../../gpu/device.ts';
 import { methodOf, taskFor, type TrainConfig } from '../../methods/registry.ts';
 import { readTrainedWeights } from '../../model/adapter.ts';
 import { RAW_TEMPLATE } from '../../model/chat-template.ts';
@@ -95,11 +95,13 @@ export async function cardedWeights(
   { base, adapter }: LoadedModel,
   trainedWith: TrainedWith,
   format: 'adapter' | 'merged',
-  options: { requestGpu?: () => Promise<Gpu>; cardName?: string; baseName?: string } = {},
+  options: { requestGpu?: (choice: DeviceChoice) => Promise<Gpu>; cardName?: string; baseName?: string } = {},
 ): Promise<OutputFile[]> {
   const { config } = trainedWith;
   const trained = adapter ?? (await readTrainedWeights(base.files));
-  const fourBitGpu = adapter && config.load_in_4bit ? options.requestGpu : undefined;
+  const { requestGpu } = options;
+  const device = config.device === 'cpu' ? 'cpu' : 'auto';
+  const fourBitGpu = adapter && config.load_in_4bit && requestGpu ? () => requestGpu(device) : undefined;
   const files = await (format === 'adapter' ? adapterFiles(base, trained) : mergedFiles(base, trained, fourBitGpu));
   const { baseName = config.model_name_or_path, cardName } = options;
   const carded = { ...trainedWith, config: { ...config, model_name_or_path: baseName } };

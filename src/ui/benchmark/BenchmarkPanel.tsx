@@ -4,7 +4,7 @@ import type { BenchmarkRequest } from '../../workers/benchmark/benchmark.worker.
 import { StartButton } from '../controls/Button.tsx';
 import { Check } from '../controls/Fields.tsx';
 import { ActivityBar } from '../controls/Progress.tsx';
-import { hasWebGpu, useStudio } from '../state/studio.ts';
+import { useStudio } from '../state/studio.ts';
 import { useGpuBusy } from '../train/speed.ts';
 import { useBenchmark } from './benchmark.ts';
 import { startBenchmark, stopBenchmark } from './running.ts';
@@ -16,7 +16,7 @@ const WORKLOAD_NAMES: Readonly<Record<Workload, string>> = {
   decode: 'Batched decoding',
   counts: 'Counts and memory',
 };
-const PEER_NAMES = { tfjs: 'TensorFlow.js', 'jax-js': 'jax-js' };
+const PEER_NAMES = { tfjs: 'TensorFlow.js', 'jax-js': 'jax-js', 'ours-cpu-1-thread': 'Ours, on one thread of the CPU' };
 
 function ask(changes: Partial<BenchmarkRequest>): void {
   useBenchmark.setState(({ request }) => ({ request: { ...request, ...changes } }));
@@ -46,8 +46,7 @@ export function BenchmarkPanel(): ReactElement {
   const isBusy = useGpuBusy();
   const activity = doing ? { label: doing } : undefined;
   const obstacles = [
-    !hasWebGpu({ adapter }) && 'The benchmark needs WebGPU',
-    isBusy && 'The GPU is busy, and would give wrong times',
+    isBusy && 'The device is busy, and would give wrong times',
     request.workloads.length === 0 && 'Choose something to time',
   ];
 
@@ -56,10 +55,12 @@ export function BenchmarkPanel(): ReactElement {
       <div className="side-form">
         <Checks title="Time" of="workloads" names={WORKLOAD_NAMES} />
         <Checks title="Compare with" of="peers" names={PEER_NAMES} />
-        {adapter?.kind === 'software' && (
-          <section className="form-section" aria-label="On a software adapter">
-            <h2>On a software adapter</h2>
-            <p className="hint">The step is cut down, and the whole still takes ten minutes or more.</p>
+        {adapter && adapter.kind !== 'hardware' && (
+          <section className="form-section" aria-label="Without a graphics card">
+            <h2>Without a graphics card</h2>
+            <p className="hint">
+              The step is cut down. On a software adapter, the whole still takes ten minutes or more.
+            </p>
             <Check checked={request.full} onChange={(full) => ask({ full })}>
               Also the largest matmuls
             </Check>

@@ -42,7 +42,7 @@ function Results({ report }: { readonly report: Report }): ReactElement {
         <div className="run-title">
           <h2 className="ellipsis">{report.adapter}</h2>
           <p className="ellipsis">
-            {report.software && 'A software adapter, on the CPU. '}Medians, of results that were checked first.
+            {report.software && 'It runs on the CPU. '}Medians, of results that were checked first.
           </p>
         </div>
         <div className="row run-buttons">
@@ -80,7 +80,7 @@ export function BenchmarkScreen(): ReactElement {
           <Results report={report} />
         ) : (
           <section className="empty-state">
-            <h2>How fast is it on your GPU?</h2>
+            <h2>How fast is it on your machine?</h2>
             <p className="empty-lead">
               The studio's kernels race TensorFlow.js and jax-js on your adapter, from one matmul up to a whole training
               step. The weights are random, so no model is downloaded. Keep this tab in view, and other programs off the

@@ -56,7 +56,6 @@ interface OwnFile {
 
 /** What the studio offers for a run, unless its panel says no. */
 export interface Offers {
-  readonly needsWebGpu: boolean;
   /** Of time and memory, beside the Train button. */
   readonly hasEstimate: boolean;
   /** Charts of the rewards, the filter and the optimiser, under TRL's names. */

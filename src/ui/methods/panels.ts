@@ -17,7 +17,7 @@ const PANELS = new Map<string, MethodPanel>([
   ['verifiable-rl', verifiableRlPanel],
 ]);
 
-const USUAL: Offers = { needsWebGpu: true, hasEstimate: true, hasLoopCharts: true, hasRollouts: true, canMove: true };
+const USUAL: Offers = { hasEstimate: true, hasLoopCharts: true, hasRollouts: true, canMove: true };
 
 export const ALL_PANELS: readonly MethodPanel[] = [...PANELS.values()];
 

@@ -149,9 +149,7 @@ function Memory(): ReactElement {
   const busy = useAsking(isBusy);
   return (
     <div className="row playground-memory">
-      <span className="hint">
-        {gpuBytes > 0 ? `Holding ${formatBytes(gpuBytes)} of GPU memory` : 'No model is loaded'}
-      </span>
+      <span className="hint">{gpuBytes > 0 ? `Holding ${formatBytes(gpuBytes)} of memory` : 'No model is loaded'}</span>
       <Button look="quiet" disabled={busy || gpuBytes === 0} onClick={() => void unload()}>
         Unload
       </Button>

@@ -7,7 +7,6 @@ import { Notice } from '../controls/Notice.tsx';
 import { Picture, RowImages } from '../data/RowParts.tsx';
 import { counted, formatCount } from '../format.ts';
 import { useLibrary } from '../state/library.ts';
-import { hasWebGpu, useStudio } from '../state/studio.ts';
 import { isBusy, stop, useAsking } from './asking.ts';
 import {
   otherTurns,
@@ -56,11 +55,9 @@ function Pictures(): ReactElement {
 
 /** Why Ask cannot be pressed, if it cannot. */
 function useObstacle(): string | undefined {
-  const hasGpu = useStudio(hasWebGpu);
   const hasPrompt = useForm(({ problem }) => !!problem?.trim());
   const { model } = useChoice();
   const benchmark = useBenchmarkObstacle();
-  if (!hasGpu) return 'Answering needs WebGPU';
   if (model.trim() === '') return 'Choose a model first';
   return hasPrompt ? benchmark : 'Type a prompt first';
 }

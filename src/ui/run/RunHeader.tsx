@@ -12,7 +12,6 @@ import { currentStep, isActive, statusText, type RunRecord } from '../state/run-
 import { pauseRun, resumeRun, resumeStoredRun, stopRun, useRun } from '../state/run.ts';
 import { useRuns } from '../state/runs.ts';
 import { goTo } from '../state/screen.ts';
-import { hasWebGpu, useStudio } from '../state/studio.ts';
 import { ExportMenu } from './ExportMenu.tsx';
 
 function positionOf(run: RunRecord): { stage: string; done: number; total: number } {
@@ -56,8 +55,7 @@ function Steering({ status }: Pick<RunRecord, 'status'>): ReactElement {
 function StoredButtons({ run: { id, status, info } }: { readonly run: RunRecord }): ReactElement | null {
   const stored = useRuns(({ runs }) => runs?.find((run) => run.id === id));
   const busy = useRun(({ starting, exportedBytes }) => starting || exportedBytes !== undefined);
-  const { UseButton = EvaluateButton, needsWebGpu } = panelOf(info.config);
-  const canTrain = useStudio(hasWebGpu) || !needsWebGpu;
+  const { UseButton = EvaluateButton } = panelOf(info.config);
   if (!stored) return null;
   const latest = stored.checkpoints.at(-1);
   const from = latest?.step;
@@ -71,7 +69,7 @@ function StoredButtons({ run: { id, status, info } }: { readonly run: RunRecord 
         <Button
           look={status === 'interrupted' ? 'primary' : 'plain'}
           icon="play"
-          disabled={busy || !canTrain}
+          disabled={busy}
           title={
             from === undefined ? 'It has no checkpoint, so it starts again' : `Go on from step ${formatCount(from)}`
           }

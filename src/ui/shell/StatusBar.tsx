@@ -1,4 +1,4 @@
-import type { ReactElement } from 'react';
+import { lazy, Suspense, useState, type ReactElement } from 'react';
 import { STARTER } from '../../base/starters.ts';
 import { useBenchmark } from '../benchmark/benchmark.ts';
 import { ProgressBar } from '../controls/Progress.tsx';
@@ -8,16 +8,35 @@ import { panelOf } from '../methods/panels.ts';
 import { useDraft } from '../state/draft.ts';
 import { isActive } from '../state/run-record.ts';
 import { useRun } from '../state/run.ts';
-import { useStudio } from '../state/studio.ts';
+import { deviceFor, useStudio } from '../state/studio.ts';
 
-function Adapter(): ReactElement {
-  const adapter = useStudio((state) => state.adapter);
-  const name = adapter && ('name' in adapter ? adapter.name : 'No WebGPU');
+const CardHelp = lazy(async () => ({ default: (await import('./CardHelp.tsx')).CardHelp }));
+
+function Device(): ReactElement {
+  const chosen = useDraft(({ resolved }) => resolved?.config.device);
+  const running = useRun(({ run }) => (isActive(run) ? run?.info.config.device : undefined));
+  const { adapter } = useStudio();
+  const [isHelping, setHelping] = useState(false);
+  const device = deviceFor({ adapter }, running ?? chosen);
   return (
-    <span className="ellipsis status-adapter" data-kind={adapter?.kind} title={name}>
-      {name ?? 'Looking for a GPU'}
-      {adapter?.kind === 'software' && ' (software)'}
-    </span>
+    <>
+      <span
+        className="ellipsis status-adapter"
+        data-kind={device?.kind === 'cpu' ? 'cpu' : adapter?.kind}
+        title={device?.name}
+      >
+        {device?.name ?? 'Looking for a GPU'}
+        {adapter && adapter.kind !== 'hardware' && (
+          <>
+            {' · '}
+            <button type="button" className="link" onClick={() => setHelping(true)}>
+              Use a graphics card
+            </button>
+          </>
+        )}
+      </span>
+      <Suspense>{isHelping && adapter && <CardHelp adapter={adapter} onClose={() => setHelping(false)} />}</Suspense>
+    </>
   );
 }
 
@@ -57,7 +76,7 @@ function Figures(): ReactElement | null {
           value={run.tokensPerSecond < 100 ? formatNumber(run.tokensPerSecond) : formatCount(run.tokensPerSecond)}
         />
       )}
-      {hasTokens && isActive(run) && <Figure label="GPU memory" value={formatBytes(gpuBytes ?? 0)} />}
+      {hasTokens && isActive(run) && <Figure label="Memory" value={formatBytes(gpuBytes ?? 0)} />}
       {isActive(run) && <Figure label="Time left" value={formatDuration(run.secondsLeft)} />}
     </dl>
   );
@@ -76,7 +95,7 @@ function Disclaimer(): ReactElement | undefined {
 export function StatusBar(): ReactElement {
   return (
     <footer className="row status-bar">
-      <Adapter />
+      <Device />
       <Phase />
       <Disclaimer />
       <Figures />

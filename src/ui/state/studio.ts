@@ -26,7 +26,16 @@ export async function loadStudio(): Promise<void> {
   }
 }
 
-/** True until the probe says otherwise, so that a quick click on Train is not lost.  */
-export function hasWebGpu({ adapter }: StudioState): boolean {
-  return !adapter || 'name' in adapter;
+/** What a run with this `device` would compute on. Undefined until the adapter has been probed. */
+export function deviceFor(
+  { adapter }: StudioState,
+  choice = 'auto',
+): { kind: 'webgpu' | 'cpu'; name: string } | undefined {
+  if (!adapter) return undefined;
+  if (choice === 'webgpu' || (choice === 'auto' && adapter.kind === 'hardware')) {
+    const name = 'name' in adapter ? adapter.name : 'No WebGPU';
+    return { kind: 'webgpu', name: adapter.kind === 'software' ? `${name} (software)` : name };
+  }
+  const { threads } = adapter.cpu;
+  return { kind: 'cpu', name: `CPU, ${threads} ${threads > 1 ? 'threads' : 'thread'}` };
 }

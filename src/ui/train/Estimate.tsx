@@ -11,8 +11,7 @@ import { downloadText, timeText } from './estimate-text.ts';
 import { refreshForecast, useForecast } from './forecast.ts';
 import { keepSpeed, useGpuBusy, useSpeed } from './speed.ts';
 
-const HOW =
-  "Counted from the model's size and the lengths of the data, at the speed that was measured on this adapter.";
+const HOW = "Counted from the model's size and the lengths of the data, at the speed that was measured on this device.";
 const WHY_A_RANGE = 'The model decides how long its replies are: from the bare answers up to the length limit.';
 
 interface LineProps {
@@ -24,7 +23,7 @@ interface LineProps {
 function Line({ forecast, error, onAskHub }: LineProps): ReactElement {
   const { seconds, gpuBytes, unknownModels = [] } = forecast ?? {};
   const parts = forecast
-    ? [seconds && timeText(seconds), gpuBytes && `${formatBytes(gpuBytes)} on the GPU`, downloadText(forecast)]
+    ? [seconds && timeText(seconds), gpuBytes && `${formatBytes(gpuBytes)} of memory`, downloadText(forecast)]
     : [];
   return (
     <div className="row estimate" role="group" aria-label="Estimate">

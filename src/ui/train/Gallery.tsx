@@ -54,7 +54,7 @@ export function Gallery(): ReactElement {
     <section className="empty-state gallery" aria-label="Gallery">
       <h2>Teach a language model with rewards</h2>
       <p className="empty-lead">
-        Reinforcement learning on your own GPU, inside this tab.{' '}
+        Reinforcement learning on your own machine, inside this tab.{' '}
         {lacking ?? (
           <>
             Press <strong>Train</strong> to {resolved ? `run “${resolved.title}”` : 'begin'}.

@@ -10,17 +10,17 @@ import { useDraft } from '../state/draft.ts';
 import { useLibrary } from '../state/library.ts';
 import { hasUnexportedWork, isActive } from '../state/run-record.ts';
 import { cancelStart, exportRun, startRun, useRun } from '../state/run.ts';
-import { hasWebGpu, useStudio } from '../state/studio.ts';
+import { useStudio } from '../state/studio.ts';
 import { Departures } from './Departures.tsx';
 import { RunEstimate } from './Estimate.tsx';
 
 /** Why this tab cannot start a run, if it cannot. */
 export function useTrainObstacle(config: TrainConfig | undefined): string | undefined {
-  const canTrain = useStudio(hasWebGpu) || !panelOf(config).needsWebGpu;
+  const lacksAdapter = useStudio(({ adapter }) => config?.device === 'webgpu' && adapter && !('name' in adapter));
   const importing = useLibrary((state) => state.importing !== undefined);
   const benchmark = useBenchmarkObstacle();
   return useRun(({ run, starting, exportedBytes }) => {
-    if (!canTrain) return 'Training needs WebGPU';
+    if (lacksAdapter) return 'There is no WebGPU here. Set Device to Automatic';
     if (starting) return 'A run is starting';
     if (isActive(run)) return 'Stop the current run first';
     if (exportedBytes !== undefined) return 'Wait for the export';

@@ -9,7 +9,7 @@ import { OpenedEditor } from '../rewards/OpenedEditor.tsx';
 import { RewardFold } from '../rewards/RewardFold.tsx';
 import { useDraft } from '../state/draft.ts';
 import { DataPicker } from './DataPicker.tsx';
-import { Flag, NumberGrid, type Spec } from './KeyFields.tsx';
+import { Flag, KeyChoice, NumberGrid, type Spec } from './KeyFields.tsx';
 import { ModelNotes, ModelPicker } from './ModelPicker.tsx';
 import { PresetPicker } from './PresetPicker.tsx';
 import { PromptFold, TemplateFold } from './TextFolds.tsx';
@@ -37,6 +37,8 @@ const MORE: readonly Spec[] = [
   ['gpu_memory_gib', 'GPU memory (GiB)', 'gpu_memory_gib: the most that a run may plan for.'],
   ['seed', 'Seed', 'seed: for shuffling, sampling and initial weights.'],
 ];
+
+const DEVICES = { auto: 'Automatic: a graphics card, or else the CPU', webgpu: 'WebGPU, on any adapter', cpu: 'CPU' };
 
 const FLAGS: readonly (readonly [field: FlagField, label: string])[] = [
   ['more_than_one_correctness_point', 'Every right answer earns a point'],
@@ -69,6 +71,7 @@ function MoreFold({ config }: Partial<ConfigProps>): ReactElement {
   return (
     <Fold title="More settings" edited={edited}>
       <NumberGrid specs={MORE.filter(([field]) => hasCandidates || field !== 'num_candidates')} />
+      <KeyChoice name="device" label="Device" options={DEVICES} />
       {hasCandidates && FLAGS.map(([field, label]) => <Flag key={field} field={field} label={label} />)}
     </Fold>
   );

@@ -1,27 +1,28 @@
-/** The adapter's speed: measured once, when the GPU is idle, and then corrected by real runs. */
+/** The device's speed: measured once, when it is idle, and then corrected by real runs. */
 import { useEffect } from 'react';
 import type { AdapterSpeed } from '../../workers/config/protocol.ts';
 import { useBenchmark } from '../benchmark/benchmark.ts';
 import { useEvaluating } from '../evaluate/progress.ts';
+import { useDraft } from '../state/draft.ts';
 import { keptInBrowser } from '../state/kept.ts';
 import { isActive } from '../state/run-record.ts';
 import { useRun } from '../state/run.ts';
-import { studio, useStudio } from '../state/studio.ts';
+import { deviceFor, studio, useStudio } from '../state/studio.ts';
 
 /** The page settles first, and someone who presses Train at once never waits for the probe. */
 const IDLE_MILLISECONDS = 1500;
 
 type Speeds = Readonly<Record<string, AdapterSpeed | undefined>>;
 
-/** By the adapter's name. Another version's are measured again. */
+/** By the device's name. Another version's are measured again. */
 const useSpeeds = keptInBrowser<{ readonly speeds: Speeds }>(
   'speeds',
   { speeds: {} },
   { migrate: () => ({ speeds: {} }) },
 );
 
-function adapterName({ adapter } = useStudio.getState()): string | undefined {
-  return adapter && 'name' in adapter ? adapter.name : undefined;
+function adapterName(): string | undefined {
+  return deviceFor(useStudio.getState(), useDraft.getState().resolved?.config.device)?.name;
 }
 
 export function currentSpeed(): AdapterSpeed | undefined {
@@ -41,16 +42,17 @@ export function useGpuBusy(): boolean {
 }
 
 export function useSpeed(): AdapterSpeed | undefined {
-  const name = useStudio(adapterName);
+  const choice = useDraft(({ resolved }) => resolved?.config.device);
+  const { kind, name } = deviceFor(useStudio(), choice) ?? {};
   const speed = useSpeeds(({ speeds }) => speeds[name ?? '']);
   const busy = useGpuBusy();
   useEffect(() => {
-    if (!name || speed || busy) return;
+    if (!kind || speed || busy) return;
     // A probe that shared the GPU with other work is thrown away. One that fails only leaves the time unsaid.
     let undisturbed = true;
     const timer = setTimeout(() => {
       studio
-        .call((api) => api.measureSpeed())
+        .call((api) => api.measureSpeed(kind))
         .then(
           (measured) => undisturbed && keepSpeed({ ...measured, corrections: {} }),
           () => undefined,
@@ -60,6 +62,6 @@ export function useSpeed(): AdapterSpeed | undefined {
       undisturbed = false;
       clearTimeout(timer);
     };
-  }, [name, speed, busy]);
+  }, [kind, speed, busy]);
   return speed;
 }

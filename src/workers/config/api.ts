@@ -21,7 +21,7 @@ export const configApi = {
     allMethods()
       .find(({ fileKeys }) => fileKeys?.[key])!
       .fileKeys![key](blobSource(file.name, file)),
-  measureSpeed: async () => (await import('./forecast.ts')).probeSpeed(),
+  measureSpeed: async (device: 'webgpu' | 'cpu') => (await import('./forecast.ts')).probeSpeed(device),
   forecastRun: async (config: TrainConfig, options: ForecastOptions) =>
     (await import('./forecast.ts')).forecastRun(config, options),
   forecastSampling: async (jobs: readonly SamplingJob[], options: ForecastOptions) =>

@@ -3,8 +3,7 @@ import { isStarterData, STARTER } from '../../base/starters.ts';
 import { sum } from '../../base/statistics.ts';
 import type { Dataset } from '../../data/dataset.ts';
 import { heldOutKeys } from '../../data/resolve.ts';
-import { usingGpu } from '../../gpu/device.ts';
-import { requestWebGpu } from '../../gpu/webgpu.ts';
+import { usingGpu, type DeviceChoice } from '../../gpu/device.ts';
 import type { TrainConfig } from '../../methods/registry.ts';
 import { openTokenizer } from '../../model/tokenizer.ts';
 import type { Architecture, ModelFiles, Tokenizer } from '../../model/types.ts';
@@ -16,6 +15,7 @@ import { memoryVerdict, planFor } from '../../runs/estimate/memory.ts';
 import { measureSpeed, type Speed } from '../../runs/estimate/speed.ts';
 import { modelSwitches } from '../../runs/estimate/switch.ts';
 import { samplingTime, totalSeconds, trainingTime, type TimeParts } from '../../runs/estimate/time.ts';
+import { browserGpu } from '../browser-gpu.ts';
 import { openStoredSplit } from '../data/sources.ts';
 import { withLazyDatabase } from '../database.ts';
 import { modelFiles, type ModelAccess } from '../models/sources.ts';
@@ -175,6 +175,6 @@ export function forecastSampling(jobs: readonly SamplingJob[], options: Forecast
 }
 
 /** On a device of its own, which it gives back. */
-export function probeSpeed(): Promise<Speed> {
-  return usingGpu(requestWebGpu(navigator.gpu), measureSpeed);
+export function probeSpeed(device: DeviceChoice): Promise<Speed> {
+  return usingGpu(browserGpu(device), measureSpeed);
 }

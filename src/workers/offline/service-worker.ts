@@ -6,7 +6,7 @@ import { cacheNames, clientsClaim, setCacheNameDetails } from 'workbox-core';
 import { getCacheKeyForURL, matchPrecache, precache, type PrecacheEntry } from 'workbox-precaching';
 import { registerRoute } from 'workbox-routing';
 import { CacheFirst } from 'workbox-strategies';
-import { CONTENT_POLICY } from '../../base/content-policy.ts';
+import { SITE_HEADERS } from '../../base/content-policy.ts';
 
 /** The little that is needed of the WebWorker library, which cannot be loaded beside DOM. */
 declare const self: {
@@ -29,11 +29,11 @@ async function dropOldCaches(): Promise<void> {
   }
 }
 
-/** A worker takes its policy from its own response, and not from the page, and few static hosts can set headers. */
-function withPolicy(response: Response): Response {
+/** Few static hosts can set headers. A page is isolated only by them, and a worker takes its policy only from them. */
+function withHeaders(response: Response): Response {
   if (!response.ok) return response;
   const headers = new Headers(response.headers);
-  headers.set('Content-Security-Policy', CONTENT_POLICY);
+  for (const [name, value] of Object.entries(SITE_HEADERS)) headers.set(name, value);
   return new Response(response.body, { status: response.status, headers });
 }
 
@@ -45,8 +45,9 @@ async function latest(request: Request, path: string): Promise<Response> {
   // Another app has taken the address, as happens with a port of localhost.
   if (path === 'index.html' && response.ok && !(await response.clone().text()).includes('Rollout Studio')) {
     await self.registration.unregister();
+    return response;
   }
-  return response;
+  return withHeaders(response);
 }
 
 // A cache's name also has the scope, so copies of the site under other paths of this origin keep their own.
@@ -59,7 +60,7 @@ self.addEventListener('activate', (event) => event.waitUntil(dropOldCaches()));
 const onDemand = new CacheFirst({ matchOptions: { ignoreVary: true } });
 registerRoute(
   ({ url }) => pathOf(url).startsWith('assets/'),
-  async (options) => withPolicy((await matchPrecache(pathOf(options.url))) ?? (await onDemand.handle(options))),
+  async (options) => withHeaders((await matchPrecache(pathOf(options.url))) ?? (await onDemand.handle(options))),
 );
 registerRoute(
   ({ url }) => pathOf(url).startsWith('starter/') || getCacheKeyForURL(pathOf(url)),

@@ -129,7 +129,7 @@ export class LoadedModels {
   private async device(): Promise<Gpu> {
     if (this.gpu) return this.gpu;
     const gpu = (this.gpu = await this.requestGpu());
-    void gpu.device.lost.then(() => {
+    void gpu.lost.then(() => {
       this.generators.clear();
       this.gpu = undefined;
     });

@@ -23,7 +23,7 @@ serve<SamplesWorker>({
     const { config } = resolveDraft(draft);
     const host = browserHost({ ...origins, onActivity });
     const budgetBytes = config.gpu_memory_gib * 2 ** 30;
-    const gpu = await host.requestGpu();
+    const gpu = await host.requestGpu(config.device);
 
     const data = await trialSplits(host, config);
     const model = await openNamedModel(config.init_weights_from ?? config.model_name_or_path, host.resolveModel, {

@@ -5,9 +5,8 @@ import { existsSync, readFileSync } from 'node:fs';
 import { beforeEach, expect, it, vi } from 'vitest';
 import { parse } from 'yaml';
 import { decoded, unzipped } from '../../base/testing.ts';
-import { openDawn } from '../../cli/dawn.ts';
+import { nodeCpu } from '../../cli/cpu.ts';
 import { packagePath } from '../../cli/paths.ts';
-import { requestWebGpu } from '../../gpu/webgpu.ts';
 import type { Bank, PrinciplesFile } from '../../methods/evo-pi/principles.ts';
 import { releasedJson } from '../../runs/folder/testing.ts';
 import { MIGRATIONS, openDatabase } from '../../storage/database.ts';
@@ -19,7 +18,7 @@ import { runsApi } from './api.ts';
 import type { LoadedRun, Resume, RunUpdate, RunWorker } from './protocol.ts';
 
 vi.mock('../serve.ts', async (original) => ({ ...(await original<object>()), serve: vi.fn() }));
-vi.mock('../browser-gpu.ts', () => ({ browserGpu: async () => requestWebGpu(await openDawn()) }));
+vi.mock('../browser-gpu.ts', () => ({ browserGpu: () => nodeCpu() }));
 
 const worker = vi.mocked(serve).mock.calls[0][0] as RunWorker;
 const ORIGINS = { appUrl: 'https://studio.test/', hub: { endpoint: 'https://hub.test', token: '' } };

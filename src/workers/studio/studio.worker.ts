@@ -1,7 +1,7 @@
-import { NoAdapterError } from '../../gpu/device.ts';
-import { requestWebGpu } from '../../gpu/webgpu.ts';
+import { findAdapter, summariseAdapter } from '../../gpu/device.ts';
 import { listTables } from '../../storage/tables.ts';
 import { configApi } from '../config/api.ts';
+import { cpuThreads } from '../cpu-threads.ts';
 import { dataApi } from '../data/api.ts';
 import { withDatabase } from '../database.ts';
 import { evaluationsApi } from '../evaluations/api.ts';
@@ -11,18 +11,14 @@ import { rewardsApi } from '../rewards/api.ts';
 import { runsApi } from '../runs/api.ts';
 import { serve } from '../serve.ts';
 
-/** Asks for a device just as a run will, so that what the page reports is what training gets. */
 async function probeAdapter(): Promise<AdapterReport> {
-  if (!isSecureContext) return { kind: 'insecure' };
-  if (!navigator.gpu) return { kind: 'unsupported' };
-  try {
-    const gpu = await requestWebGpu(navigator.gpu);
-    gpu.destroy();
-    return { kind: gpu.adapter.software ? 'software' : 'hardware', name: gpu.adapter.name };
-  } catch (error) {
-    if (error instanceof NoAdapterError) return { kind: 'no-adapter' };
-    throw error;
-  }
+  const cpu = { threads: cpuThreads(), isHeldBack: !crossOriginIsolated && navigator.hardwareConcurrency > 1 };
+  if (!isSecureContext) return { kind: 'insecure', cpu };
+  if (!navigator.gpu) return { kind: 'unsupported', cpu };
+  const adapter = await findAdapter(navigator.gpu);
+  if (!adapter) return { kind: 'no-adapter', cpu };
+  const { name, software } = summariseAdapter(adapter.info);
+  return { kind: software ? 'software' : 'hardware', name, cpu };
 }
 
 const api = {

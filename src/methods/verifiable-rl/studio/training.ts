@@ -72,7 +72,7 @@ async function translated(run: TableRun, event: TableRunEvent, host: TrainingInp
 export async function openTableTraining(config: TableRunConfig, host: TrainingInputs): Promise<Training> {
   if (config.vrl_device !== 'cpu') {
     // TensorFlow.js does without WebGPU where there is no adapter.
-    await host.exposeWebGpu?.().catch((error: unknown) => {
+    await host.exposeWebGpu?.(config.vrl_device === 'auto').catch((error: unknown) => {
       if (config.vrl_device === 'webgpu' || !(error instanceof InputError)) throw error;
     });
   }

@@ -7,7 +7,6 @@ import { Notice } from '../../controls/Notice.tsx';
 import { ActivityBar } from '../../controls/Progress.tsx';
 import { DatasetChooser } from '../../data/DatasetChooser.tsx';
 import { HubFold } from '../../data/HubFields.tsx';
-import { hasWebGpu, useStudio } from '../../state/studio.ts';
 import { SamplingEstimate } from '../../train/Estimate.tsx';
 import { cancelEvaluation, startEvaluation } from '../evaluations.ts';
 import { editJson, textOf, useEvalForm, useReview } from '../form.ts';
@@ -48,9 +47,7 @@ function DataFields({ draft: { json }, review }: FormProps): ReactElement {
 function Footer({ draft, review }: Partial<FormProps>): ReactElement {
   const running = useEvaluating((state) => state.running);
   const error = useEvalForm((state) => state.error) ?? review?.error;
-  const hasGpu = useStudio(hasWebGpu);
   const obstacles = [
-    !hasGpu && 'An evaluation needs WebGPU',
     useBenchmarkObstacle(),
     !draft && 'Open an eval config first',
     running && 'Wait for the evaluation that is running, or cancel it',

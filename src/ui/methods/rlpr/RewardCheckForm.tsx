@@ -8,7 +8,6 @@ import { HubFold } from '../../data/HubFields.tsx';
 import { exampleFile } from '../../evaluate/form.ts';
 import { useEvaluating } from '../../evaluate/progress.ts';
 import { ModelChooser } from '../../models/ModelChooser.tsx';
-import { hasWebGpu, useStudio } from '../../state/studio.ts';
 import { EXAMPLE, receiveResponses, startRewardCheck, stopRewardCheck, useRewardCheck } from './checking.ts';
 
 function openExample(): void {
@@ -21,9 +20,7 @@ function openExample(): void {
 export function RewardCheckForm(): ReactElement {
   const { file, model, judge, error } = useRewardCheck();
   const checking = useEvaluating((state) => state.checking);
-  const hasGpu = useStudio(hasWebGpu);
   const obstacles = [
-    !hasGpu && 'The check needs WebGPU',
     useBenchmarkObstacle(),
     !file && 'Open labelled responses first',
     model.trim() === '' && 'Choose a model first',

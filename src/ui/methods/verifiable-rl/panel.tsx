@@ -45,7 +45,6 @@ const FIGURES: readonly Figure[] = [
 
 export const verifiableRlPanel: MethodPanel = {
   summary: 'A classifier for your table that learns which test to order next, and when to stop.',
-  needsWebGpu: false,
   hasEstimate: false,
   hasLoopCharts: false,
   hasRollouts: false,
