@@ -10,7 +10,7 @@ test("a cluster's YAML is reported on, mended, switched to a model that fits, an
   page,
 }) => {
   const estimate = page.getByRole('group', { name: 'Estimate' });
-  await expect(estimate).toContainText(/^About [\d.]+ (s|min|h) · \d+ MiB on the GPU · nothing to download/, {
+  await expect(estimate).toContainText(/^About [\d.]+ (s|min|h) · \d+ MiB of memory · nothing to download/, {
     timeout: 60_000,
   });
 

@@ -11,7 +11,7 @@ test('the gallery opens each paper, and the form shows the exact prompt', async 
   const gallery = page.getByRole('region', { name: 'Gallery' });
   await expect(preset).toHaveValue('starter-grpo');
   await expect(preset.locator('optgroup').first()).toHaveAttribute('label', 'GRPO');
-  await expect(page.getByRole('group', { name: 'Estimate' })).toContainText(/on the GPU · nothing to download/);
+  await expect(page.getByRole('group', { name: 'Estimate' })).toContainText(/of memory · nothing to download/);
   await studio.audit('gallery');
   for (const [title, name] of [
     ['Multi-answer RL', 'starter'],

@@ -36,7 +36,7 @@ test('a paused run does no work, and a start that fails or crashes loses nothing
   await expect(studio.chart('KL divergence').getByRole('listitem')).toHaveText(/KL \d/);
   await expect(page.getByText('This run has no held-out rows')).toBeVisible();
   await expect(studio.chart('Reliability')).toBeHidden();
-  await expect(page.getByRole('contentinfo')).toContainText(/Tokens\/s\d.*GPU memory\d.*Time left\d/);
+  await expect(page.getByRole('contentinfo')).toContainText(/Tokens\/s\d.*Memory\d.*Time left\d/);
   expect(await warnsBeforeLeaving(page)).toBe(true);
 
   await test.step('exporting does not hold up a run, and pausing does', async () => {

@@ -4,7 +4,15 @@ import type { Export } from './support/export.ts';
 import { FIRST_STEP, Studio, TINY_RUN } from './support/studio.ts';
 import { expect, test } from './support/test.ts';
 
-const RUN = { ...TINY_RUN, max_steps: 40, save_steps: 3, save_total_limit: 2, eval_steps: 8, learning_rate: 0.003 };
+const RUN = {
+  ...TINY_RUN,
+  device: 'webgpu',
+  max_steps: 40,
+  save_steps: 3,
+  save_total_limit: 2,
+  eval_steps: 8,
+  learning_rate: 0.003,
+};
 
 /** A browser whose storage is on disk, and outlasts it. */
 async function launch(url: string): Promise<{ context: BrowserContext; studio: Studio }> {

@@ -1,39 +1,31 @@
-import type { Locator, Page } from '@playwright/test';
+import type { Locator } from '@playwright/test';
 import { folderFiles } from '../src/cli/folder.ts';
 import { readTrainedWeights } from '../src/model/adapter.ts';
 import { openModel } from '../src/model/pretrained.ts';
 import { readAll } from '../src/model/safetensors.ts';
 import { loraScale, loraTensorName } from '../src/model/types.ts';
 import { Evaluate } from './support/evaluate.ts';
+import { watchLongTasks } from './support/long-tasks.ts';
 import { FIRST_STEP } from './support/studio.ts';
 import { expect, repoPath, test } from './support/test.ts';
-
-/** Gives a function that tells the longest task so far on the page's own thread, in milliseconds. */
-async function watchLongTasks(page: Page): Promise<() => Promise<number>> {
-  const longest = await page.evaluateHandle(() => {
-    const seen = { milliseconds: 0 };
-    new PerformanceObserver((list) => {
-      for (const { duration } of list.getEntries()) seen.milliseconds = Math.max(seen.milliseconds, duration);
-    }).observe({ type: 'longtask' });
-    return seen;
-  });
-  return () => longest.evaluate((seen) => seen.milliseconds);
-}
 
 async function legendValue(chart: Locator, label: string): Promise<number> {
   const value = await chart.getByRole('listitem').filter({ hasText: label }).locator('strong').innerText();
   return Number(value.replaceAll('−', '-'));
 }
 
-test('one click trains the starter with no network, and its exports read back and are scored', async ({
+test('the starter trains on WebGPU with no network, and its exports read back and are scored', async ({
   studio,
   page,
 }) => {
   const locks = (): Promise<unknown[]> =>
     page.evaluate(async () => (await navigator.locks.query()).held!.map((lock) => lock.name));
   await expect(page.getByText('Nothing here is medical advice')).toBeVisible();
-  await expect(page.getByText('WebGPU is on a software adapter')).toBeVisible();
   expect(studio.requests.join(), 'the first load').not.toMatch(/Dashboard|run\.worker|parquet|\.wasm/);
+  await expect(page.getByRole('contentinfo')).toContainText(/CPU, \d+ thread/);
+  await studio.unfold('More settings');
+  await page.getByLabel('Device').selectOption('webgpu');
+  await expect(page.getByRole('contentinfo')).toContainText(/swiftshader.* \(software\)/i);
   const longestTask = await watchLongTasks(page);
 
   await test.step('progress shows within 2 s, and the first step within 2 minutes', async () => {
@@ -65,6 +57,7 @@ test('one click trains the starter with no network, and its exports read back an
   const last = steps[steps.length - 1];
 
   await test.step('the charts show the steps that were logged', async () => {
+    expect(adapter.config.device).toBe('webgpu');
     expect(adapter.name).toBe(`starter-1-step-${await studio.step()}-adapter.zip`);
     for (const { grad_norm } of steps) expect(grad_norm).toBeGreaterThan(0);
     const shown = [

@@ -11,7 +11,7 @@ test.use({ preset: null });
 test('the first load is small, and no script but its own runs', async ({ studio, page }) => {
   await expect(studio.button('Add a reward')).toBeVisible();
   await expect(page.locator('.status-adapter[data-kind]')).toBeVisible();
-  await expect(page.getByRole('group', { name: 'Estimate' })).toContainText('on the GPU');
+  await expect(page.getByRole('group', { name: 'Estimate' })).toContainText('of memory');
   await page.waitForLoadState('networkidle');
   const scripts = new Set(studio.requests.map((url) => new URL(url).pathname).filter((path) => path.endsWith('.js')));
   expect([...scripts].join()).toContain('studio.worker');

@@ -44,7 +44,7 @@ it('says that a port is taken', async () => {
   expect({ code, stderr }).toEqual({ code: 1, stderr: expect.stringMatching(/^error: Port \d+ is in use/) });
 });
 
-it('loads Parquet, the starter model and Dawn', async () => {
+it('loads Parquet, the starter model and its kernels', async () => {
   const columnData = [
     { name: 'problem', data: ['cough', 'fever'] },
     { name: 'answer', data: ['Croup', 'Flu'] },

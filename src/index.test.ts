@@ -35,7 +35,7 @@ it('tells each of two calls its own notices, and the terminal nothing', async ()
       train({ ...run, output: workspace.path(`twice-${index}`), onNotice: (text) => own.push(text) }),
     ),
   );
-  for (const own of notices) expect(own.filter((text) => text.startsWith('Adapter: '))).toHaveLength(1);
+  for (const own of notices) expect(own.filter((text) => /^(Adapter|Device): /.test(text))).toHaveLength(1);
   expect(written).not.toHaveBeenCalled();
 });
 

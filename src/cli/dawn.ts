@@ -14,7 +14,7 @@ const RTLD_NODELETE = 0x1000;
 const opened = new Map<boolean, Promise<GPU>>();
 let loaded: Promise<typeof import('webgpu')> | undefined;
 
-/** Installs the GPU* globals and gives what a browser calls `navigator.gpu`. With `onlyCard`, no browser is looked for. */
+/** Installs the GPU* globals and gives what a browser calls `navigator.gpu`. With `onlyCard`, no software adapter is looked for. */
 export function openDawn(onlyCard = false): Promise<GPU> {
   const entry = opened.get(onlyCard) ?? open(onlyCard);
   opened.set(onlyCard, entry);
@@ -66,13 +66,11 @@ async function load(): Promise<typeof import('webgpu')> {
 
 async function open(onlyCard: boolean): Promise<GPU> {
   const pinned = ['VK_DRIVER_FILES', 'VK_ICD_FILENAMES'].find((name) => process.env[name]);
-  // Dawn would look all the same, and fail aloud.
-  if (onlyCard && process.platform === 'linux' && !pinned && !hasVulkanDrivers())
-    throw new InputError("There is no Vulkan driver. To use a graphics card, install the card's, and libvulkan.");
-  const { create } = await (loaded ??= load());
-
+  const isLinux = process.platform === 'linux';
   const chrome = onlyCard ? undefined : swiftShaderFolder();
-  if (process.platform === 'linux' && !keepLoaded(VULKAN_LOADER) && chrome) keepLoaded(join(chrome, VULKAN_LOADER));
+  // Dawn would look all the same, and fail aloud.
+  if (isLinux && !((chrome || pinned || hasVulkanDrivers()) && loadVulkan())) throw noAdapter(onlyCard);
+  const { create } = await (loaded ??= load());
 
   const tryInstance = async (): Promise<GPU | undefined> => {
     const entry = create([]);
@@ -95,11 +93,23 @@ async function open(onlyCard: boolean): Promise<GPU> {
       `No WebGPU adapter: ${pinned} is ${process.env[pinned]}, which gives Dawn no driver that it can use. Correct it or unset it.`,
     );
   }
-  const software =
-    ' With no card, set device to cpu, or install Chrome or Chromium to borrow its software adapter; CHROME_PATH can name the program.';
-  throw new InputError(
-    `No WebGPU adapter. Install your graphics card's driver (on Linux, its Vulkan driver and libvulkan).${onlyCard ? '' : software}`,
+  throw noAdapter(onlyCard);
+}
+
+function noAdapter(onlyCard: boolean): InputError {
+  const advice = 'To use a graphics card, install its driver (on Linux, its Vulkan driver and libvulkan).';
+  if (onlyCard) return new InputError(advice);
+  return new InputError(
+    `No WebGPU adapter. ${advice} With no card, set device to auto, which uses the CPU, or install Chrome or Chromium to ` +
+      'borrow its software adapter; CHROME_PATH can name the program.',
   );
+}
+
+/** The system's loader, or else a browser's. */
+function loadVulkan(): boolean {
+  if (keepLoaded(VULKAN_LOADER)) return true;
+  const chrome = swiftShaderFolder();
+  return chrome !== undefined && keepLoaded(join(chrome, VULKAN_LOADER));
 }
 
 function hasVulkanDrivers(): boolean {

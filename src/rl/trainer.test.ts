@@ -1,6 +1,6 @@
 import { describe, expect, it, vi } from 'vitest';
 import { datasetOf } from '../data/dataset.ts';
-import { Gpu } from '../gpu/device.ts';
+import { Cpu } from '../cpu/device.ts';
 import type { MatmulChoices } from '../gpu/kernels/matmul/choices.ts';
 import { testGpu } from '../gpu/testing.ts';
 import { Engine } from '../model/engine/engine.ts';
@@ -358,7 +358,7 @@ describe('the controls', () => {
     let held;
     await interrupted((training) => {
       training.gate.pause();
-      const spy = vi.spyOn(Gpu.prototype, 'read').mockImplementationOnce(function (this: Gpu, ...args) {
+      const spy = vi.spyOn(Cpu.prototype, 'read').mockImplementationOnce(function (this: Cpu, ...args) {
         spy.mockRestore();
         training.gate.stop();
         return this.read(...args);

@@ -136,17 +136,22 @@ describe('an abort', () => {
   });
 });
 
-it('outlives a lost GPU device, and ends as if it had never been lost', async () => {
-  const gpus: Gpu[] = [];
-  const requestGpu = async (): Promise<Gpu> => gpus[gpus.push(await workspace.host.requestGpu()) - 1];
-  const onStep = ({ step }): void => void (step === 3 && gpus[0].device.destroy());
-  await workspace.train('lost', { ...options, config: { ...config, save_steps: 2 }, onStep }, { requestGpu });
-  expect(gpus).toHaveLength(2);
-  expect(JSON.parse(workspace.text('lost/run.json')).notices).toEqual([
-    expect.stringMatching(/^The GPU device was lost.* The run went on from checkpoint-2\.$/),
-  ]);
-  workspace.expectSameRun('lost', 'run');
-});
+it.each(['webgpu', 'cpu'] as const)(
+  'outlives a lost device (%s), and ends as if it had never been lost',
+  async (device) => {
+    const gpus: Gpu[] = [];
+    const requestGpu = async (): Promise<Gpu> => gpus[gpus.push(await workspace.host.requestGpu(device)) - 1];
+    const onStep = ({ step }): void => void (step === 3 && gpus[0].destroy());
+    const values = { ...config, device, save_steps: 2 };
+    await workspace.train(`lost-${device}`, { ...options, config: values, onStep }, { requestGpu });
+    await workspace.train(`kept-${device}`, { ...options, config: values });
+    expect(gpus).toHaveLength(2);
+    expect(JSON.parse(workspace.text(`lost-${device}/run.json`)).notices).toEqual([
+      expect.stringMatching(/^The GPU device was lost.* The run went on from checkpoint-2\.$/),
+    ]);
+    workspace.expectSameRun(`lost-${device}`, `kept-${device}`);
+  },
+);
 
 describe('a reward that throws', () => {
   it.each([

@@ -12,7 +12,20 @@ export interface Meaning {
   readonly isTypeset: boolean;
 }
 
+/** A run reads the same few answers many times over, which took longer than a small model's step. */
+const remembered = new Map<string, Meaning>();
+const MOST_REMEMBERED = 4096;
+const LONGEST_REMEMBERED = 200;
+
 export function meaningOf(answer: string): Meaning {
+  if (answer.length > LONGEST_REMEMBERED) return read(answer);
+  if (remembered.size === MOST_REMEMBERED) remembered.clear();
+  const meaning = remembered.get(answer) ?? read(answer);
+  remembered.set(answer, meaning);
+  return meaning;
+}
+
+function read(answer: string): Meaning {
   const text = unwrap(answer) || answer;
   const spellings = [withoutArticle(text), text].map(spelled);
   const maths = mathsOf(text);

@@ -96,7 +96,9 @@ beforeAll(async () => {
 describe('a run', () => {
   it('prints its result on stdout, and its notices and progress on stderr', () => {
     expect(first.stdout).toBe('run/final\n');
-    expect(first.stderr).toMatch(/ignoring report_to.*8 rows to train on and 2 held out.*Adapter: .*step 5\/5/s);
+    expect(first.stderr).toMatch(
+      /ignoring report_to.*8 rows to train on and 2 held out.*(Adapter|Device): .*step 5\/5/s,
+    );
   });
 
   it('is resumed by the command that began it, though its preset has changed since', async () => {
