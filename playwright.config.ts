@@ -2,11 +2,13 @@ import { defineConfig } from '@playwright/test';
 import { launchOptions, SWIFTSHADER } from './e2e/support/browser.ts';
 
 const MINUTE = 60_000;
+/** From a first visit to an export, on each device. */
+const JOURNEYS = /(no-webgpu|train-the-starter|train-your-own-task)\.spec\.ts$/;
 
 // The tests run against the production build in dist/app: `npm run build` first.
 export default defineConfig({
   testDir: 'e2e',
-  // A software adapter takes every core.
+  // Training takes every core.
   workers: 1,
   forbidOnly: true,
   reporter: 'list',
@@ -20,7 +22,8 @@ export default defineConfig({
     serviceWorkers: 'block',
   },
   projects: [
-    { name: 'app', testIgnore: /\.(slow|external|real)\.spec\.ts$/ },
+    { name: 'app', testMatch: JOURNEYS },
+    { name: 'screens', testIgnore: [JOURNEYS, /\.(slow|external|real)\.spec\.ts$/] },
     { name: 'slow', testMatch: '*.slow.spec.ts' },
     // These two need ../shared, and `real` also the Hub.
     { name: 'external', testMatch: '*.external.spec.ts' },

@@ -1,10 +1,15 @@
+import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
 import './scripts/build-kernels.js';
 
 const MINUTE = 60_000;
+const COMMANDS = 'src/cli/commands/*.test.ts';
+/** Files run side by side, one a core. */
+const ONE_THREAD = { ROLLOUT_THREADS: '1' };
 
 export default defineConfig({
   test: {
+    maxWorkers: availableParallelism(),
     // A software adapter compiles a pipeline in seconds.
     testTimeout: 5 * MINUTE,
     hookTimeout: 5 * MINUTE,
@@ -14,9 +19,18 @@ export default defineConfig({
         test: {
           name: 'unit',
           include: ['{src,bench,scripts}/**/*.test.{ts,tsx}'],
+          exclude: ['**/*.{slow,external,real}.test.ts', COMMANDS],
+          env: ONE_THREAD,
+        },
+      },
+      // Each of these starts the command line many times.
+      {
+        extends: true,
+        test: {
+          name: 'commands',
+          include: [COMMANDS],
           exclude: ['**/*.{slow,external,real}.test.ts'],
-          // Files run side by side, one a core.
-          env: { ROLLOUT_THREADS: '1' },
+          env: ONE_THREAD,
         },
       },
       // These need nothing more, but would take CI past twenty minutes on two slow cores.

@@ -46,9 +46,9 @@ test.describe('on a host that sets no headers', () => {
     async function trainedWith(threads: string): Promise<Uint8Array> {
       await expect(page.getByRole('contentinfo')).toContainText(threads);
       await studio.choosePreset('starter');
-      await studio.setYaml({ ...TINY_RUN, per_device_train_batch_size: 64 });
+      await studio.setYaml({ ...TINY_RUN, run_name: `run-${++runs}`, per_device_train_batch_size: 64 });
       await studio.button('Train').click();
-      await expect(studio.run).toContainText(`starter-${++runs}`);
+      await expect(studio.run).toContainText(`run-${runs}`);
       await studio.finished();
       return (await studio.export('PEFT adapter')).contents['adapter_model.safetensors'];
     }

@@ -19,11 +19,12 @@ jobs:
         with:
           node-version: 20
           cache: npm
-      # A software adapter for the command line.
+      # A software adapter for the tests of the shaders.
       - run: sudo apt-get update && sudo apt-get install -y mesa-vulkan-drivers
       - run: npm ci
       - run: npm run format:check && npm run typecheck && npm run lint
       - run: npm test
+      - run: npm run test:more
       - run: npm run test:install
 
   python:

@@ -5,7 +5,7 @@ import type { Metrics } from '../../tasks/task.ts';
 export type Backend = 'cpu' | 'webgpu';
 
 /** `auto` is whichever trains networks of the size at hand faster, and the CPU where there is no adapter. */
-export type DeviceChoice = Backend | 'auto';
+export type { DeviceChoice } from '../../gpu/device.ts';
 
 export interface QueryResult {
   readonly probability: number;

@@ -1,5 +1,6 @@
 /** Why the studio computes on the CPU, and how to have it use a graphics card. */
 import type { ReactElement } from 'react';
+import { createPortal } from 'react-dom';
 import type { AdapterReport } from '../../workers/protocol.ts';
 import { Dialog } from '../controls/Dialog.tsx';
 import { webGpuSteps } from './webgpu-help.ts';
@@ -20,13 +21,13 @@ export function CardHelp({
   readonly adapter: AdapterReport;
   readonly onClose: () => void;
 }): ReactElement {
-  return (
+  return createPortal(
     <Dialog title="Use a graphics card" onClose={onClose}>
       <p>
         {CAUSES[adapter.kind]} So everything runs on the CPU. The starters are quick there, but a real model trains many
         times as fast on a card. If this machine has one:
       </p>
-      <ol>
+      <ol className="dialog-list">
         {webGpuSteps(adapter.kind, navigator.userAgent).map((step) => (
           <li key={step}>{step.split('`').map((piece, i) => (i % 2 ? <code key={i}>{piece}</code> : piece))}</li>
         ))}
@@ -37,6 +38,7 @@ export function CardHelp({
           all.
         </p>
       )}
-    </Dialog>
+    </Dialog>,
+    document.body,
   );
 }
