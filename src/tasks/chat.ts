@@ -14,8 +14,16 @@ export function withSystem(system: string, chat: readonly ChatMessage[]): ChatMe
   return system === '' || chat[0].role === 'system' ? [...chat] : [{ role: 'system', content: system }, ...chat];
 }
 
-export function chatIn({ messages, isFlattened }: PromptRow): readonly ChatMessage[] | undefined {
+type Chatted = Pick<Row, 'messages' | 'isFlattened'>;
+
+export function chatIn({ messages, isFlattened }: Chatted): readonly ChatMessage[] | undefined {
   return isFlattened ? undefined : messages;
+}
+
+/** The start of the assistant's turn, which a reply goes on from. */
+export function prefillOf(row: Chatted): string {
+  const last = chatIn(row)?.at(-1);
+  return last?.role === 'assistant' ? last.content : '';
 }
 
 /**

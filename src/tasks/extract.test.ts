@@ -31,3 +31,13 @@ it.each(EXTRACTORS)('%s finds the answer in the reply that a warm-up teaches', (
   for (const answer of ['0', '-7', '1,250', '3.5', '2/3'])
     expect(extractAnswer(replyWith(answer, extractor), extractor)).toBe(answer);
 });
+
+it.each([
+  ['It is \\boxed{', '72}.', '72'],
+  ['So\n#### ', '72', '72'],
+  ['<answer>', '72</answer>', '72'],
+  ['The answer is', ' 72', '72'],
+  ['<think>\n', 'It may be 72', undefined],
+])('goes on from the prefill %j', (prefill, reply, answer) => {
+  expect(extractAnswer(reply, 'auto', prefill)).toBe(answer);
+});

@@ -38,9 +38,12 @@ const FINDERS: Readonly<Record<Extractor, (text: string) => string | undefined>>
   whole: (text) => text,
 };
 
-/** Undefined if the reply has no answer of that form. */
-export function extractAnswer(reply: string, extractor: Extractor): string | undefined {
-  return FINDERS[extractor](afterThinking(reply))?.trim() || undefined;
+const OPEN_MARK = /(?:<think>|<answer>|\\(?:boxed|fbox)\{|####)[ \n]*$/;
+
+/** Undefined if the reply has no answer of that form. Of a prefill, only a mark that it ends with is read. */
+export function extractAnswer(reply: string, extractor: Extractor, prefill = ''): string | undefined {
+  const opened = extractor === 'whole' ? '' : (OPEN_MARK.exec(prefill)?.[0] ?? '');
+  return FINDERS[extractor](afterThinking(opened + reply))?.trim() || undefined;
 }
 
 /** The shortest reply in which the extractor finds this answer. */

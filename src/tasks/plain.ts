@@ -1,6 +1,6 @@
 /** The task that adds nothing: the row's chat, or its text as one user message, and a reply of any form. */
 import type { SharedConfig } from '../config/keys.ts';
-import { chatIn, chatOf, withSystem } from './chat.ts';
+import { chatIn, chatOf, prefillOf, withSystem } from './chat.ts';
 import { extractAnswer, replyWith, type Extractor } from './extract.ts';
 import { referenceIndex } from './matching/answers.ts';
 import { batchMetrics, evaluatePlain, isRight } from './plain-metrics.ts';
@@ -20,10 +20,10 @@ export const PLAIN_REWARDS = ['accuracy', 'format'];
 type PlainKeys = Pick<SharedConfig, 'system_prompt'> & { readonly answer_extractor?: Extractor };
 
 export function plainTask({ system_prompt: system, answer_extractor: extractor = 'auto' }: PlainKeys): Task {
-  const describe: Task['describe'] = (reply, { answers }) => {
-    if (answers.length === 0) return { valid: true, answers: [] };
-    const answer = extractAnswer(reply, extractor);
-    return answer === undefined ? { valid: false, answers: [] } : oneAnswer(answer, answers);
+  const describe: Task['describe'] = (reply, row) => {
+    if (row.answers.length === 0) return { valid: true, answers: [] };
+    const answer = extractAnswer(reply, extractor, prefillOf(row));
+    return answer === undefined ? { valid: false, answers: [] } : oneAnswer(answer, row.answers);
   };
   return {
     systemPrompt: system ?? '',

@@ -40,8 +40,8 @@ export interface RunPosition {
   readonly refill?: number;
 }
 
-/** A row's reference answers, and how they are compared. */
-export type References = Pick<Row, 'answers' | 'aliases' | 'source'>;
+/** A row's reference answers, how they are compared, and the chat that a reply goes on from. */
+export type References = Pick<Row, 'answers' | 'aliases' | 'source' | 'messages' | 'isFlattened'>;
 
 export interface StatedAnswer {
   readonly text: string;

@@ -20,8 +20,15 @@ NUMBER = regex.compile(
     rf"(?:\\[dt]?frac\{{\d+\}}\{{\d+\}}|(?<!\^\{{?|\d){DECIMAL}(?:e[+-]?\d+|/\d+)?)",
     regex.ASCII,
 )
+# A prefill may end with one of these.
+OPEN_MARK = regex.compile(r"(?:<think>|<answer>|\\(?:boxed|fbox)\{|####)[ \n]*\Z")
 # open-r1's form of a reply: reasoning and an answer, with each tag on a line of its own.
 THINK_THEN_ANSWER = regex.compile(r"<think>\n.*?\n</think>\n<answer>\n.*?\n</answer>(?:\n|\Z)", regex.DOTALL)
+
+
+def prefill_of(row: Row) -> str:
+    last = row["prompt"][-1]
+    return str(last["content"]) if last["role"] == "assistant" else ""
 
 
 def after_thinking(reply: str) -> str:
@@ -84,7 +91,9 @@ def one_answer(text: str, row: Row) -> Description:
 def describe(config: Config, text: str, row: Row) -> Description:
     if not row["answers"]:
         return Description(True, [])
-    answer = (EXTRACTORS[config["answer_extractor"]](after_thinking(text)) or "").strip(SPACES)
+    extractor = config["answer_extractor"]
+    opened = OPEN_MARK.search(prefill_of(row)) if extractor != "whole" else None
+    answer = (EXTRACTORS[extractor](after_thinking(opened[0] + text if opened else text)) or "").strip(SPACES)
     return one_answer(answer, row) if answer else Description(False, [])
 
 

@@ -12,7 +12,7 @@ from trl import rewards
 from . import Config, Describe, Rollout
 from .javascript import is_found
 from .matching import answer_of
-from .plain import after_thinking
+from .plain import after_thinking, prefill_of
 from .spelling import unwrap
 
 type Rule = Callable[[Rollout], float]
@@ -72,8 +72,9 @@ def schema_pattern(_validator: object, pattern: str, value: object, _schema: obj
 Validator = validators.extend(Draft202012Validator, {"pattern": schema_pattern})
 
 
-def fits_schema(schema: object, text: str) -> bool:
-    reply = after_thinking(text)
+def fits_schema(schema: object, rollout: Rollout) -> bool:
+    begun = re.search(r"(?:```|[{\[]).*", prefill_of(rollout.row), re.DOTALL)
+    reply = after_thinking(begun[0] + rollout.text if begun else rollout.text)
     fenced = re.fullmatch(r"```(?:json)?\n(.*)```", reply, re.DOTALL)
     try:
         # NaN and Infinity are no JSON, and `int` refuses them.
@@ -126,5 +127,5 @@ def stock_rules(config: Config, describe: Describe) -> dict[str, Rule]:
         "repetition_penalty": lambda rollout: repetition(config, rollout.text),
         "soft_overlong_punishment": overlong(16384, 4096),
         "regex": lambda rollout: matches_regex(config["reward_regex"], rollout.text),
-        "json_schema": lambda rollout: fits_schema(config["reward_json_schema"] or {}, rollout.text),
+        "json_schema": lambda rollout: fits_schema(config["reward_json_schema"] or {}, rollout),
     }

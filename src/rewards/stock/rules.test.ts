@@ -69,3 +69,17 @@ it('checks JSON against a schema, after any reasoning and inside a fence', async
     'reward_json_schema cannot be used',
   );
 });
+
+it('reads JSON that a prefill began', async () => {
+  const keys = { reward_json_schema: { required: ['n'] } };
+  expect(await paid('json_schema', texts(' 2}', ' 2'), [], keys, 'Here it is: {"n":')).toEqual([1, 0]);
+  expect(await paid('json_schema', texts('{"n": 2}```'), [], keys, '```json\n')).toEqual([1]);
+  expect(await paid('json_schema', texts('{"n": 2}'), [], keys, 'Here it is:')).toEqual([1]);
+});
+
+it('refuses a misspelt schema, and takes notes that are no keywords', async () => {
+  const under = (reward_json_schema: object) => paid('json_schema', texts('{}'), [], { reward_json_schema });
+  await expect(under({ properties: { n: { type: 'int' } } })).rejects.toThrow(/a type must be one of .* not "int"/);
+  await expect(under({ requird: ['n'] })).rejects.toThrow('requird is no keyword. Did you mean required?');
+  expect(await under({ title: 'A', description: 'B', 'x-order': 1, properties: { types: true } })).toEqual([1]);
+});

@@ -1,9 +1,7 @@
 /** What each stock reward pays. TRL counts tokens where open-r1 counts characters or words. */
-import { Validator } from '@cfworker/json-schema';
 import { meaningOf } from '../../base/answers/key.ts';
-import { InputError, messageOf } from '../../base/errors.ts';
 import type { Row } from '../../data/dataset.ts';
-import { afterThinking } from '../../tasks/extract.ts';
+import { prefillOf } from '../../tasks/chat.ts';
 import { referenceIndex } from '../../tasks/matching/answers.ts';
 import { isRight } from '../../tasks/plain-metrics.ts';
 import { words } from '../../tasks/python.ts';
@@ -12,6 +10,7 @@ import type { Reward } from '../reward.ts';
 import { stockLogName, type StockConfig, type StockName } from './kinds.ts';
 import { typesetAnswer } from './math-verify.ts';
 import { patternOf } from './pattern.ts';
+import { schemaCheck } from './schema.ts';
 
 type Rule = (rollout: Rollout, group: Group) => number | boolean;
 
@@ -55,26 +54,6 @@ function brevity(task: Task): Rule {
     const span = lengths[lengths.length - 1] - lengths[0];
     const value = span > 0 ? 0.5 - (characters(rollout) - lengths[0]) / span : 0;
     return row.answers.length === 0 || isRight(task.describe(rollout.text, row)) ? value : Math.min(0, value);
-  };
-}
-
-function fitsSchema({ reward_json_schema: schema }: StockConfig): Rule {
-  const asFault = (error: unknown): InputError =>
-    new InputError(`reward_json_schema cannot be used: ${messageOf(error).split('\n')[0]}`);
-  return ({ text }) => {
-    const reply = afterThinking(text);
-    let value: unknown;
-    try {
-      value = JSON.parse(/^```(?:json)?\n(.*)```$/s.exec(reply)?.[1] ?? reply);
-    } catch {
-      return false;
-    }
-    try {
-      // The validator marks the schema that it is given.
-      return new Validator(structuredClone(schema ?? {}), '2020-12').validate(value).valid;
-    } catch (error) {
-      throw asFault(error);
-    }
   };
 }
 
@@ -131,7 +110,10 @@ const RULES: Readonly<Record<StockName, (config: StockConfig, task: Task) => Rul
     const pattern = patternOf(source ?? '');
     return ({ text }) => pattern?.test(text) ?? false;
   },
-  json_schema: fitsSchema,
+  json_schema({ reward_json_schema: schema }) {
+    const fits = schemaCheck(schema ?? {});
+    return ({ text }, { row }) => fits(text, prefillOf(row));
+  },
 };
 
 export function stockRule(name: StockName, config: StockConfig, task: Task): Rule {

@@ -1,4 +1,5 @@
 import { resolveConfig } from '../../runs/config/resolve.ts';
+import { chatOf } from '../../tasks/chat.ts';
 import { prepareToMatch } from '../../tasks/matching/match.ts';
 import { plainTask } from '../../tasks/plain.ts';
 import type { RewardContext } from '../reward.ts';
@@ -16,6 +17,7 @@ export async function paid(
   replies: readonly Written[],
   answers: string[] = [],
   keys: object = {},
+  prefill?: string,
 ): Promise<readonly number[]> {
   const { config } = resolveConfig([{ source: 'test', values: { method: 'grpo', reward_funcs: name, ...keys } }]);
   await prepareToMatch(answers);
@@ -27,6 +29,7 @@ export async function paid(
     meanEntropy: 0,
     truncated: false,
   }));
-  const group = { row: { problem: '?', answers }, promptIds: [], rollouts };
+  const messages = prefill ? [...chatOf('', '?'), { role: 'assistant' as const, content: prefill }] : undefined;
+  const group = { row: { problem: '?', answers, messages }, promptIds: [], rollouts };
   return (await stockReward(name, config, plainTask(config)).score([group], {} as RewardContext)).values[0];
 }

@@ -298,3 +298,10 @@ describe("other trainers' keys", () => {
     expect(keys.filter((key, index) => keys.indexOf(key) !== index)).toEqual([]);
   });
 });
+
+it('says when a reward of your own is not listed', () => {
+  const values = { reward_funcs: ['accuracy'], custom_rewards: { brief: '() => 1' } };
+  expect(resolveConfig([{ source: 'test', values }]).notices).toEqual([
+    'The reward brief is not paid until reward_funcs lists it.',
+  ]);
+});

@@ -96,7 +96,7 @@ export function resolveConfig(
       return last ? `${last[1].place}: ${message}` : message;
     }),
   ]);
-  return { config, notices: [...noticesOf(settings, unread), ...paperNotice(settings)] };
+  return { config, notices: [...noticesOf(settings, unread), ...paperNotice(settings), ...unlistedNotices(config)] };
 }
 
 function configOf(given: Readonly<Record<string, unknown>>): TrainConfig {
@@ -311,6 +311,11 @@ function paperNotice(settings: Settings): string[] {
   const prompt = settings.get('sys_prompt_name');
   if (!prompt?.value || prompt.writer !== 'person' || settings.has('strict_scoring')) return [];
   return [`${prompt.source}: to score as the paper's code does, loopholes included, set strict_scoring to false.`];
+}
+
+function unlistedNotices({ custom_rewards: own, reward_funcs: listed }: TrainConfig): string[] {
+  const unlisted = Object.keys(own).filter((name) => !listed.includes(name));
+  return unlisted.map((name) => `The reward ${name} is not paid until reward_funcs lists it.`);
 }
 
 function noticesOf(settings: Settings, unread: ReadonlyMap<string, UnreadKey>): string[] {

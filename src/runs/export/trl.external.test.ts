@@ -254,10 +254,16 @@ const plainRow = fc.record({
   problem: fc.constant('One'),
   answers: fc.array(fc.constantFrom('15', '1.5', '1,000', 'Flu'), { maxLength: 2 }),
   columns: fc.dictionary(fc.string(), fc.jsonValue(), { maxKeys: 3 }),
-  messages: fc.constantFrom<Row['messages']>(undefined, [
-    { role: 'user', content: 'One' },
-    { role: 'assistant', content: 'So "é": ' },
-  ]),
+  messages: fc
+    .constantFrom('', '', 'So "é": ', 'It is \\boxed{', '#### ', '<answer>', '<think>\n', 'So {"name":')
+    .map((content): Row['messages'] =>
+      content
+        ? [
+            { role: 'user', content: 'One' },
+            { role: 'assistant', content },
+          ]
+        : undefined,
+    ),
 });
 const groupsOf = <Of extends Row>(rows: fc.Arbitrary<Of>, text: fc.Arbitrary<string>, count: number, seed = 9) =>
   fc.sample(fc.tuple(rows, fc.array(text, { minLength: 4, maxLength: 4 })), { seed, numRuns: count });
@@ -302,7 +308,8 @@ function jsonReplies(): Promise<Question[]> {
       fc.constantFrom('', ',"age":3', ',"age":3.0', ',"age":0', ',"age":NaN', ',"age":true', ',"town":1', ','),
     )
     .map(([[start, end], name, rest]) => `${start}{"name":${name}${rest}}${end}`);
-  return paid({ reward_funcs: ['json_schema', 'length'], reward_json_schema }, groupsOf(plainRow, texts, 60));
+  const replies = fc.oneof(texts, fc.constant('"Ann"}'));
+  return paid({ reward_funcs: ['json_schema', 'length'], reward_json_schema }, groupsOf(plainRow, replies, 60));
 }
 
 async function papersScripts(): Promise<Question[]> {

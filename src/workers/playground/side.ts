@@ -9,6 +9,7 @@ import type { Payment } from '../../rewards/score.ts';
 import { drawSamples, replyRequest, resolveSamplingConfig, type ReplyRequest } from '../../runs/generate.ts';
 import type { Host } from '../../runs/host.ts';
 import type { OpenedModel } from '../../runs/open-model.ts';
+import { prefillOf } from '../../tasks/chat.ts';
 import { extractAnswer } from '../../tasks/extract.ts';
 import { prepareToMatch } from '../../tasks/matching/match.ts';
 import { hasTags, type Description } from '../../tasks/task.ts';
@@ -151,7 +152,7 @@ export class SideAnswer {
   private describe({ config, task }: ReplyRequest, text: string): Description {
     const { row } = this.request;
     if (hasTags(task) || row.answers.length > 0 || !rewardsNeedAnswers(config)) return task.describe(text, row);
-    const answer = extractAnswer(text, config.answer_extractor);
+    const answer = extractAnswer(text, config.answer_extractor, prefillOf(row));
     return answer === undefined
       ? { valid: false, answers: [] }
       : { valid: true, answers: [{ text: answer, correct: false }] };
