@@ -4,6 +4,13 @@ import './scripts/build-kernels.js';
 
 const MINUTE = 60_000;
 const COMMANDS = 'src/cli/commands/*.test.ts';
+/** These loop over `DEVICES`. */
+const ON_EVERY_DEVICE = [
+  'src/gpu/checks/index.test.ts',
+  'src/model/engine/{engine,sampler}.test.ts',
+  'src/**/pytorch-parity.test.ts',
+];
+const COUNTS = 'bench/counts.test.ts';
 /** Files run side by side, one a core. */
 const ONE_THREAD = { ROLLOUT_THREADS: '1' };
 
@@ -19,9 +26,14 @@ export default defineConfig({
         test: {
           name: 'unit',
           include: ['{src,bench,scripts}/**/*.test.{ts,tsx}'],
-          exclude: ['**/*.{slow,external,real}.test.ts', COMMANDS],
-          env: ONE_THREAD,
+          exclude: ['**/*.{slow,external,real}.test.ts', COMMANDS, COUNTS],
+          env: { ...ONE_THREAD, TEST_DEVICES: 'cpu' },
         },
+      },
+      // A software adapter takes minutes to compile their shaders.
+      {
+        extends: true,
+        test: { name: 'webgpu', include: [...ON_EVERY_DEVICE, COUNTS], env: { TEST_DEVICES: 'card software' } },
       },
       // Each of these starts the command line many times.
       {

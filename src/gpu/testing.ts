@@ -4,8 +4,10 @@ import type { Gpu } from './device.ts';
 import type { Tuning } from './kernels/matmul/choices.ts';
 import { requestWebGpu, type WebGpu } from './webgpu.ts';
 
-/** The CPU, and WebGPU with each family of kernel variants. */
-export const DEVICES = ['cpu', 'card', 'software'] as const;
+/** The CPU, and WebGPU with each family of kernel variants. A tier of tests may take only some. */
+export const DEVICES = (['cpu', 'card', 'software'] as const).filter(
+  (device) => process.env.TEST_DEVICES?.includes(device) ?? true,
+);
 
 const opened = new Map<Tuning | undefined, Promise<WebGpu>>();
 let cpu: Promise<Gpu> | undefined;
