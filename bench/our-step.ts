@@ -43,6 +43,7 @@ export async function ourStep(
     max_steps: 1_000_000,
     shuffle_dataset: false,
     reward_funcs: ['accuracy'],
+    scale_rewards: 'none',
     ...settings,
   };
   const rows = promptIds.map((ids) => ({ problem: base.tokenizer.decode(ids), answers: [] }));
