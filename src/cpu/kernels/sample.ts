@@ -27,8 +27,11 @@ function gumbel(bits: v128): v128 {
   return f32x4.neg(log(v128.bitselect(series, f32x4.neg(log(f32x4.sub(all(1), u))), f32x4.lt(u, all(0.02)))));
 }
 
-/** No noise is larger: it is that of the least u. */
-const MOST_NOISE: f32 = 23;
+/** More than `gumbel`, which is below -ln u, and found from u's exponent alone. */
+function mostNoise(bits: v128): v128 {
+  const exponent = i32x4.shr_u(f32x4.convert_i32x4_s(i32x4.shr_u(bits, 8)), 23);
+  return f32x4.mul(f32x4.convert_i32x4_s(i32x4.sub(i32x4.splat(127 + 24), exponent)), all(0.7));
+}
 
 @unmanaged
 class Draw {
@@ -77,9 +80,10 @@ export class Sample {
     let bestIds = i32x4.splat(0);
     for (let quad = 0; quad < row.quads; quad++) {
       const scores = this.scoresOf(row, seen, quad);
-      const mayWin = v128.and(f32x4.gt(f32x4.add(scores, all(MOST_NOISE)), best), i32x4.ge_u(ranksOf(scores), least));
+      const bits = scramble(v128.xor(key, scramble(idsOf(quad))));
+      const mayWin = v128.and(f32x4.gt(f32x4.add(scores, mostNoise(bits)), best), i32x4.ge_u(ranksOf(scores), least));
       if (!v128.any_true(mayWin)) continue;
-      const noisy = multiplyAdd(all(this.noise), gumbel(scramble(v128.xor(key, scramble(idsOf(quad))))), scores);
+      const noisy = multiplyAdd(all(this.noise), gumbel(bits), scores);
       const isBetter = v128.and(f32x4.gt(noisy, best), mayWin);
       best = v128.bitselect(noisy, best, isBetter);
       bestIds = v128.bitselect(idsOf(quad), bestIds, isBetter);
