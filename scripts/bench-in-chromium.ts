@@ -15,7 +15,7 @@ try {
   const button = (name: string): ReturnType<typeof page.getByRole> => page.getByRole('button', { name });
   await page.goto(server.url);
   await page.getByRole('link', { name: 'Benchmark' }).click();
-  for (const name of process.argv.slice(2)) await page.getByRole('checkbox', { name }).click();
+  for (const name of process.argv.slice(2)) await page.getByRole('checkbox', { name, exact: true }).click();
   await button('Run the benchmark').click();
   await button('Stop the benchmark').waitFor();
   await button('Stop the benchmark').waitFor({ state: 'hidden', timeout: 0 });

@@ -27,10 +27,11 @@ interface NoteProps {
 
 function Rollout({ rollout, noAnswerNote }: NoteProps & { readonly rollout: ShownRollout }): ReactElement {
   const { text, rewards, probed, reading } = rollout;
+  const isAnswerAlone = noAnswerNote && reading?.answers.at(0)?.text === text.trim();
   return (
     <li className="stack rollout">
       <Score rollout={rollout} />
-      <Completion text={text} />
+      {!isAnswerAlone && <Completion text={text} />}
       {reading && noAnswerNote && <MarkedAnswers reading={reading} hasReferences invalidNote={noAnswerNote} />}
       {probed && <ProbedText pieces={probed} />}
       <p className="hint">
