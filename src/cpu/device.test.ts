@@ -1,4 +1,4 @@
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { nodeCpu } from '../cli/cpu.ts';
 import { KERNEL_CHECKS } from '../gpu/checks/index.ts';
 import { chooseDevice, GpuError, NoAdapterError, OutOfMemoryError, usingGpu, type Gpu } from '../gpu/device.ts';
@@ -107,6 +107,24 @@ describe('memory', () => {
       expect(new Set(new Float32Array(await cpu.read(c.buffer)))).toEqual(new Set([4 * 512]));
       expect(() => cpu.buffer('too much', GIB)).toThrow(OutOfMemoryError);
     }));
+
+  it('is smaller on a machine that cannot reserve 4 GiB, and says so if it can reserve none', async () => {
+    const { Memory } = WebAssembly;
+    let mostPages = 2 ** 14;
+    const limited = vi.spyOn(WebAssembly, 'Memory').mockImplementation(function (wanted) {
+      if (wanted.maximum! > mostPages) throw new RangeError('Out of memory');
+      return new Memory(wanted);
+    });
+    onTestFinished(() => limited.mockRestore());
+    await usingGpu(nodeCpu({ threads: 2 }), async (cpu) => {
+      expect(cpu.addressableBytes / GIB).toBeCloseTo(0.97);
+      cpu.buffer('all of it', cpu.addressableBytes);
+      expect(() => cpu.buffer('too much', GIB / 16)).toThrow(OutOfMemoryError);
+      await KERNEL_CHECKS[0].run(cpu);
+    });
+    mostPages = 0;
+    await expect(nodeCpu()).rejects.toThrow(/could not reserve memory .* Out of memory/);
+  });
 
   it('is too small for a model: the refusal has the numbers, and comes before its weights are read', async () => {
     const shape = {

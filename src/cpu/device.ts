@@ -35,6 +35,7 @@ type Exports = Readonly<Record<string, (work: number) => number>> & {
 const PAGE_BYTES = 2 ** 16;
 /** All that 32 bits can address. */
 const MOST_PAGES = 2 ** 16;
+const FEWEST_PAGES = 2 ** 12;
 const CACHE_LINE = 64;
 /** Where the views of a dispatch are described, from the start of its fields. */
 const VIEWS_OFFSET = 256;
@@ -51,9 +52,19 @@ function moduleOf(base64: string): Promise<WebAssembly.Module> {
   return module;
 }
 
+/** A shared memory reserves addresses for its largest size at once, and a phone or a 32-bit browser may not have 4 GiB of them. */
+function reserve(pages = MOST_PAGES): { memory: WebAssembly.Memory; pages: number } {
+  try {
+    return { memory: new WebAssembly.Memory({ initial: 2, maximum: pages, shared: true }), pages };
+  } catch (error) {
+    if (pages > FEWEST_PAGES) return reserve(pages / 2);
+    throw new GpuError(`WebAssembly could not reserve memory for the CPU's kernels: ${messageOf(error)}`);
+  }
+}
+
 export async function openCpu({ threads: wanted, startHelper, mayFuse = true }: CpuOptions): Promise<Cpu> {
   const threads = Math.min(wanted, MOST_THREADS);
-  const memory = new WebAssembly.Memory({ initial: 2, maximum: MOST_PAGES, shared: true });
+  const { memory, pages } = reserve();
   const start = async (base64: string): Promise<{ module: WebAssembly.Module; kernels: Exports }> => {
     const module = await moduleOf(base64);
     return { module, kernels: (await WebAssembly.instantiate(module, { env: { memory } })).exports as Exports };
@@ -67,7 +78,7 @@ export async function openCpu({ threads: wanted, startHelper, mayFuse = true }: 
     startHelper({ module, memory, thread: i + 1, threads }),
   );
   const name = `WebAssembly SIMD${kernels === fused?.kernels ? ' with FMA' : ''}`;
-  const cpu = new Cpu({ name, software: true }, memory, kernels, firstFree, helpers);
+  const cpu = new Cpu({ name, software: true }, memory, kernels, firstFree, pages, helpers);
   try {
     await Promise.all(helpers.map(({ ready }) => ready));
   } catch (error) {
@@ -111,12 +122,13 @@ export class Cpu extends Gpu {
     private readonly memory: WebAssembly.Memory,
     private readonly kernels: Exports,
     firstFree: number,
+    pages: number,
     private readonly helpers: readonly Helper[],
   ) {
     super();
     this.lost = new Promise((resolve) => (this.onLost = resolve));
     // Not to the very end, where the address that follows a buffer would wrap round to 0.
-    const limit = (MOST_PAGES - 1) * PAGE_BYTES;
+    const limit = (pages - 1) * PAGE_BYTES;
     this.heap = new Heap(firstFree, limit);
     this.touched = firstFree;
     // As if there were the most threads, so that a memory plan does not depend on how many there are.
