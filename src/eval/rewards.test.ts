@@ -149,11 +149,14 @@ it('asks a judge at an address only if the config names it, and says so first', 
   expect(server.requests.at(-1)?.body.model).toBe('other');
 });
 
-it('pays a local judge', async () => {
+it("pays a local judge, on the config's device", async () => {
   const entry = { name: 'm', model: 'starter', max_tokens: 2, reward_funcs: ['judge'] };
   const dataset = [{ prompt: 'A child has a cough.' }];
   await expect(evaluate(host, { config: [{}, entry], dataset })).rejects.toThrow('needs judge_model');
-  const [{ metrics }] = await evaluate(host, { config: [{ judge_model: 'starter' }, entry], dataset });
+  const requestGpu = vi.fn(host.requestGpu);
+  const config = [{ judge_model: 'starter', device: 'cpu' }, entry];
+  const [{ metrics }] = await evaluate({ ...host, requestGpu }, { config, dataset });
+  expect(requestGpu.mock.calls).toEqual([['cpu'], ['cpu']]);
   expect(metrics.reward).toBeGreaterThan(0);
   expect(metrics.reward).toBeLessThan(1);
 });

@@ -99,7 +99,7 @@ async function* batches(runner: Runner, job: Job, from: number, report: Report):
   const gate = (): void => signal?.throwIfAborted();
   const sight = new Sight(gpu, base, { ...host.sightAids, budgetBytes: budgetOf(config), gate });
   const budgetBytes = budgetOf(config) - (job.rows.image && base.architecture.vision ? encoderBytes(base) : 0);
-  const context = frozenContext(host, signal);
+  const context = frozenContext({ requestGpu: () => host.requestGpu(config.shared.device) }, signal);
   const loaded: TextGenerator[] = [];
   const load = async (opened: Job['model'], sequenceLength: number, inFourBits?: boolean): Promise<TextGenerator> => {
     report('loading weights', from);
