@@ -1,8 +1,10 @@
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { nodeCpu } from '../cli/cpu.ts';
+import { attentionCheck } from '../gpu/checks/attention.ts';
 import { KERNEL_CHECKS } from '../gpu/checks/index.ts';
 import { chooseDevice, GpuError, NoAdapterError, OutOfMemoryError, usingGpu, type Gpu } from '../gpu/device.ts';
 import { matmul } from '../gpu/kernels/matmul.ts';
+import { NO_SPAN } from '../gpu/kernels/placement.ts';
 import { swap } from '../gpu/kernels/swap.ts';
 import { view } from '../gpu/view.ts';
 import { RunWorkspace, SMALL_RUN } from '../runs/testing.ts';
@@ -51,6 +53,17 @@ it('multiplies across slabs and blocks, where the second product starts within a
       (_, at) => 1 + dot(a, b, depth, at) + dot(a2, b2, depth2, at),
     );
     expect(new Float32Array(await cpu.read(c.buffer))).toEqual(expected);
+  }));
+
+it("attends with the widest head that a thread's scratch holds, and refuses a wider one", () =>
+  usingGpu(nodeCpu({ threads: 2 }), async (cpu) => {
+    const attend = (headWidth: number) =>
+      attentionCheck({ heads: 2, kvHeads: 1, headWidth }, [
+        [30, NO_SPAN],
+        [9, 0],
+      ]).run(cpu);
+    await attend(1024);
+    await expect(attend(1088)).rejects.toThrow('head_dim: 1088 is not supported on the CPU');
   }));
 
 describe('a run', () => {

@@ -57,7 +57,7 @@ function reference(
   return [mixed, queryGradient];
 }
 
-function attentionCheck(shape: Heads, tree: Tree): KernelCheck {
+export function attentionCheck(shape: Heads, tree: Tree): KernelCheck {
   const { heads, kvHeads, headWidth } = shape;
   return check(`attention, ${heads} heads on ${kvHeads}, ${headWidth} wide`, async (bench, gpu) => {
     const { tokens, spans, visible } = place(tree);

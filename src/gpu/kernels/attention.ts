@@ -5,6 +5,7 @@
  * A team's lanes share out the keys (or, for the pool's gradient, the queries). A head too wide for a thread's
  * registers is cut into *slices*, each of which repeats the dot products and accumulates its own part.
  */
+import { InputError } from '../../base/errors.ts';
 import type { Gpu } from '../device.ts';
 import { defineKernel, lines, type Kernel } from '../kernel.ts';
 import { teamGroups, teams } from '../teams.ts';
@@ -224,6 +225,8 @@ const SLICE_QUADS = { forward: 16, backward: 8 };
 /** With fewer (row, head) pairs than this, as in decoding, a card needs wide teams to be kept busy. */
 const MANY_QUERIES = 4096;
 const MOST_SHARING = 4;
+/** What a thread's scratch has room for, in cpu/kernels/attention.ts. */
+const WIDEST_CPU_HEAD = 1024;
 
 function variantFor(gpu: Gpu, { headWidth }: Heads, cardLanes: number, cardQuads: number): Variant {
   const quads = headWidth / 4;
@@ -250,6 +253,8 @@ function run(
   job: Attention & Partial<AttentionGradients>,
 ): void {
   const { rows, firstToken, heads, kvHeads, headWidth, tokens, spans } = job;
+  if (gpu.kind === 'cpu' && headWidth > WIDEST_CPU_HEAD)
+    throw new InputError(`head_dim: ${headWidth} is not supported on the CPU; it must be at most ${WIDEST_CPU_HEAD}.`);
   const { queries, pool, mixed, statistics, mixedGradient, queryGradient, poolGradient } = job;
   const { buffers, parameters } = bindViews(
     { queries, pool, mixed, statistics, mixedGradient, queryGradient, poolGradient },
