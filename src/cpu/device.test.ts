@@ -7,6 +7,7 @@ import { matmul } from '../gpu/kernels/matmul.ts';
 import { NO_SPAN } from '../gpu/kernels/placement.ts';
 import { swap } from '../gpu/kernels/swap.ts';
 import { view } from '../gpu/view.ts';
+import { Allocator } from '../model/engine/allocator.ts';
 import { RunWorkspace, SMALL_RUN } from '../runs/testing.ts';
 
 const GIB = 2 ** 30;
@@ -119,6 +120,16 @@ describe('memory', () => {
       matmul(cpu, { layout: 'nn', rows: 512, columns: 512, depth: 512, a: view(ones, 512), b: view(ones, 512), c });
       expect(new Set(new Float32Array(await cpu.read(c.buffer)))).toEqual(new Set([4 * 512]));
       expect(() => cpu.buffer('too much', GIB)).toThrow(OutOfMemoryError);
+    }));
+
+  it("that has no room for a roomier buffer leaves the old one its owner's", () =>
+    usingGpu(nodeCpu(), async (cpu) => {
+      const allocator = new Allocator(cpu);
+      const kept = allocator.words('kept', 4);
+      expect(() => allocator.atLeast(kept, GIB)).toThrow(OutOfMemoryError);
+      const other = cpu.buffer('other', 16);
+      cpu.write(kept, Uint32Array.of(1, 2, 3, 4));
+      expect([...new Uint32Array(await cpu.read(other))]).toEqual([0, 0, 0, 0]);
     }));
 
   it('is smaller on a machine that cannot reserve 4 GiB, and says so if it can reserve none', async () => {

@@ -26,9 +26,11 @@ export class Allocator {
   /** The same buffer if it holds `count` words, else a roomier one in its place. The contents are not kept. */
   atLeast(buffer: DeviceBuffer, count: number): DeviceBuffer {
     if (buffer.size >= count * 4) return buffer;
+    // First, since a caller for whom there is no room goes on with the buffer that it has.
+    const roomier = this.words(buffer.label, 2 * count);
     this.buffers.delete(buffer);
     this.gpu.free(buffer);
-    return this.words(buffer.label, 2 * count);
+    return roomier;
   }
 
   freeAll(): void {
