@@ -28,7 +28,7 @@ function withConfigOptions(command: Command): Command {
 }
 
 const program = new Command('rollout')
-  .description('Reinforcement-learning fine-tuning of small language models, on WebGPU.')
+  .description('Reinforcement-learning fine-tuning of small language models, on a graphics card or the CPU.')
   .version(manifest.version);
 
 program

@@ -5,7 +5,7 @@
 import { isMapping, isNone, readBoolean, readNumber } from './fields.ts';
 
 const IGNORED_BECAUSE: Readonly<Record<string, string>> = {
-  'one WebGPU engine samples and trains': `
+  'one engine samples and trains': `
     use_vllm vllm_mode vllm_model_impl vllm_enable_sleep_mode vllm_server_base_url vllm_server_host vllm_server_port
     vllm_server_timeout vllm_group_port vllm_gpu_memory_utilization vllm_max_model_length vllm_tensor_parallel_size
     vllm_importance_sampling_correction vllm_importance_sampling_mode vllm_importance_sampling_cap

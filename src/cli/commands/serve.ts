@@ -21,7 +21,7 @@ export async function serve({ port }: ServeOptions): Promise<void> {
     if ((error as NodeJS.ErrnoException).code !== 'EADDRINUSE') throw error;
     throw new InputError(`Port ${port} is in use. Choose another with --port; browsers keep each port's data apart.`);
   });
-  say('Rollout Studio is running. Open this address in a browser with WebGPU; Ctrl-C stops it.');
+  say('Rollout Studio is running. Open this address in a browser; Ctrl-C stops it.');
   printResult(server.url);
   for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => void server.close());
 }

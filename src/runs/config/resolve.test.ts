@@ -275,7 +275,7 @@ describe("other trainers' keys", () => {
 
   it("include those of TRL's earlier releases", () => {
     expect(resolve('vllm_device: auto\nvllm_max_model_len: 2048').notices).toEqual([
-      'run.yaml: ignoring vllm_device, vllm_max_model_len (one WebGPU engine samples and trains).',
+      'run.yaml: ignoring vllm_device, vllm_max_model_len (one engine samples and trains).',
     ]);
   });
 
@@ -283,7 +283,7 @@ describe("other trainers' keys", () => {
     const { config, notices } = resolve('use_vllm: true\nhub_token: secret\nvllm_mode: server');
     expect(config).toEqual(resolve('').config);
     expect(notices).toEqual([
-      'run.yaml: ignoring use_vllm, vllm_mode (one WebGPU engine samples and trains).',
+      'run.yaml: ignoring use_vllm, vllm_mode (one engine samples and trains).',
       'run.yaml: ignoring hub_token (nothing is uploaded).',
     ]);
   });
