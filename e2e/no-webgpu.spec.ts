@@ -35,6 +35,23 @@ test('with no WebGPU, one click trains the starter on the CPU, and the page says
   ).toEqual([]);
 });
 
+test("unloading the Playground ends its threads, since nothing else gives WebAssembly's memory back", async ({
+  studio,
+  page,
+}) => {
+  const form = page.getByRole('form', { name: 'Playground' });
+  const threads = (): number => page.workers().filter((worker) => /playground|helper/.test(worker.url())).length;
+  await studio.open('Playground');
+  await form.getByRole('textbox', { name: 'Prompt', exact: true }).fill('A child has a cough.');
+  for (let round = 0; round < 2; round++) {
+    await studio.button('Ask').click();
+    await expect(form).toContainText(/Holding .* of memory/);
+    expect(threads()).toBeGreaterThan(0);
+    await studio.button('Unload').click();
+    await expect.poll(threads).toBe(0);
+  }
+});
+
 test.describe('on a host that sets no headers', () => {
   test.use({ serviceWorkers: 'allow' });
 

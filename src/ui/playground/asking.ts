@@ -45,7 +45,11 @@ function dropWorker(error: Error): void {
 export async function unload(): Promise<void> {
   clearTimeout(unloadTimer);
   // A worker that has gone holds nothing.
-  await worker?.call((api) => api.unload()).catch(() => undefined);
+  const isGivenBack = await worker?.call((api) => api.unload()).catch(() => true);
+  if (!isGivenBack && !isBusy(useAsking.getState())) {
+    worker?.close();
+    worker = undefined;
+  }
   useAsking.setState({ gpuBytes: 0 });
 }
 

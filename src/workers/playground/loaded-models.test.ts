@@ -41,7 +41,7 @@ async function load(
 
 function loadedModels(): LoadedModels {
   const models = new LoadedModels(testGpu);
-  onTestFinished(() => models.unload());
+  onTestFinished(() => void models.unload());
   return models;
 }
 

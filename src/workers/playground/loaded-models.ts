@@ -121,9 +121,10 @@ export class LoadedModels {
     return seeOnce(await this.device(), base, files, { ...options, cache });
   }
 
-  /** The device stays, with its compiled shaders. */
-  unload(): void {
+  /** The device stays, with its compiled shaders. False if its memory does too: WebAssembly's cannot shrink. */
+  unload(): boolean {
     this.keepOnly([]);
+    return this.gpu?.kind !== 'cpu';
   }
 
   private async device(): Promise<Gpu> {

@@ -100,6 +100,6 @@ export interface PlaygroundWorker {
   /** A model that fails does so in its own `Side`. After `stop`, it resolves with what there is. */
   ask(request: AskRequest, onUpdate: (answers: Answers) => void, mayRun: MayRunReward): Promise<Answers>;
   stop(): void;
-  /** Gives the models' GPU memory back, once any question has been answered. */
-  unload(): Promise<void>;
+  /** Gives the models' GPU memory back, once any question has been answered. False if only closing the worker can. */
+  unload(): Promise<boolean>;
 }
