@@ -1,3 +1,5 @@
+import { setFlagsFromString } from 'node:v8';
+import { runInNewContext } from 'node:vm';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { nodeCpu } from '../cli/cpu.ts';
 import { attentionCheck } from '../gpu/checks/attention.ts';
@@ -131,6 +133,19 @@ describe('memory', () => {
       cpu.write(kept, Uint32Array.of(1, 2, 3, 4));
       expect([...new Uint32Array(await cpu.read(other))]).toEqual([0, 0, 0, 0]);
     }));
+
+  it('is let go of by a destroyed device, to which something still refers', async () => {
+    setFlagsFromString('--expose-gc');
+    const collect = runInNewContext('gc') as () => void;
+    collect();
+    const before = process.memoryUsage.rss();
+    const cpu = await nodeCpu({ threads: 2 });
+    cpu.clear(cpu.buffer('touched', GIB / 4));
+    expect(process.memoryUsage.rss() - before).toBeGreaterThan(GIB / 8);
+    cpu.destroy();
+    await expect.poll(() => (collect(), process.memoryUsage.rss() - before), { timeout: 10_000 }).toBeLessThan(GIB / 8);
+    await expect(cpu.finish()).rejects.toThrow('it was destroyed');
+  });
 
   it('is smaller on a machine that cannot reserve 4 GiB, and says so if it can reserve none', async () => {
     const { Memory } = WebAssembly;

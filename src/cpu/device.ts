@@ -32,6 +32,12 @@ type Exports = Readonly<Record<string, (work: number) => number>> & {
   multipliesRightly(two: number): number;
 };
 
+interface Machine {
+  readonly memory: WebAssembly.Memory;
+  readonly kernels: Exports;
+  readonly fields: DataView;
+}
+
 const PAGE_BYTES = 2 ** 16;
 /** All that 32 bits can address. */
 const MOST_PAGES = 2 ** 16;
@@ -111,7 +117,8 @@ export class Cpu extends Gpu {
   private onLost?: (news: { message: string }) => void;
   private lostReason?: string;
   private readonly heap: Heap;
-  private readonly fields: DataView;
+  /** Until it is lost. A memory cannot shrink, so it is let go of: a run that has ended still refers to its device. */
+  private machine?: Machine;
   /** No buffer has reached past this address, so from there the memory is still zeros. */
   private touched: number;
   private lastTurn = performance.now();
@@ -119,8 +126,8 @@ export class Cpu extends Gpu {
 
   constructor(
     readonly adapter: AdapterSummary,
-    private readonly memory: WebAssembly.Memory,
-    private readonly kernels: Exports,
+    memory: WebAssembly.Memory,
+    kernels: Exports,
     firstFree: number,
     pages: number,
     private readonly helpers: readonly Helper[],
@@ -134,21 +141,23 @@ export class Cpu extends Gpu {
     // As if there were the most threads, so that a memory plan does not depend on how many there are.
     this.addressableBytes = limit - 2 * MOST_THREADS * 2 ** 20;
     this.threads = helpers.length + 1;
-    this.fields = new DataView(memory.buffer, kernels.FIELDS.value as number, PAGE_BYTES / 2);
+    const fields = new DataView(memory.buffer, kernels.FIELDS.value as number, PAGE_BYTES / 2);
+    this.machine = { memory, kernels, fields };
   }
 
   buffer(label: string, bytes: number): CpuBuffer {
+    const { memory, kernels } = this.live();
     const size = Math.max(16, Math.ceil(bytes / 16) * 16);
     const address = this.heap.take(reservedFor(size));
     if (address === undefined) throw new OutOfMemoryError(`WebAssembly's memory has no room for "${label}".`);
     try {
-      const lacking = Math.ceil((address + size - this.memory.buffer.byteLength) / PAGE_BYTES);
-      if (lacking > 0) this.memory.grow(lacking);
+      const lacking = Math.ceil((address + size - memory.buffer.byteLength) / PAGE_BYTES);
+      if (lacking > 0) memory.grow(lacking);
     } catch (error) {
       this.heap.release(address, reservedFor(size));
       throw new OutOfMemoryError(`This machine has no memory for "${label}": ${messageOf(error)}`);
     }
-    if (address < this.touched) this.kernels.clear(address, Math.min(size, this.touched - address));
+    if (address < this.touched) kernels.clear(address, Math.min(size, this.touched - address));
     this.touched = Math.max(this.touched, address + size);
     this.allocatedBytes += size;
     return { label, size, address };
@@ -166,22 +175,22 @@ export class Cpu extends Gpu {
   }
 
   clear(buffer: CpuBuffer, byteOffset = 0, bytes = buffer.size - byteOffset): void {
-    this.kernels.clear(this.bytesOf(buffer, byteOffset, bytes).byteOffset, bytes);
+    this.live().kernels.clear(this.bytesOf(buffer, byteOffset, bytes).byteOffset, bytes);
   }
 
   copy(from: CpuBuffer, to: CpuBuffer): void {
-    this.kernels.copy(from.address, this.bytesOf(to, 0, from.size).byteOffset, from.size);
+    this.live().kernels.copy(from.address, this.bytesOf(to, 0, from.size).byteOffset, from.size);
   }
 
   dispatch(kernel: Kernel, job: Dispatch): void {
-    if (this.lostReason !== undefined) return;
+    if (!this.machine) return;
     this.watcher?.dispatched?.(kernel, job);
     // What follows a dot names one of the shaders that do the same.
     const [operation] = kernel.operation.split('.');
     this.writeFields(operation, job);
     const start = this.watcher?.took && performance.now();
     try {
-      if (!this.kernels[operation](job.work)) throw new Error('one of its threads trapped');
+      if (!this.machine.kernels[operation](job.work)) throw new Error('one of its threads trapped');
     } catch (error) {
       this.destroy(`${operation} failed: ${messageOf(error)}`);
     }
@@ -205,24 +214,30 @@ export class Cpu extends Gpu {
   }
 
   async finish(): Promise<void> {
-    if (this.lostReason !== undefined) throw new GpuError(`The device was lost: ${this.lostReason}`);
+    this.live();
     await this.pace();
   }
 
   destroy(reason = 'it was destroyed'): void {
     this.lostReason ??= reason;
+    this.machine = undefined;
     for (const helper of this.helpers) helper.terminate();
     this.onLost?.({ message: this.lostReason });
+  }
+
+  private live(): Machine {
+    if (!this.machine) throw new GpuError(`The device was lost: ${this.lostReason}`);
+    return this.machine;
   }
 
   /** Nothing else keeps a write within its buffer. */
   private bytesOf({ label, address, size }: CpuBuffer, byteOffset: number, bytes: number): Uint8Array {
     if (byteOffset + bytes > size) throw new GpuError(`"${label}" has ${size} bytes, not ${byteOffset + bytes}.`);
-    return new Uint8Array(this.memory.buffer, address + byteOffset, bytes);
+    return new Uint8Array(this.live().memory.buffer, address + byteOffset, bytes);
   }
 
   private writeFields(operation: string, { buffers, parameters }: Dispatch): void {
-    const { fields } = this;
+    const { fields } = this.live();
     let view = VIEWS_OFFSET;
     for (const [name, kind, offset] of OPERATIONS[operation]) {
       const isNumber = kind === 'integer' || kind === 'float';
