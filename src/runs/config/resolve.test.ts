@@ -214,6 +214,10 @@ describe('a key that the method does not read', () => {
     expect(() => resolve(yaml)).toThrow(message);
   });
 
+  it('is not device under verifiable-rl, whose local supervisor runs there', () => {
+    expect(resolve('method: verifiable-rl\ndevice: cpu')).toMatchObject({ config: { device: 'cpu' }, notices: [] });
+  });
+
   it('is refused as a flag, but not in the preset under it', () => {
     const preset = { source: 'preset', values: PRESETS['starter-rosa'].values };
     expect(resolveConfig([preset, parseOverride('method=multi-answer')]).notices).toEqual([]);

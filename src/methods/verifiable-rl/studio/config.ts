@@ -84,6 +84,7 @@ const READ_FOR_TABLES: readonly string[] = [
   'method',
   'run_name',
   'seed',
+  'device',
   'gpu_memory_gib',
   'kernel_variants',
   'dataset_name',
