@@ -1,5 +1,3 @@
-import { setFlagsFromString } from 'node:v8';
-import { runInNewContext } from 'node:vm';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { nodeCpu } from '../cli/cpu.ts';
 import { attentionCheck } from '../gpu/checks/attention.ts';
@@ -134,16 +132,12 @@ describe('memory', () => {
       expect([...new Uint32Array(await cpu.read(other))]).toEqual([0, 0, 0, 0]);
     }));
 
-  it('is let go of by a destroyed device, to which something still refers', async () => {
-    setFlagsFromString('--expose-gc');
-    const collect = runInNewContext('gc') as () => void;
-    collect();
-    const before = process.memoryUsage.rss();
+  it('is given back by a destroyed device, to which something still refers', async () => {
     const cpu = await nodeCpu({ threads: 2 });
     cpu.clear(cpu.buffer('touched', GIB / 4));
-    expect(process.memoryUsage.rss() - before).toBeGreaterThan(GIB / 8);
+    const held = process.memoryUsage.rss();
     cpu.destroy();
-    await expect.poll(() => (collect(), process.memoryUsage.rss() - before), { timeout: 10_000 }).toBeLessThan(GIB / 8);
+    await expect.poll(() => held - process.memoryUsage.rss(), { timeout: 10_000 }).toBeGreaterThan(GIB / 8);
     await expect(cpu.finish()).rejects.toThrow('it was destroyed');
   });
 

@@ -106,6 +106,18 @@ function nextTurn(): Promise<void> {
   });
 }
 
+/**
+ * Only the garbage collector frees a shared memory, and V8 does not count its bytes when it decides whether to run, so
+ * those of destroyed devices would pile up. It does count an ordinary buffer's, which cost nothing while untouched.
+ */
+function promptCollection(bytes: number): void {
+  try {
+    new ArrayBuffer(Math.min(bytes, 2 ** 30));
+  } catch {
+    // An engine collects before it refuses.
+  }
+}
+
 export class Cpu extends Gpu {
   readonly kind = 'cpu';
   readonly tuning = 'software';
@@ -220,6 +232,7 @@ export class Cpu extends Gpu {
 
   destroy(reason = 'it was destroyed'): void {
     this.lostReason ??= reason;
+    if (this.machine) promptCollection(this.touched);
     this.machine = undefined;
     for (const helper of this.helpers) helper.terminate();
     this.onLost?.({ message: this.lostReason });
