@@ -68,5 +68,7 @@ export default defineConfig(
     rules: { 'no-restricted-globals': ['error', ...NODE_GLOBALS] },
   },
   { files: ['src/cli/**'], ignores: TESTS, rules: { 'no-restricted-globals': ['error', ...BROWSER_GLOBALS] } },
+  // In AssemblyScript a cast converts between kinds of number, which TypeScript takes for one.
+  { files: ['src/cpu/kernels/**'], rules: { '@typescript-eslint/no-unnecessary-type-assertion': 'off' } },
   { files: ['src/ui/**/*.{ts,tsx}'], extends: [reactHooks.configs.flat.recommended] },
 );

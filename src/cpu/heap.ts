@@ -20,7 +20,8 @@ export class Heap {
     const next = gaps.findIndex((gap) => gap.start >= start + bytes);
     gaps.splice(next, 0, { start, end: start + bytes });
     for (const index of [next, next - 1]) {
-      while (index >= 0 && gaps[index].end === gaps.at(index + 1)?.start) gaps[index].end = gaps.splice(index + 1, 1)[0].end;
+      while (index >= 0 && gaps[index].end === gaps.at(index + 1)?.start)
+        gaps[index].end = gaps.splice(index + 1, 1)[0].end;
     }
   }
 }

@@ -14,7 +14,7 @@ import { distinctCount, distinctPairs } from './metrics/diversity.ts';
 import { meanOf, rowMeanOf, valuesOf, type Statistics } from './metrics/statistic.ts';
 import type { Describe, Description, Evaluation, Group, HeldOutAids, Metrics, References, Rollout } from './task.ts';
 
-export interface PlainOutput {
+interface PlainOutput {
   readonly text: string;
   readonly tokens: number;
   readonly description: Description;
@@ -27,7 +27,7 @@ export interface PlainRow {
   readonly outputs: readonly PlainOutput[];
 }
 
-export interface ShownReply {
+interface ShownReply {
   readonly prompt: string;
   readonly reply: string;
   readonly references: readonly string[];

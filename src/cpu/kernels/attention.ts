@@ -69,7 +69,8 @@ function dotAll(products: Area, list: Area, count: i32, panel: Area, width: i32)
 
 /** sums [width, 8] += the listed vectors, by weights [count, 8] */
 function mixAll(sums: Area, list: Area, count: i32, weights: Area, width: i32): void {
-  for (let i = 0; i < width; i += 4) addProducts<Listed>(area(sums) + i * PANEL_ROW, area(list), 4 * i, area(weights), count);
+  for (let i = 0; i < width; i += 4)
+    addProducts<Listed>(area(sums) + i * PANEL_ROW, area(list), 4 * i, area(weights), count);
 }
 
 /** Turns a quad of dot products into weights, and a quad of the weights' gradients into the products' gradients. */
@@ -113,7 +114,9 @@ class Shape {
   /** The query's log-normaliser, and after it the dot product of its output with that output's gradient. */
   statisticsOf(kvHead: i32, query: i32): Values<f32> {
     const sharing = this.sharing();
-    return changetype<Values<f32>>(this.statistics.floats(query / sharing).at(2 * (kvHead * sharing + (query % sharing))));
+    return changetype<Values<f32>>(
+      this.statistics.floats(query / sharing).at(2 * (kvHead * sharing + (query % sharing))),
+    );
   }
 
   /** A head of the pool is a key, or from `kvHeads` on a value. */
@@ -150,7 +153,8 @@ class Shape {
       const start = this.spans.get(cursors.get(leader)).start;
       let end = start;
       for (let lane = 0; lane < LANES; lane++) {
-        const isHere = lane < lanes && cursors.get(lane) !== NO_SPAN && this.spans.get(cursors.get(lane)).start === start;
+        const isHere =
+          lane < lanes && cursors.get(lane) !== NO_SPAN && this.spans.get(cursors.get(lane)).start === start;
         limits.set(lane, isHere ? ends.get(lane) : 0);
         if (!isHere) continue;
         end = max(end, ends.get(lane));
@@ -266,7 +270,8 @@ export class AttentionBackwardQueries extends Shape {
     this.walk<AttentionBackwardQueries>(kvHead, first, lanes);
     for (let lane = 0; lane < lanes; lane++) {
       const output = this.headOf(this.queryGradient, kvHead, first + lane);
-      for (let quad = 0; quad < this.headWidth >> 2; quad++) v128.store(output + quad * QUAD, laneQuad(Area.Sums, lane, quad));
+      for (let quad = 0; quad < this.headWidth >> 2; quad++)
+        v128.store(output + quad * QUAD, laneQuad(Area.Sums, lane, quad));
     }
   }
 

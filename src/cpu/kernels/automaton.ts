@@ -34,7 +34,8 @@ class Cursor {
 
   isOpen(edge: Edge): bool {
     let used = 0;
-    for (let i = 0; i < this.usedCount; i++) used += i32(this.used().get(i) >= edge.low && this.used().get(i) < edge.high);
+    for (let i = 0; i < this.usedCount; i++)
+      used += i32(this.used().get(i) >= edge.low && this.used().get(i) < edge.high);
     return edge.low === edge.high || used < edge.high - edge.low;
   }
 }

@@ -37,6 +37,9 @@ export class ColumnSum {
     const x = this.x;
     const gradient = this.gradient.get(row, head * this.quads + quad);
     if (!x) return gradient;
-    return f32x4.mul(f32x4.mul(gradient, x.get(row, head * this.quads + quad)), all(this.inverseRms!.floats(row).get(head)));
+    return f32x4.mul(
+      f32x4.mul(gradient, x.get(row, head * this.quads + quad)),
+      all(this.inverseRms!.floats(row).get(head)),
+    );
   }
 }

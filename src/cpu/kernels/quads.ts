@@ -28,7 +28,8 @@ export function greatest(quad: v128): f32 {
 
 export function dot(a: usize, b: usize, quads: i32): f32 {
   let sums = all(0);
-  for (let at: usize = 0; at < <usize>quads * QUAD; at += QUAD) sums = multiplyAdd(v128.load(a + at), v128.load(b + at), sums);
+  for (let at: usize = 0; at < <usize>quads * QUAD; at += QUAD)
+    sums = multiplyAdd(v128.load(a + at), v128.load(b + at), sums);
   return total(sums);
 }
 

@@ -45,7 +45,11 @@ export class RmsNormBackward extends Norm {
     const addend = this.addend;
     let products = all(0);
     for (let i = 0; i < this.quads; i++)
-      products = multiplyAdd(f32x4.mul(this.gradient.get(row, first + i), this.gain.get(0, i)), this.x.get(row, first + i), products);
+      products = multiplyAdd(
+        f32x4.mul(this.gradient.get(row, first + i), this.gain.get(0, i)),
+        this.x.get(row, first + i),
+        products,
+      );
     const along = all((total(products) * scale * scale) / <f32>(this.quads * 4));
     for (let i = 0; i < this.quads; i++) {
       const gained = f32x4.mul(this.gradient.get(row, first + i), this.gain.get(0, i));

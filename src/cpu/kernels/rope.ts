@@ -52,7 +52,8 @@ export class Rope extends Rotation {
 
   run(row: i32): void {
     const turned = this.heads + this.kvHeads;
-    for (let head = 0; head < turned; head++) this.turn(this.filed(row, head), this.normed.at(row, head * this.half), row, 1);
+    for (let head = 0; head < turned; head++)
+      this.turn(this.filed(row, head), this.normed.at(row, head * this.half), row, 1);
     memory.copy(this.filed(row, turned), this.qkv.at(row, turned * this.half), 16 * this.kvHeads * this.half);
   }
 }
@@ -62,7 +63,8 @@ export class Rope extends Rotation {
 export class RopeBackward extends Rotation {
   run(row: i32): void {
     const turned = this.heads + this.kvHeads;
-    for (let head = 0; head < turned; head++) this.turn(this.qkv.at(row, head * this.half), this.filed(row, head), row, -1);
+    for (let head = 0; head < turned; head++)
+      this.turn(this.qkv.at(row, head * this.half), this.filed(row, head), row, -1);
     memory.copy(this.qkv.at(row, turned * this.half), this.filed(row, turned), 16 * this.kvHeads * this.half);
   }
 }

@@ -30,7 +30,8 @@ export class GatherRows extends RowTransfer {
     const table = this.table;
     const source = this.tableRowOf(row);
     if (source < 0) return;
-    for (let i = 0; i < this.across; i++) this.picked.set(row, i, quadOf(table.buffer, table.encoding, table.index(source, i)));
+    for (let i = 0; i < this.across; i++)
+      this.picked.set(row, i, quadOf(table.buffer, table.encoding, table.index(source, i)));
   }
 }
 

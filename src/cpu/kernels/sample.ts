@@ -22,7 +22,10 @@ function scramble(value: v128): v128 {
 
 /** The winners are those with the smallest u, where 1 - u is mostly rounding; a series takes over there. */
 function gumbel(bits: v128): v128 {
-  const u = f32x4.pmin(f32x4.mul(f32x4.add(f32x4.convert_i32x4_u(bits), all(0.5)), all(1.0 / 4294967296.0)), all(0.9999999));
+  const u = f32x4.pmin(
+    f32x4.mul(f32x4.add(f32x4.convert_i32x4_u(bits), all(0.5)), all(1.0 / 4294967296.0)),
+    all(0.9999999),
+  );
   const series = f32x4.mul(u, multiplyAdd(u, multiplyAdd(u, all(1.0 / 3), all(0.5)), all(1)));
   return f32x4.neg(log(v128.bitselect(series, f32x4.neg(log(f32x4.sub(all(1), u))), f32x4.lt(u, all(0.02)))));
 }
@@ -89,7 +92,11 @@ export class Sample {
       bestIds = v128.bitselect(idsOf(quad), bestIds, isBetter);
     }
     // Of equal scores, the lowest id wins.
-    const winners = v128.bitselect(f32x4.neg(f32x4.convert_i32x4_s(bestIds)), all(BARRED), f32x4.eq(best, all(greatest(best))));
+    const winners = v128.bitselect(
+      f32x4.neg(f32x4.convert_i32x4_s(bestIds)),
+      all(BARRED),
+      f32x4.eq(best, all(greatest(best))),
+    );
     const id = min(<i32>-greatest(winners), this.vocabSize - 1);
 
     const draw = this.draws.get(this.firstToken + item);

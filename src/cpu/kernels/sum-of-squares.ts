@@ -17,7 +17,8 @@ export class SumOfSquares {
   run(part: i32): void {
     const each = (this.quads + this.parts - 1) / this.parts;
     let sum: f64 = 0;
-    for (let i = part * each; i < min((part + 1) * each, this.quads); i++) sum += total(f32x4.mul(this.values.get(i), this.values.get(i)));
+    for (let i = part * each; i < min((part + 1) * each, this.quads); i++)
+      sum += total(f32x4.mul(this.values.get(i), this.values.get(i)));
     this.partials.set(this.firstPartial + part, <f32>sum);
   }
 }

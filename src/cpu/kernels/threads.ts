@@ -14,7 +14,7 @@ export declare class Operation {
 const CONTROL: usize = 0x10000;
 export const FIELDS: usize = CONTROL + 0x400;
 const FIRST_SCRATCH: usize = 0x20000;
-export const SCRATCH_BYTES: usize = 0x100000;
+const SCRATCH_BYTES: usize = 0x100000;
 
 // Those that threads contend for have a cache line each.
 const UNCLAIMED = CONTROL;

@@ -117,7 +117,12 @@ function run(
 }
 
 /** A dispatch costs the CPU next to nothing, so there the two are not fused. */
-function project(gpu: Gpu, { rows, width }: Pick<Norm, 'rows' | 'width'>, y: View, { a, ranks, scale, low }: AdapterInput): void {
+function project(
+  gpu: Gpu,
+  { rows, width }: Pick<Norm, 'rows' | 'width'>,
+  y: View,
+  { a, ranks, scale, low }: AdapterInput,
+): void {
   matmul(gpu, { layout: 'nt', rows, columns: ranks, depth: width, a: y, b: a, c: low, scale });
 }
 

@@ -67,7 +67,10 @@ const kernel = defineKernel('logprobs', (lanes: number, backward: boolean) => {
 export function logprobs(gpu: Gpu, job: Logprobs, backward: boolean): void {
   const { rows, vocabSize, temperature, logits, masks, queries, firstQuery, targets, results } = job;
   const lanes = distributionLanes(gpu, vocabSize);
-  const { buffers, parameters } = bindViews({ logits }, { rows, vocabSize, firstQuery, temperature, backward: +backward });
+  const { buffers, parameters } = bindViews(
+    { logits },
+    { rows, vocabSize, firstQuery, temperature, backward: +backward },
+  );
   gpu.dispatch(kernel(lanes, backward), {
     buffers: { ...buffers, masks, queries, targets, results },
     parameters,

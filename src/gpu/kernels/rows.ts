@@ -4,7 +4,16 @@
  */
 import type { Gpu } from '../device.ts';
 import { defineKernel, ELEMENT_PROLOGUE, ELEMENT_THREADS, elementGrid } from '../kernel.ts';
-import { bindViews, quadReader, quadType, rowOf, viewParameterNames, type DeviceBuffer, type Encoding, type View } from '../view.ts';
+import {
+  bindViews,
+  quadReader,
+  quadType,
+  rowOf,
+  viewParameterNames,
+  type DeviceBuffer,
+  type Encoding,
+  type View,
+} from '../view.ts';
 
 /** Rows `firstRow` up to `firstRow + rows` of a matrix. */
 export interface Shard {

@@ -64,7 +64,7 @@ const LEAST_WINDOW = 8;
 /** Small batches are noisy, so the window grows until it holds this many groups. */
 const LEAST_GROUPS = 40;
 /** Fewer held-out rows than this prove nothing. */
-export const LEAST_ROWS = 16;
+const LEAST_ROWS = 16;
 
 /** An imported run may not say. */
 export function heldOutRowCount({ heldOutRows, config }: LoggedRun): number {
