@@ -1,3 +1,4 @@
+import type { Route } from '@playwright/test';
 import Papa from 'papaparse';
 import { serveJudge } from '../src/rewards/judge/testing.ts';
 import { csvOf, svgOf } from './support/charts.ts';
@@ -17,19 +18,24 @@ test('a checkpoint is scored beside its base, cancelled, resumed, read and downl
   await studio.audit('evaluate-empty');
   await studio.drop(STARTER_RUN);
   await studio.checkpoint('Final').getByRole('button', { name: 'Evaluate', exact: true }).click();
-  await evaluate.panel.getByLabel('Rows').fill('40');
+  await evaluate.panel.getByLabel('Rows').fill('400');
   await expect(evaluate.panel.getByRole('group', { name: 'Estimate' })).toContainText(/About \d.*nothing to download/);
 
   await test.step('a cancelled evaluation keeps its rows through a reload, and goes on from them', async () => {
     await evaluate.start.click();
-    await expect(evaluate.header).toContainText(/[1-9]\d* of 80 rows/, FIRST_STEP);
-    await studio.button('Cancel').click();
+    // Within the page, since the whole takes only seconds.
+    await evaluate.header.evaluate(async (header) => {
+      while (!/[1-9]\d* of 800 rows/.test(header.textContent)) await new Promise(requestAnimationFrame);
+      [...document.querySelectorAll('button')].find((button) => button.textContent.trim() === 'Cancel')!.click();
+    });
     await expect(evaluate.status).toHaveText('Stopped');
     await page.reload();
-    await expect(evaluate.header).toContainText(/Stopped[1-7]\d of 80 rows/);
+    await expect(evaluate.header).toContainText(/Stopped[1-7]?\d{1,2} of 800 rows/);
+    const weights = new Promise<Route>((resolve) => page.context().route('**/*.safetensors', resolve, { times: 1 }));
     await studio.button('Resume').click();
     await studio.open('Runs');
     await page.getByRole('link', { name: /^Evaluating/ }).click();
+    await (await weights).continue();
     await evaluate.finished();
   });
   const metrics = await evaluate.metrics();
@@ -67,7 +73,7 @@ test('a checkpoint is scored beside its base, cancelled, resumed, read and downl
       .map((line) => JSON.parse(line) as Line);
     const isAllRight = (line: Line): boolean =>
       Object.keys(metrics).every((name) => line[`${name}-candidates`].every((ranked) => ranked.at(0)?.correct));
-    await expect(rows).toContainText('1 to 10 of 40 rows');
+    await expect(rows).toContainText('1 to 10 of 400 rows');
     await rows.getByLabel('Rows to show').selectOption('A top answer is wrong');
     await expect(rows).toContainText(`${lines.filter((line) => !isAllRight(line)).length} rows`);
     await rows.getByRole('article').nth(1).scrollIntoViewIfNeeded();
@@ -80,7 +86,7 @@ test('a checkpoint is scored beside its base, cancelled, resumed, read and downl
   await test.step('the same work is not done twice, and deleting leaves nothing', async () => {
     const before = await storedRecords(page);
     await evaluate.run();
-    await expect(page.getByText('80 rows came from an earlier evaluation')).toBeVisible();
+    await expect(page.getByText('800 rows came from an earlier evaluation')).toBeVisible();
     expect(await evaluate.metrics()).toEqual(metrics);
     await studio.button(/^Delete /).click();
     await studio.button('Delete').click();

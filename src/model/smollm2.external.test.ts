@@ -52,42 +52,46 @@ test('keeps whitespace together before a digit, as its tokenizer.json says', () 
   ]);
 });
 
-test('has the log-probabilities of PyTorch, and so do its exports', async ({ annotate }) => {
-  const { tokenizer } = model;
-  const promptIds = tokenizer.encodeChat([
-    { role: 'system', content: 'Name the illness.' },
-    { role: 'user', content: 'A child of 2 has a barking cough.' },
-  ]);
-  const completionIds = [...tokenizer.encode('<answer1> Croup </answer1>\n<confidence1> 0.7'), tokenizer.stopIds[0]];
-  const lora = { rank: 8, alpha: 0.4, rankStabilised: false, targets: PROJECTIONS };
+test.for(['cpu', 'software'] as const)(
+  'has the log-probabilities of PyTorch on %s, and so do its exports',
+  async (device, { annotate }) => {
+    const { tokenizer } = model;
+    const promptIds = tokenizer.encodeChat([
+      { role: 'system', content: 'Name the illness.' },
+      { role: 'user', content: 'A child of 2 has a barking cough.' },
+    ]);
+    const completionIds = [...tokenizer.encode('<answer1> Croup </answer1>\n<confidence1> 0.7'), tokenizer.stopIds[0]];
+    const lora = { rank: 8, alpha: 0.4, rankStabilised: false, targets: PROJECTIONS };
 
-  // A new adapter changes nothing, so the policy starts as the base.
-  const length = promptIds.length + completionIds.length;
-  const policy = await testPolicy(await testGpu(), model, undefined, length, { lora });
-  const score = async (): Promise<Float32Array> => (await policy.logprobs([{ promptIds, completionIds }]))[0].logprobs;
-  const before = await score();
-  await policy.load(randomAdapter(model.weights, lora, new Random(1)).tensors);
-  const after = await score();
+    // A new adapter changes nothing, so the policy starts as the base.
+    const length = promptIds.length + completionIds.length;
+    const policy = await testPolicy(await testGpu(device), model, undefined, length, { lora });
+    const score = async (): Promise<Float32Array> =>
+      (await policy.logprobs([{ promptIds, completionIds }]))[0].logprobs;
+    const before = await score();
+    await policy.load(randomAdapter(model.weights, lora, new Random(1)).tensors);
+    const after = await score();
 
-  const folder = await mkdtemp(join(tmpdir(), 'rollout-export-'));
-  onTestFinished(() => rm(folder, { recursive: true }));
-  const trained = await policy.trainedWeights();
-  await writeFiles(join(folder, 'adapter'), await adapterFiles(model, trained));
-  await writeFiles(join(folder, 'merged'), await mergedFiles(model, trained));
+    const folder = await mkdtemp(join(tmpdir(), 'rollout-export-'));
+    onTestFinished(() => rm(folder, { recursive: true }));
+    const trained = await policy.trainedWeights();
+    await writeFiles(join(folder, 'adapter'), await adapterFiles(model, trained));
+    await writeFiles(join(folder, 'merged'), await mergedFiles(model, trained));
 
-  const ids = { prompt_ids: promptIds, completion_ids: completionIds };
-  const [base, adapted, merged] = await queryModels<number[]>([
-    { ...ids, model: ID },
-    { ...ids, model: ID, adapter: join(folder, 'adapter') },
-    { ...ids, model: join(folder, 'merged') },
-  ]);
-  const errors = {
-    base: largestDifference([before], [base]),
-    adapter: largestDifference([after], [adapted]),
-    merged: largestDifference([after], [merged]),
-  };
-  const effect = largestDifference([adapted], [base]);
-  await annotate(JSON.stringify({ tokens: length, ...errors, effect }));
-  for (const [name, error] of Object.entries(errors)) expect(error, name).toBeLessThan(TOLERANCE);
-  expect(effect).toBeGreaterThan(50 * TOLERANCE);
-});
+    const ids = { prompt_ids: promptIds, completion_ids: completionIds };
+    const [base, adapted, merged] = await queryModels<number[]>([
+      { ...ids, model: ID },
+      { ...ids, model: ID, adapter: join(folder, 'adapter') },
+      { ...ids, model: join(folder, 'merged') },
+    ]);
+    const errors = {
+      base: largestDifference([before], [base]),
+      adapter: largestDifference([after], [adapted]),
+      merged: largestDifference([after], [merged]),
+    };
+    const effect = largestDifference([adapted], [base]);
+    await annotate(JSON.stringify({ tokens: length, ...errors, effect }));
+    for (const [name, error] of Object.entries(errors)) expect(error, name).toBeLessThan(TOLERANCE);
+    expect(effect).toBeGreaterThan(50 * TOLERANCE);
+  },
+);

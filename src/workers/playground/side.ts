@@ -133,6 +133,8 @@ export class SideAnswer {
       },
       samples: this.streams.map((stream, index) => ({
         ...(this.finished.get(stream)?.sample ?? this.sampleSoFar(stream)),
+        // A stream holds back a character that was cut off.
+        text: this.generations.at(index)?.text ?? stream.text,
         ...this.paid.payments.at(index),
       })),
       topConfidences,
