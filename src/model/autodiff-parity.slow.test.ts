@@ -1,7 +1,7 @@
 /** The engine's hand-written backward pass against TF.js's automatic one, at sizes that span several tiles and shards. */
 import { describe, expect, test } from 'vitest';
 import { Random } from '../base/random.ts';
-import { DEVICES, testGpu } from '../gpu/testing.ts';
+import { DEVICES, testGpu, testWebGpu } from '../gpu/testing.ts';
 import { autodiffScores } from './testing/autodiff-model.ts';
 import { engineScores, expectSameScores, testPolicy, type WeightedSequence } from './testing/engine-scores.ts';
 import { randomAdapter, randomModel } from './testing/random-model.ts';
@@ -59,7 +59,7 @@ describe("an embedding with Qwen's vocabulary, too large for one binding", () =>
     { mode: 'lora', width: 448, bytes: 2 },
     { mode: 'full', width: 224, bytes: 4 },
   ])('is read and trained across its shards: $mode', async ({ mode, width, bytes }, context) => {
-    const gpu = await testGpu();
+    const gpu = await testWebGpu();
     expect(vocabSize * width * bytes).toBeGreaterThan(gpu.device.limits.maxStorageBufferBindingSize);
     const random = new Random(width);
     const model = randomModel(

@@ -10,7 +10,7 @@ import { chooseDevice } from './choose-device.ts';
 import { openDevice } from './device.ts';
 import { PolicyTrainer } from './trainer.ts';
 
-beforeAll(provideNavigatorGpu);
+beforeAll(() => provideNavigatorGpu());
 
 describe('the WebGPU backend', () => {
   testBackend('webgpu');
