@@ -17,7 +17,7 @@ it('takes steps on GSM8K that PyTorch replays, from a recipe whose model did not
     'recipe.yaml',
     `model_name_or_path: Qwen/Qwen2.5-7B-Instruct
 dataset_name: ${packagePath('../shared/data/gsm8k')}
-dataset_prompt_column: question
+dataset_prompt_column: prompt
 reward_funcs: [accuracy, get_repetition_penalty_reward]
 repetition_n_grams: 1
 answer_extractor: last_number
