@@ -85,7 +85,10 @@ async function* findings(gpu: Gpu, options: BenchmarkOptions): AsyncGenerator<Fi
     yardstick = yield* benchMatmul(gpu, peers, shapes);
   }
   async function* counts(): AsyncGenerator<Finding> {
-    if (!(gpu instanceof WebGpu)) return yield { note: 'The counts are of WebGPU commands, so they need an adapter.' };
+    if (!(gpu instanceof WebGpu)) {
+      yield { note: 'The counts are of WebGPU commands, so they need an adapter.' };
+      return;
+    }
     for (const step of COUNTED_STEPS) {
       yield { doing: `counting a step of ${step.size.model} in ${step.gibibytes} GiB` };
       yield { counts: await countStep(gpu, step, 'card') };

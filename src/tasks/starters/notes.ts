@@ -5,7 +5,7 @@ import { FRUITS } from './sums.ts';
 
 /** No held-out note has a name that was trained on. */
 const NAMES: Readonly<Record<GeneratedSplit, readonly string[]>> = {
-  // eslint-disable-next-line studio/method-in-its-folder -- Rosa is a person here.
+  // eslint-disable-next-line studio/method-in-its-folder -- These are people.
   train: ['Mia', 'Tom', 'Ana', 'Raj', 'Eva', 'Sam', 'Lena', 'Omar', 'Kim', 'Paul', 'Rosa', 'Ivan'],
   'held-out': ['Nina', 'Ben', 'Sara', 'Ali', 'Lucy', 'Hugo'],
 };
