@@ -33,3 +33,8 @@ export function normalised(weights: readonly number[]): number[] {
 export function threeDigits(value: number): string {
   return Number.isFinite(value) ? String(Number(value.toPrecision(3))) : '-';
 }
+
+/** As JSON holds it. */
+export function orNull(value: number): number | null {
+  return Number.isNaN(value) ? null : value;
+}

@@ -3,7 +3,7 @@ import { sha256 } from '../base/bytes.ts';
 import { InputError } from '../base/errors.ts';
 import { customRewardsInUse, PASSED_FUNCTION } from '../config/custom-rewards.ts';
 import type { Dataset } from '../data/dataset.ts';
-import { type TrainConfig } from '../methods/registry.ts';
+import { rewardDepartures, type TrainConfig } from '../methods/registry.ts';
 import type { Tokenizer } from '../model/types.ts';
 import type { OpenModel } from '../rewards/judge/reader.ts';
 import type { Departure, Reward, RewardContext } from '../rewards/reward.ts';
@@ -11,14 +11,7 @@ import { logName, paymentOf, scoreGroups, type Rubric } from '../rewards/score.t
 import { withFiles } from '../runs/config/resolve.ts';
 import type { Host } from '../runs/host.ts';
 import { openNamedModel } from '../runs/open-model.ts';
-import {
-  openRewards,
-  paysWeightedSum,
-  rewardDepartures,
-  whyOutOfReach,
-  withRewards,
-  type PassedRewards,
-} from '../runs/rewards.ts';
+import { openRewards, paysWeightedSum, whyOutOfReach, withRewards, type PassedRewards } from '../runs/rewards.ts';
 import type { Group, Rollout } from '../tasks/task.ts';
 import type { EntrySettings } from './inherit.ts';
 import { REWARD_KEYS } from './keys.ts';

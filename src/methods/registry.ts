@@ -123,9 +123,17 @@ export function keepsReference(config: TrainConfig): boolean {
 
 /** Empty if nothing leaves this machine. */
 export function departures(config: TrainConfig): Departure[] {
-  return [methodOf(config), ...rewardKindsOf(config).map(([, kind]) => kind)].flatMap(
-    (each) => each.departures?.(config) ?? [],
-  );
+  return [...(methodOf(config).departures?.(config) ?? []), ...rewardDepartures(config)];
+}
+
+/** What the rewards, unlike the method's hooks, send away from this machine. */
+export function rewardDepartures(config: TrainConfig): Departure[] {
+  return rewardKindsOf(config).flatMap(([, kind]) => kind.departures?.(config) ?? []);
+}
+
+/** The plain task has no tags to teach, by a grammar or by a warm-up. */
+export function hasPlainTask(config: TrainConfig): boolean {
+  return !methodOf(config).task;
 }
 
 /** The forms in which a run's weights can be exported. */
@@ -169,5 +177,5 @@ export function needsAnswers(config: TrainConfig): boolean {
 
 /** What a run asks of its data, as `DataKeys` has it. */
 export function dataNeeds(config: TrainConfig): { needsAnswers: boolean; prefersPrompt: boolean } {
-  return { needsAnswers: needsAnswers(config), prefersPrompt: !methodOf(config).task };
+  return { needsAnswers: needsAnswers(config), prefersPrompt: hasPlainTask(config) };
 }

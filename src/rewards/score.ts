@@ -1,5 +1,5 @@
 /** From groups to the rewards of `reward_funcs`: each one's value, their weighted sum, and their means for the log. */
-import { mean, standardDeviation } from '../base/statistics.ts';
+import { mean, orNull, standardDeviation } from '../base/statistics.ts';
 import type { SharedConfig } from '../config/keys.ts';
 import { prepareToMatch } from '../tasks/matching/match.ts';
 import type { Group, Metrics, Task } from '../tasks/task.ts';
@@ -31,7 +31,6 @@ export interface Payment {
 }
 
 export function paymentOf({ rewards, reward }: Score, hasTotal: boolean): Payment {
-  const orNull = (value: number): number | null => (Number.isNaN(value) ? null : value);
   return {
     rewards: Object.fromEntries(Object.entries(rewards).map(([name, value]) => [name, orNull(value)])),
     reward: hasTotal ? orNull(reward) : undefined,

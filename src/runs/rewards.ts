@@ -3,7 +3,7 @@ import { PASSED_FUNCTION } from '../config/custom-rewards.ts';
 import type { Gpu } from '../gpu/device.ts';
 import { methodOf, rewardKindsOf, type TrainConfig } from '../methods/registry.ts';
 import { customReward, customScorers, exampleRollouts, type CustomReward } from '../rewards/custom.ts';
-import type { Departure, Reward, RewardContext, RewardInputs } from '../rewards/reward.ts';
+import type { Reward, RewardContext, RewardInputs } from '../rewards/reward.ts';
 import type { StartReward } from '../rewards/sandbox/contract.ts';
 import type { Task } from '../tasks/task.ts';
 import type { Host } from './host.ts';
@@ -44,11 +44,6 @@ export function whyOutOfReach(config: TrainConfig, name: string, passed: PassedR
     return 'was a function of the program that trained the model';
   const runsPolicy = rewardKindsOf(config).some(([listed, kind]) => listed === name && kind.runsPolicy);
   return runsPolicy ? 'reads the policy as it is trained' : undefined;
-}
-
-/** What the rewards, unlike the method's hooks, send away from this machine. */
-export function rewardDepartures(config: TrainConfig): Departure[] {
-  return rewardKindsOf(config).flatMap(([, kind]) => kind.departures?.(config) ?? []);
 }
 
 /** Whether a reply's total is the sum of `reward_funcs` under `reward_weights`, with nothing of the method's on top. */

@@ -1,5 +1,5 @@
 /** What can be measured of replies of any form: whether they are right, how sure the model was, and how much they vary. */
-import { sum } from '../base/statistics.ts';
+import { orNull, sum } from '../base/statistics.ts';
 import { tokenLengths } from '../model/completion-text.ts';
 import type { Tokenizer } from '../model/types.ts';
 import {
@@ -156,8 +156,6 @@ function shortened(text: string): string {
   if (characters.length <= LONGEST_SHOWN) return text;
   return [...characters.slice(0, LONGEST_SHOWN / 2), ' … ', ...characters.slice(-LONGEST_SHOWN / 2)].join('');
 }
-
-const orNull = (value: number): number | null => (Number.isNaN(value) ? null : value);
 
 export function evaluatePlain(
   describe: Describe,

@@ -1,7 +1,7 @@
 /** How many tokens a typical prompt and reply will have, from a few rows. */
 import { mean, sum } from '../../base/statistics.ts';
 import type { Dataset, Row } from '../../data/dataset.ts';
-import { methodOf, taskFor, type TrainConfig } from '../../methods/registry.ts';
+import { hasPlainTask, methodOf, taskFor, type TrainConfig } from '../../methods/registry.ts';
 import type { Tokenizer } from '../../model/types.ts';
 import { answerCount, PATTERNS } from '../../tasks/tagged/config.ts';
 import { fillLayout, layoutOf } from '../../tasks/tagged/layout.ts';
@@ -64,7 +64,7 @@ export function lengthRange(
     longestPrompt: Math.min(shared + Math.max(...prompts), config.max_prompt_length ?? Infinity),
   };
   const limit = config.max_completion_length;
-  if (!methodOf(config).task) {
+  if (hasPlainTask(config)) {
     // A plain reply has no form: it is anything from the bare answer to the limit.
     const bare = Math.min(limit, 1 + mean(rows.map(({ answers }) => count(task.exampleReply(answers, [])))));
     const replying = (reply: number): Lengths => ({ ...asked, reply, drawn: reply, opening: 0 });

@@ -4,7 +4,7 @@
  * the user has already set to suit a small run.
  */
 import { STARTER_PROMPTS } from '../../methods/presets.ts';
-import { methodOf, type TrainConfig } from '../../methods/registry.ts';
+import { hasPlainTask, methodOf, type TrainConfig } from '../../methods/registry.ts';
 import { answerCount, PATTERNS } from '../../tasks/tagged/config.ts';
 import { presetLayer, resolveConfig } from '../config/resolve.ts';
 
@@ -26,16 +26,13 @@ function when(holds: boolean, ...advice: Advice): Advice[] {
 const PLAIN_PRESET = 'smollm2-grpo';
 const LONGEST_PLAIN_REPLY = 512;
 
-/** The plain task has no tags to teach, by a grammar or by a warm-up. */
-export const isPlain = (config: TrainConfig): boolean => !methodOf(config).task;
-
 function presetConfig(name: string): TrainConfig {
   return resolveConfig([presetLayer(name)]).config;
 }
 
 export function loraAdvice(
   config: TrainConfig,
-  preset = presetConfig(isPlain(config) ? PLAIN_PRESET : 'smollm2'),
+  preset = presetConfig(hasPlainTask(config) ? PLAIN_PRESET : 'smollm2'),
 ): Advice[] {
   const { lora_r, lora_alpha, learning_rate } = preset;
   return [
@@ -88,7 +85,7 @@ function formatAdvice(config: TrainConfig): Advice[] {
 function scheduleAdvice(config: TrainConfig, preset: TrainConfig): Advice[] {
   const { num_generations, per_device_train_batch_size: size, gradient_accumulation_steps: accumulation } = preset;
   const batch = { num_generations, per_device_train_batch_size: size, gradient_accumulation_steps: accumulation };
-  const steps = isPlain(config) ? PLAIN_STEPS : preset.max_steps;
+  const steps = hasPlainTask(config) ? PLAIN_STEPS : preset.max_steps;
   const isLarger = config.per_device_train_batch_size * config.gradient_accumulation_steps > size * accumulation;
   return [
     ...when(
@@ -132,7 +129,7 @@ function plainAdvice(config: TrainConfig): Advice[] {
 }
 
 export function smallModelAdvice(config: TrainConfig): Advice[] {
-  if (isPlain(config)) return plainAdvice(config);
+  if (hasPlainTask(config)) return plainAdvice(config);
   const preset = presetConfig(methodOf(config).reasoningPreset ?? 'smollm2');
   const { sft_steps, sft_batch_size, sft_learning_rate } = preset;
   return [

@@ -2,11 +2,11 @@
 import { InputError } from '../../base/errors.ts';
 import { STARTER } from '../../base/starters.ts';
 import { differingKeys } from '../../config/diff.ts';
-import { methodOf, type ConfigKey, type TrainConfig } from '../../methods/registry.ts';
+import { hasPlainTask, methodOf, type ConfigKey, type TrainConfig } from '../../methods/registry.ts';
 import type { Architecture } from '../../model/types.ts';
 import { knownModel, SMOLLM2_135M, SMOLLM2_360M, SMOLVLM_256M } from './known-models.ts';
 import { memoryVerdict, ModelTooLarge, type MemoryVerdict } from './memory.ts';
-import { isPlain, loraAdvice, smallModelAdvice, starterAdvice, type Advice } from './recipes.ts';
+import { loraAdvice, smallModelAdvice, starterAdvice, type Advice } from './recipes.ts';
 
 export interface ModelSwitch {
   readonly config: TrainConfig;
@@ -64,7 +64,7 @@ export function modelSwitches(config: TrainConfig, architecture: Architecture, s
           toModel(SMOLLM2_135M, 'The smallest real model, and the one that these settings were chosen on.'),
           toModel(SMOLLM2_360M, 'A larger model that still fits. It takes about three times as long as the 135M one.'),
         ]),
-    starter && config.dataset_name === STARTER && !isPlain(config) && !methodOf(config).reasoningPreset
+    starter && config.dataset_name === STARTER && !hasPlainTask(config) && !methodOf(config).reasoningPreset
       ? switched(config, starter, [
           ...rename(STARTER, 'It comes with the app, and knows the generated cases.'),
           ...starterAdvice(config),

@@ -6,7 +6,7 @@ import { withKeys, type Folder } from '../../model/testing/folders.ts';
 import { runPython } from '../../model/testing/python.ts';
 import { parseConfigYaml } from '../config/yaml.ts';
 import { configOf, RunWorkspace } from '../testing.ts';
-import { writeTalker } from './testing.ts';
+import { writeTalker } from './testing/talker.ts';
 
 const workspace = new RunWorkspace();
 

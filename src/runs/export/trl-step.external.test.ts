@@ -12,7 +12,7 @@ import { groupAdvantages } from '../../rl/advantages.ts';
 import { openNamedModel } from '../open-model.ts';
 import { openSplits } from '../splits.ts';
 import { assembled, configOf, RunWorkspace, scored } from '../testing.ts';
-import { writeTalker } from './testing.ts';
+import { writeTalker } from './testing/talker.ts';
 
 const workspace = new RunWorkspace();
 const GROUP = 4;

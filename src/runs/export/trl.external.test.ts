@@ -17,6 +17,7 @@ import { prepareToMatch } from '../../tasks/matching/match.ts';
 import { FORMAT_PATTERNS, TAGGED_REWARDS } from '../../tasks/tagged/config.ts';
 import { groupOf, scoreText } from '../../tasks/tagged/testing.ts';
 import { assembled, configOf, scored } from '../testing.ts';
+import { ANSWERS, plainReply, plainRow, reply, row } from './testing/replies.ts';
 
 interface Question {
   config: TrainConfig;
@@ -33,66 +34,6 @@ const REWARDS = TAGGED_REWARDS.filter((name) => name !== 'entropy');
 const START = { step: 0, totalSteps: 1 };
 const sample = <Value>(arbitrary: fc.Arbitrary<Value>, numRuns: number): Value[] =>
   fc.sample(arbitrary, { seed: 9, numRuns });
-
-const ANSWERS = [
-  'Flu',
-  'the flu.',
-  'FLU',
-  'Cold',
-  'théa',
-  '1.5',
-  '15',
-  '3/2',
-  '$\\frac{3}{2}$',
-  '1,000',
-  '1e3',
-  '?',
-  '',
-];
-const answer = fc.constantFrom(...ANSWERS);
-const confidence = fc.constantFrom(
-  '0',
-  '0.1',
-  '0.2',
-  '.7',
-  '0.33',
-  '1',
-  '0.995',
-  '1e-1',
-  '1.2',
-  '-0.1',
-  '٠.٥',
-  'nan',
-  '',
-);
-const row = fc.record({
-  problem: fc.constantFrom('One', 'Two', 'Three'),
-  answers: fc.array(fc.constantFrom(...ANSWERS.slice(0, -1)), { minLength: 1, maxLength: 3 }),
-  aliases: fc.boolean(),
-  source: fc.constantFrom('', 'MATH-500'),
-});
-
-/** A well-formed reply, with up to two pieces dropped, repeated or moved. */
-function reply(count: number): fc.Arbitrary<string> {
-  const pairs = fc.array(fc.tuple(answer, confidence), { minLength: count, maxLength: count });
-  const edits = fc.array(fc.tuple(fc.nat(), fc.nat(), fc.integer({ min: 0, max: 2 })), { maxLength: 2 });
-  return fc.tuple(pairs, edits).map(([stated, changes]) => {
-    const tagged = (name: string, text: string): string[] => [`<${name}>`, ` ${text} `, `</${name}>`];
-    const pieces = [
-      ...tagged('think', 'Hmm.'),
-      ...stated.flatMap(([text, level], index) => {
-        const number = count > 1 ? index + 1 : '';
-        return [...tagged(`answer${number}`, text), ...tagged(`confidence${number}`, level)];
-      }),
-      ...tagged('analysis', 'So.'),
-    ];
-    for (const [from, to, kind] of changes) {
-      const [piece] = kind === 0 ? pieces.slice(from % pieces.length) : pieces.splice(from % pieces.length, 1);
-      if (kind < 2) pieces.splice(to % pieces.length, 0, piece);
-    }
-    return pieces.join('');
-  });
-}
 
 function multiAnswer(values: object, references: Row, completion: string): Question {
   const config = configOf({ ...values, reward_funcs: REWARDS });
@@ -205,66 +146,6 @@ async function paid(values: object, drawn: readonly (readonly [Row, string[]])[]
 /** A number that changes with any field that the function is given. */
 const DIGEST = `export default (input) => [...JSON.stringify(input)].reduce((sum, each) => (sum * 31 + each.codePointAt(0)) % 1000003, 0)`;
 
-const PIECES = [
-  ...['<think>', '</think>', '<think>\n', '\n</think>\n', '<answer>', '</answer>', '<answer>\n', '\n</answer>', '\n'],
-  ...[
-    '\\boxed{',
-    '\\fbox ',
-    '\\boxed',
-    '{',
-    '}',
-    '\\}',
-    '#### ',
-    '\n####',
-    ' ',
-    '\u00A0',
-    '\uFEFF',
-    '\x1C',
-    '\0',
-    '😀',
-  ],
-  ...[
-    '15',
-    '1.5',
-    '1{,}000',
-    '1,000',
-    '3/2',
-    '\\frac{3}{2}',
-    '-',
-    '−',
-    '$',
-    '^',
-    '.',
-    ',',
-    'x',
-    'e3',
-    '٣',
-    'Flu',
-    'the flu',
-  ],
-  ...['Step 1:', '1.', '\n-', 'First,', ' on and on and on'],
-];
-const plainReply = fc.oneof(
-  fc.array(fc.constantFrom(...PIECES), { maxLength: 9 }).map((pieces) => pieces.join('')),
-  fc
-    .tuple(answer, fc.constantFrom(...PIECES))
-    .map(([text, end]) => `<think>\nSo.\n</think>\n<answer>\n${text}\n</answer>${end}`),
-);
-const plainRow = fc.record({
-  problem: fc.constant('One'),
-  answers: fc.array(fc.constantFrom('15', '1.5', '1,000', 'Flu'), { maxLength: 2 }),
-  columns: fc.dictionary(fc.string(), fc.jsonValue(), { maxKeys: 3 }),
-  messages: fc
-    .constantFrom('', '', 'So "é": ', 'It is \\boxed{', '#### ', '<answer>', '<think>\n', 'So {"name":')
-    .map((content): Row['messages'] =>
-      content
-        ? [
-            { role: 'user', content: 'One' },
-            { role: 'assistant', content },
-          ]
-        : undefined,
-    ),
-});
 const groupsOf = <Of extends Row>(rows: fc.Arbitrary<Of>, text: fc.Arbitrary<string>, count: number, seed = 9) =>
   fc.sample(fc.tuple(rows, fc.array(text, { minLength: 4, maxLength: 4 })), { seed, numRuns: count });
 

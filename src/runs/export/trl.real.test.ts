@@ -9,7 +9,7 @@ import { overrides, Workspace } from '../../cli/testing.ts';
 import { taskFor } from '../../methods/registry.ts';
 import { openNamedModel } from '../open-model.ts';
 import { scanCase, scanImage } from '../../tasks/starters/scans.ts';
-import { writeTalker } from './testing.ts';
+import { writeTalker } from './testing/talker.ts';
 
 const workspace = new Workspace();
 const SMALL = { max_steps: 2, per_device_train_batch_size: 16, eval_sample_size: 8, num_generations_eval: 2 };

@@ -1,7 +1,7 @@
 /** How a stored data set fills in the Train form. */
 import { isStarterData, isStarterModel, STARTER } from '../../base/starters.ts';
 import type { MeaningSettings } from '../../data/types.ts';
-import { allMethods, methodOf, PRESETS, type TrainConfig } from '../../methods/registry.ts';
+import { allMethods, hasPlainTask, PRESETS, type TrainConfig } from '../../methods/registry.ts';
 import type { StoredDataset } from '../../workers/data/protocol.ts';
 import { panelOf } from '../methods/panels.ts';
 import { choosePreset, formConfig, setField, setValues, useDraft } from '../state/draft.ts';
@@ -117,7 +117,7 @@ async function update(ids: readonly number[], changes: Pick<StoredDataset, 'mean
 
 /** Whether it matters what a list of answers means. The plain task takes any of them as right. */
 export function readsLists(config: TrainConfig | undefined): boolean {
-  return config !== undefined && methodOf(config).task !== undefined;
+  return config !== undefined && !hasPlainTask(config);
 }
 
 /** Training and test rows mean the same by a list. */

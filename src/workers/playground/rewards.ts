@@ -1,7 +1,7 @@
 /** What a run's own rewards pay for one model's replies to one prompt. */
 import { InputError } from '../../base/errors.ts';
 import { datasetOf } from '../../data/dataset.ts';
-import { rewardsNeedAnswers, type TrainConfig } from '../../methods/registry.ts';
+import { rewardDepartures, rewardsNeedAnswers, type TrainConfig } from '../../methods/registry.ts';
 import type { Generation } from '../../model/generator.ts';
 import type { Tokenizer } from '../../model/types.ts';
 import type { OpenModel } from '../../rewards/judge/reader.ts';
@@ -9,14 +9,7 @@ import { paymentOf, scoreGroups, type Payment } from '../../rewards/score.ts';
 import type { ReplyRequest } from '../../runs/generate.ts';
 import type { Host } from '../../runs/host.ts';
 import { openNamedModel } from '../../runs/open-model.ts';
-import {
-  frozenContext,
-  openRewards,
-  paysWeightedSum,
-  rewardDepartures,
-  whyOutOfReach,
-  withRewards,
-} from '../../runs/rewards.ts';
+import { frozenContext, openRewards, paysWeightedSum, whyOutOfReach, withRewards } from '../../runs/rewards.ts';
 import type { AskRequest } from './protocol.ts';
 
 type Question = Pick<AskRequest, 'row' | 'isTyped' | 'judgeKeys'>;

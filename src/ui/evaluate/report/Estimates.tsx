@@ -1,12 +1,31 @@
 /** The parts that the tables of scores share. */
 import type { ReactElement } from 'react';
 import type { Estimate } from '../../../eval/results.ts';
-import { formatFixed, formatSigned } from '../../format.ts';
+import { Swatch } from '../../charts/ChartCard.tsx';
+import { counted, formatFixed, formatSigned } from '../../format.ts';
+import type { Scored } from '../results.ts';
 
 export type Line = readonly [key: string, label: string, better?: 'higher' | 'lower', meaning?: string];
 
 export function intervalsHint(models: number): string {
   return `With 95% bootstrap intervals over rows.${models > 1 ? ' Differences are from the first model.' : ''}`;
+}
+
+interface ModelHeaderProps {
+  readonly model: Omit<Scored, 'scores'>;
+  readonly note?: string;
+}
+
+export function ModelHeader({ model: { look, setUp, rows, tooLong }, note }: ModelHeaderProps): ReactElement {
+  return (
+    <th scope="col" title={setUp.model}>
+      <Swatch {...look} /> <strong>{look.label}</strong>
+      <p className="hint">
+        {counted(rows - tooLong, 'row')} × {setUp.samples}
+        {note && ` · ${note}`}
+      </p>
+    </th>
+  );
 }
 
 export function LineHeader({ line: [key, label, better, meaning] }: { readonly line: Line }): ReactElement {

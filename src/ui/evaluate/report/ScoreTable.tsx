@@ -1,10 +1,8 @@
 import { useState, type ReactElement } from 'react';
 import { hasPaperValues } from '../../../eval/results.ts';
-import { Swatch } from '../../charts/ChartCard.tsx';
 import { Segments } from '../../controls/Fields.tsx';
-import { counted } from '../../format.ts';
 import type { Scored } from '../results.ts';
-import { Difference, intervalsHint, LineHeader, Value, type Line } from './Estimates.tsx';
+import { Difference, intervalsHint, LineHeader, ModelHeader, Value, type Line } from './Estimates.tsx';
 
 const MAIN: readonly Line[] = [
   ['top1_accuracy', 'Top answer right', 'higher', 'Outputs whose top-ranked answer is right.'],
@@ -47,14 +45,12 @@ export function ScoreTable({ models }: { readonly models: readonly Scored[] }): 
           <thead>
             <tr>
               <th scope="col">Metric</th>
-              {models.map(({ look, setUp, rows, tooLong }) => (
-                <th key={look.label} scope="col" title={setUp.model}>
-                  <Swatch {...look} /> <strong>{look.label}</strong>
-                  <p className="hint">
-                    {counted(rows - tooLong, 'row')} × {setUp.samples} · grammar{' '}
-                    {setUp.grammar === 'off' ? 'off' : 'on'}
-                  </p>
-                </th>
+              {models.map((model) => (
+                <ModelHeader
+                  key={model.look.label}
+                  model={model}
+                  note={`grammar ${model.setUp.grammar === 'off' ? 'off' : 'on'}`}
+                />
               ))}
               {hasBaseline && (
                 <th scope="col" title={`Always answers: ${baseline.answers.join(', ')}`}>

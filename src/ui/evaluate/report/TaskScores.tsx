@@ -1,11 +1,10 @@
 /** The rewards, and what can be measured of replies of any form. A line that no model has a value for is left out. */
 import type { ReactElement } from 'react';
 import type { ModelResult } from '../../../eval/results.ts';
-import { Swatch } from '../../charts/ChartCard.tsx';
 import { ReliabilityChart } from '../../charts/ReliabilityChart.tsx';
 import { lineStyle } from '../../charts/style.ts';
-import { counted, formatFixed, formatNumber } from '../../format.ts';
-import { Difference, intervalsHint, LineHeader, Value, type Line } from './Estimates.tsx';
+import { formatFixed, formatNumber } from '../../format.ts';
+import { Difference, intervalsHint, LineHeader, ModelHeader, Value, type Line } from './Estimates.tsx';
 
 const OF_ANSWERS: readonly Line[] = [
   ['format_rate', 'Answer found', 'higher', 'Replies in which the extractor found an answer.'],
@@ -70,13 +69,8 @@ export function TaskScores({ results }: { readonly results: readonly ModelResult
             <thead>
               <tr>
                 <th scope="col">Metric</th>
-                {models.map(({ look, setUp, rows, tooLong }) => (
-                  <th key={look.label} scope="col" title={setUp.model}>
-                    <Swatch {...look} /> <strong>{look.label}</strong>
-                    <p className="hint">
-                      {counted(rows - tooLong, 'row')} × {setUp.samples}
-                    </p>
-                  </th>
+                {models.map((model) => (
+                  <ModelHeader key={model.look.label} model={model} />
                 ))}
               </tr>
             </thead>

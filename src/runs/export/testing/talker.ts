@@ -1,5 +1,5 @@
-import type { Workspace } from '../../cli/testing.ts';
-import { fixtureFolder, jsonIn, withKeys, type Folder } from '../../model/testing/folders.ts';
+import type { Workspace } from '../../../cli/testing.ts';
+import { fixtureFolder, jsonIn, withKeys, type Folder } from '../../../model/testing/folders.ts';
 
 /** As a byte-level vocabulary writes them, with Ġ for a space. */
 const PHRASES = ['<think>', '</think>', '</think>', 'Ġ\\boxed{7}Ġ', 'Ġ\\boxed{8}Ġ'];
