@@ -15,3 +15,10 @@ export function valueText(value: unknown): string {
   const entries = Object.entries(value).map(([key, inner]) => `${key}: ${valueText(inner)}`);
   return `{${entries.join(', ')}}`;
 }
+
+/** Such as `beta=0.04, learning_rate=1e-4`. */
+export function settingTitle(values: Readonly<Record<string, unknown>>): string {
+  return Object.entries(values)
+    .map(([key, value]) => `${key}=${valueText(value)}`)
+    .join(', ');
+}
