@@ -50,6 +50,9 @@ export const openPyTorchPolicy: OpenPolicy = async (model, options) => {
   const { architecture } = model;
   const { lora } = options;
   if (!lora) throw new InputError('The PyTorch back end trains only an adapter. Set use_peft.');
+  if (lora.rankPattern ?? lora.alphaPattern) {
+    throw new InputError('The PyTorch back end takes no adapter with a rank_pattern or an alpha_pattern.');
+  }
   if (options.inFourBits) throw new InputError('The PyTorch back end has no 4-bit weights. Turn load_in_4bit off.');
   const { family, vision, qkvBias, outputBias, mlpBias } = architecture;
   if (family !== 'llama' || vision || qkvBias || outputBias || mlpBias) {

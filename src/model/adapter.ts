@@ -8,7 +8,7 @@ import { openModelWeights } from './pretrained.ts';
 import { haveSameValues, openSafetensors, readAll, shapesOf, type Safetensors } from './safetensors.ts';
 import { elementCount } from './dtypes.ts';
 import { TEXT_MODEL } from './tensor-names.ts';
-import { loraTensorName, PROJECTIONS } from './types.ts';
+import { loraAt, loraTensorName, PROJECTIONS } from './types.ts';
 import type { HostTensors, LoraConfig, ModelFiles, PretrainedModel, TensorSource, TrainedWeights } from './types.ts';
 import { decoderOf, encoderOf, isVisionTensor } from './vision/tensor-names.ts';
 import { checkShapes } from './weight-files.ts';
@@ -29,6 +29,8 @@ export function adapterConfig(baseName: string, lora: LoraConfig, hasVision = fa
     r: lora.rank,
     lora_alpha: lora.alpha,
     use_rslora: lora.rankStabilised,
+    rank_pattern: lora.rankPattern,
+    alpha_pattern: lora.alphaPattern,
     target_modules: hasVision ? inDecoder : lora.targets,
     lora_dropout: 0,
     bias: 'none',
@@ -59,8 +61,9 @@ export function adapterShapes(base: TensorSource, lora: LoraConfig): Map<string,
   for (const [name, { shape }] of base.tensors) {
     const module = adaptedModule(name, lora);
     if (!module) continue;
-    shapes.set(loraTensorName(module, 'A'), [lora.rank, shape[1]]);
-    shapes.set(loraTensorName(module, 'B'), [shape[0], lora.rank]);
+    const { rank } = loraAt(lora, module);
+    shapes.set(loraTensorName(module, 'A'), [rank, shape[1]]);
+    shapes.set(loraTensorName(module, 'B'), [shape[0], rank]);
   }
   return shapes;
 }
@@ -114,7 +117,7 @@ export async function openAdapter(
   if (targets.length === 0) throw new InputError(`${source.name}: there are no tensors in it`);
 
   const lora = { rank: config.r, alpha: config.lora_alpha, rankStabilised: config.use_rslora, targets };
-  return { lora, config, stored };
+  return { lora: { ...lora, rankPattern: config.rank_pattern, alphaPattern: config.alpha_pattern }, config, stored };
 }
 
 /**

@@ -59,7 +59,6 @@ describe('an adapter', () => {
   test.each<[string, Folder | Promise<Folder>]>([
     ['only LORA adapters', withKeys(adapter, CONFIG, { peft_type: 'IA3' })],
     ['use_dora: this PEFT option is not supported', withKeys(adapter, CONFIG, { use_dora: true })],
-    ['alpha_pattern', withKeys(adapter, CONFIG, { alpha_pattern: { q_proj: 1 } })],
     ['has shape [4, 24], but the model owner/llama calls for [8, 24]', withKeys(adapter, CONFIG, { r: 8 })],
     ['but no adapter_model.safetensors', { ...adapter, [WEIGHTS]: undefined }],
     ['needs a newer Rollout Studio', folderOf([newer]).then((folder) => ({ ...adapter, ...folder }))],

@@ -26,6 +26,7 @@ import {
 } from './safetensors.ts';
 import { TOKENIZER_FILES } from './tokenizer.ts';
 import {
+  loraAt,
   loraScale,
   loraTensorName,
   PROJECTIONS,
@@ -142,7 +143,7 @@ async function* mergedPieces(
     const rows = isRounded ? await roundedToFourBits(rounder, piece, dtype) : toFloat32(piece, dtype);
     if (module) {
       const [a, b] = (['A', 'B'] as const).map((half) => tensorNamed(tensors, loraTensorName(module, half)));
-      addLowRank(rows, firstRow, a, b, loraScale(lora));
+      addLowRank(rows, firstRow, a, b, loraScale(loraAt(lora, module)));
     }
     firstRow += rowsPerPiece;
     yield rows;

@@ -18,6 +18,14 @@ const pattern = z.string().refine((text) => {
 }, 'this regular expression is not supported');
 const modules = z.union([z.array(z.string()), pattern]).nullish();
 
+/** PEFT writes an empty one where there is none. */
+function byModule(value: z.ZodNumber): z.ZodType<Record<string, number> | undefined> {
+  return z
+    .record(pattern, value)
+    .nullish()
+    .transform((values) => (values && Object.keys(values).length > 0 ? values : undefined));
+}
+
 /** These only choose where A and B start. The others (PiSSA, OLoRA, CorDA, Astra, LoftQ, LoRA-GA) also alter the base. */
 const PLAIN_STARTS = /^(gaussian|eva|orthogonal|mica|nora)$/i;
 
@@ -33,6 +41,8 @@ export const peftConfigSchema = z
     r: z.int().positive().default(8),
     lora_alpha: z.number().positive().default(8),
     use_rslora: z.boolean().default(false),
+    rank_pattern: byModule(z.int().positive()),
+    alpha_pattern: byModule(z.number().nonnegative()),
     target_modules: modules,
     exclude_modules: modules,
     layers_to_transform: z.union([z.int(), z.array(z.int())]).nullish(),
@@ -46,8 +56,6 @@ export const peftConfigSchema = z
       .nullish(),
     // Each of these changes what the same tensors mean, or adds others.
     fan_in_fan_out: unset,
-    rank_pattern: unset,
-    alpha_pattern: unset,
     alora_invocation_tokens: unset,
     layer_replication: unset,
     lora_bias: unset,

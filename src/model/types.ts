@@ -95,6 +95,16 @@ export interface LoraConfig {
   /** Scale by alpha / sqrt(rank) instead of alpha / rank. */
   readonly rankStabilised: boolean;
   readonly targets: readonly Projection[];
+  /** PEFT's `rank_pattern` and `alpha_pattern`. The first key that matches the end of a module's name, as a regular expression, wins. */
+  readonly rankPattern?: Readonly<Record<string, number>>;
+  readonly alphaPattern?: Readonly<Record<string, number>>;
+}
+
+/** With the rank and the alpha of one module, such as `model.layers.0.self_attn.q_proj`. */
+export function loraAt(lora: LoraConfig, module: string): LoraConfig {
+  const valueIn = (pattern: LoraConfig['rankPattern'] = {}): number | undefined =>
+    Object.entries(pattern).find(([key]) => new RegExp(`^(.*\\.)?(${key})$`).test(module))?.[1];
+  return { ...lora, rank: valueIn(lora.rankPattern) ?? lora.rank, alpha: valueIn(lora.alphaPattern) ?? lora.alpha };
 }
 
 export function loraScale({ rank, alpha, rankStabilised }: LoraConfig): number {

@@ -181,8 +181,12 @@ export async function setUp(options: TrainerOptions, gate: Gate): Promise<SetUp>
   const resumed = resumeFrom && { ...parseTrainerState(resumeFrom.state), step: resumeFrom.step };
   const memories = [hooks, ...rewards].flatMap((each) => each.memory ?? []);
   for (const each of memories) each.restore(resumed?.method);
+  const weights = resumeFrom?.weights ?? options.initialWeights;
+  const { rankPattern, alphaPattern } = weights?.lora ?? {};
   const policyOptions = {
     ...memory,
+    // The config has no key for these: they come with an adapter from PEFT, and stay with it.
+    lora: memory.lora && { ...memory.lora, rankPattern, alphaPattern },
     budgetBytes: memory.budgetBytes - sight.bytes,
     seed: hashKey(config.seed, STREAM.adapter),
     workload: workloadOf(config, sequenceLength, heldOut.size),
@@ -194,7 +198,6 @@ export async function setUp(options: TrainerOptions, gate: Gate): Promise<SetUp>
     : await openEngine(await requestGpu(), options, policyOptions, resumed);
   const { policy } = opened;
   try {
-    const weights = resumeFrom?.weights ?? options.initialWeights;
     if (weights) await policy.load(weights.tensors);
     if (resumed) {
       await policy.loadOptimizerState(resumeFrom.optimizer);

@@ -11,7 +11,7 @@ export function activationWidths({ architecture, layers, learns }: WeightLayout)
   const mlp = roundUpTo4(architecture.mlpWidth);
   const queries = heads * headWidth;
   const pool = 2 * kvHeads * headWidth;
-  const low = (name: LinearName): number => layers[0][name].lora?.a.rows ?? 0;
+  const low = (name: LinearName): number => Math.max(...layers.map((layer) => layer[name].lora?.a.rows ?? 0));
   const gradient = (size: number): number => (learns ? size : 0);
   return {
     pool,

@@ -6,6 +6,7 @@
 import { Q4_GROUP, roundUpTo4, type Encoding } from '../../gpu/view.ts';
 import { decoderName, EMBEDDING, FINAL_NORM, HEAD, normNames, projectionModule } from '../tensor-names.ts';
 import {
+  loraAt,
   loraScale,
   loraTensorName,
   type Architecture,
@@ -39,7 +40,8 @@ export interface Linear {
   /** [outputs, inputs] */
   readonly weight: Matrix;
   readonly bias?: Matrix;
-  readonly lora?: { readonly a: Matrix; readonly b: Matrix; readonly scale: number };
+  /** There is a scale for each block of `a` and `b`. */
+  readonly lora?: { readonly a: Matrix; readonly b: Matrix; readonly scales: readonly number[] };
 }
 
 export const LINEAR_NAMES = ['qkv', 'output', 'gateUp', 'down'] as const;
@@ -128,15 +130,18 @@ export function layOut(
     const adapted = parts.filter(({ projection }) => lora?.targets.includes(projection));
     if (!lora || adapted.length === 0) return base;
 
-    const rank = roundUpTo4(lora.rank);
-    const a = adapted.map(({ module }, i) => block(loraTensorName(module, 'A'), [lora.rank, inputs], i * rank, 0));
-    const b = adapted.map(({ module, outputs, row }, i) =>
-      block(loraTensorName(module, 'B'), [outputs, lora.rank], row, i * rank),
-    );
-    const ranks = adapted.length * rank;
+    const [a, b, scales]: [Block[], Block[], number[]] = [[], [], []];
+    let ranks = 0;
+    for (const { module, outputs, row } of adapted) {
+      const own = loraAt(lora, module);
+      a.push(block(loraTensorName(module, 'A'), [own.rank, inputs], ranks, 0));
+      b.push(block(loraTensorName(module, 'B'), [outputs, own.rank], row, ranks));
+      scales.push(loraScale(own));
+      ranks += roundUpTo4(own.rank);
+    }
     return {
       ...base,
-      lora: { a: matrix('adapter', ranks, columns, a), b: matrix('adapter', rows, ranks, b), scale: loraScale(lora) },
+      lora: { a: matrix('adapter', ranks, columns, a), b: matrix('adapter', rows, ranks, b), scales },
     };
   }
 

@@ -16,9 +16,14 @@ export interface LinearInput {
   readonly hasLow?: boolean;
 }
 
-/** For a kernel that fills in `low` as it makes x. Undefined if there is no adapter. */
+function hasOneScale({ scales }: NonNullable<Linear['lora']>): boolean {
+  return scales.every((scale) => scale === scales[0]);
+}
+
+/** For a kernel that fills in `low` as it makes x. Undefined if there is no adapter, or its blocks differ in scale. */
 export function adapterInputOf(weights: Weights, { lora }: Linear, { low }: LinearInput): AdapterInput | undefined {
-  return lora && low && { a: weights.whole(lora.a), ranks: lora.a.rows, scale: lora.scale, low };
+  if (!lora || !low || !hasOneScale(lora)) return undefined;
+  return { a: weights.whole(lora.a), ranks: lora.a.rows, scale: lora.scales[0], low };
 }
 
 export function linearForward(
@@ -32,8 +37,13 @@ export function linearForward(
   const { weight, bias, lora } = linear;
   const { rows, x, low } = input;
   const shared = { layout: 'nt', rows, depth: weight.columns, a: x } as const;
-  if (lora && low && !input.hasLow) {
-    matmul(gpu, { ...shared, columns: lora.a.rows, b: weights.whole(lora.a), c: low, scale: lora.scale });
+  if (lora && low && !hasOneScale(lora)) {
+    for (const [index, { row, shape }] of lora.a.blocks.entries()) {
+      const [b, c] = [from(weights.whole(lora.a), row), from(low, 0, row)];
+      matmul(gpu, { ...shared, columns: roundUpTo4(shape[0]), b, c, scale: lora.scales[index] });
+    }
+  } else if (lora && low && !input.hasLow) {
+    matmul(gpu, { ...shared, columns: lora.a.rows, b: weights.whole(lora.a), c: low, scale: lora.scales[0] });
   }
   for (const { view, firstRow, rows: columns } of weights.shards(weight)) {
     matmul(gpu, {
@@ -84,7 +94,7 @@ export function linearBackward(
     });
   }
   if (lora && low && gradients.low) {
-    for (const block of lora.b.blocks) {
+    for (const [index, block] of lora.b.blocks.entries()) {
       const [outputs, rank] = [roundUpTo4(extent(block).rows), roundUpTo4(extent(block).columns)];
       const part = from(gradients.y, 0, block.row);
       const bOf = (bank: 'values' | 'gradients'): View => from(weights.whole(lora.b, bank), block.row, block.column);
@@ -98,7 +108,7 @@ export function linearBackward(
         a: part,
         b: bOf('values'),
         c,
-        scale: lora.scale,
+        scale: lora.scales[index],
       });
     }
     accumulate(gradients.low, x, weights.whole(lora.a, 'gradients'), lora.a.rows, weight.columns);
