@@ -13,6 +13,14 @@ test('a bad setting is named, with its place and cause, and nothing trains', asy
   await expect(page.getByLabel('Learning rate')).toHaveValue('0.25');
   await page.getByLabel('Learning rate').fill('fast');
   await expect(studio.error).toContainText(/learning_rate must be a number.*"fast"/);
+
+  await expect(page.getByLabel('YAML settings')).toHaveValue('# learning_rate: 0.25');
+  await page.getByLabel('Learning rate').pressSequentially('er');
+  await studio.button('Undo').click();
+  await expect(page.getByLabel('Learning rate')).toHaveValue('0.25');
+  await expect(studio.error).toBeHidden();
+  await page.keyboard.press('ControlOrMeta+Shift+z');
+  await expect(page.getByLabel('Learning rate')).toHaveValue('faster');
 });
 
 test('what is typed reaches the run, and outlasts a reload', async ({ studio, page }) => {

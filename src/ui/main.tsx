@@ -8,9 +8,11 @@ import { watchRuns } from './state/runs-watch.ts';
 import { followAddress } from './state/screen.ts';
 import { followTheme } from './state/settings.ts';
 import { loadStudio } from './state/studio.ts';
+import { followActions } from './train/Undo.tsx';
 import { followLinks } from './train/link.ts';
 import './styles/index.css';
 
+followActions();
 followAddress();
 followLinks();
 followTheme();

@@ -96,7 +96,7 @@ export function resolveConfig(
       return last ? `${last[1].place}: ${message}` : message;
     }),
   ]);
-  return { config, notices: [...noticesOf(settings, unread), ...paperNotice(settings), ...unlistedNotices(config)] };
+  return { config, notices: [...noticesOf(settings, unread), ...paperNotice(settings), ...unpaidNotices(config)] };
 }
 
 function configOf(given: Readonly<Record<string, unknown>>): TrainConfig {
@@ -203,6 +203,10 @@ const ALIASES: ReadonlyMap<string, string> = new Map([
   ['dataset_id_or_path', 'dataset_name'],
 ]);
 
+export function ownNameOf(key: string): string {
+  return ALIASES.get(key) ?? key;
+}
+
 function merge(layers: readonly ConfigLayer[]): Settings {
   const settings = new Map<string, Setting>();
   for (const { source, values, lines, isWritten } of layers) {
@@ -216,7 +220,7 @@ function merge(layers: readonly ConfigLayer[]): Settings {
       settings.delete(key);
       settings.set(key, { value, source, place, ...(isWritten && { writer: isOfRun ? 'run' : 'person' }) });
     };
-    for (const [key, value] of Object.entries(values)) set(ALIASES.get(key) ?? key, value, lines?.get(key));
+    for (const [key, value] of Object.entries(values)) set(ownNameOf(key), value, lines?.get(key));
     // As in TRL, it wins over a model_revision beside it.
     set('model_revision', revisionIn(values.model_init_kwargs), lines?.get('model_init_kwargs'));
   }
@@ -313,9 +317,12 @@ function paperNotice(settings: Settings): string[] {
   return [`${prompt.source}: to score as the paper's code does, loopholes included, set strict_scoring to false.`];
 }
 
-function unlistedNotices({ custom_rewards: own, reward_funcs: listed }: TrainConfig): string[] {
-  const unlisted = Object.keys(own).filter((name) => !listed.includes(name));
-  return unlisted.map((name) => `The reward ${name} is not paid until reward_funcs lists it.`);
+function unpaidNotices(config: TrainConfig): string[] {
+  const why = methodOf(config).whyUnpaid?.(config);
+  const unpaid = Object.keys(config.custom_rewards).filter((name) => why ?? !config.reward_funcs.includes(name));
+  return unpaid.map(
+    (name) => `The reward ${name} is not paid ${why ? `while ${why}` : 'until reward_funcs lists it'}.`,
+  );
 }
 
 function noticesOf(settings: Settings, unread: ReadonlyMap<string, UnreadKey>): string[] {

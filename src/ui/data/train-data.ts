@@ -1,10 +1,10 @@
 /** How a stored data set fills in the Train form. */
 import { isStarterData, isStarterModel, STARTER } from '../../base/starters.ts';
 import type { MeaningSettings } from '../../data/types.ts';
-import { allMethods, hasPlainTask, PRESETS, type TrainConfig } from '../../methods/registry.ts';
+import { allMethods, hasPlainTask, methodOf, PRESETS, type TrainConfig } from '../../methods/registry.ts';
 import type { StoredDataset } from '../../workers/data/protocol.ts';
 import { panelOf } from '../methods/panels.ts';
-import { choosePreset, formConfig, setField, setValues, useDraft } from '../state/draft.ts';
+import { changeDraft, choosePreset, editOf, formConfig, setValues, useDraft } from '../state/draft.ts';
 import { refreshLibrary, reportLibraryError, useLibrary } from '../state/library.ts';
 import { studio } from '../state/studio.ts';
 import { formPlan } from './plans.ts';
@@ -30,30 +30,35 @@ export function possibleTests(train: StoredDataset | undefined, datasets: readon
 }
 
 export function chooseTest(test: StoredDataset | undefined): void {
-  setField('eval_dataset_name', undefined);
   setValues({
     eval_dataset_name: test && !test.hub ? test.name : null,
     dataset_test_split: test?.hub?.split ?? 'test',
   });
 }
 
-/** The user's own task is paid for right answers if its data has them, until the user lists rewards. */
-function suitRewards(dataset: StoredDataset | undefined): void {
-  const { isOwnTask, values: { reward_funcs: listed = [] } = {} } = useDraft.getState().draft;
-  if (isOwnTask && JSON.stringify(listed) === '[]')
-    setValues({ reward_funcs: dataset?.unanswered ? [] : undefined, reward_weights: undefined });
+/** The user's own task is paid for right answers if its data has them, until the user lists stock rewards. */
+async function suitRewards(dataset: StoredDataset | undefined): Promise<void> {
+  const config = useDraft.getState().draft.isOwnTask && (await formConfig());
+  if (!config) return;
+  const { reward_funcs: names, reward_weights: weights, custom_rewards: own } = config;
+  if (!dataset?.unanswered) {
+    if (names.length === 0) setValues({ reward_funcs: undefined, reward_weights: undefined });
+  } else if (names.filter((name) => !(name in own)).join() === 'accuracy') {
+    const at = names.indexOf('accuracy');
+    setValues({ reward_funcs: names.toSpliced(at, 1), reward_weights: weights.toSpliced(at, 1) });
+  }
 }
 
 /**
  * Undefined chooses the `generated` cases. Every key about the data is set, so that none is left from other data, and so that
  * the config reads the same rows from the same files on the command line.
  */
-export function chooseData(dataset: StoredDataset | undefined, generated = STARTER): void {
+export function chooseData(dataset: StoredDataset | undefined, generated = STARTER): Promise<void> {
   const hub = dataset?.hub;
   const mapping = dataset?.layout ? undefined : dataset?.mapping;
-  setField('dataset_name', dataset?.name ?? generated);
   chooseTest(dataset && testOf(dataset));
   setValues({
+    dataset_name: dataset?.name ?? generated,
     dataset_config: hub && !hub.isDefaultConfig ? hub.config : null,
     dataset_revision: hub?.revision ?? 'main',
     dataset_train_split: hub?.split ?? 'train',
@@ -66,7 +71,7 @@ export function chooseData(dataset: StoredDataset | undefined, generated = START
     dataset_skip_bad_rows: [dataset, dataset && testOf(dataset)].some((each) => each && each.badRowCount > 0),
     ...(dataset?.meaning ?? NO_MEANING),
   });
-  suitRewards(dataset);
+  return suitRewards(dataset);
 }
 
 export function isForOwnTasks(method: string): boolean {
@@ -78,28 +83,43 @@ export async function chooseOwnTask(): Promise<void> {
   const { draft, resolved } = useDraft.getState();
   const [preset] = allMethods().flatMap(({ name }) => panelOf({ method: name }).ownTaskPreset ?? []);
   if (draft.base || !resolved || !isForOwnTasks(resolved.config.method)) choosePreset(preset, true);
-  else useDraft.setState({ draft: { ...draft, preset, isOwnTask: true } });
-  if (isStarterModel(draft.fields.model_name_or_path ?? '')) setField('model_name_or_path', undefined);
-  suitRewards((await formPlan()).train);
+  else changeDraft(() => ({ ...draft, preset, isOwnTask: true }));
+  if (isStarterModel(resolved?.config.model_name_or_path ?? '')) setValues({ model_name_or_path: undefined });
+  await suitRewards((await formPlan()).train);
+}
+
+/** Whether the form trains something other than a language model. */
+export async function isOfOtherKind(): Promise<boolean> {
+  const config = await formConfig();
+  return config !== undefined && methodOf(config).kind !== undefined;
+}
+
+/** For whatever only a language model's form can take. */
+export async function leaveOtherKind(): Promise<void> {
+  if (await isOfOtherKind()) await chooseOwnTask();
 }
 
 /** A preset that was made for generated cases gives way to real data. A paper's does not, nor a starter that the user named. */
 async function leaveDemonstration(): Promise<void> {
   const config = await formConfig();
-  const { preset, base, isOwnTask, fields, yaml } = useDraft.getState().draft;
+  const { draft } = useDraft.getState();
+  const { preset, base, isOwnTask } = draft;
   if (!config || base || isOwnTask || !isForOwnTasks(config.method)) return;
-  const isNamed = fields.model_name_or_path !== undefined || yaml.includes('model_name_or_path');
+  const isNamed =
+    editOf(draft, 'model_name_or_path') ?? /^[^#\n]*model_name_or_path/m.test(editOf(draft, 'yaml')?.typed ?? '');
   const isMeant = isNamed && isStarterModel(config.model_name_or_path);
   if (!isMeant && isStarterData(PRESETS[preset].values.dataset_name ?? '')) await chooseOwnTask();
 }
 
 export async function trainWith(dataset: StoredDataset): Promise<void> {
+  await leaveOtherKind();
   await leaveDemonstration();
-  chooseData(dataset);
+  await chooseData(dataset);
 }
 
-/** New data is for training, unless the form was waiting for just this and says all that there is to say. */
+/** New data is for training, unless the form cannot read it, or was waiting for just this and says all that there is to say. */
 export async function adoptData(dataset: StoredDataset): Promise<void> {
+  if (await isOfOtherKind()) return;
   const { train, test } = await formPlan();
   const isNamed =
     test?.id === dataset.id || (train?.id === dataset.id && dataset.layout && dataset.testId === undefined);

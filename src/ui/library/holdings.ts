@@ -129,7 +129,7 @@ export function dependentsOfModel(model: HeldModel, holdings: Holdings): Depende
 export async function deleteDataset({ id }: StoredDataset): Promise<void> {
   const { train, test } = await formPlan();
   await studio.call((api) => api.deleteEntries([id]));
-  if (train?.id === id) chooseData(undefined);
+  if (train?.id === id) await chooseData(undefined);
   else if (test?.id === id) chooseTest(undefined);
   await refreshLibrary();
 }

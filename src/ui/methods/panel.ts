@@ -73,6 +73,8 @@ export interface MethodPanel extends Partial<Offers> {
   readonly ownTaskPreset?: string;
   /** In the open, in place of the fold of rewards. */
   readonly Rewards?: ComponentType<ConfigProps>;
+  /** For a method with `whyUnpaid`: the keys that have it pay `reward_funcs`. */
+  readonly toPayRewards?: Partial<TrainConfig>;
   /** In a fold under the method's title. */
   readonly Fields?: ComponentType;
   /** Those that `Fields` sets besides the method's own. */

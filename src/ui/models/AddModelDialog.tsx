@@ -5,9 +5,10 @@ import { Notice } from '../controls/Notice.tsx';
 import { ProgressBar } from '../controls/Progress.tsx';
 import { formatPercent } from '../format.ts';
 import { openInPlayground } from '../playground/open.ts';
-import { trainOn, type Adding, type AddingStage } from '../state/models.ts';
+import type { Adding, AddingStage } from '../state/models.ts';
 import { goTo } from '../state/screen.ts';
 import { ModelChooser } from './ModelChooser.tsx';
+import { setUpTraining } from './receive.ts';
 
 type At<Kind extends AddingStage['kind']> = Omit<Adding, 'stage'> & {
   readonly stage: Extract<AddingStage, { kind: Kind }>;
@@ -35,7 +36,7 @@ function BaseQuestion({ folder, stage: { declared, suggested, fault }, answer }:
 function Added({ folder, stage: { name, base, wasThere }, answer }: At<'added'>): ReactElement {
   const train = (): void => {
     answer();
-    void trainOn(name);
+    void setUpTraining(name);
     goTo('train');
   };
   const ask = (): void => {

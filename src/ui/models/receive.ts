@@ -2,6 +2,7 @@
 import { proxy } from 'comlink';
 import { messageOf } from '../../base/errors.ts';
 import type { AddOutcome, ModelFolder } from '../../workers/models/protocol.ts';
+import { leaveOtherKind } from '../data/train-data.ts';
 import { openInPlayground } from '../playground/open.ts';
 import { askToKeepStorage } from '../state/library.ts';
 import { refreshModels, trainOn, useAdding, type Adding, type AddingStage } from '../state/models.ts';
@@ -44,11 +45,16 @@ class AddDialog {
   }
 }
 
+export async function setUpTraining(name: string): Promise<void> {
+  await leaveOtherKind();
+  await trainOn(name);
+}
+
 /** What the screen in view would have done with the model, where that is beyond doubt. */
 function obviousUse(isAdapter: boolean): ((name: string) => unknown) | undefined {
   const screen = useScreen.getState();
   if (screen === 'playground') return openInPlayground;
-  return screen === 'train' && !isAdapter ? trainOn : undefined;
+  return screen === 'train' && !isAdapter ? setUpTraining : undefined;
 }
 
 async function receive(dialog: AddDialog, onAdded?: (name: string) => void): Promise<void> {

@@ -9,7 +9,7 @@ import { Notice } from '../controls/Notice.tsx';
 import { panelOf } from '../methods/panels.ts';
 import { SandboxHint } from './ConsentDialog.tsx';
 import { RewardTrials } from './RewardTrials.tsx';
-import { openEditor, saveReward, type Opened } from './editor.ts';
+import { openEditor, saveReward, unpaidOf, type Opened } from './editor.ts';
 import { TEMPLATES, type TemplateName } from './templates.ts';
 
 interface EditorProps {
@@ -37,6 +37,7 @@ export function RewardEditor(props: EditorProps): ReactElement {
   const offered = Object.entries(TEMPLATES).filter(([key]) => hasCandidates || key !== 'rank');
   const weight = readNumber(weightText);
   const fault = nameFault(name, props) ?? (weight === undefined ? 'The weight must be a number.' : undefined);
+  const unpaid = unpaidOf(config);
   const close = (): void => openEditor(undefined);
 
   const save = (): void => void saveReward(config, { name, weight: weight ?? 0, code }, opened.replaces).then(close);
@@ -49,6 +50,12 @@ export function RewardEditor(props: EditorProps): ReactElement {
           {opened.fileName && (
             <Notice tone="info">
               This code is from {opened.fileName}. It does not run until you try it or use it.
+            </Notice>
+          )}
+          {unpaid && (
+            <Notice tone="warning">
+              Now {unpaid.why}. With this reward, the run pays {[...new Set([...config.reward_funcs, name])].join(', ')}{' '}
+              in their place.
             </Notice>
           )}
           <div className="reward-name">

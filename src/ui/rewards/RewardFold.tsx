@@ -1,11 +1,13 @@
 import type { ReactElement } from 'react';
 import { isRewardPath } from '../../config/custom-rewards.ts';
-import { methodOf, type TrainConfig } from '../../methods/registry.ts';
+import type { TrainConfig } from '../../methods/registry.ts';
 import { Button } from '../controls/Button.tsx';
 import { Fold } from '../controls/Fields.tsx';
+import { Notice } from '../controls/Notice.tsx';
 import { formatNumber } from '../format.ts';
 import type { ConfigProps } from '../methods/panel.ts';
-import { openEditor, removeReward, weightOf } from './editor.ts';
+import { setValues } from '../state/draft.ts';
+import { openEditor, removeReward, unpaidOf, weightOf } from './editor.ts';
 import './rewards.css';
 
 function unusedName(config: TrainConfig): string {
@@ -15,7 +17,7 @@ function unusedName(config: TrainConfig): string {
 }
 
 function RewardLine({ config, name }: { readonly config: TrainConfig; readonly name: string }): ReactElement {
-  const weight = methodOf(config).whyUnpaid?.(config) ? undefined : weightOf(config, name);
+  const weight = unpaidOf(config) ? undefined : weightOf(config, name);
   const code = config.custom_rewards[name] as string | undefined;
   const missing = code !== undefined && isRewardPath(code);
   return (
@@ -25,7 +27,9 @@ function RewardLine({ config, name }: { readonly config: TrainConfig; readonly n
         <Button
           icon="edit"
           label={`Edit ${name}`}
-          onClick={() => openEditor({ name, weight: weight ?? 1, code: missing ? undefined : code, replaces: name })}
+          onClick={() =>
+            openEditor({ name, weight: weightOf(config, name) ?? 1, code: missing ? undefined : code, replaces: name })
+          }
         />
       )}
       {(code !== undefined || (weight !== undefined && config.reward_funcs.length > 1)) && (
@@ -42,6 +46,20 @@ export function WriteRewardButton({ config }: ConfigProps): ReactElement {
     <Button icon="code" onClick={() => openEditor({ name: unusedName(config), weight: 1 })}>
       Write your own
     </Button>
+  );
+}
+
+/** It stands outside the fold, so that a reward of the user's is never left out unseen. */
+export function UnpaidNote({ config }: ConfigProps): ReactElement | undefined {
+  const [unpaid, own] = [unpaidOf(config), Object.keys(config.custom_rewards)];
+  if (!unpaid || own.length === 0) return undefined;
+  return (
+    <Notice tone="warning">
+      <p>
+        This run does not pay {own.join(' or ')}, because {unpaid.why}.
+      </p>
+      <Button onClick={() => setValues(unpaid.toPay)}>Pay my rewards instead</Button>
+    </Notice>
   );
 }
 

@@ -1,9 +1,11 @@
 /** The reward that is open in the editor, and how it goes into the Train form. */
 import { create } from 'zustand';
 import { isRewardPath } from '../../config/custom-rewards.ts';
-import type { TrainConfig } from '../../methods/registry.ts';
+import { methodOf, type TrainConfig } from '../../methods/registry.ts';
 import type { ConfigValues } from '../../workers/config/protocol.ts';
-import { overrideValues, useDraft } from '../state/draft.ts';
+import { leaveOtherKind } from '../data/train-data.ts';
+import { panelOf } from '../methods/panels.ts';
+import { setValues, useDraft } from '../state/draft.ts';
 import { goTo } from '../state/screen.ts';
 import { studio } from '../state/studio.ts';
 import { allowReward } from './consent.ts';
@@ -29,6 +31,12 @@ export function openEditor(opened: Opened | undefined): void {
   useRewardEditor.setState({ opened });
 }
 
+/** If the form's method pays rewards of its own in place of the list: why, and the keys that end that. */
+export function unpaidOf(config: TrainConfig): { why: string; toPay: ConfigValues } | undefined {
+  const why = methodOf(config).whyUnpaid?.(config);
+  return why === undefined ? undefined : { why, toPay: panelOf(config).toPayRewards ?? {} };
+}
+
 export function weightOf(config: TrainConfig, name: string): number | undefined {
   return config.reward_weights[config.reward_funcs.indexOf(name)];
 }
@@ -38,7 +46,7 @@ function setRewards(
   custom: readonly (readonly [string, string])[],
   others?: ConfigValues,
 ): void {
-  overrideValues({
+  setValues({
     ...others,
     reward_funcs: weights.map(([name]) => name),
     reward_weights: weights.map(([, weight]) => weight),
@@ -62,7 +70,7 @@ export async function saveReward(
 ): Promise<void> {
   await allowReward(code);
   const [weights, custom] = without(config, replaces);
-  setRewards([...weights, [name, weight]], [...custom, [name, code]]);
+  setRewards([...weights, [name, weight]], [...custom, [name, code]], unpaidOf(config)?.toPay);
 }
 
 /** `others` are any keys that change with it. */
@@ -74,6 +82,7 @@ export function removeReward(config: TrainConfig, name: string, others?: ConfigV
 /** Shows a file's code in the editor. Nothing runs until the user tries or saves it. */
 export async function receiveReward(file: File): Promise<void> {
   const code = await studio.call((api) => api.readReward(file));
+  await leaveOtherKind();
   // Asked for afresh, since a config that was dropped with this file may have only just arrived.
   const { config } = await studio.call((api) => api.resolve(useDraft.getState().draft));
   const stem = file.name

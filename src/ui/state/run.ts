@@ -11,7 +11,7 @@ import { connectRun } from '../../workers/studio/connect.ts';
 import { download } from '../download.ts';
 import { mayRunReward } from '../rewards/consent.ts';
 import { batched } from './batch.ts';
-import { useDraft } from './draft.ts';
+import { editOf, useDraft } from './draft.ts';
 import { askToKeepStorage, refreshLibrary } from './library.ts';
 import { isActive, recordOf, withUpdate, type RunRecord, type RunStatus } from './run-record.ts';
 import { origins, useJudgeKeys } from './settings.ts';
@@ -115,7 +115,7 @@ async function start(request: () => RunRequest): Promise<void> {
 export function startRun(): Promise<void> {
   return start(() => {
     const { draft } = useDraft.getState();
-    if (draft.fields.model_name_or_path?.trim() === '') throw new Error("Model: type the model's Hub id.");
+    if (editOf(draft, 'model_name_or_path')?.typed?.trim() === '') throw new Error("Model: type the model's Hub id.");
     return { draft, ...origins() };
   });
 }
@@ -196,5 +196,5 @@ export async function exportRun(format: string): Promise<boolean> {
 
 // The error was about the form as it stood then.
 useDraft.subscribe((now, before) => {
-  if (now.draft !== before.draft) useRun.setState({ startError: undefined });
+  if (now.past !== before.past || now.future !== before.future) useRun.setState({ startError: undefined });
 });

@@ -5,24 +5,23 @@ import { Button } from '../controls/Button.tsx';
 import { Dialog } from '../controls/Dialog.tsx';
 import { Fold } from '../controls/Fields.tsx';
 import { Notice } from '../controls/Notice.tsx';
-import { setField, useDraft } from '../state/draft.ts';
+import { changeDraft, sameSource, setField, useDraft } from '../state/draft.ts';
 import { Faults, reportSummary, SoundKeys } from './KeyReport.tsx';
 import { ModelVerdict } from './ModelVerdict.tsx';
 import { closeReport, setBaseText, useReport } from './config-file.ts';
-import { useForecast } from './forecast.ts';
+import { useFormForecast } from './forecast.ts';
 
 export function ConfigDialog(): ReactElement | null {
   const { draft, reviewed, report, error } = useDraft();
   const before = useReport((state) => state.before);
-  const missingData = useForecast(({ forecast }) =>
-    forecast?.unknownData.find((name) => name === forecast.config.dataset_name),
-  );
+  const { forecast } = useFormForecast();
+  const missingData = forecast?.unknownData.find((name) => name === forecast.config.dataset_name);
   const { base } = draft;
   // Until then the review is still that of the config before.
-  if (reviewed?.base?.name !== base?.name) return null;
+  if (!sameSource(draft, reviewed)) return null;
 
   function putBack(): void {
-    if (before) useDraft.setState({ draft: before });
+    if (before) changeDraft(() => before);
     closeReport();
   }
 

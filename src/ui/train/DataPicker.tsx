@@ -45,7 +45,7 @@ function MissingDataset(): ReactElement | undefined {
         ) : (
           <>
             {isHubId && <Button onClick={() => askForHubData({ ...config, onAdded: adoptData })}>Fetch it now</Button>}
-            <Button onClick={() => chooseData(undefined)}>Use generated cases</Button>
+            <Button onClick={() => void chooseData(undefined)}>Use generated cases</Button>
           </>
         )}
       </div>
@@ -139,9 +139,9 @@ export function DataPicker(): ReactElement {
   for (const { title, rows } of datasets) options.set(title, `${title} · ${counted(rows, 'row')}`);
   if (!options.has(value)) options.set(value, value || 'Choose data');
   const choose = (title: string): void =>
-    isStarterData(title)
+    void (isStarterData(title)
       ? chooseData(undefined, title)
-      : chooseData(datasets.find((dataset) => dataset.title === title));
+      : chooseData(datasets.find((dataset) => dataset.title === title)));
   const changeTest = (test: StoredDataset | undefined): void => {
     chooseTest(test);
     if (train) void pairWith(train, test);

@@ -8,7 +8,7 @@ import { useLibrary } from '../state/library.ts';
 import { origins } from '../state/settings.ts';
 import { studio } from '../state/studio.ts';
 import { downloadText, timeText } from './estimate-text.ts';
-import { refreshForecast, useForecast } from './forecast.ts';
+import { refreshForecast, useFormForecast } from './forecast.ts';
 import { keepSpeed, useGpuBusy, useSpeed } from './speed.ts';
 
 const HOW = "Counted from the model's size and the lengths of the data, at the speed that was measured on this device.";
@@ -41,7 +41,7 @@ function Line({ forecast, error, onAskHub }: LineProps): ReactElement {
 }
 
 export function RunEstimate(): ReactElement {
-  const { forecast, error } = useForecast();
+  const { forecast, error } = useFormForecast();
   return <Line forecast={forecast} error={error} onAskHub={() => void refreshForecast(true)} />;
 }
 

@@ -3,14 +3,16 @@ import type { ReactElement } from 'react';
 import type { TrainConfig } from '../../methods/registry.ts';
 import type { FlagField, FormField, ListField, NumberField, TextField } from '../../workers/config/protocol.ts';
 import { Check, Choice, TextBox, type TextBoxProps } from '../controls/Fields.tsx';
-import { overrideValues, setField, useDraft, useTextField } from '../state/draft.ts';
+import { editOf, setField, setValues, useDraft, useTextField, useTyped } from '../state/draft.ts';
 
 export type Spec = readonly [field: NumberField, label: string, meaning: string];
 
 function NumberInput({ spec: [field, label, meaning] }: { readonly spec: Spec }): ReactElement {
-  const typed = useDraft((state) => state.draft.fields[field]);
+  const typed = useTyped(field);
   const value = useDraft(({ resolved }) =>
-    field === 'cases_per_step' ? resolved?.promptsPerStep : resolved?.config[field],
+    field === 'cases_per_step'
+      ? resolved?.promptsPerStep
+      : resolved?.config[field === 'rollouts_per_prompt' ? 'num_generations' : field],
   );
   const resolved = String(value ?? '');
   return (
@@ -39,9 +41,9 @@ export function NumberGrid({ specs }: { readonly specs: readonly Spec[] }): Reac
 }
 
 export function Flag({ field, label }: { readonly field: FlagField; readonly label: string }): ReactElement {
-  const on = useDraft(({ draft, resolved }) => (draft.fields[field] ?? String(resolved?.config[field])) === 'true');
+  const on = useDraft(({ draft, resolved }) => (editOf(draft, field)?.value ?? resolved?.config[field]) === true);
   return (
-    <Check title={field} checked={on} onChange={(checked) => setField(field, String(checked))}>
+    <Check title={field} checked={on} onChange={(checked) => setValues({ [field]: checked })}>
       {label}
     </Check>
   );
@@ -54,14 +56,14 @@ interface ChoiceProps<Key extends TextField> {
 }
 
 export function KeyChoice<Key extends TextField>({ name, label, options }: ChoiceProps<Key>): ReactElement {
-  const value = useDraft(({ resolved }) => resolved?.config[name] ?? undefined);
+  const value = useTextField(name);
   return (
     <Choice
       label={label}
       title={name}
       value={value}
       options={options}
-      onChange={(chosen) => overrideValues({ [name]: chosen })}
+      onChange={(chosen) => setValues({ [name]: chosen })}
     />
   );
 }
@@ -80,7 +82,7 @@ interface KeyCodeProps extends Omit<KeyTextProps, 'field'> {
 }
 
 export function KeyCode({ field, resolved, ...box }: KeyCodeProps): ReactElement {
-  const typed = useDraft(({ draft }) => draft.fields[field]);
+  const typed = useTyped(field);
   return (
     <TextBox
       className="code"

@@ -10,7 +10,7 @@ import { ModelChooser } from '../models/ModelChooser.tsx';
 import { setValues, useDraft, useTextField } from '../state/draft.ts';
 import { trainOn } from '../state/models.ts';
 import { openReport, undoSwitch } from './config-file.ts';
-import { useForecast } from './forecast.ts';
+import { useFormForecast } from './forecast.ts';
 
 export function ModelPicker(): ReactElement {
   const name = useTextField('model_name_or_path');
@@ -40,8 +40,8 @@ export function verdictText({ fits, leastBytes, budgetBytes }: MemoryVerdict): s
 }
 
 export function ModelNotes(): ReactElement {
-  const forecast = useForecast((state) => state.forecast);
-  const switched = useDraft((state) => state.draft.switched);
+  const { forecast } = useFormForecast();
+  const switched = useDraft(({ draft }) => draft.edits.filter(({ isSwitch }) => isSwitch).length);
   const start = useDraft((state) => state.resolved?.config.init_weights_from);
   return (
     <>
@@ -53,9 +53,9 @@ export function ModelNotes(): ReactElement {
           <Button onClick={() => openReport()}>See what would fit</Button>
         </Notice>
       )}
-      {switched && (
+      {switched > 0 && (
         <div className="row model-note">
-          <p className="grow hint">{counted(Object.keys(switched).length, 'setting')} changed to fit and learn.</p>
+          <p className="grow hint">{counted(switched, 'setting')} changed to fit and learn.</p>
           <Button look="quiet" aria-label="Undo the switch" onClick={undoSwitch}>
             Undo
           </Button>

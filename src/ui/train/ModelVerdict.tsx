@@ -5,12 +5,10 @@ import { Button } from '../controls/Button.tsx';
 import { Segments } from '../controls/Fields.tsx';
 import { Notice } from '../controls/Notice.tsx';
 import { formatBytes } from '../format.ts';
-import { useDraft } from '../state/draft.ts';
-import { reportCrash } from '../state/studio.ts';
+import { setValues, useDraft } from '../state/draft.ts';
 import { ConfigDiff } from './ConfigDiff.tsx';
 import { verdictText } from './ModelPicker.tsx';
-import { applySwitch } from './config-file.ts';
-import { refreshForecast, useForecast } from './forecast.ts';
+import { refreshForecast, useFormForecast } from './forecast.ts';
 
 function labelOf({ config, changes }: ModelSwitch): string {
   const name = config.model_name_or_path.replace(/^.*\/|-Instruct$/g, '');
@@ -20,7 +18,7 @@ function labelOf({ config, changes }: ModelSwitch): string {
 function Switches({ forecast: { config, switches } }: { readonly forecast: RunForecast }): ReactElement {
   const [label, setLabel] = useState('');
   const reviewed = useDraft(({ draft, reviewed, resolved }) => (draft === reviewed ? resolved?.config : undefined));
-  const upToDate = useForecast(({ of }) => of === reviewed);
+  const upToDate = useFormForecast().of === reviewed;
   const chosen = switches.find((option) => labelOf(option) === label) ?? switches[0];
   const options = Object.fromEntries(switches.map(labelOf).map((each) => [each, each]));
   const configs = [
@@ -37,7 +35,7 @@ function Switches({ forecast: { config, switches } }: { readonly forecast: RunFo
           options={options}
           onChange={setLabel}
         />
-        <Button look="primary" disabled={!upToDate} onClick={() => void applySwitch(chosen.changes).catch(reportCrash)}>
+        <Button look="primary" disabled={!upToDate} onClick={() => setValues(chosen.changes, { isSwitch: true })}>
           Switch to {labelOf(chosen)}
         </Button>
       </header>
@@ -51,7 +49,7 @@ function Switches({ forecast: { config, switches } }: { readonly forecast: RunFo
 
 /** The memory verdict and, for a model that does not fit, the ways out. */
 export function ModelVerdict(): ReactElement | null {
-  const { forecast, error } = useForecast();
+  const { forecast, error } = useFormForecast();
   if (!forecast) return null;
   const { config, verdict, switches } = forecast;
   const name = config.model_name_or_path;

@@ -8,6 +8,7 @@ import { receiveFiles } from '../incoming/route.ts';
 import { choosePreset, useDraft } from '../state/draft.ts';
 import { reportCrash, studio } from '../state/studio.ts';
 import { reportSummary } from './KeyReport.tsx';
+import { UndoButtons } from './Undo.tsx';
 import { downloadConfig, openReport } from './config-file.ts';
 import { copyLink, useLinkNotice } from './link.ts';
 
@@ -40,7 +41,8 @@ export function PresetPicker(): ReactElement {
   const hint = base ? report && reportSummary(report) : isOwnTask ? ABOUT_OWN_TASK : PRESETS[preset]?.description;
 
   return (
-    <div className="form-section">
+    <div className="form-section preset-picker">
+      <UndoButtons />
       <Choice
         label="Preset"
         hint={hint}

@@ -3,7 +3,7 @@ import type { ReactElement } from 'react';
 import { writeStop } from '../../config/stop-text.ts';
 import { Choice } from '../controls/Fields.tsx';
 import type { ConfigProps } from '../methods/panel.ts';
-import { overrideValues, useDraft } from '../state/draft.ts';
+import { setValues, useTyped } from '../state/draft.ts';
 import { KeyCode } from './KeyFields.tsx';
 
 const FORMS = { model: "The model's chat template", own: 'A template of my own', raw: 'Raw text, for a base model' };
@@ -14,7 +14,7 @@ const FIRST_TEMPLATE = `{% for message in messages %}
 {% if add_generation_prompt %}assistant:{% endif %}`;
 
 function choose(form: string): void {
-  overrideValues({
+  setValues({
     apply_chat_template: form === 'raw' ? false : null,
     chat_template: form === 'own' ? FIRST_TEMPLATE : null,
     ...(form === 'raw' && { chat_template_kwargs: null }),
@@ -24,7 +24,7 @@ function choose(form: string): void {
 export function TemplateFields({ config }: ConfigProps): ReactElement {
   const { apply_chat_template: applies, chat_template: template, chat_template_kwargs: kwargs, stop } = config;
   // A box that has been emptied stays for what is typed next.
-  const isTyped = useDraft(({ draft }) => draft.fields.chat_template !== undefined);
+  const isTyped = useTyped('chat_template') !== undefined;
   const form = applies === false ? 'raw' : template !== null || isTyped ? 'own' : 'model';
   return (
     <>

@@ -2,7 +2,7 @@ import { lazy, Suspense, useState, type ReactElement } from 'react';
 import { Button } from '../controls/Button.tsx';
 import { Fold, TextBox } from '../controls/Fields.tsx';
 import { panelOf } from '../methods/panels.ts';
-import { setField, useDraft } from '../state/draft.ts';
+import { setField, useDraft, useEdited, useTyped } from '../state/draft.ts';
 
 const TemplateFields = lazy(async () => ({ default: (await import('./TemplateFields.tsx')).TemplateFields }));
 const PreviewDialog = lazy(async () => ({ default: (await import('./PreviewDialog.tsx')).PreviewDialog }));
@@ -21,7 +21,7 @@ export function PreviewButton(): ReactElement {
 }
 
 export function PromptFold(): ReactElement {
-  const typed = useDraft((state) => state.draft.fields.system_prompt);
+  const typed = useTyped('system_prompt');
   const inForce = useDraft((state) => state.resolved?.prompt ?? '');
   const hasCandidates = useDraft(({ resolved }) => panelOf(resolved?.config).hasCandidates);
   return (
@@ -42,11 +42,7 @@ export function PromptFold(): ReactElement {
 
 export function TemplateFold(): ReactElement {
   const config = useDraft(({ resolved }) => resolved?.config);
-  const edited = useDraft(({ draft: { values, fields } }) =>
-    Object.entries({ ...values, ...fields }).some(
-      ([key, value]) => /chat_template|^stop$/.test(key) && value != null && value !== '',
-    ),
-  );
+  const edited = useEdited((key) => /chat_template|^stop$/.test(key));
   return (
     <Fold title="Template and stop strings" edited={edited} waits>
       <Suspense>{config && <TemplateFields config={config} />}</Suspense>

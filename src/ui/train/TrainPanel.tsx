@@ -6,8 +6,8 @@ import { HubFold } from '../data/HubFields.tsx';
 import type { ConfigProps } from '../methods/panel.ts';
 import { panelOf } from '../methods/panels.ts';
 import { OpenedEditor } from '../rewards/OpenedEditor.tsx';
-import { RewardFold } from '../rewards/RewardFold.tsx';
-import { useDraft } from '../state/draft.ts';
+import { RewardFold, UnpaidNote } from '../rewards/RewardFold.tsx';
+import { editOf, useDraft, useEdited } from '../state/draft.ts';
 import { DataPicker } from './DataPicker.tsx';
 import { Flag, KeyChoice, NumberGrid, type Spec } from './KeyFields.tsx';
 import { ModelNotes, ModelPicker } from './ModelPicker.tsx';
@@ -24,7 +24,7 @@ const MAIN: readonly Spec[] = [
   ['max_steps', 'Steps', 'max_steps: RL updates. −1 leaves it to num_train_epochs.'],
   ['learning_rate', 'Learning rate', 'learning_rate: the peak of the schedule.'],
   ['cases_per_step', 'Prompts a step', 'How many prompts each update draws.'],
-  ['num_generations', 'Rollouts a prompt', 'num_generations: the group that each rollout is compared with.'],
+  ['rollouts_per_prompt', 'Rollouts a prompt', 'num_generations: the group that each rollout is compared with.'],
 ];
 
 const MORE: readonly Spec[] = [
@@ -50,9 +50,7 @@ function MethodFold({ config }: ConfigProps): ReactElement | undefined {
   const { Fields, sharedKeys = [] } = panelOf(config);
   const isOwn = (key: string): boolean =>
     (keyPrefix !== undefined && key.startsWith(keyPrefix)) || sharedKeys.includes(key as ConfigKey);
-  const edited = useDraft(({ draft }) =>
-    Object.entries({ ...draft.values, ...draft.fields }).some(([key, value]) => value && isOwn(key)),
-  );
+  const edited = useEdited(isOwn);
   return (
     Fields && (
       <Fold title={title} edited={edited}>
@@ -65,7 +63,7 @@ function MethodFold({ config }: ConfigProps): ReactElement | undefined {
 }
 
 function MoreFold({ config }: Partial<ConfigProps>): ReactElement {
-  const edited = useDraft(({ draft: { fields } }) => [...MORE, ...FLAGS].some(([field]) => fields[field]));
+  const edited = useDraft(({ draft }) => [...MORE, ...FLAGS].some(([field]) => editOf(draft, field)));
   // A form that does not resolve shows them all, since the fault may be in any.
   const hasCandidates = !config || panelOf(config).hasCandidates;
   return (
@@ -85,6 +83,7 @@ function ModelForm({ config }: Partial<ConfigProps>): ReactElement {
       <ModelNotes />
       <DataPicker />
       <Suspense>{config && Rewards && <Rewards config={config} />}</Suspense>
+      {config && <UnpaidNote config={config} />}
       <NumberGrid specs={MAIN} />
       <div>
         {config && <MethodFold config={config} />}

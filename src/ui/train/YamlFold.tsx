@@ -1,24 +1,23 @@
 import type { ReactElement } from 'react';
 import { Fold, TextBox } from '../controls/Fields.tsx';
-import { setYaml, useDraft } from '../state/draft.ts';
+import { setField, useDraft, useTyped } from '../state/draft.ts';
 
 export function YamlFold(): ReactElement {
-  const yaml = useDraft((state) => state.draft.yaml);
+  const yaml = useTyped('yaml') ?? '';
   const notices = useDraft((state) => state.resolved?.notices);
   const file = useDraft((state) => state.draft.base?.name);
   return (
-    <Fold title="Any other key" edited={yaml.trim() !== ''}>
+    <Fold title="Any other key" edited={/^\s*[^#\s]/m.test(yaml)}>
       <TextBox
         label="YAML settings"
-        hint="TRL's key names. They override the preset or file; fields that you edit override them."
-
+        hint="TRL's key names. If you set one elsewhere later, its line becomes a comment."
         className="code"
         rows={6}
         wrap="off"
         spellCheck={false}
         value={yaml}
         placeholder={'loss_type: dr_grpo\nlora_r: 32'}
-        onChange={setYaml}
+        onChange={(text) => setField('yaml', text)}
       />
       {/* The file's own are in its report. */}
       {notices

@@ -4,7 +4,7 @@ import type { KeyEdits } from '../../config/yaml-edits.ts';
 import type { TrainConfig } from '../../methods/registry.ts';
 import type { Draft } from '../../workers/config/protocol.ts';
 import { download } from '../download.ts';
-import { startFromFile, useDraft } from '../state/draft.ts';
+import { changeDraft, startFromFile, useDraft } from '../state/draft.ts';
 import { goTo } from '../state/screen.ts';
 import { studio } from '../state/studio.ts';
 
@@ -25,7 +25,7 @@ export function closeReport(): void {
 }
 
 export function setBaseText(text: string): void {
-  useDraft.setState(({ draft }) => ({ draft: { ...draft, base: draft.base && { ...draft.base, text } } }));
+  changeDraft((draft) => ({ ...draft, base: draft.base && { ...draft.base, text } }));
 }
 
 export async function editBase(edits: KeyEdits): Promise<void> {
@@ -33,13 +33,8 @@ export async function editBase(edits: KeyEdits): Promise<void> {
   if (base) setBaseText(await studio.call((api) => api.editKeys(base.text, edits)));
 }
 
-export async function applySwitch(changes: Partial<TrainConfig>): Promise<void> {
-  const { draft } = useDraft.getState();
-  useDraft.setState({ draft: await studio.call((api) => api.switchedDraft(draft, changes)) });
-}
-
 export function undoSwitch(): void {
-  useDraft.setState(({ draft }) => ({ draft: { ...draft, switched: undefined } }));
+  changeDraft((draft) => ({ ...draft, edits: draft.edits.filter(({ isSwitch }) => !isSwitch) }));
 }
 
 export async function receiveTrainingYaml(file: File): Promise<void> {

@@ -3,9 +3,9 @@ import { useEffect } from 'react';
 import { create } from 'zustand';
 import { messageOf } from '../../base/errors.ts';
 import type { TrainConfig } from '../../methods/registry.ts';
-import type { RunForecast } from '../../workers/config/protocol.ts';
+import type { Draft, RunForecast } from '../../workers/config/protocol.ts';
 import { panelOf } from '../methods/panels.ts';
-import { useDraft } from '../state/draft.ts';
+import { sameSource, useDraft } from '../state/draft.ts';
 import { useLibrary } from '../state/library.ts';
 import { useStoredModels } from '../state/models.ts';
 import { currentStep, isActive, type RunRecord } from '../state/run-record.ts';
@@ -20,12 +20,23 @@ const LEAST_STEPS_TO_LEARN_FROM = 10;
 interface ForecastState {
   /** Of the last config that has had one, so that the line does not blink while the next is made. */
   readonly forecast?: RunForecast;
-  /** The form's config that it was made for. */
+  /** The form that it was made for, and the config that this resolved to. */
+  readonly draft?: Draft;
   readonly of?: TrainConfig;
   readonly error?: string;
 }
 
-export const useForecast = create<ForecastState>(() => ({}));
+const useForecast = create<ForecastState>(() => ({}));
+
+/** A forecast may lag behind a number that is being typed, but never speaks for another preset, file or model. */
+export function forecastFor({ draft, resolved } = useDraft.getState(), made = useForecast.getState()): ForecastState {
+  const isSame = sameSource(draft, made.draft) && made.of?.model_name_or_path === resolved?.config.model_name_or_path;
+  return isSame ? made : {};
+}
+
+export function useFormForecast(): ForecastState {
+  return forecastFor(useDraft(), useForecast());
+}
 
 function forecastOf(config: TrainConfig, askHub = false): Promise<RunForecast> {
   return studio.call((api) => api.forecastRun(config, { ...origins(), speed: currentSpeed(), askHub }));
@@ -34,11 +45,12 @@ function forecastOf(config: TrainConfig, askHub = false): Promise<RunForecast> {
 let latest = 0;
 
 export async function refreshForecast(askHub = false): Promise<void> {
-  const chosen = useDraft.getState().resolved?.config;
+  const { reviewed: draft, resolved } = useDraft.getState();
+  const chosen = resolved?.config;
   const config = panelOf(chosen).hasEstimate ? chosen : undefined;
   const turn = ++latest;
   const next = await (config && forecastOf(config, askHub))?.then(
-    (forecast): ForecastState => ({ forecast, of: config }),
+    (forecast): ForecastState => ({ forecast, draft, of: config }),
     // What fails unasked will fail again, with its message, when Train is pressed.
     (error: unknown): ForecastState => (askHub ? { ...useForecast.getState(), error: messageOf(error) } : {}),
   );

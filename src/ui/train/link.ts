@@ -1,7 +1,7 @@
 /** Links that carry the form. The settings follow the #, which a browser sends to no server. */
 import { create } from 'zustand';
 import { messageOf } from '../../base/errors.ts';
-import { useDraft } from '../state/draft.ts';
+import { beginAction, changeDraft, sameSource, useDraft } from '../state/draft.ts';
 import { studio } from '../state/studio.ts';
 
 const PREFIX = '#train?';
@@ -16,7 +16,7 @@ interface LinkNotice {
 
 export const useLinkNotice = create<{ readonly notice?: LinkNotice }>(() => ({}));
 
-function show(notice: LinkNotice): void {
+function show(notice: LinkNotice | undefined): void {
   useLinkNotice.setState({ notice });
 }
 
@@ -37,16 +37,20 @@ export async function copyLink(): Promise<void> {
   }
 }
 
-async function openLink(): Promise<void> {
+export async function openLink(): Promise<void> {
   if (!location.hash.startsWith(PREFIX)) return;
   const query = location.hash.slice(PREFIX.length);
   // Otherwise a reload would undo what has been typed since.
   history.replaceState(null, '', '#train');
   try {
     const { preset, yaml, leftOut } = await studio.call((api) => api.readLink(query));
-    useDraft.setState({ draft: { preset, yaml, fields: {} } });
+    beginAction();
+    changeDraft(() => ({ preset, edits: [{ key: 'yaml', typed: yaml }] }));
     const where = yaml === '' ? '' : ' Its changes to the preset are under "Any other key".';
-    show({ tone: 'info', text: `These settings came from a link.${where}${leftOutNote(leftOut)}` });
+    show({
+      tone: 'info',
+      text: `These settings came from a link.${where}${leftOutNote(leftOut)} Undo brings back the form as it was.`,
+    });
   } catch (error) {
     show({ tone: 'error', text: messageOf(error) });
   }
@@ -55,4 +59,8 @@ async function openLink(): Promise<void> {
 export function followLinks(): void {
   void openLink();
   addEventListener('hashchange', () => void openLink());
+  // What it says is of the form as it was.
+  useDraft.subscribe((now, before) => {
+    if (now.future.length > before.future.length || !sameSource(now.draft, before.draft)) show(undefined);
+  });
 }

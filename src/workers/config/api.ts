@@ -4,13 +4,12 @@ import { editKeys } from '../../config/yaml-edits.ts';
 import { allMethods, type ConfigKey, type TrainConfig } from '../../methods/registry.ts';
 import { linkOf, readLink } from '../../runs/config/link.ts';
 import { configToYaml } from '../../runs/config/yaml.ts';
-import { readConfig, resolveDraft, reviewDraft, switchedDraft } from './draft.ts';
+import { readConfig, resolveDraft, reviewDraft } from './draft.ts';
 import type { Draft, ForecastOptions, SamplingJob } from './protocol.ts';
 
 export const configApi = {
   resolve: resolveDraft,
   review: reviewDraft,
-  switchedDraft,
   configYaml: configToYaml,
   editKeys,
   linkOfDraft: (draft: Draft) => linkOf(draft.preset, resolveDraft(draft).config),

@@ -8,17 +8,20 @@ import type { Origins } from '../protocol.ts';
 
 type KeyHolding<Value> = { [Key in ConfigKey]: TrainConfig[Key] extends Value | null ? Key : never }[ConfigKey];
 
-/** `cases_per_step` is the form's own: the prompts of a step, which set TRL's two batch keys. */
-export type NumberField = KeyHolding<number> | 'cases_per_step';
+/** The last two are the form's own, and set TRL's batch keys between them. */
+export type NumberField = KeyHolding<number> | 'cases_per_step' | 'rollouts_per_prompt';
 export type TextField = KeyHolding<string>;
 /** With commas between its entries. */
 export type ListField = KeyHolding<readonly number[]>;
-/** As 'true' or 'false'. */
 export type FlagField = KeyHolding<boolean>;
 
 /** A mapping, as JSON or YAML. */
 type MappingField = KeyHolding<Readonly<Record<string, unknown>>>;
-export type FormField = NumberField | TextField | ListField | FlagField | MappingField | 'stop';
+/** `yaml` is the box for any other key. */
+export type FormField = NumberField | TextField | ListField | MappingField | 'stop' | 'yaml';
+
+/** The user's data, and what its answers mean. */
+export const ABOUT_DATA = /^((eval_)?dataset_\w+|more_than_one_correctness_point|confidences_sum_to_less_than_1)$/;
 
 /** Values by config key, as a YAML file would give them. They are checked when the draft is resolved. */
 export type ConfigValues = Readonly<Record<string, unknown>>;
@@ -27,21 +30,35 @@ export type ConfigValues = Readonly<Record<string, unknown>>;
 export interface BaseFile {
   readonly name: string;
   readonly text: string;
+  /** Tells one opening from the next, since a mended file comes under the same name. */
+  readonly openedAt?: number;
 }
 
-/** The Train panel, as typed. Each part wins over those above it; a blank field says nothing, unless its key can be turned off. */
-export interface Draft {
+/** What the Train form starts from. */
+export interface Source {
   readonly preset: string;
   /** Takes only the preset's model and how it is trained, and none of its data, prompt or rewards. */
   readonly isOwnTask?: boolean;
   /** Takes the preset's place. */
   readonly base?: BaseFile;
-  /** What came with a switch to a model that fits. */
-  readonly switched?: ConfigValues;
-  /** Set by other parts of the app: what a data set's answers mean, or the user's own rewards. */
-  readonly values?: ConfigValues;
-  readonly yaml: string;
-  readonly fields: Readonly<Partial<Record<FormField, string>>>;
+}
+
+/** With neither text nor a value, it takes its key back to the source's value. So does a blank, unless the key can be turned off. */
+export interface Edit {
+  /** A config key, or a `FormField`. */
+  readonly key: string;
+  readonly typed?: string;
+  readonly value?: unknown;
+  /** It came with a switch to a model that fits. */
+  readonly isSwitch?: boolean;
+  /** Marks a change of preset: the earlier edits were made to this source. */
+  readonly replaced?: Source;
+}
+
+/** The Train form. */
+export interface Draft extends Source {
+  /** Oldest first. */
+  readonly edits: readonly Edit[];
 }
 
 export interface ResolvedDraft {
@@ -58,6 +75,8 @@ export interface ResolvedDraft {
 
 /** What the form shows. A draft with faults still resolves, without them, where it can. */
 export interface DraftReview {
+  /** The same form, without the edits that later ones have overridden. */
+  readonly settled: Draft;
   readonly resolved?: ResolvedDraft;
   readonly error?: string;
   /** On the keys of `base`. */

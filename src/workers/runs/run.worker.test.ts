@@ -52,7 +52,9 @@ async function train(
 ): Promise<LoadedRun & { updates: RunUpdate[] }> {
   const updates: RunUpdate[] = [];
   const { preset, ...values } = request as { preset?: string };
-  const subject = preset ? { draft: { preset, values, yaml: '', fields: {} } } : { resume: request as Resume };
+  const subject = preset
+    ? { draft: { preset, edits: Object.entries(values).map(([key, value]) => ({ key, value })) } }
+    : { resume: request as Resume };
   const hear = (update: RunUpdate): void => void (updates.push(update), onUpdate?.(update));
   const run = await worker.prepare({ ...subject, ...ORIGINS }, hear, () => Promise.resolve(false));
   await worker.train();

@@ -5,11 +5,11 @@ import { Button } from '../../controls/Button.tsx';
 import { Select } from '../../controls/Fields.tsx';
 import { Notice } from '../../controls/Notice.tsx';
 import { downloadJson } from '../../download.ts';
-import { setValues } from '../../state/draft.ts';
 import { isActive, type RunRecord } from '../../state/run-record.ts';
 import { resumeRun, useRun } from '../../state/run.ts';
 import { reportCrash } from '../../state/studio.ts';
 import { BankDialog } from './BankDialog.tsx';
+import { beginWithBanks } from './Fields.tsx';
 import { Timeline } from './Timeline.tsx';
 import { editBank, editedSince, principlesOf, rollBack, type Version } from './banks.ts';
 
@@ -39,7 +39,7 @@ export function BankCard({ run, versions, modalities, onChoose }: BankCardProps)
     );
   const save = (): void => downloadJson('principles.json', file);
   const reuse = (): void => {
-    setValues({ evo_principles: file });
+    beginWithBanks(file).catch(reportCrash);
     setOutcome({ tone: 'info', text: 'The Train form now begins with these banks.' });
   };
 

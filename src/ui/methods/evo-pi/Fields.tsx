@@ -5,16 +5,20 @@ import { Button, FileButton } from '../../controls/Button.tsx';
 import { Choice } from '../../controls/Fields.tsx';
 import { capitalised } from '../../format.ts';
 import { ModelChooser } from '../../models/ModelChooser.tsx';
-import { choosePreset, formConfig, setValues, useDraft } from '../../state/draft.ts';
+import { choosePreset, editOf, formConfig, setValues, useDraft } from '../../state/draft.ts';
 import { goTo } from '../../state/screen.ts';
 import { reportCrash, studio } from '../../state/studio.ts';
 import { Flag, KeyChoice, KeyText, NumberGrid } from '../../train/KeyFields.tsx';
 
-/** The Train form's next run begins with these banks. Rejects if the file cannot be read. */
-export async function receivePrinciples(file: File): Promise<void> {
-  const banks = await studio.call((api) => api.readKeyFile('evo_principles', file));
+/** The Train form's next run begins with these banks. */
+export async function beginWithBanks(banks: unknown): Promise<void> {
   if ((await formConfig())?.method !== 'evo-pi') choosePreset('starter-evo-pi');
   setValues({ evo_principles: banks });
+}
+
+/** Rejects if the file cannot be read. */
+export async function receivePrinciples(file: File): Promise<void> {
+  await beginWithBanks(await studio.call((api) => api.readKeyFile('evo_principles', file)));
   goTo('train');
 }
 
@@ -65,9 +69,10 @@ function RoleFields({ role }: { readonly role: Role }): ReactElement {
 }
 
 function useChosen(key: `evo_${Role}` | `evo_${Role}_url`): string | null {
-  return useDraft(({ draft: { values = {} }, resolved }) =>
-    key in values ? (values[key] as string | null) : (resolved?.config[key] ?? null),
-  );
+  return useDraft(({ draft, resolved }) => {
+    const { typed, value = resolved?.config[key] ?? null } = editOf(draft, key) ?? {};
+    return typed ?? (value as string | null);
+  });
 }
 
 function StartingBanks(): ReactElement {

@@ -2,7 +2,7 @@ import type { ReactElement } from 'react';
 import { needsAnswers } from '../../../methods/registry.ts';
 import { Dialog } from '../../controls/Dialog.tsx';
 import { useFormPlan } from '../../data/plans.ts';
-import { overrideValues, setField } from '../../state/draft.ts';
+import { setValues, setField } from '../../state/draft.ts';
 import type { ConfigProps } from '../panel.ts';
 import { REWARD_GROUPS } from './stock-rewards.ts';
 
@@ -14,7 +14,7 @@ export function AddRewardDialog({ config, onClose }: ConfigProps & { readonly on
   const add = (name: string): void => {
     // Without a pattern the form would not resolve, and so would not show the box for one.
     if (name === 'regex' && config.reward_regex === null) setField('reward_regex', FIRST_PATTERN);
-    overrideValues({ reward_funcs: [...names, name], reward_weights: [...weights, 1] });
+    setValues({ reward_funcs: [...names, name], reward_weights: [...weights, 1] });
     onClose();
   };
   const unused = Object.keys(own).filter((name) => !names.includes(name));

@@ -6,7 +6,7 @@ import { configKeys, rewardKindsOf, type TrainConfig } from '../../../methods/re
 import { Button } from '../../controls/Button.tsx';
 import { WriteRewardButton } from '../../rewards/RewardFold.tsx';
 import { openEditor, removeReward } from '../../rewards/editor.ts';
-import { overrideValues } from '../../state/draft.ts';
+import { setValues } from '../../state/draft.ts';
 import { KeyChoice } from '../../train/KeyFields.tsx';
 import type { ConfigProps } from '../panel.ts';
 import { PAYS } from './stock-rewards.ts';
@@ -51,7 +51,7 @@ function Weight({ config: { reward_funcs: names, reward_weights: weights }, inde
   const type = (text: string): void => {
     setTyped(text);
     const weight = readNumber(text);
-    if (weight !== undefined) overrideValues({ reward_funcs: names, reward_weights: weights.with(index, weight) });
+    if (weight !== undefined) setValues({ reward_funcs: names, reward_weights: weights.with(index, weight) });
   };
   return (
     <input

@@ -3,7 +3,7 @@ import type { ReactElement } from 'react';
 import type { NumberField } from '../../../workers/config/protocol.ts';
 import { Choice } from '../../controls/Fields.tsx';
 import { ModelChooser } from '../../models/ModelChooser.tsx';
-import { overrideValues, useDraft } from '../../state/draft.ts';
+import { setValues, useTextField } from '../../state/draft.ts';
 import { KeyCode, KeyText, NumberGrid, type Spec } from '../../train/KeyFields.tsx';
 import type { ConfigProps } from '../panel.ts';
 
@@ -33,7 +33,7 @@ const FIRST_JUDGE: Readonly<Record<string, object>> = {
 
 function JudgeKeys({ config: { judge_model: model, judge_url: url } }: ConfigProps): ReactElement {
   // As it is typed, since the resolved config lags behind.
-  const chosen = useDraft(({ draft }) => draft.values?.judge_model as string | null | undefined) ?? model;
+  const chosen = useTextField('judge_model');
   const kind = url !== null ? 'endpoint' : model === null ? 'base' : 'local';
   return (
     <>
@@ -47,14 +47,10 @@ function JudgeKeys({ config: { judge_model: model, judge_url: url } }: ConfigPro
         label="Judged by"
         value={kind}
         options={JUDGES}
-        onChange={(next) => overrideValues({ ...FIRST_JUDGE[next] })}
+        onChange={(next) => setValues({ ...FIRST_JUDGE[next] })}
       />
       {kind === 'local' && (
-        <ModelChooser
-          label="Judge's model"
-          value={chosen ?? ''}
-          onChange={(name) => overrideValues({ judge_model: name })}
-        />
+        <ModelChooser label="Judge's model" value={chosen} onChange={(name) => setValues({ judge_model: name })} />
       )}
       {kind === 'endpoint' && (
         <>

@@ -31,6 +31,7 @@ export const rosaPanel: MethodPanel = {
   Fields: lazy(async () => ({ default: (await import('./Fields.tsx')).RosaFields })),
   sharedKeys: ['entropy_coef'],
   hasCandidates: true,
+  toPayRewards: { rosa_rewards: 'functions', rosa_weights: null, rosa_length_bands: null, rosa_judges: null },
 
   figures: (config) => [...figures(config), formatRate(config)],
   Charts: lazy(async () => ({ default: (await import('./Charts.tsx')).RosaCharts })),
