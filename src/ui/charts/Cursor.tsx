@@ -3,7 +3,7 @@ import { createPortal } from 'react-dom';
 import { useXAxisInverseScale, type PlotArea } from 'recharts';
 import { nearestIndex } from '../../base/metric-log.ts';
 import { Swatch } from './ChartCard.tsx';
-import { meanAround } from './curves.ts';
+import { meanAround } from '../../base/curves.ts';
 import { isSmoothed, type Drawing, type LineSeries, type Scales } from './drawing.ts';
 
 interface CursorProps {

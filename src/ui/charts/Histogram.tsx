@@ -2,7 +2,7 @@ import type { ReactElement } from 'react';
 import { Bar, BarChart, CartesianGrid, Tooltip, XAxis, YAxis } from 'recharts';
 import type { CsvTable } from '../../base/csv.ts';
 import { ChartCard, type CardProps } from './ChartCard.tsx';
-import { heightAxis } from './axes.ts';
+import { heightAxis } from '../../base/axes.ts';
 import { BAR_TOOLTIP, FILL, GRID, MARGIN, namedAxis, X_AXIS, Y_AXIS, type LegendItem } from './style.ts';
 
 interface BarSeries extends LegendItem {

@@ -3,8 +3,8 @@ import { CartesianGrid, LineChart as Axes, XAxis, YAxis } from 'recharts';
 import { capitalised, counted, formatCount, formatNumber, formatPercent } from '../format.ts';
 import { ChartCard, type CardProps } from './ChartCard.tsx';
 import { Lines } from './Lines.tsx';
-import { SHARE_AXIS, valueAxis, wholeAxis, type Axis } from './axes.ts';
-import { curveTable, surveyOf } from './curves.ts';
+import { SHARE_AXIS, valueAxis, wholeAxis, type Axis } from '../../base/axes.ts';
+import { curveTable, surveyOf } from '../../base/curves.ts';
 import { DrawingContext, isSmoothed, type Drawing, type LineSeries } from './drawing.ts';
 import { CHARACTER_PIXELS, FILL, GRID, MARGIN, namedAxis, X_AXIS, Y_AXIS } from './style.ts';
 

@@ -2,7 +2,7 @@ import { memo, use, useMemo, type ReactElement } from 'react';
 import { usePlotArea, useXAxisScale, useYAxisScale, ZIndexLayer, DefaultZIndexes } from 'recharts';
 import type { Curve } from '../../base/metric-log.ts';
 import { Cursor } from './Cursor.tsx';
-import { thinned, trend } from './curves.ts';
+import { thinned, trend } from '../../base/curves.ts';
 import { DrawingContext, FEW_POINTS, isSmoothed, type Scales } from './drawing.ts';
 import type { LineStyle } from './style.ts';
 

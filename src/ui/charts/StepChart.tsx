@@ -4,7 +4,7 @@ import { formatNumber, formatPercent } from '../format.ts';
 import type { CardProps } from './ChartCard.tsx';
 import { LineChart, type LineSeries } from './LineChart.tsx';
 import { reachAt, useSmoothing } from './Sliders.tsx';
-import { stepAxis } from './axes.ts';
+import { stepAxis } from '../../base/axes.ts';
 import { lineStyle, type LineStyle } from './style.ts';
 
 export type StepSeries = Omit<LineSeries, keyof LineStyle> & Partial<LineStyle>;

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { formatNumber } from '../format.ts';
+import { formatNumber } from '../ui/format.ts';
 import { heightAxis, stepAxis, valueAxis } from './axes.ts';
 
 test('the step axis has a few whole ticks, holds the latest step and stops at the last', () => {

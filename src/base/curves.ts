@@ -1,6 +1,6 @@
 /** From a curve of any length to the few points that are drawn. Only the first look at a curve reads all of it. */
-import type { CsvTable } from '../../base/csv.ts';
-import { nearestIndex, type Curve } from '../../base/metric-log.ts';
+import type { CsvTable } from './csv.ts';
+import { nearestIndex, type Curve } from './metric-log.ts';
 
 interface Survey {
   /** Infinity when nothing was measured, as `highest` is minus infinity. */

@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { mean } from '../../base/statistics.ts';
+import { mean } from './statistics.ts';
 import { curveTable, meanAround, surveyOf, thinned, trend } from './curves.ts';
-import { lineStyle } from './style.ts';
+import { lineStyle } from '../ui/charts/style.ts';
 
 const LENGTH = 100_000;
 const STEPS = Float64Array.from({ length: LENGTH }, (_, step) => step);
