@@ -1,6 +1,6 @@
 /** From a curve of any length to the few points that are drawn. Only the first look at a curve reads all of it. */
 import type { CsvTable } from './csv.ts';
-import { nearestIndex, type Curve } from './metric-log.ts';
+import { nearestIndex, type Band, type Curve } from './metric-log.ts';
 
 interface Survey {
   /** Infinity when nothing was measured, as `highest` is minus infinity. */
@@ -83,6 +83,33 @@ export function trend(curve: Curve, reach: number): Curve {
   const count = length === 0 ? 0 : Math.ceil((length - 1) / stride) + 1;
   const indices = Array.from({ length: count }, (_, place) => Math.min(place * stride, length - 1));
   return { x: indices.map((index) => curve.x[index]), y: indices.map((index) => meanAround(curve, index, reach)) };
+}
+
+/** Along its top and back along its bottom, across any gaps. Above 0, `reach` smooths both as `trend` does. */
+export function bandOutline({ x, y, band }: Band, reach = 0): Curve {
+  const [top, bottom] = [band?.high ?? y, band?.low ?? y].map((edge) => {
+    const drawn = reach > 0 ? trend({ x, y: edge }, reach) : thinned({ x, y: edge });
+    return Array.from(drawn.x, (at, index) => [at, drawn.y[index]]).filter(([, value]) => Number.isFinite(value));
+  });
+  const points = [...top, ...bottom.reverse()];
+  return { x: points.map(([at]) => at), y: points.map(([, value]) => value) };
+}
+
+/** From data to pixels. */
+export interface Scales {
+  readonly x: (value: number) => number;
+  readonly y: (value: number) => number;
+}
+
+/** For SVG. */
+export function linePath({ x, y }: Curve, scales: Scales): string {
+  let path = '';
+  for (let index = 0; index < x.length; index++) {
+    if (!Number.isFinite(y[index])) continue;
+    const command = Number.isFinite(y[index - 1]) ? 'L' : 'M';
+    path += `${command}${scales.x(x[index]).toFixed(1)} ${scales.y(y[index]).toFixed(1)}`;
+  }
+  return path;
 }
 
 /** Every point of every curve, with a row for each `x` that any of them has. */

@@ -6,6 +6,11 @@ export interface Curve {
   readonly y: ArrayLike<number>;
 }
 
+/** A mean of several curves, between their lowest and highest values. */
+export interface Band extends Curve {
+  readonly band?: { readonly low: ArrayLike<number>; readonly high: ArrayLike<number> };
+}
+
 export interface Column extends Curve {
   /** The steps that logged this metric. */
   readonly x: Float64Array;

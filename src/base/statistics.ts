@@ -38,3 +38,10 @@ export function threeDigits(value: number): string {
 export function orNull(value: number): number | null {
   return Number.isNaN(value) ? null : value;
 }
+
+/** Pearson's. NaN if either list does not vary. */
+export function correlation(xs: readonly number[], ys: readonly number[]): number {
+  const [x, y] = [mean(xs), mean(ys)];
+  const covariance = sum(xs.map((value, i) => (value - x) * (ys[i] - y))) / (xs.length - 1);
+  return covariance / (standardDeviation(xs) * standardDeviation(ys));
+}

@@ -16,16 +16,25 @@ export class Interrupt {
   private requestedAt = 0;
   private isListening = false;
 
+  private readonly listeners = {
+    SIGINT: (): void => this.receive('SIGINT'),
+    SIGTERM: (): void => this.receive('SIGTERM'),
+    SIGHUP: (): void => this.hangUp(),
+  };
+
   constructor(private readonly run: { stop(): void }) {}
 
   afterStep(): void {
     if (this.exitCode !== undefined) this.run.stop();
     if (this.isListening) return;
     this.isListening = true;
-    for (const signal of ['SIGINT', 'SIGTERM'] as const) process.on(signal, () => this.receive(signal));
-    process.on('SIGHUP', () => this.hangUp());
-    // On its way out Node restores the terminal's modes, and aborts if that is gone, unless these are closed.
-    process.once('SIGHUP', () => process.once('exit', () => [0, 1, 2].forEach((stream) => closeSync(stream))));
+    for (const [signal, listener] of Object.entries(this.listeners)) process.on(signal, listener);
+  }
+
+  /** Gives the signals their usual meaning again, unless one has come and the process is on its way out. */
+  release(): void {
+    if (this.exitCode !== undefined) return;
+    for (const [signal, listener] of Object.entries(this.listeners)) process.off(signal, listener);
   }
 
   private receive(signal: 'SIGINT' | 'SIGTERM'): void {
@@ -44,6 +53,8 @@ export class Interrupt {
    * each send the signal, and a logout adds SIGTERM, so none of those counts as a second press.
    */
   private hangUp(): void {
+    // On its way out Node restores the terminal's modes, and aborts if that is gone, unless these are closed.
+    if (this.requestedAt < Infinity) process.once('exit', () => [0, 1, 2].forEach((stream) => closeSync(stream)));
     this.requestedAt = Infinity;
     this.exitCode ??= 128 + constants.signals.SIGHUP;
     this.run.stop();

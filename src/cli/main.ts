@@ -8,9 +8,11 @@ import type { DataOptions } from './commands/data.ts';
 import type { EvalFlags } from './commands/eval.ts';
 import type { ExportFlags } from './commands/export.ts';
 import type { GenerateFlags } from './commands/generate.ts';
+import type { ReportFlags } from './commands/report.ts';
 import type { RewardQualityOptions } from './commands/reward-quality.ts';
 import type { ScoreOptions } from './commands/score.ts';
 import type { ServeOptions } from './commands/serve.ts';
+import type { SweepFlags } from './commands/sweep.ts';
 import type { TrainFlags } from './commands/train.ts';
 import { reportingFailure } from './terminal.ts';
 
@@ -46,6 +48,27 @@ withConfigOptions(program.command('train'))
     (await import('./judge-key.ts')).tieTypedAddresses(options.set);
     await (await import('./commands/train.ts')).trainCommand(options);
   });
+
+withConfigOptions(program.command('sweep'))
+  .description(
+    'train every combination of some values under several seeds; run it again to go on from where it stopped',
+  )
+  .option('--grid <key=A,B>', "a key's YAML values, between commas; repeatable", repeated)
+  .option('--seeds <count>', "how many seeds, counting up from the config's", wholeNumber(Infinity), 1)
+  .requiredOption('--output <folder>', 'gets a folder for each run', folderName)
+  .action(async (options: SweepFlags) => {
+    (await import('./judge-key.ts')).tieTypedAddresses(options.set);
+    await (await import('./commands/sweep.ts')).sweepCommand(options);
+  });
+
+program
+  .command('report')
+  .description('compare runs by setting, in one self-contained page')
+  .argument('<folders...>', "runs' folders, or folders of them; the first run's setting is the baseline")
+  .requiredOption('--output <file>', 'the .html file; its table goes beside it, as .csv')
+  .action(async (folders: string[], options: ReportFlags) =>
+    (await import('./commands/report.ts')).reportCommand(folders, options),
+  );
 
 program
   .command('eval')

@@ -3,8 +3,10 @@ import { mkdtemp } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { methodOf } from '../../methods/registry.ts';
+import type { ConfigLayer } from '../../runs/config/resolve.ts';
 import { ModelTooLarge } from '../../runs/estimate/memory.ts';
 import { asFlags, modelSwitches, withSwitchAdvice } from '../../runs/estimate/switch.ts';
+import type { Host, RunStore } from '../../runs/host.ts';
 import { SaveError } from '../../runs/recorder.ts';
 import type { Run, RunEvent } from '../../runs/run.ts';
 import { train, type ClientOptions, type TrainOptions } from '../../runs/train.ts';
@@ -45,15 +47,14 @@ function holdAdvice({ config }: Run, output: string, cause: 'fault' | 'question'
     : `Read ${editable.join(' and ')}, and edit it if you wish.`;
 }
 
-export async function trainCommand(flags: TrainFlags, host = nodeHost(flags)): Promise<void> {
+/** `exitCode` is set if a signal came, even one too late to stop the run. */
+export async function trainFolder(
+  host: Host,
+  store: RunStore,
+  layers: readonly ConfigLayer[],
+  flags: TrainFlags,
+): Promise<{ isFinished: boolean; exitCode?: number }> {
   const { output, resume, preset } = flags;
-  const store = await host.openStore(output, resume === true);
-  if (!store.saved) requireConfig(flags);
-  // The file of a run that was fitted no longer says what the run is.
-  const isFitted = flags.fit && store.saved;
-  if (isFitted && flags.config) say(`${output} goes on with its own config, so ${flags.config} is not read.`);
-  const layers = await configLayers({ ...flags, preset: undefined, ...(isFitted && { config: undefined }) });
-
   let interrupt: Interrupt | undefined;
   let diagnose: ReturnType<typeof diagnosisReporter> = () => [];
   let place = '';
@@ -83,6 +84,7 @@ export async function trainCommand(flags: TrainFlags, host = nodeHost(flags)): P
     async onEnd(run, error) {
       place = run.training.isWarmingUp ? 'in the warm-up' : `after step ${run.training.step}`;
       if (error instanceof SaveError) await rescueWeights(run).catch(() => undefined);
+      interrupt?.release();
     },
   };
   const result = await train(host, { ...options, store }).catch((error: unknown) => {
@@ -102,4 +104,16 @@ export async function trainCommand(flags: TrainFlags, host = nodeHost(flags)): P
     say(`Stopped ${place}. To go on: rollout train --output ${output} --resume`);
   }
   printResult(result.model);
+  return { isFinished: result.isFinished, exitCode: interrupt?.exitCode };
+}
+
+export async function trainCommand(flags: TrainFlags, host = nodeHost(flags)): Promise<void> {
+  const { output, resume } = flags;
+  const store = await host.openStore(output, resume === true);
+  if (!store.saved) requireConfig(flags);
+  // The file of a run that was fitted no longer says what the run is.
+  const isFitted = flags.fit && store.saved;
+  if (isFitted && flags.config) say(`${output} goes on with its own config, so ${flags.config} is not read.`);
+  const layers = await configLayers({ ...flags, preset: undefined, ...(isFitted && { config: undefined }) });
+  await trainFolder(host, store, layers, flags);
 }

@@ -3,8 +3,8 @@ import { createPortal } from 'react-dom';
 import { useXAxisInverseScale, type PlotArea } from 'recharts';
 import { nearestIndex } from '../../base/metric-log.ts';
 import { Swatch } from './ChartCard.tsx';
-import { meanAround } from '../../base/curves.ts';
-import { isSmoothed, type Drawing, type LineSeries, type Scales } from './drawing.ts';
+import { meanAround, type Scales } from '../../base/curves.ts';
+import { isSmoothed, type Drawing, type LineSeries } from './drawing.ts';
 
 interface CursorProps {
   readonly drawing: Drawing;

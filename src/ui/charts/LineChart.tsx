@@ -77,12 +77,24 @@ const Frame = memo(
 export function LineChart({ x, y = {}, series: given, reach = 0, rule, marks, ...card }: LineChartProps): ReactElement {
   const series = given.filter((line) => surveyOf(line.y).lowest < Infinity);
   const xExtremes = series.flatMap((line) => [line.x[0], line.x[line.x.length - 1]]);
-  const yExtremes = series.flatMap((line) => [surveyOf(line.y).lowest, surveyOf(line.y).highest]);
+  const yExtremes = series.flatMap((line) => [
+    surveyOf(line.band?.low ?? line.y).lowest,
+    surveyOf(line.band?.high ?? line.y).highest,
+  ]);
   const describeX = (at: number): string => `${capitalised(x.label)} ${(x.whole ? formatCount : formatOf(x))(at)}`;
-  const columns = given.map((line) => ({ ...line, name: line.name ?? line.label }));
+  const columns = given.flatMap((line) => {
+    const name = line.name ?? line.label;
+    const edges = Object.entries(line.band ?? {}).map(([edge, values]) => ({
+      ...line,
+      y: values,
+      name: `${name} (${edge})`,
+    }));
+    return [{ ...line, name }, ...edges];
+  });
   const smoothed = series.some((line) => isSmoothed(line, reach));
   const notes = [
     x.unnamed && `Against the ${x.label}.`,
+    series.some(({ band }) => band) && 'A band runs from the lowest seed to the highest.',
     smoothed && `Bold lines are means over ±${counted(reach, x.label)}.`,
   ];
   return (

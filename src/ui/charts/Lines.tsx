@@ -1,23 +1,13 @@
 import { memo, use, useMemo, type ReactElement } from 'react';
 import { usePlotArea, useXAxisScale, useYAxisScale, ZIndexLayer, DefaultZIndexes } from 'recharts';
-import type { Curve } from '../../base/metric-log.ts';
+import type { Band, Curve } from '../../base/metric-log.ts';
 import { Cursor } from './Cursor.tsx';
-import { thinned, trend } from '../../base/curves.ts';
-import { DrawingContext, FEW_POINTS, isSmoothed, type Scales } from './drawing.ts';
+import { bandOutline, linePath, thinned, trend, type Scales } from '../../base/curves.ts';
+import { DrawingContext, FEW_POINTS, isSmoothed } from './drawing.ts';
 import type { LineStyle } from './style.ts';
 
 interface StrokeProps extends Curve, LineStyle {
   readonly scales: Scales;
-}
-
-function pathOf({ x, y }: Curve, scales: Scales): string {
-  let path = '';
-  for (let index = 0; index < x.length; index++) {
-    if (!Number.isFinite(y[index])) continue;
-    const command = Number.isFinite(y[index - 1]) ? 'L' : 'M';
-    path += `${command}${scales.x(x[index]).toFixed(1)} ${scales.y(y[index]).toFixed(1)}`;
-  }
-  return path;
 }
 
 const Measured = memo(function Measured(props: StrokeProps & { readonly faded: boolean }): ReactElement {
@@ -31,7 +21,7 @@ const Measured = memo(function Measured(props: StrokeProps & { readonly faded: b
   return (
     <>
       <path
-        d={pathOf({ x, y }, scales)}
+        d={linePath({ x, y }, scales)}
         fill="none"
         stroke={colour}
         strokeDasharray={faded ? undefined : dash}
@@ -48,8 +38,13 @@ const Measured = memo(function Measured(props: StrokeProps & { readonly faded: b
 
 const Trend = memo(function Trend(props: StrokeProps & { readonly reach: number }): ReactElement {
   const { colour, dash, scales, reach } = props;
-  const path = pathOf(trend(props, reach), scales);
+  const path = linePath(trend(props, reach), scales);
   return <path d={path} fill="none" stroke={colour} strokeDasharray={dash} strokeWidth={2} strokeLinejoin="round" />;
+});
+
+const Range = memo(function Range(props: StrokeProps & Band & { readonly reach: number }): ReactElement {
+  const { colour, scales, reach } = props;
+  return <path d={linePath(bandOutline(props, reach), scales)} fill={colour} fillOpacity={0.16} />;
 });
 
 /** The lines of a `LineChart`, within the axes that recharts has laid out. */
@@ -66,7 +61,7 @@ export function Lines(): ReactElement | null {
   const { series, reach, rule, marks = [] } = drawing;
   // The first series matters most, so it is drawn last, on top.
   const strokes = series
-    .map(({ x, y, colour, dash, isSparse }) => ({ x, y, colour, dash, isSparse, scales }))
+    .map(({ x, y, band, colour, dash, isSparse }) => ({ x, y, band, colour, dash, isSparse, scales }))
     .toReversed();
   return (
     <ZIndexLayer zIndex={DefaultZIndexes.activeDot}>
@@ -79,9 +74,15 @@ export function Lines(): ReactElement | null {
         />
       ))}
       {rule !== undefined && <path d={`M${scales.x(rule)} ${area.y}v${area.height}`} stroke="var(--text-soft)" />}
-      {strokes.map((stroke, index) => (
-        <Measured key={index} {...stroke} faded={isSmoothed(stroke, reach)} />
-      ))}
+      {strokes.map(
+        (stroke, index) =>
+          stroke.band && <Range key={index} {...stroke} reach={isSmoothed(stroke, reach) ? reach : 0} />,
+      )}
+      {strokes.map((stroke, index) => {
+        const faded = isSmoothed(stroke, reach);
+        // A faded line would be lost in its band.
+        return !(faded && stroke.band) && <Measured key={index} {...stroke} faded={faded} />;
+      })}
       {strokes.map((stroke, index) => isSmoothed(stroke, reach) && <Trend key={index} {...stroke} reach={reach} />)}
       {series.map(
         ({ marker, colour }, index) =>

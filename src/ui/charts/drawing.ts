@@ -1,8 +1,8 @@
 import { createContext } from 'react';
-import type { Curve } from '../../base/metric-log.ts';
+import type { Band } from '../../base/metric-log.ts';
 import type { LegendItem } from './style.ts';
 
-export interface LineSeries extends Curve, LegendItem {
+export interface LineSeries extends Band, LegendItem {
   /** Its column in the CSV file, if not the label. */
   readonly name?: string;
   /** Measured too seldom to be smoothed, as held-out scores are. */
@@ -28,12 +28,6 @@ export interface Drawing {
 
 /** Carries a line chart's data past recharts, which then has nothing to do until an axis changes. */
 export const DrawingContext = createContext<Drawing | undefined>(undefined);
-
-/** From data to pixels. */
-export interface Scales {
-  readonly x: (value: number) => number;
-  readonly y: (value: number) => number;
-}
 
 /** Up to this many points, each gets a dot and none is smoothed. */
 export const FEW_POINTS = 12;

@@ -1,12 +1,13 @@
-import { Suspense, useMemo, useState, type ReactElement } from 'react';
-import { columnOf, heldOutSteps, latestStep, type MetricLog } from '../../base/metric-log.ts';
+import { Suspense, useMemo, useState, type ComponentProps, type ReactElement } from 'react';
+import { heldOutSteps, latestStep, type MetricLog } from '../../base/metric-log.ts';
 import { hasChosenRewards } from '../../runs/logged-rewards.ts';
+import { bandOf, settingsOf, type Setting } from '../../runs/report/compare.ts';
 import { LeavesOutEmpty } from '../charts/ChartCard.tsx';
 import { SmoothingSlider, StepSlider } from '../charts/Sliders.tsx';
 import { StepChart } from '../charts/StepChart.tsx';
 import { lineStyle } from '../charts/style.ts';
 import { Button } from '../controls/Button.tsx';
-import { Select } from '../controls/Fields.tsx';
+import { Segments, Select } from '../controls/Fields.tsx';
 import { formatCount } from '../format.ts';
 import { panelOf } from '../methods/panels.ts';
 import { useStages } from '../methods/stages.ts';
@@ -15,6 +16,7 @@ import { glossOf } from '../run/metrics.ts';
 import { keptInBrowser } from '../state/kept.ts';
 import type { RunRecord } from '../state/run-record.ts';
 import { ConfigDiff } from '../train/ConfigDiff.tsx';
+import { ReportMenu, SettingScores, type ListedRun } from './SettingScores.tsx';
 import './runs.css';
 
 interface MetricPickerProps {
@@ -66,8 +68,42 @@ function measuredIn(metrics: MetricLog): string[] {
   return [...metrics].flatMap(([name, { y }]) => (y.some(Number.isFinite) ? name : []));
 }
 
+interface SettingsChartProps extends Omit<ComponentProps<typeof StepChart>, 'series'> {
+  readonly metric: string;
+  readonly settings: readonly Setting[];
+}
+
+function SettingsChart({ metric, settings, ...chart }: SettingsChartProps): ReactElement {
+  const series = useMemo(
+    () => settings.map((setting) => ({ ...bandOf(setting, metric), label: setting.title })),
+    [settings, metric],
+  );
+  return <StepChart {...chart} series={series} />;
+}
+
+const GROUPINGS = { setting: 'By setting', run: 'By run' };
+
 function Comparison({ runs }: RunsProps): ReactElement {
-  const names = namesOf(runs);
+  const [baseline, setBaseline] = useState<number>();
+  const [grouping, setGrouping] = useState<keyof typeof GROUPINGS>('setting');
+  const { settings, alone } = useMemo(() => {
+    const names = namesOf(runs);
+    const listed = runs.map((record, i): ListedRun => ({
+      ...record.info,
+      title: names[i],
+      metrics: record.metrics,
+      record,
+    }));
+    const isBaseline = (setting: Setting<ListedRun>): number =>
+      Number(setting.runs.some(({ record }) => record.id === baseline));
+    return {
+      settings: settingsOf(listed).sort((a, b) => isBaseline(b) - isBaseline(a)),
+      alone: listed.map((run) => ({ title: run.title, config: run.config, runs: [run] })),
+    };
+  }, [runs, baseline]);
+  const hasSeeds = settings.length < runs.length;
+  const isBySetting = hasSeeds && grouping === 'setting';
+  const lines = isBySetting ? settings : alone;
   const { config } = runs[0].info;
   const { Stages, compared = [], hasLoopCharts } = panelOf(config);
   const rewards = hasLoopCharts && hasChosenRewards(config) ? rewardFigures(runs[0]).map(([key]) => key) : [];
@@ -82,11 +118,12 @@ function Comparison({ runs }: RunsProps): ReactElement {
     [runs],
   );
   const stages = useStages(
-    runs.map((run, index) => ({
-      run,
+    // These charts cannot be averaged, so a setting's first seed stands for it.
+    lines.map(({ title, runs: [{ record, config }] }, index) => ({
+      run: record,
       step: at ?? latest,
       style: lineStyle(index),
-      label: (step) => `${names[index]}, step ${formatCount(step)}`,
+      label: (step) => `${title}${isBySetting ? `, seed ${config.seed}` : ''}, step ${formatCount(step)}`,
     })),
   );
 
@@ -97,20 +134,26 @@ function Comparison({ runs }: RunsProps): ReactElement {
           names={logged.filter((name) => !chosen.includes(name))}
           onPick={(name) => choose([name, ...chosen])}
         />
+        {hasSeeds && <Segments label="Lines" value={grouping} options={GROUPINGS} onChange={setGrouping} />}
         <SmoothingSlider latestStep={latest} />
         <StepSlider label="Replay" steps={steps} value={at} onChange={setAt} />
+        <ReportMenu settings={settings} />
       </div>
+      <SettingScores settings={settings} charted={chosen} hasSwatches={isBySetting} onBaseline={setBaseline} />
       <section className="card compare-settings" aria-label="Settings" tabIndex={0}>
-        <ConfigDiff configs={runs.map(({ info }, index) => ({ title: names[index], config: info.config }))} />
+        <ConfigDiff
+          configs={lines.map(({ title, config }) => ({ title, config: isBySetting ? { ...config, seed: 0 } : config }))}
+        />
       </section>
       <div className="chart-grid">
         {chosen
           .filter((name) => logged.includes(name))
           .map((name) => (
-            <StepChart
+            <SettingsChart
               key={name}
               {...glossOf(name)}
-              series={runs.map(({ metrics }, index) => ({ ...columnOf(metrics, name), label: names[index] }))}
+              metric={name}
+              settings={lines}
               latestStep={latest}
               lastStep={latest}
               at={name.startsWith('eval_') ? at : undefined}

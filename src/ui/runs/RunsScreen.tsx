@@ -54,7 +54,15 @@ function RunList({ runs, shown }: RunListProps): ReactElement {
         ))}
       </ul>
       <div className="side-footer">
-        {runs.length > 1 && <p className="hint">Tick several runs to compare them.</p>}
+        {runs.length > 1 && (
+          <p className="hint">
+            Tick several runs to compare them, or{' '}
+            <button type="button" className="link" onClick={() => select(runs.map(({ id }) => id).reverse())}>
+              tick them all
+            </button>
+            .
+          </p>
+        )}
         <FileButton picks={['.zip']} onPick={receiveFiles}>
           Import a run's zip
         </FileButton>

@@ -74,6 +74,8 @@ export const runsApi = {
   renameRun: (id: number, title: string) =>
     withDatabase(async (database) => void (await changeRun(database, id, () => ({ title })))),
   deleteRun,
+  report: (ids: readonly number[]) =>
+    withDatabase(async (database) => (await import('./report.ts')).storedReport(database, ids)),
 
   importRun: (source: File | ModelFolder, onProgress: OnProgress) =>
     cancellable('import', onProgress, async (database, report) =>
