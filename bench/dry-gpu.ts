@@ -71,8 +71,8 @@ export class DryGpu extends WebGpu {
     this.tally = tally;
     if (tuning === real.tuning) this.matmulChoices = real.matmulChoices;
     this.watch({
-      dispatched({ operation }, { flops = 0, parameters }) {
-        tally.flops += flops;
+      dispatched({ operation }, { cost, parameters }) {
+        tally.flops += cost?.(parameters).flops ?? 0;
         if (operation === 'sample' && parameters.firstRow === 0) tally.passes++;
       },
     });

@@ -23,9 +23,9 @@ export async function profiled(gpu: Gpu, work: () => Promise<unknown>): Promise<
     totals.get(operation) ?? totals.set(operation, { dispatches: 0, ms: 0, flops: 0 }).get(operation)!;
   const sets: Stamped[] = [];
   gpu.watch({
-    dispatched(kernel, { flops = 0 }) {
+    dispatched(kernel, { cost, parameters }) {
       totalOf(kernel).dispatches++;
-      totalOf(kernel).flops += flops;
+      totalOf(kernel).flops += cost?.(parameters).flops ?? 0;
     },
     took: (kernel, ms) => (totalOf(kernel).ms += ms),
     timestamps(kernel) {

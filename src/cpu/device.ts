@@ -3,9 +3,9 @@
  * addresses of its buffers are written into the fields of the operation of that name in kernels/, which threads then share.
  */
 import { messageOf } from '../base/errors.ts';
-import type { Dispatch, Watcher } from '../gpu/commands.ts';
+import type { Watcher } from '../gpu/commands.ts';
 import { Gpu, GpuError, OutOfMemoryError, type AdapterSummary } from '../gpu/device.ts';
-import type { Kernel } from '../gpu/kernel.ts';
+import type { Dispatch, Kernel } from '../gpu/kernel.ts';
 import type { DeviceBuffer } from '../gpu/view.ts';
 import { FUSED, OPERATIONS, PLAIN } from './compiled.ts';
 import { Heap } from './heap.ts';

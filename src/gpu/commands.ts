@@ -2,82 +2,12 @@
  * The recording of GPU work, and its submits. A kernel's first dispatch starts its compilation. Commands then wait in a
  * *backlog*, in order, while recording goes on, so that all the pipelines that a pass needs compile side by side.
  */
-import { shaderCode, type Kernel } from './kernel.ts';
+import type { Dispatch, Kernel } from './kernel.ts';
 import { Pacer } from './pacer.ts';
-import type { DeviceBuffer } from './view.ts';
+import { PARAMETER_BYTES, Pipeline, type Prepared } from './pipeline.ts';
 
-/** Bytes of parameters that a dispatch may have; also the alignment that WebGPU asks of a dynamic offset. */
-const PARAMETER_BYTES = 256;
-
-/** Compiles its kernel once, and makes each bind group once. */
-class Pipeline {
-  /** Set once `ready` has resolved. */
-  compiled?: GPUComputePipeline;
-  readonly ready: Promise<void>;
-  private readonly layout: GPUBindGroupLayout;
-  private readonly bufferNames: readonly string[];
-  private readonly bindGroups: BindGroupTree = { next: new WeakMap() };
-
-  constructor(
-    private readonly device: GPUDevice,
-    readonly kernel: Kernel,
-    private readonly parameters: GPUBuffer,
-  ) {
-    this.bufferNames = [...Object.keys(kernel.reads), ...Object.keys(kernel.writes)];
-    const layouts: GPUBufferBindingLayout[] = [
-      { type: 'uniform', hasDynamicOffset: true },
-      ...this.bufferNames.map((name) => ({ type: name in kernel.reads ? 'read-only-storage' : 'storage' }) as const),
-    ];
-    this.layout = device.createBindGroupLayout({
-      entries: layouts.map((buffer, binding) => ({ binding, visibility: GPUShaderStage.COMPUTE, buffer })),
-    });
-    const compiling = device.createComputePipelineAsync({
-      label: kernel.name,
-      layout: device.createPipelineLayout({ bindGroupLayouts: [this.layout] }),
-      compute: { module: device.createShaderModule({ label: kernel.name, code: shaderCode(kernel) }) },
-    });
-    this.ready = compiling.then((compiled) => void (this.compiled = compiled));
-  }
-
-  bindGroup(named: Dispatch['buffers']): GPUBindGroup {
-    const buffers = this.bufferNames.map((name) => {
-      const buffer = named[name];
-      if (!buffer) throw new Error(`${this.kernel.name} was given no buffer for "${name}"`);
-      return buffer as GPUBuffer;
-    });
-    let node = this.bindGroups;
-    for (const buffer of buffers) {
-      let next = node.next.get(buffer);
-      if (!next) node.next.set(buffer, (next = { next: new WeakMap() }));
-      node = next;
-    }
-    node.group ??= this.device.createBindGroup({
-      label: this.kernel.name,
-      layout: this.layout,
-      entries: [
-        { binding: 0, resource: { buffer: this.parameters, size: PARAMETER_BYTES } },
-        ...buffers.map((buffer, i) => ({ binding: i + 1, resource: { buffer } })),
-      ],
-    });
-    return node.group;
-  }
-}
-
-/** One level a binding. The keys are weak, so a group goes when any of its buffers does. */
-interface BindGroupTree {
-  group?: GPUBindGroup;
-  readonly next: WeakMap<GPUBuffer, BindGroupTree>;
-}
-
-export interface Dispatch {
-  readonly buffers: Readonly<Record<string, DeviceBuffer | undefined>>;
-  readonly parameters: Readonly<Record<string, number>>;
-  readonly groups: number;
-  /** A rough count of operations, by which submits are kept short. */
-  readonly work: number;
-  /** Twice the multiply-adds of its matrix products, with those that only fill a tile. */
-  readonly flops?: number;
-}
+/** Work whose dispatches depend on its argument only through their parameter `firstToken`, which moves with it. */
+export type Repeatable = (firstToken: number) => void;
 
 /** For the benchmark. */
 export interface Watcher {
@@ -89,12 +19,17 @@ export interface Watcher {
 }
 
 const DISPATCHES_PER_SUBMIT = 1024;
+/** An idle card gets its work after so few. Each submit in flight doubles the next. */
+const FIRST_SUBMIT = 32;
 /** WebGPU's default limit. */
 const MOST_GROUPS = 65_535;
 /** A shorter dispatch would leave much of a card idle. */
 const LEAST_GROUPS = 512;
 const LONGEST_BACKLOG = 1024;
 export const PARAMETER_BUFFER_BYTES = DISPATCHES_PER_SUBMIT * PARAMETER_BYTES;
+
+/** A typed array spares the browser the conversion of a list at every dispatch. */
+const OFFSETS = Uint32Array.from({ length: DISPATCHES_PER_SUBMIT }, (_, i) => i * PARAMETER_BYTES);
 
 export class Commands {
   watcher?: Watcher;
@@ -105,11 +40,12 @@ export class Commands {
   private readonly compiling = new Set<Promise<void>>();
   private readonly backlog: (() => void)[] = [];
   private readonly parameters: GPUBuffer;
-  private readonly parameterData = new DataView(new ArrayBuffer(PARAMETER_BUFFER_BYTES));
+  private readonly parameterData = new Uint32Array(PARAMETER_BUFFER_BYTES / 4);
   private readonly pacer: Pacer;
   private encoder?: GPUCommandEncoder;
   private pass?: GPUComputePassEncoder;
   private dispatches = 0;
+  private recording?: Prepared[];
 
   constructor(
     private readonly device: GPUDevice,
@@ -130,18 +66,28 @@ export class Commands {
     else command();
   }
 
-  /** One that is too long for a submit runs as several, with the same result. */
   dispatch(kernel: Kernel, job: Dispatch): void {
-    const pipeline = this.pipelines.get(kernel.name) ?? this.compile(kernel);
-    this.watcher?.dispatched?.(kernel, job);
-    this.inOrder(() => {
-      const { groups, work } = job;
-      const fitting = Math.max(LEAST_GROUPS, Math.floor((groups * this.pacer.workPerSubmit) / work));
-      const each = Math.ceil(groups / Math.ceil(groups / Math.min(fitting, MOST_GROUPS)));
-      for (let first = 0; first < groups; first += each) {
-        this.record(pipeline, job, first, Math.min(each, groups - first));
+    const prepared = (this.pipelines.get(kernel.name) ?? this.compile(kernel)).prepare(job);
+    this.recording?.push(prepared);
+    this.issue(prepared, 0);
+  }
+
+  /** WebGPU has no bundles for compute passes, so this keeps the dispatches of the first call, and encodes them again. */
+  repeatable(work: Repeatable): Repeatable {
+    let first: { readonly token: number; readonly dispatches: readonly Prepared[] } | undefined;
+    return (token) => {
+      if (first) {
+        for (const prepared of first.dispatches) this.issue(prepared, token - first.token);
+        return;
       }
-    });
+      const dispatches: Prepared[] = (this.recording = []);
+      try {
+        work(token);
+      } finally {
+        this.recording = undefined;
+      }
+      first = { token, dispatches };
+    };
   }
 
   /** Waits for the pipelines, and encodes the backlog. */
@@ -188,28 +134,41 @@ export class Commands {
     return pipeline;
   }
 
-  private record(pipeline: Pipeline, job: Dispatch, firstGroup: number, count: number): void {
-    const { kernel, compiled } = pipeline;
-    const { buffers, parameters, groups, work } = job;
-    if (!compiled) return;
-    const start = this.dispatches * PARAMETER_BYTES;
-    const valueOf = (name: string): number => {
-      if (!(name in parameters)) throw new Error(`${kernel.name} was given no value for "${name}"`);
-      return parameters[name];
-    };
-    let at = start;
-    this.parameterData.setUint32(at, firstGroup, true);
-    this.parameterData.setUint32((at += 4), groups, true);
-    for (const name of kernel.integers) this.parameterData.setUint32((at += 4), valueOf(name), true);
-    for (const name of kernel.floats ?? []) this.parameterData.setFloat32((at += 4), valueOf(name), true);
+  /** `shift` is added to its `firstToken`. */
+  private issue(prepared: Prepared, shift: number): void {
+    if (this.watcher?.dispatched) {
+      const { pipeline, job } = prepared;
+      const moved = prepared.tokenWord < 0 ? {} : { firstToken: job.parameters.firstToken + shift };
+      this.watcher.dispatched(pipeline.kernel, { ...job, parameters: { ...job.parameters, ...moved } });
+    }
+    if (this.isHeldUp) this.backlog.push(() => this.encode(prepared, shift));
+    else this.encode(prepared, shift);
+  }
 
-    const timestampWrites = this.watcher?.timestamps?.(kernel);
-    const pass = (!timestampWrites && this.pass) || this.outsidePass().beginComputePass({ timestampWrites });
-    this.pass = pass;
-    pass.setPipeline(compiled);
-    pass.setBindGroup(0, pipeline.bindGroup(buffers), [start]);
-    pass.dispatchWorkgroups(count);
-    this.pacer.record((work * count) / groups);
-    if (++this.dispatches === DISPATCHES_PER_SUBMIT || this.pacer.submitIsFull) this.submit();
+  /** One that is too long for a submit runs as several, with the same result. */
+  private encode({ pipeline, job, bindGroup, words, tokenWord }: Prepared, shift: number): void {
+    const { kernel, compiled } = pipeline;
+    const { groups, work } = job;
+    const { pacer, parameterData } = this;
+    if (!compiled) return;
+    const fitting = Math.max(LEAST_GROUPS, Math.floor((groups * pacer.workPerSubmit) / work));
+    const each = Math.ceil(groups / Math.ceil(groups / Math.min(fitting, MOST_GROUPS)));
+    for (let firstGroup = 0; firstGroup < groups; firstGroup += each) {
+      const count = Math.min(each, groups - firstGroup);
+      const start = (this.dispatches * PARAMETER_BYTES) / 4;
+      parameterData.set(words, start);
+      parameterData[start] = firstGroup;
+      if (tokenWord >= 0) parameterData[start + tokenWord] += shift;
+
+      const timestampWrites = this.watcher?.timestamps?.(kernel);
+      const pass = (!timestampWrites && this.pass) || this.outsidePass().beginComputePass({ timestampWrites });
+      this.pass = pass;
+      pass.setPipeline(compiled);
+      pass.setBindGroup(0, bindGroup, OFFSETS, this.dispatches, 1);
+      pass.dispatchWorkgroups(count);
+      pacer.record((work * count) / groups);
+      const longest = Math.min(DISPATCHES_PER_SUBMIT, FIRST_SUBMIT * 2 ** pacer.submitsInFlight);
+      if (++this.dispatches >= longest || pacer.submitIsFull) this.submit();
+    }
   }
 }

@@ -24,6 +24,19 @@ describe('the device', () => {
     expect(new Uint32Array(await gpu.read(out))[0]).toBe(100 + 1500 * 3001);
   });
 
+  it('repeats work from its first call, with firstToken moved either way', async () => {
+    const gpu = await testWebGpu();
+    const out = gpu.buffer('out', 32);
+    const kernel = { ...kernelOf('out[p.firstToken] += p.n;'), integers: ['n', 'firstToken'] };
+    let calls = 0;
+    const repeat = gpu.repeatable((firstToken) => {
+      const parameters = { n: 10 * ++calls, firstToken: firstToken + 1 };
+      gpu.dispatch(kernel, { buffers: { out }, parameters, groups: 1, work: 1 });
+    });
+    for (const firstToken of [2, 5, 0, 5]) repeat(firstToken);
+    expect([...new Uint32Array(await gpu.read(out))]).toEqual([0, 10, 0, 10, 0, 0, 20, 0]);
+  });
+
   it('turns a shader error into an exception that shows the line', async () => {
     const gpu = await testWebGpu();
     const out = gpu.buffer('out', 4);

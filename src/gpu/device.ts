@@ -1,6 +1,6 @@
 /** What the engine computes on: buffers, and dispatches of kernels that take effect in order. It is WebGPU, or cpu/device.ts. */
-import type { Dispatch, Watcher } from './commands.ts';
-import type { Kernel } from './kernel.ts';
+import type { Repeatable, Watcher } from './commands.ts';
+import type { Dispatch, Kernel } from './kernel.ts';
 import type { MatmulChoices, Tuning } from './kernels/matmul/choices.ts';
 import type { DeviceBuffer } from './view.ts';
 
@@ -67,6 +67,11 @@ export abstract class Gpu {
   /** Waits for all the work so far. */
   abstract finish(): Promise<void>;
   abstract destroy(): void;
+
+  /** The same work, at less cost each time after the first. It may only dispatch, and its buffers must last. */
+  repeatable(work: Repeatable): Repeatable {
+    return work;
+  }
 
   upload(label: string, data: ArrayBufferView): DeviceBuffer {
     const buffer = this.buffer(label, data.byteLength);

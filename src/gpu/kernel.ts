@@ -4,6 +4,7 @@
  * Workgroups must not depend on each other, because a long dispatch is cut into several.
  * Lengths and offsets are parameters, so a new length never compiles a pipeline.
  */
+import type { DeviceBuffer } from './view.ts';
 
 export interface KernelSource {
   readonly threads: number;
@@ -21,6 +22,23 @@ export interface Kernel extends KernelSource {
   readonly operation: string;
   /** The operation and its variant; the key of the pipeline cache. */
   readonly name: string;
+}
+
+export interface Dispatch {
+  readonly buffers: Readonly<Record<string, DeviceBuffer | undefined>>;
+  readonly parameters: Readonly<Record<string, number>>;
+  readonly groups: number;
+  /** A rough count of operations, by which submits are kept short. */
+  readonly work: number;
+  /** Only the benchmark asks. A repeated dispatch has other parameters than these. */
+  readonly cost?: (parameters: Dispatch['parameters']) => Cost;
+}
+
+export interface Cost {
+  /** Twice the multiply-adds of its matrix products, with those that only fill a tile. */
+  readonly flops: number;
+  /** Of those products' operands, summed over its threads, whatever a cache would spare them. */
+  readonly loadedBytes: number;
 }
 
 /** Returns a function that writes each variant's source once. */

@@ -39,13 +39,21 @@ it('is not carried away by reports that arrive together', async () => {
   expect(pacer.workPerSubmit).toBe(2 * first);
 });
 
-it('holds the caller while more than two submits are in flight', async () => {
+it('holds the caller while more than two full submits are in flight', async () => {
   const { pacer, submit, finishOne } = cardPacer();
-  for (let i = 0; i < 4; i++) submit(1);
+  for (let i = 0; i < 4; i++) submit(pacer.workPerSubmit);
   let released = false;
   void pacer.wait().then(() => (released = true));
   await finishOne(1);
   expect(released).toBe(false);
   await finishOne(1);
   expect(released).toBe(true);
+});
+
+it('lets up to sixteen short submits be in flight', () => {
+  const { pacer, submit } = cardPacer();
+  for (let i = 0; i < 16; i++) submit(1);
+  expect(pacer.isAhead).toBe(false);
+  submit(1);
+  expect(pacer.isAhead).toBe(true);
 });

@@ -6,7 +6,9 @@
 const CARD_SUBMIT_MS = 30;
 /** A software adapter draws no desktop, and gains from longer submits. */
 const SOFTWARE_SUBMIT_MS = 200;
+/** In full submits' work. Short ones, with which an idle card is started, count for less. */
 const IN_FLIGHT = 2;
+const MOST_SUBMITS = 16;
 const LEAST_WORK = 1e8;
 
 export class Pacer {
@@ -14,7 +16,7 @@ export class Pacer {
   private readonly targetMs: number;
   private recorded = 0;
   private lastFinishedAt = 0;
-  private readonly inFlight: Promise<void>[] = [];
+  private readonly inFlight: { readonly share: number; readonly done: Promise<void> }[] = [];
 
   constructor(
     private readonly queue: Pick<GPUQueue, 'onSubmittedWorkDone'>,
@@ -46,14 +48,19 @@ export class Pacer {
       void this.inFlight.shift();
     };
     // A lost device is reported by the next read.
-    this.inFlight.push(this.queue.onSubmittedWorkDone().then(finished, finished));
+    const done = this.queue.onSubmittedWorkDone().then(finished, finished);
+    this.inFlight.push({ share: Math.min(1, Math.max(work / this.workPerSubmit, IN_FLIGHT / MOST_SUBMITS)), done });
+  }
+
+  get submitsInFlight(): number {
+    return this.inFlight.length;
   }
 
   get isAhead(): boolean {
-    return this.inFlight.length > IN_FLIGHT;
+    return this.inFlight.reduce((total, { share }) => total + share, 0) > IN_FLIGHT;
   }
 
   async wait(): Promise<void> {
-    while (this.isAhead) await this.inFlight[0];
+    while (this.isAhead) await this.inFlight[0].done;
   }
 }

@@ -3,7 +3,7 @@
  * every `read` and `finish` throws whatever went wrong since the last one.
  */
 import { messageOf } from '../base/errors.ts';
-import { Commands, PARAMETER_BUFFER_BYTES, type Dispatch, type Watcher } from './commands.ts';
+import { Commands, PARAMETER_BUFFER_BYTES, type Repeatable, type Watcher } from './commands.ts';
 import {
   findAdapter,
   Gpu,
@@ -13,7 +13,7 @@ import {
   summariseAdapter,
   type AdapterSummary,
 } from './device.ts';
-import type { Kernel } from './kernel.ts';
+import type { Dispatch, Kernel } from './kernel.ts';
 import type { Tuning } from './kernels/matmul/choices.ts';
 
 export interface GpuOptions {
@@ -112,7 +112,10 @@ export class WebGpu extends Gpu {
     this.commands.dispatch(kernel, job);
   }
 
-  /** Waits until at most two submits are in flight. */
+  override repeatable(work: Repeatable): Repeatable {
+    return this.commands.repeatable(work);
+  }
+
   pace(): Promise<void> {
     return this.commands.pace();
   }

@@ -1,12 +1,12 @@
 /**
- * Grouped-query attention over a tree of spans, with no score matrix. gpu/kernels/attention.ts has the shapes.
+ * Grouped-query attention over paths of slots, with no score matrix. gpu/kernels/attention.ts has the shapes.
  *
  * An item has eight *lanes*: queries of one KV head or, for the pool's gradient, keys. Their vectors are packed once into
  * panels [headWidth, 8]. What they attend to then streams past in *batches*, read where it lies and once for all eight, so
  * that every product is the tile of tile.ts and a softmax needs no sum across a register.
  */
 import { Matrix, Values } from './buffers';
-import { NO_SPAN, Records, Span, Token } from './placement';
+import { Records, Token } from './placement';
 import { addTo, all, dot, exp, multiplyAdd, QUAD } from './quads';
 import { scratch } from './threads';
 import { addProducts, Listed, PANEL_ROW, storeDots, TILE_BYTES } from './tile';
@@ -36,9 +36,9 @@ const enum Area {
   // [8]
   Largest,
   Mass,
-  Cursors,
+  Paths,
   Ends,
-  Positions,
+  Taken,
   Limits,
 }
 
@@ -91,7 +91,7 @@ class Shape {
   headWidth: i32;
   scale: f32;
   tokens: Records<Token>;
-  spans: Records<Span>;
+  paths: Values<i32>;
   queries: Matrix;
   pool: Matrix;
   mixed: Matrix;
@@ -128,51 +128,50 @@ class Shape {
     memory.fill(area(panel), 0, this.headWidth * PANEL_ROW);
   }
 
+  /** How many of two paths' first `most` slots are the same. Once they part, they never meet again. */
+  inCommon(path: i32, other: i32, most: i32): i32 {
+    let low = path === other ? most : 0;
+    for (let high = most; low < high;) {
+      const middle = (low + high) >> 1;
+      if (this.paths.get(path + middle) === this.paths.get(other + middle)) low = middle + 1;
+      else high = middle;
+    }
+    return low;
+  }
+
   /** Has `take` hear of every slot that one of the lanes sees, in batches of keys and values. */
   walk<Taker extends Attention>(kvHead: i32, firstQuery: i32, lanes: i32): void {
-    // For each lane: the span that it has reached, the end of what it sees there, and the position at which that starts.
-    const cursors = valuesIn<i32>(Area.Cursors);
+    // For each lane: its path, how many positions it sees, and how many of those have been taken.
+    const paths = valuesIn<i32>(Area.Paths);
     const ends = valuesIn<i32>(Area.Ends);
-    const positions = valuesIn<i32>(Area.Positions);
+    const taken = valuesIn<i32>(Area.Taken);
     const limits = valuesIn<i32>(Area.Limits);
-    for (let lane = 0; lane < lanes; lane++) {
-      const token = this.tokens.get(this.firstToken + (firstQuery + lane) / this.sharing());
-      cursors.set(lane, token.span);
-      ends.set(lane, token.slot + 1);
-      positions.set(lane, token.position - (token.slot - this.spans.get(token.span).start));
+    for (let lane = 0; lane < LANES; lane++) {
+      const token = this.tokens.get(this.firstToken + (firstQuery + min(lane, lanes - 1)) / this.sharing());
+      paths.set(lane, token.path);
+      ends.set(lane, lane < lanes ? token.position + 1 : 0);
+      taken.set(lane, 0);
     }
 
+    const toValue = <usize>(this.kvHeads * this.headWidth * 4);
     let count = 0;
-    for (;;) {
-      // The latest span goes first, so that all lanes reach a common ancestor before it is taken.
-      let leader = -1;
-      for (let lane = 0; lane < lanes; lane++)
-        if (cursors.get(lane) !== NO_SPAN && (leader < 0 || positions.get(lane) > positions.get(leader))) leader = lane;
-      if (leader < 0) break;
-
-      const start = this.spans.get(cursors.get(leader)).start;
-      let end = start;
+    // The last of a run sees all that the others do, so it leads them.
+    for (let leader = lanes - 1; leader >= 0; leader--) {
+      const path = paths.get(leader);
+      const start = taken.get(leader);
+      const end = ends.get(leader);
+      if (start === end) continue;
       for (let lane = 0; lane < LANES; lane++) {
-        const isHere =
-          lane < lanes && cursors.get(lane) !== NO_SPAN && this.spans.get(cursors.get(lane)).start === start;
-        limits.set(lane, isHere ? ends.get(lane) : 0);
-        if (!isHere) continue;
-        end = max(end, ends.get(lane));
-        const parent = this.spans.get(cursors.get(lane)).parent;
-        cursors.set(lane, parent);
-        if (parent === NO_SPAN) continue;
-        ends.set(lane, this.spans.get(parent).end);
-        positions.set(lane, positions.get(lane) - (this.spans.get(parent).end - this.spans.get(parent).start));
+        limits.set(lane, lane > leader ? 0 : this.inCommon(path, paths.get(lane), min(end, ends.get(lane))));
+        taken.set(lane, max(taken.get(lane), limits.get(lane)));
       }
-
-      const toValue = <usize>(this.kvHeads * this.headWidth * 4);
-      for (let slot = start; slot < end; slot++) {
-        const key = this.slotOf(this.pool, slot, kvHead);
+      for (let position = start; position < end; position++) {
+        const key = this.slotOf(this.pool, this.paths.get(path + position), kvHead);
         const seen = area(Area.Seen) + count * PANEL_ROW;
         valuesIn<usize>(Area.List).set(count, key);
         valuesIn<usize>(Area.OtherList).set(count, key + toValue);
-        v128.store(seen, i32x4.lt_s(i32x4.splat(slot), v128.load(limits.at(0))));
-        v128.store(seen, i32x4.lt_s(i32x4.splat(slot), v128.load(limits.at(4))), 16);
+        v128.store(seen, i32x4.lt_s(i32x4.splat(position), v128.load(limits.at(0))));
+        v128.store(seen, i32x4.lt_s(i32x4.splat(position), v128.load(limits.at(4))), 16);
         if (++count < BATCH) continue;
         changetype<Taker>(this).take(count);
         count = 0;
@@ -310,7 +309,7 @@ export class AttentionBackwardPool extends Shape {
       const slot = first + min(lane, lanes - 1);
       putLane(Area.Vectors, lane, this.slotOf(this.pool, slot, kvHead), this.headWidth);
       putLane(Area.Gradients, lane, this.slotOf(this.pool, slot, this.kvHeads + kvHead), this.headWidth);
-      ends.set(lane, lane >= lanes ? 0 : slot < this.firstToken ? slots : this.tokens.get(slot).subtreeEnd);
+      ends.set(lane, lane >= lanes ? 0 : slot < this.firstToken ? slots : this.tokens.get(slot).reach);
       end = max(end, ends.get(lane));
     }
 

@@ -1,22 +1,30 @@
 import { attention, attentionBackward } from '../kernels/attention.ts';
-import { NO_SPAN, type Heads } from '../kernels/placement.ts';
+import { decodesAtOnce, rotateAndAttend } from '../kernels/attention/decoding.ts';
+import { tokenWords, type Heads, type Token } from '../kernels/placement.ts';
+import { ropeTable } from '../kernels/rope.ts';
 import { check, range, total, type Grid, type KernelCheck } from './harness.ts';
 
-/** The first span is a prefix from an earlier batch. Each entry is a span's length and its parent, depth-first. */
+/** The first node is a prefix from an earlier batch. Each entry is a node's length and its parent, depth-first. */
 type Tree = readonly (readonly [length: number, parent: number])[];
+const ROOT = -1;
 
-function place(tree: Tree): { tokens: number[]; spans: number[]; visible: number[][] } {
-  const starts = range(tree.length, (span) => total(span, (earlier) => tree[earlier][0]));
-  const slotsOf = (span: number): number[] =>
-    span === NO_SPAN ? [] : [...slotsOf(tree[span][1]), ...range(tree[span][0], (i) => starts[span] + i)];
-  const spanOf = tree.flatMap(([length], span) => range(length, () => span));
-  const visible = spanOf.map((span, slot) => slotsOf(span).filter((seen) => seen <= slot));
-  const subtreeEnd = (slot: number): number => visible.findLastIndex((seen) => seen.includes(slot)) + 1;
-  return {
-    tokens: spanOf.flatMap((span, slot) => [visible[slot].length - 1, slot, span, subtreeEnd(slot)]),
-    spans: tree.flatMap(([length, parent], span) => [starts[span], starts[span] + length, parent, 0]),
-    visible,
-  };
+function place(tree: Tree): { placed: Token[]; paths: number[]; visible: number[][] } {
+  const starts = range(tree.length, (node) => total(node, (earlier) => tree[earlier][0]));
+  const slotsOf = (node: number): number[] =>
+    node === ROOT ? [] : [...slotsOf(tree[node][1]), ...range(tree[node][0], (i) => starts[node] + i)];
+  const nodeOf = tree.flatMap(([length], node) => range(length, () => node));
+  const visible = nodeOf.map((node, slot) => slotsOf(node).filter((seen) => seen <= slot));
+  const paths = range(tree.length, slotsOf);
+  // A node shares the path of its first child, if it has one.
+  const pathOf = (node: number): number =>
+    tree[node + 1]?.[1] === node ? pathOf(node + 1) : total(node, (earlier) => paths[earlier].length);
+  const placed = nodeOf.map((node, slot) => ({
+    position: visible[slot].length - 1,
+    slot,
+    path: pathOf(node),
+    reach: visible.findLastIndex((seen) => seen.includes(slot)) + 1,
+  }));
+  return { placed, paths: paths.flat(), visible };
 }
 
 /** Attention with its score matrix written out, and the textbook gradients. Adds to `poolGradient`. */
@@ -60,7 +68,7 @@ function reference(
 export function attentionCheck(shape: Heads, tree: Tree): KernelCheck {
   const { heads, kvHeads, headWidth } = shape;
   return check(`attention, ${heads} heads on ${kvHeads}, ${headWidth} wide`, async (bench, gpu) => {
-    const { tokens, spans, visible } = place(tree);
+    const { placed, paths, visible } = place(tree);
     const firstToken = tree[0][0];
     const rows = visible.length - firstToken;
     const [queries, incoming] = range(2, () => bench.grid(rows, heads * headWidth));
@@ -71,9 +79,9 @@ export function attentionCheck(shape: Heads, tree: Tree): KernelCheck {
       ...shape,
       rows,
       firstToken,
-      tokens: bench.words(tokens),
-      spans: bench.words(spans),
-      context: 50,
+      placed,
+      tokens: bench.words(tokenWords(placed)),
+      paths: bench.words(paths),
       queries: bench.matrix(queries),
       pool: bench.matrix(pool),
       mixed: bench.blank(rows, heads * headWidth),
@@ -91,8 +99,72 @@ export function attentionCheck(shape: Heads, tree: Tree): KernelCheck {
   });
 }
 
+/** Rows come in threes with one prompt, and all the prompts open alike. Slots are in no order. */
+export function decodingCheck(shape: Heads, rows: number, hasNorms: boolean): KernelCheck {
+  const { heads, kvHeads, headWidth } = shape;
+  return check(`decoding ${rows} rows, ${heads} heads on ${kvHeads}, ${headWidth} wide`, async (bench, gpu) => {
+    let slots = 0;
+    const fresh = (count: number): number[] => range(count, () => slots++);
+    const opening = fresh(5);
+    const prompts = range(Math.ceil(rows / 3), (i) => [...opening, ...fresh([70, 0, 9][i % 3])]);
+    const inOrder = range(rows, (row) => [...prompts[Math.floor(row / 3)], ...fresh([1, 66, 7, 2][row % 4])]);
+    const visible = inOrder.map((path) => path.map((slot) => (slot % 2 ? slot : 2 * Math.ceil(slots / 2) - slot)));
+    const tokens = visible.map((path, row) => ({
+      position: path.length - 1,
+      slot: path[path.length - 1],
+      path: total(row, (earlier) => visible[earlier].length),
+      reach: path.findIndex((slot, position) => slot !== visible[row - 1]?.[position]),
+    }));
+
+    const [qkv, before] = [
+      bench.grid(rows, (heads + 2 * kvHeads) * headWidth),
+      bench.grid(slots + 2, 2 * kvHeads * headWidth),
+    ];
+    const [queryGain, keyGain] = range(2, () => bench.grid(1, headWidth));
+    const half = headWidth / 2;
+    const frequencies = range(half, (pair) => 2 ** -pair);
+    const prepared = qkv.map((row, r) =>
+      range(heads + 2 * kvHeads, (head) => {
+        const raw = row.slice(head * headWidth, (head + 1) * headWidth);
+        if (head >= heads + kvHeads) return raw;
+        const rms = Math.sqrt(total(headWidth, (i) => raw[i] ** 2) / headWidth + 0.01);
+        const x = hasNorms ? raw.map((value, i) => (value / rms) * (head < heads ? queryGain : keyGain)[0][i]) : raw;
+        return x.map((value, i) => {
+          const angle = tokens[r].position * frequencies[i % half];
+          return value * Math.cos(angle) + (i < half ? -x[i + half] : x[i - half]) * Math.sin(angle);
+        });
+      }).flat(),
+    );
+    const queries = prepared.map((row) => row.slice(0, heads * headWidth));
+    const after = before.map(
+      (old, slot) => prepared[tokens.findIndex((token) => token.slot === slot)]?.slice(heads * headWidth) ?? old,
+    );
+    const [expected] = reference(shape, visible, queries, after, queries, structuredClone(after));
+
+    const placed = [tokens[0], ...tokens];
+    const placement = {
+      rows,
+      placed,
+      firstToken: 1,
+      tokens: bench.words(tokenWords(placed)),
+      paths: bench.words(visible.flat()),
+    };
+    const job = { ...shape, ...placement, mixed: bench.blank(rows, heads * headWidth) };
+    if (decodesAtOnce(gpu, shape)) {
+      const norms = { queryGain: bench.matrix(queryGain), keyGain: bench.matrix(keyGain), epsilon: 0.01 };
+      const [table, pool] = [bench.upload(ropeTable(frequencies, 1, 150)), bench.matrix(before)];
+      rotateAndAttend(gpu, { ...job, table, pool, qkv: bench.matrix(qkv), norms: hasNorms ? norms : undefined });
+      await bench.expectMatrix('pool', pool, after);
+    } else {
+      const statistics = bench.blank(rows, 2 * heads);
+      attention(gpu, { ...job, statistics, queries: bench.matrix(queries), pool: bench.matrix(after) });
+    }
+    await bench.expectMatrix('output', job.mixed, expected);
+  });
+}
+
 const BRANCHING: Tree = [
-  [19, NO_SPAN],
+  [19, ROOT],
   [3, 0],
   [1, 1],
   [17, 1],
@@ -100,16 +172,29 @@ const BRANCHING: Tree = [
   [5, 3],
   [1, 0],
 ];
-const BUSHY: Tree = [[5, NO_SPAN], ...range(30, (i) => [9 + (i % 4), 0] as const)];
+const BUSHY: Tree = [[5, ROOT], ...range(30, (i) => [9 + (i % 4), 0] as const)];
+
+const LONG: Tree = [
+  [45, ROOT],
+  [70, 0],
+  [33, 1],
+  [40, 0],
+];
 
 export const attentionChecks = [
   attentionCheck({ heads: 1, kvHeads: 1, headWidth: 4 }, [
-    [0, NO_SPAN],
+    [0, ROOT],
     [1, 0],
   ]),
   attentionCheck({ heads: 6, kvHeads: 2, headWidth: 12 }, BRANCHING),
   attentionCheck({ heads: 3, kvHeads: 1, headWidth: 64 }, BRANCHING),
   attentionCheck({ heads: 2, kvHeads: 2, headWidth: 128 }, BRANCHING),
-  // Enough queries for a card's narrow teams.
+  attentionCheck({ heads: 2, kvHeads: 1, headWidth: 40 }, LONG),
   attentionCheck({ heads: 14, kvHeads: 2, headWidth: 12 }, BUSHY),
+  decodingCheck({ heads: 3, kvHeads: 1, headWidth: 64 }, 5, false),
+  decodingCheck({ heads: 7, kvHeads: 1, headWidth: 24 }, 2, true),
+  decodingCheck({ heads: 2, kvHeads: 1, headWidth: 256 }, 2, true),
+  // Enough workgroups for two rows to share one, and then four.
+  decodingCheck({ heads: 24, kvHeads: 8, headWidth: 8 }, 17, false),
+  decodingCheck({ heads: 32, kvHeads: 16, headWidth: 16 }, 18, true),
 ];

@@ -1,5 +1,5 @@
 /** Checks of the kernels between the matmuls. Gradients are compared with central differences of the reference. */
-import { rmsNormIntoAdapter, swigluIntoAdapter } from '../kernels/adapter-input.ts';
+import { rmsNormIntoAdapter } from '../kernels/adapter-input.ts';
 import { columnSum } from '../kernels/column-sum.ts';
 import { rmsNorm, rmsNormBackward } from '../kernels/rms-norm.ts';
 import { rope, ropeBackward, ropeTable } from '../kernels/rope.ts';
@@ -115,7 +115,7 @@ const ropeCheck = check('RoPE', async (bench, gpu) => {
 
     const tokens = bench.words([9, 9, 9, 9, ...positions.flatMap((position, r) => [position, slots[r], 0, 0])]);
     const table = bench.upload(ropeTable(frequencies, 1.25, 901));
-    const job = { rows, heads, kvHeads, headWidth, tokens, firstToken: 1, spans: tokens, table };
+    const job = { rows, heads, kvHeads, headWidth, tokens, firstToken: 1, table };
     const [queries, pool, gradient] = [queryWidth, width - queryWidth, width].map((columns) =>
       bench.blank(rows, columns),
     );
@@ -166,48 +166,24 @@ const FUSED_SHAPES = [
   [7, 268, 12],
   [17, 44, 20],
   [70, 72, 48],
+  [131, 20, 8],
 ];
 const FUSED_EPSILON = 0.01;
 
-function fusedCheck(activation: 'RMSNorm' | 'SwiGLU'): KernelCheck {
-  return check(`${activation} into an adapter`, async (bench, gpu) => {
-    for (const [rows, width, ranks] of FUSED_SHAPES) {
-      const a = bench.grid(ranks, width);
-      const adapter = { a: bench.matrix(a), ranks, scale: 0.5, low: bench.blank(rows, ranks) };
-      const y = bench.blank(rows, width);
-      let expected: Grid;
-      if (activation === 'RMSNorm') {
-        const [x, gain] = [bench.grid(rows, width), bench.grid(1, width)];
-        const factors = x.map((row) => [1 / Math.sqrt(total(width, (i) => row[i] ** 2) / width + FUSED_EPSILON)]);
-        const norm = {
-          rows,
-          heads: 1,
-          width,
-          x: bench.matrix(x),
-          gain: bench.matrix(gain),
-          inverseRms: bench.blank(rows, 1),
-        };
-        rmsNormIntoAdapter(gpu, norm, y, FUSED_EPSILON, adapter);
-        await bench.expectMatrix('1 / rms', norm.inverseRms, factors);
-        expected = x.map((row, r) => row.map((value, i) => value * factors[r][0] * gain[0][i]));
-      } else {
-        const gateUp = bench.grid(rows, 2 * width);
-        swigluIntoAdapter(gpu, { rows, width, gateUp: bench.matrix(gateUp) }, y, adapter);
-        expected = gateUp.map((row) => range(width, (i) => (row[i] / (1 + Math.exp(-row[i]))) * row[width + i]));
-      }
-      await bench.expectMatrix('activation', y, expected);
-      const low = expected.map((row) => a.map((weights) => 0.5 * total(width, (i) => row[i] * weights[i])));
-      await bench.expectMatrix('adapter', adapter.low, low);
-    }
-  });
-}
+const fusedCheck = check('RMSNorm into an adapter', async (bench, gpu) => {
+  for (const [rows, width, ranks] of FUSED_SHAPES) {
+    const [a, x, gain] = [bench.grid(ranks, width), bench.grid(rows, width), bench.grid(1, width)];
+    const adapter = { a: bench.matrix(a), ranks, scale: 0.5, low: bench.blank(rows, ranks) };
+    const [y, inverseRms] = [bench.blank(rows, width), bench.blank(rows, 1)];
+    const norm = { rows, heads: 1, width, x: bench.matrix(x), gain: bench.matrix(gain), inverseRms };
+    rmsNormIntoAdapter(gpu, norm, y, FUSED_EPSILON, adapter);
+    const factors = x.map((row) => [1 / Math.sqrt(total(width, (i) => row[i] ** 2) / width + FUSED_EPSILON)]);
+    const normed = x.map((row, r) => row.map((value, i) => value * factors[r][0] * gain[0][i]));
+    const low = normed.map((row) => a.map((weights) => 0.5 * total(width, (i) => row[i] * weights[i])));
+    await bench.expectMatrix('1 / rms', inverseRms, factors);
+    await bench.expectMatrix('norm', y, normed);
+    await bench.expectMatrix('adapter', adapter.low, low);
+  }
+});
 
-export const layerChecks = [
-  normCheck,
-  biasCheck,
-  swigluCheck,
-  ropeCheck,
-  rowsCheck,
-  fusedCheck('RMSNorm'),
-  fusedCheck('SwiGLU'),
-];
+export const layerChecks = [normCheck, biasCheck, swigluCheck, ropeCheck, rowsCheck, fusedCheck];

@@ -73,6 +73,43 @@ function matmulCheck(
   });
 }
 
+/** Rows, columns, depth and ranks. */
+const FUSED_SHAPES = [
+  [3, 8, 4, 4],
+  [21, 72, 268, 16],
+  [9, 136, 36, 32],
+  [17, 40, 20, 36],
+];
+
+/** Some variants do these in the product's own dispatch, and some have no room for every rank. */
+function fusedCheck(fused: 'adapter' | 'SwiGLU'): KernelCheck {
+  return check(`matmul with its ${fused}`, async (bench, gpu) => {
+    const product = (a: Grid, b: Grid): Grid => a.map((x) => b.map((y) => total(x.length, (k) => x[k] * y[k])));
+    for (const variant of new Set([KINDS.few, KINDS.some, KINDS.narrow].flatMap((kind) => kind[gpu.tuning]))) {
+      for (const [rows, columns, depth, ranks] of FUSED_SHAPES) {
+        const [a, b, addend] = [bench.grid(rows, depth), bench.grid(columns, depth, true), bench.grid(rows, columns)];
+        const [adapter, b2] = [bench.grid(ranks, depth), bench.grid(columns, ranks)];
+        const low = product(a, adapter).map((row) => row.map((value) => value / 8));
+        const [frozen, adapted] = [product(a, b), product(low, b2)];
+        const expected = frozen.map((row, i) => row.map((value, j) => value + adapted[i][j] + addend[i][j]));
+        const [c, hidden] = [bench.blank(rows, columns), bench.blank(rows, columns / 2)];
+        const a2 = fused === 'adapter' ? bench.blank(rows, ranks) : bench.matrix(low);
+        const operands = { a: bench.matrix(a), b: bench.matrix(b, 'bf16'), c, addend: bench.matrix(addend) };
+        const extra = fused === 'adapter' ? { adapter: { a: bench.matrix(adapter), scale: 1 / 8 } } : { hidden };
+        const second = { a: a2, b: bench.matrix(b2), depth: ranks };
+        matmul(gpu, { layout: 'nt', rows, columns, depth, ...operands, second, ...extra }, variant);
+        const what = `${variant}, ${rows} x ${columns} x ${depth}`;
+        await bench.expectMatrix(what, c, expected);
+        await bench.expectMatrix(`${what}, the adapter's middle`, a2, low);
+        if (fused === 'adapter') continue;
+        const gate = (row: number[]): number[] =>
+          range(columns / 2, (j) => (row[j] / (1 + Math.exp(-row[j]))) * row[columns / 2 + j]);
+        await bench.expectMatrix(`${what}, gated`, hidden, expected.map(gate), 1e-3);
+      }
+    }
+  });
+}
+
 export const matmulChecks = [
   matmulCheck('nt', 'f32', {}),
   matmulCheck('nt', 'bf16', { second: true, addend: true }),
@@ -81,6 +118,8 @@ export const matmulChecks = [
   matmulCheck('nn', 'bf16', { second: true }),
   matmulCheck('nn', 'f16', {}),
   matmulCheck('tn', 'f32', {}),
+  fusedCheck('adapter'),
+  fusedCheck('SwiGLU'),
 ];
 
 function halfValue(bits: number): number {

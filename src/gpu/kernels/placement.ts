@@ -1,29 +1,41 @@
 /**
  * Where packed tokens sit in their sequences; RoPE and attention both read it.
  *
- * A token's key and value live in one *slot* of a layer's KV pool. A *span* is a run of consecutive slots, with the
- * span that comes before it in the sequence as its parent. A token sees its own span up to itself, and all of that
- * span's ancestors. A node of a prefix tree is a span, and so is a page of a rollout being decoded.
+ * A token's key and value live in one *slot* of a layer's KV pool. A *path* lists a sequence's slots by position, and a
+ * token sees its path up to its own position. Sequences with a common prefix list the same slots for it. Neighbouring rows
+ * with one path are a *run*, and their positions do not fall.
  */
 import type { DeviceBuffer } from '../view.ts';
 
-export const NO_SPAN = 0xffff_ffff;
+export interface Token {
+  readonly position: number;
+  readonly slot: number;
+  /** Where its path starts in `paths`. */
+  readonly path: number;
+  /**
+   * In training, slots are rows, and those from a token's own up to `reach` see it. In decoding, it is how many
+   * positions the token's path has in common with that of the row before.
+   */
+  readonly reach: number;
+}
 
-/** u32s in one token's record, and in one span's. */
-export const RECORD_WORDS = 4;
+export const TOKEN_WORDS = 4;
+export const TOKEN_WGSL = 'struct Token { position: u32, slot: u32, path: u32, reach: u32 }';
 
-export const PLACEMENT_WGSL = `
-  // When training, slots are rows, and the rows from a token's own up to subtreeEnd are those that see it.
-  struct Token { position: u32, slot: u32, span: u32, subtreeEnd: u32 }
-  struct Span { start: u32, end: u32, parent: u32, padding: u32 }
-  const NO_SPAN = ${NO_SPAN}u;`;
+export function tokenWords(tokens: readonly Token[]): Uint32Array {
+  const words = new Uint32Array(tokens.length * TOKEN_WORDS);
+  tokens.forEach(({ position, slot, path, reach }, i) => words.set([position, slot, path, reach], i * TOKEN_WORDS));
+  return words;
+}
 
 export interface Placement {
   readonly rows: number;
   /** Row i is described by tokens[firstToken + i]. */
   readonly tokens: DeviceBuffer;
   readonly firstToken: number;
-  readonly spans: DeviceBuffer;
+  readonly paths: DeviceBuffer;
+  /** What `tokens` holds; only for pacing and counting. */
+  readonly placed: readonly Token[];
 }
 
 export interface Heads {

@@ -5,9 +5,9 @@
 import type { Gpu } from '../device.ts';
 import { defineKernel, ELEMENT_PROLOGUE, ELEMENT_THREADS, elementGrid, type Kernel } from '../kernel.ts';
 import { bindViews, rowOf, viewParameterNames, type DeviceBuffer, type View } from '../view.ts';
-import { PLACEMENT_WGSL, type Heads, type Placement } from './placement.ts';
+import { TOKEN_WGSL, type Heads, type Placement } from './placement.ts';
 
-export interface Rope extends Heads, Placement {
+export interface Rope extends Heads, Pick<Placement, 'rows' | 'tokens' | 'firstToken'> {
   readonly table: DeviceBuffer;
   readonly queries: View;
   readonly pool: View;
@@ -46,7 +46,7 @@ const forwardKernel = defineKernel('rope', () => ({
   reads: { tokens: 'Token', table: 'vec4f', qkv: 'vec2f', normed: 'vec2f' },
   writes: { queries: 'vec2f', pool: 'vec2f' },
   integers: [...INTEGERS, ...viewParameterNames('qkv', 'normed', 'queries', 'pool')],
-  declarations: PLACEMENT_WGSL,
+  declarations: TOKEN_WGSL,
   body: `${LOCATE}
     let normedAt = (${rowOf('normed', 'row')}) * 2u + within;
     var x: vec4f;
@@ -63,7 +63,7 @@ const backwardKernel = defineKernel('ropeBackward', () => ({
   reads: { tokens: 'Token', table: 'vec4f', queries: 'vec2f', pool: 'vec2f' },
   writes: { qkv: 'vec2f' },
   integers: [...INTEGERS, ...viewParameterNames('qkv', 'queries', 'pool')],
-  declarations: PLACEMENT_WGSL,
+  declarations: TOKEN_WGSL,
   body: `${LOCATE}
     var x: vec4f;
     if (head < p.heads) { x = vec4f(queries[queryAt], queries[queryAt + p.half]); }

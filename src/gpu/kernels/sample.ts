@@ -8,7 +8,7 @@ import { defineKernel } from '../kernel.ts';
 import { teamGroups, teams } from '../teams.ts';
 import { bindViews, rowOf, viewParameterNames, type DeviceBuffer, type View } from '../view.ts';
 import { distributionLanes, distributionWgsl, maskWords } from './distribution.ts';
-import { PLACEMENT_WGSL } from './placement.ts';
+import { TOKEN_WGSL } from './placement.ts';
 
 export interface SamplingSettings {
   /** 0 takes the likeliest token, and reports log-probabilities at temperature 1. */
@@ -107,7 +107,7 @@ const kernel = defineKernel('sample', (lanes: number, cutOffs: boolean) => {
     writes: { seen: 'u32', draws: 'Draw', ids: 'u32' },
     integers: [...integers, ...viewParameterNames('logits')],
     floats: ['temperature', 'noise', 'topP', 'minP', 'penalty'],
-    declarations: PLACEMENT_WGSL + distributionWgsl(lanes) + FUNCTIONS,
+    declarations: TOKEN_WGSL + distributionWgsl(lanes) + FUNCTIONS,
     body: `${prologue('p.rows')}
       let seenAt = (p.firstRow + item) * p.words;
       let row = Row(${rowOf('logits', 'item')}, select(NO_MASK, seenAt, p.masked != 0u));

@@ -1,6 +1,10 @@
 /**
  * Every per-token buffer, as tables of widths that both the memory plan and the allocation read.
- * Each is [rows, width] of f32, where `rows` is the plan's; the KV pool alone is [slots, width].
+ * Each is [rows, width] of f32, where `rows` is the plan's; the sampler's KV pool alone is [slots, width].
+ *
+ * Sampling and training never overlap, so they share an *arena*. While sampling, its buffer i is layer i's KV pool. While
+ * training, it holds what the layers keep for the backward pass. WebGPU forbids a dispatch to write a buffer that it also
+ * reads, so a layer's k-th matrix goes in buffer i + k, where it meets no other of that layer's, nor the layer's input.
  */
 import { from, roundUpTo4, view, type View } from '../../gpu/view.ts';
 import type { Allocator } from './allocator.ts';
@@ -65,7 +69,7 @@ export interface ActivationWidths {
   readonly poolGradient: number;
   /** Kept between every two layers. With no backward pass, each layer writes over its input. */
   readonly residual: number;
-  /** What one layer's backward pass reads. Under recomputation all layers share one set. */
+  /** What one layer's backward pass reads. In sampling, and under recomputation, all layers share one set. */
   readonly layer: Readonly<Record<LayerBuffer, number>>;
   /** One set for the whole model. */
   readonly scratch: Readonly<Record<ScratchBuffer, number>>;
@@ -99,22 +103,69 @@ export function fromRow<Key extends string>(
   return row === 0 ? views : mapValues(views, (matrix) => from(matrix, row));
 }
 
+export interface ActivationSizes {
+  readonly rows: number;
+  readonly slots: number;
+  readonly recompute: boolean;
+}
+
+type Kept = LayerBuffer | 'residual' | 'pool' | 'poolGradient';
+
+export interface Arena {
+  /** Of each buffer. */
+  readonly words: readonly number[];
+  /** For each layer, where training keeps its matrices. It uses the shared ones for the rest. */
+  readonly places: readonly Partial<Record<Kept, { buffer: number; offset: number; width: number }>>[];
+}
+
+export function layOutArena(layout: WeightLayout, { rows, slots, recompute }: ActivationSizes): Arena {
+  const { residual, pool, poolGradient, layer } = activationWidths(layout);
+  const always = { residual: layout.learns ? residual : 0, pool, poolGradient };
+  const kept = (index: number): [string, number][] =>
+    Object.entries({ ...always, ...(!recompute && index > 0 && layer) }).filter(([, width]) => width > 0);
+  const layers = layout.layers.length;
+  const ends = new Array<number>(Math.max(layers, kept(layers - 1).length + 1)).fill(0);
+  const places = layout.layers.map((_, index) =>
+    Object.fromEntries(
+      kept(index).map(([name, width], k) => {
+        const buffer = (index + k) % ends.length;
+        return [name, { buffer, offset: (ends[buffer] += rows * width) - rows * width, width }];
+      }),
+    ),
+  );
+  return { places, words: ends.map((end, buffer) => Math.max(end, buffer < layers ? slots * pool : 0)) };
+}
+
 export function allocateActivations(
   allocator: Allocator,
   layout: WeightLayout,
-  { rows, slots, recompute }: { rows: number; slots: number; recompute: boolean },
-): Activations {
+  sizes: ActivationSizes,
+): Readonly<Record<'sampling' | 'training', Activations>> {
   const widths = activationWidths(layout);
-  const matrix = (width: number, label: string, height = rows): View =>
-    view(allocator.words(label, height * width), width);
-  const eachLayer = <T>(make: () => T): T[] => layout.layers.map(make);
-  const shared = recompute ? mapValues(widths.layer, matrix) : undefined;
+  const matrix = (width: number, label: string): View => view(allocator.words(label, sizes.rows * width), width);
+  const [shared, scratch] = [mapValues(widths.layer, matrix), mapValues(widths.scratch, matrix)];
   const embedded = matrix(widths.residual, 'embedded');
+  const { words, places } = layOutArena(layout, sizes);
+  const arena = words.map((count) => allocator.words('KV pool and activations', count));
+  const inArena = (name: Kept, index: number): View | undefined => {
+    const place = places[index][name];
+    return place && { ...view(arena[place.buffer], place.width), offset: place.offset };
+  };
+  const eachLayer = <T>(make: (index: number) => T): T[] => layout.layers.map((_, index) => make(index));
   return {
-    residuals: [embedded, ...eachLayer(() => (layout.learns ? matrix(widths.residual, 'residual') : embedded))],
-    layers: eachLayer(() => shared ?? mapValues(widths.layer, matrix)),
-    pools: eachLayer(() => matrix(widths.pool, 'KV pool', slots)),
-    poolGradients: eachLayer(() => matrix(widths.poolGradient, 'KV gradient')),
-    scratch: mapValues(widths.scratch, matrix),
+    sampling: {
+      residuals: [embedded, ...eachLayer(() => embedded)],
+      layers: eachLayer(() => shared),
+      pools: eachLayer((index) => view(arena[index], widths.pool)),
+      poolGradients: [],
+      scratch,
+    },
+    training: {
+      residuals: [embedded, ...eachLayer((index) => inArena('residual', index) ?? embedded)],
+      layers: eachLayer((index) => mapValues(shared, (own, name) => inArena(name as Kept, index) ?? own)),
+      pools: eachLayer((index) => inArena('pool', index)!),
+      poolGradients: layout.learns ? eachLayer((index) => inArena('poolGradient', index)!) : [],
+      scratch,
+    },
   };
 }

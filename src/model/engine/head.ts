@@ -62,7 +62,7 @@ export class Head {
 
   /** The logits of at most `headRows` rows. They last until the next call. */
   project(hidden: View, rows: number): View {
-    linearForward(this.gpu, this.weights, this.weights.layout.head, { rows, x: hidden }, this.logits);
+    linearForward(this.gpu, this.weights, this.weights.layout.head, { rows, x: hidden }, { y: this.logits });
     return this.logits;
   }
 

@@ -3,6 +3,7 @@ import type { Gpu } from '../../gpu/device.ts';
 import type { AdapterInput } from '../../gpu/kernels/adapter-input.ts';
 import { columnSum } from '../../gpu/kernels/column-sum.ts';
 import { matmul } from '../../gpu/kernels/matmul.ts';
+import { swiglu } from '../../gpu/kernels/swiglu.ts';
 import { from, roundUpTo4, type View } from '../../gpu/view.ts';
 import { extent, type Linear, type MatrixSet } from './layout.ts';
 import type { Weights } from './weights.ts';
@@ -26,36 +27,43 @@ export function adapterInputOf(weights: Weights, { lora }: Linear, { low }: Line
   return { a: weights.whole(lora.a), ranks: lora.a.rows, scale: lora.scales[0], low };
 }
 
+export interface LinearOutput {
+  readonly y: View;
+  readonly addend?: View;
+  /** Gets the SwiGLU of y. */
+  readonly hidden?: View;
+}
+
 export function linearForward(
   gpu: Gpu,
   weights: Weights<MatrixSet>,
-  linear: Linear,
-  input: LinearInput,
-  y: View,
-  addend?: View,
+  { weight, bias, lora }: Linear,
+  { rows, x, low, hasLow }: LinearInput,
+  { y, addend, hidden }: LinearOutput,
 ): void {
-  const { weight, bias, lora } = linear;
-  const { rows, x, low } = input;
   const shared = { layout: 'nt', rows, depth: weight.columns, a: x } as const;
-  if (lora && low && !hasOneScale(lora)) {
+  const isWhole = lora && hasOneScale(lora);
+  if (lora && low && !isWhole) {
     for (const [index, { row, shape }] of lora.a.blocks.entries()) {
       const [b, c] = [from(weights.whole(lora.a), row), from(low, 0, row)];
       matmul(gpu, { ...shared, columns: roundUpTo4(shape[0]), b, c, scale: lora.scales[index] });
     }
-  } else if (lora && low && !input.hasLow) {
-    matmul(gpu, { ...shared, columns: lora.a.rows, b: weights.whole(lora.a), c: low, scale: lora.scales[0] });
   }
-  for (const { view, firstRow, rows: columns } of weights.shards(weight)) {
+  const shards = weights.shards(weight);
+  for (const { view, firstRow, rows: columns } of shards) {
     matmul(gpu, {
       ...shared,
       columns,
       b: view,
       c: from(y, 0, firstRow),
       second: lora && low && { a: low, b: from(weights.whole(lora.b), firstRow), depth: lora.a.rows },
+      adapter: isWhole && !hasLow && firstRow === 0 ? { a: weights.whole(lora.a), scale: lora.scales[0] } : undefined,
       bias: bias && from(weights.whole(bias), 0, firstRow),
       addend: addend && from(addend, 0, firstRow),
+      hidden: shards.length === 1 ? hidden : undefined,
     });
   }
+  if (hidden && shards.length > 1) swiglu(gpu, { rows, width: weight.rows / 2, gateUp: y }, hidden);
 }
 
 export interface LinearGradients {

@@ -7,17 +7,14 @@ import { sum } from '../../base/statistics.ts';
 import { OutOfMemoryError, type Gpu } from '../../gpu/device.ts';
 import { CURSOR_WORDS } from '../../gpu/kernels/automaton.ts';
 import { maskWords } from '../../gpu/kernels/distribution.ts';
-import { RECORD_WORDS } from '../../gpu/kernels/placement.ts';
+import { TOKEN_WORDS } from '../../gpu/kernels/placement.ts';
 import { bytesPerElement } from '../../gpu/view.ts';
 import { DEVICE_BYTES } from '../../gpu/webgpu.ts';
-import { activationWidths } from './activations.ts';
+import { activationWidths, layOutArena } from './activations.ts';
 import { Allocator } from './allocator.ts';
-import { PAGE_SLOTS } from './kv-pages.ts';
 import type { WeightLayout } from './layout.ts';
+import { BURST } from './scheduler.ts';
 import { landingBytes } from './transfer.ts';
-
-/** Tokens decoded between two read-backs. */
-export const BURST = 8;
 
 /** The most that will be asked of a policy. Only `sequenceLength` is a hard limit; more of the others takes more passes. */
 export interface Workload {
@@ -62,13 +59,14 @@ const USEFUL = { rows: 4096, wave: 512, logits: 2 ** 24 };
 /** A matmul works on whole tiles, so a chunk of any other height wastes the rest of its last one. */
 const TILE_ROWS = 64;
 
-/** Token records for one micro-batch, or for one burst and the draw that follows it. */
+/** Token records for one micro-batch, or for two bursts. */
 export function tokenCapacity({ rows, wave }: Sizes): number {
-  return Math.max(rows, (BURST + 1) * wave);
+  return Math.max(rows, 2 * BURST * wave);
 }
 
-export function spanCapacity({ rows, slots, wave }: Sizes): number {
-  return Math.max(rows, Math.ceil(slots / PAGE_SLOTS) + 3 * wave);
+/** A path for each rollout of a wave, and one slot for rows that only fill a pass. */
+export function pathCapacity({ wave, sequenceLength }: Pick<Plan, 'wave' | 'sequenceLength'>): number {
+  return wave * sequenceLength + 1;
 }
 
 function weightBytes({ matrices }: WeightLayout, banks: number): number {
@@ -81,25 +79,24 @@ function weightBytes({ matrices }: WeightLayout, banks: number): number {
 
 /** The bytes of everything but the weights, and of the largest buffer among them. */
 function workingBytes(layout: WeightLayout, sequenceLength: number, sizes: Sizes): { total: number; largest: number } {
-  const { rows, slots, wave, headRows, recompute } = sizes;
-  const { layers, width, headWidth, vocabSize } = layout.architecture;
+  const { rows, wave, headRows } = sizes;
+  const { width, headWidth, vocabSize } = layout.architecture;
   const widths = activationWidths(layout);
   const words = maskWords(vocabSize);
   const buffers: [count: number, words: number][] = [
-    ...Object.values(widths.layer).map((size): [number, number] => [recompute ? 1 : layers, rows * size]),
-    ...Object.values(widths.scratch).map((size): [number, number] => [1, rows * size]),
-    [layout.learns ? layers + 1 : 1, rows * widths.residual],
-    [layers, rows * widths.poolGradient],
-    [layers, slots * widths.pool],
+    ...[...Object.values(widths.layer), ...Object.values(widths.scratch), widths.residual].map(
+      (size): [number, number] => [1, rows * size],
+    ),
+    ...layOutArena(layout, sizes).words.map((size): [number, number] => [1, size]),
     [1, headRows * layout.head.weight.rows],
     [2, headRows * width],
     [1, headRows * words],
     [2, wave * words],
     [1, wave * CURSOR_WORDS],
-    [1, (sequenceLength + BURST) * headWidth],
+    [1, sequenceLength * headWidth],
     // Records, ids, links, draws, and the head's queries and targets.
-    [5, tokenCapacity(sizes) * RECORD_WORDS],
-    [1, spanCapacity(sizes) * RECORD_WORDS],
+    [5, tokenCapacity(sizes) * TOKEN_WORDS],
+    [1, pathCapacity({ wave, sequenceLength })],
   ];
   return {
     total: 4 * sum(buffers.map(([count, size]) => count * size)),
@@ -125,8 +122,7 @@ export function planMemory(
   const fits = (sizes: Sizes, allowance: number): boolean =>
     cost(sizes).total <= allowance && cost(sizes).largest <= limits.maxBufferBytes;
 
-  const slotsEach = sequenceLength + BURST + PAGE_SLOTS;
-  const least = { rows: sequenceLength, slots: slotsEach, wave: 1, headRows: 1, recompute: true };
+  const least = { rows: sequenceLength, slots: sequenceLength, wave: 1, headRows: 1, recompute: true };
   const spare = Math.min(limits.budgetBytes, limits.addressableBytes ?? Infinity) - weights;
   if (!fits(least, spare)) throw refusal(layout, sequenceLength, weights, cost(least), limits);
 
@@ -149,10 +145,10 @@ export function planMemory(
   const usefulHeadRows = Math.min(rows, Math.ceil(USEFUL.logits / layout.head.weight.rows));
   grow(0.15, 1, usefulHeadRows, (headRows) => ({ headRows }));
   if (sizes.headRows > TILE_ROWS) sizes = { ...sizes, headRows: sizes.headRows - (sizes.headRows % TILE_ROWS) };
-  grow(0.35, slotsEach, wave * slotsEach, (slots) => ({ slots }));
   grow(0.1, 1, wave, (count) => ({ wave: count, rows: Math.max(sequenceLength, count) }));
-  const { slots } = sizes;
-  grow(1, sizes.rows, rows, (count) => ({ rows: count, slots: Math.max(slots, count) }));
+  // The pool takes no memory of its own until it outgrows the activations, so these two hardly compete.
+  grow(1, sizes.rows, rows, (count) => ({ rows: count }));
+  grow(1, sizes.slots, sizes.wave * sequenceLength, (slots) => ({ slots }));
   sizes = { ...sizes, ...overrides };
   return { ...sizes, sequenceLength, bytes: weights + cost(sizes).total, leastBytes: weights + cost(least).total };
 }

@@ -4,6 +4,7 @@
  * that directly follow it.
  */
 import { sum } from '../../base/statistics.ts';
+import type { Token } from '../../gpu/kernels/placement.ts';
 
 /** A run of tokens with no branch in it. */
 export interface TreeNode {
@@ -47,25 +48,29 @@ export function prefixTree(sequences: readonly (readonly number[])[]): TreeNode[
 /** Trees laid out in consecutive slots, with the records that attention reads (see gpu/kernels/placement.ts). */
 export interface Packing {
   readonly ids: number[];
-  readonly tokens: number[];
-  readonly spans: number[];
-  readonly nodes: { readonly node: TreeNode; readonly firstSlot: number; readonly parentSpan: number }[];
+  readonly tokens: Token[];
+  readonly paths: number[];
+  readonly nodes: { readonly node: TreeNode; readonly firstSlot: number }[];
 }
 
-export function pack(roots: readonly TreeNode[], firstSlot: number, firstSpan: number, parentSpan: number): Packing {
-  const packing: Packing = { ids: [], tokens: [], spans: [], nodes: [] };
-  function visit(node: TreeNode, parent: number): void {
+/** The slots before `firstSlot` hold what comes before the roots. */
+export function pack(roots: readonly TreeNode[], firstSlot: number): Packing {
+  const paths = Array.from({ length: firstSlot }, (_, slot) => slot);
+  const packing: Packing = { ids: [], tokens: [], paths, nodes: [] };
+  function visit(node: TreeNode, parentPath: number): void {
     const slot = firstSlot + packing.ids.length;
-    const span = firstSpan + packing.nodes.length;
-    packing.nodes.push({ node, firstSlot: slot, parentSpan: parent });
-    packing.spans.push(slot, slot + node.ids.length, parent, 0);
+    // A first child carries on its parent's path, and the others start from a copy.
+    const path = paths.length === parentPath + node.position ? parentPath : paths.length;
+    for (let i = 0; path !== parentPath && i < node.position; i++) paths.push(paths[parentPath + i]);
+    packing.nodes.push({ node, firstSlot: slot });
     node.ids.forEach((id, i) => {
       packing.ids.push(id);
-      packing.tokens.push(node.position + i, slot + i, span, slot + node.size);
+      paths.push(slot + i);
+      packing.tokens.push({ position: node.position + i, slot: slot + i, path, reach: slot + node.size });
     });
-    for (const child of node.children) visit(child, span);
+    for (const child of node.children) visit(child, path);
   }
-  for (const root of roots) visit(root, parentSpan);
+  for (const root of roots) visit(root, 0);
   return packing;
 }
 
@@ -75,11 +80,34 @@ export interface MicroBatch {
   readonly under: readonly MicroBatch[];
 }
 
+/** A pass costs a card about as much as this many tokens, so a shorter prefix is run again rather than alone. */
+export const SHORTEST_ALONE = 32;
+
+/** Trees that fit `room`, or that open with a prefix worth a pass of its own. */
+function loosened(root: TreeNode, room: number): TreeNode[] {
+  const { ids, position, members, children, size } = root;
+  if (size <= room || ids.length >= SHORTEST_ALONE) return [root];
+  const parts: TreeNode[][] = [];
+  for (const child of children) {
+    const open = parts.at(-1);
+    if (open && ids.length + sum([...open, child].map((node) => node.size)) <= room) open.push(child);
+    else parts.push([child]);
+  }
+  const goingOn = new Set(children.flatMap((child) => child.members));
+  return parts.flatMap((part, index) => {
+    const ending = index === 0 ? members.filter((member) => !goingOn.has(member)) : [];
+    const own = { position, members: [...ending, ...part.flatMap((node) => node.members)] };
+    const whole = ids.length + sum(part.map((node) => node.size));
+    if (part.length > 1) return [{ ...own, ids, children: part, size: whole }];
+    return loosened({ ...own, ids: [...ids, ...part[0].ids], children: part[0].children, size: whole }, room);
+  });
+}
+
 /** Cuts trees so that a batch and all those above it never exceed `room` tokens. No sequence may be longer than that. */
 export function microBatches(roots: readonly TreeNode[], room: number): MicroBatch[] {
   const batches: MicroBatch[] = [];
   let open: { roots: TreeNode[]; size: number } | undefined;
-  for (const root of roots) {
+  for (const root of roots.flatMap((tree) => loosened(tree, room))) {
     if (root.size > room) {
       const alone = { ...root, children: [], size: root.ids.length };
       batches.push({ roots: [alone], under: microBatches(root.children, room - alone.size) });

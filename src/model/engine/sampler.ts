@@ -1,38 +1,40 @@
 /**
- * Batched decoding. Rollouts run in *waves* as large as the KV pool allows; a wave runs its prompts once, as a prefix
- * tree, and then decodes in *bursts*. Within a burst, drawn tokens never leave the GPU. Between bursts the CPU reads
- * them, retires finished rollouts, and appends in bulk whatever the grammar forces next. A burst is cut short where
- * every rollout is sure to have reached such a stretch.
+ * Batched decoding, in *bursts* of a few passes. Within a burst, drawn tokens never leave the GPU. Between bursts the CPU
+ * reads them, has the scheduler arrange the rows again, and prefills what the pool lacks: a new rollout's prompt, or
+ * whatever the grammar forces next. A burst is cut short where every rollout is sure to have reached such a stretch.
  */
 import { GpuError, type Gpu } from '../../gpu/device.ts';
 import { CURSOR_WORDS, stepAutomaton } from '../../gpu/kernels/automaton.ts';
 import { maskWords, setBit } from '../../gpu/kernels/distribution.ts';
-import { RECORD_WORDS } from '../../gpu/kernels/placement.ts';
+import type { Token } from '../../gpu/kernels/placement.ts';
 import { sample, type SamplingSettings } from '../../gpu/kernels/sample.ts';
 import { from, type DeviceBuffer } from '../../gpu/view.ts';
 import type { Allocator } from './allocator.ts';
 import { Draft, type Completion, type CompletionRules, type RolloutRequest } from './draft.ts';
 import type { Head } from './head.ts';
-import { KvPages, PAGE_SLOTS, pagesFor } from './kv-pages.ts';
-import { BURST, type Plan } from './plan.ts';
+import { SPARE_SLOT } from './kv-pool.ts';
+import type { Plan } from './plan.ts';
+import { BURST, passesLeft, Scheduler, type Running } from './scheduler.ts';
 import type { Transformer } from './transformer.ts';
 
 export type Sampling = SamplingSettings & CompletionRules;
 
-/** A wave is admitted as if its rollouts were about this long. Should the pool run out, the last ones wait for the next. */
-const EXPECTED_TOKENS = 96;
 const DRAW_WORDS = 3;
 
 /** Told of a rollout's new tokens, forced ones included. While one listens, a burst is one token long. */
 export type OnTokens = (rollout: number, ids: readonly number[]) => void;
 
-interface ActiveRollout {
-  readonly draft: Draft;
-  /** Its number in the wave. */
-  readonly index: number;
-  /** How many of its tokens are in the pool. */
-  cached: number;
+type Decoder = ReturnType<Transformer['decoder']>;
+type Row = Running<Draft>;
+
+/** A burst that has been queued. Its token records and draws start at `firstToken`, pass by pass. */
+interface Burst {
+  readonly firstToken: number;
+  readonly passes: number;
 }
+
+/** The record of a row that has ended, in a burst that others go on with. The first path is the spare slot. */
+const FILLER: Token = { position: 0, slot: SPARE_SLOT, path: 0, reach: 0 };
 
 export class Sampler {
   private readonly gpu: Gpu;
@@ -56,7 +58,7 @@ export class Sampler {
     this.masks = allocator.words('grammar masks', plan.wave * maskWords(vocabSize));
     this.seen = allocator.words('seen ids', plan.wave * maskWords(vocabSize));
     this.cursors = allocator.words('grammar cursors', plan.wave * CURSOR_WORDS);
-    this.draws = allocator.words('draws', plan.wave * BURST * DRAW_WORDS);
+    this.draws = allocator.words('draws', 2 * plan.wave * BURST * DRAW_WORDS);
     this.table = allocator.words('grammar', 0);
   }
 
@@ -92,143 +94,91 @@ export class Sampler {
       );
     };
     tell();
-    for (;;) {
-      const waiting = drafts.filter(({ room }) => room > 0);
-      if (waiting.length === 0) return drafts.map((draft) => draft.completion());
-      await this.runWave(this.admit(waiting), sampling, onTokens ? 1 : BURST, report);
-    }
-  }
-
-  /** As many as are likely to fit. The first always has room to finish, so every wave makes progress. */
-  private admit(waiting: readonly Draft[]): Draft[] {
-    const slotsFor = ({ ids, request }: Draft, more: number): number =>
-      PAGE_SLOTS * pagesFor(ids.length - request.promptIds.length + more + BURST);
-    let slots = 0;
-    let previous: readonly number[] = [];
-    const wave: Draft[] = [];
-    for (const draft of waiting.slice(0, this.plan.wave)) {
-      const prefix = prefixOf(draft);
-      const shared = prefix.findIndex((id, i) => id !== previous[i]);
-      slots += shared < 0 ? 0 : prefix.length - shared;
-      slots += slotsFor(draft, wave.length === 0 ? draft.room : Math.min(draft.room, EXPECTED_TOKENS));
-      if (wave.length > 0 && slots > this.plan.slots) break;
-      wave.push(draft);
-      previous = prefix;
-    }
-    return wave;
-  }
-
-  private async runWave(
-    drafts: readonly Draft[],
-    sampling: Sampling,
-    longestBurst: number,
-    report: () => void,
-  ): Promise<void> {
-    const pages = new KvPages(drafts.map(prefixOf), this.plan.slots);
-    this.transformer.setSpans(0, pages.spans);
-    await this.prefill(pages.prefixes.ids, pages.prefixes.tokens);
-    let rows: ActiveRollout[] = drafts.map((draft, index) => ({
-      draft,
-      index,
-      cached: draft.request.promptIds.length - 1,
-    }));
-    while (rows.length > 0) {
-      const steps = Math.min(
-        longestBurst,
-        Math.max(...rows.map(({ draft }) => Math.min(draft.room, draft.cursor?.horizon ?? BURST))),
+    const scheduler = new Scheduler(drafts, this.plan);
+    const longest = onTokens ? 1 : BURST;
+    // A card would idle through each read-back. What a grammar forces must be known before the next burst.
+    const runsAhead = this.gpu.tuning === 'card' && !grammar && !onTokens;
+    const decoders = new Map<number, Decoder>();
+    for (let rows = scheduler.arrange(); rows.length > 0; rows = scheduler.arrange()) {
+      const decoder = decoders.get(rows.length) ?? this.transformer.decoder(rows.length);
+      decoders.set(rows.length, decoder);
+      await this.prefill(rows);
+      this.uploadRowState(
+        rows.map(({ draft }) => draft),
+        sampling,
       );
-      for (let i = 0; i < rows.length; i++) {
-        while (i < rows.length && !pages.reserve(rows[i].index, rows[i].draft.ids.length - 1 + steps)) {
-          if (rows.length === 1) throw new Error('The KV pool cannot hold one rollout');
-          pages.release(rows[rows.length - 1].index);
-          rows.pop();
-        }
+      const queue = (firstToken: number): Promise<Burst> => this.queue(rows, decoder, firstToken, longest, sampling);
+      for (let burst: Burst | undefined = await queue(0); burst; report()) {
+        const { firstToken, passes }: Burst = burst;
+        const reading = this.gpu.read(this.draws, firstToken * DRAW_WORDS * 4, passes * rows.length * DRAW_WORDS * 4);
+        // It is awaited below, unless the next burst throws first.
+        reading.catch(() => undefined);
+        burst = runsAhead && scheduler.goOn() ? await queue(BURST * this.plan.wave - firstToken) : undefined;
+        appendDraws(rows, await reading, passes);
       }
-      this.transformer.setSpans(0, pages.spans);
-      await this.catchUp(rows, pages);
-      await this.burst(rows, pages, steps, sampling);
-      for (const { draft, index } of rows) if (draft.room === 0) pages.release(index);
-      rows = rows.filter(({ draft }) => draft.room > 0);
-      report();
     }
+    return drafts.map((draft) => draft.completion());
   }
 
-  /** Fills the pool for known tokens, of which ancestors come first. */
-  private async prefill(ids: readonly number[], records: readonly number[]): Promise<void> {
-    for (let first = 0; first < ids.length; first += this.plan.rows) {
-      const end = Math.min(first + this.plan.rows, ids.length);
-      this.transformer.setTokens(0, ids.slice(first, end), records.slice(first * RECORD_WORDS, end * RECORD_WORDS));
-      await this.transformer.forward({ firstRow: 0, firstToken: 0, rows: end - first });
-    }
-  }
-
-  /** Runs every row's known tokens but its last, which starts the next burst. */
-  private async catchUp(rows: readonly ActiveRollout[], pages: KvPages): Promise<void> {
+  /** Fills the pool with every row's known tokens but its last, which starts the next burst. */
+  private async prefill(rows: readonly Row[]): Promise<void> {
+    const behind = rows.filter(({ draft, cached }) => cached < draft.ids.length - 1);
+    const { paths, starts } = pathsOf(behind);
     const ids: number[] = [];
-    const records: number[] = [];
-    for (const row of rows) {
+    const tokens: Token[] = [];
+    for (const [i, row] of behind.entries()) {
       for (; row.cached < row.draft.ids.length - 1; row.cached++) {
         ids.push(row.draft.ids[row.cached]);
-        records.push(...pages.record(row.index, row.cached));
+        tokens.push({ position: row.cached, slot: row.lease.slots[row.cached], path: starts[i], reach: 0 });
       }
     }
-    await this.prefill(ids, records);
+    for (let first = 0; first < ids.length; first += this.plan.rows) {
+      const end = Math.min(first + this.plan.rows, ids.length);
+      this.transformer.setIds(0, ids.slice(first, end));
+      this.transformer.place(0, { tokens: tokens.slice(first, end), paths });
+      await this.transformer.forward({ purpose: 'prefill', firstRow: 0, firstToken: 0, rows: end - first });
+    }
   }
 
-  private async burst(
-    active: readonly ActiveRollout[],
-    pages: KvPages,
-    steps: number,
+  /** Each pass leaves the ids that it drew where the next one reads them, so no burst need wait for the one before. */
+  private async queue(
+    active: readonly Row[],
+    decode: Decoder,
+    start: number,
+    longest: number,
     sampling: Sampling,
-  ): Promise<void> {
+  ): Promise<Burst> {
     const { gpu, transformer, vocabSize, keys, masks, seen, cursors, draws, table } = this;
     const { tokens, ids } = transformer;
     const rows = active.length;
-    const records = Array.from({ length: steps }, (_, step) =>
-      active.flatMap(({ index, cached }) => pages.record(index, cached + step)),
-    );
-    transformer.setTokens(
-      0,
-      active.map(({ draft, cached }) => draft.ids[cached]),
-      records.flat(),
-    );
-    this.uploadRowState(
-      active.map(({ draft }) => draft),
-      sampling,
-    );
+    const wanted = active.map((row) => Math.min(passesLeft(row), row.draft.cursor?.horizon ?? BURST));
+    const passes = Math.min(longest, Math.max(...wanted));
+    transformer.place(start, placeBurst(active, passes));
+    for (const row of active) row.cached += Math.min(passes, passesLeft(row));
 
-    for (let step = 0; step < steps; step++) {
-      const firstToken = step * rows;
-      await transformer.forward({ firstRow: 0, firstToken, rows });
+    for (let pass = 0; pass < passes; pass++) {
+      const firstToken = start + pass * rows;
+      await decode(firstToken);
       if (sampling.grammar) {
-        stepAutomaton(gpu, { rows, vocabSize, table, cursors, masks, ids, firstId: step > 0 ? firstToken : undefined });
+        stepAutomaton(gpu, { rows, vocabSize, table, cursors, masks, ids, firstId: pass > 0 ? 0 : undefined });
       }
       for (let firstRow = 0; firstRow < rows; firstRow += this.plan.headRows) {
         const count = Math.min(this.plan.headRows, rows - firstRow);
         const logits = this.head.project(from(transformer.output, firstRow), count);
-        const where = { firstRow, firstToken: firstToken + firstRow, firstId: firstToken + rows + firstRow };
+        const where = { firstRow, firstToken: firstToken + firstRow, firstId: firstRow };
         const buffers = { logits, keys, masks, seen, tokens, draws, ids };
         sample(gpu, { ...sampling, ...where, ...buffers, rows: count, vocabSize, masked: !!sampling.grammar });
       }
     }
-
-    const drawn = await gpu.read(draws, 0, steps * rows * DRAW_WORDS * 4);
-    const [integers, floats] = [new Uint32Array(drawn), new Float32Array(drawn)];
-    for (const [i, row] of active.entries()) {
-      for (let step = 0; step < steps && row.draft.room > 0; step++) {
-        const at = (step * rows + i) * DRAW_WORDS;
-        if (!Number.isFinite(floats[at + 1] + floats[at + 2])) {
-          throw new GpuError("The model's outputs are not finite numbers. If it was training, lower learning_rate.");
-        }
-        row.draft.append(integers[at], floats[at + 1], floats[at + 2]);
-        row.cached++;
-      }
-      row.draft.appendForced();
-    }
+    return { firstToken: start, passes };
   }
 
-  /** Rows move up as others retire, so each burst starts from the CPU's account of them. */
+  /** Rows move up as others retire, so each arrangement starts from the CPU's account of them. */
   private uploadRowState(drafts: readonly Draft[], { grammar, repetitionPenalty = 1 }: Sampling): void {
+    this.transformer.setIds(
+      0,
+      drafts.map(({ ids }) => ids[ids.length - 1]),
+    );
     this.gpu.write(
       this.keys,
       Uint32Array.from(drafts, ({ request }) => request.key),
@@ -249,7 +199,40 @@ export class Sampler {
   }
 }
 
-/** The last prompt token is each rollout's own first input, so that its logits are where the burst expects them. */
-function prefixOf({ request }: Draft): number[] {
-  return request.promptIds.slice(0, -1);
+function pathsOf(rows: readonly Row[]): { paths: Uint32Array; starts: number[] } {
+  let end = 1;
+  const starts = rows.map(({ lease }) => (end += lease.slots.length) - lease.slots.length);
+  const paths = new Uint32Array(end).fill(SPARE_SLOT, 0, 1);
+  rows.forEach(({ lease }, i) => paths.set(lease.slots, starts[i]));
+  return { paths, starts };
+}
+
+function placeBurst(rows: readonly Row[], passes: number): { tokens: Token[]; paths: Uint32Array } {
+  const { paths, starts } = pathsOf(rows);
+  const left = rows.map(passesLeft);
+  const inCommon = rows.map(({ lease: { prompt } }, i) => {
+    const parting = prompt.findIndex((token, position) => token !== rows[i - 1]?.lease.prompt[position]);
+    return parting < 0 ? prompt.length : parting;
+  });
+  const tokens = Array.from({ length: passes }, (_, pass) =>
+    rows.map(({ lease, cached }, i): Token => {
+      const [position, reach] = [cached + pass, pass < left[i - 1] ? inCommon[i] : 0];
+      return pass < left[i] ? { position, slot: lease.slots[position], path: starts[i], reach } : FILLER;
+    }),
+  );
+  return { tokens: tokens.flat(), paths };
+}
+
+function appendDraws(rows: readonly Row[], drawn: ArrayBuffer, passes: number): void {
+  const [integers, floats] = [new Uint32Array(drawn), new Float32Array(drawn)];
+  for (const [i, { draft }] of rows.entries()) {
+    for (let pass = 0; pass < passes && draft.room > 0; pass++) {
+      const at = (pass * rows.length + i) * DRAW_WORDS;
+      if (!Number.isFinite(floats[at + 1] + floats[at + 2])) {
+        throw new GpuError("The model's outputs are not finite numbers. If it was training, lower learning_rate.");
+      }
+      draft.append(integers[at], floats[at + 1], floats[at + 2]);
+    }
+    draft.appendForced();
+  }
 }

@@ -5,13 +5,12 @@
  * stays while the micro-batches under it run forward and backward, and then runs backward with all the gradient that
  * they sent to its keys and values. So the result does not depend on where the tree was cut.
  */
-import { NO_SPAN } from '../../gpu/kernels/placement.ts';
 import type { TokenSet } from './grammar.ts';
 import type { Head, HeadQuery } from './head.ts';
 import type { Prompt } from './image-rows.ts';
 import type { Plan } from './plan.ts';
 import { microBatches, pack, prefixTree, type MicroBatch, type Packing } from './prefix-tree.ts';
-import type { Transformer } from './transformer.ts';
+import type { Batch, Transformer } from './transformer.ts';
 
 export interface Sequence extends Prompt {
   readonly completionIds: readonly number[];
@@ -90,26 +89,26 @@ export class Scorer {
       }
     };
 
-    const visit = async ({ roots, under }: MicroBatch, firstRow: number, depth: number): Promise<void> => {
-      // Each batch above this one is a single span.
-      const packing = pack(roots, firstRow, depth, depth === 0 ? NO_SPAN : depth - 1);
-      const batch = { firstRow, firstToken: firstRow, rows: packing.ids.length };
+    const visit = async ({ roots, under }: MicroBatch, firstRow: number): Promise<void> => {
+      const packing = pack(roots, firstRow);
+      const batch: Batch = { purpose: 'training', firstRow, firstToken: firstRow, rows: packing.ids.length };
       const queries = queriesOf(packing, sequences, inputs);
-      transformer.setTokens(firstRow, packing.ids, packing.tokens);
-      transformer.setSpans(depth, packing.spans);
+      transformer.setIds(firstRow, packing.ids);
+      transformer.place(firstRow, packing);
       await transformer.forward(batch);
       if (!objective || objective.readsLogprobs) await runHead(queries);
       if (objective) transformer.clearGradients(batch);
-      for (const child of under) await visit(child, firstRow + batch.rows, depth + 1);
+      for (const child of under) await visit(child, firstRow + batch.rows);
       if (objective) {
         // By now every sequence through this batch has been scored from end to end.
         await runHead(queries, objective);
+        if (under.length > 0) transformer.place(firstRow, packing);
         await transformer.backward(batch, packing.ids);
       }
       onProgress?.((done += batch.rows), total);
     };
 
-    for (const batch of microBatches(tree, this.plan.rows)) await visit(batch, 0, 0);
+    for (const batch of microBatches(tree, this.plan.rows)) await visit(batch, 0);
     return scores;
   }
 

@@ -3,26 +3,29 @@
  * Prefill, decoding and training all record these same dispatches; they differ only in their token records.
  */
 import type { Gpu } from '../../gpu/device.ts';
-import { rmsNormIntoAdapter, swigluIntoAdapter } from '../../gpu/kernels/adapter-input.ts';
+import { rmsNormIntoAdapter } from '../../gpu/kernels/adapter-input.ts';
 import { attention, attentionBackward, type Attention } from '../../gpu/kernels/attention.ts';
+import { decodesAtOnce, rotateAndAttend } from '../../gpu/kernels/attention/decoding.ts';
 import { columnSum } from '../../gpu/kernels/column-sum.ts';
-import { RECORD_WORDS } from '../../gpu/kernels/placement.ts';
+import { TOKEN_WORDS, tokenWords, type Token } from '../../gpu/kernels/placement.ts';
 import { rmsNorm, rmsNormBackward, type Norm } from '../../gpu/kernels/rms-norm.ts';
 import { rope, ropeBackward, ropeTable } from '../../gpu/kernels/rope.ts';
 import { gatherRows, linkRepeats, scatterRows, type RowTransfer } from '../../gpu/kernels/rows.ts';
-import { swiglu, swigluBackward } from '../../gpu/kernels/swiglu.ts';
+import { swigluBackward } from '../../gpu/kernels/swiglu.ts';
 import { from, type DeviceBuffer, type View } from '../../gpu/view.ts';
 import type { Architecture } from '../types.ts';
 import { allocateActivations, fromRow, type Activations, type LayerViews, type ScratchViews } from './activations.ts';
 import type { Allocator } from './allocator.ts';
 import { ImageRows, type FeatureRun } from './image-rows.ts';
 import type { Layer, LinearName, Matrix } from './layout.ts';
-import { adapterInputOf, linearBackward, linearForward, type LinearInput } from './linear.ts';
-import { BURST, spanCapacity, tokenCapacity, type Plan } from './plan.ts';
+import { adapterInputOf, linearBackward, linearForward, type LinearInput, type LinearOutput } from './linear.ts';
+import { pathCapacity, tokenCapacity, type Plan } from './plan.ts';
 import type { Weights } from './weights.ts';
 
 /** Rows `firstRow` .. `firstRow + rows` of the activations, described by the records from `firstToken` on. */
 export interface Batch {
+  /** In decoding, each row continues a different sequence. Scoring counts as training. */
+  readonly purpose: 'prefill' | 'decoding' | 'training';
   readonly firstRow: number;
   readonly rows: number;
   readonly firstToken: number;
@@ -30,6 +33,7 @@ export interface Batch {
 
 /** One layer's share of everything, seen from a batch's first row. */
 interface Frame {
+  readonly purpose: Batch['purpose'];
   readonly layer: Layer;
   readonly saved: LayerViews;
   readonly input: View;
@@ -45,18 +49,18 @@ export class Transformer {
   readonly ids: DeviceBuffer;
   readonly images: ImageRows;
   private readonly links: DeviceBuffer;
-  private readonly spans: DeviceBuffer;
+  private paths: DeviceBuffer;
   private readonly ropeTable: DeviceBuffer;
-  private readonly activations: Activations;
+  private readonly activations: ReturnType<typeof allocateActivations>;
   private readonly architecture: Architecture;
   private readonly gpu: Gpu;
-  /** Element i counts the keys that the tokens before i see. Only differences within one call of `setTokens` mean anything. */
-  private readonly keysSeen: Float64Array;
-  /** What `setTokens` found of images, until the next forward pass takes it. */
+  /** What `tokens` holds. */
+  private readonly placed: Token[] = [];
+  /** What `setIds` found of images, until the next forward pass takes it. */
   private featureRuns: FeatureRun[] = [];
 
   constructor(
-    allocator: Allocator,
+    private readonly allocator: Allocator,
     private readonly weights: Weights,
     private readonly plan: Plan,
     /** Awaited between layers; this is where a run paces itself, pauses and stops. */
@@ -66,64 +70,59 @@ export class Transformer {
     this.architecture = weights.layout.architecture;
     this.images = new ImageRows(this.architecture);
     this.activations = allocateActivations(allocator, weights.layout, plan);
-    this.tokens = allocator.words('tokens', tokenCapacity(plan) * RECORD_WORDS);
-    this.ids = allocator.words('ids', tokenCapacity(plan));
-    this.keysSeen = new Float64Array(tokenCapacity(plan) + 1);
+    this.tokens = allocator.words('tokens', tokenCapacity(plan) * TOKEN_WORDS);
+    this.ids = allocator.words('ids', Math.max(plan.rows, plan.wave));
     this.links = allocator.words('links', plan.rows);
-    this.spans = allocator.words('spans', spanCapacity(plan) * RECORD_WORDS);
-    const table = ropeTable(this.architecture.ropeFrequencies, this.architecture.ropeGain, plan.sequenceLength + BURST);
+    this.paths = allocator.words('paths', pathCapacity(plan));
+    const table = ropeTable(this.architecture.ropeFrequencies, this.architecture.ropeGain, plan.sequenceLength);
     this.ropeTable = allocator.words('RoPE table', table.length);
     this.gpu.write(this.ropeTable, table);
   }
 
   /** The final norm's output, by row. */
   get output(): View {
-    return this.activations.scratch.final;
+    return this.activations.training.scratch.final;
   }
 
   /** Where the head adds the gradient of `output`. */
   get outputGradient(): View {
-    return this.activations.scratch.residualGradient;
+    return this.activations.training.scratch.residualGradient;
   }
 
-  /** `records` has RECORD_WORDS words a token. */
-  setTokens(firstToken: number, ids: readonly number[], records: readonly number[]): void {
+  setIds(firstRow: number, ids: readonly number[]): void {
     const strayId = ids
       .map((id) => this.images.tokenOf(id))
       .find((id) => !(id >= 0 && id < this.architecture.vocabSize));
     if (strayId !== undefined) throw new RangeError(`Token id ${strayId} is outside the model's vocabulary`);
-    for (let i = 0; i * RECORD_WORDS < records.length; i++) {
-      this.keysSeen[firstToken + i + 1] = this.keysSeen[firstToken + i] + records[i * RECORD_WORDS] + 1;
-    }
     this.featureRuns = this.images.runsIn(ids);
-    this.gpu.write(this.ids, Uint32Array.from(ids), firstToken * 4);
-    this.gpu.write(this.tokens, Uint32Array.from(records), firstToken * RECORD_WORDS * 4);
+    this.gpu.write(this.ids, Uint32Array.from(ids), firstRow * 4);
   }
 
-  setSpans(firstSpan: number, records: readonly number[]): void {
-    this.gpu.write(this.spans, Uint32Array.from(records), firstSpan * RECORD_WORDS * 4);
+  /** The paths take the place of all earlier ones. Only a training batch's can outgrow their buffer. */
+  place(firstToken: number, { tokens, paths }: { tokens: readonly Token[]; paths: ArrayLike<number> }): void {
+    tokens.forEach((token, i) => (this.placed[firstToken + i] = token));
+    this.paths = this.allocator.atLeast(this.paths, paths.length);
+    this.gpu.write(this.tokens, tokenWords(tokens), firstToken * TOKEN_WORDS * 4);
+    this.gpu.write(this.paths, new Uint32Array(paths));
   }
 
-  async forward(batch: Batch): Promise<void> {
-    const { layout } = this.weights;
-    for (const table of this.weights.shards(layout.embedding)) {
-      gatherRows(this.gpu, { ...this.embedded(batch, this.activations.residuals[0]), table });
-    }
-    for (const { start, data } of this.featureRuns.splice(0)) {
-      const { buffer, offset } = from(this.activations.residuals[0], batch.firstRow + start);
-      this.gpu.write(buffer, data, offset * 4);
-    }
-    for (let index = 0; index < layout.layers.length; index++) {
-      this.layerForward(this.frame(index, batch), this.scratch(batch));
-      await this.yieldTurn();
-    }
-    rmsNorm(this.gpu, this.finalNorm(batch), this.scratch(batch).final, this.architecture.normEpsilon);
+  forward(batch: Batch): Promise<void> {
+    return this.throughLayers(batch, (index) => this.layerForward(this.frame(index, batch), this.scratch(batch)));
+  }
+
+  /** A pass of decoding, whose layers are recorded once. It lasts until the next training batch is placed. */
+  decoder(rows: number): (firstToken: number) => Promise<void> {
+    const at = (firstToken: number): Batch => ({ purpose: 'decoding', firstRow: 0, rows, firstToken });
+    const layers = this.weights.layout.layers.map((_, index) =>
+      this.gpu.repeatable((firstToken) => this.layerForward(this.frame(index, at(firstToken)), this.scratch(at(0)))),
+    );
+    return (firstToken) => this.throughLayers(at(firstToken), (index) => layers[index](firstToken));
   }
 
   /** Clears the gradients that a training batch's rows collect: from the head, and from the batches that follow them. */
   clearGradients({ firstRow, rows }: Batch): void {
-    for (const { buffer, stride } of [this.outputGradient, ...this.activations.poolGradients]) {
-      this.gpu.clear(buffer, firstRow * stride * 4, rows * stride * 4);
+    for (const { buffer, offset, stride } of [this.outputGradient, ...this.activations.training.poolGradients]) {
+      this.gpu.clear(buffer, (offset + firstRow * stride) * 4, rows * stride * 4);
     }
   }
 
@@ -135,14 +134,36 @@ export class Transformer {
     for (let index = layout.layers.length - 1; index >= 0; index--) {
       const frame = this.frame(index, batch);
       if (this.plan.recompute) this.layerForward(frame, scratch);
-      this.layerBackward(frame, scratch, this.activations.poolGradients[index], index > 0 || layout.embedding.trained);
+      this.layerBackward(
+        frame,
+        scratch,
+        this.activations.training.poolGradients[index],
+        index > 0 || layout.embedding.trained,
+      );
       await this.yieldTurn();
     }
     if (!layout.embedding.trained) return;
-    this.gpu.write(this.links, linkRepeats(ids), batch.firstToken * 4);
+    this.gpu.write(this.links, linkRepeats(ids), batch.firstRow * 4);
     for (const table of this.weights.shards(layout.embedding, 'gradients')) {
       scatterRows(this.gpu, { ...this.embedded(batch, this.outputGradient), table }, this.links);
     }
+  }
+
+  private async throughLayers(batch: Batch, runLayer: (index: number) => void): Promise<void> {
+    const { layout } = this.weights;
+    const [embedded] = this.activationsOf(batch).residuals;
+    for (const table of this.weights.shards(layout.embedding)) {
+      gatherRows(this.gpu, { ...this.embedded(batch, embedded), table });
+    }
+    for (const { start, data } of this.featureRuns.splice(0)) {
+      const { buffer, offset } = from(embedded, batch.firstRow + start);
+      this.gpu.write(buffer, data, offset * 4);
+    }
+    for (let index = 0; index < layout.layers.length; index++) {
+      runLayer(index);
+      await this.yieldTurn();
+    }
+    rmsNorm(this.gpu, this.finalNorm(batch), this.scratch(batch).final, this.architecture.normEpsilon);
   }
 
   private layerForward(frame: Frame, { projected }: ScratchViews): void {
@@ -151,27 +172,39 @@ export class Transformer {
     const { normEpsilon } = this.architecture;
     const { rows } = attending;
 
-    const normedLinear = (name: LinearName, norm: Norm, x: View, y: View): void => {
+    const normedLinear = (name: LinearName, norm: Norm, x: View, result: LinearOutput): void => {
       const adapter = adapterInputOf(weights, layer[name], inputOf(name, x));
       if (adapter) rmsNormIntoAdapter(gpu, norm, x, normEpsilon, adapter);
       else rmsNorm(gpu, norm, x, normEpsilon);
-      linearForward(gpu, weights, layer[name], { ...inputOf(name, x), hasLow: true }, y);
+      linearForward(gpu, weights, layer[name], { ...inputOf(name, x), hasLow: true }, result);
     };
 
     const qkv = layer.headNorms ? saved.unnormed : projected;
-    normedLinear('qkv', this.norm(layer.attentionNorm, rows, input, saved.attentionRms), saved.attentionInput, qkv);
-    for (const [norm, column] of this.headNorms(frame)) rmsNorm(gpu, norm, from(projected, 0, column), normEpsilon);
-    rope(gpu, { ...attending, qkv }, projected);
-    attention(gpu, attending);
-    linearForward(gpu, weights, layer.output, inputOf('output', saved.mixed), saved.middle, input);
+    normedLinear('qkv', this.norm(layer.attentionNorm, rows, input, saved.attentionRms), saved.attentionInput, {
+      y: qkv,
+    });
+    this.attend(frame, qkv, projected);
+    linearForward(gpu, weights, layer.output, inputOf('output', saved.mixed), { y: saved.middle, addend: input });
 
-    normedLinear('gateUp', this.norm(layer.mlpNorm, rows, saved.middle, saved.mlpRms), saved.mlpInput, saved.gateUp);
-    const gating = { rows, width: saved.hidden.stride, gateUp: saved.gateUp };
-    const hidden = { ...inputOf('down', saved.hidden), hasLow: true };
-    const adapter = adapterInputOf(weights, layer.down, hidden);
-    if (adapter) swigluIntoAdapter(gpu, gating, saved.hidden, adapter);
-    else swiglu(gpu, gating, saved.hidden);
-    linearForward(gpu, weights, layer.down, hidden, output, saved.middle);
+    const gated = { y: saved.gateUp, hidden: saved.hidden };
+    normedLinear('gateUp', this.norm(layer.mlpNorm, rows, saved.middle, saved.mlpRms), saved.mlpInput, gated);
+    linearForward(gpu, weights, layer.down, inputOf('down', saved.hidden), { y: output, addend: saved.middle });
+  }
+
+  /** QK-norm, RoPE and attention. */
+  private attend(frame: Frame, qkv: View, normed: View): void {
+    const { gpu } = this;
+    const { purpose, attending } = frame;
+    const epsilon = this.architecture.normEpsilon;
+    const headNorms = this.headNorms(frame);
+    if (purpose === 'decoding' && decodesAtOnce(gpu, attending)) {
+      const [queryGain, keyGain] = headNorms.map(([{ gain }]) => gain);
+      rotateAndAttend(gpu, { ...attending, qkv, norms: frame.layer.headNorms && { queryGain, keyGain, epsilon } });
+      return;
+    }
+    for (const [norm, column] of headNorms) rmsNorm(gpu, norm, from(normed, 0, column), epsilon);
+    rope(gpu, { ...attending, qkv }, normed);
+    attention(gpu, attending);
   }
 
   /** Turns `residualGradient` from the gradient of the layer's output into that of its input. */
@@ -218,7 +251,7 @@ export class Transformer {
 
   private finalNorm(batch: Batch): NormOf {
     const { layers, finalNorm } = this.weights.layout;
-    const x = from(this.activations.residuals[layers.length], batch.firstRow);
+    const x = from(this.activationsOf(batch).residuals[layers.length], batch.firstRow);
     return this.norm(finalNorm, batch.rows, x, this.scratch(batch).finalRms);
   }
 
@@ -233,23 +266,28 @@ export class Transformer {
     ];
   }
 
-  private embedded({ firstRow, rows, firstToken }: Batch, matrix: View): Omit<RowTransfer, 'table'> {
-    return { ids: this.ids, firstId: firstToken, picked: from(matrix, firstRow), rows, width: this.architecture.width };
+  private embedded({ firstRow, rows }: Batch, matrix: View): Omit<RowTransfer, 'table'> {
+    return { ids: this.ids, firstId: firstRow, picked: from(matrix, firstRow), rows, width: this.architecture.width };
   }
 
   private scratch({ firstRow }: Batch): ScratchViews {
-    return fromRow(this.activations.scratch, firstRow);
+    return fromRow(this.activations.training.scratch, firstRow);
   }
 
-  private frame(index: number, { firstRow, rows, firstToken }: Batch): Frame {
-    const { residuals, layers, pools } = this.activations;
+  private activationsOf({ purpose }: Batch): Activations {
+    return this.activations[purpose === 'training' ? 'training' : 'sampling'];
+  }
+
+  private frame(index: number, batch: Batch): Frame {
+    const { purpose, firstRow, rows, firstToken } = batch;
+    const { residuals, layers, pools } = this.activationsOf(batch);
     const { heads, kvHeads, headWidth } = this.architecture;
-    const { tokens, spans, ropeTable: table } = this;
+    const { tokens, paths, placed, ropeTable: table } = this;
     const saved = fromRow(layers[index], firstRow);
     const { queries, mixed, statistics } = saved;
-    const context = (this.keysSeen[firstToken + rows] - this.keysSeen[firstToken]) / rows;
-    const placement = { rows, firstToken, tokens, spans, context };
+    const placement = { rows, firstToken, tokens, paths, placed };
     return {
+      purpose,
       layer: this.weights.layout.layers[index],
       saved,
       input: from(residuals[index], firstRow),

@@ -1,6 +1,6 @@
 /**
  * The frozen SigLIP encoder and the connector, on the GPU: an image -> features [imageTokens, the decoder's width].
- * It takes one image at a time. Attention is the decoder's kernel, over one span that every patch sees to its end.
+ * It takes one image at a time. Attention is the decoder's kernel, over one path that every patch sees to its end.
  */
 import { InputError } from '../../base/errors.ts';
 import { sum } from '../../base/statistics.ts';
@@ -8,7 +8,7 @@ import { OutOfMemoryError, type Gpu } from '../../gpu/device.ts';
 import { attention } from '../../gpu/kernels/attention.ts';
 import { gelu } from '../../gpu/kernels/gelu.ts';
 import { layerNorm } from '../../gpu/kernels/layer-norm.ts';
-import { NO_SPAN, RECORD_WORDS } from '../../gpu/kernels/placement.ts';
+import { TOKEN_WORDS, tokenWords, type Token } from '../../gpu/kernels/placement.ts';
 import { gatherRows } from '../../gpu/kernels/rows.ts';
 import { bytesPerElement, from, roundUpTo4, view, type View } from '../../gpu/view.ts';
 import { DEVICE_BYTES } from '../../gpu/webgpu.ts';
@@ -35,7 +35,7 @@ export interface EncoderOptions {
 
 type BufferName =
   | ('pixels' | 'residual' | 'middle' | 'normed' | 'qkv' | 'mixed' | 'statistics' | 'hidden' | 'features')
-  | ('order' | 'tokens' | 'spans');
+  | ('order' | 'tokens' | 'paths');
 type BufferShapes = Record<BufferName, readonly [rows: number, width: number]>;
 
 /** Everything but the weights, in 4-byte words. Both the plan and the allocation read it. */
@@ -53,8 +53,8 @@ function bufferShapes(vision: VisionArchitecture, { patches, connector }: Encode
     hidden: [rows, roundUpTo4(mlpWidth)],
     features: [imageTokens, connector.weight.rows],
     order: [rows, 1],
-    tokens: [rows, RECORD_WORDS],
-    spans: [1, RECORD_WORDS],
+    tokens: [rows, TOKEN_WORDS],
+    paths: [rows, 1],
   };
 }
 
@@ -78,6 +78,7 @@ export class VisionEncoder {
   private readonly weights: Weights<EncoderLayout>;
   private readonly views: Readonly<Record<BufferName, View>>;
   private readonly rows: number;
+  private readonly placed: readonly Token[];
   private queue: Promise<unknown> = Promise.resolve();
 
   private constructor(
@@ -96,12 +97,13 @@ export class VisionEncoder {
     ]);
     this.views = Object.fromEntries(views) as Record<BufferName, View>;
     gpu.write(this.views.order.buffer, patchOrder(vision));
-    gpu.write(this.views.spans.buffer, Uint32Array.of(0, rows, NO_SPAN, 0));
-    // A token sees its span up to its own slot, so each claims the last.
     gpu.write(
-      this.views.tokens.buffer,
-      Uint32Array.from(Array.from({ length: rows }, () => [0, rows - 1, 0, 0]).flat()),
+      this.views.paths.buffer,
+      Uint32Array.from({ length: rows }, (_, slot) => slot),
     );
+    // A token sees its path up to its own position, so each claims the last.
+    this.placed = Array.from({ length: rows }, (_, slot) => ({ position: rows - 1, slot, path: 0, reach: rows }));
+    gpu.write(this.views.tokens.buffer, tokenWords(this.placed));
   }
 
   static async open(gpu: Gpu, model: VisionModel, options: EncoderOptions = {}): Promise<VisionEncoder> {
@@ -157,17 +159,17 @@ export class VisionEncoder {
     }
     this.norm(layout.finalNorm, residual);
     const shuffled = view(normed.buffer, layout.connector.weight.columns);
-    linearForward(gpu, weights, layout.connector, { rows: imageTokens, x: shuffled }, features);
+    linearForward(gpu, weights, layout.connector, { rows: imageTokens, x: shuffled }, { y: features });
     return new Float32Array(await gpu.read(features.buffer));
   }
 
   private layerForward(layer: EncoderLayer): void {
     const { gpu, rows } = this;
-    const { residual, middle, normed, qkv, mixed, statistics, hidden, tokens, spans } = this.views;
+    const { residual, middle, normed, qkv, mixed, statistics, hidden, tokens, paths } = this.views;
     const { width, heads } = this.vision;
     this.norm(layer.attentionNorm, residual);
     this.linear(layer.qkv, normed, qkv);
-    const placement = { rows, firstToken: 0, tokens: tokens.buffer, spans: spans.buffer, context: rows };
+    const placement = { rows, firstToken: 0, tokens: tokens.buffer, paths: paths.buffer, placed: this.placed };
     const shape = { heads, kvHeads: heads, headWidth: width / heads };
     attention(gpu, { ...placement, ...shape, queries: qkv, pool: from(qkv, 0, width), mixed, statistics });
     this.linear(layer.output, mixed, middle, residual);
@@ -179,7 +181,7 @@ export class VisionEncoder {
   }
 
   private linear(linear: Linear, x: View, y: View, addend?: View): void {
-    linearForward(this.gpu, this.weights, linear, { rows: this.rows, x }, y, addend);
+    linearForward(this.gpu, this.weights, linear, { rows: this.rows, x }, { y, addend });
   }
 
   /** Writes `normed`. */

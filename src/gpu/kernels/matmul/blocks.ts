@@ -46,15 +46,27 @@ export function tileRows({ rowBlocks, oneRow }: Tile): number {
   return oneRow ? 1 : rowBlocks * 4;
 }
 
+/** What a product of layout `nt` may do besides, in the same dispatch. */
+export interface Fusion {
+  /** Makes the second product's left operand, of this many columns, from `a` and the adapter. */
+  readonly ranks?: number;
+  /** Applies SwiGLU to its output. */
+  readonly gated?: boolean;
+}
+
 /** How a variant runs one product. */
 export interface Launch {
   readonly kernel: Kernel;
   readonly groups: number;
-  /** The outputs that it computes, with those that only fill a tile. */
-  readonly outputs: number;
+  /** A tile of outputs loads each of its operands' quads once. */
+  readonly tiles: number;
+  readonly height: number;
+  readonly width: number;
+  /** What it does of the fusion that was wanted. */
+  readonly fusion?: Fusion;
 }
 
-export type Variant = (signature: Signature, rows: number, columns: number) => Launch;
+export type Variant = (signature: Signature, rows: number, columns: number, wanted: Fusion) => Launch;
 
 export function products({ layout, second }: Signature): Product[] {
   return (second ? ['', '2'] : ['']).map((suffix) => ({
@@ -143,14 +155,15 @@ export function matmulSource(
         .map(([name, type]) => quadReader(name, type))
         .join('\n')}
       ${readers.join('\n')}
-      fn store(row: u32, block: u32, sum: vec4f) {
-        if (row >= p.rows || block * 4u >= p.columns) { return; }
+      fn store(row: u32, block: u32, sum: vec4f) -> vec4f {
+        if (row >= p.rows || block * 4u >= p.columns) { return sum; }
         var value = p.scale * sum;
         ${bias ? 'value += bias[p.biasStart + block];' : ''}
         ${addend ? `value += addend[${rowOf('addend', 'row')} + block];` : ''}
         let index = ${rowOf('c', 'row')} + block;
         if (p.accumulate != 0u) { value += c[index]; }
         c[index] = value;
+        return value;
       }
       ${variant.declarations ?? ''}`,
   };

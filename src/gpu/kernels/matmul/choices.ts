@@ -2,15 +2,16 @@
 import type { Launch, Transposition, Variant } from './blocks.ts';
 import { inRegisters } from './registers.ts';
 import { splitting } from './split.ts';
+import { staged } from './staged.ts';
 import { tiled } from './tiled.ts';
 
 const PREFETCHING = { spread: 'columns', threads: 8, columnBlocks: 4, prefetches: true } as const;
 const FEWEST_GROUPS = 6;
 
 /** A short row in 1 x 16 tiles is too few workgroups to share evenly among cores, so it gets 1 x 12. */
-const prefetchingOneRow: Variant = (signature, rows, columns) => {
+const prefetchingOneRow: Variant = (...product) => {
   const launch = (columnBlocks: number): Launch =>
-    inRegisters({ ...PREFETCHING, rowBlocks: 1, oneRow: true, fused: true, columnBlocks })(signature, rows, columns);
+    inRegisters({ ...PREFETCHING, rowBlocks: 1, oneRow: true, fused: true, columnBlocks })(...product);
   const wide = launch(4);
   return wide.groups < FEWEST_GROUPS ? launch(3) : wide;
 };
@@ -20,6 +21,10 @@ export const VARIANTS = {
   tile32x32: tiled({ rowBlocks: 1, columnBlocks: 1, down: 8, across: 8 }),
   tile64x64: tiled({ rowBlocks: 2, columnBlocks: 1, down: 8, across: 16 }),
   tile128x64: tiled({ rowBlocks: 2, columnBlocks: 2, down: 16, across: 8 }),
+  staged8x32: staged({ rowBlocks: 2, teams: 8 }),
+  staged16x16: staged({ rowBlocks: 4, teams: 4 }),
+  staged16x32: staged({ rowBlocks: 4, teams: 8 }),
+  staged16x64: staged({ rowBlocks: 4, teams: 16 }),
   split1x4: splitting({ rowBlocks: 1, oneRow: true, lanes: 16 }),
   split4x4: splitting({ rowBlocks: 1, lanes: 16 }),
   split8x4: splitting({ rowBlocks: 2, lanes: 16 }),
@@ -57,7 +62,7 @@ const example = (layout: Transposition, rows: number, depth: number, columns: nu
 });
 const LARGE_IN_REGISTERS = ['rows8x16', 'rows16x16', 'fused8x16'] as const;
 const LARGE = { card: ['tile64x64', 'tile128x64'], software: LARGE_IN_REGISTERS } as const;
-const NARROW = { card: ['split4x4', 'split8x4', 'wideSplit8x4'], software: ['rows4x16'] } as const;
+const NARROW = { card: ['staged16x16', 'split4x4', 'split8x4', 'wideSplit8x4'], software: ['rows4x16'] } as const;
 
 export const KINDS = {
   one: {
@@ -67,14 +72,18 @@ export const KINDS = {
   },
   few: {
     example: example('nt', 8, 1024, 2048),
-    card: ['split8x4', 'split4x4'],
+    card: ['staged8x32', 'staged16x32', 'split8x4', 'split4x4'],
     software: ['columns8x16', 'prefetch8x16'],
   },
   /** Up to 48 rows, or up to 128 of a tiny model. */
-  several: { example: example('nt', 32, 1024, 1024), card: ['split8x4', 'tile32x32'], software: ['rows4x16'] },
+  several: {
+    example: example('nt', 32, 1024, 1024),
+    card: ['staged16x32', 'staged8x32', 'split8x4', 'tile32x32'],
+    software: ['rows4x16'],
+  },
   some: {
     example: example('nt', 64, 1024, 1024),
-    card: ['split8x4', 'tile32x32', 'tile64x64'],
+    card: ['staged16x32', 'staged16x64', 'split8x4', 'tile32x32', 'tile64x64'],
     software: LARGE_IN_REGISTERS,
   },
   /** As many rows into the head, where even large tiles fill a card. */
@@ -92,7 +101,7 @@ export const KINDS = {
   /** From the logits back to the head's input. */
   deep: {
     example: example('nn', 256, 8192, 512),
-    card: ['tile32x32', 'split8x4', 'tile64x64'],
+    card: ['tile32x32', 'staged16x64', 'split8x4', 'tile64x64'],
     software: LARGE_IN_REGISTERS,
   },
   weightGradient: { example: example('tn', 1024, 1024, 1024), ...LARGE },
@@ -144,8 +153,9 @@ export function kindOf({ layout, rows, columns, depth }: Shape): MatmulKind {
   if (rows <= 16) return rows === 1 ? 'one' : 'few';
   if (columns <= WIDEST_NARROW) return 'narrow';
   const isSmall = depth * columns <= LARGEST_SMALL_WEIGHT;
+  if (!isSmall && layout === 'nn' && depth >= 8 * columns) return 'deep';
   if (rows <= (isSmall ? 128 : 48)) return 'several';
   if (rows <= 128) return columns >= NARROWEST_WIDE ? 'wide' : 'some';
   if (isSmall) return 'small';
-  return layout === 'nt' ? 'many' : depth >= 8 * columns ? 'deep' : 'backward';
+  return layout === 'nt' ? 'many' : 'backward';
 }

@@ -5,7 +5,7 @@
  * and compile to scalar loads.
  */
 import { defineKernel, lines } from '../../kernel.ts';
-import { declareSums, matmulSource, multiplyStep, products, storeSums } from './blocks.ts';
+import { declareSums, matmulSource, multiplyStep, products, storeSums, tileRows } from './blocks.ts';
 import type { Product, Signature, Tile, Variant } from './blocks.ts';
 
 interface RegisterTile extends Tile {
@@ -64,7 +64,7 @@ export function inRegisters(tile: RegisterTile): Variant {
   const [rowBlocks, columnBlocks] = groupBlocks(tile);
   return (signature, rows, columns) => {
     const groups = Math.ceil(rows / (4 * rowBlocks)) * Math.ceil(columns / (4 * columnBlocks));
-    const outputs = groups * (tile.oneRow ? 1 : 4 * rowBlocks) * 4 * columnBlocks;
-    return { kernel: kernel(signature, tile), groups, outputs };
+    const [height, width] = [tileRows(tile), 4 * tile.columnBlocks];
+    return { kernel: kernel(signature, tile), groups, tiles: groups * tile.threads, height, width };
   };
 }

@@ -1,6 +1,6 @@
 /**
- * The variants for few rows on a graphics card, as in decoding, and for any output too small to fill the card with
- * tiles, as in LoRA's. A team makes one small tile, and its lanes split the depth between them. They meet once, in
+ * The variants for one row on a graphics card, and for any output too small to fill the card with larger
+ * tiles. A team makes one small tile, and its lanes split the depth between them. They meet once, in
  * workgroup memory, where each of the first lanes adds up one row of the tile.
  */
 import { defineKernel, lines } from '../../kernel.ts';
@@ -50,6 +50,6 @@ export function splitting(shape: SplitTile): Variant {
   const teamsInGroup = THREADS / shape.lanes;
   return (signature, rows, columns) => {
     const groups = Math.ceil((Math.ceil(rows / height) * (columns / 4)) / teamsInGroup);
-    return { kernel: kernel(signature, shape), groups, outputs: groups * teamsInGroup * height * 4 };
+    return { kernel: kernel(signature, shape), groups, tiles: groups * teamsInGroup, height, width: 4 };
   };
 }

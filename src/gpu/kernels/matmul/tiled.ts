@@ -78,6 +78,6 @@ export function tiled(tiling: Tiling): Variant {
   const [height, width] = [4 * blocksOf(tiling, 'left'), 4 * blocksOf(tiling, 'right')];
   return (signature, rows, columns) => {
     const groups = Math.ceil(rows / height) * Math.ceil(columns / width);
-    return { kernel: kernel(signature, tiling), groups, outputs: groups * height * width };
+    return { kernel: kernel(signature, tiling), groups, tiles: groups, height, width };
   };
 }
