@@ -4,7 +4,6 @@ import { attentionCheck } from '../gpu/checks/attention.ts';
 import { KERNEL_CHECKS } from '../gpu/checks/index.ts';
 import { chooseDevice, GpuError, NoAdapterError, OutOfMemoryError, usingGpu, type Gpu } from '../gpu/device.ts';
 import { matmul } from '../gpu/kernels/matmul.ts';
-import { NO_SPAN } from '../gpu/kernels/placement.ts';
 import { swap } from '../gpu/kernels/swap.ts';
 import { view } from '../gpu/view.ts';
 import { Allocator } from '../model/engine/allocator.ts';
@@ -60,7 +59,7 @@ it("attends with the widest head that a thread's scratch holds, and refuses a wi
   usingGpu(nodeCpu({ threads: 2 }), async (cpu) => {
     const attend = (headWidth: number) =>
       attentionCheck({ heads: 2, kvHeads: 1, headWidth }, [
-        [30, NO_SPAN],
+        [30, -1],
         [9, 0],
       ]).run(cpu);
     await attend(1024);

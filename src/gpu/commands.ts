@@ -138,7 +138,7 @@ export class Commands {
   private issue(prepared: Prepared, shift: number): void {
     if (this.watcher?.dispatched) {
       const { pipeline, job } = prepared;
-      const moved = prepared.tokenWord < 0 ? {} : { firstToken: job.parameters.firstToken + shift };
+      const moved: Dispatch['parameters'] = prepared.tokenWord < 0 ? {} : { firstToken: job.parameters.firstToken + shift };
       this.watcher.dispatched(pipeline.kernel, { ...job, parameters: { ...job.parameters, ...moved } });
     }
     if (this.isHeldUp) this.backlog.push(() => this.encode(prepared, shift));
