@@ -16,7 +16,7 @@ function pretendCosts(costs: Record<string, number>): () => number {
 it('takes the fastest variant of each kind, but not over a default that is nearly as fast', async () => {
   const gpu = await testWebGpu('card');
   const choices = await timeVariants(gpu, pretendCosts({ tile128x64: 0.5, wideSplit1x4: 0.98, tile32x32: 2 }));
-  expect(choices).toMatchObject({ one: 'split1x4', many: 'tile128x64', backward: 'tile128x64' });
+  expect(choices).toMatchObject({ one: 'split1x4', many: 'tile128x64', backward: 'tile128x64', deep: 'staged16x64' });
   expect(gpu.allocatedBytes).toBe(0);
 });
 

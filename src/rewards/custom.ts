@@ -7,8 +7,8 @@ import type { SharedConfig } from '../config/keys.ts';
 import { recordOf, type Dataset, type Row } from '../data/dataset.ts';
 import { readWholeText } from '../data/text.ts';
 import { prepareToMatch } from '../tasks/matching/match.ts';
-import type { Reply, Task } from '../tasks/task.ts';
-import type { Reward } from './reward.ts';
+import type { Group, Reply, Task } from '../tasks/task.ts';
+import type { Reward, RewardContext } from './reward.ts';
 import type { RewardInput, StartReward } from './sandbox/contract.ts';
 
 /** Null leaves the reward out of that completion's sum. True is 1. */
@@ -116,13 +116,16 @@ export async function customScorers(
 }
 
 export function customReward(task: Task, scorer: CustomScorer): Reward {
+  const early = new WeakMap<Group, number[]>();
+  const valuesOf = async ({ row, rollouts }: Group, context: RewardContext): Promise<number[]> => {
+    await context.yield();
+    return scorer(rewardInputs(task, row, rollouts), context.signal);
+  };
   return {
+    scoreEarly: async (group, context) => void early.set(group, await valuesOf(group, context)),
     async score(groups, context) {
       const values: number[][] = [];
-      for (const { row, rollouts } of groups) {
-        await context.yield();
-        values.push(await scorer(rewardInputs(task, row, rollouts), context.signal));
-      }
+      for (const group of groups) values.push(early.get(group) ?? (await valuesOf(group, context)));
       return { values };
     },
   };

@@ -51,6 +51,8 @@ export interface RewardValues {
 
 export interface Reward {
   score(groups: readonly Group[], context: RewardContext): RewardValues | Promise<RewardValues>;
+  /** Does some of `score`'s work for one group, while the policy still writes others. It must not use the device. */
+  scoreEarly?(group: Group, context: RewardContext): Promise<void>;
   /** Where it is not logged as `NAME_reward`. */
   readonly logName?: string;
   /** Held-out rows are not shown to it, and then have no total reward. */

@@ -73,6 +73,16 @@ export function logName({ config, task, rewards }: Rubric, name: string): string
   return name in config.custom_rewards ? name : (rewards[name]?.logName ?? task.logNames?.[name] ?? `${name}_reward`);
 }
 
+/** For a group that has ended while the policy writes others. */
+export function scoringEarly(run: Rubric & { readonly context: RewardContext }): (group: Group) => Promise<void> {
+  // The policy waits out a pause, and it alone may say that the run stands still.
+  const context = { ...run.context, yield: async (): Promise<void> => run.context.signal?.throwIfAborted() };
+  return async (group) => {
+    await prepareToMatch(group.row.answers);
+    for (const name of run.config.reward_funcs) await run.rewards[name]?.scoreEarly?.(group, context);
+  };
+}
+
 export async function scoreGroups(rubric: Rubric, groups: readonly Group[], context: RewardContext): Promise<Scores> {
   const { config, task, rewards } = rubric;
   const { position } = context;

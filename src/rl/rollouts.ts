@@ -5,7 +5,7 @@ import type { Splits } from '../data/dataset.ts';
 import type { SamplingSettings } from '../gpu/kernels/sample.ts';
 import { completionText, stoppingAt } from '../model/engine/draft.ts';
 import { allowedAlong, idsOf, type Grammar } from '../model/engine/grammar.ts';
-import type { OnProgress, Policy, Sampling } from '../model/policy.ts';
+import type { Completion, OnProgress, Policy, Sampling } from '../model/policy.ts';
 import { afterPrompt } from '../model/think-tag.ts';
 import type { Tokenizer } from '../model/types.ts';
 import type { Scores } from '../rewards/score.ts';
@@ -51,13 +51,14 @@ export class Rollouts {
     return new Rollouts(this.policy, this.tokenizer, this.sight, this.config);
   }
 
-  /** `count` rollouts of each prompt, from the named random stream. */
+  /** `count` rollouts of each prompt, from the named random stream. `onGroup` gets the first groups, in order, as they end. */
   async draw(
     prompts: readonly Prompt[],
     count: number,
     stream: readonly number[],
     onProgress: OnProgress,
     split: keyof Splits = 'train',
+    onGroup?: (group: Group) => Promise<void>,
   ): Promise<Group[]> {
     const seen = await this.sight.ofRows(
       prompts.map(({ row }) => row),
@@ -67,17 +68,33 @@ export class Rollouts {
       Array.from({ length: count }, (_, i) => ({ promptIds, images: seen[group], key: hashKey(...stream, group, i) })),
     );
     onProgress(0, requests.length * this.sampling.maxTokens);
-    const rollouts = (await this.policy.rollOut(requests, this.sampling, onProgress)).map((completion, i) => ({
-      ...completion,
-      text: completionText(afterPrompt(this.tokenizer, requests[i].promptIds), completion),
-      lossMask: this.lossMaskOf(completion),
-    }));
-    return prompts.map(({ row, promptIds }, group) => ({
-      row,
-      promptIds,
-      ...(seen[group] && { images: seen[group] }),
-      rollouts: rollouts.slice(group * count, (group + 1) * count),
-    }));
+    const groups: Group[] = [];
+    let early = Promise.resolve();
+    const ended: Completion[] = [];
+    const gather = (onEach?: typeof onGroup): void => {
+      for (const { row, promptIds } of prompts.slice(groups.length)) {
+        const index = groups.length;
+        const own = ended.slice(index * count, (index + 1) * count).filter(Boolean);
+        if (own.length < count) return;
+        const rollouts = own.map((completion) => ({
+          ...completion,
+          text: completionText(afterPrompt(this.tokenizer, promptIds), completion),
+          lossMask: this.lossMaskOf(completion),
+        }));
+        groups.push({ row, promptIds, ...(seen[index] && { images: seen[index] }), rollouts });
+        early = early.then(() => onEach?.(groups[index]));
+        // It is awaited below, unless the policy throws first.
+        early.catch(() => undefined);
+      }
+    };
+    const onEnded = (rollout: number, completion: Completion): void => {
+      ended[rollout] = completion;
+      gather(onGroup);
+    };
+    Object.assign(ended, await this.policy.rollOut(requests, { ...this.sampling, onEnded }, onProgress));
+    gather();
+    await early;
+    return groups;
   }
 
   join(groups: readonly Group[], { scores }: Scores, advantages: readonly (readonly number[])[]): ScoredGroup[] {

@@ -4,6 +4,7 @@
  * - tokens that a grammar forced count in no denominator, and carry no gradient but the grammar loss's;
  * - the entropy bonus is a mean over the update, not over each micro-batch.
  */
+import { scoringEarly } from '../rewards/score.ts';
 import { groupAdvantages } from './advantages.ts';
 import { Feed } from './feed.ts';
 import { score } from './hooks.ts';
@@ -16,6 +17,7 @@ import { prepareBatch, update } from './update.ts';
 export async function takeStep(run: SetUp, state: StepState): Promise<Step> {
   const { config, policy, rollouts, hooks, schedule, sight, progressOf } = run;
   const { step } = state;
+  const onProgress = progressOf('rolling out');
 
   // Once; again if the filter drops groups; and not at all while the last batch has updates left to give.
   const feed = new Feed(run, state);
@@ -24,7 +26,7 @@ export async function takeStep(run: SetUp, state: StepState): Promise<Step> {
     const stream = [config.seed, STREAM.rollouts, step, ...(refill > 0 ? [refill] : [])];
 
     const prompts = await feed.nextPrompts();
-    const groups = await rollouts.draw(prompts, config.num_generations, stream, progressOf('rolling out'));
+    const groups = await rollouts.draw(prompts, config.num_generations, stream, onProgress, 'train', scoringEarly(run));
     const scores = await score(run, groups, position);
     const advantages = hooks.advantages?.(groups, scores, position) ?? groupAdvantages(scores, config.scale_rewards);
     feed.add(prompts, rollouts.join(groups, scores, advantages), scores);

@@ -6,6 +6,8 @@ import type { Prompt } from './image-rows.ts';
 export interface RolloutRequest extends Prompt {
   /** With a token's position, this decides the draw; which rollouts share a wave does not. */
   readonly key: number;
+  /** Where it has less room than the others. */
+  readonly maxTokens?: number;
 }
 
 export interface CompletionRules {
@@ -24,6 +26,10 @@ export interface Completion {
   /** Over the tokens that were not forced; 0 if there were none. */
   readonly meanEntropy: number;
   readonly truncated: boolean;
+}
+
+export function roomOf(request: RolloutRequest, { maxTokens }: CompletionRules): number {
+  return Math.min(request.maxTokens ?? maxTokens, maxTokens);
 }
 
 /** A stop id need not be a special token, but it is never part of the text. */
@@ -67,7 +73,7 @@ export class Draft {
 
   /** Tokens that it may still take. */
   get room(): number {
-    return this.stopped ? 0 : this.rules.maxTokens - this.logprobs.length;
+    return this.stopped ? 0 : roomOf(this.request, this.rules) - this.logprobs.length;
   }
 
   append(id: number, logprob: number, entropy: number): void {

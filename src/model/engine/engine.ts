@@ -79,7 +79,7 @@ export class Engine implements Policy {
     const head = new Head(allocator, this.weights, plan, yieldTurn);
     this.scorer = new Scorer(transformer, head, plan);
     this.sampler = new Sampler(allocator, transformer, head, plan, layout.architecture.vocabSize);
-    this.optimizer = new Optimizer(allocator, layout.learns ? this.weights.arenas : []);
+    this.optimizer = new Optimizer(allocator, layout.learns ? this.weights.arenas : [], () => this.sampler.forget());
   }
 
   static async create(
@@ -109,6 +109,7 @@ export class Engine implements Policy {
   }
 
   logprobs(sequences: readonly Sequence[], temperature = 1): Promise<TokenScores[]> {
+    this.sampler.forget();
     return this.scorer.run(sequences, temperature);
   }
 
@@ -118,6 +119,7 @@ export class Engine implements Policy {
     temperature = 1,
     onProgress?: OnProgress,
   ): Promise<TokenScores[]> {
+    this.sampler.forget();
     return this.scorer.run(sequences, temperature, objective, onProgress);
   }
 
@@ -148,6 +150,7 @@ export class Engine implements Policy {
   }
 
   load(tensors: HostTensors): Promise<void> {
+    this.sampler.forget();
     return writeBank(this.gpu, this.weights, 'values', tensors);
   }
 

@@ -1,6 +1,6 @@
 /**
- * Which slots of the KV pool are whose, during one call of the sampler. Prompts form a tree with a node for each token,
- * so rollouts share whatever their prompts have in common. A prompt that nobody holds stays until its slots are needed.
+ * Which slots of the KV pool are whose. Prompts form a tree with a node for each token, so rollouts share whatever their
+ * prompts have in common. What a rollout wrote joins the tree when it leaves, and stays until its slots are needed.
  */
 
 /** Takes the keys of rows that only fill a pass. */
@@ -46,16 +46,8 @@ export class KvPool {
   lease(promptIds: readonly number[]): Lease {
     const prompt = this.find(promptIds);
     const found = prompt.length;
-    for (const token of prompt) {
-      token.holders++;
-      this.idle.delete(token);
-    }
-    for (const id of promptIds.slice(found)) {
-      const siblings = prompt.at(-1)?.children ?? this.roots;
-      const token = { id, slot: this.take(), siblings, children: new Map<number, PromptToken>(), holders: 1 };
-      siblings.set(id, token);
-      prompt.push(token);
-    }
+    for (const token of prompt) this.hold(token);
+    for (const id of promptIds.slice(found)) this.append(prompt, id, this.take());
     return { prompt, slots: prompt.map(({ slot }) => slot), found };
   }
 
@@ -66,15 +58,41 @@ export class KvPool {
     return true;
   }
 
-  release({ prompt, slots }: Lease): void {
-    for (const slot of slots.slice(prompt.length).reverse()) this.free.push(slot);
-    for (const token of prompt.toReversed()) if (--token.holders === 0) this.idle.add(token);
+  /** `cachedIds` are the tokens whose keys its slots hold, the prompt's included. */
+  release({ prompt, slots }: Lease, cachedIds: readonly number[]): void {
+    const held = [...prompt];
+    for (let position = prompt.length; position < cachedIds.length; position++) {
+      const twin = this.childrenOf(held).get(cachedIds[position]);
+      if (twin) {
+        held.push(this.hold(twin));
+        this.free.push(slots[position]);
+      } else this.append(held, cachedIds[position], slots[position]);
+    }
+    for (const slot of slots.slice(held.length).reverse()) this.free.push(slot);
+    for (const token of held.reverse()) if (--token.holders === 0) this.idle.add(token);
+  }
+
+  private hold(token: PromptToken): PromptToken {
+    token.holders++;
+    this.idle.delete(token);
+    return token;
+  }
+
+  private append(path: PromptToken[], id: number, slot: number): void {
+    const siblings = this.childrenOf(path);
+    const token = { id, slot, siblings, children: new Map<number, PromptToken>(), holders: 1 };
+    siblings.set(id, token);
+    path.push(token);
+  }
+
+  private childrenOf(path: readonly PromptToken[]): Map<number, PromptToken> {
+    return path.at(-1)?.children ?? this.roots;
   }
 
   private find(promptIds: readonly number[]): PromptToken[] {
     const found: PromptToken[] = [];
     for (const id of promptIds) {
-      const token = (found.at(-1)?.children ?? this.roots).get(id);
+      const token = this.childrenOf(found).get(id);
       if (!token) break;
       found.push(token);
     }

@@ -20,6 +20,7 @@ export class Optimizer {
   constructor(
     allocator: Allocator,
     private readonly arenas: readonly Arena[],
+    private readonly onChange: () => void,
   ) {
     this.gpu = allocator.gpu;
     this.partials = allocator.words('partial sums', arenas.length * PARTIAL_SUMS);
@@ -33,6 +34,7 @@ export class Optimizer {
       // The 1e-6 is torch.nn.utils.clip_grad_norm_'s.
       const gradientScale = settings.maxGradNorm > 0 ? Math.min(1, settings.maxGradNorm / (norm + 1e-6)) : 1;
       const step = ++this.steps;
+      this.onChange();
       for (const arena of arenas) {
         const buffers = {
           values: bankOf(arena, 'values'),

@@ -108,9 +108,39 @@ describe.each(DEVICES)('sampling with the kernels for %s', (device) => {
     const few = requests.slice(0, 7);
     const idsWith = (sizes: PolicyOptions['sizes']) =>
       withPolicy({ sizes }, async (policy) => (await policy.rollOut(few, sampling)).map((c) => c.completionIds));
-    // 520 slots admit four rollouts on the estimate, which then outgrow them.
-    expect(await idsWith({ wave: 5, slots: 520, headRows: 2, rows: 13 })).toEqual(await idsWith({}));
+    // More rollouts are admitted than 300 slots hold at their full length.
+    expect(await idsWith({ wave: 5, slots: 300, headRows: 2, rows: 13 })).toEqual(await idsWith({}));
   });
+
+  it('prefills only what a later turn adds, unless the pool or the weights have changed since', () =>
+    withPolicy({}, async (policy) => {
+      const gpu = await testGpu(device);
+      const sampling = { temperature: 1, maxTokens: 12, stopIds: [] };
+      async function secondTurn(between: () => Promise<unknown>) {
+        const asked = (await policy.rollOut(requests, sampling)).map(({ completionIds }, i) => ({
+          promptIds: [...requests[i].promptIds, ...completionIds, 7, 8],
+          key: i,
+          maxTokens: 1 + (i % 3),
+        }));
+        await between();
+        let rows = 0;
+        gpu.watch({
+          dispatched: ({ operation }, job) => (rows += operation === 'gatherRows' ? job.parameters.rows : 0),
+        });
+        const completions = await policy.rollOut(asked, { ...sampling, continues: true });
+        gpu.watch(undefined);
+        expect(completions.map(({ completionIds }) => completionIds.length)).toEqual(asked.map((a) => a.maxTokens));
+        await expectRatioOfOne(policy, asked, completions, sampling);
+        return rows;
+      }
+      // Each has two tokens to prefill, and a row in each of three passes.
+      expect(await secondTurn(async () => undefined)).toBe(5 * requests.length);
+      const settings = { learningRate: 0.1, beta1: 0.9, beta2: 0.99, epsilon: 1e-8, weightDecay: 1, maxGradNorm: 0 };
+      const scoring = () => policy.logprobs([{ promptIds: system, completionIds: [1] }]);
+      for (const between of [scoring, () => policy.optimizer.step(settings)]) {
+        expect(await secondTurn(between)).toBeGreaterThan(12 * requests.length);
+      }
+    }));
 
   it('draws pairs of tokens as often as their log-probabilities say', () =>
     withPolicy({}, async (policy) => {

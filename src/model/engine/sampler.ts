@@ -3,6 +3,7 @@
  * reads them, has the scheduler arrange the rows again, and prefills what the pool lacks: a new rollout's prompt, or
  * whatever the grammar forces next. A burst is cut short where every rollout is sure to have reached such a stretch.
  */
+import { sum } from '../../base/statistics.ts';
 import { GpuError, type Gpu } from '../../gpu/device.ts';
 import { CURSOR_WORDS, stepAutomaton } from '../../gpu/kernels/automaton.ts';
 import { maskWords, setBit } from '../../gpu/kernels/distribution.ts';
@@ -10,14 +11,19 @@ import type { Token } from '../../gpu/kernels/placement.ts';
 import { sample, type SamplingSettings } from '../../gpu/kernels/sample.ts';
 import { from, type DeviceBuffer } from '../../gpu/view.ts';
 import type { Allocator } from './allocator.ts';
-import { Draft, type Completion, type CompletionRules, type RolloutRequest } from './draft.ts';
+import { Draft, roomOf, type Completion, type CompletionRules, type RolloutRequest } from './draft.ts';
 import type { Head } from './head.ts';
-import { SPARE_SLOT } from './kv-pool.ts';
+import { KvPool, SPARE_SLOT } from './kv-pool.ts';
 import type { Plan } from './plan.ts';
 import { BURST, passesLeft, Scheduler, type Running } from './scheduler.ts';
 import type { Transformer } from './transformer.ts';
 
-export type Sampling = SamplingSettings & CompletionRules;
+export interface Sampling extends SamplingSettings, CompletionRules {
+  /** The prompts go on from the rollouts of the call before, whose keys and values are used if they are still there. */
+  readonly continues?: boolean;
+  /** Told of a finished rollout while the device works on others. It may never be told of some. */
+  readonly onEnded?: (rollout: number, completion: Completion) => void;
+}
 
 const DRAW_WORDS = 3;
 
@@ -45,6 +51,8 @@ export class Sampler {
   private readonly draws: DeviceBuffer;
   private table: DeviceBuffer;
   private tableData?: Uint32Array;
+  /** As the last call left it. */
+  private pool?: KvPool;
 
   constructor(
     private readonly allocator: Allocator,
@@ -68,17 +76,18 @@ export class Sampler {
     onProgress?: (done: number, total: number) => void,
     onTokens?: OnTokens,
   ): Promise<Completion[]> {
-    const { maxTokens, grammar } = sampling;
-    for (const { promptIds } of requests) {
-      if (promptIds.length > 0 && promptIds.length + maxTokens <= this.plan.sequenceLength) continue;
-      throw new RangeError(`A prompt of ${promptIds.length} tokens and ${maxTokens} more do not fit the plan`);
+    const { grammar } = sampling;
+    for (const request of requests) {
+      const [length, room] = [request.promptIds.length, roomOf(request, sampling)];
+      if (length > 0 && length + room <= this.plan.sequenceLength) continue;
+      throw new RangeError(`A prompt of ${length} tokens and ${room} more do not fit the plan`);
     }
     if (grammar && grammar.table !== this.tableData) {
       this.table = this.allocator.atLeast(this.table, grammar.table.length);
       this.gpu.write(this.table, (this.tableData = grammar.table));
     }
     const drafts = this.transformer.images.place(requests).map((request) => new Draft(request, sampling));
-    const total = drafts.length * maxTokens;
+    const total = sum(requests.map((request) => roomOf(request, sampling)));
     const tell = (): void => {
       if (!onTokens) return;
       for (const [rollout, draft] of drafts.entries()) {
@@ -94,7 +103,16 @@ export class Sampler {
       );
     };
     tell();
-    const scheduler = new Scheduler(drafts, this.plan);
+    const unended = new Set(drafts.keys());
+    const tellEnded = (): void => {
+      for (const rollout of unended) {
+        if (drafts[rollout].room === 0 && unended.delete(rollout))
+          sampling.onEnded?.(rollout, drafts[rollout].completion());
+      }
+    };
+    const pool = (sampling.continues && this.pool) || new KvPool(this.plan.slots);
+    this.forget();
+    const scheduler = new Scheduler(drafts, pool, this.plan.wave);
     const longest = onTokens ? 1 : BURST;
     // A card would idle through each read-back. What a grammar forces must be known before the next burst.
     const runsAhead = this.gpu.tuning === 'card' && !grammar && !onTokens;
@@ -114,10 +132,18 @@ export class Sampler {
         // It is awaited below, unless the next burst throws first.
         reading.catch(() => undefined);
         burst = runsAhead && scheduler.goOn() ? await queue(BURST * this.plan.wave - firstToken) : undefined;
+        tellEnded();
         appendDraws(rows, await reading, passes);
       }
     }
+    // An image's ids mean something else in the next call.
+    if (!requests.some(({ images }) => images?.length)) this.pool = pool;
     return drafts.map((draft) => draft.completion());
+  }
+
+  /** For when the pool's memory has been used for something else, or the weights have changed. */
+  forget(): void {
+    this.pool = undefined;
   }
 
   /** Fills the pool with every row's known tokens but its last, which starts the next burst. */

@@ -1,12 +1,12 @@
 /**
  * Which rollouts decode together. They start in order, as soon as the KV pool is likely to hold them beside those that are
  * under way, so a finished rollout's place is taken at once. Should the pool run out, the youngest waits again. It keeps
- * its tokens, which are prefilled when it returns.
+ * its tokens, and those that the pool has lost by the time that it returns are prefilled.
  *
  * It goes by the lengths seen in this call alone, so that a resumed run batches its rollouts as the first would have.
  */
 import { sum } from '../../base/statistics.ts';
-import { KvPool, type Lease } from './kv-pool.ts';
+import type { KvPool, Lease } from './kv-pool.ts';
 
 /** Tokens decoded between two read-backs. */
 export const BURST = 8;
@@ -49,7 +49,6 @@ function writtenBy({ ids, request }: Schedulable): number {
 }
 
 export class Scheduler<Draft extends Schedulable> {
-  private readonly pool: KvPool;
   /** The next to start is last. */
   private readonly waiting: Draft[];
   private running: Running<Draft>[] = [];
@@ -57,23 +56,24 @@ export class Scheduler<Draft extends Schedulable> {
 
   constructor(
     drafts: readonly Draft[],
-    private readonly sizes: { readonly slots: number; readonly wave: number },
+    private readonly pool: KvPool,
+    /** The most rollouts at once. */
+    private readonly wave: number,
   ) {
-    this.pool = new KvPool(sizes.slots);
     this.waiting = drafts.filter(({ room }) => room > 0).reverse();
   }
 
   /** The rollouts of the next burst, each with slots for it; none when all have ended. No pass may be queued. */
   arrange(): readonly Running<Draft>[] {
-    for (const { draft, lease } of this.running.filter(({ draft }) => draft.room === 0)) {
-      this.pool.release(lease);
+    for (const rollout of this.running.filter(({ draft }) => draft.room === 0)) {
+      this.release(rollout);
       this.ended.count++;
-      this.ended.tokens += writtenBy(draft);
+      this.ended.tokens += writtenBy(rollout.draft);
     }
     this.running = this.running.filter(({ draft }) => draft.room > 0);
     while (!this.reserve()) {
       const youngest = this.running.pop()!;
-      this.pool.release(youngest.lease);
+      this.release(youngest);
       this.waiting.push(youngest.draft);
     }
     this.admit();
@@ -87,6 +87,10 @@ export class Scheduler<Draft extends Schedulable> {
     return (live === rows || (this.waiting.length === 0 && live > 0.75 * rows)) && this.reserve();
   }
 
+  private release({ draft, lease, cached }: Running<Draft>): void {
+    this.pool.release(lease, draft.ids.slice(0, Math.min(cached, draft.ids.length - 1)));
+  }
+
   private reserve(rollouts = this.running): boolean {
     return rollouts.every((rollout) =>
       this.pool.extend(rollout.lease, nextPosition(rollout) + Math.min(BURST, passesLeft(rollout))),
@@ -96,11 +100,11 @@ export class Scheduler<Draft extends Schedulable> {
   private admit(): void {
     const { pool, waiting, running } = this;
     let claimed = sum(running.map(({ draft }) => this.claimOf(draft)));
-    while (waiting.length > 0 && running.length < this.sizes.wave) {
+    while (waiting.length > 0 && running.length < this.wave) {
       const draft = waiting[waiting.length - 1];
-      // The last token of a prompt is each rollout's own first input, so that its logits are where a pass expects them.
-      const shared = draft.request.promptIds.slice(0, -1);
-      const needed = pool.cost(shared) + writtenBy(draft) + Math.min(BURST, draft.room);
+      // The last known token is each rollout's own first input, so that its logits are where a pass expects them.
+      const shared = draft.ids.slice(0, -1);
+      const needed = pool.cost(shared) + Math.min(BURST, draft.room);
       claimed += this.claimOf(draft);
       if (running.length > 0 && needed + claimed > pool.available) return;
       if (needed > pool.available) throw new Error('The KV pool cannot hold one rollout');

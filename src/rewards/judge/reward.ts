@@ -4,6 +4,7 @@ import { mean } from '../../base/statistics.ts';
 import { address, optional, text, type ValuesOf } from '../../config/fields.ts';
 import type { SharedConfig } from '../../config/keys.ts';
 import type { Row } from '../../data/dataset.ts';
+import type { Group } from '../../tasks/task.ts';
 import { departure, type RewardKind } from '../reward.ts';
 import { knownRewards } from '../score.ts';
 import type { Question } from './types.ts';
@@ -51,12 +52,19 @@ export const judgeReward: RewardKind<JudgeConfig> = {
     const { openJudge } = await import('./open.ts');
     const named = { model: config.judge_model ?? config.model_name_or_path, url: config.judge_url };
     const ask = await openJudge(named, 'judge', inputs, config.gpu_memory_gib);
+    const questionsOf = ({ row, rollouts }: Group): Question[] =>
+      rollouts.map(({ text }) => questionOf(config.judge_rubric, row, text));
+    const early = new WeakMap<Group, Awaited<ReturnType<typeof ask>>>();
     return {
+      async scoreEarly(group, context) {
+        if (config.judge_url !== null) early.set(group, await ask(questionsOf(group), context, () => undefined));
+      },
       async score(groups, context) {
-        const questions = groups.flatMap(({ row, rollouts }) =>
-          rollouts.map(({ text }) => questionOf(config.judge_rubric, row, text)),
-        );
-        const rulings = await ask(questions, context, (_, done) => context.report?.('judging', done, questions.length));
+        const questions = groups.filter((group) => !early.has(group)).flatMap(questionsOf);
+        const late = [
+          ...(await ask(questions, context, (_, done) => context.report?.('judging', done, questions.length))),
+        ];
+        const rulings = groups.flatMap((group) => early.get(group) ?? late.splice(0, group.rollouts.length));
         const verdicts = rulings.map(({ yes = NaN }) => yes);
         const unread = verdicts.length - knownRewards(verdicts).length;
         if (unread > verdicts.length / 2) {
@@ -69,7 +77,7 @@ export const judgeReward: RewardKind<JudgeConfig> = {
           const own = verdicts.splice(0, rollouts.length);
           return own.map((value) => (Number.isNaN(value) ? mean(knownRewards(own)) : value));
         });
-        return { values, metrics: { 'judge/unreadable_ratio': unread / questions.length } };
+        return { values, metrics: { 'judge/unreadable_ratio': unread / rulings.length } };
       },
     };
   },
