@@ -4,6 +4,7 @@ import { AxeBuilder } from '@axe-core/playwright';
 import { expect, type Page } from '@playwright/test';
 
 const SIZES = [
+  { width: 640, height: 900 },
   { width: 1920, height: 1080 },
   { width: 1280, height: 720 },
 ];

@@ -80,6 +80,22 @@ export class Studio {
       .fill(typeof settings === 'string' ? settings : lines(settings).join('\n'));
   }
 
+  /** Fills in the Sweep dialog, and leaves it open. */
+  async setSweep(grid: Record<string, string>, seeds: number): Promise<void> {
+    await this.button('Sweep').click();
+    for (const [index, [key, values]] of Object.entries(grid).entries()) {
+      if (index > 0) await this.button('Add a key').click();
+      const row = this.page.getByRole('group', { name: `Swept key ${index + 1}` });
+      await row.getByLabel('Key', { exact: true }).fill(key);
+      await row.getByLabel('Values').fill(values);
+    }
+    await this.page.getByLabel('Seeds').fill(String(seeds));
+  }
+
+  get queue(): Locator {
+    return this.page.getByRole('region', { name: 'Queue', exact: true });
+  }
+
   async setHub(address: string, token = ''): Promise<void> {
     await this.unfold('Hub');
     await this.page.getByLabel('Hub address').fill(address);

@@ -34,11 +34,14 @@ test('data from a newer studio is refused in plain words', async () => {
   await expect(openDatabase()).rejects.toThrow('written by a newer Rollout Studio');
 });
 
-test('version 3 gains a place for tunings, and keeps its data', async () => {
+test.each([
+  [3, 'tunings'],
+  [5, 'queue'],
+] as const)('version %d gains a place for its %s, and keeps its data', async (version, store) => {
   installEmptyStorage();
-  await storeRows(await openDatabase(MIGRATIONS.slice(0, 3)), 'a.jsonl', streamOf([ROW]));
+  await storeRows(await openDatabase(MIGRATIONS.slice(0, version)), 'a.jsonl', streamOf([ROW]));
   const database = await openDatabase();
-  expect(await database.count('tunings')).toBe(0);
+  expect(await database.count(store)).toBe(0);
   expect(await (await openNamed(database, 'a.jsonl'))?.rows([0])).toEqual([ROW]);
 });
 

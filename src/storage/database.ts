@@ -6,7 +6,15 @@ import { openDB, type DBSchema, type IDBPDatabase, type IDBPTransaction, type St
 import { InputError } from '../base/errors.ts';
 import type { EvaluatedRow } from '../eval/types.ts';
 import type { LogFile } from '../runs/folder/logs.ts';
-import type { DatasetDetails, DatasetReport, StoredEvaluation, StoredImage, StoredRow, StoredRun } from './records.ts';
+import type {
+  DatasetDetails,
+  DatasetReport,
+  Queue,
+  StoredEvaluation,
+  StoredImage,
+  StoredRow,
+  StoredRun,
+} from './records.ts';
 
 /** A Blob, wherever the browser stores those. */
 export type FilePiece = Blob | ArrayBuffer;
@@ -43,6 +51,7 @@ interface Schema extends DBSchema {
   runs: { key: number; value: StoredRun };
   /** A step's lines, as its file holds them. */
   runLog: { key: [run: number, file: LogFile, step: number]; value: string };
+  queue: { key: string; value: Queue };
   evaluations: { key: number; value: StoredEvaluation };
   /** Which kernel variants were fastest, by adapter. */
   tunings: { key: string; value: string };
@@ -88,6 +97,7 @@ export const MIGRATIONS: readonly Migration[] = [
     database.createObjectStore('images').createIndex('id', 'id');
     database.createObjectStore('imageFeatures');
   },
+  (database) => void database.createObjectStore('queue'),
 ];
 
 export async function openDatabase(migrations: readonly Migration[] = MIGRATIONS): Promise<Database> {

@@ -98,6 +98,28 @@ export interface StoredRun {
   readonly checkpoints: readonly StoredCheckpoint[];
   /** Set when there is a `final` folder. */
   readonly finalBytes?: number;
+  /** The id that it had in the queue. */
+  readonly queuedAs?: string;
+}
+
+export interface QueuedRun {
+  readonly id: string;
+  /** What its folder's name starts with. */
+  readonly name: string;
+  readonly title: string;
+  readonly config: TrainConfig;
+  /** How often it has been started from the step that it last reached. */
+  readonly tries?: { readonly step: number; readonly count: number };
+  /** Set once it has finished: how long it took, or 0 if it did not train in one go. */
+  readonly seconds?: number;
+  /** Set once it has failed. */
+  readonly error?: string;
+}
+
+export interface Queue {
+  readonly runs: readonly QueuedRun[];
+  /** Why it waits for the user, as a sentence. */
+  readonly hold?: string;
 }
 
 export const EVALUATION_VERSION = 1;

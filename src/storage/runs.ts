@@ -28,7 +28,7 @@ export function checkpointModel({ folder }: Pick<StoredRun, 'folder'>, step: num
   return `${folder}/${step === 'final' ? step : `checkpoint-${step}`}`;
 }
 
-export type NewRun = Pick<StoredRun, 'title' | 'config' | 'facts' | 'state'>;
+export type NewRun = Pick<StoredRun, 'title' | 'config' | 'facts' | 'state' | 'queuedAs'>;
 
 /** Held from adding a record until its own lock is taken, so that no sweep or list takes it for abandoned. */
 const ADDING_LOCK = 'rollout-studio:adding-run';

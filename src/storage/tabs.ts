@@ -33,8 +33,9 @@ export async function withLockedIds<Result>(
 
 /** Every tab hears on this BroadcastChannel that some run has changed. */
 export const RUNS_CHANNEL = 'rollout-studio:runs';
-/** The same for evaluations. */
+/** The same for evaluations, and for the queue. */
 export const EVALUATIONS_CHANNEL = 'rollout-studio:evaluations';
+export const QUEUE_CHANNEL = 'rollout-studio:queue';
 
 export function announce(name: string): void {
   const channel = new BroadcastChannel(name);

@@ -9,19 +9,28 @@ import { listDatasets, openDataset, storeDataset, type StoredDataset } from './d
 
 type LockCallback = (lock: object | null) => Promise<unknown>;
 
-/** Never queues: it only tells an `ifAvailable` request whether the lock is held. */
-function lockManager(): { request(name: string, ...rest: [LockCallback] | [LockOptions, LockCallback]): unknown } {
+/** A shared lock is never waited for. */
+function lockManager(): object {
   const holders = new Map<string, number>();
+  const turns = new Map<string, Promise<unknown>>();
+  async function hold(name: string, callback: LockCallback): Promise<unknown> {
+    holders.set(name, (holders.get(name) ?? 0) + 1);
+    try {
+      return await callback({ name });
+    } finally {
+      holders.set(name, holders.get(name)! - 1);
+    }
+  }
   return {
-    async request(name, ...rest) {
+    query: () => Promise.resolve({ held: [...holders].flatMap(([name, count]) => (count > 0 ? { name } : [])) }),
+    request(name: string, ...rest: [LockCallback] | [LockOptions, LockCallback]) {
       const [options, callback] = rest.length === 1 ? [{}, rest[0]] : rest;
       if (options.ifAvailable && holders.get(name)) return callback(null);
-      holders.set(name, (holders.get(name) ?? 0) + 1);
-      try {
-        return await callback({ name });
-      } finally {
-        holders.set(name, holders.get(name)! - 1);
-      }
+      if (options.mode === 'shared') return hold(name, callback);
+      const before = turns.get(name);
+      const held = options.ifAvailable || !before ? hold(name, callback) : before.then(() => hold(name, callback));
+      turns.set(name, Promise.allSettled([before, held]));
+      return held;
     },
   };
 }

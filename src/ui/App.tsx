@@ -7,6 +7,7 @@ import { DropTarget } from './shell/DropTarget.tsx';
 import { Masthead } from './shell/Masthead.tsx';
 import { StatusBar } from './shell/StatusBar.tsx';
 import { useAdding } from './state/models.ts';
+import { useQueue } from './state/queue.ts';
 import { useRun } from './state/run.ts';
 import { useScreen, type Screen } from './state/screen.ts';
 import { useStudio } from './state/studio.ts';
@@ -34,9 +35,11 @@ function CrashNotice(): ReactElement | null {
 }
 
 const RunView = lazy(async () => ({ default: (await import('./run/RunView.tsx')).RunView }));
+const QueueBand = lazy(async () => ({ default: (await import('./sweep/QueueBand.tsx')).QueueBand }));
 
 function TrainScreen(): ReactElement {
   const run = useRun((state) => state.run);
+  const hasQueue = useQueue(({ runs }) => runs.length > 0);
   return (
     <div className="screen screen-split">
       <div className="sidebar">
@@ -44,6 +47,7 @@ function TrainScreen(): ReactElement {
       </div>
       <div className="workspace">
         <LoadGuard what="The run's view">
+          <Suspense>{hasQueue && <QueueBand />}</Suspense>
           <Suspense>{run ? <RunView run={run} /> : <Gallery />}</Suspense>
         </LoadGuard>
       </div>

@@ -61,7 +61,6 @@ for (const [name, value] of Object.entries(page)) vi.stubGlobal(name, value);
 
 beforeEach(() => {
   installEmptyStorage();
-  Object.assign(navigator.locks, { query: () => Promise.resolve({}) });
 });
 
 /** For what has to load a worker's modules first. */

@@ -37,7 +37,7 @@ export function Hold({ run }: { readonly run: RunRecord }): ReactElement | null 
       {hold.cause === 'question' ? (
         <Suspense>{Question && <Question run={run} />}</Suspense>
       ) : (
-        <Departures config={info.config} />
+        <Departures configs={[info.config]} />
       )}
     </section>
   );

@@ -1,5 +1,8 @@
-/** Hands items on in order: at once after a quiet spell, and otherwise together, at most once in `milliseconds`. */
-export function batched<Item>(milliseconds: number, flush: (items: Item[]) => void): (item: Item) => void {
+/** Hands items on in order: at once after a quiet spell, and otherwise together, at most once in `milliseconds`. An urgent one waits for no timer. */
+export function batched<Item>(
+  milliseconds: number,
+  flush: (items: Item[]) => void,
+): (item: Item, isUrgent?: boolean) => void {
   const queue: Item[] = [];
   let resting = false;
   const drain = (): void => {
@@ -8,9 +11,10 @@ export function batched<Item>(milliseconds: number, flush: (items: Item[]) => vo
     setTimeout(drain, milliseconds);
     flush(queue.splice(0));
   };
-  return (item) => {
+  return (item, isUrgent) => {
     queue.push(item);
     if (!resting) drain();
+    else if (isUrgent) flush(queue.splice(0));
   };
 }
 

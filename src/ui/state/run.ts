@@ -6,7 +6,7 @@ import { isStarterModel } from '../../base/starters.ts';
 import { departures, type TrainConfig } from '../../methods/registry.ts';
 import type { Connection } from '../../workers/connect.ts';
 import type { Activity } from '../../workers/protocol.ts';
-import type { ExportedZip, Resume, RunRequest, RunUpdate, RunWorker } from '../../workers/runs/protocol.ts';
+import type { ExportedZip, Resume, RunSubject, RunUpdate, RunWorker } from '../../workers/runs/protocol.ts';
 import { connectRun } from '../../workers/studio/connect.ts';
 import { download } from '../download.ts';
 import { mayRunReward } from '../rewards/consent.ts';
@@ -59,18 +59,19 @@ function abandon(error: unknown): void {
   releaseWorker();
 }
 
-/** After an uncaught exception a worker still answers, so it can save where it stands. */
-function stopForCrash(error: Error): void {
-  current?.call((api) => api.stop(error.message)).catch(abandon);
+/** It saves where it stands. Even after an uncaught exception, a worker still answers. */
+export function failRun(fault: string): void {
+  changeRun((run) => (isActive(run) ? { ...run, status: 'stopping', hold: undefined } : run));
+  current?.call((api) => api.stop(fault)).catch(abandon);
 }
 
 /** The run in view is given up only once the new one has passed every check. */
-async function start(request: () => RunRequest): Promise<void> {
+async function start(subject: () => RunSubject, isTold = false): Promise<void> {
   if (candidate || isActive(useRun.getState().run)) return;
   let hasCrashed = false;
   const worker: Connection<RunWorker> = connectRun((error) => {
     hasCrashed = true;
-    if (worker === current) stopForCrash(error);
+    if (worker === current) failRun(error.message);
   });
   candidate = worker;
   useRun.setState({ starting: true, startError: undefined, activity: { label: 'starting' } });
@@ -82,14 +83,15 @@ async function start(request: () => RunRequest): Promise<void> {
   });
   const onUpdate = (update: RunUpdate): void => {
     if (update.type === 'activity') useRun.setState({ activity: update });
-    else record(update);
+    // A hidden tab's timers are slowed, and the queue waits for these.
+    else record(update, update.type === 'ended' || update.type === 'hold');
   };
 
   try {
-    const asked = { ...request(), judgeKeys: useJudgeKeys.getState().keys };
+    const asked = { ...subject(), ...origins(), judgeKeys: useJudgeKeys.getState().keys };
     const run = await worker.call((api) => api.prepare(asked, proxy(onUpdate), proxy(mayRunReward)));
     // The Train form says what a new run sends away. A stored one may have come from anywhere.
-    const waits = 'resume' in asked && departures(run.info.config).length > 0;
+    const waits = 'resume' in asked && !isTold && departures(run.info.config).length > 0;
     if (waits) await worker.call((api) => api.pause());
     // Firefox asks the user, which the first click on Train should not lead to.
     if (!isStarterModel(run.info.config.model_name_or_path) || run.id > 1) askToKeepStorage();
@@ -116,12 +118,20 @@ export function startRun(): Promise<void> {
   return start(() => {
     const { draft } = useDraft.getState();
     if (editOf(draft, 'model_name_or_path')?.typed?.trim() === '') throw new Error("Model: type the model's Hub id.");
-    return { draft, ...origins() };
+    return { draft };
   });
 }
 
 export function resumeStoredRun(resume: Resume): Promise<void> {
-  return start(() => ({ resume, ...origins() }));
+  return start(() => ({ resume }));
+}
+
+/** Gives the reason, if it is refused. */
+export async function startQueuedRun(subject: RunSubject): Promise<string | undefined> {
+  await start(() => subject, true);
+  const { startError } = useRun.getState();
+  useRun.setState({ startError: undefined });
+  return startError;
 }
 
 export function cancelStart(): void {

@@ -18,14 +18,14 @@ export function KeyBox({ address, label }: { readonly address: string; readonly 
   );
 }
 
-/** What a run will send away, and the keys that it may need. It stands outside any fold: a config can name any address. */
-export function Departures({ config }: { readonly config: TrainConfig }): ReactElement | null {
-  const sent = departures(config);
+/** What runs will send away, and the keys that they may need. It stands outside any fold: a config can name any address. */
+export function Departures({ configs }: { readonly configs: readonly TrainConfig[] }): ReactElement | null {
+  const sent = configs.flatMap(departures);
   const addresses = [...new Set(sent.map(({ url }) => url))];
   if (addresses.length === 0) return null;
   return (
     <section className="form-section" aria-label="Text that leaves this machine">
-      <Notice tone="warning">{sent.map(({ text }) => text).join('\n')}</Notice>
+      <Notice tone="warning">{[...new Set(sent.map(({ text }) => text))].join('\n')}</Notice>
       {addresses.map((address) => (
         <KeyBox key={address} address={address} label={`API key for ${new URL(address).host}`} />
       ))}

@@ -1,4 +1,4 @@
-import { useState, type ReactElement } from 'react';
+import { lazy, Suspense, useState, type ReactElement } from 'react';
 import { formatsOf, type TrainConfig } from '../../methods/registry.ts';
 import { useBenchmarkObstacle } from '../benchmark/benchmark.ts';
 import { Button, StartButton } from '../controls/Button.tsx';
@@ -13,6 +13,8 @@ import { cancelStart, exportRun, startRun, useRun } from '../state/run.ts';
 import { useStudio } from '../state/studio.ts';
 import { Departures } from './Departures.tsx';
 import { RunEstimate } from './Estimate.tsx';
+
+const SweepDialog = lazy(async () => ({ default: (await import('../sweep/SweepDialog.tsx')).SweepDialog }));
 
 /** Why this tab cannot start a run, if it cannot. */
 export function useTrainObstacle(config: TrainConfig | undefined): string | undefined {
@@ -63,6 +65,7 @@ export function lackOf({ dataset_name: data, reward_funcs: rewards }: TrainConfi
 
 export function TrainButton(): ReactElement {
   const [asking, setAsking] = useState(false);
+  const [isSweeping, setSweeping] = useState(false);
   const starting = useRun((state) => state.starting);
   const startError = useRun((state) => state.startError);
   const draftError = useDraft((state) => state.error);
@@ -78,13 +81,23 @@ export function TrainButton(): ReactElement {
 
   return (
     <div className="side-footer">
-      {config && <Departures config={config} />}
+      {config && <Departures configs={[config]} />}
       {error && <Notice tone="error">{error}</Notice>}
       {lacking && <Notice tone="info">{lacking}</Notice>}
       {starting ? <Starting /> : panelOf(config).hasEstimate && <RunEstimate />}
-      <StartButton obstacles={[obstacle, lacking]} onClick={train}>
-        Train
-      </StartButton>
+      <div className="row train-buttons">
+        <StartButton obstacles={[obstacle, lacking]} onClick={train}>
+          Train
+        </StartButton>
+        <Button
+          disabled={!config || !!(lacking ?? draftError)}
+          title="Train several settings and seeds, one after another"
+          onClick={() => setSweeping(true)}
+        >
+          Sweep
+        </Button>
+      </div>
+      <Suspense>{isSweeping && <SweepDialog onClose={() => setSweeping(false)} />}</Suspense>
       {asking && <ReplaceRunDialog onClose={() => setAsking(false)} />}
     </div>
   );

@@ -38,8 +38,8 @@ export function useFormForecast(): ForecastState {
   return forecastFor(useDraft(), useForecast());
 }
 
-function forecastOf(config: TrainConfig, askHub = false): Promise<RunForecast> {
-  return studio.call((api) => api.forecastRun(config, { ...origins(), speed: currentSpeed(), askHub }));
+export function forecastOf(config: TrainConfig, askHub = false): Promise<RunForecast> {
+  return studio.call((api) => api.forecastRun(config, { ...origins(), speed: currentSpeed(config.device), askHub }));
 }
 
 let latest = 0;

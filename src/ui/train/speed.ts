@@ -1,5 +1,6 @@
 /** The device's speed: measured once, when it is idle, and then corrected by real runs. */
 import { useEffect } from 'react';
+import type { TrainConfig } from '../../methods/registry.ts';
 import type { AdapterSpeed } from '../../workers/config/protocol.ts';
 import { useBenchmark } from '../benchmark/benchmark.ts';
 import { useEvaluating } from '../evaluate/progress.ts';
@@ -21,12 +22,12 @@ const useSpeeds = keptInBrowser<{ readonly speeds: Speeds }>(
   { migrate: () => ({ speeds: {} }) },
 );
 
-function adapterName(): string | undefined {
-  return deviceFor(useStudio.getState(), useDraft.getState().resolved?.config.device)?.name;
+function adapterName(device = useDraft.getState().resolved?.config.device): string | undefined {
+  return deviceFor(useStudio.getState(), device)?.name;
 }
 
-export function currentSpeed(): AdapterSpeed | undefined {
-  return useSpeeds.getState().speeds[adapterName() ?? ''];
+export function currentSpeed(device?: TrainConfig['device']): AdapterSpeed | undefined {
+  return useSpeeds.getState().speeds[adapterName(device) ?? ''];
 }
 
 /** Undefined has it measured again. */

@@ -4,6 +4,7 @@ import type { TrainConfig } from '../../methods/registry.ts';
 import type { TrainingEvent } from '../../rl/events.ts';
 import type { Round } from '../../rl/hooks.ts';
 import type { ShownGroup } from '../../runs/folder/shown.ts';
+import type { QueuedRun } from '../../storage/records.ts';
 import type { Metrics } from '../../tasks/task.ts';
 import type { Draft } from '../config/protocol.ts';
 import type { ModelFolder } from '../models/protocol.ts';
@@ -25,9 +26,15 @@ export interface Resume {
   readonly changes?: ResumeChanges;
 }
 
-export type RunRequest = Origins & { readonly judgeKeys?: JudgeKeys } & (
-    { readonly draft: Draft } | { readonly resume: Resume }
-  );
+export type RunSubject = { readonly draft: Draft } | { readonly queued: QueuedRun } | { readonly resume: Resume };
+
+export type RunRequest = Origins & RunSubject & { readonly judgeKeys?: JudgeKeys };
+
+/** As typed. */
+export interface SweepForm {
+  readonly grid: readonly { readonly key: string; readonly values: string }[];
+  readonly seeds: string;
+}
 
 /** A run that has passed every check. */
 export interface RunInfo {
@@ -90,6 +97,7 @@ export interface RunSummary {
   /** Of its logs and weights together. */
   readonly bytes: number;
   readonly bestMetric: string;
+  readonly queuedAs?: string;
   /** Oldest first, and `final` last. */
   readonly checkpoints: readonly CheckpointSummary[];
 }

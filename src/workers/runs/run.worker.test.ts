@@ -39,7 +39,6 @@ function answer({ host, pathname }: URL): Response {
 
 beforeEach(() => {
   installEmptyStorage();
-  Object.assign(navigator.locks, { query: () => Promise.resolve({}) });
   commits = new Map([['a'.repeat(40), 'starter']]);
   vi.stubGlobal('isSecureContext', true);
   vi.stubGlobal('fetch', (url: string | URL) => Promise.resolve(answer(new URL(url))));

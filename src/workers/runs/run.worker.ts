@@ -70,13 +70,17 @@ async function trainRequested(
 ): Promise<void> {
   const database = lazyDatabase();
   const draft = 'draft' in request ? resolveDraft(request.draft) : undefined;
+  const queued = 'queued' in request ? request.queued : undefined;
+  const fresh = draft ?? queued;
   const resume = 'resume' in request ? request.resume : undefined;
-  store = draft ? newRunStore(database, draft.name, draft.title) : await storedRunStore(database, resume!.id);
+  store = fresh
+    ? newRunStore(database, fresh.name, fresh.title, queued?.id)
+    : await storedRunStore(database, resume!.id);
   let unsaved = false;
   const outcome = await train(host, {
     output: store.name,
     store,
-    layers: [{ source: draft ? 'The config' : 'Resume', values: draft?.config ?? resume?.changes ?? {} }],
+    layers: [{ source: fresh ? 'The config' : 'Resume', values: fresh?.config ?? resume?.changes ?? {} }],
     notices: draft?.notices,
     from: resume?.step,
     waits: true,

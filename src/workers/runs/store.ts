@@ -97,7 +97,7 @@ function inDatabase(database: Database, stored: StoredRun, unlock: Unlock): Part
 }
 
 /** Until it is claimed, and afterwards if that fails, it keeps only the metrics, for the export. */
-export function newRunStore(open: LazyDatabase, name: string, title = name): BrowserStore {
+export function newRunStore(open: LazyDatabase, name: string, title = name, queuedAs?: string): BrowserStore {
   let [lines, notices, warning]: [string[], readonly string[], string] = [[], [], ''];
   const store: BrowserStore = {
     name: title,
@@ -110,7 +110,7 @@ export function newRunStore(open: LazyDatabase, name: string, title = name): Bro
     async claim(config, facts) {
       try {
         const database = await open();
-        const record = { title, config, facts, state: 'training' } as const;
+        const record = { title, config, facts, state: 'training', queuedAs } as const;
         const { run, unlock } = await addRun(database, record, (id) => `${store.folder}-${id}`);
         Object.assign(store, inDatabase(database, run, unlock));
       } catch (error) {

@@ -59,7 +59,7 @@ export function infoOf(run: Pick<StoredRun, 'title' | 'folder' | 'config' | 'fac
 }
 
 export function summaryOf(run: StoredRun, isLocked: boolean): RunSummary {
-  const { id, folder, title, config, state, error, step, createdAt, trainedAt, finalBytes } = run;
+  const { id, folder, title, config, state, error, step, createdAt, trainedAt, finalBytes, queuedAs } = run;
   const best = bestOf(run.checkpoints, config);
   const checkpoints = run.checkpoints.map((checkpoint) => {
     const { step, score, bytes } = checkpoint;
@@ -72,7 +72,7 @@ export function summaryOf(run: StoredRun, isLocked: boolean): RunSummary {
   }
   const cutOff = state === 'hidden' || (state === 'training' && !isLocked);
   return {
-    ...{ id, folder, title, error, step, createdAt, trainedAt, checkpoints },
+    ...{ id, folder, title, error, step, createdAt, trainedAt, checkpoints, queuedAs },
     config: completed(config),
     status: cutOff ? 'interrupted' : state,
     totalSteps: infoOf(run).totalSteps,

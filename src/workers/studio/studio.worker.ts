@@ -9,6 +9,7 @@ import { modelsApi } from '../models/api.ts';
 import type { AdapterReport } from '../protocol.ts';
 import { rewardsApi } from '../rewards/api.ts';
 import { runsApi } from '../runs/api.ts';
+import { queueApi } from '../runs/queue.ts';
 import { serve } from '../serve.ts';
 
 async function probeAdapter(): Promise<AdapterReport> {
@@ -28,6 +29,7 @@ const api = {
   ...dataApi,
   ...modelsApi,
   ...runsApi,
+  ...queueApi,
   ...evaluationsApi,
   ...rewardsApi,
 };
