@@ -5,7 +5,7 @@ import { packagePath } from '../cli/paths.ts';
 import { installEmptyStorage } from '../storage/testing.ts';
 import type { Connection } from '../workers/connect.ts';
 
-const { served, loaded } = vi.hoisted(() => ({ served: [] as unknown[], loaded: new Map<string, Promise<unknown>>() }));
+const { served, loads } = vi.hoisted(() => ({ served: [] as unknown[], loads: [] as Promise<unknown>[] }));
 
 vi.mock('../workers/serve.ts', async (original) => ({
   ...(await original<object>()),
@@ -16,16 +16,13 @@ vi.mock('../workers/browser-gpu.ts', async () => {
   return { browserGpu: () => nodeCpu() };
 });
 vi.mock('../workers/connect.ts', () => ({
-  connect: ({ url }: { url: URL }): Connection<unknown> => ({
-    async call(request) {
-      // One at a time, so that the last to be served is this one.
-      const earlier = Promise.all(loaded.values());
-      const load = (): Promise<unknown> => import(url.pathname).then(() => served.at(-1));
-      if (!loaded.has(url.pathname)) loaded.set(url.pathname, earlier.then(load));
-      return request((await loaded.get(url.pathname)) as never);
-    },
-    close: () => undefined,
-  }),
+  connect({ url }: { url: URL }): Connection<unknown> {
+    // Each worker gets its own copy of its entry module. They load in turn, so the last to be served is this one.
+    const copy = `${url.pathname}?copy=${loads.length}`;
+    const api = Promise.all(loads).then(() => import(copy).then(() => served.at(-1)));
+    loads.push(api);
+    return { call: async (request) => request((await api) as never), close: () => undefined };
+  },
 }));
 
 function memoryStorage(): Pick<Storage, 'getItem' | 'setItem' | 'removeItem'> {
@@ -65,5 +62,5 @@ beforeEach(() => {
 
 /** For what has to load a worker's modules first. */
 export function until<Value>(check: () => Value | Promise<Value>): Promise<Value> {
-  return vi.waitFor(check, { timeout: 120_000, interval: 10 });
+  return vi.waitFor(check, { timeout: 60_000, interval: 10 });
 }

@@ -50,13 +50,22 @@ it('sends no text away from a page that has only been opened', async () => {
 });
 
 it('goes on past a run that cannot start and one that fails as it trains, which can be tried again', async () => {
-  // A reward is tried on a few replies before its run is stored.
-  const code = 'let calls = 0; export default () => { if (++calls > 20) throw new Error("no luck"); return 0; };';
+  // A reward is tried on a smaller group before its run is stored.
+  const code = 'export default ({ group }) => { if (group.length === 9) throw new Error("no luck"); return 0; };';
   await allowReward(code);
-  const failing = await plan({}, 1, { custom_rewards: { mine: code }, reward_funcs: ['mine'], max_steps: 9 });
+  const failing = await plan({}, 1, {
+    custom_rewards: { mine: code },
+    reward_funcs: ['mine'],
+    num_generations: 9,
+    per_device_train_batch_size: 9,
+  });
   await enqueue([...failing, ...(await plan({ dataset_name: 'gone.csv, starter:animals' }, 1))]);
   const [first, second, third] = await ended();
-  expect(first).toMatchObject({ status: 'failed', error: expect.stringContaining('no luck'), run: { status: 'failed' } });
+  expect(first).toMatchObject({
+    status: 'failed',
+    error: expect.stringContaining('no luck'),
+    run: { status: 'failed' },
+  });
   expect(second).toMatchObject({ status: 'failed', error: expect.stringContaining('gone.csv'), run: undefined });
   expect(third.run).toMatchObject({ status: 'finished', step: 2, title: 'dataset_name=starter:animals, seed=42' });
   expect(useRun.getState().startError).toBeUndefined();
