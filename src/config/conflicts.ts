@@ -132,7 +132,7 @@ function rewardConflicts({ reward_funcs: names, reward_weights: weights }: Share
 }
 
 // Sizes that no memory plan bounds, because their rollouts and examples are held outside the GPU.
-const MOST_AT_ONCE = 65_536;
+export const MOST_AT_ONCE = 65_536;
 const MOST_EXAMPLES = 500_000;
 const MOST_ROUNDS = 1_000;
 

@@ -84,4 +84,5 @@ export const STREAM = {
   method: 7,
   closing: 8,
   unaided: 9,
+  warmUpSamples: 19,
 } as const;

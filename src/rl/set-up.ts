@@ -11,7 +11,7 @@ import { parseVariants, pinVariants, variantsText } from '../gpu/tuning.ts';
 import { Engine } from '../model/engine/engine.ts';
 import { compileGrammar } from '../model/engine/grammar.ts';
 import { gibibytes, type Plan } from '../model/engine/plan.ts';
-import type { OnProgress, OpenPolicy, Policy, PolicyOptions, Sequence, Workload } from '../model/policy.ts';
+import type { OnProgress, OpenPolicy, Policy, PolicyOptions, Workload } from '../model/policy.ts';
 import type { LoraConfig, PretrainedModel, TrainedWeights } from '../model/types.ts';
 import { showing } from '../model/vision/messages.ts';
 import type { SightAids } from '../model/vision/sight.ts';
@@ -23,9 +23,9 @@ import type { Hooks } from './hooks.ts';
 import { Prompts } from './prompts.ts';
 import { Rollouts } from './rollouts.ts';
 import { scheduleOf, STREAM, type Schedule } from './schedule.ts';
-import { RunSight, type WithImageIds } from './sight.ts';
+import { RunSight } from './sight.ts';
 import { parseTrainerState, type EngineState, type Snapshot, type TrainerState } from './state.ts';
-import { lengthOf, warmUpBatches } from './warm-up.ts';
+import { lengthOf, warmUpBatches, type WarmUpTarget } from './warm-up.ts';
 
 export interface TrainerOptions extends Rubric {
   readonly model: PretrainedModel;
@@ -51,7 +51,9 @@ export interface SetUp extends Rubric, Pick<TrainerOptions, 'hooks' | 'keepsRefe
   readonly memories: readonly Memory[];
   readonly prompts: Prompts;
   readonly heldOut: Prompts;
-  readonly warmUp: readonly (readonly (Sequence & WithImageIds)[])[];
+  readonly warmUp: readonly (readonly WarmUpTarget[])[];
+  /** The most tokens that the policy takes in one sequence. */
+  readonly sequenceLength: number;
   readonly schedule: Schedule;
   readonly resumed?: TrainerState & { readonly step: number };
   readonly progressOf: (phase: string) => OnProgress;
@@ -237,6 +239,7 @@ export async function setUp(options: TrainerOptions, gate: Gate): Promise<SetUp>
     prompts,
     heldOut,
     warmUp: warmUp.batches,
+    sequenceLength,
     schedule: scheduleOf(config, prompts.size),
     resumed,
     notices: notices.filter((notice) => notice !== undefined),

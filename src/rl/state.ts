@@ -31,6 +31,11 @@ const schema = z.object({
   optimizerSteps: count,
   /** Warm-up steps taken, until the last of them has been. */
   warmUpDone: count.optional(),
+  /** The task's, while its self-teaching goes on. */
+  tallies: z
+    .array(z.tuple([z.number(), z.number(), z.number(), z.number()]).readonly())
+    .readonly()
+    .optional(),
   closingDone: count.optional(),
   /** The metrics of the latest step, while its held-out scores are still owed. */
   unscored: z.record(z.string(), metric).optional(),

@@ -1,12 +1,13 @@
 /** A language model's run, as a stream of events: the warm-up, then steps, with held-out scores and round hooks between. */
 import { InputError, UnavailableError } from '../base/errors.ts';
-import type { Metrics, RunPosition } from '../tasks/task.ts';
+import type { Metrics, RunPosition, Tallies } from '../tasks/task.ts';
 import { closingStep, closingSteps } from './closing.ts';
 import type { StepEvent, TrainingEvent } from './events.ts';
 import { Stopped, type Gate } from './gate.ts';
 import { scoreHeldOut, scoreUnaided } from './held-out.ts';
 import type { Step, StepState } from './report.ts';
 import { isEvaluationDue, stepSettings } from './schedule.ts';
+import { warmUpLessons } from './self-teaching.ts';
 import type { SetUp } from './set-up.ts';
 import type { Snapshot, TrainerState } from './state.ts';
 import { takeStep } from './step.ts';
@@ -16,6 +17,7 @@ export class Trainer {
   private state: StepState;
   /** These are explained in state.ts. */
   private warmUpDone?: number;
+  private tallies?: Tallies;
   private closingDone?: number;
   private unscored?: Metrics;
   private roundHookAt?: number;
@@ -30,6 +32,7 @@ export class Trainer {
     const guided = batch && { ...batch, samples: batch.samples.map((sample) => rollouts.guided(sample)) };
     this.state = { step, tokensSeen, feed, batch: guided };
     this.warmUpDone = resumed ? resumed.warmUpDone : 0;
+    this.tallies = resumed?.tallies;
     this.closingDone = resumed?.closingDone;
     this.unscored = resumed?.unscored;
     this.roundHookAt = resumed?.interludeAt;
@@ -81,6 +84,7 @@ export class Trainer {
       tokensSeen,
       optimizerSteps: policy.optimizer.steps,
       warmUpDone: this.warmUpDone,
+      tallies: this.tallies,
       closingDone: this.closingDone,
       unscored: this.unscored,
       interludeAt: this.roundHookAt,
@@ -121,11 +125,12 @@ export class Trainer {
     const { config, policy, warmUp, sight, progressOf } = this.run;
     if (warmUp.length === 0) this.endWarmUp();
     for (let step = done + 1; step <= warmUp.length; step++) {
-      const sequences = await sight.shown(warmUp[step - 1]);
+      const { sequences, tallies } = await warmUpLessons(this.run, step, this.tallies);
       const onProgress = progressOf('warming up');
       onProgress(0, 1);
       const settings = stepSettings(config, config.sft_learning_rate);
-      const result = await supervisedStep(policy, sequences, settings, { onProgress });
+      const result = await supervisedStep(policy, await sight.shown(sequences), settings, { onProgress });
+      this.tallies = tallies;
       this.warmUpDone = step;
       if (step === warmUp.length) this.endWarmUp();
       yield { type: 'warm-up', step, ...result };
@@ -153,7 +158,7 @@ export class Trainer {
     const { policy, keepsReference } = this.run;
     policy.optimizer.reset();
     if (keepsReference) policy.keepReference();
-    this.warmUpDone = undefined;
+    this.warmUpDone = this.tallies = undefined;
     this.unscored = {};
   }
 

@@ -8,9 +8,22 @@ import type { OnProgress, Policy, Sequence } from '../model/policy.ts';
 import { afterOpening, afterPrompt } from '../model/think-tag.ts';
 import type { Tokenizer } from '../model/types.ts';
 import type { Task } from '../tasks/task.ts';
-import type { Prompts } from './prompts.ts';
+import type { Prompt, Prompts } from './prompts.ts';
 import { STREAM } from './schedule.ts';
 import type { WithImageIds } from './sight.ts';
+
+export interface Supervised extends Sequence, WithImageIds {
+  /** Of each completion token in the loss. They are 1 by default. */
+  readonly weights?: readonly number[];
+}
+
+export interface WarmUpTarget extends Supervised, Pick<Prompt, 'index'> {
+  readonly text: string;
+}
+
+export function encodePiece(tokenizer: Tokenizer, promptIds: readonly number[], piece: string): number[] {
+  return tokenizer.encode(afterOpening(afterPrompt(tokenizer, promptIds), piece));
+}
 
 /**
  * Every step's sequences, less those over `limit` tokens. They are built before the model loads, because the longest
@@ -22,18 +35,20 @@ export async function warmUpBatches(
   task: Task,
   tokenizer: Tokenizer,
   limit: number,
-): Promise<{ batches: (Sequence & WithImageIds)[][]; notice?: string }> {
+): Promise<{ batches: WarmUpTarget[][]; notice?: string }> {
   const { seed, sft_steps: steps, sft_batch_size: size } = config;
-  const batches: (Sequence & WithImageIds)[][] = [];
+  const batches: WarmUpTarget[][] = [];
   for (let step = 0; step < steps; step++) {
     const random = new Random(seed, STREAM.warmUpTargets, step);
     const drawn = await prompts.batch(step, size, config.shuffle_dataset ? [seed, STREAM.warmUpOrder] : undefined);
     batches.push(
-      drawn.map(({ row, promptIds }) => {
-        const target = task
-          .warmUpTarget(row, random)
-          .flatMap((piece) => tokenizer.encode(afterOpening(afterPrompt(tokenizer, promptIds), piece)));
-        return { promptIds, imageIds: row.images, completionIds: [...target, tokenizer.stopIds[0]] };
+      drawn.map(({ index, row, promptIds }) => {
+        const pieces = task.warmUpTarget(row, random);
+        const completionIds = [
+          ...pieces.flatMap((piece) => encodePiece(tokenizer, promptIds, piece)),
+          tokenizer.stopIds[0],
+        ];
+        return { index, text: pieces.join(''), promptIds, imageIds: row.images, completionIds };
       }),
     );
   }
@@ -52,23 +67,25 @@ export function lengthOf({ promptIds, completionIds }: Sequence): number {
   return promptIds.length + completionIds.length;
 }
 
-/** One optimiser step on the mean cross-entropy of the completions' tokens. */
+/** One optimiser step on the weighted mean cross-entropy of the completions' tokens. */
 export async function supervisedStep(
   policy: Policy,
-  sequences: readonly Sequence[],
+  sequences: readonly Supervised[],
   settings: StepSettings,
   { temperature = 1, onProgress }: { temperature?: number; onProgress?: OnProgress } = {},
 ): Promise<{ loss: number; gradNorm: number }> {
-  const gradient = -1 / Math.max(sum(sequences.map(({ completionIds }) => completionIds.length)), 1);
+  const weights = sequences.map((sequence) => sequence.weights ?? sequence.completionIds.map(() => 1));
+  const gradient = -1 / Math.max(sum(weights.flat()), 1);
   const scores = await policy.accumulateGradients(
     sequences,
     {
       readsLogprobs: false,
-      gradients: (_, logprobs) => ({ logprobs: logprobs.map(() => gradient) }),
+      gradients: (i, logprobs) => ({ logprobs: logprobs.map((_, token) => gradient * weights[i][token]) }),
     },
     temperature,
     onProgress,
   );
-  const loss = gradient * sum(scores.map(({ logprobs }) => sum(logprobs)));
+  const loss =
+    gradient * sum(scores.map(({ logprobs }, i) => sum(weights[i].map((weight, token) => weight * logprobs[token]))));
   return { loss, gradNorm: await policy.optimizer.step(settings) };
 }

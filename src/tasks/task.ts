@@ -95,6 +95,26 @@ export interface PromptSpec {
 /** What some weights were trained with. Older checkpoints have only the config. */
 export type SavedPrompt<Config = SharedConfig> = Partial<PromptSpec> & { readonly config: Config };
 
+/** A piece of a reply, which is tokenised alone, and the weight of each of its tokens in the warm-up's loss. */
+export interface WeightedText {
+  readonly text: string;
+  readonly weight: number;
+}
+
+/** Counts that go from one step of self-teaching to the next, and into checkpoints. */
+export type Tallies = readonly (readonly [number, number, number, number])[];
+
+/** For a warm-up whose last steps also learn from the model's own samples. */
+export interface SelfTeaching {
+  readonly steps: number;
+  /** `targets` has the ordinary target of each group's row. It gives a lesson for each group. */
+  teach(
+    groups: readonly Group[],
+    targets: readonly string[],
+    earlier: Tallies,
+  ): { lessons: { target: WeightedText[]; samples: WeightedText[][] }[]; tallies: Tallies };
+}
+
 /** It is made from a config alone. Spread `plainTask` to change only a part. */
 export interface Task extends PromptSpec {
   messages(row: Omit<Row, 'answers'>): ChatMessage[];
@@ -105,6 +125,7 @@ export interface Task extends PromptSpec {
   grammar(tokenizer: Pick<Tokenizer, 'encode'>): GrammarPart[] | undefined;
   /** In pieces that are tokenised one by one, as a grammar's are. The warm-up adds the stop token. */
   warmUpTarget(row: Row, random: Random): string[];
+  readonly selfTeaching?: SelfTeaching;
   /** Of a training batch. */
   metrics(groups: readonly Group[], position: RunPosition): Metrics;
   /** Of the held-out rows. */

@@ -5,7 +5,7 @@
  */
 import { STARTER_PROMPTS } from '../../methods/presets.ts';
 import { hasPlainTask, methodOf, type TrainConfig } from '../../methods/registry.ts';
-import { answerCount, PATTERNS } from '../../tasks/tagged/config.ts';
+import { answerCount, PATTERNS, selfSteps } from '../../tasks/tagged/config.ts';
 import { presetLayer, resolveConfig } from '../config/resolve.ts';
 
 /** Keys that change together, and why. */
@@ -131,13 +131,13 @@ function plainAdvice(config: TrainConfig): Advice[] {
 export function smallModelAdvice(config: TrainConfig): Advice[] {
   if (hasPlainTask(config)) return plainAdvice(config);
   const preset = presetConfig(methodOf(config).reasoningPreset ?? 'smollm2');
-  const { sft_steps, sft_batch_size, sft_learning_rate } = preset;
+  const { sft_batch_size, sft_learning_rate } = preset;
   return [
     ...loraAdvice(config, preset),
     ...formatAdvice(config),
     ...when(
       config.sft_steps === 0,
-      { sft_steps, sft_batch_size, sft_learning_rate },
+      { sft_steps: preset.sft_steps - selfSteps(preset), sft_batch_size, sft_learning_rate },
       'A supervised warm-up teaches the tags and the labels before RL.',
     ),
     ...scheduleAdvice(config, preset),

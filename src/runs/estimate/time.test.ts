@@ -12,7 +12,7 @@ const LENGTHS: Lengths = { shared: 20, prompt: 200, reply: 100, drawn: 25, openi
 const SMALL = knownModel(SMOLLM2_135M)!.architecture;
 
 function timeOf(changes: object = {}, architecture = SMALL): TimeParts {
-  const config = configOf(PRESETS.smollm2.values, { max_steps: 100, sft_steps: 60, ...changes });
+  const config = configOf(PRESETS.smollm2.values, { max_steps: 100, sft_steps: 60, eval_steps: 10, ...changes });
   return trainingTime(config, architecture, LENGTHS, { train: 800, heldOut: 64 }, SPEED);
 }
 
@@ -22,6 +22,7 @@ describe('the time of a run', () => {
   it('follows its steps, epochs, warm-up and held-out scoring', () => {
     expect(timeOf({ max_steps: -1, num_train_epochs: 3 }).steps / base.steps).toBeCloseTo(3);
     expect(timeOf({ sft_steps: 30 }).warmUp / base.warmUp).toBeCloseTo(0.5);
+    expect(timeOf({ sft_confidences: 'descending' }).warmUp).toBeLessThan(base.warmUp / 2);
     expect(timeOf({ closing_steps: 16 }).steps).toBeGreaterThan(base.steps);
     expect(timeOf({ grammar_loss_coef: 0 }).steps).toBeLessThan(base.steps);
     expect(timeOf({ eval_strategy: 'no' }).sampling / base.sampling).toBeCloseTo(2 / 11);

@@ -2,6 +2,7 @@
 import { customRewardsInUse, PASSED_FUNCTION } from '../../config/custom-rewards.ts';
 import { methodOf, withoutRewards, type TrainConfig } from '../../methods/registry.ts';
 import { STOCK_REWARDS } from '../../rewards/stock/rewards.ts';
+import { selfSteps } from '../../tasks/tagged/config.ts';
 
 export function visionRefusal(model: string): string {
   return `${model} sees images. The folder for TRL trains text models only.`;
@@ -41,6 +42,8 @@ export function trlOmissions(config: TrainConfig): string[] {
     "The optimiser's state. The learning rate's schedule and the count of steps start again.",
     config.constrained_decoding &&
       "The grammar. Rollouts are sampled freely, so the model earns only as often as it writes the format: see the run's eval_unaided_format_rate.",
+    selfSteps(config) > 0 &&
+      'The warm-up on its own samples (sft_confidences: self). Another model is warmed up on sorted random confidences.',
     config.std_filter_beta > 0 && 'The filter on flat groups (std_filter_beta). Every group is trained on.',
     config.load_in_4bit &&
       'The 4-bit weights. The adapter goes on the unrounded base, where it answers a little differently.',

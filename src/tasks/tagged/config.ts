@@ -1,4 +1,5 @@
 /** The tagged task's part of the config: its names, its keys and the rules between them. */
+import { MOST_AT_ONCE } from '../../config/conflicts.ts';
 import {
   anyNumber,
   field,
@@ -80,14 +81,28 @@ export const taggedKeys = {
   entropy_decay_final_factor: fraction.default(0),
 
   answer_slot: oneOf(['free', 'labels']).default('free'),
-  sft_confidences: oneOf(['random', 'descending']).default('random'),
+  sft_confidences: oneOf(['random', 'descending', 'self']).default('random'),
+  /** How many of `sft_steps`, counted from the last, `self` takes. Null is half. */
+  sft_self_steps: optional(integer(1)),
   think_text: optional(slotText),
   analysis_text: optional(slotText),
 };
 
 export type TaggedConfig = SharedConfig & ValuesOf<typeof taggedKeys>;
 
+/** Of a row's samples. All count towards the shares, but each that is taught costs a pass backward. */
+export const MOST_SELF_TAUGHT = 4;
+
+export function selfSteps({ sft_confidences, sft_steps: all, sft_self_steps: own }: TaggedConfig): number {
+  return sft_confidences === 'self' ? Math.min(all, own ?? Math.ceil(all / 2)) : 0;
+}
+
 export function taggedConflicts(config: TaggedConfig): Conflict[] {
+  const drawn = config.sft_batch_size * config.num_generations;
+  if (selfSteps(config) > 0 && drawn > MOST_AT_ONCE) {
+    const message = `Under sft_confidences self, a step draws sft_batch_size x num_generations rollouts. That is ${drawn}, and at most ${MOST_AT_ONCE} are drawn at one time.`;
+    return [{ keys: ['sft_batch_size', 'num_generations', 'sft_confidences'], message }];
+  }
   const pattern = config.format_pattern;
   if (config.num_candidates !== null || LEGACY_PATTERNS.includes(pattern)) return [];
   const advice = pattern.startsWith('multi') ? 'the number of answers to give' : '1';

@@ -50,7 +50,7 @@ describe('two prompts, worked by hand', () => {
   };
 
   it('have these metrics and no others', () => {
-    expect(Object.keys(metrics)).toEqual(Object.keys(expected));
+    expect(Object.keys(metrics)).toEqual([...Object.keys(expected), 'sample_share_brier']);
     for (const [name, value] of Object.entries(expected)) expect(metrics[name], name).toBeCloseTo(value, 9);
   });
 

@@ -5,8 +5,9 @@ import { storedBins, type StoredBin } from '../metrics/calibration.ts';
 import { distinctHistogram, massByRank } from '../metrics/diversity.ts';
 import { valuesOf } from '../metrics/statistic.ts';
 import type { Evaluation, Group } from '../task.ts';
-import type { TaggedConfig } from './config.ts';
+import { PATTERNS, type TaggedConfig } from './config.ts';
 import { answersOf, candidatesOf, readOutputs, type ReadRow } from './outputs.ts';
+import { sampleShareBrier } from './shares.ts';
 import { soundStatistics } from './sound-metrics.ts';
 
 const MOST_ANSWERS_SHOWN = 50;
@@ -17,8 +18,10 @@ export function evaluateGroups(config: TaggedConfig, groups: readonly Group[]): 
     outputs: rollouts.map(({ text, completionIds }) => ({ text, tokens: completionIds.length })),
   }));
   const cases = readOutputs(config, sampled);
+  const hasShares = PATTERNS[config.format_pattern].hasConfidence && cases.every(({ outputs }) => outputs.length > 1);
+  const shares = hasShares && { sample_share_brier: sampleShareBrier(cases) };
   return {
-    metrics: valuesOf(soundStatistics(config, cases), cases.length),
+    metrics: valuesOf({ ...soundStatistics(config, cases), ...shares }, cases.length),
     detail: detailOf(cases, config.constrained_decoding),
   };
 }

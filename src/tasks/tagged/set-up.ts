@@ -1,6 +1,6 @@
 /** Settings that can be scored, as the paper's code would score them, but that a model could learn nothing from. */
 import { InputError } from '../../base/errors.ts';
-import { answerCount, PATTERNS, type RewardName, type TaggedConfig } from './config.ts';
+import { answerCount, PATTERNS, selfSteps, type RewardName, type TaggedConfig } from './config.ts';
 import { obedientReply } from './prompts.ts';
 import { readCompletion } from './reading.ts';
 
@@ -29,6 +29,12 @@ export function checkSetUp(config: TaggedConfig): void {
         'Remove it, or choose a pattern that has them.',
     );
   }
+  if (selfSteps(config) > 0 && !hasConfidence) {
+    throw new InputError(
+      `sft_confidences is self, but format_pattern ${name} has no confidences to teach. ` +
+        'Set it to random, or choose a pattern that has them.',
+    );
+  }
   if (needy && family === 'legacy' && count !== 1) {
     throw new InputError(
       `reward_funcs has ${needy}, which is always 0 under format_pattern ${name} unless num_candidates is 1.`,
@@ -55,6 +61,9 @@ export function setUpNotices(config: TaggedConfig): string[] {
   }
   if (config.answer_slot === 'labels' && !config.constrained_decoding) {
     notices.push('answer_slot: labels does not limit rollouts, because constrained_decoding is false.');
+  }
+  if (config.sft_self_steps !== null && config.sft_confidences !== 'self') {
+    notices.push('sft_self_steps does nothing, because sft_confidences is not self.');
   }
   if (config.enable_adaptive_brier && !config.reward_funcs.includes('brier')) {
     notices.push('enable_adaptive_brier does nothing, because reward_funcs has no brier.');

@@ -8,6 +8,7 @@ import { grammarOf } from './grammar.ts';
 import { conversation, inheritedPrompt } from './prompts.ts';
 import { readCompletion, type Reading } from './reading.ts';
 import { correctInTop, entropyDecay, entropyShare, LOG_NAMES, rampProgress, rewardsOf, weightsAt } from './rewards.ts';
+import { selfTeaching } from './self-teaching.ts';
 import { checkSetUp, setUpNotices } from './set-up.ts';
 import { surveyRows } from './survey.ts';
 import { exampleReply, warmUpTargets } from './warm-up.ts';
@@ -52,6 +53,7 @@ export function taggedTask(config: TaggedConfig, saved?: SavedPrompt<TaggedConfi
       }),
     grammar: (tokenizer) => (config.constrained_decoding ? grammarOf(guided, labels, tokenizer) : undefined),
     warmUpTarget: warmUpTargets(config, []),
+    selfTeaching: selfTeaching(config),
     metrics(groups, position) {
       const readings = groups.flatMap(({ row, rollouts }) =>
         rollouts.map(({ text }) => readCompletion(config, text, row)),

@@ -1,6 +1,6 @@
 /**
  * Targets for the supervised warm-up. They teach the tags and the answers. Their confidences are random, so that RL
- * starts from every level being tried and calibration is left for it to learn.
+ * starts from every level being tried and calibration is left for it, or for self-teaching.ts, to teach.
  */
 import { indices } from '../../base/lists.ts';
 import { Random } from '../../base/random.ts';
@@ -51,7 +51,7 @@ function spelling(answer: Answer, config: TaggedConfig, labels: readonly Answer[
 /** Uniform over all the lists of levels that the sum rule allows, and then sorted if the config asks. */
 function randomConfidences(config: TaggedConfig, row: Row, count: number, random: Random): number[] {
   const ordered = (levels: number[]): number[] =>
-    config.sft_confidences === 'descending' ? levels.sort((a, b) => b - a) : levels;
+    config.sft_confidences === 'random' ? levels : levels.sort((a, b) => b - a);
   if (!hasSumRule(config, row)) {
     return ordered(Array.from({ length: count }, () => random.pick(CONFIDENCE_LEVELS)));
   }

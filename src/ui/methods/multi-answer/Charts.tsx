@@ -48,6 +48,7 @@ export function MultiAnswerCharts(props: PanelProps): ReactElement {
         series={[
           line('eval_candidate_brier', 'model'),
           { ...line('eval_rank_constant_brier', 'fixed for each rank'), ...BASELINE },
+          { ...line('eval_sample_share_brier', 'what its samples know'), ...lineStyle(2), dash: IDEAL.dash },
           { ...line('eval_posterior_brier', 'exact posterior'), ...IDEAL },
         ]}
       />
