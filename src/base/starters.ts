@@ -16,6 +16,7 @@ export const STARTER_DATA = {
   [STARTER]: 'synthetic clinic',
   'starter:animals': 'animals by size',
   'starter:notes': 'numbers in short notes',
+  'starter:kinds': 'three words of a kind',
   'starter:sums': 'sums in three steps',
   'starter:fruit': 'three right answers',
   'starter:parity': 'three numbers',

@@ -15,6 +15,8 @@ import type { Resources, Training, TrainingInputs } from './training.ts';
 export interface Preset<Config = SharedConfig> {
   readonly title: string;
   readonly description: string;
+  /** Said before a run starts, if it may not learn. */
+  readonly caveat?: string;
   readonly values: Partial<Config>;
 }
 

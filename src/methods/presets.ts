@@ -1,5 +1,7 @@
 /** What the presets of several methods have in common. */
 
+export const UNTRIED = 'This preset has not yet been seen to learn: no full run of it has been measured.';
+
 /** `starter:sums` is too small to read instructions, and knows only these. */
 export const SUMS_PROMPTS = {
   system: 'Think inside think tags, then answer inside answer tags.',

@@ -103,6 +103,8 @@ async function readConfig(host: Host, store: RunStore, options: TrainOptions & C
     throw new InputError(`There is no preset ${JSON.stringify(preset)}. There are ${Object.keys(PRESETS).join(', ')}.`);
   }
   if (preset && saved) host.log(`${store.name} goes on with its own config, so the preset is not read.`);
+  const caveat = preset && !saved && PRESETS[preset].caveat;
+  if (caveat) host.log(caveat);
   const all = [
     // A key that is left out stays as the run began, whatever its default or its preset has become.
     ...(saved ? [{ source: store.name, values: saved.config }] : preset ? [presetLayer(preset)] : []),

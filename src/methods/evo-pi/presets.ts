@@ -1,5 +1,6 @@
 /** Evo-PI's presets, each under GRPO and under GSPO as verl defines them. docs/evo-pi.md has what they measure. */
 import type { Preset } from '../method.ts';
+import { UNTRIED } from '../presets.ts';
 import type { EvoPiConfig } from './config.ts';
 
 /** `starter:scans` is too small to read instructions, and knows only this one. */
@@ -85,11 +86,13 @@ export const presets: Record<string, Preset<EvoPiConfig>> = {
     title: 'SmolVLM-256M with Evo-PI',
     description:
       'Questions about radiology images from VQA-RAD, or your own. The base model is its own judge and editor, and is weak at both: name a stronger one, and watch the judge check.',
+    caveat: UNTRIED,
     values: { ...SMOLVLM, ...GRPO },
   },
   'smolvlm-evo-pi-gspo': {
     title: 'SmolVLM-256M with Evo-PI, under GSPO',
     description: 'The same model, images and principles, with one narrowly clipped ratio for each whole reply.',
+    caveat: UNTRIED,
     values: { ...SMOLVLM, ...GSPO },
   },
 };

@@ -2,6 +2,7 @@
 import type { SharedConfig } from '../../config/keys.ts';
 import type { Extractor } from '../../tasks/extract.ts';
 import type { Preset } from '../method.ts';
+import { UNTRIED } from '../presets.ts';
 
 const REAL_MODEL = {
   method: 'grpo',
@@ -61,6 +62,7 @@ export const presets: Record<string, Preset<SharedConfig & { readonly answer_ext
     title: 'Qwen3-0.6B on GSM8K',
     description:
       'School word problems, with Qwen3-0.6B under LoRA and its thinking mode off. It is paid when the boxed answer is right. It downloads 1.5 GB, and needs a graphics card with 4 GiB.',
+    caveat: UNTRIED,
     values: {
       ...REAL_MODEL,
       model_name_or_path: 'Qwen/Qwen3-0.6B',

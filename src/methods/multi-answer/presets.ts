@@ -1,7 +1,7 @@
 /** docs/starter.md and docs/recipe.md have what these measure. */
 import type { TaggedConfig } from '../../tasks/tagged/config.ts';
 import type { Preset } from '../method.ts';
-import { SMOLLM2, STARTER_PROMPTS } from '../presets.ts';
+import { SMOLLM2, STARTER_PROMPTS, UNTRIED } from '../presets.ts';
 
 const STARTER = {
   method: 'multi-answer',
@@ -39,6 +39,7 @@ const asShipped: Preset<TaggedConfig> = {
     'The RLCR settings that come with the code of "Reaching Beyond the Mode": any correct answer earns the point, and ' +
     'confidences must sum to at most 1. It fully tunes Qwen3-8B, which is beyond a browser: choose a smaller model. ' +
     'Set strict_scoring to false to score as that code does.',
+  caveat: UNTRIED,
   values: {
     method: 'multi-answer',
     model_name_or_path: 'Qwen/Qwen3-8B',
@@ -76,6 +77,7 @@ const paper: Preset<TaggedConfig> = {
     'The objective of "Reaching Beyond the Mode": a point for each correct answer, less the mean Brier score, with ' +
     'no duplicates and no limit on the sum of confidences. Model and sizes are as shipped. ' +
     "Set strict_scoring to false to score as the paper's code does.",
+  caveat: UNTRIED,
   values: {
     ...asShipped.values,
     // Count mode divides by K, so a point an answer takes K times the Brier weight.
@@ -127,14 +129,15 @@ export const presets: Record<string, Preset<TaggedConfig>> = {
     title: 'SmolLM2-135M',
     description:
       'Three answers with confidences from SmolLM2-135M-Instruct, under LoRA. A supervised warm-up teaches the ' +
-      'tags, and a grammar keeps rollouts to the labels of the data. Runs on generated cases, or on your own file.',
+      'tags, and then confidences from how often its own samples agree. A grammar keeps rollouts to the labels of the data. Runs on generated cases, or on your own file.',
+    caveat: UNTRIED,
     values: {
       ...SMOLLM2,
       method: 'multi-answer',
       dataset_name: 'starter',
       format_pattern: 'multi_answer_no_analysis',
       num_candidates: 3,
-      system_prompt: 'Give {K} different likely answers, each with its probability of being right.',
+      system_prompt: 'Give {K} answers, with confidences.',
       reward_funcs: ['format', 'accuracy', 'brier'],
       reward_weights: [1, 1, 3],
       more_than_one_correctness_point: true,
@@ -142,16 +145,20 @@ export const presets: Record<string, Preset<TaggedConfig>> = {
       confidences_sum_to_less_than_1: false,
       answer_slot: 'labels',
       // A model this small gains nothing from free reasoning, and forced tokens are appended in bulk.
-      think_text: 'Weighing the evidence.',
+      think_text: 'Ranking.',
       max_completion_length: 160,
-      sft_steps: 160,
-      // From unsorted ones, RL settles on much the same confidence for every answer.
-      sft_confidences: 'descending',
+      sft_steps: 280,
+      // From random ones, sorted or not, RL finds no better than a constant for each rank.
+      sft_confidences: 'self',
+      sft_self_steps: 120,
       max_steps: 80,
       learning_rate: 2e-4,
       lr_scheduler_type: 'linear',
       // At its optimum a stated confidence varies by K * entropy_coef / (2 * Brier's weight), and all of that is error.
       entropy_coef: 0.002,
+      eval_steps: 20,
+      // What its samples know takes several of them to measure.
+      num_generations_eval: 4,
     },
   },
   'as-shipped': asShipped,

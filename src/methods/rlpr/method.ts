@@ -9,7 +9,7 @@
 import { mean } from '../../base/statistics.ts';
 import { hasFormat, thinkAnswerTask } from '../../tasks/think-answer.ts';
 import type { Method, Preset } from '../method.ts';
-import { SMOLLM2, SUMS } from '../presets.ts';
+import { SMOLLM2, SUMS, SUMS_PROMPTS, UNTRIED } from '../presets.ts';
 import { probabilityConflicts, probabilityKeys, rlprKeys, type RlprConfig } from './config.ts';
 
 const WINDOW_WORDS = 10;
@@ -25,16 +25,23 @@ const presets: Record<string, Preset<RlprConfig>> = {
   'smollm2-rlpr': {
     title: 'SmolLM2-135M with RLPR',
     description:
-      "Questions from every subject, with free-text answers that no rule can check. It downloads RLPR's own training " +
-      'set, which is for non-commercial use (CC BY-NC 4.0), or runs on your own file.',
+      'SmolLM2-135M-Instruct reads a number out of a short note. It is paid the probability that its reasoning gives to ' +
+      'the right answer, and nothing checks what it answered. The notes are generated, or bring your own questions.',
+    caveat: UNTRIED,
     values: {
       ...SMOLLM2,
       method: 'rlpr',
-      dataset_name: 'openbmb/RLPR-Train-Dataset',
+      dataset_name: 'starter:notes',
+      system_prompt: SUMS_PROMPTS.system,
       dataset_answer_separator: 'none',
-      dataset_skip_bad_rows: true,
       // Enough for the tags. More would teach it to reason as briefly as the targets do.
       sft_steps: 20,
+      sft_batch_size: 4,
+      max_steps: 40,
+      gradient_accumulation_steps: 4,
+      learning_rate: 2e-4,
+      eval_sample_size: 128,
+      eval_steps: 20,
       max_prompt_length: 256,
       max_completion_length: 160,
       max_answer_tokens: 32,

@@ -1,6 +1,6 @@
 /** docs/rosa.md has what these measure. */
 import type { Preset } from '../method.ts';
-import { SMOLLM2, SUMS } from '../presets.ts';
+import { SMOLLM2, SUMS, UNTRIED } from '../presets.ts';
 import type { RosaConfig } from './config.ts';
 
 const ROSA = {
@@ -72,22 +72,28 @@ export const presets: Record<string, Preset<RosaConfig>> = {
   'smollm2-rosa': {
     title: 'SmolLM2-135M with ROSA',
     description:
-      "ProtoQA's survey questions. Each cluster of people's answers is a reward, weighted by how many gave it, so the " +
-      'model learns to vary its answer as people do. Downloads the data, or runs on your own file.',
+      'SmolLM2-135M-Instruct names a word of the kind asked for, from a list that has three. Plain policy gradient would ' +
+      'keep only the best paid; ROSA spreads over all three. The lists are generated, or bring rows with several answers.',
+    caveat: UNTRIED,
     values: {
       ...SMOLLM2,
       method: 'rosa',
-      dataset_name: 'community-datasets/proto_qa',
-      dataset_config: 'proto_qa',
-      dataset_test_split: 'validation',
-      dataset_skip_bad_rows: true,
+      dataset_name: 'starter:kinds',
       rosa_rewards: 'answers',
       format_pattern: 'rlvr_single_answer',
       num_candidates: 1,
-      system_prompt: 'Give one short answer that many people would give.',
-      think_text: 'One of many.',
+      system_prompt: 'Give one short answer.',
+      think_text: 'Choosing.',
       max_completion_length: 32,
       max_answer_tokens: 6,
+      // Enough for the tags. Its targets have only a row's first answer, so more would teach that one alone.
+      sft_steps: 20,
+      sft_batch_size: 4,
+      num_generations: 4,
+      gradient_accumulation_steps: 4,
+      max_steps: 60,
+      learning_rate: 2e-4,
+      eval_steps: 20,
       num_generations_eval: 8,
     },
   },

@@ -3,6 +3,7 @@ import type { StarterData } from '../../base/starters.ts';
 import type { Dataset, GeneratedSplit, Row, Splits } from '../../data/dataset.ts';
 import { animalsRow } from './animals.ts';
 import { clinicCase } from './clinic.ts';
+import { kindsRow } from './kinds.ts';
 import { notesRow } from './notes.ts';
 import { PARITY_ROWS, parityRow } from './parity.ts';
 import { scanCase, scanImage } from './scans.ts';
@@ -20,6 +21,7 @@ const GENERATORS: Readonly<Record<StarterData, Generator>> = {
   starter: { size: USUAL_SIZE, row: clinicCase },
   'starter:animals': { size: USUAL_SIZE, row: animalsRow },
   'starter:notes': { size: USUAL_SIZE, row: notesRow },
+  'starter:kinds': { size: USUAL_SIZE, row: kindsRow },
   'starter:sums': {
     size: USUAL_SIZE,
     row: (split, index) => {

@@ -1,5 +1,5 @@
 import { lazy, Suspense, useState, type ReactElement } from 'react';
-import { formatsOf, type TrainConfig } from '../../methods/registry.ts';
+import { formatsOf, PRESETS, type TrainConfig } from '../../methods/registry.ts';
 import { useBenchmarkObstacle } from '../benchmark/benchmark.ts';
 import { Button, StartButton } from '../controls/Button.tsx';
 import { Dialog } from '../controls/Dialog.tsx';
@@ -70,6 +70,7 @@ export function TrainButton(): ReactElement {
   const startError = useRun((state) => state.startError);
   const draftError = useDraft((state) => state.error);
   const config = useDraft((state) => state.resolved?.config);
+  const caveat = useDraft(({ draft }) => (draft.base || draft.isOwnTask ? undefined : PRESETS[draft.preset]?.caveat));
   const obstacle = useTrainObstacle(config);
   const error = startError ?? draftError;
   const lacking = config && lackOf(config);
@@ -83,6 +84,7 @@ export function TrainButton(): ReactElement {
     <div className="side-footer">
       {config && <Departures configs={[config]} />}
       {error && <Notice tone="error">{error}</Notice>}
+      {caveat && !error && <Notice tone="warning">{caveat}</Notice>}
       {lacking && <Notice tone="info">{lacking}</Notice>}
       {starting ? <Starting /> : panelOf(config).hasEstimate && <RunEstimate />}
       <div className="row train-buttons">

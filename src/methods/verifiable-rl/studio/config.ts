@@ -75,7 +75,7 @@ export const VERIFIABLE_RL_PRESET: Preset<TableRunConfig> = {
     ...prefixed(STUDIO_PRESET),
     max_steps: STUDIO_PRESET.max_updates,
     eval_strategy: 'steps',
-    eval_steps: 20,
+    eval_steps: 40,
     save_steps: 100,
   },
 };

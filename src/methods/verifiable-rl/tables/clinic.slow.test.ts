@@ -8,8 +8,7 @@ it('learns to order the test that fits the complaint, and so beats every fixed s
   const run = await TableRun.open({
     train: clinicTable(),
     slots: CLINIC_SLOTS,
-    // The preset's 200 updates reach the score, but leave needless tests on the paths.
-    settings: { ...STUDIO_PRESET, max_updates: 600, eval_steps: 0 },
+    settings: { ...STUDIO_PRESET, eval_steps: 0 },
   });
   await eventsOf(run);
   const [{ policy, bestFixed, random, allSlots }, model] = [await run.compare(), await run.model()];

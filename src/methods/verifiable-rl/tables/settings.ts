@@ -79,7 +79,8 @@ export const STUDIO_PRESET = {
   pretrain_epochs: 60,
   pretrain_lr: 5e-3,
   pretrain_batch: 64,
-  max_updates: 200,
+  // After 200 the score is reached, but the paths still have needless tests.
+  max_updates: 600,
   lr_decay: true,
 } as const satisfies Partial<TableSettings>;
 
