@@ -1,12 +1,7 @@
-/**
- * Trains Verifiable RL beside its baselines, and fails on a missed bar. The first argument is a folder with the thyroid
- * and heart tables and their slots files. Any others name the experiments to run.
- */
-import { join } from 'node:path';
-import { InputError } from '../src/base/errors.ts';
-import { indices } from '../src/base/lists.ts';
-import { inputFile } from '../src/cli/input-file.ts';
-import { printResult, say } from '../src/cli/terminal.ts';
+/** Verifiable RL beside its baselines. */
+import { indices } from '../../src/base/lists.ts';
+import { inputFile } from '../../src/cli/input-file.ts';
+import { printResult, say } from '../../src/cli/terminal.ts';
 import {
   CLINIC_SLOTS,
   clinicTable,
@@ -16,32 +11,29 @@ import {
   TableRun,
   type RunInputs,
   type TableSettings,
-} from '../src/methods/verifiable-rl/index.ts';
-import { stream } from '../src/methods/verifiable-rl/streams.ts';
-import { someRows } from '../src/methods/verifiable-rl/tables/cells.ts';
-import { conclude } from './learning/runs.ts';
-import { clinicMisses, pointsTable, pooled, thyroidMisses, type Point, type Points } from './learning/vrl-bars.ts';
+} from '../../src/methods/verifiable-rl/index.ts';
+import { stream } from '../../src/methods/verifiable-rl/streams.ts';
+import { someRows } from '../../src/methods/verifiable-rl/tables/cells.ts';
+import { dataFile, type Experiments, type Options } from './runs.ts';
+import { clinicMisses, pointsTable, pooled, thyroidMisses, type Point, type Points } from './vrl-bars.ts';
 
 const SEEDS = [1, 2, 3, 4, 5];
 const FOLDS = 5;
 /** Every key at its default, with the rewards and thresholds as think-reason-learn has them. */
 const ORIGINAL = { objective: 'rewards' } as const;
 
-const [folder, ...named] = process.argv.slice(2);
-if (!folder) throw new InputError('Give the folder that holds thyroid-train.csv, heart.csv and their slots files.');
-
-async function tablesOf(name: string): Promise<RunInputs> {
-  const slots = await readSlotsFile(await inputFile(join(folder, `${name}.slots.json`)));
-  return { train: await readCaseTable(await inputFile(join(folder, `${name}.csv`))), slots };
+async function tablesOf(options: Options, name: string): Promise<RunInputs> {
+  const slots = await readSlotsFile(await inputFile(dataFile(options, `tabular/${name}.slots.json`)));
+  return { train: await readCaseTable(await inputFile(dataFile(options, `tabular/${name}.csv`))), slots };
 }
 
-async function thyroid(): Promise<RunInputs> {
-  return { ...(await tablesOf('thyroid-train')), heldOut: (await tablesOf('thyroid-test')).train };
+async function thyroid(options: Options): Promise<RunInputs> {
+  return { ...(await tablesOf(options, 'thyroid-train')), heldOut: (await tablesOf(options, 'thyroid-test')).train };
 }
 
 /** Each fold is encoded, pretrained and fitted on its own training rows. */
-async function heartFolds(): Promise<RunInputs[]> {
-  const { train: whole, slots } = await tablesOf('heart');
+async function heartFolds(options: Options): Promise<RunInputs[]> {
+  const { train: whole, slots } = await tablesOf(options, 'heart');
   const order = stream(SEEDS[0], 'split').shuffled(indices(whole.rows.length));
   return indices(FOLDS).map((fold) => ({
     slots,
@@ -102,17 +94,16 @@ function printComparison(pointsOf: (who: keyof Points) => Point[]): void {
   printResult(`${pointsTable(Object.fromEntries(lines))}\n`);
 }
 
-/** Each prints its table, and gives the bars that it missed. */
-const EXPERIMENTS: Readonly<Record<string, () => Promise<string[]>>> = {
-  async thyroid() {
+export const VERIFIABLE_RL: Experiments = {
+  async thyroid(options) {
     const runs: Points[] = [];
-    for (const seed of SEEDS) runs.push(await compared(await thyroid(), seed));
+    for (const seed of SEEDS) runs.push(await compared(await thyroid(options), seed));
     printComparison((who) => runs.map((run) => run[who]));
     return thyroidMisses(runs);
   },
-  async heart() {
+  async heart(options) {
     const folds: Points[] = [];
-    for (const inputs of await heartFolds()) folds.push(await compared(inputs, SEEDS[0]));
+    for (const inputs of await heartFolds(options)) folds.push(await compared(inputs, SEEDS[0]));
     printComparison((who) => [pooled(folds.map((fold) => fold[who]))]);
     return [];
   },
@@ -121,15 +112,8 @@ const EXPERIMENTS: Readonly<Record<string, () => Promise<string[]>>> = {
     printComparison((who) => [points[who]]);
     return clinicMisses(points);
   },
-  'thyroid-without-expected-return': async () =>
-    alone('Without expected_return', [await thyroid()], { ...STUDIO_PRESET, expected_return: false }),
-  'thyroid-original': async () => alone("think-reason-learn's defaults", [await thyroid()], ORIGINAL),
-  'heart-original': async () => alone("think-reason-learn's defaults", await heartFolds(), ORIGINAL),
+  'thyroid-without-expected-return': async (options) =>
+    alone('Without expected_return', [await thyroid(options)], { ...STUDIO_PRESET, expected_return: false }),
+  'thyroid-original': async (options) => alone("think-reason-learn's defaults", [await thyroid(options)], ORIGINAL),
+  'heart-original': async (options) => alone("think-reason-learn's defaults", await heartFolds(options), ORIGINAL),
 };
-
-const wanted = named.length > 0 ? named : Object.keys(EXPERIMENTS);
-const unknown = wanted.find((name) => !Object.hasOwn(EXPERIMENTS, name));
-if (unknown) throw new InputError(`There is no experiment ${unknown}: choose ${Object.keys(EXPERIMENTS).join(', ')}.`);
-const misses: string[] = [];
-for (const name of wanted) misses.push(...(await EXPERIMENTS[name]()));
-conclude(misses);
