@@ -91,7 +91,7 @@ async function* findings(gpu: Gpu, options: BenchmarkOptions): AsyncGenerator<Fi
     }
     for (const step of COUNTED_STEPS) {
       yield { doing: `counting a step of ${step.size.model} in ${step.gibibytes} GiB` };
-      yield { counts: await countStep(gpu, step, 'card') };
+      yield { counts: await countStep(step) };
     }
   }
   const benches = {

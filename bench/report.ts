@@ -42,6 +42,14 @@ export interface Counts {
   /** For each decoded token, with the embedding, the head and the sampler shared out over the layers. */
   readonly dispatchesPerLayer: number;
   readonly tokensPerReadBack: number;
+  /** The most that are recorded after a read-back before the card has any. */
+  readonly dispatchesBeforeWork: number;
+  readonly decodePasses: number;
+  readonly prefilledTokens: number;
+  readonly attentionBackwardFlops: number;
+  /** What threads ask for, whatever a cache would spare them. */
+  readonly attentionLoadedBytes: number;
+  readonly decodeMatmulLoadedBytes: number;
   readonly newBuffers: number;
   readonly newPipelines: number;
   readonly newBindGroups: number;

@@ -88,14 +88,20 @@ function countsTable({ counts }: Report): ReportTable {
     'allocated, GiB': (each) => gibibytes(each.allocatedBytes),
     'recomputes activations': (each) => (each.recomputes ? 'yes' : 'no'),
     'FLOPs over the minimum': (each) => each.flopRatio.toFixed(3),
+    'decode passes': (each) => String(each.decodePasses),
+    'tokens prefilled': (each) => String(each.prefilledTokens),
+    'attention loads, GB': (each) => figure(each.attentionLoadedBytes / 1e9),
+    'attention backward, TFLOP': (each) => figure(each.attentionBackwardFlops / 1e12),
+    'decode matmuls load, GB': (each) => figure(each.decodeMatmulLoadedBytes / 1e9),
+    'dispatches before the card has work': (each) => String(each.dispatchesBeforeWork),
     'dispatches a layer, for a decoded token': (each) => each.dispatchesPerLayer.toFixed(2),
     'decoded tokens a read-back': (each) => figure(each.tokensPerReadBack),
     'new buffers, pipelines, bind groups': (each) => `${each.newBuffers}, ${each.newPipelines}, ${each.newBindGroups}`,
   } satisfies Record<string, (each: Report['counts'][number]) => string>;
   return {
     title: 'Counts',
-    summary: "A second step at the reference size, with a graphics card's kernels: encoded, and not submitted.",
-    columns: ['model', ...counts.map(({ shape }) => shape.replace(/, \d+ layers.* tokens/, ''))],
+    summary: "A second step of 8 x 8 rollouts, with a graphics card's kernels: recorded, and not run.",
+    columns: ['model', ...counts.map(({ shape }) => shape.replace(/, \d+ layers.* rollouts/, ''))],
     rows: counts.length > 0 ? Object.entries(lines).map(([label, cell]) => [label, ...counts.map(cell)]) : [],
   };
 }

@@ -1,4 +1,5 @@
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
+import { totalmem } from 'node:os';
 import { dirname } from 'node:path';
 import { z } from 'zod';
 import { InputError } from '../base/errors.ts';
@@ -27,6 +28,7 @@ function tuningFile(): TuningCache {
 /** With the kernel variants that are fastest on it. */
 export async function nodeWebGpu(options: GpuOptions = {}): Promise<WebGpu> {
   const gpu = await requestWebGpu(await openDawn(options.onlyCard), options);
+  gpu.machineBytes = totalmem();
   const { name, software } = gpu.adapter;
   say(`Adapter: ${name}${software ? '. This is a software adapter: device: cpu is several times as fast' : ''}.`);
   await tune(gpu, tuningFile());

@@ -54,7 +54,8 @@ const runKeys = {
   run_name: optional(text),
   seed: integer(0, 2 ** 32 - 1).default(42),
   device: oneOf(DEVICE_CHOICES).default('auto'),
-  gpu_memory_gib: positive.default(2),
+  /** Null is 2, or more on a card that has it. */
+  gpu_memory_gib: optional(positive),
   /** `auto`, `default`, or pairs of a kind of matmul and its variant. */
   kernel_variants: orWhenNone(text, 'auto'),
 };

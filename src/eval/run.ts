@@ -1,5 +1,6 @@
 /** Runs an eval config: one model after another, a batch of rows at a time, each stored before the next begins. */
 import { usingGpu, type Gpu } from '../gpu/device.ts';
+import { budgetOn } from '../model/engine/budget.ts';
 import { TextGenerator } from '../model/generator.ts';
 import { encoderBytes } from '../model/vision/encoder.ts';
 import { Sight } from '../model/vision/sight.ts';
@@ -12,7 +13,7 @@ import { frozenContext } from '../runs/rewards.ts';
 import { prepareToMatch } from '../tasks/matching/match.ts';
 import { generateRows, judgeRows } from './batch.ts';
 import { repaid } from './rewards.ts';
-import { budgetOf, setUpJobs, type Job, type SetUpOptions } from './set-up.ts';
+import { setUpJobs, type Job, type SetUpOptions } from './set-up.ts';
 import type { EvalStore, EvaluatedRow, ModelRun, ModelSetUp } from './types.ts';
 
 export interface RunnerOptions extends SetUpOptions {
@@ -97,8 +98,9 @@ async function* batches(runner: Runner, job: Job, from: number, report: Report):
   const size = Math.min(rowCount, Math.ceil(outputsPerBatch(gpu, job) / samples));
   const { base } = model;
   const gate = (): void => signal?.throwIfAborted();
-  const sight = new Sight(gpu, base, { ...host.sightAids, budgetBytes: budgetOf(config), gate });
-  const budgetBytes = budgetOf(config) - (job.rows.image && base.architecture.vision ? encoderBytes(base) : 0);
+  const budget = await budgetOn(gpu, config.shared.gpu_memory_gib, base.architecture);
+  const sight = new Sight(gpu, base, { ...host.sightAids, budgetBytes: budget, gate });
+  const budgetBytes = budget - (job.rows.image && base.architecture.vision ? encoderBytes(base) : 0);
   const context = frozenContext({ requestGpu: () => host.requestGpu(config.shared.device) }, signal);
   const loaded: TextGenerator[] = [];
   const load = async (opened: Job['model'], sequenceLength: number, inFourBits?: boolean): Promise<TextGenerator> => {

@@ -4,7 +4,7 @@ import { InputError } from '../base/errors.ts';
 import { asAliases, type Dataset, type Row } from '../data/dataset.ts';
 import { underRules } from '../data/resolve.ts';
 import { firstRows } from '../data/splits.ts';
-import { checkGeneratorFits } from '../model/generator.ts';
+import { checkGeneratorFitsOn } from '../model/generator.ts';
 import { withTemplate } from '../model/own-template.ts';
 import type { GrammarPart } from '../model/types.ts';
 import { showing } from '../model/vision/messages.ts';
@@ -50,10 +50,6 @@ interface Opened {
   readonly judgeModel?: OpenedModel;
 }
 
-export function budgetOf({ shared }: EvalConfig): number {
-  return shared.gpu_memory_gib * 2 ** 30;
-}
-
 export async function setUpJobs(host: Host, options: SetUpOptions): Promise<Job[]> {
   const { config, dataset } = options;
   const { sample_size: size, dataset_answers_are: meaning } = config.shared;
@@ -76,7 +72,12 @@ async function openAll(host: Host, { config, signal }: SetUpOptions): Promise<Op
     signal?.throwIfAborted();
     if (isPlaceholder(name)) throw new InputError(`${config.source}: choose a model in place of "${name}".`);
     const check: OpenOptions['check'] = (shape, trainedWith) =>
-      checkGeneratorFits(shape, budgetOf(config), inFourBits ?? trainedWith?.config.load_in_4bit);
+      checkGeneratorFitsOn(
+        () => host.requestGpu(config.shared.device),
+        config.shared.gpu_memory_gib,
+        shape,
+        inFourBits ?? trainedWith?.config.load_in_4bit,
+      );
     const model = models.get(name) ?? (await openNamedModel(name, host.resolveModel, { check }));
     models.set(name, model);
     return model;

@@ -49,6 +49,8 @@ export abstract class Gpu {
   abstract readonly addressableBytes: number;
   /** Resolves if the device is lost or destroyed. */
   abstract readonly lost: Promise<{ readonly message: string }>;
+  /** The machine's own memory, if the host knows it. */
+  machineBytes = 8 * 2 ** 30;
   allocatedBytes = 0;
   /** What has been timed or pinned. Other kinds of matmul get the tuning's default. */
   matmulChoices: MatmulChoices = {};

@@ -37,7 +37,7 @@ export interface Dispatch {
 export interface Cost {
   /** Twice the multiply-adds of its matrix products, with those that only fill a tile. */
   readonly flops: number;
-  /** Of those products' operands, summed over its threads, whatever a cache would spare them. */
+  /** Of its operands, summed over its threads, whatever a cache would spare them. */
   readonly loadedBytes: number;
 }
 

@@ -1,6 +1,7 @@
 /** Text from a frozen model, on the engine that trains. Calls wait their turn, since they share buffers. */
 import { InputError } from '../base/errors.ts';
-import type { Gpu } from '../gpu/device.ts';
+import { usingGpu, type Gpu } from '../gpu/device.ts';
+import { budgetOn, sureBudget } from './engine/budget.ts';
 import type { SamplingSettings } from '../gpu/kernels/sample.ts';
 import { completionText, type Completion, type CompletionRules, type RolloutRequest } from './engine/draft.ts';
 import { checkBudget, Engine } from './engine/engine.ts';
@@ -147,6 +148,25 @@ export class TextGenerator {
     if (prompt + completion <= sequenceLength) return;
     throw new InputError(
       `${this.model.name}: a prompt of ${prompt} tokens and a completion of ${completion} do not fit in ${sequenceLength} positions.`,
+    );
+  }
+}
+
+/** The same, by `gpu_memory_gib`. Where that is unset and the default is too little, a device is opened to see what it has. */
+export async function checkGeneratorFitsOn(
+  requestGpu: () => Promise<Gpu>,
+  gibibytes: number | null,
+  architecture: Architecture,
+  inFourBits?: boolean,
+): Promise<void> {
+  try {
+    checkGeneratorFits(architecture, sureBudget(gibibytes), inFourBits);
+  } catch (error) {
+    if (gibibytes !== null) throw error;
+    checkGeneratorFits(
+      architecture,
+      await usingGpu(requestGpu(), (gpu) => budgetOn(gpu, null, architecture)),
+      inFourBits,
     );
   }
 }

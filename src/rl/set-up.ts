@@ -8,6 +8,7 @@ import { mergedLabelsNotice } from '../data/merged-labels.ts';
 import { overlapNotice } from '../data/splits.ts';
 import type { Gpu } from '../gpu/device.ts';
 import { parseVariants, pinVariants, variantsText } from '../gpu/tuning.ts';
+import { budgetOn, sureBudget } from '../model/engine/budget.ts';
 import { Engine } from '../model/engine/engine.ts';
 import { compileGrammar } from '../model/engine/grammar.ts';
 import { gibibytes, type Plan } from '../model/engine/plan.ts';
@@ -74,7 +75,7 @@ export function memoryOptions(
 ): { lora?: LoraConfig; inFourBits: boolean; reference: boolean; budgetBytes: number } {
   const { lora_r: rank, lora_alpha: alpha, use_rslora: rankStabilised, lora_target_modules: targets } = config;
   const lora = config.use_peft ? { rank, alpha, rankStabilised, targets } : undefined;
-  return { lora, inFourBits: config.load_in_4bit, reference, budgetBytes: config.gpu_memory_gib * 2 ** 30 };
+  return { lora, inFourBits: config.load_in_4bit, reference, budgetBytes: sureBudget(config.gpu_memory_gib) };
 }
 
 /** The most that a run will ask of its policy. */
@@ -102,12 +103,13 @@ async function openEngine(
   gpu: Gpu,
   { config, model }: TrainerOptions,
   options: PolicyOptions,
+  budgetBytes: number,
   resumed: TrainerState | undefined,
 ): Promise<OpenedPolicy> {
   const setting = {
     adapter: gpu.adapter.name,
     tuning: gpu.tuning,
-    budgetBytes: config.gpu_memory_gib * 2 ** 30,
+    budgetBytes,
     sequenceLength: options.workload.sequenceLength,
   };
   const isSame = (Object.keys(setting) as (keyof typeof setting)[]).every(
@@ -123,7 +125,7 @@ async function openEngine(
     ...options,
     sizes: earlier?.sizes,
     onSmallerPlan: ({ bytes }) => {
-      notices[0] = `The GPU had less free memory than gpu_memory_gib, so the run was planned again in ${gibibytes(bytes)}.`;
+      notices[0] = `The GPU had less free memory than its budget, so the run was planned again in ${gibibytes(bytes)}.`;
     },
   });
   const variants = variantsText(gpu);
@@ -167,7 +169,17 @@ export async function setUp(options: TrainerOptions, gate: Gate): Promise<SetUp>
   const sequenceLength = warmUp.batches
     .flat()
     .reduce((longest, next) => Math.max(longest, lengthOf(next)), longestRollout);
+  const resumed = resumeFrom && { ...parseTrainerState(resumeFrom.state), step: resumeFrom.step };
   const memory = memoryOptions(config, keepsReference);
+  if (!options.openPolicy) {
+    const gpu = await requestGpu();
+    // Measuring again could give another plan, and so other rounding.
+    const earlier = config.gpu_memory_gib === null ? resumed?.engine : undefined;
+    memory.budgetBytes =
+      earlier?.adapter === gpu.adapter.name
+        ? earlier.budgetBytes
+        : await budgetOn(gpu, config.gpu_memory_gib, architecture);
+  }
   const seeing = { ...options.sightAids, budgetBytes: memory.budgetBytes, gate: () => gate.pass() };
   const sight = new RunSight(
     architecture.vision && (await requestGpu()),
@@ -180,7 +192,6 @@ export async function setUp(options: TrainerOptions, gate: Gate): Promise<SetUp>
     throw new InputError(`gpu_memory_gib: the vision encoder alone needs ${gibibytes(sight.bytes)}. Raise it.`);
   }
 
-  const resumed = resumeFrom && { ...parseTrainerState(resumeFrom.state), step: resumeFrom.step };
   const memories = [hooks, ...rewards].flatMap((each) => each.memory ?? []);
   for (const each of memories) each.restore(resumed?.method);
   const weights = resumeFrom?.weights ?? options.initialWeights;
@@ -197,7 +208,7 @@ export async function setUp(options: TrainerOptions, gate: Gate): Promise<SetUp>
   };
   const opened = options.openPolicy
     ? { policy: await options.openPolicy(model, policyOptions), notices: [] }
-    : await openEngine(await requestGpu(), options, policyOptions, resumed);
+    : await openEngine(await requestGpu(), options, policyOptions, memory.budgetBytes, resumed);
   const { policy } = opened;
   try {
     if (weights) await policy.load(weights.tensors);

@@ -101,6 +101,17 @@ describe('a run', () => {
     expect(metrics[25].eval_hits).toBeGreaterThan(32);
   });
 
+  it('gives a reward the first groups, in order, while later ones are still being written', async () => {
+    const [early, scored]: Group[][] = [[], []];
+    const scoreEarly = async (group: Group) => void early.push(group);
+    const { rewards } = paying((group) => (scored.includes(group) || scored.push(group), 0));
+    const openPolicy: TrainerOptions['openPolicy'] = async (given, options) =>
+      Engine.create(await testGpu(), given, { ...options, sizes: { wave: 8 } });
+    const values = { max_steps: 1, per_device_train_batch_size: 24 };
+    await run(values, { openPolicy, rewards: { accuracy: { ...rewards!.accuracy, scoreEarly } } });
+    expect(early.map((group) => scored.indexOf(group) - scored.indexOf(early[0]))).toEqual([0, 1]);
+  });
+
   it('logs forced tokens with log-probability 0, and counts them in no mean', async () => {
     const { steps } = await run({ max_steps: 1 });
     const rollouts = steps[1].groups.flatMap((group) => group.rollouts);

@@ -8,8 +8,9 @@ import { pinVariants } from '../gpu/tuning.ts';
 import { ownPresetName, taskFor, type TrainConfig } from '../methods/registry.ts';
 import { TextStream } from '../model/completion-text.ts';
 import { stoppingAt } from '../model/engine/draft.ts';
+import { budgetOn } from '../model/engine/budget.ts';
 import {
-  checkGeneratorFits,
+  checkGeneratorFitsOn,
   TextGenerator,
   type GenerateOptions as Sampling,
   type Generation,
@@ -220,8 +221,8 @@ export async function generate(
   const own = ownSettings(name, trainedWith, untrained);
   const layers = [...(options.layers?.(own) ?? [own]), { source: 'config', values, isWritten: true }];
   const config = resolveSamplingConfig(layers);
-  const [budgetBytes, inFourBits] = [config.gpu_memory_gib * 2 ** 30, config.load_in_4bit];
-  checkGeneratorFits(architecture, budgetBytes, inFourBits);
+  const inFourBits = config.load_in_4bit;
+  await checkGeneratorFitsOn(() => host.requestGpu(config.device), config.gpu_memory_gib, architecture, inFourBits);
   const opened = await openNamedModel(name, host.resolveModel, { base, onNotice: host.log });
   const model = { ...opened, base: await withTemplate(opened.base, config) };
   const request = replyRequest(model, { config, trainedWith }, { row, imageCount: files.length, samples });
@@ -230,6 +231,7 @@ export async function generate(
   signal?.throwIfAborted();
   return usingGpu(host.requestGpu(config.device), async (gpu) => {
     pinVariants(gpu, config.kernel_variants);
+    const budgetBytes = await budgetOn(gpu, config.gpu_memory_gib, architecture);
     const gate = (): void => signal?.throwIfAborted();
     const images = await seeOnce(gpu, model.base, files, { ...host.sightAids, budgetBytes, gate });
     const generator = await TextGenerator.create(gpu, model, {

@@ -4,7 +4,8 @@ import type { ResolvedSplits } from '../data/resolve.ts';
 import { dataNeeds, keepsReference, methodOf, taskFor, type TrainConfig } from '../methods/registry.ts';
 import type { Training, TrainingInputs } from '../methods/training.ts';
 import { openModel, readArchitecture } from '../model/pretrained.ts';
-import type { PretrainedModel } from '../model/types.ts';
+import type { Architecture, PretrainedModel } from '../model/types.ts';
+import { budgetOn } from '../model/engine/budget.ts';
 import type { OpenModel } from '../rewards/judge/reader.ts';
 import type { RewardInputs } from '../rewards/reward.ts';
 import type { Rubric } from '../rewards/score.ts';
@@ -14,7 +15,7 @@ import { setUp, type SetUp } from '../rl/set-up.ts';
 import { Trainer } from '../rl/trainer.ts';
 import type { Task } from '../tasks/task.ts';
 import { knownModel } from './estimate/known-models.ts';
-import { checkModelFits } from './estimate/memory.ts';
+import { checkModelFits, memoryVerdict, narrowWaveNotice } from './estimate/memory.ts';
 import { resumeFiles, weightFiles } from './folder/checkpoint.ts';
 import { dataDigest, dataRecord } from './folder/data-digest.ts';
 import type { RunFacts } from './folder/run-file.ts';
@@ -69,7 +70,12 @@ export async function setUpLanguageModel(
 ): Promise<{ run: SetUp; model: PretrainedModel; data: ResolvedSplits; facts: LanguageModelTraining['facts'] }> {
   const { checkpoint, gate, log, onProgress } = host;
   const known = knownModel(paths.model_name_or_path);
-  if (known) checkModelFits(config, known.architecture);
+  const checkFits = async (architecture: Architecture): Promise<void> => {
+    if (host.openPolicy || memoryVerdict(config, architecture).fits) return checkModelFits(config, architecture);
+    const bytes = await budgetOn(await host.requestGpu(), config.gpu_memory_gib, architecture);
+    checkModelFits({ ...config, gpu_memory_gib: bytes / 2 ** 30 }, architecture);
+  };
+  if (known) await checkFits(known.architecture);
 
   onProgress({ phase: 'opening the model' });
   const origin: Origin = checkpoint
@@ -86,8 +92,9 @@ export async function setUpLanguageModel(
   log(`Data: ${data.train.name}, ${data.train.size} rows to train on and ${data.heldOut.size} held out.`);
 
   const base = await openModel(files, async (architecture) => {
-    checkModelFits(config, architecture);
-    if (!host.openPolicy) checkModelFits(config, architecture, (await host.requestGpu()).addressableBytes);
+    await checkFits(architecture);
+    const gpu = host.openPolicy ? undefined : await host.requestGpu();
+    if (gpu?.kind === 'cpu') checkModelFits(config, architecture, gpu.addressableBytes);
   });
   onProgress({ phase: 'checking the weights' });
   const { model, facts: baseFacts, ...weights } = await startingModel(config, base, origin);
@@ -111,7 +118,9 @@ export async function setUpLanguageModel(
   }
 
   const rows = { train_rows: data.train.size, held_out_rows: data.heldOut.size };
-  return { run, model, data, facts: { data_sha256: digest, data_rules: data.rules, ...baseFacts, ...rows } };
+  const narrow = run.plan && narrowWaveNotice(config, model.architecture, run.plan);
+  const noticed = narrow ? { ...run, notices: [...run.notices, narrow] } : run;
+  return { run: noticed, model, data, facts: { data_sha256: digest, data_rules: data.rules, ...baseFacts, ...rows } };
 }
 
 export async function openLanguageModel(

@@ -19,7 +19,7 @@ export interface OpenOptions {
   /** For an adapter, in place of the base that its config names. */
   readonly base?: string;
   /** May throw, to refuse a model before its weights are downloaded. */
-  readonly check?: (architecture: Architecture, trainedWith?: TrainedWith) => void;
+  readonly check?: (architecture: Architecture, trainedWith?: TrainedWith) => void | Promise<void>;
   /** Hears each of the model's `notices`. */
   readonly onNotice?: (text: string) => void;
   /** In place of `openModel`, for a caller that keeps models open. */

@@ -11,6 +11,8 @@ import { withDatabase } from './database.ts';
 export async function browserWebGpu(options?: GpuOptions): Promise<WebGpu> {
   if (!navigator.gpu) throw new NoAdapterError('This browser has no WebGPU. Set device to auto, to use the CPU.');
   const gpu = await requestWebGpu(navigator.gpu, options);
+  const { deviceMemory } = navigator as { deviceMemory?: number };
+  if (deviceMemory) gpu.machineBytes = deviceMemory * 2 ** 30;
   await tune(gpu, {
     get: (key) => withDatabase((database) => database.get('tunings', key)),
     set: (key, choices) => withDatabase((database) => database.put('tunings', choices, key)),

@@ -6,6 +6,7 @@ import { Adamw } from './adamw';
 import { Attention, AttentionBackwardPool, AttentionBackwardQueries } from './attention';
 import { Automaton } from './automaton';
 import { ColumnSum } from './column-sum';
+import { MoveColumns } from './columns';
 import { Gelu } from './gelu';
 import { LayerNorm } from './layer-norm';
 import { Logprobs } from './logprobs';
@@ -75,6 +76,10 @@ export function logprobs(work: f64): bool {
 
 export function matmul(work: f64): bool {
   return share<Matmul>(work);
+}
+
+export function moveColumns(work: f64): bool {
+  return share<MoveColumns>(work);
 }
 
 export function quantise(work: f64): bool {

@@ -1,6 +1,7 @@
 /** Checks of the kernels that read logits. */
 import { hashKey } from '../../base/random.ts';
 import { CURSOR_WORDS, stepAutomaton } from '../kernels/automaton.ts';
+import { moveColumns, type Columns } from '../kernels/columns.ts';
 import { maskWords, NO_MASK, setBit } from '../kernels/distribution.ts';
 import { logprobs } from '../kernels/logprobs.ts';
 import { sample, type SamplingSettings } from '../kernels/sample.ts';
@@ -157,7 +158,32 @@ const automatonCheck = check('automaton', async (bench, gpu) => {
   }
 });
 
+const columnsCheck = check('moving columns', async (bench, gpu) => {
+  const [ids, wide, narrow] = [[9, 0, 70, 3], bench.grid(19, 72), bench.grid(19, 4)];
+  const jobOf = (): Columns => ({
+    rows: 19,
+    columns: 4,
+    ids: bench.words(ids),
+    wide: bench.matrix(wide),
+    narrow: bench.matrix(narrow),
+  });
+  const [spreading, picking] = [jobOf(), jobOf()];
+  moveColumns(gpu, spreading, 'wide');
+  moveColumns(gpu, picking, 'narrow');
+  await bench.expectMatrix(
+    'spread',
+    spreading.wide,
+    wide.map((row, r) => row.map((value, id) => narrow[r][ids.indexOf(id)] ?? value)),
+  );
+  await bench.expectMatrix(
+    'picked',
+    picking.narrow,
+    wide.map((row) => ids.map((id) => row[id])),
+  );
+});
+
 export const headChecks = [
+  columnsCheck,
   logprobsCheck,
   sampleCheck(13, 2000, { temperature: 1.5 }),
   sampleCheck(13, 2000, { temperature: 2, repetitionPenalty: 3 }, true),
@@ -167,6 +193,7 @@ export const headChecks = [
   sampleCheck(37, 2, { temperature: 0 }),
   sampleCheck(1031, 200, { temperature: 0.7, topK: 9, topP: 0.8, minP: 0.05, repetitionPenalty: 1.2 }, true),
   sampleCheck(1031, 200, { temperature: 0.5 }),
+  sampleCheck(1031, 300, { temperature: 40, topP: 0.02 }),
   sampleCheck(151_937, 4, { temperature: 1, topK: 3, topP: 0.7 }),
   automatonCheck,
 ];

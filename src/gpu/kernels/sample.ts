@@ -1,6 +1,6 @@
 /**
  * Draws one token from each row of logits, in transformers' order: repetition penalty, temperature, top-k, top-p, min-p.
- * Nothing is sorted. Each cut-off is found by bisection, and the draw is the largest score after Gumbel noise, where
+ * Nothing is sorted. Each cut-off is found a byte at a time, by a histogram, and the draw is the largest score after Gumbel noise, where
  * an id's noise depends only on the row's key, its position and the id.
  */
 import type { Gpu } from '../device.ts';
@@ -55,26 +55,6 @@ const FUNCTIONS = `
     return select(bits | vec4u(0x80000000u), ~bits, bits >= vec4u(0x80000000u));
   }
 
-  // The count and the mass of the ids that rank at least so high.
-  fn weigh(row: Row, seenAt: u32, lane: u32, largest: f32, least: u32) -> vec2f {
-    var sums = vec2f();
-    for (var quad = lane; quad < quadCount(); quad += LANES) {
-      let scores = scoresOf(row, seenAt, quad);
-      let kept = vec4f(rankOf(scores) >= vec4u(least));
-      sums += vec2f(dot(kept, vec4f(1.0)), dot(kept, boundedExp(scores - largest)));
-    }
-    return teamSum(vec4f(sums, 0.0, 0.0)).xy;
-  }
-
-  // The highest rank that leaves the wanted count (measure 0) or mass (measure 1) at or above it.
-  fn cutOff(row: Row, seenAt: u32, lane: u32, largest: f32, measure: u32, wanted: f32) -> u32 {
-    var rank = 0u;
-    for (var bit = 0x80000000u; bit > 0u; bit >>= 1u) {
-      rank |= select(0u, bit, weigh(row, seenAt, lane, largest, rank | bit)[measure] >= wanted);
-    }
-    return rank;
-  }
-
   fn scramble(value: vec4u) -> vec4u {
     var x = (value ^ (value >> vec4u(16u))) * 0x7feb352du;
     x = (x ^ (x >> vec4u(15u))) * 0x846ca68bu;
@@ -87,15 +67,59 @@ const FUNCTIONS = `
     return -log(select(-log(1.0 - u), u * (1.0 + u * (0.5 + u / 3.0)), u < vec4f(0.02)));
   }`;
 
+const BINS = 256;
+/** Of the likeliest id's mass. Whole numbers add up alike in any order. */
+const MASS_UNITS = 2 ** 31;
+
+/** The highest rank that leaves `topK` ids at or above it or, by mass, `topP` of the mass that ranks at least `least`. */
+const SELECTION = `
+  var<workgroup> lows: array<atomic<u32>, ${BINS}>;
+  var<workgroup> carries: array<atomic<u32>, ${BINS}>;
+
+  fn weightIn(bin: u32) -> f32 { return f32(atomicLoad(&carries[bin])) * 4294967296.0 + f32(atomicLoad(&lows[bin])); }
+
+  fn cutOff(row: Row, seenAt: u32, lane: u32, largest: f32, least: u32, byMass: bool) -> u32 {
+    var rank = 0u;
+    var wanted = f32(p.topK);
+    for (var byte = 0u; byte < 4u; byte++) {
+      let shift = 24u - 8u * byte;
+      let known = ~(0xffffffffu >> (8u * byte));
+      for (var bin = lane; bin < ${BINS}u; bin += LANES) { atomicStore(&lows[bin], 0u); atomicStore(&carries[bin], 0u); }
+      workgroupBarrier();
+      for (var quad = lane; quad < quadCount(); quad += LANES) {
+        let scores = scoresOf(row, seenAt, quad);
+        let ranks = rankOf(scores);
+        let own = select(vec4u(1u), vec4u(round(boundedExp(scores - largest) * ${MASS_UNITS}.0)), byMass);
+        let weights = select(vec4u(), own, ((ranks & vec4u(known)) == vec4u(rank)) & (ranks >= vec4u(least)));
+        for (var i = 0u; i < 4u; i++) {
+          if (weights[i] == 0u) { continue; }
+          let bin = (ranks[i] >> shift) % ${BINS}u;
+          if (atomicAdd(&lows[bin], weights[i]) > ~weights[i]) { atomicAdd(&carries[bin], 1u); }
+        }
+      }
+      workgroupBarrier();
+      if (byMass && byte == 0u) {
+        var mass = 0.0;
+        for (var bin = 0u; bin < ${BINS}u; bin++) { mass += weightIn(bin); }
+        wanted = max(p.topP * mass, 1.0);
+      }
+      var bin = ${BINS - 1}u;
+      for (; bin > 0u && weightIn(bin) < wanted; bin--) { wanted -= weightIn(bin); }
+      rank |= bin << shift;
+      workgroupBarrier();
+    }
+    return max(rank, least);
+  }`;
+
 const CUT_OFFS = `
-  var peaks = vec4f(BARRED);
-  for (var quad = lane; quad < quadCount(); quad += LANES) { peaks = max(peaks, scoresOf(row, seenAt, quad)); }
-  let largest = greatest(peaks);
-  if (p.topK > 0u) { least = cutOff(row, seenAt, lane, largest, 0u, f32(p.topK)); }
-  if (p.topP < 1.0) {
-    let wanted = max(p.topP * weigh(row, seenAt, lane, largest, least).y, 1e-30);
-    least = max(least, cutOff(row, seenAt, lane, largest, 1u, wanted));
+  var largest = distribution.largest;
+  if (p.penalty != 1.0) {
+    var peaks = vec4f(BARRED);
+    for (var quad = lane; quad < quadCount(); quad += LANES) { peaks = max(peaks, scoresOf(row, seenAt, quad)); }
+    largest = greatest(peaks);
   }
+  if (p.topK > 0u) { least = cutOff(row, seenAt, lane, largest, least, false); }
+  if (p.topP < 1.0) { least = cutOff(row, seenAt, lane, largest, least, true); }
   if (p.minP > 0.0) { least = max(least, rankOf(vec4f(min(largest + log(p.minP), largest))).x); }`;
 
 const kernel = defineKernel('sample', (lanes: number, cutOffs: boolean) => {
@@ -107,7 +131,7 @@ const kernel = defineKernel('sample', (lanes: number, cutOffs: boolean) => {
     writes: { seen: 'u32', draws: 'Draw', ids: 'u32' },
     integers: [...integers, ...viewParameterNames('logits')],
     floats: ['temperature', 'noise', 'topP', 'minP', 'penalty'],
-    declarations: TOKEN_WGSL + distributionWgsl(lanes) + FUNCTIONS,
+    declarations: TOKEN_WGSL + distributionWgsl(lanes) + FUNCTIONS + (cutOffs ? SELECTION : ''),
     body: `${prologue('p.rows')}
       let seenAt = (p.firstRow + item) * p.words;
       let row = Row(${rowOf('logits', 'item')}, select(NO_MASK, seenAt, p.masked != 0u));
@@ -137,15 +161,19 @@ const kernel = defineKernel('sample', (lanes: number, cutOffs: boolean) => {
 export function sample(gpu: Gpu, job: SampleJob): void {
   const { rows, vocabSize, logits, firstRow, firstToken, firstId, keys, masks, seen, tokens, draws, ids } = job;
   const { temperature, topK = 0, topP = 1, minP = 0, repetitionPenalty: penalty = 1 } = job;
-  const lanes = distributionLanes(gpu, vocabSize);
+  const selections = +(topK > 0) + +(topP < 1);
+  const cutOffs = selections > 0 || minP > 0;
+  const passes = 3 + 4 * selections + +(cutOffs && penalty !== 1);
+  // A histogram belongs to a whole workgroup.
+  const lanes = Math.max(distributionLanes(gpu, vocabSize), cutOffs ? 64 : 1);
   const shape = { rows, vocabSize, words: maskWords(vocabSize), firstRow, firstToken, firstId, masked: +job.masked };
   const settings = { temperature: temperature || 1, noise: temperature > 0 ? 1 : 0, topK, topP, minP, penalty };
   const { buffers, parameters } = bindViews({ logits }, { ...shape, ...settings });
-  const bisections = +(topK > 0) + +(topP < 1);
-  gpu.dispatch(kernel(lanes, bisections > 0 || minP > 0), {
+  gpu.dispatch(kernel(lanes, cutOffs), {
     buffers: { ...buffers, masks, keys, tokens, seen, draws, ids },
     parameters,
     groups: teamGroups(rows, lanes),
-    work: rows * vocabSize * (150 + 1000 * bisections),
+    work: 50 * passes * rows * vocabSize,
+    cost: () => ({ flops: 0, loadedBytes: 4 * passes * rows * vocabSize }),
   });
 }

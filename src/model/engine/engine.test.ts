@@ -81,6 +81,30 @@ describe.each(DEVICES)('a policy with the kernels for %s', (device) => {
     });
   });
 
+  it('gives the same gradient from the few rows of the head that are allowed as from all of it', async () => {
+    const scoredWith = (isDense: (token: number) => boolean) =>
+      withPolicy({ lora }, async (policy) => {
+        const listed = [3, 40, 41, 77, 100];
+        const guided = sequences.map(({ promptIds, completionIds }) => ({
+          promptIds,
+          completionIds: completionIds.map((id) => listed[id % 5]),
+          allowed: completionIds.map((_, t) => ({
+            size: 5,
+            listed,
+            bits: isDense(t) ? new Uint32Array(4) : undefined,
+          })),
+        }));
+        const [gpu, operations] = [await testGpu(device), new Set<string>()];
+        gpu.watch({ dispatched: ({ operation }) => operations.add(operation) });
+        await policy.accumulateGradients(guided, objective(), 0.7);
+        gpu.watch(undefined);
+        return { gradients: await policy.gradients(), isCut: operations.has('moveColumns') };
+      });
+    const [dense, cut] = [await scoredWith(() => true), await scoredWith((token) => token % 3 === 1)];
+    expect([dense.isCut, cut.isCut]).toEqual([false, true]);
+    expect(worstTensor(cut.gradients, dense.gradients).error).toBeLessThan(1e-4);
+  });
+
   it('scores with the reference weights and then goes back to the trained ones', () =>
     withPolicy({ lora, reference: true }, async (policy) => {
       const before = await policy.logprobs(sequences);

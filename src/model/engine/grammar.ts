@@ -52,6 +52,8 @@ export interface Grammar {
   readonly table: Uint32Array;
   /** For each state, the most tokens that can come before a forced run that is worth appending in bulk. */
   readonly horizons: readonly number[];
+  /** For each state, the fewest tokens that come before one of free text. All of those are ids of edges. */
+  readonly listedRuns: readonly number[];
 }
 
 /** A compiled literal: states[i] expects ids[i], and the last state is whatever follows. */
@@ -99,7 +101,11 @@ export function compileGrammar(parts: readonly GrammarPart[], tokenizer: Tokeniz
     }
     closing = undefined;
   }
-  return { states, start: next, table: writeTable(states), horizons: findHorizons(states) };
+  const listedRuns = [Infinity];
+  for (const { edges, free } of states.slice(1)) {
+    listedRuns.push(free ? 0 : 1 + edges.reduce((least, edge) => Math.min(least, listedRuns[edge.next]), Infinity));
+  }
+  return { states, start: next, table: writeTable(states), horizons: findHorizons(states), listedRuns };
 }
 
 /** Fewer forced tokens than this are cheaper to decode than to stop and read back for. */
@@ -213,6 +219,10 @@ export class GrammarCursor {
 
   get horizon(): number {
     return this.grammar.horizons[this.state];
+  }
+
+  get listedRun(): number {
+    return this.grammar.listedRuns[this.state];
   }
 
   /** As the GPU keeps it. */

@@ -1,13 +1,15 @@
 /** The output head, a chunk of rows at a time, so that the whole matrix of logits never exists. */
 import type { Gpu } from '../../gpu/device.ts';
+import { moveColumns, type Columns } from '../../gpu/kernels/columns.ts';
 import { maskWords, NO_MASK } from '../../gpu/kernels/distribution.ts';
 import { logprobs } from '../../gpu/kernels/logprobs.ts';
+import { matmul } from '../../gpu/kernels/matmul.ts';
 import { gatherRows, scatterRows } from '../../gpu/kernels/rows.ts';
-import { view, type DeviceBuffer, type View } from '../../gpu/view.ts';
+import { roundUpTo4, view, type DeviceBuffer, type View } from '../../gpu/view.ts';
 import type { Allocator } from './allocator.ts';
 import { writeMask, type TokenSet } from './grammar.ts';
 import { linearBackward, linearForward } from './linear.ts';
-import type { Plan } from './plan.ts';
+import { cutCapacity, type Plan } from './plan.ts';
 import type { Weights } from './weights.ts';
 
 interface HeadTarget {
@@ -24,6 +26,13 @@ export interface HeadQuery {
   readonly targets: readonly HeadTarget[];
 }
 
+/** The few rows of the head that a grammar allows. Other logits are left as they were, and must be masked. */
+export type Cut = Pick<Columns, 'columns' | 'ids' | 'narrow'> & { readonly weight: View };
+
+export function isListed({ allowed }: Pick<HeadQuery, 'allowed'>): boolean {
+  return allowed !== undefined && !allowed.bits;
+}
+
 const QUERY_WORDS = 3;
 const TARGET_WORDS = 3;
 
@@ -37,6 +46,7 @@ export class Head {
   /** All zero: no row is queried twice. */
   private readonly noLinks: DeviceBuffer;
   private readonly queries: DeviceBuffer;
+  private readonly cut: Cut;
   private targets: DeviceBuffer;
   private results: DeviceBuffer;
 
@@ -53,6 +63,9 @@ export class Head {
     this.picked = matrix('head input', architecture.width);
     this.pickedGradient = matrix('head input gradient', architecture.width);
     this.masks = allocator.words('head masks', plan.headRows * maskWords(architecture.vocabSize));
+    const columns = cutCapacity(architecture.vocabSize);
+    const weight = view(allocator.words('cut head', columns * architecture.width), architecture.width);
+    this.cut = { columns, weight, ids: allocator.words('cut ids', columns), narrow: matrix('cut logits', columns) };
     this.rowIds = allocator.words('head rows', plan.rows);
     this.noLinks = allocator.words('head links', plan.rows);
     this.queries = allocator.words('head queries', plan.rows * QUERY_WORDS);
@@ -60,10 +73,35 @@ export class Head {
     this.results = allocator.words('head results', plan.rows * 2);
   }
 
+  /** Undefined if there are too many ids to gain by it. It lasts until the next call, or until the weights change. */
+  cutTo(wanted: Iterable<number>): Cut | undefined {
+    const { gpu, weights, cut } = this;
+    const ids = new Set(wanted);
+    if (ids.size > cut.columns) return undefined;
+    for (let id = 0; ids.size < roundUpTo4(ids.size); id++) ids.add(id);
+    gpu.write(cut.ids, Uint32Array.from(ids));
+    for (const table of weights.shards(weights.layout.head.weight)) {
+      gatherRows(gpu, {
+        table,
+        ids: cut.ids,
+        firstId: 0,
+        picked: cut.weight,
+        rows: ids.size,
+        width: cut.weight.stride,
+      });
+    }
+    return { ...cut, columns: ids.size };
+  }
+
   /** The logits of at most `headRows` rows. They last until the next call. */
-  project(hidden: View, rows: number): View {
-    linearForward(this.gpu, this.weights, this.weights.layout.head, { rows, x: hidden }, { y: this.logits });
-    return this.logits;
+  project(hidden: View, rows: number, cut?: Cut): View {
+    const { gpu, weights, logits } = this;
+    if (cut) {
+      const { columns, weight, narrow } = cut;
+      matmul(gpu, { layout: 'nt', rows, columns, depth: weight.stride, a: hidden, b: weight, c: narrow });
+      moveColumns(gpu, { ...cut, rows, wide: logits }, 'wide');
+    } else linearForward(gpu, weights, weights.layout.head, { rows, x: hidden }, { y: logits });
+    return logits;
   }
 
   /**
@@ -79,6 +117,8 @@ export class Head {
     const { gpu, weights, logits, picked, pickedGradient, masks } = this;
     const { vocabSize, width } = weights.layout.architecture;
     const targetCount = this.upload(queries);
+    const mayCut = queries.every(isListed) && !(hiddenGradient && weights.layout.head.weight.trained);
+    const cut = mayCut ? this.cutTo(queries.flatMap(({ allowed }) => allowed?.listed ?? [])) : undefined;
     for (let first = 0; first < queries.length; first += this.plan.headRows) {
       const chunk = queries.slice(first, first + this.plan.headRows);
       const rows = chunk.length;
@@ -86,11 +126,11 @@ export class Head {
       const whole = { firstRow: 0, rows: this.plan.rows };
       this.uploadMasks(chunk);
       gatherRows(gpu, { ...transfer, picked, table: { ...whole, view: hidden } });
-      this.project(picked, rows);
+      this.project(picked, rows, cut);
       const buffers = { masks, queries: this.queries, targets: this.targets, results: this.results };
       logprobs(gpu, { ...buffers, rows, vocabSize, temperature, logits, firstQuery: first }, !!hiddenGradient);
       if (hiddenGradient) {
-        linearBackward(gpu, weights, weights.layout.head, { rows, x: picked }, { y: logits, x: pickedGradient });
+        this.projectBackward(rows, cut);
         scatterRows(
           gpu,
           { ...transfer, picked: pickedGradient, table: { ...whole, view: hiddenGradient } },
@@ -100,6 +140,15 @@ export class Head {
       await this.yieldTurn();
     }
     return new Float32Array(await gpu.read(this.results, 0, targetCount * 8));
+  }
+
+  private projectBackward(rows: number, cut?: Cut): void {
+    const { gpu, weights, logits, picked, pickedGradient } = this;
+    if (cut) {
+      const { columns: depth, weight, narrow } = cut;
+      moveColumns(gpu, { ...cut, rows, wide: logits }, 'narrow');
+      matmul(gpu, { layout: 'nn', rows, columns: weight.stride, depth, a: narrow, b: weight, c: pickedGradient });
+    } else linearBackward(gpu, weights, weights.layout.head, { rows, x: picked }, { y: logits, x: pickedGradient });
   }
 
   private upload(queries: readonly HeadQuery[]): number {

@@ -12,6 +12,7 @@ import { bytesPerElement } from '../../gpu/view.ts';
 import { DEVICE_BYTES } from '../../gpu/webgpu.ts';
 import { activationWidths, layOutArena } from './activations.ts';
 import { Allocator } from './allocator.ts';
+import { DEFAULT_BUDGET_BYTES } from './budget.ts';
 import type { WeightLayout } from './layout.ts';
 import { BURST } from './scheduler.ts';
 import { landingBytes } from './transfer.ts';
@@ -69,6 +70,11 @@ export function pathCapacity({ wave, sequenceLength }: Pick<Plan, 'wave' | 'sequ
   return wave * sequenceLength + 1;
 }
 
+/** The most ids that the head is cut down to; see `Head.cutTo`. */
+export function cutCapacity(vocabSize: number): number {
+  return 4 * Math.min(256, Math.floor(vocabSize / 8));
+}
+
 function weightBytes({ matrices }: WeightLayout, banks: number): number {
   return sum(
     matrices.map(
@@ -90,6 +96,7 @@ function workingBytes(layout: WeightLayout, sequenceLength: number, sizes: Sizes
     ...layOutArena(layout, sizes).words.map((size): [number, number] => [1, size]),
     [1, headRows * layout.head.weight.rows],
     [2, headRows * width],
+    [1, cutCapacity(vocabSize) * (width + headRows + 1)],
     [1, headRows * words],
     [2, wave * words],
     [1, wave * CURSOR_WORDS],
@@ -184,8 +191,6 @@ function refusal(
       `otherwise ${lora}${shorter}, or pick a smaller model.`,
   );
 }
-
-export const DEFAULT_BUDGET_BYTES = 2 * 2 ** 30;
 
 export interface MemoryOptions {
   readonly workload: Workload;

@@ -12,7 +12,7 @@ import { sample, type SamplingSettings } from '../../gpu/kernels/sample.ts';
 import { from, type DeviceBuffer } from '../../gpu/view.ts';
 import type { Allocator } from './allocator.ts';
 import { Draft, roomOf, type Completion, type CompletionRules, type RolloutRequest } from './draft.ts';
-import type { Head } from './head.ts';
+import type { Cut, Head } from './head.ts';
 import { KvPool, SPARE_SLOT } from './kv-pool.ts';
 import type { Plan } from './plan.ts';
 import { BURST, passesLeft, Scheduler, type Running } from './scheduler.ts';
@@ -116,6 +116,7 @@ export class Sampler {
     const longest = onTokens ? 1 : BURST;
     // A card would idle through each read-back. What a grammar forces must be known before the next burst.
     const runsAhead = this.gpu.tuning === 'card' && !grammar && !onTokens;
+    const cut = grammar && this.head.cutTo(grammar.states.flatMap(({ edges }) => edges.map(({ id }) => id)));
     const decoders = new Map<number, Decoder>();
     for (let rows = scheduler.arrange(); rows.length > 0; rows = scheduler.arrange()) {
       const decoder = decoders.get(rows.length) ?? this.transformer.decoder(rows.length);
@@ -125,7 +126,8 @@ export class Sampler {
         rows.map(({ draft }) => draft),
         sampling,
       );
-      const queue = (firstToken: number): Promise<Burst> => this.queue(rows, decoder, firstToken, longest, sampling);
+      const queue = (firstToken: number): Promise<Burst> =>
+        this.queue(rows, decoder, firstToken, longest, sampling, cut);
       for (let burst: Burst | undefined = await queue(0); burst; report()) {
         const { firstToken, passes }: Burst = burst;
         const reading = this.gpu.read(this.draws, firstToken * DRAW_WORDS * 4, passes * rows.length * DRAW_WORDS * 4);
@@ -173,12 +175,14 @@ export class Sampler {
     start: number,
     longest: number,
     sampling: Sampling,
+    cut: Cut | undefined,
   ): Promise<Burst> {
     const { gpu, transformer, vocabSize, keys, masks, seen, cursors, draws, table } = this;
     const { tokens, ids } = transformer;
     const rows = active.length;
     const wanted = active.map((row) => Math.min(passesLeft(row), row.draft.cursor?.horizon ?? BURST));
     const passes = Math.min(longest, Math.max(...wanted));
+    const cutPasses = Math.min(...active.map(({ draft }) => draft.cursor?.listedRun ?? 0));
     transformer.place(start, placeBurst(active, passes));
     for (const row of active) row.cached += Math.min(passes, passesLeft(row));
 
@@ -190,7 +194,7 @@ export class Sampler {
       }
       for (let firstRow = 0; firstRow < rows; firstRow += this.plan.headRows) {
         const count = Math.min(this.plan.headRows, rows - firstRow);
-        const logits = this.head.project(from(transformer.output, firstRow), count);
+        const logits = this.head.project(from(transformer.output, firstRow), count, pass < cutPasses ? cut : undefined);
         const where = { firstRow, firstToken: firstToken + firstRow, firstId: firstRow };
         const buffers = { logits, keys, masks, seen, tokens, draws, ids };
         sample(gpu, { ...sampling, ...where, ...buffers, rows: count, vocabSize, masked: !!sampling.grammar });

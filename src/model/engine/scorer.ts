@@ -6,7 +6,7 @@
  * they sent to its keys and values. So the result does not depend on where the tree was cut.
  */
 import type { TokenSet } from './grammar.ts';
-import type { Head, HeadQuery } from './head.ts';
+import { isListed, type Head, type HeadQuery } from './head.ts';
 import type { Prompt } from './image-rows.ts';
 import type { Plan } from './plan.ts';
 import { microBatches, pack, prefixTree, type MicroBatch, type Packing } from './prefix-tree.ts';
@@ -73,7 +73,7 @@ export class Scorer {
     const total = tree.reduce((count, { size }) => count + size, 0);
     let done = 0;
 
-    const runHead = async (queries: readonly Query[], loss?: Objective): Promise<void> => {
+    const scoreQueries = async (queries: readonly Query[], loss?: Objective): Promise<void> => {
       const weighted = queries.map((query) => ({
         ...query,
         targets: query.targets.map(({ sequence, token }) => {
@@ -86,6 +86,13 @@ export class Scorer {
       for (const [i, { sequence, token }] of queries.flatMap(({ targets }) => targets).entries()) {
         scores[sequence].logprobs[token] = results[2 * i];
         scores[sequence].entropies[token] = results[2 * i + 1];
+      }
+    };
+
+    // Apart, so that those with a few ids to choose from need only those rows of the head.
+    const runHead = async (queries: readonly Query[], loss?: Objective): Promise<void> => {
+      for (const part of [queries.filter(isListed), queries.filter((query) => !isListed(query))]) {
+        if (part.length > 0) await scoreQueries(part, loss);
       }
     };
 

@@ -40,7 +40,7 @@ export async function openJudge(
   { model, url }: NamedJudge,
   role: string,
   access: JudgeAccess,
-  memoryGib: number,
+  memoryGib: number | null,
 ): Promise<AskJudge> {
   let judgeOn: (context: JudgeContext) => Judge | Promise<Judge>;
   if (url === null) {

@@ -1,5 +1,6 @@
 /** A frozen model beside the policy: it gives the probability of text that it is shown, and can write some. */
 import type { Gpu } from '../../gpu/device.ts';
+import { sureBudget } from '../../model/engine/budget.ts';
 import { checkGeneratorFits, TextGenerator } from '../../model/generator.ts';
 import type { Architecture, LoadedModel } from '../../model/types.ts';
 
@@ -16,10 +17,10 @@ export type ReaderOn = (gpu: Gpu) => Promise<TextGenerator>;
 export async function openReader(
   open: OpenModel,
   name: string,
-  memoryGib: number,
+  memoryGib: number | null,
   sequenceLength: number,
 ): Promise<ReaderOn> {
-  const budgetBytes = memoryGib * 2 ** 30;
+  const budgetBytes = sureBudget(memoryGib);
   const model = await open(name, { check: (architecture) => checkGeneratorFits(architecture, budgetBytes) });
   // Refuses a model that has no chat template.
   model.base.tokenizer.chatText([{ role: 'user', content: '' }]);

@@ -7,7 +7,8 @@ import { openModel } from '../../model/pretrained.ts';
 import { generatedSplits } from '../../tasks/starters/generated.ts';
 import { configOf, testTrainer } from '../testing.ts';
 import { lengthRange, sampleRows } from './lengths.ts';
-import { planFor } from './memory.ts';
+import { knownModel } from './known-models.ts';
+import { narrowWaveNotice, planFor } from './memory.ts';
 
 it.each([{}, { use_peft: true, beta: 0.1 }, { gpu_memory_gib: 0.02 }])(
   'the estimate before a run with %o is within 10% of what the run allocates',
@@ -26,3 +27,19 @@ it.each([{}, { use_peft: true, beta: 0.1 }, { gpu_memory_gib: 0.02 }])(
     expect(Math.abs(planFor(config, architecture, longestPrompt).bytes / allocated - 1)).toBeLessThan(0.1);
   },
 );
+
+it('says when long replies would go a few at a time, and names a budget in which they do not', () => {
+  const { architecture } = knownModel('Qwen/Qwen3-0.6B')!;
+  const noticeWith = (changes: object) => {
+    const config = configOf({
+      use_peft: true,
+      per_device_train_batch_size: 64,
+      max_completion_length: 512,
+      ...changes,
+    });
+    return narrowWaveNotice(config, architecture, planFor(config, architecture, 256));
+  };
+  const [, mending] = /only \d replies of 512 tokens.*gpu_memory_gib: (\d+) /.exec(noticeWith({})!)!;
+  expect(noticeWith({ gpu_memory_gib: Number(mending) })).toBeUndefined();
+  expect(noticeWith({ max_completion_length: 32 })).toBeUndefined();
+});

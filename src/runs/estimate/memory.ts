@@ -2,6 +2,7 @@
 import { InputError } from '../../base/errors.ts';
 import { keepsReference, type TrainConfig } from '../../methods/registry.ts';
 import { parameterCount } from '../../model/download-size.ts';
+import { sureBudget } from '../../model/engine/budget.ts';
 import { checkBudget } from '../../model/engine/engine.ts';
 import { layOut, type WeightLayout } from '../../model/engine/layout.ts';
 import { planMemory, type Plan } from '../../model/engine/plan.ts';
@@ -58,12 +59,39 @@ export function planFor(
   const workload = workloadOf(config, sequenceLength, heldOutRows);
   const within = (budgetBytes: number): Plan =>
     planMemory(layout, banks, workload, { budgetBytes, maxBufferBytes: Infinity });
-  return within(Math.max(config.gpu_memory_gib * 2 ** 30, within(Number.MAX_VALUE).leastBytes));
+  return within(Math.max(sureBudget(config.gpu_memory_gib), within(Number.MAX_VALUE).leastBytes));
 }
 
 /** With the default prompt of one token, the verdict is the one that a run gives before it downloads weights. */
 export function memoryVerdict(config: TrainConfig, architecture: Architecture, promptTokens = 1): MemoryVerdict {
   const { leastBytes } = planFor(config, architecture, promptTokens);
-  const budgetBytes = config.gpu_memory_gib * 2 ** 30;
+  const budgetBytes = sureBudget(config.gpu_memory_gib);
   return { fits: leastBytes <= budgetBytes, leastBytes, budgetBytes, parameters: parameterCount(architecture) };
+}
+
+/** Of rollouts that all run to the length limit. A group shares its prompt. */
+function rolloutsAtOnce(config: TrainConfig, { slots, wave, sequenceLength }: Plan): number {
+  const { max_completion_length: own, num_generations: group } = config;
+  const prompt = sequenceLength - own;
+  let rollouts = 1;
+  while (rollouts < wave && Math.ceil((rollouts + 1) / group) * prompt + (rollouts + 1) * own <= slots) rollouts++;
+  return rollouts;
+}
+
+/** A pass of decoding reads every weight, so with fewer rows than this its time hardly falls. */
+const FULL_WAVE = 16;
+
+/** For a plan that would decode few rollouts at a time. */
+export function narrowWaveNotice(config: TrainConfig, architecture: Architecture, plan: Plan): string | undefined {
+  const wanted = Math.min(FULL_WAVE, workloadOf(config, plan.sequenceLength, 0).rollouts);
+  const atOnce = rolloutsAtOnce(config, plan);
+  if (atOnce > wanted / 2) return undefined;
+  const promptTokens = plan.sequenceLength - config.max_completion_length;
+  const within = (gib: number): Plan => planFor({ ...config, gpu_memory_gib: gib }, architecture, promptTokens);
+  let gib = Math.floor(plan.bytes / 2 ** 30) + 1;
+  while (rolloutsAtOnce(config, within(gib)) < wanted) gib = Math.ceil(1.1 * gib);
+  return (
+    `Memory holds only ${atOnce} ${atOnce > 1 ? 'replies' : 'reply'} of ${config.max_completion_length} tokens at a time, so long ones will be slow. ` +
+    `gpu_memory_gib: ${gib} would hold ${rolloutsAtOnce(config, within(gib))}, if the device has that much. A lower max_completion_length helps too.`
+  );
 }

@@ -2,6 +2,7 @@
 import type { Gpu } from '../../gpu/device.ts';
 import { matmul } from '../../gpu/kernels/matmul.ts';
 import { view } from '../../gpu/view.ts';
+import { budgetCeiling } from '../../model/engine/budget.ts';
 
 export interface Speed {
   /** Of a matmul with many rows. */
@@ -11,6 +12,8 @@ export interface Speed {
   readonly secondsPerDispatch: number;
   /** For one pipeline. */
   readonly compileSeconds: number;
+  /** The most that an unset `gpu_memory_gib` can come to. */
+  readonly budgetBytes?: number;
 }
 
 type Shape = readonly [rows: number, depth: number, columns: number];
@@ -59,7 +62,8 @@ export async function measureSpeed(gpu: Gpu, seconds = (): number => performance
     const weights = mostDepth * mostColumns;
     const secondsPerFlop = (await timeOf(many)) / (2 * mostRows * weights);
     const beyondFlops = (await timeOf(few)) - secondsPerDispatch - 2 * few[0] * weights * secondsPerFlop;
-    return { secondsPerFlop, secondsPerWeight: Math.max(0, beyondFlops) / weights, secondsPerDispatch, compileSeconds };
+    const secondsPerWeight = Math.max(0, beyondFlops) / weights;
+    return { secondsPerFlop, secondsPerWeight, secondsPerDispatch, compileSeconds, budgetBytes: budgetCeiling(gpu) };
   } finally {
     for (const buffer of [x, w, y]) gpu.free(buffer);
   }

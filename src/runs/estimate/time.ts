@@ -15,11 +15,9 @@ import type { Speed } from './speed.ts';
  * software adapters with `scripts/check-estimates.ts`.
  */
 const COST = { matmul: 1.25, attention: 6, element: 250, logit: 200, adam: 100 };
-const DISPATCHES_A_LAYER = { forward: 10, backward: 36 };
+const DISPATCHES_A_LAYER = { forward: 8, backward: 36 };
 /** A run's pipelines take about this many times as long to compile as the probe's. */
 const COMPILES = { sampling: 12, training: 30 };
-/** The sampler reserves a rollout this many tokens at most when it fills a wave. */
-const RESERVED_TOKENS = 96;
 
 interface Batch {
   readonly prompts: number;
@@ -72,8 +70,7 @@ class Costs {
   sample({ prompts, samples }: Batch): number {
     const { shared, prompt, reply, drawn } = this.lengths;
     const rollouts = prompts * samples;
-    const slots =
-      prompts * prompt + rollouts * Math.max(reply, Math.min(RESERVED_TOKENS, this.config.max_completion_length));
+    const slots = prompts * prompt + rollouts * reply;
     const waves = Math.ceil(Math.max(rollouts / this.plan.wave, slots / this.plan.slots));
     const promptTokens = waves * shared + prompts * prompt;
     return (

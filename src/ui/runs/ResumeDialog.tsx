@@ -21,7 +21,7 @@ export function ResumeDialog({ run, step, onClose }: ResumeDialogProps): ReactEl
   const { id, config, totalSteps, checkpoints } = run;
   const from = step ?? 0;
   const [steps, setSteps] = useState(String(from < totalSteps ? totalSteps : 2 * totalSteps));
-  const [memory, setMemory] = useState(String(config.gpu_memory_gib));
+  const [memory, setMemory] = useState(String(config.gpu_memory_gib ?? ''));
   const [places, setPlaces] = useState<ResumeChanges>({});
   const [isTicked, setTicked] = useState(true);
   const { canMove, resumeOption } = panelOf(config);
@@ -29,13 +29,14 @@ export function ResumeDialog({ run, step, onClose }: ResumeDialogProps): ReactEl
   const shown = { ...config, ...places };
   // A run that its method held at the last step has only to finish.
   const least = isTicked ? from + 1 : from;
-  const isValid = Number.isInteger(Number(steps)) && Number(steps) >= least && Number(memory) > 0;
+  const budget = memory.trim() === '' ? null : Number(memory);
+  const isValid = Number.isInteger(Number(steps)) && Number(steps) >= least && (budget ?? 1) > 0;
   const later = checkpoints.filter((checkpoint) => checkpoint.step > from).length;
 
   const resume = (): void => {
     const length = Number(steps) === totalSteps ? {} : { max_steps: Number(steps) };
     const mode = isTicked ? {} : option?.otherwise;
-    void resumeStoredRun({ id, step, changes: { ...places, ...length, ...mode, gpu_memory_gib: Number(memory) } });
+    void resumeStoredRun({ id, step, changes: { ...places, ...length, ...mode, gpu_memory_gib: budget } });
     onClose();
     goTo('train');
   };
@@ -61,7 +62,7 @@ export function ResumeDialog({ run, step, onClose }: ResumeDialogProps): ReactEl
           {canMove && (
             <TextBox
               label="GPU memory (GiB)"
-              hint="The most that it may use"
+              hint="The most that it may use. Blank is automatic"
               inputMode="decimal"
               value={memory}
               onChange={setMemory}

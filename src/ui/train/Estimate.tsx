@@ -3,6 +3,7 @@ import { useEffect, useState, type ReactElement } from 'react';
 import { messageOf } from '../../base/errors.ts';
 import type { Forecast, SamplingJob } from '../../workers/config/protocol.ts';
 import { Button } from '../controls/Button.tsx';
+import { Notice } from '../controls/Notice.tsx';
 import { capitalised, formatBytes } from '../format.ts';
 import { useLibrary } from '../state/library.ts';
 import { origins } from '../state/settings.ts';
@@ -42,7 +43,12 @@ function Line({ forecast, error, onAskHub }: LineProps): ReactElement {
 
 export function RunEstimate(): ReactElement {
   const { forecast, error } = useFormForecast();
-  return <Line forecast={forecast} error={error} onAskHub={() => void refreshForecast(true)} />;
+  return (
+    <>
+      {forecast?.notice && <Notice tone="warning">{forecast.notice}</Notice>}
+      <Line forecast={forecast} error={error} onAskHub={() => void refreshForecast(true)} />
+    </>
+  );
 }
 
 /** For all the jobs together. */

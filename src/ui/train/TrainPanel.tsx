@@ -34,7 +34,11 @@ const MORE: readonly Spec[] = [
   ['beta', 'KL weight', 'beta: the pull towards the starting model. 0 turns it off.'],
   ['max_completion_length', 'Length limit', 'max_completion_length: in tokens.'],
   ['eval_sample_size', 'Held-out rows', 'eval_sample_size: 0 turns held-out scoring off.'],
-  ['gpu_memory_gib', 'GPU memory (GiB)', 'gpu_memory_gib: the most that a run may plan for.'],
+  [
+    'gpu_memory_gib',
+    'GPU memory (GiB)',
+    'gpu_memory_gib: the most that a run may plan for. Blank is 2, or more on a card that has it.',
+  ],
   ['seed', 'Seed', 'seed: for shuffling, sampling and initial weights.'],
 ];
 

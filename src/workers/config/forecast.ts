@@ -11,7 +11,7 @@ import { scheduleOf } from '../../rl/schedule.ts';
 import { DEFAULT_CONFIG } from '../../runs/config/resolve.ts';
 import { knownModel } from '../../runs/estimate/known-models.ts';
 import { lengthRange, sampleRows, type Lengths } from '../../runs/estimate/lengths.ts';
-import { memoryVerdict, planFor } from '../../runs/estimate/memory.ts';
+import { memoryVerdict, narrowWaveNotice, planFor } from '../../runs/estimate/memory.ts';
 import { measureSpeed, type Speed } from '../../runs/estimate/speed.ts';
 import { modelSwitches } from '../../runs/estimate/switch.ts';
 import { samplingTime, totalSeconds, trainingTime, type TimeParts } from '../../runs/estimate/time.ts';
@@ -92,7 +92,12 @@ export function forecastRun(config: TrainConfig, options: ForecastOptions): Prom
     if (!model) return { ...sizes, unknownModels: [name] };
 
     const { architecture, tokenizer } = model;
-    const verdict = memoryVerdict(config, architecture);
+    const { speed } = options;
+    const roomy = {
+      ...config,
+      gpu_memory_gib: config.gpu_memory_gib ?? (speed?.budgetBytes ? speed.budgetBytes / 2 ** 30 : null),
+    };
+    const verdict = memoryVerdict(roomy, architecture);
     if (!verdict.fits) {
       const starter = dataName === STARTER ? await modelFacts(STARTER, 'main', access) : undefined;
       return { ...sizes, verdict, switches: modelSwitches(config, architecture, starter?.architecture) };
@@ -103,17 +108,16 @@ export function forecastRun(config: TrainConfig, options: ForecastOptions): Prom
     const rows = { train: size, heldOut: Math.min(config.eval_sample_size, available) };
     const taught = tokenizer !== undefined || config.sft_steps > 0;
     const [shortest, longest] = lengthRange(config, await sampleRows(train), { taught, tokenizer });
-    const gpuBytes = planFor(config, architecture, shortest.longestPrompt, rows.heldOut).bytes;
-    const { speed } = options;
-    if (!speed || (!train && config.max_steps < 0)) return { ...sizes, verdict, gpuBytes };
+    const plan = planFor(roomy, architecture, shortest.longestPrompt, rows.heldOut);
+    const memory = { verdict, gpuBytes: plan.bytes, notice: narrowWaveNotice(config, architecture, plan) };
+    if (!speed || (!train && config.max_steps < 0)) return { ...sizes, ...memory };
 
-    const timeFor = (lengths: Lengths): TimeParts => trainingTime(config, architecture, lengths, rows, speed);
+    const timeFor = (lengths: Lengths): TimeParts => trainingTime(roomy, architecture, lengths, rows, speed);
     const [least, most] = [timeFor(shortest), timeFor(longest)];
     const stepSeconds = (least.steps + least.sampling) / scheduleOf(config, size).totalSteps;
     return {
       ...sizes,
-      verdict,
-      gpuBytes,
+      ...memory,
       seconds: [corrected(least, architecture, speed), corrected(most, architecture, speed)],
       pace: shortest === longest && train ? { shape: shapeOf(architecture), stepSeconds } : undefined,
     };

@@ -113,6 +113,8 @@ export interface Forecast {
 export interface RunForecast extends Forecast {
   readonly config: TrainConfig;
   readonly verdict?: MemoryVerdict;
+  /** Why it would be slow, and what mends that. */
+  readonly notice?: string;
   /** Empty if the model fits. */
   readonly switches: readonly ModelSwitch[];
   /** For comparing with a real run: a step with its share of held-out scoring, and the model's dimensions. */

@@ -127,7 +127,7 @@ export class LoadedModels {
     return this.gpu?.kind !== 'cpu';
   }
 
-  private async device(): Promise<Gpu> {
+  async device(): Promise<Gpu> {
     if (this.gpu) return this.gpu;
     const gpu = (this.gpu = await this.requestGpu());
     void gpu.lost.then(() => {

@@ -1,7 +1,7 @@
 /** Puts one prompt to the chosen models. They load one after the other, and answer at the same time. */
 import { InputError } from '../../base/errors.ts';
 import { isStarterModel } from '../../base/starters.ts';
-import { DEFAULT_BUDGET_BYTES } from '../../model/engine/plan.ts';
+import { budgetOn, sureBudget } from '../../model/engine/budget.ts';
 import { checkGeneratorFits } from '../../model/generator.ts';
 import type { ImageFile } from '../../model/vision/decode.ts';
 import type { ReplyRequest } from '../../runs/generate.ts';
@@ -66,7 +66,7 @@ export async function answer(
     changed();
   };
 
-  const budgetBytes = Math.max(DEFAULT_BUDGET_BYTES, (request.form?.gpu_memory_gib ?? 0) * 2 ** 30);
+  let budgetBytes = Math.max(sureBudget(null), sureBudget(request.form?.gpu_memory_gib ?? null));
   const versions = await versionsOf(names, database);
   models.useHub(request.hub.endpoint);
   let inFourBits = request.form?.load_in_4bit;
@@ -78,7 +78,8 @@ export async function answer(
       report(side, { label: 'opening the model' });
       return models.open(side.name, resolveModel, versions, {
         base,
-        check(shape, trainedWith) {
+        async check(shape, trainedWith) {
+          budgetBytes = Math.max(budgetBytes, await budgetOn(await models.device(), null, shape));
           inFourBits = trainedWith?.config.load_in_4bit ?? inFourBits;
           checkGeneratorFits(shape, budgetBytes, inFourBits);
         },

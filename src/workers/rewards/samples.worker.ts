@@ -1,6 +1,7 @@
 import { hashKey } from '../../base/random.ts';
 import { taskFor } from '../../methods/registry.ts';
 import { stoppingAt } from '../../model/engine/draft.ts';
+import { budgetOn } from '../../model/engine/budget.ts';
 import { checkGeneratorFits, TextGenerator } from '../../model/generator.ts';
 import { withTemplate } from '../../model/own-template.ts';
 import { showing } from '../../model/vision/messages.ts';
@@ -22,14 +23,15 @@ serve<SamplesWorker>({
   async draw(draft, origins, onActivity) {
     const { config } = resolveDraft(draft);
     const host = browserHost({ ...origins, onActivity });
-    const budgetBytes = config.gpu_memory_gib * 2 ** 30;
     const gpu = await host.requestGpu(config.device);
 
     const data = await trialSplits(host, config);
     const model = await openNamedModel(config.init_weights_from ?? config.model_name_or_path, host.resolveModel, {
       revision: config.model_revision,
-      check: (architecture) => checkGeneratorFits(architecture, budgetBytes, config.load_in_4bit),
+      check: async (shape) =>
+        checkGeneratorFits(shape, await budgetOn(gpu, config.gpu_memory_gib, shape), config.load_in_4bit),
     });
+    const budgetBytes = await budgetOn(gpu, config.gpu_memory_gib, model.base.architecture);
     const { tokenizer } = await withTemplate(model.base, config);
     const unprepared = taskFor(config);
     const task = (await unprepared.prepare?.(data, tokenizer)) ?? unprepared;
