@@ -57,6 +57,8 @@ export interface Limits {
 /** Beyond these, larger batches are no faster. */
 const USEFUL = { rows: 4096, wave: 512, logits: 2 ** 24 };
 
+const ENOUGH_ROWS = 512;
+
 /** A matmul works on whole tiles, so a chunk of any other height wastes the rest of its last one. */
 const TILE_ROWS = 64;
 
@@ -153,9 +155,13 @@ export function planMemory(
   grow(0.15, 1, usefulHeadRows, (headRows) => ({ headRows }));
   if (sizes.headRows > TILE_ROWS) sizes = { ...sizes, headRows: sizes.headRows - (sizes.headRows % TILE_ROWS) };
   grow(0.1, 1, wave, (count) => ({ wave: count, rows: Math.max(sequenceLength, count) }));
-  // The pool takes no memory of its own until it outgrows the activations, so these two hardly compete.
-  grow(1, sizes.rows, rows, (count) => ({ rows: count }));
-  grow(1, sizes.slots, sizes.wave * sequenceLength, (slots) => ({ slots }));
+  // Decoding slows in proportion to a pool that is too small, and training loses little once it has some rows.
+  const growRows = (wanted: number): void => grow(1, sizes.rows, wanted, (count) => ({ rows: count }));
+  const growPool = (share: number): void => grow(share, sizes.slots, sizes.wave * sequenceLength, (slots) => ({ slots }));
+  growRows(Math.min(rows, ENOUGH_ROWS));
+  growPool(0.97);
+  growRows(rows);
+  growPool(1);
   sizes = { ...sizes, ...overrides };
   return { ...sizes, sequenceLength, bytes: weights + cost(sizes).total, leastBytes: weights + cost(least).total };
 }
