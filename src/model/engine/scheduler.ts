@@ -15,9 +15,9 @@ export const BURST = 8;
 const FIRST_GUESS = 96;
 /**
  * The share of its expected growth that a rollout is left room for. Rollouts that start at different times are half grown
- * on average. More would leave the pool part empty, and with less, more of them are turned out and prefilled again.
+ * on average, and a prefilled token costs far less than a pass, so it is a little under half. More would leave the pool part empty, and with less, more of them are turned out and prefilled again.
  */
-const CLAIM = 0.5;
+const CLAIM = 0.4;
 
 export interface Schedulable {
   readonly request: { readonly promptIds: readonly number[] };
