@@ -16,6 +16,13 @@ export function hashKey(...parts: readonly number[]): number {
   return parts.reduce((key, part) => mix((key + 0x9e3779b9) ^ mix(part)), 0);
 }
 
+/** Tells texts apart, short of an effort to make two collide. */
+export function hashText(text: string): number {
+  let key = 0;
+  for (let i = 0; i < text.length; i++) key = mix((key + 0x9e3779b9) ^ text.charCodeAt(i));
+  return key;
+}
+
 export class Random {
   private readonly key: number;
   private draws = 0;

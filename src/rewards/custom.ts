@@ -81,7 +81,7 @@ function passedScorer(name: string, reward: CustomReward): CustomScorer {
     });
 }
 
-async function sandboxedScorer(name: string, code: string, start: StartReward): Promise<CustomScorer> {
+export async function sandboxedScorer(name: string, code: string, start: StartReward): Promise<CustomScorer> {
   if (code === PASSED_FUNCTION) {
     throw new InputError(
       `custom_rewards: ${name} was a function of the program that began this run. Pass it to train() again.`,

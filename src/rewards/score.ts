@@ -49,7 +49,7 @@ export function knownRewards(rewards: readonly number[]): number[] {
 }
 
 /** In float32 and skipping NaN, as TRL's is. It is NaN only if every reward is. */
-function weightedSum(values: readonly number[], weights: readonly number[]): number {
+export function weightedSum(values: readonly number[], weights: readonly number[]): number {
   const terms = knownRewards(values.map((value, i) => Math.fround(Math.fround(value) * Math.fround(weights[i]))));
   return terms.length > 0 ? terms.reduce((total, term) => Math.fround(total + term)) : NaN;
 }

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { presetLayer, resolveConfig } from './config/resolve.ts';
+import { presetLayer } from './config/resolve.ts';
 import { parseSweptKey, planSweep, type SweepRun } from './sweep.ts';
 
 const BASE = [presetLayer('starter'), { source: 'test', values: { seed: 7 } }];
@@ -44,7 +44,6 @@ describe('planSweep', () => {
       'beta=0,learning_rate=0.01,seed=8',
     ]);
     expect(runs[3].config).toMatchObject({ learning_rate: 0.01, seed: 8, run_name: runs[3].title });
-    for (const { layer, config } of runs) expect(resolveConfig([...BASE, layer]).config).toEqual(config);
   });
 
   it('sweeps seeds alone, by number or by value', () => {

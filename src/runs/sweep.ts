@@ -2,7 +2,7 @@
 import { isSeq, parseDocument } from 'yaml';
 import { InputError } from '../base/errors.ts';
 import { indices, tally } from '../base/lists.ts';
-import { hashKey } from '../base/random.ts';
+import { hashText } from '../base/random.ts';
 import { settingTitle } from '../config/diff.ts';
 import { checkYamlText } from '../config/yaml-limits.ts';
 import type { TrainConfig } from '../methods/registry.ts';
@@ -23,8 +23,6 @@ export interface SweepRun {
   /** For people. It is also the config's `run_name`. */
   readonly title: string;
   readonly config: TrainConfig;
-  /** Gives `config` when it goes on top of the sweep's own layers. */
-  readonly layer: ConfigLayer;
 }
 
 /** `typed` is YAML values between commas, such as `1e-4, 3e-4`, `[1, 0], [1, 1]` or `"Be brief, please", null`. */
@@ -73,7 +71,7 @@ function folderName(values: Readonly<Record<string, unknown>>): string {
   const safe = parts.map((part) => part.toLowerCase().replace(/[^\w.=+-]+/g, '-')).join(',');
   const isWhole = safe === parts.join(',') && safe.length <= LONGEST_NAME && !Object.values(values).includes('null');
   if (isWhole) return safe;
-  const hash = new TextEncoder().encode(JSON.stringify(entries)).reduce((key, byte) => hashKey(key, byte), 0);
+  const hash = hashText(JSON.stringify(entries));
   return `${safe.slice(0, LONGEST_NAME).replace(/-$/, '')}-${hash.toString(16).padStart(8, '0')}`;
 }
 
@@ -102,7 +100,6 @@ export function planSweep(layers: readonly ConfigLayer[], grid: readonly SweptKe
         name: [folderName(setting), `seed=${seed}`].filter(Boolean).join(','),
         title,
         config: { ...config, seed, run_name: title },
-        layer: { source: 'the sweep', values: { ...setting, seed, run_name: title } },
       };
     }),
   );

@@ -4,7 +4,7 @@ import type { BadRow, ColumnMapping, DataSummary, LayoutName, MeaningSettings } 
 import type { EvalJson, ModelSetUp } from '../eval/types.ts';
 import type { TrainConfig } from '../methods/registry.ts';
 import type { SavedCheckpoint } from '../runs/folder/retention.ts';
-import type { RunFacts } from '../runs/folder/run-file.ts';
+import type { Pair, RunFacts } from '../runs/folder/run-file.ts';
 
 /**
  * A row in a part. Inside `columns` and `messages`, `undefined`, which no JSON value is, stands for a text that is the same
@@ -81,6 +81,8 @@ export interface StoredRun {
   readonly title: string;
   readonly config: TrainConfig;
   readonly facts: RunFacts;
+  /** In place of those in `facts`, which a run that is training writes again. */
+  readonly pairs?: readonly Pair[];
   /**
    * `training` with no tab holding the run's lock means that it was cut off.
    * `hidden` is a run that is being imported or deleted.

@@ -29,7 +29,7 @@ export async function sweepCommand(flags: SweepFlags): Promise<void> {
   requireConfig(flags);
   const layers = await configLayers(flags);
   const runs = planSweep(layers, grid.map(sweptKey), seeds);
-  resolveConfig([...layers, runs[0].layer]).notices.forEach(say);
+  resolveConfig(layers, { checkConflicts: false }).notices.forEach(say);
   await checkWritable(output);
   if (new RunFolder(output).isOurs) throw new InputError(`${output}: the folder is a run's. Choose another --output.`);
 

@@ -2,6 +2,7 @@
 import { methodOf } from '../../methods/registry.ts';
 import { answersNotFound } from './answers.ts';
 import { paysForTask, type Finding, type LoggedRun } from './finding.ts';
+import { gamedReward } from './gaming.ts';
 import { answersBelowBaseline, confidencesBelowBaseline, constantConfidences } from './held-out.ts';
 import { flatGroups, idleLearningRate, idleRewards } from './rewards.ts';
 import { entropyCollapse, noValidFormats, truncation } from './rollouts.ts';
@@ -23,5 +24,9 @@ const OF_THE_TASK: readonly Check[] = [constantConfidences, answersBelowBaseline
 
 export function diagnose(run: LoggedRun): Finding[] {
   if (methodOf(run.config).kind) return [];
-  return [...CHECKS, ...(paysForTask(run.config) ? OF_THE_TASK : [])].flatMap((check) => check(run) ?? []);
+  const gamed = gamedReward(run);
+  const others = [...CHECKS, ...(paysForTask(run.config) ? OF_THE_TASK : [])].flatMap((check) => check(run) ?? []);
+  // A gamed reward's rise is no good news, and more room to ramble would make it worse.
+  const stillHolds = ({ isGoodNews, changes }: Finding): boolean => !isGoodNews && !changes.max_completion_length;
+  return gamed.length > 0 ? [...gamed, ...others.filter(stillHolds)] : others;
 }

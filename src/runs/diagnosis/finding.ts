@@ -28,6 +28,8 @@ export interface Finding {
   readonly advice: string;
   /** The part of the advice that is a setting with a value, if any is. It leaves the config valid. */
   readonly changes: Partial<TrainConfig>;
+  /** Set if the reward looks gamed: the last step before the signs of it. */
+  readonly soundUntil?: number;
 }
 
 export type Remedy = Pick<Finding, 'advice' | 'changes'>;

@@ -10,6 +10,11 @@ const RUN_VERSION = 1;
 
 const count = z.int().nonnegative();
 
+/** Two replies of one prompt, by their places in `samples.jsonl` and a hash of their texts. The user prefers the first. */
+const pair = z.object({ step: count, group: count, better: count, worse: count, hash: count });
+
+export type Pair = Readonly<z.output<typeof pair>>;
+
 /** The optional keys are absent from the folders of earlier versions. */
 const schema = z.object({
   /** Where the config's relative paths start. */
@@ -25,6 +30,8 @@ const schema = z.object({
   /** The local time at which the run began. For its chat template, that is always the time. */
   date: z.iso.datetime({ local: true }).optional(),
   title: z.string().optional(),
+  /** Those marked in the reward debugger. */
+  pairs: z.array(pair).readonly().optional(),
   total_steps: count.optional(),
   train_rows: count.optional(),
   held_out_rows: count.optional(),

@@ -1,4 +1,5 @@
 /** A step's rollouts, as they are stored and shown. Plain data that survives JSON, which turns NaN into null. */
+import { hashText } from '../../base/random.ts';
 import { tokenLengths } from '../../model/completion-text.ts';
 import type { ChatMessage, Tokenizer } from '../../model/types.ts';
 import type { ProbedPiece } from '../../rewards/reward.ts';
@@ -32,6 +33,8 @@ export interface ShownGroup {
   readonly messages?: readonly ChatMessage[];
   /** Their ids. The images stay with their data set. */
   readonly images?: readonly string[];
+  /** Tells its row from others with the same prompt. */
+  readonly recordHash?: number;
   /** Best first. */
   readonly rollouts: readonly ShownRollout[];
 }
@@ -62,6 +65,11 @@ function tokensOf(rollout: GroupToShow['rollouts'][number], tokenizer: Pick<Toke
   };
 }
 
+/** Undefined for a generated row. */
+export function recordHash({ columns }: GroupToShow['row']): number | undefined {
+  return columns && hashText(JSON.stringify(columns));
+}
+
 export function shownGroup(
   { row, rollouts }: GroupToShow,
   { tokenizer, describe, messages }: GroupReaders,
@@ -74,6 +82,7 @@ export function shownGroup(
       messages: sent,
     }),
     ...(row.images && { images: row.images }),
+    recordHash: recordHash(row),
     rollouts: rollouts
       .map((rollout) => {
         const { text, truncated, rewards, reward, advantage, probed } = rollout;

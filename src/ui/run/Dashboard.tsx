@@ -12,6 +12,7 @@ import { Notice } from '../controls/Notice.tsx';
 import { formatCount } from '../format.ts';
 import { panelOf } from '../methods/panels.ts';
 import { useStages, type WantedStage } from '../methods/stages.ts';
+import { canDebugReward, debugReward } from '../runs/screen.ts';
 import { startFromConfig } from '../state/draft.ts';
 import type { RunRecord } from '../state/run-record.ts';
 import { goTo } from '../state/screen.ts';
@@ -20,7 +21,7 @@ import { Rollouts } from './Rollouts.tsx';
 import { Summary } from './Summary.tsx';
 
 /** What is wrong with the run as it stands, and what to change. */
-function Diagnosis({ run: { info, metrics, latestGroups } }: { readonly run: RunRecord }): ReactElement {
+function Diagnosis({ run: { id, info, metrics, latestGroups } }: { readonly run: RunRecord }): ReactElement {
   const [dismissed, setDismissed] = useState<readonly string[]>([]);
   const [error, setError] = useState<string>();
   const all = useMemo(
@@ -47,6 +48,11 @@ function Diagnosis({ run: { info, metrics, latestGroups } }: { readonly run: Run
           <p>
             <strong>{finding.title}.</strong> {finding.evidence} {finding.advice}
           </p>
+          {finding.soundUntil !== undefined && canDebugReward(id, info.config) && (
+            <Button look="quiet" onClick={() => debugReward(id)}>
+              Open the reward debugger
+            </Button>
+          )}
           {Object.keys(finding.changes).length > 0 && (
             <Button
               look="quiet"

@@ -1,4 +1,5 @@
 import { useState, type ReactElement } from 'react';
+import type { TrainConfig } from '../../methods/registry.ts';
 import type { CheckpointSummary, RunSummary } from '../../workers/runs/protocol.ts';
 import { Button } from '../controls/Button.tsx';
 import { Table } from '../controls/Table.tsx';
@@ -16,7 +17,7 @@ import { ResumeDialog } from './ResumeDialog.tsx';
 import { reportRunsError } from './screen.ts';
 
 /** The warm-up is in the weights already. */
-async function fork({ config }: RunSummary, { model }: CheckpointSummary): Promise<void> {
+export async function fork(config: TrainConfig, model: string): Promise<void> {
   await startFromConfig(`Fork of ${model}`, { ...config, init_weights_from: model, sft_steps: 0, run_name: null });
   goTo('train');
 }
@@ -49,7 +50,7 @@ function ModelButtons({ run, checkpoint }: RowProps): ReactElement {
         look="quiet"
         icon="fork"
         title="Set up a new run that starts from these weights"
-        onClick={() => void fork(run, checkpoint).catch(reportRunsError)}
+        onClick={() => void fork(run.config, model).catch(reportRunsError)}
       >
         Fork
       </Button>

@@ -13,7 +13,7 @@ import { deleteRun, renameRun } from '../state/runs.ts';
 import { studio } from '../state/studio.ts';
 import { downloadConfig } from '../train/config-file.ts';
 import { Checkpoints } from './Checkpoints.tsx';
-import { reportRunsError } from './screen.ts';
+import { canDebugReward, debugReward, reportRunsError } from './screen.ts';
 
 function attempt(work: Promise<unknown>): void {
   work.catch(reportRunsError);
@@ -85,6 +85,7 @@ export function RunDetail({ run, record }: RunDetailProps): ReactElement {
         </div>
         <div className="row run-buttons">
           {panelOf(config).hasRollouts && <Button onClick={() => browseRollouts(id)}>Rollouts</Button>}
+          {canDebugReward(id, config) && <Button onClick={() => debugReward(id)}>Debug reward</Button>}
           <Button
             icon="download"
             label="Download its config as YAML"

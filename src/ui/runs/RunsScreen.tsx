@@ -1,4 +1,4 @@
-import { useCallback, useEffect, type ReactElement } from 'react';
+import { lazy, Suspense, useCallback, useEffect, type ReactElement } from 'react';
 import type { RunSummary } from '../../workers/runs/protocol.ts';
 import { FileButton } from '../controls/Button.tsx';
 import { Notice } from '../controls/Notice.tsx';
@@ -14,6 +14,8 @@ import { CompareRuns } from './CompareRuns.tsx';
 import { RunDetail } from './RunDetail.tsx';
 import { cancelRunImport, useRunsScreen } from './screen.ts';
 import './runs.css';
+
+const Debugger = lazy(async () => ({ default: (await import('../debugger/Debugger.tsx')).Debugger }));
 
 interface RunListProps {
   readonly runs: readonly RunSummary[];
@@ -122,6 +124,7 @@ export function RunsScreen(): ReactElement {
   const chosen = selected.flatMap((id) => runs?.find((run) => run.id === id) ?? []);
   const shown = chosen.length > 0 ? chosen : (runs?.slice(0, 1) ?? []);
   const { records, error } = useRecords(shown);
+  const Detail = useRunsScreen(({ debugged }) => debugged === shown.at(0)?.id) ? Debugger : RunDetail;
   return (
     <div className="screen screen-split">
       <div className="sidebar">
@@ -130,7 +133,7 @@ export function RunsScreen(): ReactElement {
       <div className="workspace runs">
         <Messages loadError={error} />
         {runs?.length === 0 && <NoRuns />}
-        {shown.length === 1 && <RunDetail key={shown[0].id} run={shown[0]} record={records.at(0)} />}
+        <Suspense>{shown.length === 1 && <Detail key={shown[0].id} run={shown[0]} record={records.at(0)} />}</Suspense>
         {shown.length > 1 && records.length > 0 && <CompareRuns runs={records} />}
       </div>
     </div>

@@ -2,6 +2,7 @@
 import { proxy } from 'comlink';
 import { create } from 'zustand';
 import { messageOf } from '../../base/errors.ts';
+import { methodOf, type TrainConfig } from '../../methods/registry.ts';
 import type { ModelFolder } from '../../workers/models/protocol.ts';
 import type { Activity } from '../../workers/protocol.ts';
 import type { Imported } from '../../workers/runs/protocol.ts';
@@ -14,6 +15,8 @@ import { studio } from '../state/studio.ts';
 interface RunsScreenState {
   /** One run is shown in full, and several are compared. With none, the newest is shown. */
   readonly selected: readonly number[];
+  /** The run whose reward debugger is open, whenever it is shown alone. */
+  readonly debugged?: number;
   readonly importing?: Activity;
   readonly errors: readonly string[];
   readonly note?: string;
@@ -23,6 +26,17 @@ export const useRunsScreen = create<RunsScreenState>(() => ({ selected: [], erro
 
 export function reportRunsError(error: unknown): void {
   useRunsScreen.setState(({ errors }) => ({ errors: [...errors, messageOf(error)] }));
+}
+
+/** A run that could not be stored has no rollouts to read back. */
+export function canDebugReward(id: number, config: TrainConfig): boolean {
+  const method = methodOf(config);
+  return id >= 0 && !method.kind && !method.whyUnpaid?.(config);
+}
+
+export function debugReward(id: number): void {
+  useRunsScreen.setState({ selected: [id], debugged: id });
+  goTo('runs');
 }
 
 const MOST_NAMED = 5;

@@ -1,5 +1,7 @@
 /** What the page and its workers say about users' own rewards. */
 import type { RewardInput, RewardOutput } from '../../rewards/sandbox/contract.ts';
+import type { EditedReward, Review, View } from '../../runs/debugger/debugger.ts';
+import type { Pair } from '../../runs/folder/run-file.ts';
 import type { Draft } from '../config/protocol.ts';
 import type { Activity, Origins } from '../protocol.ts';
 
@@ -23,3 +25,11 @@ export interface SamplesWorker {
 }
 
 export type Trial = RewardOutput | { readonly error: string };
+
+export interface DebuggerWorker {
+  open(runId: number, origins: Origins): Promise<void>;
+  /** Any code in `rewards` is run, so the user must have written it or agreed to it. */
+  review(rewards: readonly EditedReward[], view: View, onActivity: (activity: Activity) => void): Promise<Review>;
+  csv(rewards: readonly EditedReward[]): Promise<string>;
+  markPair(pair: Pair, isKept: boolean): Promise<void>;
+}

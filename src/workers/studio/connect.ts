@@ -4,7 +4,7 @@ import { connect, type Connection } from '../connect.ts';
 import type { DataWorker } from '../data/data.worker.ts';
 import type { EvaluationWorker, ResultsWorker } from '../evaluations/protocol.ts';
 import type { PlaygroundWorker } from '../playground/protocol.ts';
-import type { SamplesWorker } from '../rewards/protocol.ts';
+import type { DebuggerWorker, SamplesWorker } from '../rewards/protocol.ts';
 import type { RunWorker } from '../runs/protocol.ts';
 import type { StudioWorker } from './studio.worker.ts';
 
@@ -54,6 +54,14 @@ export function connectSamples(): Connection<SamplesWorker> {
   const worker = new Worker(new URL('../rewards/samples.worker.ts', import.meta.url), {
     type: 'module',
     name: 'samples',
+  });
+  return connect(worker);
+}
+
+export function connectDebugger(): Connection<DebuggerWorker> {
+  const worker = new Worker(new URL('../rewards/debugger.worker.ts', import.meta.url), {
+    type: 'module',
+    name: 'debugger',
   });
   return connect(worker);
 }
