@@ -14,9 +14,9 @@ test.use({ preset: 'starter-grpo' });
 
 /** Student's, for three seeds. */
 const T = 4.302652729749462;
-const HOSTILE = '</td></pre><script>document.title="run"</script><img src="http://localhost:1/x">';
+const HOSTILE = '</td></pre><script>document.title="run"</script><img src="x">';
 
-test('a sweep outlasts a reload, and its report has the figures of its six logs', async ({ studio, page, context }) => {
+test('a sweep outlasts a reload, and its report has the figures of its six logs', async ({ studio, page, browser }) => {
   await studio.setYaml({ ...TINY_RUN, device: 'cpu', max_steps: 40, eval_sample_size: 32 });
   await studio.setSweep({ temperature: '1, 2.5' }, 3);
   await studio.button('Train 6 runs').click();
@@ -50,13 +50,12 @@ test('a sweep outlasts a reload, and its report has the figures of its six logs'
     return [0, -T, T].map((t) => mean(values) + (t * standardDeviation(values)) / Math.sqrt(3));
   };
 
-  await context.setOffline(true);
-  const report = await context.newPage();
+  const colleague = await browser.newContext({ offline: true });
+  const report = await colleague.newPage();
   const requests: string[] = [];
   report.on('request', (request) => requests.push(request.url()));
   await report.goto(pathToFileURL(path).href);
   expect(requests).toHaveLength(1);
-  studio.requests.splice(studio.requests.indexOf(requests[0]), 1);
   const [download] = await Promise.all([
     report.waitForEvent('download'),
     report.getByRole('link', { name: 'scores.csv' }).click(),
@@ -96,6 +95,7 @@ test('a sweep outlasts a reload, and its report has the figures of its six logs'
   // The width of A4 between its margins.
   await report.setViewportSize({ width: 672, height: 1000 });
   expect(await report.evaluate(() => document.documentElement.scrollWidth)).toBe(672);
+  await colleague.close();
 });
 
 test('a hostile name and reply stay text in a report', async ({ studio, page }) => {
