@@ -29,6 +29,10 @@ export function jsonFile(path: string, value: unknown): OutputFile {
   return textFile(path, `${JSON.stringify(value, null, 2)}\n`);
 }
 
+export function inFolder(folder: string, files: readonly OutputFile[]): OutputFile[] {
+  return files.map((file) => ({ ...file, path: `${folder}/${file.path}` }));
+}
+
 export async function joinBytes(chunks: readonly Uint8Array[]): Promise<Uint8Array> {
   return new Uint8Array(await new Blob(chunks as Uint8Array<ArrayBuffer>[]).arrayBuffer());
 }

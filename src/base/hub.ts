@@ -100,7 +100,9 @@ async function send(url: string, init: RequestInit, what: string, access: HubAcc
         await pause(retries / 4, signal);
         continue;
       }
-      throw new HubUnreachable(`${what} is not cached, and ${endpoint} cannot be reached (${reasonOf(error)})`);
+      throw new HubUnreachable(`${what} is not cached, and ${endpoint} cannot be reached (${reasonOf(error)})`, {
+        cause: reasonOf(error),
+      });
     }
     const { status } = response;
     const isPassing = status === 408 || status === 429 || (status >= 500 && status !== 501);

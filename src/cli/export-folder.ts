@@ -4,7 +4,7 @@
  */
 import { existsSync } from 'node:fs';
 import { readFile, rename, rm } from 'node:fs/promises';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { textFile, type OutputFile } from '../base/bytes.ts';
 import { InputError } from '../base/errors.ts';
 import { ADAPTER_CONFIG_FILE } from '../model/adapter.ts';
@@ -13,6 +13,9 @@ import { MODEL_CARD_FILE } from '../runs/export/model-card.ts';
 import type { Host } from '../runs/host.ts';
 import { lockFolder } from './folder-lock.ts';
 import { namesIn, writeFiles } from './folder.ts';
+
+/** The card's name in a folder that has a README of the user's. */
+export const OTHER_CARD_FILE = 'MODEL_CARD.md';
 
 const STAGE = '.rollout-export';
 /** Written last. Of the names in it, those that have left the stage are half an export. */
@@ -68,7 +71,8 @@ async function moveIn(output: string, files: readonly OutputFile[]): Promise<voi
 export function exportModel(host: Host, request: ExportRequest & { readonly output: string }): Promise<void> {
   return writeExport(request.output, () => {
     // The user's own README is neither replaced nor a reason to refuse the folder.
-    const cardName = existsSync(join(request.output, MODEL_CARD_FILE)) ? 'MODEL_CARD.md' : undefined;
-    return exportFiles(host, { ...request, cardName });
+    const cardName = existsSync(join(request.output, MODEL_CARD_FILE)) ? OTHER_CARD_FILE : undefined;
+    const pathOf = (model: string): string | undefined => (existsSync(model) ? resolve(model) : undefined);
+    return exportFiles(host, { ...request, cardName, pathOf });
   });
 }

@@ -9,6 +9,7 @@ import type { EvalFlags } from './commands/eval.ts';
 import type { ExportFlags } from './commands/export.ts';
 import type { GenerateFlags } from './commands/generate.ts';
 import type { ReportFlags } from './commands/report.ts';
+import type { PushFlags } from './commands/push.ts';
 import type { RewardQualityOptions } from './commands/reward-quality.ts';
 import type { ScoreOptions } from './commands/score.ts';
 import type { ServeOptions } from './commands/serve.ts';
@@ -136,15 +137,28 @@ program
 
 program
   .command('export')
-  .description("write a run's weights as a PEFT adapter, a merged model, or a folder that goes on in TRL")
+  .description("write a run's weights as a PEFT adapter, a merged model, a GGUF file, or a folder that goes on in TRL")
   .requiredOption('--run <folder>', "the run's folder", folderName)
   .option('--checkpoint <step>', 'a checkpoint, instead of the final weights', wholeNumber(Infinity))
   .addOption(
-    new Option('--format <format>', 'what to write').choices(['adapter', 'merged', 'trl']).makeOptionMandatory(),
+    new Option('--format <format>', 'what to write')
+      .choices(['adapter', 'merged', 'gguf', 'trl'])
+      .makeOptionMandatory(),
   )
+  .option('--dtype <type>', 'the numbers of a GGUF file: f16 (the default), f32 or q8_0')
   .requiredOption('--output <folder>', 'where to write it', folderName)
   .option('--base <name>', "the run's base model, if it is not where the run says", folderName)
   .action(async (options: ExportFlags) => (await import('./commands/export.ts')).exportCommand(options));
+
+program
+  .command('push')
+  .description('upload an export and its card to the Hub, with the token in HF_TOKEN')
+  .argument('<folder>', 'what "rollout export" wrote', folderName)
+  .requiredOption('--repo <owner/name>', 'the model repository, which is made if it does not exist')
+  .option('--public', 'let anyone download it; by default it is private')
+  .action(async (folder: string, options: PushFlags) =>
+    (await import('./commands/push.ts')).pushCommand(folder, options),
+  );
 
 withBenchOptions(program.command('bench'))
   .description('time our kernels and a whole training step against TensorFlow.js, jax-js and PyTorch')

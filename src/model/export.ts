@@ -14,7 +14,7 @@ import {
   checkFit,
 } from './adapter.ts';
 import { PROCESSOR_TEMPLATE_FILE } from './chat-template.ts';
-import { toFloat32 } from './dtypes.ts';
+import { elementCount, toFloat32 } from './dtypes.ts';
 import { readJson, readOptionalJson, requireFile } from './file-contents.ts';
 import {
   piecesOfTensor,
@@ -119,42 +119,47 @@ async function roundedToFourBits(gpu: Gpu, piece: Uint8Array, dtype: Dtype): Pro
   return values;
 }
 
-async function* mergedPieces(
+export interface MergedPiece {
+  readonly values: Float32Array;
+  /** The same weights without the adapter, if it is on them. */
+  readonly frozen?: Float32Array;
+}
+
+/** One tensor with its adapter added, in pieces of a multiple of `rowMultiple` rows. `rounder` rounds it to 4 bits first. */
+export async function* mergedPieces(
   base: TensorSource,
   name: string,
   { lora, tensors }: TrainedWeights,
   rounder?: Gpu,
-): AsyncGenerator<Float32Array> {
-  const replacement = tensors.get(name);
-  if (replacement) {
-    yield* piecesOfTensor(replacement);
-    return;
-  }
+  rowMultiple = 1,
+): AsyncGenerator<MergedPiece> {
   const { dtype, shape } = tensorNamed(base.tensors, name);
   const module = lora && adaptedModule(name, lora);
   const isRounded = rounder && isHeldInFourBits(name, shape);
-  if (!module && !isRounded) {
-    for await (const piece of readPieces(base, name)) yield toFloat32(piece, dtype);
-    return;
-  }
-  const rowsPerPiece = Math.ceil(MERGED_PIECE_ELEMENTS / shape[1]);
+  const columns = elementCount(shape.slice(1));
+  const rowsPerPiece = Math.ceil(MERGED_PIECE_ELEMENTS / columns / rowMultiple) * rowMultiple;
   let firstRow = 0;
-  for await (const piece of readPieces(base, name, rowsPerPiece * shape[1])) {
+  for await (const piece of readPieces(base, name, rowsPerPiece * columns)) {
     const rows = isRounded ? await roundedToFourBits(rounder, piece, dtype) : toFloat32(piece, dtype);
+    const frozen = module ? rows.slice() : undefined;
     if (module) {
       const [a, b] = (['A', 'B'] as const).map((half) => tensorNamed(tensors, loraTensorName(module, half)));
       addLowRank(rows, firstRow, a, b, loraScale(loraAt(lora, module)));
     }
     firstRow += rowsPerPiece;
-    yield rows;
+    yield { values: rows, frozen };
   }
 }
 
 function mergedWeightsFile(base: TensorSource, trained: TrainedWeights, fourBitGpu?: () => Promise<Gpu>): OutputFile {
   async function* chunks(): AsyncGenerator<Uint8Array> {
     const gpu = await fourBitGpu?.();
+    async function* piecesOf(name: string): AsyncGenerator<Float32Array> {
+      const replacement = trained.tensors.get(name);
+      if (replacement) yield* piecesOfTensor(replacement);
+      else for await (const { values } of mergedPieces(base, name, trained, gpu)) yield values;
+    }
     try {
-      const piecesOf = (name: string): AsyncIterable<Float32Array> => mergedPieces(base, name, trained, gpu);
       yield* streamedSafetensorsFile(WEIGHTS_FILE, shapesOf(base.tensors), piecesOf).chunks();
     } finally {
       gpu?.destroy();

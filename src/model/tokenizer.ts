@@ -73,6 +73,18 @@ export async function tokenizerDefinition(files: ModelFiles): Promise<{ tokens: 
   return { tokens: [definition, config.bos_token, config.eos_token], template: text };
 }
 
+function roleTokensOf(config: Config): Record<string, string> {
+  return Object.fromEntries(ROLES.flatMap((role) => (config[role] ? [[role, config[role]]] : [])));
+}
+
+/** For writing the tokenizer in another format: tokenizer.json with every added token, and `bos_token` and its like. */
+export async function tokenizerParts(
+  files: ModelFiles,
+): Promise<{ definition: unknown; roleTokens: Record<string, string> }> {
+  const config = await readConfig(files);
+  return { definition: await readDefinition(files, config), roleTokens: roleTokensOf(config) };
+}
+
 async function buildEngine(files: ModelFiles, config: Config): Promise<Engine> {
   const definition = await readDefinition(files, config);
   const { Tokenizer: Engine } = await import('@huggingface/tokenizers');
@@ -112,7 +124,7 @@ export async function openTokenizer(files: ModelFiles, date?: string): Promise<T
   const config = await readConfig(files);
   const engine = await buildEngine(files, config);
   const size = engine.model?.vocab.length ?? 0;
-  const roleTokens = Object.fromEntries(ROLES.flatMap((role) => (config[role] ? [[role, config[role]]] : [])));
+  const roleTokens = roleTokensOf(config);
   const vision = await readVisionArchitecture(files);
   const template = await openChatTemplate(files, config.chat_template, roleTokens, !!vision, date);
 

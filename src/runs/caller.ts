@@ -97,7 +97,7 @@ const OPTIONS = {
     output: 'text',
     fresh: 'flag',
   },
-  exportModel: { model: 'text', format: 'text', base: 'text', output: 'text' },
+  exportModel: { model: 'text', format: 'text', dtype: 'text', base: 'text', output: 'text' },
 } as const satisfies Record<string, Shapes>;
 
 const NEEDED = { train: [], generate: ['model', 'prompt'], evaluate: [], exportModel: ['model', 'format'] };

@@ -12,7 +12,8 @@ import { adviseBase, printResult } from '../terminal.ts';
 export interface ExportFlags {
   readonly run: string;
   readonly checkpoint?: number;
-  readonly format: 'adapter' | 'merged' | 'trl';
+  readonly format: 'adapter' | 'merged' | 'gguf' | 'trl';
+  readonly dtype?: string;
   readonly output: string;
   readonly base?: string;
 }
@@ -32,13 +33,13 @@ function baseNear(run: string, named: string): string | undefined {
 }
 
 export async function exportCommand(flags: ExportFlags): Promise<void> {
-  const { run: path, checkpoint: step, format, output } = flags;
+  const { run: path, checkpoint: step, format, dtype, output } = flags;
   const folder = new RunFolder(path);
   const saved = await folder.read();
   const run = { ...saved, config: located(saved) };
   const model = await weightsFolder(folder, step);
   const isAdapter = existsSync(join(model, ADAPTER_CONFIG_FILE));
   const base = flags.base ?? (isAdapter ? baseNear(path, run.config.model_name_or_path) : undefined);
-  await exportModel(nodeHost(), { model, format, output, run, step, base }).catch(adviseBase);
+  await exportModel(nodeHost(), { model, format, dtype, output, run, step, base }).catch(adviseBase);
   printResult(output);
 }

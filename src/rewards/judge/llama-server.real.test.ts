@@ -1,39 +1,29 @@
 /** The client against a real server on loopback. It needs `llama-server` on the path, or in LLAMA_SERVER. */
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
-import { afterAll, expect, it, vi } from 'vitest';
+import { afterAll, expect, it } from 'vitest';
+import { writeFiles } from '../../cli/folder.ts';
 import { openNamed } from '../../cli/models.ts';
 import { overrides, Workspace } from '../../cli/testing.ts';
 import { testGpu } from '../../gpu/testing.ts';
 import { judgeQuestion } from '../../methods/evo-pi/questions.ts';
 import { GENERAL_BANK } from '../../methods/evo-pi/starting-banks.ts';
-import { runPython } from '../../model/testing/python.ts';
+import { asGguf, GGUF_FILE } from '../../model/gguf/export.ts';
+import { llamaServer } from '../../model/testing/gguf-servers.ts';
+import { tokenizerDefinition } from '../../model/tokenizer.ts';
 import { SMOLLM2_135M } from '../../runs/estimate/known-models.ts';
 import { endpointJudge } from './endpoint.ts';
 import { localJudge } from './local.ts';
 import { openReader } from './reader.ts';
-import { serveJudge } from './testing.ts';
 
 const KEY = 'sk-only-for-this-test';
 const workspace = new Workspace();
 
-await runPython('to_gguf.py', [SMOLLM2_135M, workspace.path('model.gguf')]);
-// The mock finds a free port.
-const probe = await serveJudge(() => '');
-const { baseUrl } = probe;
-await probe.close();
-const flags = ['--model', workspace.path('model.gguf'), '--host', '127.0.0.1', '--port', new URL(baseUrl).port];
-const server = spawn(
-  process.env.LLAMA_SERVER ?? 'llama-server',
-  [...flags, '--api-key', KEY, '--parallel', '1', '--threads', '1'],
-  { stdio: 'ignore' },
-);
-afterAll(() => void server.kill());
-await once(server, 'spawn');
-await vi.waitFor(async () => expect((await fetch(new URL('/health', baseUrl))).ok).toBe(true), {
-  timeout: 120_000,
-  interval: 500,
-});
+const model = await openNamed(SMOLLM2_135M, {});
+const { template = '' } = await tokenizerDefinition(model.base.files);
+const metadata = { 'tokenizer.chat_template': ['string', template] } as const;
+await writeFiles(workspace.root, [(await asGguf(model)).file({ dtype: 'f32', metadata })]);
+const server = await llamaServer(workspace.path(GGUF_FILE), ['--api-key', KEY]);
+afterAll(() => server.close());
+const baseUrl = `${server.url}/v1`;
 
 it('gets the probability of yes that our own engine gives', async () => {
   const [principle, ...traces] = GENERAL_BANK.principles[1];

@@ -1,5 +1,4 @@
 /** The code in a model card, which runs the weights beside it. */
-import { isStarterModel, starterFolder } from '../../base/starters.ts';
 import type { TrainConfig } from '../../methods/registry.ts';
 import type { ChatMessage } from '../../model/types.ts';
 import { quoted } from './markdown.ts';
@@ -13,6 +12,8 @@ export interface Usage {
   readonly isAdapter: boolean;
   readonly seesImages: boolean;
   readonly hasOwnTokenizer?: boolean;
+  /** Of an adapter's base that is not on the Hub, from the card's folder. */
+  readonly basePath?: string;
   /** The whole prompt, if it goes through no chat template. */
   readonly rawText?: string;
 }
@@ -22,21 +23,17 @@ function expression(content: string): string {
   return terms.filter(Boolean).join(' + ') || '""';
 }
 
-function baseLine({ model_name_or_path: name }: TrainConfig): string {
-  return isStarterModel(name)
-    ? `base = ${quoted(`public/${starterFolder(name)}`)}  # This is in Rollout Studio's own folder.`
-    : `base = ${quoted(name)}`;
-}
-
-export function pythonSnippet({ config, messages, isAdapter, seesImages, hasOwnTokenizer, rawText }: Usage): string {
+export function pythonSnippet(usage: Usage): string {
+  const { config, messages, isAdapter, seesImages, hasOwnTokenizer, rawText, basePath } = usage;
   const [loader, reader] = seesImages
     ? ['AutoModelForImageTextToText', 'AutoProcessor']
     : ['AutoModelForCausalLM', 'PreTrainedTokenizerFast'];
-  const revision = isAdapter && config.model_revision !== 'main' ? `, revision=${quoted(config.model_revision)}` : '';
+  const revision =
+    isAdapter && !basePath && config.model_revision !== 'main' ? `, revision=${quoted(config.model_revision)}` : '';
   const source = isAdapter ? `base${revision}` : 'folder';
   const contentOf = ({ role, content }: ChatMessage): string =>
     seesImages
-      ? `[${role === 'user' ? '{"type": "image", "path": image}, ' : ''}{"type": "text", "text": ${expression(content)}}]`
+      ? `[${role === 'user' ? '{"type": "image", "image": image}, ' : ''}{"type": "text", "text": ${expression(content)}}]`
       : expression(content);
   const sampling = [
     `max_new_tokens=${config.max_completion_length}`,
@@ -60,12 +57,14 @@ export function pythonSnippet({ config, messages, isAdapter, seesImages, hasOwnT
   ];
   const lines = [
     isAdapter && 'from peft import PeftModel',
+    seesImages && 'from PIL import Image',
     `from transformers import ${loader}, ${reader}`,
     '',
     'folder = "."',
-    isAdapter && baseLine(config),
+    isAdapter &&
+      `base = ${quoted(basePath ?? config.model_name_or_path)}${basePath ? "  # The base model's folder." : ''}`,
     'prompt = "Write your prompt here."',
-    seesImages && 'image = "image.png"',
+    seesImages && 'image = Image.new("RGB", (256, 256), "grey")  # Or your own: Image.open("image.png").convert("RGB")',
     '',
     `tokenizer = ${reader}.from_pretrained(${hasOwnTokenizer && !seesImages ? 'folder' : source}${seesImages ? ', do_image_splitting=False' : ''})`,
     seesImages && 'tokenizer.chat_template = tokenizer.chat_template or tokenizer.tokenizer.chat_template',

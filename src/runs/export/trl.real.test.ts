@@ -172,6 +172,7 @@ it('repeats rows that are fewer than a batch, and measures KL from after the war
 it.each([
   ['starter', 'adapter', PROMPT, '</confidence3>'],
   ['starter', 'merged', PROMPT, '</confidence3>'],
+  ['starter-evo-pi', 'adapter', SCAN.problem.replace('<image>', ''), '<think>'],
   ['starter-evo-pi', 'merged', SCAN.problem.replace('<image>', ''), '<think>'],
 ])("runs the snippet in the card of %s's %s export", async (preset, format, text, expected) => {
   const name = `${preset}-${format}`;
@@ -185,10 +186,8 @@ it.each([
     `${name}-run`,
   ]);
   await workspace.succeeds(['export', '--run', `${name}-run`, '--format', format, '--output', name]);
-  workspace.write(`${name}/image.png`, await scanImage(SCAN.images![0]));
   const snippet = /```python\n(.*?)\n```/s
     .exec(workspace.text(`${name}/README.md`))![1]
-    .replace('Write your prompt here.', text)
-    .replace('"public/starter"', JSON.stringify(packagePath('public/starter')));
+    .replace('Write your prompt here.', text);
   expect(await python(name, ['-c', `import torch; torch.manual_seed(0)\n${snippet}`])).toContain(expected);
 });

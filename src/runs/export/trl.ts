@@ -1,5 +1,5 @@
 /** The folder that goes on with a run in TRL. Its Python is python/cluster, unchanged: a user's text is only ever data. */
-import { textFile, type OutputFile } from '../../base/bytes.ts';
+import { inFolder, textFile, type OutputFile } from '../../base/bytes.ts';
 import { InputError } from '../../base/errors.ts';
 import { Random } from '../../base/random.ts';
 import type { Row, Splits } from '../../data/dataset.ts';
@@ -62,10 +62,6 @@ function clusterGuide(config: TrainConfig): string {
   );
 }
 
-function inFolder(folder: string, files: readonly OutputFile[]): OutputFile[] {
-  return files.map((file) => ({ ...file, path: `${folder}/${file.path}` }));
-}
-
 async function dataFiles(config: TrainConfig, model: OpenedModel, data: Splits): Promise<OutputFile[]> {
   const task = taskFor(config, model.trainedWith);
   const warmingUp = taskFor({ ...config, sft_steps: 1 });
@@ -111,7 +107,7 @@ export async function trlFiles(
   };
   const needsBase = adapter && !base.files.isOnHub;
   const weights = await cardedWeights(model, trainedWith, adapter ? 'adapter' : 'merged', {
-    baseName: needsBase ? '../base' : undefined,
+    basePath: needsBase ? '../base' : undefined,
   });
   return [
     textFile(MODEL_CARD_FILE, clusterGuide(run.config)),

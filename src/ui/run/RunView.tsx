@@ -1,7 +1,7 @@
 import { lazy, Suspense, type ReactElement } from 'react';
 import { LoadGuard, Notice } from '../controls/Notice.tsx';
 import { hasUnexportedWork, type RunRecord } from '../state/run-record.ts';
-import { ExportError } from './ExportMenu.tsx';
+import { ExportOutcome } from './ExportMenu.tsx';
 import { RunHeader } from './RunHeader.tsx';
 import { Hold, RunNotices } from './RunNotices.tsx';
 
@@ -26,7 +26,7 @@ export function RunView({ run }: { readonly run: RunRecord }): ReactElement {
     <>
       <RunHeader run={run} />
       <Hold run={run} />
-      <ExportError />
+      <ExportOutcome />
       {hasUnexportedWork(run) && (
         <Notice tone="warning">The latest weights are only in this tab's memory. Export them to keep them.</Notice>
       )}

@@ -87,7 +87,7 @@ function Row({ run, checkpoint }: RowProps): ReactElement {
           runId={run.id}
           config={run.config}
           model={model}
-          onChoose={(format) => exportCheckpoint(run.id, format, model)}
+          onChoose={(format, dtype) => exportCheckpoint(run.id, format, model, dtype)}
         >
           Export
         </FormatMenu>

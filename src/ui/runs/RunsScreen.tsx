@@ -5,7 +5,7 @@ import { Notice } from '../controls/Notice.tsx';
 import { ActivityBar } from '../controls/Progress.tsx';
 import { capitalised, formatBytes, formatCount, formatDate } from '../format.ts';
 import { receiveFiles } from '../incoming/route.ts';
-import { ExportError } from '../run/ExportMenu.tsx';
+import { ExportOutcome } from '../run/ExportMenu.tsx';
 import type { RunRecord } from '../state/run-record.ts';
 import { useRun } from '../state/run.ts';
 import { loadRun, refreshRuns, useRuns } from '../state/runs.ts';
@@ -100,7 +100,7 @@ function Messages({ loadError }: { readonly loadError: string | undefined }): Re
           {note}
         </Notice>
       )}
-      <ExportError />
+      <ExportOutcome />
     </>
   );
 }

@@ -34,6 +34,7 @@ interface RunState {
   /** Bytes written so far, while a zip of any run is being made. */
   readonly exportedBytes?: number;
   readonly exportError?: string;
+  readonly exportNotes?: readonly string[];
 }
 
 export const useRun = create<RunState>(() => ({ starting: false }));
@@ -170,13 +171,14 @@ export async function downloadZip(
   make: (onProgress: (bytes: number) => void) => Promise<ExportedZip | undefined>,
 ): Promise<boolean> {
   if (useRun.getState().exportedBytes !== undefined) return false;
-  useRun.setState({ exportedBytes: 0, exportError: undefined });
+  useRun.setState({ exportedBytes: 0, exportError: undefined, exportNotes: undefined });
   // Progress comes by another port, and may arrive late.
   const onProgress = (bytes: number): void =>
     useRun.setState(({ exportedBytes }) => (exportedBytes === undefined ? {} : { exportedBytes: bytes }));
   try {
     const made = await make(proxy(onProgress));
     if (made) download(made.fileName, made.zip);
+    useRun.setState({ exportNotes: made?.notes });
     return made !== undefined;
   } catch (error) {
     useRun.setState({ exportError: messageOf(error) });
@@ -188,18 +190,18 @@ export async function downloadZip(
 }
 
 /** Without `model`, the run's latest stored weights. */
-export function exportCheckpoint(id: number, format: string, model?: string): Promise<boolean> {
+export function exportCheckpoint(id: number, format: string, model?: string, dtype?: string): Promise<boolean> {
   return downloadZip((onProgress) =>
-    studio.call((api) => api.checkpointZip({ id, model, format, ...origins() }, onProgress)),
+    studio.call((api) => api.checkpointZip({ id, model, format, dtype, ...origins() }, onProgress)),
   );
 }
 
 /** The latest weights of the run in view. */
-export async function exportRun(format: string): Promise<boolean> {
+export async function exportRun(format: string, dtype?: string): Promise<boolean> {
   const [{ run }, worker] = [useRun.getState(), current];
   if (!run) return false;
-  if (!worker || !(isActive(run) || run.unsaved)) return exportCheckpoint(run.id, format);
-  const done = await downloadZip((onProgress) => worker.call((api) => api.export(format, onProgress)));
+  if (!worker || !(isActive(run) || run.unsaved)) return exportCheckpoint(run.id, format, undefined, dtype);
+  const done = await downloadZip((onProgress) => worker.call((api) => api.export(format, onProgress, dtype)));
   if (done && run.unsaved && worker === current) changeRun((latest) => ({ ...latest, unsaved: 'exported' }));
   return done;
 }

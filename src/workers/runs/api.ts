@@ -6,33 +6,33 @@ import { loggedSteps } from '../../storage/run-logs.ts';
 import { changeRun, deleteAbandonedRuns, deleteLockedRun, getRun, tryLockRun } from '../../storage/runs.ts';
 import { withDatabase } from '../database.ts';
 import type { ModelFolder } from '../models/protocol.ts';
-import type { Origins } from '../protocol.ts';
+import type { Activity, Origins } from '../protocol.ts';
 import { throttled } from '../serve.ts';
-import type { CheckpointExport } from './downloads.ts';
+import type { CheckpointExport, CheckpointPush } from './downloads.ts';
 import type { StepGroups } from './protocol.ts';
 import { loadedRun, runSummaries, storedDetail, storedGroups } from './stored.ts';
 
 type OnProgress = (amount: number) => void;
-type Transfer = 'import' | 'download';
+type Transfer = 'import' | 'download' | 'upload';
 
 /** The page runs one of each at a time. */
 const transfers = new Map<Transfer, AbortController>();
 
 /** Gives nothing if it is cancelled, which `work` learns when it next reports progress. */
-async function cancellable<Result>(
+async function cancellable<Result, Report>(
   kind: Transfer,
-  onProgress: OnProgress,
-  work: (database: Database, report: OnProgress) => Promise<Result>,
+  onProgress: (report: Report) => void,
+  work: (database: Database, report: (report: Report) => void, signal: AbortSignal) => Promise<Result>,
 ): Promise<Result | undefined> {
   const controller = new AbortController();
   transfers.set(kind, controller);
   const send = throttled(onProgress);
-  const report: OnProgress = (amount) => {
+  const report = (amount: Report): void => {
     controller.signal.throwIfAborted();
     send(amount);
   };
   try {
-    return await withDatabase((database) => work(database, report));
+    return await withDatabase((database) => work(database, report, controller.signal));
   } catch (error) {
     if (controller.signal.aborted) return undefined;
     throw error;
@@ -88,6 +88,10 @@ export const runsApi = {
   checkpointZip: (request: CheckpointExport, onProgress: OnProgress) =>
     cancellable('download', onProgress, async (database, report) =>
       (await import('./downloads.ts')).checkpointZip(database, request, report),
+    ),
+  pushCheckpoint: (request: CheckpointPush, onActivity: (activity: Activity) => void) =>
+    cancellable('upload', onActivity, async (database, report, signal) =>
+      (await import('./downloads.ts')).pushCheckpoint(database, request, report, signal),
     ),
   cancelRunTransfer: (kind: Transfer): void => transfers.get(kind)?.abort(),
 };

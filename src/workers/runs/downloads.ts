@@ -1,9 +1,11 @@
-/** The zips that a run gives: its whole folder, or one set of weights. */
+/** What a run gives: a zip of its whole folder or of one set of weights, or an upload of those. */
 import { textFile, type OutputFile } from '../../base/bytes.ts';
 import { InputError } from '../../base/errors.ts';
+import { PUBLIC_HUB } from '../../base/hub.ts';
 import type { TrainConfig } from '../../methods/registry.ts';
 import { configToYaml } from '../../runs/config/yaml.ts';
 import { exportFiles } from '../../runs/export/export.ts';
+import type { Pushed, PushedFile } from '../../runs/export/push.ts';
 import {
   CONFIG_FILE,
   LOG_FILES,
@@ -14,11 +16,11 @@ import {
 } from '../../runs/folder/logs.ts';
 import { runFile } from '../../runs/folder/run-file.ts';
 import type { Database } from '../../storage/database.ts';
-import { blobFile, openFolder } from '../../storage/files.ts';
+import { blobFile, gathered, openFolder } from '../../storage/files.ts';
 import { loggedSteps, readLog, readSteps } from '../../storage/run-logs.ts';
 import { getRun } from '../../storage/runs.ts';
 import { browserHost } from '../host.ts';
-import type { Origins } from '../protocol.ts';
+import type { Activity, Origins } from '../protocol.ts';
 import type { ExportedZip } from './protocol.ts';
 import { storedConfig, summaryOf } from './stored.ts';
 import { zipFiles, type OnBytes } from './zip.ts';
@@ -40,15 +42,17 @@ interface Weights {
   readonly step: number;
   readonly format: string;
   readonly files: readonly OutputFile[];
+  /** Whole only once the files have been read. */
+  readonly notes: readonly string[];
   readonly metrics: Lines;
 }
 
 export async function weightsZip(weights: Weights, onProgress: OnBytes): Promise<ExportedZip> {
-  const { folder, config, step, format, files, metrics } = weights;
+  const { folder, config, step, format, files, notes, metrics } = weights;
   const logs = [textFile(CONFIG_FILE, configToYaml(config)), logFile(METRICS_FILE, metrics, step)];
-  // The folder for TRL has a config of its own.
+  // The folder for TRL has a config of its own, and its dialog has given its notes.
   const zip = await zipFiles(format === 'trl' ? files : [...files, ...logs], onProgress);
-  return { fileName: `${folder}-step-${step}-${format}.zip`, zip };
+  return { fileName: `${folder}-step-${step}-${format}.zip`, zip, notes: format === 'trl' ? [] : notes };
 }
 
 export interface CheckpointExport extends Origins {
@@ -56,22 +60,58 @@ export interface CheckpointExport extends Origins {
   /** By default, the latest weights. */
   readonly model?: string;
   readonly format: string;
+  readonly dtype?: string;
 }
 
-export async function checkpointZip(
+async function checkpointWeights(
   database: Database,
-  { id, model: wanted, format, ...origins }: CheckpointExport,
-  onProgress: OnBytes,
-): Promise<ExportedZip> {
+  { id, model: wanted, format, dtype, hub, appUrl }: CheckpointExport,
+): Promise<Weights> {
   const run = await getRun(database, id);
   const config = storedConfig(run);
   const checkpoint = summaryOf(run, false).checkpoints.findLast(({ model }) => model === (wanted ?? model));
   if (!checkpoint) throw new InputError(`${wanted ?? run.title}: there is no such checkpoint.`);
   const { model, step } = checkpoint;
-  const host = browserHost({ ...origins, database: () => Promise.resolve(database) });
-  const files = await exportFiles(host, { model, format, run: { config, facts: run.facts }, step });
+  const notes: string[] = [];
+  const host = browserHost({ hub, appUrl, database: () => Promise.resolve(database), log: (text) => notes.push(text) });
+  const files = await exportFiles(host, { model, format, dtype, run: { config, facts: run.facts }, step });
   const metrics = readLog(database, id, METRICS_FILE);
-  return weightsZip({ folder: run.folder, config, step, format, files, metrics }, onProgress);
+  return { folder: run.folder, config, step, format, files, notes, metrics };
+}
+
+export async function checkpointZip(
+  database: Database,
+  request: CheckpointExport,
+  onProgress: OnBytes,
+): Promise<ExportedZip> {
+  return weightsZip(await checkpointWeights(database, request), onProgress);
+}
+
+export interface CheckpointPush extends CheckpointExport {
+  readonly repo: string;
+  /** For the upload alone. The one in `hub` fetches the base. */
+  readonly token: string;
+  readonly isPublic: boolean;
+}
+
+export async function pushCheckpoint(
+  database: Database,
+  request: CheckpointPush,
+  onActivity: (activity: Activity) => void,
+  signal: AbortSignal,
+): Promise<Pushed> {
+  const { checkedTarget, pushFiles } = await import('../../runs/export/push.ts');
+  const { repo, token, isPublic, hub } = request;
+  const onWait = (seconds: number): void => onActivity({ label: `trying the Hub again in ${seconds} s` });
+  const target = checkedTarget({ id: repo, endpoint: hub.endpoint || PUBLIC_HUB, token, isPublic, signal, onWait });
+  const blobs: PushedFile[] = [];
+  for (const file of (await checkpointWeights(database, request)).files) {
+    const content = await gathered(file.chunks(), () => onActivity({ label: `writing ${file.path}` }));
+    blobs.push({ path: file.path, content, size: content.size });
+  }
+  return pushFiles(blobs, target, ({ phase, done = 0, total = 1 }) =>
+    onActivity({ label: phase, fraction: done / total }),
+  );
 }
 
 /** The weights are opened first, so the logs of a run that is still training reach at least as far as they do. */

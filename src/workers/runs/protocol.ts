@@ -156,6 +156,8 @@ export type RunUpdate =
 export interface ExportedZip {
   readonly fileName: string;
   readonly zip: Blob;
+  /** What the user should know of it, such as how far rounding moved the weights. */
+  readonly notes?: readonly string[];
 }
 
 /** What an import found. */
@@ -175,5 +177,5 @@ export interface RunWorker {
   /** Moves what the method lets be moved, from the next batch on, and saves it. */
   adjust(changes: Partial<TrainConfig>): Steered;
   /** The weights as they are now, stored or not. */
-  export(format: string, onProgress: (bytes: number) => void): Promise<ExportedZip>;
+  export(format: string, onProgress: (bytes: number) => void, dtype?: string): Promise<ExportedZip>;
 }

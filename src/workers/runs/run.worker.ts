@@ -145,12 +145,16 @@ serve<RunWorker>({
     run.adjust(changes);
     return steered();
   },
-  async export(format, onProgress) {
+  async export(format, onProgress, dtype) {
     const { step, files: captured } = await (lastWeights ?? run.capture());
     const model = store.modelName(step);
     const weights = folderFromBytes(await bytesOfFiles(captured), model);
-    const files = await exportFiles(host, { model, format, files: weights });
+    const notes: string[] = [];
+    const files = await exportFiles(
+      { ...host, log: (text) => notes.push(text) },
+      { model, format, dtype, files: weights },
+    );
     const metrics = store.metricsLines();
-    return weightsZip({ folder: store.folder, config: run.config, step, format, files, metrics }, onProgress);
+    return weightsZip({ folder: store.folder, config: run.config, step, format, files, notes, metrics }, onProgress);
   },
 });
