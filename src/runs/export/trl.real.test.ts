@@ -8,7 +8,7 @@ import { packagePath, pythonProgram } from '../../cli/paths.ts';
 import { overrides, Workspace } from '../../cli/testing.ts';
 import { taskFor } from '../../methods/registry.ts';
 import { openNamedModel } from '../open-model.ts';
-import { scanCase, scanImage } from '../../tasks/starters/scans.ts';
+import { scanCase } from '../../tasks/starters/scans.ts';
 import { writeTalker } from './testing/talker.ts';
 
 const workspace = new Workspace();
