@@ -15,13 +15,13 @@ test('real files import whole and unasked, and give the published baseline', asy
   await expect(studio.chart('Prompt lengths')).toContainText('Median');
   await studio.audit('ddxplus');
 
-  await addData(studio, 'train (2).parquet', shared('gsm8k/train.parquet'), shared('gsm8k/test.parquet'));
+  await addData(studio, 'train.parquet', shared('gsm8k/train.parquet'), shared('gsm8k/test.parquet'));
   await expect(page.getByText('verl layout')).toBeVisible();
   await expect(studio.chart('Prompt lengths')).toContainText('Median');
   await studio.audit('gsm8k');
   await studio.button('Back to the Library').click();
   const expected = {
-    'train.parquet': /Tested on test\.jsonl.*900/,
+    'train (old).parquet': /Tested on test\.jsonl.*900/,
     'test.jsonl': /286/,
     'large.parquet': /15,313/,
     'test.parquet': /200/,

@@ -87,6 +87,14 @@ test('a dropped CSV becomes a model that shows its decision paths, asks for a sl
   }
   await expect(dialog.getByRole('status')).toHaveText(`It stops here, and predicts admit: ${row.prediction}.`);
   await expect(dialog.getByRole('row').last()).toContainText(Number(row.probability).toFixed(3));
+  await studio.button('Back').click();
+  await studio.button('Reveal').click();
+  await expect(dialog.getByRole('row').last()).toContainText(Number(row.probability).toFixed(3));
+  for (const _ of path) await studio.button('Back').click();
+  const firstBox = dialog.locator('.interview-fields :is(input, select)').first();
+  await expect(firstBox).not.toHaveValue('');
+  await studio.button('New case').click();
+  await expect(firstBox).toHaveValue('');
   await studio.button('Close').click();
 
   const exported = await studio.export('Both networks');

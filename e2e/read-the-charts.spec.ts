@@ -24,6 +24,8 @@ test('every chart downloads, and the sliders smooth and replay', async ({ studio
   }
   const answers = (await csvOf(studio.chart('Mass on each answer'))).map(({ answer }) => answer);
   expect(answers).toContain("'=1+1");
+  const bars = studio.chart('Mass on each answer').getByRole('listitem').filter({ hasText: 'Influenza' });
+  await expect(bars.locator('circle + text')).toHaveText([/^\d+%$/, /^\d+%$/]);
 
   const lines = (): Promise<string> => studio.chart('Entropy').locator('.chart-plot').innerHTML();
   const before = await lines();

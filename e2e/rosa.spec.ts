@@ -27,7 +27,7 @@ test('ROSA trains, and a wanted distribution becomes its weights as it runs', as
 
   const landscape = studio.chart('Landscape');
   await landscape.getByLabel('Objective to draw').selectOption('mean');
-  await expect(landscape).toContainText('A 100%, B 0%, C 0%: 0.500');
+  await expect(landscape).toContainText('A 0%, B 0%, C 100%: 0.628');
   await landscape.getByLabel('Objective to draw').selectOption('max');
   await landscape.locator('.chart-plot').hover();
   await expect(landscape.locator('.landscape-reading')).toHaveText(/^A \d+.*: 0\.\d{3}$/);

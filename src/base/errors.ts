@@ -29,3 +29,12 @@ export function firstLines(lines: readonly string[], count = lines.length): stri
   const more = count > MOST_LINES ? [`... and ${count - MOST_LINES} more.`] : [];
   return [...lines.slice(0, MOST_LINES), ...more].join('\n');
 }
+
+/** Undefined where the input is at fault. */
+export function orNothing<Value>(work: () => Value): Value | undefined {
+  try {
+    return work();
+  } catch (error) {
+    return ignoreInputError(error);
+  }
+}

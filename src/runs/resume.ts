@@ -42,16 +42,23 @@ function isFree(config: TrainConfig, key: string): boolean {
   return FREE_KEYS.includes(key) || (methodOf(config).freeKeys?.includes(key) ?? false);
 }
 
-/** Throws if `config` differs in what the run has learned from. Tells whether its length does. */
-export function checkChanges(name: string, saved: TrainConfig, config: TrainConfig): { lengthChanged: boolean } {
+/** Throws if `config` differs in what the run has learned from. Tells whether its length does, and which rewards' code: a run that failed may go on once that is mended. */
+export function checkChanges(
+  name: string,
+  saved: TrainConfig,
+  config: TrainConfig,
+  hasFailed = false,
+): { lengthChanged: boolean; mended: string[] } {
   const method = methodOf(saved);
-  const changed = differingKeys([saved, config]);
+  const mended = differingKeys([saved.custom_rewards, config.custom_rewards]);
+  const isMended = hasFailed && mended.every((each) => each in saved.custom_rewards && each in config.custom_rewards);
+  const changed = differingKeys([saved, config]).filter((key) => !(isMended && key === 'custom_rewards'));
   const refused = changed.filter((key) => !isFree(saved, key) && !method.mayChange?.(key, saved, config));
   if (refused.length > 0) {
     const list = refused.map((key) => `${key} was ${JSON.stringify(saved[key])}, not ${JSON.stringify(config[key])}`);
     throw new InputError(`${name}: this run began with another config: ${list.join('; ')}.`);
   }
-  return { lengthChanged: changed.some((key) => [...LENGTH_KEYS, ...(method.lengthKeys ?? [])].includes(key)) };
+  return { lengthChanged: changed.some((key) => [...LENGTH_KEYS, ...(method.lengthKeys ?? [])].includes(key)), mended };
 }
 
 /** A change that a resume may make belongs in the run's config, from where forks and exports take it. */

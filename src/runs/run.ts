@@ -112,6 +112,7 @@ export class Run implements Saveable {
     this.recorder = new Recorder(store, this.config, {
       working_directory: store.workingDirectory,
       ...earlier,
+      error: undefined,
       ...loaded.training.facts,
       total_steps: this.training.totalSteps,
       notices: [...new Set([...(earlier?.notices ?? []), ...notices])],

@@ -163,23 +163,26 @@ async function start(host: Host, store: RunStore, options: TrainOptions & Client
   const { saved } = store;
   const { config: given, notices } = await readConfig(host, store, options);
   const { config, paths } = store.locate?.(given) ?? { config: given, paths: given };
-  const isLonger = saved !== undefined && checkChanges(store.name, saved.config, config).lengthChanged;
+  const changes = saved && checkChanges(store.name, saved.config, config, saved.facts?.error !== undefined);
+  const isLonger = changes?.lengthChanged ?? false;
   if (saved?.isFinished && !isLonger && options.from === undefined) return undefined;
   if (options.resume && !saved) host.log(`${store.name} holds no run, so a new one starts.`);
   const from = options.from ?? (saved && (await resumePoint(host, store, saved)));
-  if (isLonger) host.log(NEW_LENGTH);
+  const news = [
+    ...(isLonger ? [NEW_LENGTH] : []),
+    ...(changes?.mended ?? []).map((name) => `After step ${from ?? 0}, the reward ${name} has other code.`),
+  ];
+  news.forEach(host.log);
   const edits = await editsIn(host, store, config);
 
   const { dataset, evalDataset, rewards } = options;
   const request = { store, config, paths, from, dataset, evalDataset, rewards };
-  const run = await Run.open(host, request, [
-    ...(options.notices ?? []),
-    ...notices,
-    ...(isLonger ? [NEW_LENGTH] : []),
-  ]).catch(async (error: unknown) => {
-    if (from === undefined || !isDamageTo(store.modelName(from), error)) throw error;
-    throw new InputError(`${error.message}\n${await store.wayBack(from)}`);
-  });
+  const run = await Run.open(host, request, [...(options.notices ?? []), ...notices, ...news]).catch(
+    async (error: unknown) => {
+      if (from === undefined || !isDamageTo(store.modelName(from), error)) throw error;
+      throw new InputError(`${error.message}\n${await store.wayBack(from)}`);
+    },
+  );
   try {
     options.signal?.throwIfAborted();
     await store.claim(run.config, run.recorder.facts);
@@ -269,6 +272,9 @@ export async function train(given: Host, asked: TrainOptions & ClientOptions): P
     await options.onEnd?.(run, failure);
     await run.dispose();
     const fault = run.fault ?? (failure === undefined ? undefined : messageOf(failure));
+    // As far as a full disk allows.
+    if (fault !== undefined)
+      await store.describe(run.config, { ...run.recorder.facts, error: fault }).catch(() => undefined);
     await store.release(fault === undefined ? outcome : 'failed', fault);
   }
   const isFinished = outcome === 'finished';

@@ -37,12 +37,12 @@ test.each([1, 127, 128, 129, 300])('%i rows come back by position, in any order'
   expect(await dataset?.rows(indices)).toEqual(indices.map((index) => rows[index]));
 });
 
-test('a second file of the same name stands beside the first', async () => {
-  for (const count of [1, 2, 3]) await storeRows(database, NAME, streamOf(rowsOf(count)));
+test('a name goes to the last file that was added under it, and the same file is not kept twice', async () => {
+  for (const count of [1, 2, 2, 3]) await storeRows(database, NAME, streamOf(rowsOf(count)));
   expect((await listEntries(database, 'dataset')).map(({ name, length }) => [name, length])).toEqual([
-    ['rows.jsonl', 1],
-    ['rows (2).jsonl', 2],
-    ['rows (3).jsonl', 3],
+    ['rows (old).jsonl', 1],
+    ['rows (old) (2).jsonl', 2],
+    ['rows.jsonl', 3],
   ]);
 });
 
@@ -69,7 +69,7 @@ test('an import under way is neither listed nor swept up', async () => {
 test("a closed tab's half-written entry is swept up, and nothing else", async () => {
   await storeRows(database, NAME, streamOf(rowsOf(200)));
   const before = await records();
-  const { id } = await storeRows(database, NAME, streamOf(rowsOf(200)));
+  const { id } = await storeRows(database, 'other.jsonl', streamOf(rowsOf(200)));
   await database.put('entries', { ...(await database.get('entries', id))!, complete: false });
   await deleteAbandonedEntries(database);
   expect(await records()).toBe(before);

@@ -1,19 +1,16 @@
 /** Data sets and their images in IndexedDB. A config names one by `dataset_name`, so a file's name is unique. */
 import { InputError } from '../base/errors.ts';
-import { STARTER_DATA } from '../base/starters.ts';
 import type { Dataset, Row } from '../data/dataset.ts';
 import type { ImageAccess } from '../data/images.ts';
 import { isList, isObject } from '../data/table.ts';
 import type { FeatureCache } from '../model/vision/sight.ts';
+import { NAMING_LOCK, setAside, storedName } from './data-names.ts';
 import type { Database, Entry, Parts } from './database.ts';
-import { listEntries, writeEntry } from './entries.ts';
+import { deleteEntry, listEntries, writeEntry } from './entries.ts';
 import type { DatasetDetails, DatasetReport, HubOrigin, StoredRow } from './records.ts';
 
 /** Part of the stored format. A shuffled step reads one part for each of its prompts. */
 const ROWS_PER_PART = 128;
-
-/** Held from choosing a name until the entry is complete, so that two tabs cannot choose the same one. */
-export const NAMING_LOCK = 'rollout-studio:naming-dataset';
 
 export interface StoredDataset extends DatasetDetails {
   readonly id: number;
@@ -53,13 +50,6 @@ export async function listDatasets(database: Database): Promise<StoredDataset[]>
   return datasets.map((dataset) => (ids.has(dataset.testId) ? dataset : { ...dataset, testId: undefined }));
 }
 
-/** `train.jsonl`, then `train (2).jsonl`, and so on. */
-export function unusedName(wanted: string, taken: ReadonlySet<string>): string {
-  let name = wanted;
-  for (let copy = 2; taken.has(name); copy++) name = wanted.replace(/(\.[^.]*)?$/, ` (${copy})$1`);
-  return name;
-}
-
 /** A copy, with `to` in place of each `from` at any depth. */
 function replaced(value: unknown, from: unknown, to: unknown): unknown {
   if (isList(value)) return value.map((item) => replaced(item, from, to));
@@ -85,7 +75,7 @@ function unpacked({ extra, columns, messages, ...stored }: StoredRow): Row {
   return { ...row, columns: { ...extra, problem, answers, ...extra }, mappedColumns };
 }
 
-async function write(database: Database, name: string, dataset: NewDataset): Promise<StoredDataset> {
+async function write(database: Database, name: string, dataset: NewDataset): Promise<Entry> {
   let bytes = 0;
   let unanswered = 0;
   const weighed = (part: StoredRow[]): StoredRow[] => {
@@ -128,20 +118,49 @@ async function write(database: Database, name: string, dataset: NewDataset): Pro
       ...(images.size > 0 && { images: images.size }),
     };
   }
-  return storedOf(await writeEntry(database, { kind: 'dataset', name, parts, finish }));
+  return writeEntry(database, { kind: 'dataset', name, parts, finish });
 }
 
-/** A Hub split that is already stored is not read again. */
+async function partOf(database: Database, { id }: Entry, position: number): Promise<Parts['dataset']> {
+  return (await database.get('parts', [id, position])) as Parts['dataset'];
+}
+
+async function haveSameRows(database: Database, one: Entry, other: Entry): Promise<boolean> {
+  const outline = ({ length, details }: Entry): string =>
+    JSON.stringify([length, details?.bytes, details?.mapping, details?.badRowCount]);
+  if (outline(one) !== outline(other)) return false;
+  for (let position = 0; position * ROWS_PER_PART < one.length; position++) {
+    const [mine, theirs] = [await partOf(database, one, position), await partOf(database, other, position)];
+    if (JSON.stringify(mine) !== JSON.stringify(theirs)) return false;
+  }
+  return true;
+}
+
+/** A correction, which has some of the same first prompts, also takes over the old rows' pairing and what was said of them. */
+async function takeOver(database: Database, added: Entry, old: Entry): Promise<void> {
+  const prompts = new Set((await partOf(database, old, 0)).map(({ problem }) => problem));
+  const isCorrection = (await partOf(database, added, 0)).some(({ problem }) => prompts.has(problem));
+  const name = await setAside(database, old);
+  const { meaning, testId } = isCorrection ? old.details! : { meaning: undefined, testId: undefined };
+  await updateDataset(database, added.id, { meaning, testId, replaces: { name, isCorrection } });
+  const datasets = await listDatasets(database);
+  for (const { id, name: own, testId: tested } of isCorrection ? datasets : []) {
+    const isSetAside = datasets.some(({ replaces }) => replaces?.name === own);
+    if (tested === old.id && !isSetAside) await updateDataset(database, id, { testId: added.id });
+  }
+}
+
+/** A Hub split that is already stored is not read again, and a file that is added again is not kept twice. */
 export function storeDataset(database: Database, dataset: NewDataset, signal?: AbortSignal): Promise<StoredDataset> {
   return navigator.locks.request(NAMING_LOCK, { signal }, async () => {
-    const stored = await listDatasets(database);
-    if (dataset.hub) {
-      const title = titleOf(dataset.name, dataset.hub);
-      return stored.find((other) => other.title === title) ?? write(database, dataset.name, dataset);
-    }
-    // A file called "starter" must not hide behind the generated cases.
-    const taken = new Set([...Object.keys(STARTER_DATA), ...stored.map(({ name }) => name)]);
-    return write(database, unusedName(dataset.name, taken), dataset);
+    const name = dataset.hub ? dataset.name : storedName(dataset.name);
+    const title = titleOf(name, dataset.hub);
+    const old = (await listEntries(database, 'dataset')).findLast((entry) => storedOf(entry).title === title);
+    if (old && dataset.hub) return storedOf(old);
+    const added = await write(database, name, dataset);
+    const isKnown = old && (await haveSameRows(database, added, old));
+    if (old) await (isKnown ? deleteEntry(database, added.id) : takeOver(database, added, old));
+    return (await listDatasets(database)).find(({ id }) => id === (isKnown ? old : added).id)!;
   });
 }
 
@@ -149,7 +168,7 @@ export function storeDataset(database: Database, dataset: NewDataset, signal?: A
 export async function updateDataset(
   database: Database,
   id: number,
-  changes: Pick<DatasetDetails, 'meaning' | 'testId'>,
+  changes: Pick<DatasetDetails, 'meaning' | 'testId' | 'replaces'>,
 ): Promise<void> {
   const transaction = database.transaction('entries', 'readwrite');
   const entry = await transaction.store.get(id);

@@ -11,7 +11,7 @@ const BLOB_BYTES = 16 * 2 ** 20;
 const PIECE_BYTES = 2 ** 22;
 
 /** Gathers a stream into Blobs, which a browser may keep on disk, so only one Blob's worth is on the heap at a time. */
-async function* inBlobs(chunks: AsyncIterable<Uint8Array> | Iterable<Uint8Array>): AsyncGenerator<Blob> {
+export async function* inBlobs(chunks: AsyncIterable<Uint8Array> | Iterable<Uint8Array>): AsyncGenerator<Blob> {
   let pending: Uint8Array<ArrayBuffer>[] = [];
   let bytes = 0;
   for await (const chunk of chunks) {

@@ -54,6 +54,8 @@ export interface DatasetDetails {
   readonly meaning?: MeaningSettings;
   /** The entry that holds its test rows. */
   readonly testId?: number;
+  /** What the rows that had its name before were called instead, and whether these are a correction of them. */
+  readonly replaces?: { readonly name: string; readonly isCorrection: boolean };
 }
 
 /** Read only when the data set is inspected. */

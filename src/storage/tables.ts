@@ -1,13 +1,10 @@
 /** Tables to predict from, in IndexedDB. Each is kept as the file that it came as, since any column may come to be used. */
 import { fileNameOf, type ByteSource } from '../base/bytes.ts';
 import { InputError } from '../base/errors.ts';
-import { STARTER } from '../base/starters.ts';
+import { NAMING_LOCK, setAside, storedName, TABLE_PREFIX as PREFIX } from './data-names.ts';
 import type { Database } from './database.ts';
-import { NAMING_LOCK, unusedName } from './datasets.ts';
-import { listEntries } from './entries.ts';
-import { fileCache } from './files.ts';
-
-const PREFIX = 'tables/v1/';
+import { listEntries, writeEntry } from './entries.ts';
+import { fileCache, inBlobs } from './files.ts';
 
 export interface StoredTable {
   readonly id: number;
@@ -31,14 +28,15 @@ export async function openStoredTable(database: Database, name: string): Promise
 /** Gives its name. A file that is here already is not stored again. */
 export function storeTable(database: Database, file: File): Promise<string> {
   return navigator.locks.request(NAMING_LOCK, async () => {
-    const stored = await listTables(database);
-    const bytes = new Uint8Array(await file.arrayBuffer());
-    if (stored.some(({ name, bytes: size }) => name === file.name && size === file.size)) {
-      const old = await (await openStoredTable(database, file.name)).read(0, file.size);
-      if (old.every((byte, index) => byte === bytes[index])) return file.name;
+    const name = storedName(file.name);
+    const old = (await listEntries(database, 'file')).findLast((entry) => entry.name === PREFIX + name);
+    if (old?.length === file.size) {
+      const bytes = new Uint8Array(await file.arrayBuffer());
+      const known = await (await openStoredTable(database, name)).read(0, file.size);
+      if (known.every((byte, index) => byte === bytes[index])) return name;
     }
-    const name = unusedName(file.name, new Set([STARTER, ...stored.map((each) => each.name)]));
-    await fileCache(database).put(PREFIX + name, file.size, file.stream());
+    await writeEntry(database, { kind: 'file', name: PREFIX + name, bytes: file.size, parts: inBlobs(file.stream()) });
+    if (old) await setAside(database, old);
     return name;
   });
 }

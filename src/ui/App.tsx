@@ -1,4 +1,4 @@
-import { lazy, Suspense, type ComponentType, type ReactElement } from 'react';
+import { lazy, Suspense, useEffect, type ComponentType, type ReactElement } from 'react';
 import { LoadGuard, Notice } from './controls/Notice.tsx';
 import { useDataQuestions } from './data/importing.ts';
 import { ALL_PANELS } from './methods/panels.ts';
@@ -26,6 +26,7 @@ function InsecureNotice(): ReactElement {
 
 function CrashNotice(): ReactElement | null {
   const crash = useStudio((state) => state.crash);
+  useEffect(() => void (crash && scrollTo(0, 0)), [crash]);
   if (!crash) return null;
   return (
     <Notice tone="error" onDismiss={() => useStudio.setState({ crash: undefined })}>

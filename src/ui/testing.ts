@@ -49,6 +49,7 @@ const page = {
   location: { hash: '' },
   history: { replaceState: () => undefined },
   addEventListener: () => undefined,
+  requestAnimationFrame: () => undefined,
   isSecureContext: true,
   sessionStorage: memoryStorage(),
   localStorage: memoryStorage(),

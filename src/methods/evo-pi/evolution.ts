@@ -24,6 +24,8 @@ const stateSchema = z.object({
   hasBegun: z.boolean(),
   /** Rounds that this run has finished. A bank that came from another run has been through more. */
   rounds: z.int().nonnegative(),
+  /** Once `evo_rounds` have ended: when the last round did, and how long another is, should the run be made longer. */
+  overtime: z.object({ from: z.int(), steps: z.int() }).optional(),
   banks: z.array(bankSchema).readonly(),
   /** One for each bank. */
   ledgers: z.array(ledgerSchema).readonly(),
@@ -68,7 +70,7 @@ export class Evolution implements RoundHooks, Memory {
 
   /** From 1. */
   get round(): number {
-    return Math.min(this.state.rounds + 1, this.config.evo_rounds);
+    return this.state.rounds + 1;
   }
 
   countUsage(role: Role, more: JudgeUsage): void {
@@ -100,9 +102,10 @@ export class Evolution implements RoundHooks, Memory {
   }
 
   endsAt({ step, totalSteps }: RunPosition): boolean {
-    const { rounds } = this.state;
+    const { rounds, overtime: { from, steps } = { from: 0, steps: totalSteps } } = this.state;
     const { evo_rounds: all } = this.config;
-    return step > 0 && rounds < all && step >= roundEnd(rounds + 1, all, totalSteps);
+    if (rounds < all) return step > 0 && step >= roundEnd(rounds + 1, all, totalSteps);
+    return step > from && step >= Math.min(from + steps, totalSteps);
   }
 
   isDue(position: RunPosition): boolean {
@@ -164,9 +167,12 @@ export class Evolution implements RoundHooks, Memory {
 
     const { evo_rounds: all, evo_max_principles: most } = this.config;
     // A run with fewer steps than rounds ends several at once.
-    let { rounds } = this.state;
+    let rounds = this.state.rounds + 1;
     while (rounds < all && step >= roundEnd(rounds + 1, all, totalSteps)) rounds++;
-    const notices: string[] = [];
+    const steps = (rounds > all && this.state.overtime?.steps) || Math.ceil(step / rounds);
+    const overtime = rounds >= all ? { from: step, steps } : undefined;
+    const notices =
+      rounds === all + 1 ? [`The run has outlasted its ${all} rounds, and goes on in rounds of ${steps} steps.`] : [];
     const faults: string[] = [];
     const banks = this.banks.map((old, index) => {
       const [bank, reply] = [{ ...old, round: old.round + 1 }, replies[index]];
@@ -195,7 +201,7 @@ export class Evolution implements RoundHooks, Memory {
     }
     // What a bad round showed is kept, so that the next has something to ask even if it brings no failure of its own.
     const ledgers = editorWorked === false && editor ? this.state.ledgers : banks.map(() => EMPTY_LEDGER);
-    this.state = { ...this.state, rounds, banks, editorWorked, ledgers };
+    this.state = { ...this.state, rounds, overtime, banks, editorWorked, ledgers };
     return notices;
   }
 

@@ -91,6 +91,25 @@ describe('the end of a round', () => {
     expect(rounds.isDue(END)).toBe(false);
   });
 
+  it('comes again, as often, in a finished run that is made longer', async () => {
+    const { rounds } = await runWith(editing('[]'), { evo_rounds: 2 });
+    const ends: unknown[] = [];
+    for (let step = 0; step <= 14; step++) {
+      const position = { step, totalSteps: step <= 6 ? 6 : 14 };
+      rounds.restore(JSON.parse(JSON.stringify(rounds.save())));
+      const { round, notices } = rounds.isDue(position) ? await rounds.between(position, CONTEXT) : {};
+      if (round) ends.push([step, round, ...notices]);
+      expect(rounds.isDue(position)).toBe(false);
+    }
+    expect(ends).toEqual([
+      [3, 1],
+      [6, 2],
+      [9, 3, expect.stringContaining('rounds of 3 steps')],
+      [12, 4],
+      [14, 5],
+    ]);
+  });
+
   it('keeps the bank after a bad reply, and says why', async () => {
     const { score, rounds } = await runWith(editing('They look fine to me.'), { evo_review: true });
     await score(reply('Mistaken', 'no'));

@@ -35,6 +35,8 @@ const schema = z.object({
   total_steps: count.optional(),
   train_rows: count.optional(),
   held_out_rows: count.optional(),
+  /** Why it last ended, if it failed. */
+  error: z.string().optional(),
   notices: z.array(z.string()).readonly().default([]),
 });
 

@@ -27,7 +27,9 @@ type BarsProps = Pick<BarListProps, 'items' | 'series' | 'ticks' | 'format'>;
 
 const MOST_ITEMS = 8;
 const LETTER_PIXELS = 6.2;
-const FIGURE_WIDTH = 36;
+const FIGURE_WIDTH = 46;
+/** With more series there is no room for their figures, which are then in the tooltip and the CSV file. */
+const MOST_FIGURES = 3;
 const TALLEST_ROW = 28;
 const TICK_COLOUR = 'var(--text)';
 
@@ -50,7 +52,9 @@ function Bars({ items, series, ticks, format }: BarsProps): ReactElement | null 
   const most = Math.max(...all.flatMap(({ values }) => values.slice(0, items.length).filter(Number.isFinite))) || 1;
   const letters = Math.min(Math.floor((area.width * 0.42) / LETTER_PIXELS), Math.max(...items.map(lettersWide)));
   const left = area.x + letters * LETTER_PIXELS + 8;
-  const across = (value: number): number => (value / most || 0) * (area.x + area.width - FIGURE_WIDTH - left);
+  const figures = series.length > MOST_FIGURES ? [] : series;
+  const right = area.x + area.width - figures.length * FIGURE_WIDTH;
+  const across = (value: number): number => (value / most || 0) * (right - left);
   const row = Math.min(TALLEST_ROW, area.height / items.length);
   const bar = Math.min(6, (row - 4) / series.length);
   const half = (bar * series.length) / 2;
@@ -79,16 +83,26 @@ function Bars({ items, series, ticks, format }: BarsProps): ReactElement | null 
               strokeWidth={2}
             />
           )}
-          <text {...TICK} x={area.x + area.width} y={4} textAnchor="end">
-            {format(series[series.length - 1].values[index])}
-          </text>
+          {figures.map(({ colour, values }, place) => (
+            <g key={place} transform={`translate(${right + place * FIGURE_WIDTH} 0)`}>
+              {figures.length > 1 && <circle cx={10} r={3} fill={colour} />}
+              <text
+                {...TICK}
+                x={figures.length > 1 ? 16 : FIGURE_WIDTH}
+                y={4}
+                textAnchor={figures.length > 1 ? 'start' : 'end'}
+              >
+                {format(values[index])}
+              </text>
+            </g>
+          ))}
         </g>
       ))}
     </g>
   );
 }
 
-/** Bars beside names, which may be a model's own text of any length. The figures are the last series'. */
+/** Bars beside names, which may be a model's own text of any length. Each figure has its series' colour beside it. */
 export function BarList({ itemName, items, checked, series, ticks, format, ...card }: BarListProps): ReactElement {
   const all = ticks ? [...series, { ...ticks, colour: TICK_COLOUR }] : series;
   const columns = checked ? [...all, checked] : all;

@@ -15,7 +15,7 @@ import type {
 import { connectData, type DataConnection } from '../../workers/studio/connect.ts';
 import { useDraft } from '../state/draft.ts';
 import { askToKeepStorage, refreshLibrary, reportLibraryError, useLibrary } from '../state/library.ts';
-import { goTo } from '../state/screen.ts';
+import { goTo, showResults, useScreen } from '../state/screen.ts';
 import { studio } from '../state/studio.ts';
 import { adoptData } from './train-data.ts';
 
@@ -81,6 +81,7 @@ async function runImport(source: ImportSource, onAdded: OnAdded): Promise<void> 
       importing: undefined,
       error: [error ?? [], errors].flat().join('\n') || undefined,
     }));
+    if (useScreen.getState() === 'library') showResults();
   }
 }
 

@@ -122,7 +122,11 @@ export async function adoptData(dataset: StoredDataset): Promise<void> {
   if (await isOfOtherKind()) return;
   const { train, test } = await formPlan();
   const isNamed =
-    test?.id === dataset.id || (train?.id === dataset.id && dataset.layout && dataset.testId === undefined);
+    test?.id === dataset.id ||
+    (train?.id === dataset.id &&
+      dataset.layout &&
+      dataset.testId === undefined &&
+      dataset.replaces?.isCorrection !== false);
   if (!isNamed) await trainWith(dataset);
 }
 

@@ -1,8 +1,11 @@
 /** The Evaluate panel's form: an eval config as it is written, the ways to open one, and what the studio worker says of it. */
 import { useCallback } from 'react';
+import { fileNameOf } from '../../base/bytes.ts';
 import { messageOf } from '../../base/errors.ts';
-import { evalJsonText, type EvalJson } from '../../eval/eval-json.ts';
+import { bind, evalJsonText, type EvalJson } from '../../eval/eval-json.ts';
+import type { DroppedData } from '../../workers/data/protocol.ts';
 import type { EvalDraft, EvalReview } from '../../workers/evaluations/protocol.ts';
+import { importData } from '../data/importing.ts';
 import { download } from '../download.ts';
 import { keptInTab } from '../state/kept.ts';
 import { useLibrary } from '../state/library.ts';
@@ -65,6 +68,15 @@ function showModels(): void {
 export async function receiveEvalConfig(file: File): Promise<void> {
   await readEvalConfig(file).then(setEvalDraft, showError);
   showModels();
+}
+
+/** Dropped data is for the eval config that is open. False if none is. */
+export function takeData(dropped: DroppedData): boolean {
+  const { draft } = useEvalForm.getState();
+  if (!draft || useEvaluating.getState().subject !== undefined) return false;
+  const isNamed = dropped.files.some(({ name }) => name === fileNameOf(textOf(draft.json[0].dataset_name)));
+  importData(dropped, ({ name }) => isNamed || editJson((json) => bind(json, { kind: 'dataset' }, name)));
+  return true;
 }
 
 export async function exampleFile(name: string): Promise<File> {

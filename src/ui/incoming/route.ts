@@ -5,6 +5,7 @@ import { ALL_PANELS } from '../methods/panels.ts';
 import { receiveModel } from '../models/receive.ts';
 import { receiveReward } from '../rewards/editor.ts';
 import { receiveRun } from '../runs/screen.ts';
+import { useScreen } from '../state/screen.ts';
 import { reportCrash } from '../state/studio.ts';
 import { receiveTrainingYaml } from '../train/config-file.ts';
 import { droppedFolder } from './folders.ts';
@@ -29,13 +30,17 @@ async function route(files: readonly File[], directories: readonly FileSystemDir
   for (const file of trainingConfigs) await receiveTrainingYaml(file);
   for (const run of runs) await receiveRun(run, receiveWeights);
   models.forEach(receiveWeights);
-  const isTaken = images.size === 0 && (await isTakenByPanel(incoming));
+  for (const file of evalConfigs) await (await import('../evaluate/form.ts')).receiveEvalConfig(file);
+  const isForScoring =
+    data.length > 0 && own.size + trainingConfigs.length === 0 && useScreen.getState() === 'evaluate';
+  const isTaken =
+    (isForScoring && (await import('../evaluate/form.ts')).takeData({ files: data, images })) ||
+    (images.size === 0 && (await isTakenByPanel(incoming)));
   if (data.length > 0 && !isTaken) receiveData({ files: data, images });
-  else if (images.size > 0 && models.length === 0)
+  else if (data.length === 0 && images.size > 0 && models.length === 0)
     (await import('../playground/form.ts')).receivePictures([...images.values()]);
   for (const [panel, [file]] of own) await panel.file?.receive?.(file);
   for (const file of rewards) await receiveReward(file);
-  for (const file of evalConfigs) await (await import('../evaluate/form.ts')).receiveEvalConfig(file);
 }
 
 export function receiveFiles(files: readonly File[]): void {

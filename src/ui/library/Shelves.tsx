@@ -3,18 +3,20 @@ import type { ComponentProps, PropsWithChildren, ReactElement } from 'react';
 import type { StoredTable } from '../../storage/tables.ts';
 import type { HeldModel, StoredDataset } from '../../workers/data/protocol.ts';
 import { Button } from '../controls/Button.tsx';
+import { RenameButton } from '../controls/RenameButton.tsx';
 import { Table } from '../controls/Table.tsx';
 import { readsLists, testOf } from '../data/train-data.ts';
 import { counted, formatBytes, formatCount } from '../format.ts';
 import { openInPlayground } from '../playground/open.ts';
 import { useDraft } from '../state/draft.ts';
-import { inspect } from '../state/library.ts';
+import { inspect, useLibrary } from '../state/library.ts';
 import { DeleteButton, DeleteDataButton } from './DeleteButton.tsx';
 import {
   deleteModel,
   deleteTable,
   dependentsOfModel,
   dependentsOfTable,
+  renameData,
   runsOn,
   runsWith,
   type Holdings,
@@ -72,12 +74,31 @@ function LastCells({ runs, bytes, children }: PropsWithChildren<{ runs: number; 
   );
 }
 
+function renameButton(stored: StoredDataset | StoredTable): ReactElement {
+  const { name } = stored;
+  return <RenameButton label={`Rename ${name}`} name={name} onRename={(next) => renameData(stored, next)} />;
+}
+
+/** The button that had the focus went with the inspector. */
+function focusIfLeft(button: HTMLButtonElement | null): void {
+  if (!button || button.value !== String(useLibrary.getState().leftId)) return;
+  button.focus();
+  useLibrary.setState({ leftId: undefined });
+}
+
 function datasetRow(dataset: StoredDataset, holdings: Holdings): ReactElement {
   const { id, title, rows, badRowCount, bytes } = dataset;
   return (
     <tr key={id}>
       <th scope="row">
-        <button type="button" className="library-name" aria-label={`Inspect ${title}`} onClick={() => inspect(dataset)}>
+        <button
+          ref={focusIfLeft}
+          value={id}
+          type="button"
+          className="library-name"
+          aria-label={`Inspect ${title}`}
+          onClick={() => inspect(dataset)}
+        >
           {title}
         </button>
       </th>
@@ -90,6 +111,7 @@ function datasetRow(dataset: StoredDataset, holdings: Holdings): ReactElement {
         {formatCount(badRowCount)}
       </td>
       <LastCells runs={runsOn(dataset, holdings).length} bytes={bytes}>
+        {!dataset.hub && renameButton(dataset)}
         <DeleteDataButton dataset={dataset} holdings={holdings} />
       </LastCells>
     </tr>
@@ -103,28 +125,30 @@ function tableRow(table: StoredTable, holdings: Holdings): ReactElement {
     <tr key={table.id}>
       <th scope="row">{table.name}</th>
       <LastCells runs={dependents.length} bytes={table.bytes}>
+        {renameButton(table)}
         <DeleteButton name={table.name} effect={effect} dependents={dependents} onDelete={() => deleteTable(table)} />
       </LastCells>
     </tr>
   );
 }
 
-function kindOf({ kind, hasWeights, base }: HeldModel): string {
+function kindOf({ kind, hasWeights, base, lacksBase }: HeldModel): string {
+  if (lacksBase) return `Adapter for ${base}, which is not in this browser`;
   if (kind === 'adapter') return base ? `Adapter for ${base}` : 'Adapter';
   if (kind === 'model') return 'Added model';
   return hasWeights ? 'From the Hub' : 'From the Hub, without its weights';
 }
 
 function modelRow(model: HeldModel, holdings: Holdings): ReactElement {
-  const { name, kind, files, bytes, hasWeights } = model;
+  const { name, kind, files, bytes, hasWeights, lacksBase } = model;
   const back = kind === 'hub' ? 'It is downloaded again when it is next needed.' : 'Your own folder is not touched.';
   return (
     <tr key={name}>
       <th scope="row">{name}</th>
-      <td>{kindOf(model)}</td>
+      <td data-warns={lacksBase}>{kindOf(model)}</td>
       <td className="number">{formatCount(files)}</td>
       <LastCells runs={runsWith(model, holdings).length} bytes={bytes}>
-        {hasWeights && (
+        {hasWeights && !lacksBase && (
           <Button icon="chat" label={`Try ${name} in the playground`} onClick={() => openInPlayground(name)} />
         )}
         <DeleteButton

@@ -1,13 +1,18 @@
 /** All that this browser holds, and what depends on what. */
 import { useCallback, useEffect } from 'react';
 import { create } from 'zustand';
+import { fileNameOf } from '../../base/bytes.ts';
+import { withKeys } from '../../eval/eval-json.ts';
 import type { StoredTable } from '../../storage/tables.ts';
 import type { DataPlan, HeldModel, StoredDataset } from '../../workers/data/protocol.ts';
 import type { EvaluationSummary } from '../../workers/evaluations/protocol.ts';
 import type { RunSummary } from '../../workers/runs/protocol.ts';
 import { formPlan, plansOf } from '../data/plans.ts';
 import { chooseData, chooseTest } from '../data/train-data.ts';
+import { editJson, useEvalForm } from '../evaluate/form.ts';
 import { panelOf } from '../methods/panels.ts';
+import { forgetInPlayground } from '../playground/open.ts';
+import { formConfig, setValues } from '../state/draft.ts';
 import { refreshLibrary, reportLibraryError, useLibrary } from '../state/library.ts';
 import { refreshModels, useStoredModels } from '../state/models.ts';
 import { refreshRuns, useRuns } from '../state/runs.ts';
@@ -126,6 +131,20 @@ export function dependentsOfModel(model: HeldModel, holdings: Holdings): Depende
   ];
 }
 
+/** The forms that name it follow it, as the stored runs do. */
+export async function renameData(stored: StoredDataset | StoredTable, name: string): Promise<void> {
+  await studio.call((api) => api.renameData(stored.id, name));
+  const isOld = (path: unknown): boolean => typeof path === 'string' && fileNameOf(path) === stored.name;
+  const [config, isTable] = [await formConfig(), !('rows' in stored)];
+  for (const key of ['dataset_name', 'eval_dataset_name'] as const) {
+    if (isOld(config?.[key]) && Boolean(panelOf(config).tablesOf) === isTable) setValues({ [key]: name });
+  }
+  if (!isTable && isOld(useEvalForm.getState().draft?.json[0].dataset_name)) {
+    editJson((json) => withKeys(json, 0, { dataset_name: name }));
+  }
+  await Promise.all([refreshLibrary(), refreshRuns()]);
+}
+
 export async function deleteDataset({ id }: StoredDataset): Promise<void> {
   const { train, test } = await formPlan();
   await studio.call((api) => api.deleteEntries([id]));
@@ -139,8 +158,9 @@ export async function deleteTable({ id }: StoredTable): Promise<void> {
   await refreshLibrary();
 }
 
-export async function deleteModel({ entries }: HeldModel): Promise<void> {
+export async function deleteModel({ name, entries }: HeldModel): Promise<void> {
   await studio.call((api) => api.deleteEntries(entries));
+  forgetInPlayground(name);
   await refreshModels();
   noteChange();
 }

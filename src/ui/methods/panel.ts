@@ -1,6 +1,7 @@
 /** What one method adds to the screens. Every slot may be left out: the screens then show what any language model has. */
 import type { ComponentType } from 'react';
 import type { ConfigKey, TrainConfig } from '../../methods/registry.ts';
+import type { Metrics } from '../../tasks/task.ts';
 import type { ModelFolder } from '../../workers/models/protocol.ts';
 import type { ResumeChanges } from '../../workers/runs/protocol.ts';
 import { formatPercent } from '../format.ts';
@@ -87,6 +88,8 @@ export interface MethodPanel extends Partial<Offers> {
   // A run.
   /** Those that the run has not measured are left out, as is any chart with nothing to draw. */
   figures?(config: TrainConfig): readonly Figure[];
+  /** The first evaluation's scores as they compare with a later one's, where what is measured can move. */
+  readonly startAgainst?: (first: Stage, latest: Stage) => Metrics;
   /** A card between the figures and the charts. */
   readonly Lead?: ComponentType<Pick<PanelProps, 'stages'>>;
   /** Chart cards, placed after the rewards. */

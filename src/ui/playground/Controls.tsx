@@ -8,7 +8,15 @@ import { formatBytes } from '../format.ts';
 import { ModelChooser } from '../models/ModelChooser.tsx';
 import { KeyBox } from '../train/Departures.tsx';
 import { isBusy, unload, useAsking } from './asking.ts';
-import { DEFAULT_SAMPLES, MOST_SAMPLES, useChoice, useExampleSource, useForm, useFound } from './form.ts';
+import {
+  chooseExamples,
+  DEFAULT_SAMPLES,
+  MOST_SAMPLES,
+  useChoice,
+  useExampleSource,
+  useForm,
+  useFound,
+} from './form.ts';
 import { usePlaygroundChoice } from './open.ts';
 
 const SOURCES = {
@@ -159,13 +167,12 @@ function Memory(): ReactElement {
 
 export function Controls(): ReactElement {
   const dataset = useExampleSource();
-  const chooseData = (name: string): void => useForm.setState({ dataset: name });
   return (
     <div className="sidebar">
       <div className="side-form playground-controls">
         <Models />
         <Judges />
-        <DatasetChooser label="Examples from" value={dataset ?? ''} onChange={chooseData} />
+        <DatasetChooser label="Examples from" value={dataset ?? ''} onChange={chooseExamples} />
         <Sampling />
         <HubFold />
       </div>

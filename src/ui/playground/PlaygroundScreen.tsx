@@ -7,7 +7,7 @@ import { questionOf } from '../rollouts/Conversation.tsx';
 import { Controls } from './Controls.tsx';
 import { PromptBox } from './PromptBox.tsx';
 import { SideCard } from './SideCard.tsx';
-import { ask, useAsking, type Asked } from './asking.ts';
+import { ask, isBusy, useAsking, type Asked } from './asking.ts';
 import { useChoice, useFound, useInheriting } from './form.ts';
 import './playground.css';
 
@@ -73,6 +73,7 @@ export function PlaygroundScreen(): ReactElement {
   useInheriting();
   const choice = useChoice();
   const { asked, answers, error } = useAsking();
+  const busy = useAsking(isBusy);
   return (
     <form
       className="screen screen-split"
@@ -87,7 +88,7 @@ export function PlaygroundScreen(): ReactElement {
         <PromptBox />
         <div className="column playground-body">
           {error && <Notice tone="error">{error}</Notice>}
-          {asked && answers ? <AnswersView asked={asked} answers={answers} /> : <Hint />}
+          {asked && answers ? <AnswersView asked={asked} answers={answers} /> : !busy && <Hint />}
         </div>
       </div>
     </form>

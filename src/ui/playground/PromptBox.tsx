@@ -70,8 +70,9 @@ function useFirstExample(dataset: string | undefined): void {
   const choice = useChoice();
   useEffect(() => {
     const { problem, example } = useForm.getState();
-    if (dataset && isStored && problem === questionIn(example) && example?.dataset !== dataset)
-      void takeExample(dataset, choice);
+    if (!dataset || isStored === undefined || problem !== questionIn(example) || example?.dataset === dataset) return;
+    if (isStored) void takeExample(dataset, choice);
+    else useForm.setState({ example: undefined, problem: undefined });
     // eslint-disable-next-line react-hooks/exhaustive-deps -- another model of the same data keeps the example.
   }, [dataset, isStored]);
 }
@@ -150,9 +151,10 @@ export function PromptBox(): ReactElement {
         disabled={!busy && obstacle !== undefined}
         title={busy ? undefined : obstacle}
         onClick={(event) => {
-          if (!busy) return;
-          event.preventDefault();
-          stop();
+          // The second click of a double click would undo the first.
+          const isRepeat = event.detail > 1;
+          if (busy || isRepeat) event.preventDefault();
+          if (busy && !isRepeat) stop();
         }}
       >
         {busy ? 'Stop' : 'Ask'}

@@ -96,7 +96,7 @@ async function requestFor(choice: Choice): Promise<AskRequest & Asked> {
 export async function ask(choice: Choice): Promise<void> {
   if (isBusy(useAsking.getState())) return;
   clearTimeout(unloadTimer);
-  useAsking.setState({ status: 'answering', error: undefined });
+  useAsking.setState({ status: 'answering', error: undefined, answers: undefined });
   let isOver = false;
   try {
     const request = await requestFor(choice);

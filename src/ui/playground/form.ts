@@ -2,12 +2,12 @@
 import { useEffect } from 'react';
 import { create } from 'zustand';
 import { messageOf } from '../../base/errors.ts';
-import { isStarterData, STARTER } from '../../base/starters.ts';
+import { STARTER } from '../../base/starters.ts';
 import type { Row } from '../../data/dataset.ts';
 import type { Choice, Example, Inherited } from '../../workers/playground/protocol.ts';
+import type { RunSummary } from '../../workers/runs/protocol.ts';
 import { useDraft } from '../state/draft.ts';
 import { keptInTab } from '../state/kept.ts';
-import { useLibrary } from '../state/library.ts';
 import { canBeAsked, useRuns } from '../state/runs.ts';
 import { goTo } from '../state/screen.ts';
 import { origins } from '../state/settings.ts';
@@ -23,7 +23,9 @@ interface Form {
   readonly problem?: string;
   /** Its right answers and its other columns hold for as long as `problem` is its question. */
   readonly example?: Example;
+  /** The user's choice of examples, and the data of the model that it was made for. */
   readonly dataset?: string;
+  readonly inPlaceOf?: string;
   /** Numbers are as typed. */
   readonly samples?: string;
   readonly temperature?: string;
@@ -80,14 +82,19 @@ interface Found {
 export const useFound = create<Found>(() => ({}));
 
 /** With no choice made, the model is the latest weights of the newest run that has any. */
-export function useChoice(): Choice {
-  const { model, other, base } = usePlaygroundChoice();
-  const latest = useRuns(
-    ({ runs }) =>
-      runs?.find(({ config, checkpoints }) => canBeAsked(config) && checkpoints.length > 0)?.checkpoints.at(-1)?.model,
+export function modelsOf(chosen: Partial<Choice>, runs: readonly RunSummary[] | undefined): Omit<Choice, 'form'> {
+  const stored = runs?.flatMap(({ checkpoints }) => checkpoints.map(({ model }) => model));
+  // A checkpoint that has been deleted is no choice.
+  const [model, other, base] = [chosen.model, chosen.other, chosen.base].map((name) =>
+    name && /\/(final|checkpoint-\d+)$/.test(name) && stored?.includes(name) === false ? undefined : name,
   );
+  const latest = runs?.find(({ config, checkpoints }) => canBeAsked(config) && checkpoints.length > 0);
+  return { model: model ?? latest?.checkpoints.at(-1)?.model ?? STARTER, other, base: model && base };
+}
+
+export function useChoice(): Choice {
   const form = useDraft(({ resolved }) => (resolved && canBeAsked(resolved.config) ? resolved.config : undefined));
-  return { model: model ?? latest ?? STARTER, other, base, form };
+  return { ...modelsOf(usePlaygroundChoice(), useRuns().runs), form };
 }
 
 export function inheritedFor(choice: Choice): Promise<Inherited> {
@@ -107,12 +114,17 @@ export function useInheriting(): void {
   }, [model, other, base, form]);
 }
 
-/** The model's own data, if this browser has it. Undefined until that is known. */
+/** The model's own data, since a small model can make nothing of any other, unless the user has chosen some for it. */
+export function exampleSource({ dataset, inPlaceOf }: Form, { inherited }: Found): string | undefined {
+  return dataset !== undefined && inPlaceOf === inherited?.dataset ? dataset : inherited?.dataset || undefined;
+}
+
 export function useExampleSource(): string | undefined {
-  const chosen = useForm((form) => form.dataset);
-  const own = useFound(({ inherited }) => inherited?.dataset);
-  const isStored = useLibrary(({ datasets }) => datasets?.some(({ name }) => name === own));
-  return chosen ?? (own === undefined || isStored || isStarterData(own) ? own : STARTER);
+  return exampleSource(useForm(), useFound());
+}
+
+export function chooseExamples(dataset: string): void {
+  useForm.setState({ dataset, inPlaceOf: useFound.getState().inherited?.dataset });
 }
 
 export async function takeExample(dataset: string, choice: Choice): Promise<void> {

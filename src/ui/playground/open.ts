@@ -10,3 +10,11 @@ export function openInPlayground(model: string): void {
   usePlaygroundChoice.setState({ model }, true);
   goTo('playground');
 }
+
+/** For a model that has been deleted. */
+export function forgetInPlayground(name: string): void {
+  usePlaygroundChoice.setState(
+    (chosen) => Object.fromEntries(Object.entries(chosen).filter(([, each]) => each !== name)),
+    true,
+  );
+}

@@ -7,6 +7,7 @@ import { ProgressBar } from '../controls/Progress.tsx';
 import { EvaluateButton } from '../evaluate/EvaluateButtons.tsx';
 import { counted, formatCount } from '../format.ts';
 import { panelOf } from '../methods/panels.ts';
+import { failedRewards, ResumeButton } from '../runs/ResumeDialog.tsx';
 import { useRunsScreen } from '../runs/screen.ts';
 import { currentStep, isActive, statusText, type RunRecord } from '../state/run-record.ts';
 import { pauseRun, resumeRun, resumeStoredRun, stopRun, useRun } from '../state/run.ts';
@@ -59,13 +60,26 @@ function StoredButtons({ run: { id, status, info } }: { readonly run: RunRecord 
   if (!stored) return null;
   const latest = stored.checkpoints.at(-1);
   const from = latest?.step;
+  const mayMend = status === 'failed' && failedRewards(stored).length > 0;
+  const mayLengthen =
+    status === 'finished' && stored.checkpoints.some(({ step, isFinal }) => step === from && !isFinal);
   const showCheckpoints = (): void => {
     useRunsScreen.setState({ selected: [id] });
     goTo('runs');
   };
   return (
     <>
-      {status !== 'finished' && status !== 'elsewhere' && (
+      {mayMend && (
+        <ResumeButton run={stored} step={from}>
+          Resume
+        </ResumeButton>
+      )}
+      {mayLengthen && (
+        <ResumeButton run={stored} step={from}>
+          Train longer
+        </ResumeButton>
+      )}
+      {status !== 'finished' && status !== 'elsewhere' && !mayMend && (
         <Button
           look={status === 'interrupted' ? 'primary' : 'plain'}
           icon="play"

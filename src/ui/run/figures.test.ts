@@ -49,3 +49,8 @@ test("a paper's method shows the user's reward, and none of its own figures that
   ]);
   expect(figures({ method: 'multi-answer' }, scores)).toEqual([['Hit rate', undefined, 0.5]]);
 });
+
+test("a reward of the user's keeps the whole of its name", () => {
+  const own = { reward_funcs: ['my_reward'], custom_rewards: { my_reward: MINE.custom_rewards.mine } };
+  expect(figures(own, {}, { 'rewards/my_reward/mean': 1 })).toEqual([['Reward: my_reward', undefined, 1]]);
+});

@@ -80,10 +80,11 @@ function ofTraining(run: RunRecord): Headline {
 export function headlineOf({ run, stages }: Pick<PanelProps, 'run' | 'stages'>): Headline {
   const [latest, first] = [stages.at(-1), stages.at(-2)];
   if (!latest) return ofTraining(run);
+  const start = first && (panelOf(run.info.config).startAgainst?.(first, latest) ?? first.metrics);
   const readings = chosenFigures(run, methodFigures(run), (figure) => ({
     figure,
     now: latest.metrics[figure[0]],
-    start: first?.metrics[figure[0]],
+    start: start?.[figure[0]],
   }));
   return readings.length > 0 ? { isHeldOut: true, when: `at ${latest.label}`, readings } : ofTraining(run);
 }

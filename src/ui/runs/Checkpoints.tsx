@@ -1,4 +1,4 @@
-import { useState, type ReactElement } from 'react';
+import type { ReactElement } from 'react';
 import type { TrainConfig } from '../../methods/registry.ts';
 import type { CheckpointSummary, RunSummary } from '../../workers/runs/protocol.ts';
 import { Button } from '../controls/Button.tsx';
@@ -9,32 +9,15 @@ import { panelOf } from '../methods/panels.ts';
 import { openInPlayground } from '../playground/open.ts';
 import { FormatMenu } from '../run/ExportMenu.tsx';
 import { startFromConfig } from '../state/draft.ts';
-import { hasUnexportedWork } from '../state/run-record.ts';
 import { exportCheckpoint, useRun } from '../state/run.ts';
 import { goTo } from '../state/screen.ts';
-import { useTrainObstacle } from '../train/TrainButton.tsx';
-import { ResumeDialog } from './ResumeDialog.tsx';
+import { ResumeButton } from './ResumeDialog.tsx';
 import { reportRunsError } from './screen.ts';
 
 /** The warm-up is in the weights already. */
 export async function fork(config: TrainConfig, model: string): Promise<void> {
   await startFromConfig(`Fork of ${model}`, { ...config, init_weights_from: model, sft_steps: 0, run_name: null });
   goTo('train');
-}
-
-function ResumeButton({ run, step }: { readonly run: RunSummary; readonly step?: number }): ReactElement {
-  const [asking, setAsking] = useState(false);
-  const isUnsaved = useRun((state) => hasUnexportedWork(state.run));
-  const ofTab = useTrainObstacle(run.config) ?? (isUnsaved ? "Export the last run's weights first" : undefined);
-  const obstacle = run.status === 'training' ? 'This run is training' : ofTab;
-  return (
-    <>
-      <Button look="quiet" icon="play" disabled={!!obstacle} title={obstacle} onClick={() => setAsking(true)}>
-        {step === undefined ? 'Start again' : 'Resume'}
-      </Button>
-      {asking && <ResumeDialog run={run} step={step} onClose={() => setAsking(false)} />}
-    </>
-  );
 }
 
 interface RowProps {
@@ -79,7 +62,11 @@ function Row({ run, checkpoint }: RowProps): ReactElement {
       {hasScores(run) && <td className="number">{formatFixed(score)}</td>}
       <td className="number">{formatBytes(bytes)}</td>
       <td className="checkpoint-actions">
-        {!isFinal && <ResumeButton run={run} step={step} />}
+        {!isFinal && (
+          <ResumeButton look="quiet" run={run} step={step}>
+            Resume
+          </ResumeButton>
+        )}
         {UseButton ? <UseButton look="quiet" model={model} /> : <ModelButtons run={run} checkpoint={checkpoint} />}
         <FormatMenu
           look="quiet"
@@ -102,7 +89,11 @@ export function Checkpoints({ run }: { readonly run: RunSummary }): ReactElement
       {run.checkpoints.length === 0 ? (
         <p className="row hint">
           This run has no checkpoint.{' '}
-          {run.status !== 'training' && run.status !== 'finished' && <ResumeButton run={run} />}
+          {run.status !== 'training' && run.status !== 'finished' && (
+            <ResumeButton look="quiet" run={run}>
+              Start again
+            </ResumeButton>
+          )}
         </p>
       ) : (
         <Table texts={['Checkpoint']} numbers={hasScores(run) ? [run.bestMetric, 'Size'] : ['Size']} hasActions>

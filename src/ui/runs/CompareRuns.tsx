@@ -17,6 +17,7 @@ import { keptInBrowser } from '../state/kept.ts';
 import type { RunRecord } from '../state/run-record.ts';
 import { ConfigDiff } from '../train/ConfigDiff.tsx';
 import { ReportMenu, SettingScores, type ListedRun } from './SettingScores.tsx';
+import { namesOf } from './names.ts';
 import './runs.css';
 
 interface MetricPickerProps {
@@ -58,12 +59,6 @@ interface RunsProps {
 /** The metrics that are charted, once the user has chosen any. */
 const useChosen = keptInBrowser<{ readonly names?: readonly string[] }>('compared-metrics', {});
 
-/** Runs of one preset share a title, but never a folder. */
-function namesOf(runs: RunsProps['runs']): string[] {
-  const titles = runs.map(({ info }) => info.title);
-  return new Set(titles).size === runs.length ? titles : runs.map(({ info }) => info.name);
-}
-
 function measuredIn(metrics: MetricLog): string[] {
   return [...metrics].flatMap(([name, { y }]) => (y.some(Number.isFinite) ? name : []));
 }
@@ -87,7 +82,7 @@ function Comparison({ runs }: RunsProps): ReactElement {
   const [baseline, setBaseline] = useState<number>();
   const [grouping, setGrouping] = useState<keyof typeof GROUPINGS>('setting');
   const { settings, alone } = useMemo(() => {
-    const names = namesOf(runs);
+    const names = namesOf(runs.map(({ info }) => info));
     const listed = runs.map((record, i): ListedRun => ({
       ...record.info,
       title: names[i],

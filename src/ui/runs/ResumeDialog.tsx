@@ -1,5 +1,7 @@
 import { useState, type ReactElement } from 'react';
+import { customRewardsInUse } from '../../config/custom-rewards.ts';
 import type { ResumeChanges, RunSummary } from '../../workers/runs/protocol.ts';
+import { Button, type ButtonProps } from '../controls/Button.tsx';
 import { Dialog } from '../controls/Dialog.tsx';
 import { Check, Fold, TextBox } from '../controls/Fields.tsx';
 import { Notice } from '../controls/Notice.tsx';
@@ -7,8 +9,12 @@ import { DatasetChooser } from '../data/DatasetChooser.tsx';
 import { formatCount } from '../format.ts';
 import { panelOf } from '../methods/panels.ts';
 import { ModelChooser } from '../models/ModelChooser.tsx';
-import { resumeStoredRun } from '../state/run.ts';
+import { allowReward } from '../rewards/consent.ts';
+import { useDraft } from '../state/draft.ts';
+import { hasUnexportedWork } from '../state/run-record.ts';
+import { resumeStoredRun, useRun } from '../state/run.ts';
 import { goTo } from '../state/screen.ts';
+import { useTrainObstacle } from '../train/TrainButton.tsx';
 
 interface ResumeDialogProps {
   readonly run: RunSummary;
@@ -17,13 +23,50 @@ interface ResumeDialogProps {
   readonly onClose: () => void;
 }
 
-export function ResumeDialog({ run, step, onClose }: ResumeDialogProps): ReactElement {
+/** The user's rewards that a run's failure names, with their code. */
+export function failedRewards({ config, error }: RunSummary): [name: string, code: string][] {
+  return customRewardsInUse(config).filter(([name]) => new RegExp(`[Rr]eward ${name}\\b`).test(error ?? ''));
+}
+
+interface MendProps {
+  readonly name: string;
+  /** As the run failed with it. */
+  readonly own: string;
+  readonly code: string;
+  readonly onChange: (code: string) => void;
+}
+
+function Mend({ name, own, code, onChange }: MendProps): ReactElement {
+  const isForms = useDraft(({ resolved }) => resolved?.config.custom_rewards[name] === code);
+  const changed = `This is ${isForms ? "the Train form's" : 'new'} code. The run goes on with it, and says so.`;
+  return (
+    <>
+      <TextBox
+        label={`Code of ${name}`}
+        hint={code === own ? 'The run failed in this code. Mend it here.' : changed}
+        className="code"
+        rows={8}
+        spellCheck={false}
+        value={code}
+        onChange={onChange}
+      />
+      {code !== own && <Button onClick={() => onChange(own)}>Go back to the run's own code</Button>}
+    </>
+  );
+}
+
+function ResumeDialog({ run, step, onClose }: ResumeDialogProps): ReactElement {
   const { id, config, totalSteps, checkpoints } = run;
   const from = step ?? 0;
   const [steps, setSteps] = useState(String(from < totalSteps ? totalSteps : 2 * totalSteps));
   const [memory, setMemory] = useState(String(config.gpu_memory_gib ?? ''));
   const [places, setPlaces] = useState<ResumeChanges>({});
   const [isTicked, setTicked] = useState(true);
+  const failed = failedRewards(run);
+  const [mended, setMended] = useState(() => {
+    const inForm = useDraft.getState().resolved?.config.custom_rewards;
+    return Object.fromEntries(failed.map(([name, own]) => [name, inForm?.[name] ?? own]));
+  });
   const { canMove, resumeOption } = panelOf(config);
   const option = resumeOption?.(config);
   const shown = { ...config, ...places };
@@ -33,16 +76,18 @@ export function ResumeDialog({ run, step, onClose }: ResumeDialogProps): ReactEl
   const isValid = Number.isInteger(Number(steps)) && Number(steps) >= least && (budget ?? 1) > 0;
   const later = checkpoints.filter((checkpoint) => checkpoint.step > from).length;
 
-  const resume = (): void => {
+  const resume = async (): Promise<void> => {
+    for (const code of Object.values(mended)) await allowReward(code);
+    const rewards = failed.length > 0 && { custom_rewards: { ...config.custom_rewards, ...mended } };
     const length = Number(steps) === totalSteps ? {} : { max_steps: Number(steps) };
     const mode = isTicked ? {} : option?.otherwise;
-    void resumeStoredRun({ id, step, changes: { ...places, ...length, ...mode, gpu_memory_gib: budget } });
+    void resumeStoredRun({ id, step, changes: { ...places, ...length, ...mode, ...rewards, gpu_memory_gib: budget } });
     onClose();
     goTo('train');
   };
 
   const text = later > 0 ? 'Discard them and resume' : 'Resume';
-  const action = { text, icon: 'play', disabled: !isValid, onClick: resume } as const;
+  const action = { text, icon: 'play', disabled: !isValid, onClick: () => void resume() } as const;
   return (
     <Dialog title={`Resume from step ${formatCount(from)}`} action={action} onClose={onClose}>
       <div className="stack">
@@ -51,6 +96,15 @@ export function ResumeDialog({ run, step, onClose }: ResumeDialogProps): ReactEl
             The steps after {formatCount(from)} and their checkpoints are discarded. To keep them, fork instead.
           </Notice>
         )}
+        {failed.map(([name, own]) => (
+          <Mend
+            key={name}
+            name={name}
+            own={own}
+            code={mended[name]}
+            onChange={(code) => setMended({ ...mended, [name]: code })}
+          />
+        ))}
         <div className="field-grid">
           <TextBox
             label="Train until step"
@@ -97,5 +151,23 @@ export function ResumeDialog({ run, step, onClose }: ResumeDialogProps): ReactEl
         )}
       </div>
     </Dialog>
+  );
+}
+
+type ResumeButtonProps = Pick<ResumeDialogProps, 'run'> &
+  Pick<ButtonProps, 'look' | 'children'> & { readonly step?: number };
+
+export function ResumeButton({ run, step, look, children }: ResumeButtonProps): ReactElement {
+  const [asking, setAsking] = useState(false);
+  const isUnsaved = useRun((state) => hasUnexportedWork(state.run));
+  const ofTab = useTrainObstacle(run.config) ?? (isUnsaved ? "Export the last run's weights first" : undefined);
+  const obstacle = run.status === 'training' ? 'This run is training' : ofTab;
+  return (
+    <>
+      <Button look={look} icon="play" disabled={!!obstacle} title={obstacle} onClick={() => setAsking(true)}>
+        {children}
+      </Button>
+      {asking && <ResumeDialog run={run} step={step} onClose={() => setAsking(false)} />}
+    </>
   );
 }

@@ -1,7 +1,8 @@
-import { useState, type ReactElement } from 'react';
+import type { ReactElement } from 'react';
 import type { RunSummary } from '../../workers/runs/protocol.ts';
 import { Button } from '../controls/Button.tsx';
-import { ConfirmDelete, Dialog } from '../controls/Dialog.tsx';
+import { ConfirmDelete } from '../controls/Dialog.tsx';
+import { RenameButton } from '../controls/RenameButton.tsx';
 import { counted, formatBytes } from '../format.ts';
 import { panelOf } from '../methods/panels.ts';
 import { browseRollouts } from '../rollouts/browse.ts';
@@ -17,34 +18,6 @@ import { canDebugReward, debugReward, reportRunsError } from './screen.ts';
 
 function attempt(work: Promise<unknown>): void {
   work.catch(reportRunsError);
-}
-
-function RenameButton({ run }: { readonly run: RunSummary }): ReactElement {
-  const [title, setTitle] = useState<string>();
-  const close = (): void => setTitle(undefined);
-  const save = (): void => {
-    if (!title?.trim()) return;
-    attempt(renameRun(run.id, title.trim()));
-    close();
-  };
-  const action = { text: 'Save', disabled: !title?.trim(), onClick: save };
-  return (
-    <>
-      <Button icon="edit" label="Rename" onClick={() => setTitle(run.title)} />
-      {title !== undefined && (
-        <Dialog title="Rename the run" action={action} onClose={close}>
-          <form action={save}>
-            <input
-              aria-label="Name"
-              value={title}
-              onFocus={({ target }) => target.select()}
-              onChange={({ target }) => setTitle(target.value)}
-            />
-          </form>
-        </Dialog>
-      )}
-    </>
-  );
 }
 
 function ZipButton({ run }: { readonly run: RunSummary }): ReactElement {
@@ -94,7 +67,7 @@ export function RunDetail({ run, record }: RunDetailProps): ReactElement {
             YAML
           </Button>
           <ZipButton run={run} />
-          <RenameButton run={run} />
+          <RenameButton label="Rename" name={title} onRename={(name) => renameRun(id, name)} />
           <ConfirmDelete name={title} isBusy={status === 'training'} onDelete={() => attempt(deleteRun(id))}>
             {status === 'training'
               ? 'It is training. Stop it first.'

@@ -9,7 +9,7 @@ import type { Imported } from '../../workers/runs/protocol.ts';
 import { counted } from '../format.ts';
 import { askToKeepStorage } from '../state/library.ts';
 import { refreshRuns } from '../state/runs.ts';
-import { goTo, useScreen } from '../state/screen.ts';
+import { goTo, showResults, useScreen } from '../state/screen.ts';
 import { studio } from '../state/studio.ts';
 
 interface RunsScreenState {
@@ -71,6 +71,7 @@ async function importOne(source: File | ModelFolder, onModel: OnModel): Promise<
     reportRunsError(error);
   } finally {
     useRunsScreen.setState({ importing: undefined });
+    if (useScreen.getState() === 'runs') showResults();
   }
 }
 

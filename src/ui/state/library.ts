@@ -16,6 +16,8 @@ interface LibraryState {
   readonly error?: string;
   /** The data set that the Library shows in place of its lists. */
   readonly inspectedId?: number;
+  /** The one that the user has just come back from. */
+  readonly leftId?: number;
   /** Asks about columns even where they are recognised. */
   readonly asksAlways: boolean;
 }

@@ -18,3 +18,8 @@ export function goTo(screen: Screen): void {
 export function followAddress(): void {
   addEventListener('hashchange', () => useScreen.setState(screenInAddress(), true));
 }
+
+/** In one column, a screen's results are below its side panel, and out of sight. */
+export function showResults(): void {
+  requestAnimationFrame(() => document.querySelector('.workspace')?.scrollIntoView());
+}

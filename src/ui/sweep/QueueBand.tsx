@@ -32,13 +32,11 @@ function Entry({ place }: { readonly place: Place }): ReactElement {
     <li className="row" data-status={status}>
       <span className="queue-status">{capitalised(status)}</span>
       {run ? (
-        <button type="button" className="link ellipsis" title={title} onClick={() => showRuns([place])}>
+        <button type="button" className="link queue-title" onClick={() => showRuns([place])}>
           {title}
         </button>
       ) : (
-        <span className="ellipsis" title={title}>
-          {title}
-        </span>
+        <span className="queue-title">{title}</span>
       )}
       <span className="grow hint">
         {status === 'failed' && error}

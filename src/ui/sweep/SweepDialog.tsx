@@ -11,6 +11,7 @@ import { Notice } from '../controls/Notice.tsx';
 import { counted } from '../format.ts';
 import { useDraft } from '../state/draft.ts';
 import { keptInTab } from '../state/kept.ts';
+import { showResults } from '../state/screen.ts';
 import { studio } from '../state/studio.ts';
 import { useLoaded } from '../state/use-loaded.ts';
 import { Departures } from '../train/Departures.tsx';
@@ -80,10 +81,15 @@ export function SweepDialog({ onClose }: { readonly onClose: () => void }): Reac
   const settings = new Set(runs.map(({ config }) => settingOf(config))).size;
   const error = plan.error ?? failure;
 
+  function showQueue(): void {
+    onClose();
+    showResults();
+  }
+
   function start(): void {
     setQueuing({ isQueuing: true });
     enqueue(runs).then(
-      (isQueued) => (isQueued ? onClose() : setQueuing({ failure: 'You did not allow its code to run.' })),
+      (isQueued) => (isQueued ? showQueue() : setQueuing({ failure: 'You did not allow its code to run.' })),
       (cause: unknown) => setQueuing({ failure: messageOf(cause) }),
     );
   }

@@ -10,6 +10,7 @@ import { useDraft } from '../state/draft.ts';
 import { useLibrary } from '../state/library.ts';
 import { hasUnexportedWork, isActive } from '../state/run-record.ts';
 import { cancelStart, exportRun, startRun, useRun } from '../state/run.ts';
+import { showResults } from '../state/screen.ts';
 import { useStudio } from '../state/studio.ts';
 import { Departures } from './Departures.tsx';
 import { RunEstimate } from './Estimate.tsx';
@@ -77,7 +78,7 @@ export function TrainButton(): ReactElement {
 
   const train = (): void => {
     if (hasUnexportedWork(useRun.getState().run)) setAsking(true);
-    else void startRun();
+    else void startRun().then(() => isActive(useRun.getState().run) && showResults());
   };
 
   return (

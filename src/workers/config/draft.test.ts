@@ -102,6 +102,7 @@ test.each<[Form, RegExp]>([
   [{ yaml: 'seed: 1\nlerning_rate: 1' }, /YAML settings, line 2: .*learning_rate/],
   [{ fields: { learning_rate: 'fast' } }, /Train panel: learning_rate must be a number.*"fast"/],
   [{ fields: { rollouts_per_prompt: '1' } }, /Train panel: "Rollouts a prompt" .* at least 2/],
+  [{ fields: { max_steps: '-5' } }, /Train panel: "Steps" must be at least 0, or -1/],
   [{ fields: { cases_per_step: '1.5' } }, /Train panel: "Prompts a step" must be a whole number/],
 ])('%j is refused with its place and cause', (changes, message) => {
   expect(() => resolveDraft(draftOf(changes))).toThrow(message);

@@ -1,13 +1,13 @@
 /** From the Train panel's form to a checked config. */
 import { blobSource } from '../../base/bytes.ts';
-import { InputError, messageOf } from '../../base/errors.ts';
+import { InputError, messageOf, orNothing } from '../../base/errors.ts';
 import { checkYamlSize } from '../../config/yaml-limits.ts';
 import { readWholeText } from '../../data/text.ts';
 import { isConfigKey, methodOf, PRESETS, taskFor } from '../../methods/registry.ts';
 import { reportKeys, withoutFaults } from '../../runs/config/report.ts';
 import { resolveConfig, type ConfigLayer } from '../../runs/config/resolve.ts';
 import { parseConfigYaml } from '../../runs/config/yaml.ts';
-import { layersOf, orNothing, promptsPerStep, settled, sourceLayer } from './edits.ts';
+import { layersOf, promptsPerStep, settled, sourceLayer } from './edits.ts';
 import type { BaseFile, Draft, DraftReview, ResolvedDraft } from './protocol.ts';
 
 /** No config may have an empty list of rewards, but the form has one until a reward is chosen. */

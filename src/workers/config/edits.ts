@@ -1,5 +1,5 @@
 /** A form's edits as layers of a config. They apply in the order in which they were made, so the last edit of a key wins. */
-import { ignoreInputError, InputError } from '../../base/errors.ts';
+import { InputError, orNothing } from '../../base/errors.ts';
 import { isStarterData } from '../../base/starters.ts';
 import { customRewardsInUse, isRewardPath } from '../../config/custom-rewards.ts';
 import { readNumber } from '../../config/fields.ts';
@@ -32,14 +32,6 @@ const OWN_TASK = { max_completion_length: 256, max_steps: 100 };
 const WRITTEN_BY_USER = ['system_prompt', 'custom_rewards'];
 /** A preset decides these even where it leaves them at their defaults. */
 const OF_EVERY_PRESET = /^(method|model_\w+|init_weights_from|reward_funcs|reward_weights)$|dataset_/;
-
-export function orNothing<Value>(work: () => Value): Value | undefined {
-  try {
-    return work();
-  } catch (error) {
-    return ignoreInputError(error);
-  }
-}
 
 export function sourceLayer({ preset, base, isOwnTask }: Source): ConfigLayer {
   if (base) return parseConfigYaml(base.text, base.name);
@@ -90,6 +82,10 @@ const READERS: Readonly<Partial<Record<string, (text: string, key: string) => un
 
 function typedValues(key: string, text: string): ConfigValues {
   if (key === 'system_prompt') return { system_prompt: text, sys_prompt_name: null };
+  // TRL takes any negative number as it does -1, but here it is a slip.
+  if (key === 'max_steps' && (readNumber(text) ?? 0) < -1) {
+    throw new InputError(`${FORM}: "Steps" must be at least 0, or -1 to count in epochs, not "${text.trim()}".`);
+  }
   const read = READERS[key];
   if (read || text.trim() === '') return { [key]: read?.(text, key) };
   const takesNumbers = isConfigKey(key) && configKeys[key].safeParse([1]).success;

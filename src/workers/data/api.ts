@@ -2,6 +2,7 @@
 import { scan, type Row } from '../../data/dataset.ts';
 import { heldOutCount } from '../../data/splits.ts';
 import type { TrainConfig } from '../../methods/registry.ts';
+import { renameData } from '../../storage/data-names.ts';
 import { listDatasets, openDataset, updateDataset } from '../../storage/datasets.ts';
 import { deleteAbandonedEntries, deleteEntry } from '../../storage/entries.ts';
 import { deleteIncoming } from '../../storage/files.ts';
@@ -43,6 +44,8 @@ export const dataApi = {
 
   updateDataset: (id: number, changes: Pick<DatasetDetails, 'meaning' | 'testId'>): Promise<void> =>
     withDatabase((database) => updateDataset(database, id, changes)),
+
+  renameData: (id: number, name: string): Promise<void> => withDatabase((database) => renameData(database, id, name)),
 
   heldModels: async (): Promise<HeldModel[]> => withDatabase((await import('./held-models.ts')).heldModels),
 

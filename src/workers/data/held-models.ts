@@ -1,6 +1,8 @@
 /** The models in this browser that belong to no run: added folders and adapters, and downloads from the Hub. */
+import { isStarterModel } from '../../base/starters.ts';
 import { sum } from '../../base/statistics.ts';
 import { ADAPTER_CONFIG_FILE, declaredBase } from '../../model/adapter.ts';
+import { isHubId } from '../../model/hub.ts';
 import type { Database, Entry } from '../../storage/database.ts';
 import { listEntries } from '../../storage/entries.ts';
 import { openFolder } from '../../storage/files.ts';
@@ -9,13 +11,32 @@ import type { HeldModel } from './protocol.ts';
 /** As `hubFiles` keys its cache. */
 const HUB_FILE = /^models\/v\d\/([^/]+\/[^/]+)\//;
 
+/** A checkpoint's name has the form of a Hub id. */
+function isFetched(model: string): boolean {
+  return isHubId(model) && !/\/(final|checkpoint-\d+)$/.test(model);
+}
+
 async function addedModel(database: Database, { id, name, length }: Entry): Promise<HeldModel[]> {
   const folder = await openFolder(database, name);
   if (!folder) return [];
   const kind = folder.blobs.has(ADAPTER_CONFIG_FILE) ? 'adapter' : 'model';
   // A damaged adapter must still be listed, so that it can be deleted.
   const base = await declaredBase(folder).catch(() => undefined);
-  return [{ name, kind, bytes: length, files: folder.blobs.size, hasWeights: true, base: base?.name, entries: [id] }];
+  const isStored = async (model: string): Promise<boolean> =>
+    (await listEntries(database, 'folder')).some((entry) => entry.name === model);
+  const lacksBase = base && !isStarterModel(base.name) && !isFetched(base.name) && !(await isStored(base.name));
+  return [
+    {
+      name,
+      kind,
+      lacksBase,
+      bytes: length,
+      files: folder.blobs.size,
+      hasWeights: true,
+      base: base?.name,
+      entries: [id],
+    },
+  ];
 }
 
 function hubModel(name: string, entries: readonly Entry[]): HeldModel {

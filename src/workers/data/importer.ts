@@ -86,7 +86,7 @@ function stemOf(name: string): string {
 
 /**
  * Pairs each training file with the test file, or else the validation file, of the same stem. Two files that come
- * together need no common stem. A lone test file finds the training file that came before it.
+ * together need no common stem. A lone test file finds the training file that came before it, if they have a stem.
  */
 function pairsOf(
   added: readonly StoredDataset[],
@@ -96,7 +96,7 @@ function pairsOf(
   const trains = added.filter((dataset) => !tests.includes(dataset));
   if (trains.length === 1 && tests.length === 1) return [[trains[0], tests[0]]];
   const waiting = earlier.filter(
-    ({ name, hub, testId }) => !hub && testId === undefined && splitOfName(name) === 'train',
+    ({ name, hub, testId }) => !hub && testId === undefined && splitOfName(name) === 'train' && stemOf(name) !== '',
   );
   return (trains.length > 0 ? trains : waiting).flatMap((train) => {
     const test = tests.find(({ name }) => stemOf(name) === stemOf(train.name));

@@ -36,7 +36,7 @@ export function findStored(
   keys?: HubKeys,
 ): StoredDataset | undefined {
   if (isHubDataset(name)) return splitsStored(datasets, name, keys).find(({ hub }) => hub?.split === split);
-  return datasets.find((file) => !file.hub && file.name === fileNameOf(name));
+  return datasets.findLast((file) => !file.hub && file.name === fileNameOf(name));
 }
 
 /** Rows are stored as they were mapped, so a config cannot choose other columns afterwards. */

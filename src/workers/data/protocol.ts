@@ -114,6 +114,8 @@ export interface HeldModel {
   readonly hasWeights: boolean;
   /** The model that an adapter needs. */
   readonly base?: string;
+  /** That model has been deleted, and is not one that can be downloaded. */
+  readonly lacksBase?: boolean;
   /** What deleting it deletes. */
   readonly entries: readonly number[];
 }

@@ -94,6 +94,12 @@ test('a test file that comes later finds its training file, and no other', async
   expect(await pairs()).toEqual(['ward_train.jsonl + ward_test.jsonl']);
 });
 
+test('a lone test file whose name says no more is paired with nothing', async () => {
+  await add({ 'train.jsonl': 5 });
+  await add({ 'test.jsonl': 2 });
+  expect(await pairs()).toEqual([]);
+});
+
 test('an import names the labels that are scored as one', async () => {
   const file = new File(['question,answer\nq,Gout\nr,gout.\ns,Rash'], 'ward.csv');
   const { train } = await new Importer({ onActivity: vi.fn(), askMapping: vi.fn() }, { asksAlways: false }).run({
@@ -111,9 +117,8 @@ test('shards are joined in order, and a file that fails does not stop the others
 });
 
 test("a pairing gives an evaluation its test rows, and never changes a run's", async () => {
-  await add({ 'train.jsonl': 20 });
+  await add({ 'train.jsonl': 20, 'test.jsonl': 3 });
   expect(await sizes({ dataset_name: 'data/train.jsonl' })).toEqual([16, 4]);
-  await add({ 'test.jsonl': 3 });
   expect(await sizes({ dataset_name: 'train.jsonl' })).toEqual([16, 4]);
   expect(await sizes({ dataset_name: 'train.jsonl', eval_dataset_name: 'test.jsonl' })).toEqual([20, 3]);
   expect((await openSplit('train.jsonl', 'test', access)).size).toBe(3);

@@ -117,14 +117,14 @@ export async function pushCheckpoint(
 /** The weights are opened first, so the logs of a run that is still training reach at least as far as they do. */
 export async function runZip(database: Database, id: number, onProgress: OnBytes): Promise<ExportedZip> {
   const run = await getRun(database, id);
-  const { folder, title, facts, pairs = facts.pairs } = run;
+  const { folder, title, facts, error, pairs = facts.pairs } = run;
   const weights: OutputFile[] = [];
   for (const { model } of summaryOf(run, false).checkpoints) {
     const stored = await openFolder(database, model);
     if (!stored) throw new InputError(`${model}: this checkpoint has just been replaced or deleted. Try again.`);
     for (const [path, blob] of stored.blobs) weights.push(blobFile(`${model}/${path}`, blob));
   }
-  const files = [runFile({ ...facts, title, pairs }), textFile(CONFIG_FILE, configToYaml(storedConfig(run)))];
+  const files = [runFile({ ...facts, title, error, pairs }), textFile(CONFIG_FILE, configToYaml(storedConfig(run)))];
   for (const file of LOG_FILES) {
     const isThere = file === METRICS_FILE || (await loggedSteps(database, id, file)).length > 0;
     if (isThere) files.push(logFile(file, readLog(database, id, file)));

@@ -120,8 +120,9 @@ async function importRun(database: Database, contents: Contents, onProgress: OnF
       stored.push({ ...checkpoint, bytes: await storeWeights(database, run, checkpoint.step, files) });
     }
     const finalBytes = isFinished ? await storeWeights(database, run, 'final', files) : undefined;
-    const state = isFinished ? 'finished' : 'stopped';
-    await changeRun(database, run.id, () => ({ checkpoints: stored, finalBytes, state }));
+    const error = isFinished ? undefined : described.facts.error;
+    const state = isFinished ? 'finished' : error === undefined ? 'stopped' : 'failed';
+    await changeRun(database, run.id, () => ({ checkpoints: stored, finalBytes, state, error }));
   } catch (error) {
     await deleteLockedRun(database, run);
     const isStorage = error instanceof DOMException && error.name === 'QuotaExceededError';

@@ -141,9 +141,9 @@ export async function storedRunStore(open: LazyDatabase, id: number): Promise<Br
   const database = await open();
   const unlock = await tryLockRun(id);
   const run = await getRun(database, id);
-  const { title, folder, facts, state } = run;
+  const { title, folder, facts, state, error } = run;
   if (!unlock) throw new InputError(`${title}: another tab is using this run. Stop it there first.`);
-  const saved = { config: storedConfig(run), facts, isFinished: state === 'finished' };
+  const saved = { config: storedConfig(run), facts: { ...facts, error }, isFinished: state === 'finished' };
   return Object.assign(newRunStore(open, folder, title), inDatabase(database, run, unlock), { saved, claim: done });
 }
 

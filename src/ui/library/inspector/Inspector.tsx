@@ -75,6 +75,12 @@ function howRead({ rows, images, bytes, layout, mapping }: StoredDataset, report
   return parts.filter(Boolean).join(' · ');
 }
 
+/** The button that had the focus went with the list. In one column, this also brings the inspector into view. */
+function takeFocus(heading: HTMLElement | null): void {
+  heading?.focus();
+  heading?.closest('header')?.scrollIntoView();
+}
+
 interface InspectorProps {
   readonly dataset: StoredDataset;
   readonly holdings: Holdings | undefined;
@@ -93,6 +99,7 @@ export function Inspector({ dataset, holdings }: InspectorProps): ReactElement {
     if (plan?.train?.id !== id) await trainWith(dataset);
     goTo('train');
   };
+  const isOldKept = holdings?.datasets.some(({ name }) => name === dataset.replaces?.name);
   const hasAnswers = dataset.unanswered !== rows;
   const description = howRead(dataset, report);
 
@@ -102,10 +109,12 @@ export function Inspector({ dataset, holdings }: InspectorProps): ReactElement {
         <Button
           icon="left"
           label="Back to the Library"
-          onClick={() => useLibrary.setState({ inspectedId: undefined })}
+          onClick={() => useLibrary.setState({ inspectedId: undefined, leftId: id })}
         />
         <div className="run-title">
-          <h2 className="ellipsis">{title}</h2>
+          <h2 className="ellipsis" tabIndex={-1} ref={takeFocus}>
+            {title}
+          </h2>
           <p className="hint ellipsis" title={description}>
             {description}
           </p>
@@ -117,6 +126,11 @@ export function Inspector({ dataset, holdings }: InspectorProps): ReactElement {
       </header>
       <div className="scrolling-cards">
         {error && <Notice tone="error">{error}</Notice>}
+        {dataset.replaces && isOldKept && (
+          <Notice tone="info">
+            The rows that had this name before are kept as {dataset.replaces.name}, and their runs go on reading them.
+          </Notice>
+        )}
         {report && (
           <ChartSubject value={title}>
             <BadRows dataset={dataset} listed={report.badRows} />

@@ -126,7 +126,7 @@ export function RosaCharts(props: PanelProps): ReactElement {
         fromZero
         unsmoothed
       />
-      <Landscape config={run.info.config} stages={stages} />
+      <Landscape key={run.info.config.rosa_weights?.join()} config={run.info.config} stages={stages} />
     </>
   );
 }

@@ -1,6 +1,5 @@
 import { useId, useState, type ReactElement } from 'react';
 import { messageOf } from '../../../base/errors.ts';
-import { columnOf } from '../../../base/metric-log.ts';
 import { normalised, sum } from '../../../base/statistics.ts';
 import { rosaRewardCount } from '../../../methods/rosa/config.ts';
 import { optimalMass, setObjectiveOf, weightsFor } from '../../../methods/rosa/optimum.ts';
@@ -12,30 +11,13 @@ import { formatFixed, formatPercent } from '../../format.ts';
 import { setValues, useDraft } from '../../state/draft.ts';
 import { isActive, type RunRecord } from '../../state/run-record.ts';
 import { adjustRun, useRun } from '../../state/run.ts';
-import { rewardLabel } from './stages.ts';
+import { weightsInForce } from './weights.ts';
 import './rosa.css';
 
 const MODES = { weights: 'Weights', mass: 'Wanted mass' };
 
 type Mode = keyof typeof MODES;
 const NOTCHES = 100;
-const LOGGED = 'rosa_weight/';
-
-/** A move holds before it is logged. Only the first few rewards are logged: the others have the config's weights. */
-function inForce(
-  { metrics, settings, info: { config } }: RunRecord,
-  count: number,
-): { name: string; weight: number }[] {
-  const logged = [...metrics.keys()].filter((name) => name.startsWith(LOGGED));
-  const own = config.rosa_rewards === 'functions' ? config.reward_weights : new Array<number>(count).fill(1);
-  return normalised(config.rosa_weights ?? own).map((weight, k) => {
-    const name = logged.at(k);
-    return {
-      name: rewardLabel(name?.slice(LOGGED.length) ?? `reward_${k + 1}`),
-      weight: settings?.rosa_weights ? weight : (columnOf(metrics, name ?? '').y.at(-1) ?? weight),
-    };
-  });
-}
 
 function Sliders({ run, count }: { readonly run: RunRecord; readonly count: number }): ReactElement {
   const { config } = run.info;
@@ -49,7 +31,7 @@ function Sliders({ run, count }: { readonly run: RunRecord; readonly count: numb
   const [moved, setMoved] = useState<readonly number[]>();
   const [outcome, setOutcome] = useState<{ readonly text: string; readonly failed?: boolean }>();
 
-  const rewards = inForce(run, count);
+  const rewards = weightsInForce(run, count);
   const objective = ['answers', 'lengths'].includes(config.rosa_rewards) ? setObjectiveOf(config) : undefined;
   const steerable = objective?.name === 'mean' ? undefined : objective;
   const isEmpty = moved !== undefined && sum(moved) === 0;

@@ -2,6 +2,7 @@ import { lazy } from 'react';
 import type { TrainConfig } from '../../../methods/registry.ts';
 import { formatFixed, formatPercent, twoDecimals } from '../../format.ts';
 import { formatRate, type Figure, type MethodPanel } from '../panel.ts';
+import { startAgainst } from './weights.ts';
 
 function figures({ rosa_rewards: rewards, num_generations_eval: samples }: TrainConfig): Figure[] {
   const k = 2 ** Math.floor(Math.log2(samples));
@@ -34,6 +35,7 @@ export const rosaPanel: MethodPanel = {
   toPayRewards: { rosa_rewards: 'functions', rosa_weights: null, rosa_length_bands: null, rosa_judges: null },
 
   figures: (config) => [...figures(config), formatRate(config)],
+  startAgainst,
   Charts: lazy(async () => ({ default: (await import('./Charts.tsx')).RosaCharts })),
   metrics: {
     'eval_rosa_pass@1': ['Held-out pass@1', 'Samples that give a right answer. Up is better.'],

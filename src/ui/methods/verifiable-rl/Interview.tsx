@@ -14,7 +14,13 @@ interface Turn extends Reveal {
   readonly next: NextStep;
 }
 
-function Question({ column, kind, choices, range, name }: CellQuestion & { readonly name: string }): ReactElement {
+interface QuestionProps extends CellQuestion {
+  readonly name: string;
+  /** What was answered before the user went back. */
+  readonly given?: string;
+}
+
+function Question({ column, kind, choices, range, name, given }: QuestionProps): ReactElement {
   return (
     <Field
       label={column}
@@ -22,7 +28,7 @@ function Question({ column, kind, choices, range, name }: CellQuestion & { reado
     >
       {(attributes) =>
         choices ? (
-          <select {...attributes} name={name}>
+          <select {...attributes} name={name} defaultValue={given}>
             <option value="">Not known</option>
             <Options of={choices.map((choice) => [choice, choice] as const)} />
           </select>
@@ -30,6 +36,7 @@ function Question({ column, kind, choices, range, name }: CellQuestion & { reado
           <input
             {...attributes}
             name={name}
+            defaultValue={given}
             placeholder="Not known"
             autoComplete="off"
             inputMode={kind === 'numeric' ? 'decimal' : 'text'}
@@ -48,6 +55,7 @@ function focusFirst(fields: HTMLElement | null): void {
 export function Interview({ worker, summary, doing }: OpenModel): ReactElement {
   const start = useLoaded(useCallback(() => worker.call((api) => api.next({})), [worker]));
   const [turns, setTurns] = useState<readonly Turn[]>([]);
+  const [given, setGiven] = useState<ReadonlyMap<string, string>>(new Map());
   const [{ isBusy, error }, setCall] = useState<{ isBusy?: boolean; error?: string }>({});
   if (!start.value) return start.error ? <Notice tone="error">{start.error}</Notice> : <p className="hint">{doing}</p>;
   const { ask, prediction } = turns.at(-1)?.next ?? start.value;
@@ -63,6 +71,7 @@ export function Interview({ worker, summary, doing }: OpenModel): ReactElement {
     const answers = [...turns.flatMap((turn) => turn.cells), ...cells].map(
       ({ column, value }) => [column, value] as const,
     );
+    setGiven(new Map([...given, ...answers]));
     setCall({ isBusy: true });
     worker
       .call((api) => api.next(Object.fromEntries(answers)))
@@ -77,6 +86,10 @@ export function Interview({ worker, summary, doing }: OpenModel): ReactElement {
   const goBack = (kept: number): void => {
     setTurns(turns.slice(0, kept));
     setCall({});
+  };
+  const newCase = (): void => {
+    goBack(0);
+    setGiven(new Map());
   };
 
   return (
@@ -93,9 +106,13 @@ export function Interview({ worker, summary, doing }: OpenModel): ReactElement {
           </>
         )}
       </p>
-      <div className="interview-fields" key={turns.length} ref={turns.length > 0 ? focusFirst : undefined}>
+      <div
+        className="interview-fields"
+        key={`${turns.length} ${given.size === 0}`}
+        ref={turns.length > 0 ? focusFirst : undefined}
+      >
         {ask?.questions.map((question, index) => (
-          <Question key={question.column} {...question} name={`cell-${index}`} />
+          <Question key={question.column} {...question} name={`cell-${index}`} given={given.get(question.column)} />
         ))}
       </div>
       {error && <Notice tone="error">{error}</Notice>}
@@ -106,7 +123,7 @@ export function Interview({ worker, summary, doing }: OpenModel): ReactElement {
         <Button disabled={turns.length === 0 || isBusy} onClick={() => goBack(turns.length - 1)}>
           Back
         </Button>
-        <Button disabled={turns.length === 0 || isBusy} onClick={() => goBack(0)}>
+        <Button disabled={given.size === 0 || isBusy} onClick={newCase}>
           New case
         </Button>
         {isBusy && <span className="hint">{doing}</span>}

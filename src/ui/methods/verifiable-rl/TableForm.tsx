@@ -8,6 +8,7 @@ import { Choice } from '../../controls/Fields.tsx';
 import { Notice } from '../../controls/Notice.tsx';
 import { HubFold } from '../../data/HubFields.tsx';
 import { counted, formatCost, formatCount, formatPercent } from '../../format.ts';
+import { sortIncoming } from '../../incoming/sort.ts';
 import { setValues } from '../../state/draft.ts';
 import { useLibrary } from '../../state/library.ts';
 import { reportCrash } from '../../state/studio.ts';
@@ -16,7 +17,7 @@ import { NumberGrid } from '../../train/KeyFields.tsx';
 import { YamlFold } from '../../train/YamlFold.tsx';
 import type { ConfigProps } from '../panel.ts';
 import { SlotsDialog } from './SlotsDialog.tsx';
-import { chooseTable, receiveTables } from './receive.ts';
+import { chooseTable, receiveTables, strayText } from './receive.ts';
 import { tableWorker, type TableChoice, type TableView } from './worker/connect.ts';
 import './verifiable-rl.css';
 
@@ -31,12 +32,12 @@ function TablePicker({ config, rows }: { readonly config: TrainConfig; readonly 
     [...new Set([...tables.map((table) => table.name), chosen ?? STARTER])]
       .filter((each) => each !== STARTER)
       .map((each) => [each, each]);
-  const add = (files: File[]): void => {
-    const isSlots = (file: File): boolean => /slots.*\.json$/i.test(file.name);
-    receiveTables(
-      files.filter((file) => !isSlots(file)),
-      files.filter(isSlots),
-    ).catch(reportCrash);
+  const add = async (files: File[]): Promise<void> => {
+    const slots = [...(await sortIncoming(files)).own.values()].flat();
+    await receiveTables(
+      files.filter((file) => !slots.includes(file)),
+      slots,
+    );
   };
   const others = stored(heldOut).filter(([each]) => each !== name || each === heldOut);
   return (
@@ -48,7 +49,10 @@ function TablePicker({ config, rows }: { readonly config: TrainConfig; readonly 
         options={[[STARTER, 'Generated cases · a synthetic clinic'], ...stored(name)]}
         onChange={chooseTable}
       />
-      <FileButton picks={['.csv', '.tsv', '.parquet', '.jsonl', '.gz', '.json']} onPick={add}>
+      <FileButton
+        picks={['.csv', '.tsv', '.parquet', '.jsonl', '.gz', '.json']}
+        onPick={(files) => void add(files).catch(reportCrash)}
+      >
         Add a table
       </FileButton>
       {others.length > 0 && (
@@ -112,6 +116,7 @@ function Slots({ view, name }: { readonly view: TableView; readonly name: string
         {counted(slots.length, 'slot')}, at a cost of {formatCost(sum(slots.map(({ cost }) => cost)))} in all. A slot's
         columns are revealed together.
       </p>
+      {view.strays.length > 0 && <Notice tone="warning">{strayText(name, view.strays)}</Notice>}
       {flagged.length > 0 && <Notice tone="warning">{flagged.join('\n')}</Notice>}
       <Button icon="edit" onClick={() => setEditing(true)}>
         Group and price the columns

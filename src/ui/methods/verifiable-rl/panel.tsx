@@ -72,7 +72,9 @@ export const verifiableRlPanel: MethodPanel = {
 
   file: {
     what: 'slots file',
-    claims: ({ name, hasKey }) => /\bslots\b.*\.json$/i.test(name) && hasKey('columns|cost'),
+    claims: ({ name, hasKey, isKnown }) =>
+      /\.json$/i.test(name) &&
+      (/slots/i.test(name) ? hasKey('columns|cost') : !isKnown && hasKey('columns') && hasKey('name')),
   },
   takesData: async (data, slots) => (await import('./receive.ts')).receiveIfTables(data, slots),
   takesFolder(folder) {

@@ -1,7 +1,10 @@
 /** Dropped files that may be tables to predict from, and the slots files that go with them. */
 import { fileNameOf } from '../../../base/bytes.ts';
+import { InputError } from '../../../base/errors.ts';
+import { STARTER } from '../../../base/starters.ts';
 import { VERIFIABLE_RL } from '../../../methods/verifiable-rl/studio/config.ts';
 import type { TableDetail } from '../../../methods/verifiable-rl/studio/training.ts';
+import type { TableSlot } from '../../../methods/verifiable-rl/types.ts';
 import { choosePreset, formConfig, setValues } from '../../state/draft.ts';
 import { askToKeepStorage, refreshLibrary } from '../../state/library.ts';
 import { useRun } from '../../state/run.ts';
@@ -11,6 +14,7 @@ import { openTableModel, useTableDialogs, type Purpose } from './dialogs.ts';
 import { tableWorker, type TableSniff } from './worker/connect.ts';
 
 const DELIMITED = /\.[ct]sv(\.gz)?$/i;
+const MOST_NAMED = 5;
 const HELD_OUT = /(^|[\W_])(test|eval|val|valid|validation|dev|held.?out)([\W_]|$)/i;
 
 /** Nothing that was said about another table stays. */
@@ -18,11 +22,27 @@ export function chooseTable(name: string): void {
   setValues({ dataset_name: name, eval_dataset_name: null, vrl_label: null, vrl_positive: null, vrl_slots: null });
 }
 
-/** The form changes only once every file has been read. */
+export function strayText(table: string, strays: readonly string[]): string {
+  const named = strays.slice(0, MOST_NAMED).join(', ') + (strays.length > MOST_NAMED ? ', …' : '');
+  return `These slots are not for ${table}, which has no ${strays.length > 1 ? 'columns' : 'column'} ${named}.`;
+}
+
+/** A table that is not here yet is checked when it comes. */
+async function checkSlots(file: File, slots: TableSlot[], table: string): Promise<void> {
+  const choice = { dataset_name: table, vrl_slots: slots, vrl_label: null, vrl_positive: null };
+  const { strays = [] } =
+    (await tableWorker()
+      .call((api) => api.viewTable(choice))
+      .catch(() => undefined)) ?? {};
+  if (strays.length > 0)
+    throw new InputError(`${file.name}: ${strayText(table, strays)} Drop them with their own table.`);
+}
+
+/** The form changes only once every file has been read and checked. */
 export async function receiveTables(tables: readonly File[], slotFiles: readonly File[]): Promise<void> {
   const ordered = tables.toSorted((a, b) => +HELD_OUT.test(a.name) - +HELD_OUT.test(b.name));
   const stem = ordered.at(0)?.name.replace(/\.\w+(\.gz)?$/, '');
-  const slotFile = slotFiles.find(({ name }) => name === `${stem}.slots.json`) ?? slotFiles.at(0);
+  const slotFile = slotFiles.find(({ name }) => name.replace(/[\W_]*slots\.json$/i, '') === stem) ?? slotFiles.at(0);
   const slots = slotFile && (await tableWorker().call((api) => api.readSlots(slotFile)));
   const names: string[] = [];
   try {
@@ -34,6 +54,7 @@ export async function receiveTables(tables: readonly File[], slotFiles: readonly
 
   const config = await formConfig();
   const isOwn = config?.method === VERIFIABLE_RL;
+  if (slots) await checkSlots(slotFile, slots, names.at(0) ?? (isOwn ? config.dataset_name : STARTER));
   if (!isOwn) choosePreset(VERIFIABLE_RL);
   // A config that names these files says all that there is to say about them.
   const named = isOwn ? [config.dataset_name, config.eval_dataset_name] : [];

@@ -25,6 +25,8 @@ export type TableChoice = Pick<TrainConfig, 'dataset_name' | 'vrl_label' | 'vrl_
 /** The Train form's table, as a run would take it. */
 export interface TableView extends TableProfile {
   readonly slots: readonly TableSlot[];
+  /** The slots' columns that the table lacks. */
+  readonly strays: readonly string[];
 }
 
 /** Looks at tables before a run. */

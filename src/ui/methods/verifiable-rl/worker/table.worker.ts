@@ -1,9 +1,10 @@
 /** Looking at tables before a run: what a dropped file could be, and what the Train form's table holds. */
 import { blobSource } from '../../../../base/bytes.ts';
-import { InputError } from '../../../../base/errors.ts';
+import { InputError, orNothing } from '../../../../base/errors.ts';
 import { Columns, recognise, sampleOf, shownCell } from '../../../../data/layouts.ts';
 import { openTable } from '../../../../data/open-table.ts';
 import { slotsOf, tableNamed } from '../../../../methods/verifiable-rl/studio/inputs.ts';
+import { columnIndex } from '../../../../methods/verifiable-rl/tables/cells.ts';
 import { profileTable } from '../../../../methods/verifiable-rl/tables/profile.ts';
 import { readCaseTable } from '../../../../methods/verifiable-rl/tables/read.ts';
 import { defaultSlots, readSlotsFile } from '../../../../methods/verifiable-rl/tables/slots-file.ts';
@@ -44,7 +45,9 @@ async function viewTable(config: TableChoice): Promise<TableView> {
     withDatabase((database) => openStoredTable(database, name)),
   );
   const profile = profileTable(table, { label: config.vrl_label, positive: config.vrl_positive });
-  return { ...profile, slots: slotsOf(config) ?? defaultSlots(profile) };
+  const slots = slotsOf(config) ?? defaultSlots(profile);
+  const isStray = (column: string): boolean => orNothing(() => columnIndex(table, column)) === undefined;
+  return { ...profile, slots, strays: slots.flatMap(({ columns }) => columns.filter(isStray)) };
 }
 
 serve<TableWorker>({
