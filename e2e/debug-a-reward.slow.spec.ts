@@ -27,7 +27,7 @@ test('a length hack is diagnosed, checked, mended and forked from before it bega
   await studio.button('Open the reward debugger').first().click();
 
   const region = (name: string) => page.getByRole('region', { name, exact: true });
-  await expect(region('Effect')).toContainText(/changed sign0 of 1,280.*with length\+0\.[5-9]/);
+  await expect(region('Effect')).toContainText(/Changed sign0 of 1,280.*with length\+0\.[5-9]/);
   await page.getByLabel('Show').selectOption('wrong');
   const replies = region('Ranking').getByRole('table').filter({ hasText: 'Right ·' }).first().getByRole('row');
   await replies.filter({ hasText: 'Right ·' }).first().getByRole('button').click();

@@ -31,7 +31,7 @@ export interface EditedReward {
 
 const FILTERS = {
   all: () => true,
-  changed: ({ rollouts }) => rollouts.some(({ change }) => change),
+  changed: ({ rollouts }) => rollouts.some(({ change }) => change === 'reversed'),
   wrong: (group) => favoursWrong(group, 'after'),
   varied: ({ rollouts }) => rollouts.some(({ after }) => after.advantage !== 0),
 } satisfies Record<string, (group: RankedGroup) => boolean>;

@@ -79,6 +79,7 @@ describe('a report', () => {
       { setting: 'beta=0.1', metric: 'eval_reward' },
     ]);
     expect(latex).toContain('{beta=0} & 3 & $0.500 \\pm 0.248$');
+    expect(html).toMatch(/every setting has:<\/p>\n<pre>method: grpo\n[^<]*lora_r: 8\n/);
     expect(html).toContain('--config setting-1.yaml --grid seed=0,1,2');
     const [, address] = /download="setting-2.yaml" href="[^,]+,([^"]+)"/.exec(html)!;
     const yaml = decodeURIComponent(address.replaceAll('&#39;', "'"));

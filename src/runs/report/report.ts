@@ -4,7 +4,8 @@ import { batchesOf, indices } from '../../base/lists.ts';
 import { latestStep } from '../../base/metric-log.ts';
 import { threeDigits } from '../../base/statistics.ts';
 import { valueText } from '../../config/diff.ts';
-import { methodOf, type ConfigKey } from '../../methods/registry.ts';
+import { isMethodName, methodOf, type ConfigKey } from '../../methods/registry.ts';
+import { resolveConfig } from '../config/resolve.ts';
 import { configToYaml } from '../config/yaml.ts';
 import { diagnose } from '../diagnosis/diagnose.ts';
 import type { LoggedRun } from '../diagnosis/finding.ts';
@@ -39,7 +40,7 @@ export interface Report {
 type Settings = readonly Setting<ReportedRun>[];
 
 const MOST_RUNS = 1000;
-const METRICS_A_TABLE = 4;
+const METRICS_A_TABLE = 3;
 const LONGEST_TEXT = 1200;
 /** Besides the method's own. */
 const USUAL_SCORES = ['accuracy', 'coverage', 'candidate_brier', 'candidate_ece'];
@@ -81,8 +82,8 @@ function folded(summary: string, content: Html | readonly Html[]): Html {
   return markup`<details><summary>${summary}</summary>${content}</details>`;
 }
 
-function scoreCell(score: Score): Html {
-  const { mean, interval, verdict, difference, isReal } = scoreWords(score);
+function scoreCell(score: Score, setting: Setting): Html {
+  const { mean, interval, verdict, difference, isReal } = scoreWords(score, setting);
   const compared = markup`<div><small class="${isReal && 'real'}">${verdict}</small></div><div><small>${difference}</small></div>`;
   return markup`<strong>${mean}</strong> <small>${interval}</small>${verdict !== '' && compared}`;
 }
@@ -96,7 +97,7 @@ function scoreTables(settings: Settings, scores: Scores, metrics: readonly strin
       settings.map((setting, i) => [
         markup`${swatch(i)}${setting.title}`,
         seedCount(setting),
-        ...batch.map((metric) => scoreCell(scores.get(metric)![i])),
+        ...batch.map((metric) => scoreCell(scores.get(metric)![i], setting)),
       ]),
     ),
   );
@@ -183,6 +184,18 @@ function runsTable(settings: Settings, metrics: readonly string[]): Html {
   return table('runs', ['Run', 'Seed', 'Steps', ...metrics], rows);
 }
 
+/** The keys that all settings share, and that are not at their method's defaults. */
+function sharedValues(settings: Settings): string {
+  const configs = settings.map(({ config }) => config);
+  const [first, differing] = [configs[0], settingKeys(configs)];
+  const method = isMethodName(first.method) ? first.method : undefined;
+  const usual = resolveConfig([{ source: 'defaults', values: { method } }], { checkConflicts: false }).config;
+  return settingKeys([first, { ...usual, method: '' }])
+    .filter((key) => !differing.includes(key))
+    .map((key) => `${key}: ${valueText(first[key])}`)
+    .join('\n');
+}
+
 function recipeOf({ title, config, runs }: Settings[number], index: number): Html {
   const [name, yaml] = [`setting-${index + 1}`, configToYaml(config)];
   const seeds = runs.map((run) => run.config.seed).join();
@@ -235,7 +248,8 @@ ${replies.some((each) => each.markup) && markup`<h2>Replies before and after</h2
 <h2>The runs</h2>
 ${runsTable(settings, leading.slice(0, 2))}
 <h2>To repeat it</h2>
-<p>A config names its model and its data, and does not hold them.</p>
+<p>A config names its model and its data, and does not hold them. Apart from the defaults, every setting has:</p>
+<pre>${sharedValues(settings)}</pre>
 ${settings.map(recipeOf)}
 </main>
 </body>

@@ -38,12 +38,12 @@ function isReal({ difference }: Score): boolean {
   return difference?.verdict === 'higher' || difference?.verdict === 'lower';
 }
 
-export function scoreWords(score: Score): ScoreWords {
+export function scoreWords(score: Score, { runs }: Setting): ScoreWords {
   const { n, mean, difference } = score;
   const isCompared = difference && difference.verdict !== 'other reward';
   return {
     mean: n === 0 ? '–' : figure(mean),
-    interval: range(score, figure),
+    interval: range(score, figure) + (n > 0 && n < runs.filter(hasFinished).length ? ` (n = ${n})` : ''),
     verdict: difference ? VERDICTS[difference.verdict] : '',
     difference: isCompared ? `${signed(difference.mean)} ${range(difference, signed)}`.trimEnd() : '',
     isReal: isReal(score),

@@ -26,10 +26,11 @@ pre { margin: 6px 0; padding: 8px 10px; border-radius: 6px; background: var(--su
 table { width: 100%; margin: 10px 0; border-collapse: collapse; font-variant-numeric: tabular-nums; }
 th, td { padding: 6px 12px 6px 0; border-bottom: 1px solid var(--line); text-align: left; vertical-align: baseline; }
 tbody th { font-weight: 500; }
-tr, figure { break-inside: avoid; }
+tr, figure, .replies { break-inside: avoid; }
 .scores, .replies { table-layout: fixed; }
 .scores :is(th, td):nth-child(2) { width: 3.2em; }
-.scores div, .scores small { overflow-wrap: normal; }
+.scores th:first-child { width: 28%; }
+.scores small { display: inline-block; overflow-wrap: normal; }
 .scores div { line-height: 1.3; }
 .real { color: var(--accent); font-weight: 700; }
 .replies :is(th, td) { font-size: 13px; font-weight: 400; white-space: pre-wrap; }
@@ -46,7 +47,7 @@ circle { fill: currentColor; }
 @page { margin: 16mm; }
 @media print {
   body { padding: 0; font-size: 12px; }
-  small, .note, thead th, code, pre, .replies :is(th, td) { font-size: 10px; }
+  small, .note, thead th, code, pre, figcaption, .replies :is(th, td) { font-size: 10px; }
   .charts { grid-template-columns: repeat(3, 1fr); }
   .files, details:not([open]) { display: none; }
 }

@@ -45,50 +45,53 @@ function useRested(text: string | undefined): string | undefined {
 
 function Effect({ review }: { readonly review: Review }): ReactElement {
   const { rollouts, groups, reversed, zeroed, before, after } = review;
-  const last = after.curve.x[after.curve.x.length - 1];
   const tiles = [
     [
-      'Advantages that changed sign',
+      'Changed sign',
       formatCount(reversed),
-      `of ${formatCount(rollouts)}; ${formatCount(zeroed)} more went to or from 0`,
+      `of ${counted(rollouts, 'advantage')}; ${formatCount(zeroed)} more went to or from 0`,
     ],
     [
-      'Correlation of advantage with length',
+      'Correlation with length',
       formatSigned(after.lengthCorrelation),
       `${formatSigned(before.lengthCorrelation)} as trained`,
     ],
     [
-      'Prompts where wrong beats right',
+      'Wrong beats right',
       formatCount(after.wrongGroups),
-      `of ${formatCount(groups)}; ${formatCount(before.wrongGroups)} as trained`,
+      `of ${counted(groups, 'prompt')}; ${formatCount(before.wrongGroups)} as trained`,
     ],
   ].slice(0, Number.isNaN(after.wrongGroups) ? 2 : 3);
   return (
-    <div className="debugger-effect">
-      <section className="card summary" aria-label="Effect">
-        <dl>
-          {tiles.map(([label, value, note]) => (
-            <div key={label} className="tile">
-              <dt>{label}</dt>
-              <dd>
-                <strong>{value}</strong> <span className="hint">{note}</span>
-              </dd>
-            </div>
-          ))}
-        </dl>
-      </section>
-      <StepChart
-        title="Reward of the stored rollouts"
-        hint="A mended reward should not climb where the model got worse."
-        series={[
-          { ...after.curve, ...NOW, label: 'edited' },
-          { ...before.curve, ...START, label: 'as trained' },
-        ]}
-        latestStep={last}
-        lastStep={last}
-        unsmoothed
-      />
-    </div>
+    <section className="card summary" aria-label="Effect">
+      <dl>
+        {tiles.map(([label, value, note]) => (
+          <div key={label} className="tile">
+            <dt>{label}</dt>
+            <dd>
+              <strong>{value}</strong> <span className="hint">{note}</span>
+            </dd>
+          </div>
+        ))}
+      </dl>
+    </section>
+  );
+}
+
+function RewardChart({ before, after }: Review): ReactElement {
+  const last = after.curve.x[after.curve.x.length - 1];
+  return (
+    <StepChart
+      title="Reward of the stored rollouts"
+      hint="A mended reward should not climb where the model got worse."
+      series={[
+        { ...after.curve, ...NOW, label: 'edited' },
+        { ...before.curve, ...START, label: 'as trained' },
+      ]}
+      latestStep={last}
+      lastStep={last}
+      unsmoothed
+    />
   );
 }
 
@@ -179,6 +182,7 @@ export function Debugger({
             {...{ run, rewards, obstacle }}
             soundUntil={Math.min(...findings.flatMap(({ soundUntil }) => soundUntil ?? []))}
           />
+          {review && <RewardChart {...review} />}
         </div>
         <section className="scrolling-cards" aria-label="Ranking" aria-busy={!isCurrent && !error} data-stale={!!error}>
           {!error && (reviewed.activity ?? !review) && (reviewed.isLoading || !review) && (

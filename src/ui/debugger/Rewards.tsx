@@ -89,7 +89,7 @@ export function Rewards({ config, typed, reviewed, onChange }: RewardsProps): Re
         );
       })}
       {typed.some(({ code }) => code !== undefined) && <SandboxHint />}
-      <div className="wrap">
+      <div className="row wrap">
         <Button icon="plus" onClick={add}>
           Add a reward
         </Button>

@@ -16,8 +16,8 @@ import { glossOf } from '../run/metrics.ts';
 import { keptInBrowser } from '../state/kept.ts';
 import type { RunRecord } from '../state/run-record.ts';
 import { ConfigDiff } from '../train/ConfigDiff.tsx';
-import { ReportMenu, SettingScores, type ListedRun } from './SettingScores.tsx';
 import { namesOf } from './names.ts';
+import { SettingScores, type ListedRun } from './SettingScores.tsx';
 import './runs.css';
 
 interface MetricPickerProps {
@@ -132,7 +132,6 @@ function Comparison({ runs }: RunsProps): ReactElement {
         {hasSeeds && <Segments label="Lines" value={grouping} options={GROUPINGS} onChange={setGrouping} />}
         <SmoothingSlider latestStep={latest} />
         <StepSlider label="Replay" steps={steps} value={at} onChange={setAt} />
-        <ReportMenu settings={settings} />
       </div>
       <SettingScores settings={settings} charted={chosen} hasSwatches={isBySetting} onBaseline={setBaseline} />
       <section className="card compare-settings" aria-label="Settings" tabIndex={0}>

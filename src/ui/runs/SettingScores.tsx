@@ -38,23 +38,21 @@ const CHOICES = [
   { value: 'latex', title: 'The table, as LaTeX', text: 'The leading metrics, for a paper.' },
 ] as const;
 
-export function ReportMenu({ settings }: SettingsProps): ReactElement {
+function ReportMenu({ settings }: SettingsProps): ReactElement {
   const save = async (kind: keyof typeof FILES): Promise<void> => {
     const ids = settings.flatMap(({ runs }) => runs.map(({ record }) => record.id));
     const [name, type] = FILES[kind];
     download(name, (await studio.call((api) => api.report(ids)))[kind], type);
   };
   return (
-    <div className="report-menu">
-      <DownloadMenu choices={CHOICES} onChoose={(kind) => save(kind).catch(reportRunsError)}>
-        Report
-      </DownloadMenu>
-    </div>
+    <DownloadMenu choices={CHOICES} onChoose={(kind) => save(kind).catch(reportRunsError)}>
+      Report
+    </DownloadMenu>
   );
 }
 
-function ScoreCell({ score }: { readonly score: Score }): ReactElement {
-  const { mean, interval, verdict, difference, isReal } = scoreWords(score);
+function ScoreCell({ score, setting }: { readonly score: Score; readonly setting: Setting }): ReactElement {
+  const { mean, interval, verdict, difference, isReal } = scoreWords(score, setting);
   return (
     <td>
       <strong>{mean}</strong> <span className="hint">{interval}</span>
@@ -77,12 +75,18 @@ interface SettingScoresProps extends SettingsProps {
 
 export function SettingScores({ settings, charted, hasSwatches, onBaseline }: SettingScoresProps): ReactElement {
   const scores = useMemo(() => scoresOf(settings), [settings]);
-  const metrics = [...new Set(['eval_reward', ...charted])].filter((name) => scores.has(name));
-  if (metrics.length === 0)
-    return <p className="card hint summary-note">Final scores appear once a run with held-out rows has finished.</p>;
+  const metrics = charted.filter((name) => scores.has(name));
+  const absent =
+    scores.size > 0
+      ? 'Add a chart of a held-out metric, and it appears here.'
+      : 'None of these runs has finished with held-out scores.';
   return (
     <section className="card setting-scores" aria-label="Final scores">
-      <div role="group" aria-label="The table" tabIndex={0}>
+      <header className="row">
+        <h2 className="grow">Final held-out scores</h2>
+        <ReportMenu settings={settings} />
+      </header>
+      <div role="group" aria-label="The table" tabIndex={0} hidden={metrics.length === 0}>
         <Table
           label="Final held-out scores"
           texts={['Setting', 'Seeds', ...metrics.map((name) => glossOf(name).title)]}
@@ -103,14 +107,15 @@ export function SettingScores({ settings, charted, hasSwatches, onBaseline }: Se
               </th>
               <td>{seedCount(setting)}</td>
               {metrics.map((name) => (
-                <ScoreCell key={name} score={scores.get(name)![index]} />
+                <ScoreCell key={name} setting={setting} score={scores.get(name)![index]} />
               ))}
             </tr>
           ))}
         </Table>
       </div>
       <p className="hint">
-        {tableNote(settings)} {hasSwatches && 'In a chart, a band runs from the lowest seed to the highest.'}
+        {metrics.length > 0 ? tableNote(settings) : absent}{' '}
+        {hasSwatches && 'In a chart, a band runs from the lowest seed to the highest.'}
       </p>
     </section>
   );
