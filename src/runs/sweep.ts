@@ -68,11 +68,11 @@ function combinations(grid: readonly SweptKey[]): Record<string, unknown>[] {
 function folderName(values: Readonly<Record<string, unknown>>): string {
   const entries = Object.entries(values).sort(([a], [b]) => (a < b ? -1 : 1));
   const parts = entries.map(([key, value]) => settingTitle({ [key]: value }));
-  const safe = parts.map((part) => part.toLowerCase().replace(/[^\w.=+-]+/g, '-')).join(',');
+  const safe = parts.map((part) => part.toLowerCase().replace(/[^\w.=+-]+/g, '_')).join(',');
   const isWhole = safe === parts.join(',') && safe.length <= LONGEST_NAME && !Object.values(values).includes('null');
   if (isWhole) return safe;
   const hash = hashText(JSON.stringify(entries));
-  return `${safe.slice(0, LONGEST_NAME).replace(/-$/, '')}-${hash.toString(16).padStart(8, '0')}`;
+  return `${safe.slice(0, LONGEST_NAME)}-${hash.toString(16).padStart(8, '0')}`;
 }
 
 /**
