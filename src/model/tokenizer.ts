@@ -77,16 +77,37 @@ function roleTokensOf(config: Config): Record<string, string> {
   return Object.fromEntries(ROLES.flatMap((role) => (config[role] ? [[role, config[role]]] : [])));
 }
 
+/**
+ * Without the special tokens that the model has no embedding for, and no use either. Gemma 3's text models have the
+ * tokenizer of its vision models, with `<image_soft_token>` past their last row.
+ */
+async function usableDefinition(files: ModelFiles, config: Config): Promise<z.infer<typeof definitionSchema>> {
+  const definition = await readDefinition(files, config);
+  const { vocab_size: rows = Infinity } = await readOptionalJson(
+    files,
+    'config.json',
+    z.object({ vocab_size: id.optional() }),
+  );
+  const used = [
+    (await findTemplate(files, config.chat_template, false)).text,
+    ...Object.values(roleTokensOf(config)),
+  ].join('\n');
+  const added = definition.added_tokens.filter(
+    (token) => token.id < rows || !token.special || used.includes(token.content),
+  );
+  return { ...definition, added_tokens: added };
+}
+
 /** For writing the tokenizer in another format: tokenizer.json with every added token, and `bos_token` and its like. */
 export async function tokenizerParts(
   files: ModelFiles,
 ): Promise<{ definition: unknown; roleTokens: Record<string, string> }> {
   const config = await readConfig(files);
-  return { definition: await readDefinition(files, config), roleTokens: roleTokensOf(config) };
+  return { definition: await usableDefinition(files, config), roleTokens: roleTokensOf(config) };
 }
 
 async function buildEngine(files: ModelFiles, config: Config): Promise<Engine> {
-  const definition = await readDefinition(files, config);
+  const definition = await usableDefinition(files, config);
   const { Tokenizer: Engine } = await import('@huggingface/tokenizers');
   try {
     return new Engine(definition, config);
@@ -105,6 +126,15 @@ async function configuredStopIds(files: ModelFiles, path: string, size: number):
 }
 
 type Encode = Tokenizer['encode'];
+
+/** A character that no vocabulary has, so it joins nothing after it. */
+const UNKNOWN_CHARACTER = '\u{10FFFD}';
+
+/** A SentencePiece tokenizer puts a space before a text. A piece in the middle of a reply must not get one. */
+function withNoLeadingSpace(engine: Engine, encode: Encode): Encode {
+  const lead = encode(UNKNOWN_CHARACTER);
+  return engine.id_to_token(lead[0]) === '▁' ? (text) => encode(UNKNOWN_CHARACTER + text).slice(lead.length) : encode;
+}
 
 /**
  * A run encodes every row behind the same system prompt, which is often the longer part. No token spans an added
@@ -140,7 +170,8 @@ export async function openTokenizer(files: ModelFiles, date?: string): Promise<T
   // The decoder searches this list for every token, and is never shown a special one. Llama 3 has 256 of those.
   if (engine.decoder) engine.decoder.added_tokens = addedTokens.filter((token) => !specialIds.has(token.id));
 
-  const encode = (text: string): number[] => engine.encode(text, { add_special_tokens: false }).ids;
+  const encodeWhole = (text: string): number[] => engine.encode(text, { add_special_tokens: false }).ids;
+  const encode = withNoLeadingSpace(engine, encodeWhole);
 
   function decode(ids: readonly number[]): string {
     const kept = ids.filter((tokenId) => !specialIds.has(tokenId) && engine.id_to_token(tokenId) !== undefined);
@@ -161,7 +192,7 @@ export async function openTokenizer(files: ModelFiles, date?: string): Promise<T
   }
 
   const turnEnd = addedTokens.find((token) => token.id === stopIds[0] && !token.lstrip && !token.normalized);
-  const encodePrompt = turnEnd ? rememberingFirstTurn(encode, turnEnd.content) : encode;
+  const encodePrompt = turnEnd ? rememberingFirstTurn(encodeWhole, turnEnd.content) : encodeWhole;
 
   function chatText(messages: readonly PromptMessage[]): string {
     if (template) return template.prompt(messages);

@@ -139,7 +139,7 @@ export interface Tokenizer {
   readonly imageTokens?: number;
   /** The `<think>` tag that the chat template ends every prompt with, if it does. See think-tag.ts. */
   readonly opening?: string;
-  /** Adds no special token. */
+  /** Adds no special token and no leading space, so the ids can follow others. */
   encode(text: string): number[];
   /** Drops special tokens and cleans up no spaces. */
   decode(ids: readonly number[]): string;

@@ -16,6 +16,8 @@ export async function agreements(
   answers: readonly string[],
 ): Promise<number[]> {
   const { tokenizer } = judge;
+  // A SentencePiece model begins its reply with a space, which decoding drops.
+  const words = tokenizer.decode(tokenizer.encode(' Yes')) === 'Yes' ? [' Yes', ' No'] : ['Yes', 'No'];
   const distinct = [...new Set(answers)].filter((answer) => answer !== '');
   const sequences = distinct.flatMap((answer) => {
     const content =
@@ -23,7 +25,7 @@ export async function agreements(
       'Does the proposed answer mean the same as the reference answer? Reply Yes or No.\n' +
       `Proposed answer: ${answer.slice(0, ANSWER_SHOWN)}`;
     const promptIds = judgePrompt(tokenizer, [{ role: 'user', content }]);
-    return ['Yes', 'No'].map((word) => ({ promptIds, completionIds: tokenizer.encode(word) }));
+    return words.map((word) => ({ promptIds, completionIds: tokenizer.encode(word) }));
   });
   const scores = sequences.length > 0 ? (await judge.logprobs(sequences)).map(({ logprobs }) => sum(logprobs)) : [];
   const verdicts = new Map(

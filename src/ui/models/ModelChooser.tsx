@@ -18,6 +18,8 @@ interface ModelChooserProps {
   readonly onChange: (model: string) => void;
   /** What the empty value is called, if it may be chosen. */
   readonly none?: string;
+  /** Hub ids to offer, each with its text. */
+  readonly suggested?: Group['options'];
 }
 
 interface Group {
@@ -40,7 +42,7 @@ function looksLikeHubId(name: string): boolean {
 }
 
 /** The starter, an added model, a run's checkpoint or a Hub id. Its button adds a folder, and chooses it. */
-export function ModelChooser({ label, value, onChange, none }: ModelChooserProps): ReactElement {
+export function ModelChooser({ label, value, onChange, none, suggested = [] }: ModelChooserProps): ReactElement {
   const models = useStoredModels((state) => state.models);
   const runs = useRuns((state) => state.runs);
   /** The value as it was last typed, so that half a Hub id keeps its box whatever it spells. */
@@ -52,10 +54,11 @@ export function ModelChooser({ label, value, onChange, none }: ModelChooserProps
 
   const added = { title: 'Added', options: (models ?? []).map(({ name }) => [name, name] as const) };
   const trained = (runs ?? []).filter(({ config }) => canBeAsked(config)).map(groupOf);
-  const groups = [added, ...trained].filter(({ options }) => options.length > 0);
+  const groups = [added, ...trained];
   const isListed =
     value === '' || isStarterModel(value) || groups.some(({ options }) => options.some(([name]) => name === value));
   const isHub = typed === value || (!isListed && looksLikeHubId(value));
+  const isSuggested = typed !== value && suggested.some(([id]) => id === value);
   const type = (text: string): void => {
     setTyped(text);
     onChange(text);
@@ -72,7 +75,7 @@ export function ModelChooser({ label, value, onChange, none }: ModelChooserProps
         <div className="model-chooser">
           <Select
             {...attributes}
-            value={isHub ? HUB : value}
+            value={isHub && !isSuggested ? HUB : value}
             // Another tab may have added one.
             onFocus={() => void refreshModels()}
             onChange={choose}
@@ -84,11 +87,13 @@ export function ModelChooser({ label, value, onChange, none }: ModelChooserProps
             )}
             {!isListed && !isHub && <option value={value}>{models && runs ? `${value} (not found)` : value}</option>}
             <Options of={STARTER_MODELS} />
-            {groups.map(({ title, options }) => (
-              <optgroup key={options[0][0]} label={title}>
-                <Options of={options} />
-              </optgroup>
-            ))}
+            {[{ title: 'Suggested, from the Hub', options: suggested }, ...groups]
+              .filter(({ options }) => options.length > 0)
+              .map(({ title, options }) => (
+                <optgroup key={options[0][0]} label={title}>
+                  <Options of={options} />
+                </optgroup>
+              ))}
             <option value={HUB}>From the Hub…</option>
           </Select>
           <FileButton picks="folder" onPick={(files) => receiveModel(pickedFolder(files), choose)}>

@@ -1,27 +1,65 @@
 /** The form's model: its name, whether it fits, and where its weights and settings came from. */
-import type { ReactElement } from 'react';
+import { useEffect, useState, type ReactElement } from 'react';
 import { isStarterModel } from '../../base/starters.ts';
 import { PRESETS } from '../../methods/registry.ts';
 import type { MemoryVerdict } from '../../runs/estimate/memory.ts';
+import type { Suggestion } from '../../runs/estimate/suggestions.ts';
 import { Button } from '../controls/Button.tsx';
 import { Notice } from '../controls/Notice.tsx';
 import { counted, formatBytes } from '../format.ts';
 import { ModelChooser } from '../models/ModelChooser.tsx';
 import { setValues, useDraft, useTextField } from '../state/draft.ts';
 import { trainOn } from '../state/models.ts';
+import { studio } from '../state/studio.ts';
 import { openReport, undoSwitch } from './config-file.ts';
 import { useFormForecast } from './forecast.ts';
+import { currentSpeed, useSpeed } from './speed.ts';
+
+/** Judged by the form's settings and this machine's budget. The list stays while the form has a fault. */
+function useSuggestions(): readonly Suggestion[] {
+  const config = useDraft((state) => state.resolved?.config);
+  const speed = useSpeed();
+  const [suggestions, setSuggestions] = useState<readonly Suggestion[]>([]);
+  useEffect(() => {
+    // The worker answers in order. A config that cannot be planned says so when Train is pressed.
+    if (config)
+      studio
+        .call((api) => api.suggestModels(config, currentSpeed(config.device)))
+        .then(setSuggestions, () => undefined);
+  }, [config, speed]);
+  return suggestions;
+}
+
+function optionOf({ id, weightBytes, licence, isGated, fits }: Suggestion): [string, string] {
+  const fit = fits === 'as set' ? 'fits' : fits ? `fits ${fits}` : 'too large';
+  return [id, [id.split('/')[1], formatBytes(weightBytes), isGated ? `${licence}, gated` : licence, fit].join(' · ')];
+}
 
 export function ModelPicker(): ReactElement {
   const name = useTextField('model_name_or_path');
   const presetModel = useDraft(({ draft }) =>
     draft.base || draft.isOwnTask ? undefined : PRESETS[draft.preset]?.values.model_name_or_path,
   );
+  const suggestions = useSuggestions();
   const maySuitStarter = isStarterModel(name) || /\/(final|checkpoint-\d+)$/.test(name);
 
   return (
     <div className="form-section">
-      <ModelChooser label="Model" value={name} onChange={(model) => void trainOn(model)} />
+      <ModelChooser
+        label="Model"
+        value={name}
+        suggested={suggestions.map(optionOf)}
+        onChange={(model) => void trainOn(model)}
+      />
+      {suggestions.some(({ id, isGated }) => isGated && id === name) && (
+        <p className="hint">
+          It is gated. Accept its terms on{' '}
+          <a href={`https://huggingface.co/${name}`} target="_blank" rel="noreferrer">
+            its page
+          </a>
+          , and give a token under Hub.
+        </p>
+      )}
       {!maySuitStarter && isStarterModel(presetModel ?? '') && (
         <p className="hint">
           This preset's numbers suit the starter. For a real model, begin from a real model's preset.

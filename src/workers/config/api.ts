@@ -5,7 +5,7 @@ import { allMethods, type ConfigKey, type TrainConfig } from '../../methods/regi
 import { linkOf, readLink } from '../../runs/config/link.ts';
 import { configToYaml } from '../../runs/config/yaml.ts';
 import { readConfig, resolveDraft, reviewDraft } from './draft.ts';
-import type { Draft, ForecastOptions, SamplingJob } from './protocol.ts';
+import type { AdapterSpeed, Draft, ForecastOptions, SamplingJob } from './protocol.ts';
 
 export const configApi = {
   resolve: resolveDraft,
@@ -23,6 +23,8 @@ export const configApi = {
   measureSpeed: async (device: 'webgpu' | 'cpu') => (await import('./forecast.ts')).probeSpeed(device),
   forecastRun: async (config: TrainConfig, options: ForecastOptions) =>
     (await import('./forecast.ts')).forecastRun(config, options),
+  suggestModels: async (config: TrainConfig, speed?: AdapterSpeed) =>
+    (await import('./forecast.ts')).suggestModels(config, speed),
   forecastSampling: async (jobs: readonly SamplingJob[], options: ForecastOptions) =>
     (await import('./forecast.ts')).forecastSampling(jobs, options),
 };

@@ -13,6 +13,7 @@ import { knownModel } from '../../runs/estimate/known-models.ts';
 import { lengthRange, sampleRows, type Lengths } from '../../runs/estimate/lengths.ts';
 import { memoryVerdict, narrowWaveNotice, planFor } from '../../runs/estimate/memory.ts';
 import { measureSpeed, type Speed } from '../../runs/estimate/speed.ts';
+import { suggestedModels, type Suggestion } from '../../runs/estimate/suggestions.ts';
 import { modelSwitches } from '../../runs/estimate/switch.ts';
 import { samplingTime, totalSeconds, trainingTime, type TimeParts } from '../../runs/estimate/time.ts';
 import { browserGpu } from '../browser-gpu.ts';
@@ -77,6 +78,17 @@ function corrected(parts: TimeParts, architecture: Architecture, { corrections }
   return parts.compiling + correction * (totalSeconds(parts) - parts.compiling);
 }
 
+function onThisMachine(config: TrainConfig, speed?: AdapterSpeed): TrainConfig {
+  return {
+    ...config,
+    gpu_memory_gib: config.gpu_memory_gib ?? (speed?.budgetBytes ? speed.budgetBytes / 2 ** 30 : null),
+  };
+}
+
+export function suggestModels(config: TrainConfig, speed?: AdapterSpeed): Suggestion[] {
+  return suggestedModels(onThisMachine(config, speed));
+}
+
 export function forecastRun(config: TrainConfig, options: ForecastOptions): Promise<RunForecast> {
   return withLazyDatabase(async (database) => {
     const access = { ...options, database };
@@ -93,10 +105,7 @@ export function forecastRun(config: TrainConfig, options: ForecastOptions): Prom
 
     const { architecture, tokenizer } = model;
     const { speed } = options;
-    const roomy = {
-      ...config,
-      gpu_memory_gib: config.gpu_memory_gib ?? (speed?.budgetBytes ? speed.budgetBytes / 2 ** 30 : null),
-    };
+    const roomy = onThisMachine(config, speed);
     const verdict = memoryVerdict(roomy, architecture);
     if (!verdict.fits) {
       const starter = dataName === STARTER ? await modelFacts(STARTER, 'main', access) : undefined;
