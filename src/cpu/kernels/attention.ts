@@ -89,6 +89,7 @@ class Shape {
   heads: i32;
   kvHeads: i32;
   headWidth: i32;
+  window: i32;
   scale: f32;
   tokens: Records<Token>;
   paths: Values<i32>;
@@ -146,11 +147,13 @@ class Shape {
     const ends = valuesIn<i32>(Area.Ends);
     const taken = valuesIn<i32>(Area.Taken);
     const limits = valuesIn<i32>(Area.Limits);
+    let earliest = i32.MAX_VALUE;
     for (let lane = 0; lane < LANES; lane++) {
       const token = this.tokens.get(this.firstToken + (firstQuery + min(lane, lanes - 1)) / this.sharing());
       paths.set(lane, token.path);
       ends.set(lane, lane < lanes ? token.position + 1 : 0);
       taken.set(lane, 0);
+      earliest = min(earliest, token.position + 1 - this.window);
     }
 
     const toValue = <usize>(this.kvHeads * this.headWidth * 4);
@@ -165,13 +168,15 @@ class Shape {
         limits.set(lane, lane > leader ? 0 : this.inCommon(path, paths.get(lane), min(end, ends.get(lane))));
         taken.set(lane, max(taken.get(lane), limits.get(lane)));
       }
-      for (let position = start; position < end; position++) {
+      for (let position = max(start, earliest); position < end; position++) {
         const key = this.slotOf(this.pool, this.paths.get(path + position), kvHead);
         const seen = area(Area.Seen) + count * PANEL_ROW;
         valuesIn<usize>(Area.List).set(count, key);
         valuesIn<usize>(Area.OtherList).set(count, key + toValue);
-        v128.store(seen, i32x4.lt_s(i32x4.splat(position), v128.load(limits.at(0))));
-        v128.store(seen, i32x4.lt_s(i32x4.splat(position), v128.load(limits.at(4))), 16);
+        for (let lane = 0; lane < LANES; lane += 4) {
+          const isOnPath = i32x4.lt_s(i32x4.splat(position), v128.load(limits.at(lane)));
+          v128.store(seen + 4 * lane, v128.and(isOnPath, i32x4.ge_s(i32x4.splat(position + this.window), v128.load(ends.at(lane)))));
+        }
         if (++count < BATCH) continue;
         changetype<Taker>(this).take(count);
         count = 0;
@@ -302,6 +307,7 @@ export class AttentionBackwardPool extends Shape {
     const slots = this.firstToken + this.rows;
     const lanes = min(LANES, slots - first);
     const ends = valuesIn<i32>(Area.Ends);
+    const limits = valuesIn<i32>(Area.Limits);
     let end = 0;
     this.clear(Area.Sums);
     this.clear(Area.OtherSums);
@@ -310,6 +316,7 @@ export class AttentionBackwardPool extends Shape {
       putLane(Area.Vectors, lane, this.slotOf(this.pool, slot, kvHead), this.headWidth);
       putLane(Area.Gradients, lane, this.slotOf(this.pool, slot, this.kvHeads + kvHead), this.headWidth);
       ends.set(lane, lane >= lanes ? 0 : slot < this.firstToken ? slots : this.tokens.get(slot).reach);
+      limits.set(lane, this.tokens.get(slot).position + this.window);
       end = max(end, ends.get(lane));
     }
 
@@ -318,8 +325,12 @@ export class AttentionBackwardPool extends Shape {
     for (let reader = max(first, this.firstToken); reader < end; reader++) {
       const token = i32x4.splat(reader);
       const after = i32x4.splat(reader - first);
-      const low = v128.and(i32x4.ge_s(after, i32x4(0, 1, 2, 3)), i32x4.lt_s(token, v128.load(ends.at(0))));
-      const high = v128.and(i32x4.ge_s(after, i32x4(4, 5, 6, 7)), i32x4.lt_s(token, v128.load(ends.at(4))));
+      let low = v128.and(i32x4.ge_s(after, i32x4(0, 1, 2, 3)), i32x4.lt_s(token, v128.load(ends.at(0))));
+      let high = v128.and(i32x4.ge_s(after, i32x4(4, 5, 6, 7)), i32x4.lt_s(token, v128.load(ends.at(4))));
+      const position = i32x4.splat(this.tokens.get(reader).position);
+      low = v128.and(low, i32x4.lt_s(position, v128.load(limits.at(0))));
+      high = v128.and(high, i32x4.lt_s(position, v128.load(limits.at(4))));
+      if (!v128.any_true(v128.or(low, high))) continue;
       const row = reader - this.firstToken;
       for (let head = kvHead * sharing; head < (kvHead + 1) * sharing; head++) {
         valuesIn<usize>(Area.List).set(count, this.slotOf(this.queries, row, head));

@@ -5,8 +5,10 @@
 import { Adamw } from './adamw';
 import { Attention, AttentionBackwardPool, AttentionBackwardQueries } from './attention';
 import { Automaton } from './automaton';
+import { Blend } from './blend';
 import { ColumnSum } from './column-sum';
 import { MoveColumns } from './columns';
+import { Convolution, ConvolutionBackwardFilters, ConvolutionBackwardGates, ConvolutionBackwardPool, ConvolutionInput } from './convolution';
 import { Gelu } from './gelu';
 import { LayerNorm } from './layer-norm';
 import { Logprobs } from './logprobs';
@@ -58,8 +60,32 @@ export function automaton(work: f64): bool {
   return share<Automaton>(work);
 }
 
+export function blend(work: f64): bool {
+  return share<Blend>(work);
+}
+
 export function columnSum(work: f64): bool {
   return share<ColumnSum>(work);
+}
+
+export function convolution(work: f64): bool {
+  return share<Convolution>(work);
+}
+
+export function convolutionBackwardFilters(work: f64): bool {
+  return share<ConvolutionBackwardFilters>(work);
+}
+
+export function convolutionBackwardGates(work: f64): bool {
+  return share<ConvolutionBackwardGates>(work);
+}
+
+export function convolutionBackwardPool(work: f64): bool {
+  return share<ConvolutionBackwardPool>(work);
+}
+
+export function convolutionInput(work: f64): bool {
+  return share<ConvolutionInput>(work);
 }
 
 export function gelu(work: f64): bool {

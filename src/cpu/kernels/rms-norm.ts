@@ -7,12 +7,17 @@ class Norm {
   items: i32;
   heads: i32;
   quads: i32;
+  gainOffset: f32;
   x: Matrix;
   gain: Matrix;
   inverseRms: Matrix;
 
   count(): i32 {
     return this.items;
+  }
+
+  gainOf(quad: i32): v128 {
+    return f32x4.add(this.gain.get(0, quad), all(this.gainOffset));
   }
 }
 
@@ -28,7 +33,7 @@ export class RmsNorm extends Norm {
     const scale = <f32>1 / sqrt(dot(x, x, this.quads) / <f32>(this.quads * 4) + this.epsilon);
     this.inverseRms.floats(row).set(item % this.heads, scale);
     for (let i = 0; i < this.quads; i++)
-      this.y.set(row, first + i, f32x4.mul(f32x4.mul(this.x.get(row, first + i), all(scale)), this.gain.get(0, i)));
+      this.y.set(row, first + i, f32x4.mul(f32x4.mul(this.x.get(row, first + i), all(scale)), this.gainOf(i)));
   }
 }
 
@@ -46,13 +51,13 @@ export class RmsNormBackward extends Norm {
     let products = all(0);
     for (let i = 0; i < this.quads; i++)
       products = multiplyAdd(
-        f32x4.mul(this.gradient.get(row, first + i), this.gain.get(0, i)),
+        f32x4.mul(this.gradient.get(row, first + i), this.gainOf(i)),
         this.x.get(row, first + i),
         products,
       );
     const along = all((total(products) * scale * scale) / <f32>(this.quads * 4));
     for (let i = 0; i < this.quads; i++) {
-      const gained = f32x4.mul(this.gradient.get(row, first + i), this.gain.get(0, i));
+      const gained = f32x4.mul(this.gradient.get(row, first + i), this.gainOf(i));
       const value = f32x4.mul(all(scale), f32x4.sub(gained, f32x4.mul(along, this.x.get(row, first + i))));
       this.gradient.set(row, first + i, addend ? f32x4.add(value, addend.get(row, first + i)) : value);
     }

@@ -1,5 +1,5 @@
 /**
- * Rotates queries and keys, and files keys and values in the KV pool. Element i pairs with i + headWidth / 2.
+ * Rotates queries and keys, and files keys and values in the KV pool. Element i pairs with the one half the turned width on.
  *   qkv [rows, heads + 2 kvHeads, headWidth] -> queries [rows, heads, headWidth], pool [slots, 2 kvHeads, headWidth]
  */
 import { Matrix, Values } from './buffers';
@@ -11,8 +11,9 @@ class Rotation {
   firstToken: i32;
   heads: i32;
   kvHeads: i32;
-  /** Quads in a head. */
+  /** Quads in a head, and in its part that is turned. */
   half: i32;
+  turned: i32;
   tokens: Records<Token>;
   /** [positions, pairs] of (cos, sin) */
   table: Values<f32>;
@@ -32,8 +33,9 @@ class Rotation {
 
   /** `direction` is 1, or -1 to turn back. */
   turn(to: usize, from: usize, row: i32, direction: f32): void {
-    const pairs = 2 * this.half;
-    const first = this.tokens.get(this.firstToken + row).position * pairs;
+    const pairs = 2 * this.turned;
+    const first = this.tokens.get(this.firstToken + row).position * 2 * this.half;
+    for (let i = this.turned; i < this.half; i++) v128.store(to + 16 * i, v128.load(from + 16 * i));
     for (let i = 0; i < pairs; i++) {
       const cos = this.table.get(2 * (first + i));
       const sin = direction * this.table.get(2 * (first + i) + 1);
@@ -51,10 +53,10 @@ export class Rope extends Rotation {
   normed: Matrix;
 
   run(row: i32): void {
-    const turned = this.heads + this.kvHeads;
-    for (let head = 0; head < turned; head++)
+    const firstValue = this.heads + this.kvHeads;
+    for (let head = 0; head < firstValue; head++)
       this.turn(this.filed(row, head), this.normed.at(row, head * this.half), row, 1);
-    memory.copy(this.filed(row, turned), this.qkv.at(row, turned * this.half), 16 * this.kvHeads * this.half);
+    memory.copy(this.filed(row, firstValue), this.qkv.at(row, firstValue * this.half), 16 * this.kvHeads * this.half);
   }
 }
 
@@ -62,9 +64,9 @@ export class Rope extends Rotation {
 @unmanaged
 export class RopeBackward extends Rotation {
   run(row: i32): void {
-    const turned = this.heads + this.kvHeads;
-    for (let head = 0; head < turned; head++)
+    const firstValue = this.heads + this.kvHeads;
+    for (let head = 0; head < firstValue; head++)
       this.turn(this.qkv.at(row, head * this.half), this.filed(row, head), row, -1);
-    memory.copy(this.qkv.at(row, turned * this.half), this.filed(row, turned), 16 * this.kvHeads * this.half);
+    memory.copy(this.qkv.at(row, firstValue * this.half), this.filed(row, firstValue), 16 * this.kvHeads * this.half);
   }
 }

@@ -8,7 +8,13 @@ import { check, range, total, type Grid, type KernelCheck } from './harness.ts';
 type Tree = readonly (readonly [length: number, parent: number])[];
 const ROOT = -1;
 
-function place(tree: Tree): { placed: Token[]; paths: number[]; visible: number[][] } {
+type Shape = Heads & { readonly window?: number; readonly turnedWidth?: number; readonly gainOffset?: number };
+
+function nameOf({ heads, kvHeads, headWidth, window }: Shape): string {
+  return `${heads} heads on ${kvHeads}, ${headWidth} wide${window ? `, in a window of ${window}` : ''}`;
+}
+
+export function place(tree: Tree): { placed: Token[]; paths: number[]; visible: number[][] } {
   const starts = range(tree.length, (node) => total(node, (earlier) => tree[earlier][0]));
   const slotsOf = (node: number): number[] =>
     node === ROOT ? [] : [...slotsOf(tree[node][1]), ...range(tree[node][0], (i) => starts[node] + i)];
@@ -29,7 +35,7 @@ function place(tree: Tree): { placed: Token[]; paths: number[]; visible: number[
 
 /** Attention with its score matrix written out, and the textbook gradients. Adds to `poolGradient`. */
 function reference(
-  shape: Heads,
+  shape: Shape,
   visible: number[][],
   queries: Grid,
   pool: Grid,
@@ -38,8 +44,9 @@ function reference(
 ): [Grid, Grid] {
   const { heads, kvHeads, headWidth } = shape;
   const [mixed, queryGradient] = range(2, () => queries.map((row) => row.map(() => 0)));
-  const scale = 1 / Math.sqrt(headWidth);
-  for (const [row, slots] of visible.entries()) {
+  const { scale = 1 / Math.sqrt(headWidth), window = Infinity } = shape;
+  for (const [row, path] of visible.entries()) {
+    const slots = path.slice(-window);
     for (let head = 0; head < heads; head++) {
       const q = head * headWidth;
       const k = Math.floor(head / (heads / kvHeads)) * headWidth;
@@ -65,9 +72,9 @@ function reference(
   return [mixed, queryGradient];
 }
 
-export function attentionCheck(shape: Heads, tree: Tree): KernelCheck {
+export function attentionCheck(shape: Shape, tree: Tree): KernelCheck {
   const { heads, kvHeads, headWidth } = shape;
-  return check(`attention, ${heads} heads on ${kvHeads}, ${headWidth} wide`, async (bench, gpu) => {
+  return check(`attention, ${nameOf(shape)}`, async (bench, gpu) => {
     const { placed, paths, visible } = place(tree);
     const firstToken = tree[0][0];
     const rows = visible.length - firstToken;
@@ -100,9 +107,9 @@ export function attentionCheck(shape: Heads, tree: Tree): KernelCheck {
 }
 
 /** Rows come in threes with one prompt, and all the prompts open alike. Slots are in no order. */
-export function decodingCheck(shape: Heads, rows: number, hasNorms: boolean): KernelCheck {
+export function decodingCheck(shape: Shape, rows: number, hasNorms: boolean): KernelCheck {
   const { heads, kvHeads, headWidth } = shape;
-  return check(`decoding ${rows} rows, ${heads} heads on ${kvHeads}, ${headWidth} wide`, async (bench, gpu) => {
+  return check(`decoding ${rows} rows, ${nameOf(shape)}`, async (bench, gpu) => {
     let slots = 0;
     const fresh = (count: number): number[] => range(count, () => slots++);
     const opening = fresh(5);
@@ -121,15 +128,17 @@ export function decodingCheck(shape: Heads, rows: number, hasNorms: boolean): Ke
       bench.grid(slots + 2, 2 * kvHeads * headWidth),
     ];
     const [queryGain, keyGain] = range(2, () => bench.grid(1, headWidth));
-    const half = headWidth / 2;
+    const { turnedWidth = headWidth, gainOffset = 0 } = shape;
+    const half = turnedWidth / 2;
     const frequencies = range(half, (pair) => 2 ** -pair);
     const prepared = qkv.map((row, r) =>
       range(heads + 2 * kvHeads, (head) => {
         const raw = row.slice(head * headWidth, (head + 1) * headWidth);
         if (head >= heads + kvHeads) return raw;
         const rms = Math.sqrt(total(headWidth, (i) => raw[i] ** 2) / headWidth + 0.01);
-        const x = hasNorms ? raw.map((value, i) => (value / rms) * (head < heads ? queryGain : keyGain)[0][i]) : raw;
+        const x = hasNorms ? raw.map((value, i) => (value / rms) * ((head < heads ? queryGain : keyGain)[0][i] + gainOffset)) : raw;
         return x.map((value, i) => {
+          if (i >= turnedWidth) return value;
           const angle = tokens[r].position * frequencies[i % half];
           return value * Math.cos(angle) + (i < half ? -x[i + half] : x[i - half]) * Math.sin(angle);
         });
@@ -151,8 +160,8 @@ export function decodingCheck(shape: Heads, rows: number, hasNorms: boolean): Ke
     };
     const job = { ...shape, ...placement, mixed: bench.blank(rows, heads * headWidth) };
     if (decodesAtOnce(gpu, shape)) {
-      const norms = { queryGain: bench.matrix(queryGain), keyGain: bench.matrix(keyGain), epsilon: 0.01 };
-      const [table, pool] = [bench.upload(ropeTable(frequencies, 1, 150)), bench.matrix(before)];
+      const norms = { queryGain: bench.matrix(queryGain), keyGain: bench.matrix(keyGain), gainOffset, epsilon: 0.01 };
+      const [table, pool] = [bench.upload(ropeTable(frequencies, 1, 150, headWidth / 2)), bench.matrix(before)];
       rotateAndAttend(gpu, { ...job, table, pool, qkv: bench.matrix(qkv), norms: hasNorms ? norms : undefined });
       await bench.expectMatrix('pool', pool, after);
     } else {
@@ -163,7 +172,7 @@ export function decodingCheck(shape: Heads, rows: number, hasNorms: boolean): Ke
   });
 }
 
-const BRANCHING: Tree = [
+export const BRANCHING: Tree = [
   [19, ROOT],
   [3, 0],
   [1, 1],
@@ -172,7 +181,7 @@ const BRANCHING: Tree = [
   [5, 3],
   [1, 0],
 ];
-const BUSHY: Tree = [[5, ROOT], ...range(30, (i) => [9 + (i % 4), 0] as const)];
+export const BUSHY: Tree = [[5, ROOT], ...range(30, (i) => [9 + (i % 4), 0] as const)];
 
 const LONG: Tree = [
   [45, ROOT],
@@ -191,6 +200,10 @@ export const attentionChecks = [
   attentionCheck({ heads: 2, kvHeads: 2, headWidth: 128 }, BRANCHING),
   attentionCheck({ heads: 2, kvHeads: 1, headWidth: 40 }, LONG),
   attentionCheck({ heads: 14, kvHeads: 2, headWidth: 12 }, BUSHY),
+  attentionCheck({ heads: 2, kvHeads: 1, headWidth: 40, window: 37, scale: 0.1 }, LONG),
+  attentionCheck({ heads: 6, kvHeads: 2, headWidth: 12, window: 3 }, BRANCHING),
+  decodingCheck({ heads: 7, kvHeads: 1, headWidth: 24, window: 9, turnedWidth: 16, gainOffset: 1, scale: 0.1 }, 4, true),
+  decodingCheck({ heads: 32, kvHeads: 16, headWidth: 16, window: 70, turnedWidth: 0 }, 18, true),
   decodingCheck({ heads: 3, kvHeads: 1, headWidth: 64 }, 5, false),
   decodingCheck({ heads: 7, kvHeads: 1, headWidth: 24 }, 2, true),
   decodingCheck({ heads: 2, kvHeads: 1, headWidth: 256 }, 2, true),

@@ -1,4 +1,5 @@
 import { attentionChecks } from './attention.ts';
+import { convolutionChecks } from './convolution.ts';
 import type { KernelCheck } from './harness.ts';
 import { headChecks } from './head.ts';
 import { layerChecks } from './layers.ts';
@@ -11,6 +12,7 @@ export const KERNEL_CHECKS: readonly KernelCheck[] = [
   ...matmulChecks,
   ...layerChecks,
   ...attentionChecks,
+  ...convolutionChecks,
   ...headChecks,
   ...optimizerChecks,
   ...fourBitChecks,

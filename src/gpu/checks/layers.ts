@@ -1,5 +1,6 @@
 /** Checks of the kernels between the matmuls. Gradients are compared with central differences of the reference. */
 import { rmsNormIntoAdapter } from '../kernels/adapter-input.ts';
+import { blend } from '../kernels/blend.ts';
 import { columnSum } from '../kernels/column-sum.ts';
 import { rmsNorm, rmsNormBackward } from '../kernels/rms-norm.ts';
 import { rope, ropeBackward, ropeTable } from '../kernels/rope.ts';
@@ -7,7 +8,7 @@ import { gatherRows, linkRepeats, scatterRows } from '../kernels/rows.ts';
 import { swiglu, swigluBackward } from '../kernels/swiglu.ts';
 import { check, innerProduct, numericGradient, range, total, type Grid, type KernelCheck } from './harness.ts';
 
-const plus = (a: Grid, b: Grid): Grid => a.map((row, i) => row.map((value, j) => value + b[i][j]));
+export const plus = (a: Grid, b: Grid): Grid => a.map((row, i) => row.map((value, j) => value + b[i][j]));
 
 const normCheck = check('RMSNorm and its gain', async (bench, gpu) => {
   for (const [rows, heads, width] of [
@@ -25,7 +26,7 @@ const normCheck = check('RMSNorm and its gain', async (bench, gpu) => {
     const forward = (): Grid =>
       x.map((row) => {
         const rms = range(heads, (head) => Math.sqrt(total(width, (i) => row[head * width + i] ** 2) / width + 0.01));
-        return row.map((value, i) => (value / rms[Math.floor(i / width)]) * gain[0][i % width]);
+        return row.map((value, i) => (value / rms[Math.floor(i / width)]) * (gain[0][i % width] + (rows % 2)));
       });
     const loss = (): number => innerProduct(forward(), incoming);
 
@@ -35,6 +36,7 @@ const normCheck = check('RMSNorm and its gain', async (bench, gpu) => {
       width,
       x: bench.matrix(x),
       gain: bench.matrix(gain),
+      gainOffset: rows % 2,
       inverseRms: bench.blank(rows, heads),
     };
     const [y, gradient, gainGradient] = [
@@ -64,16 +66,21 @@ const biasCheck = check('bias gradient', async (bench, gpu) => {
   }
 });
 
-const swigluCheck = check('SwiGLU', async (bench, gpu) => {
-  for (const [rows, width] of [
-    [1, 4],
-    [7, 44],
-  ]) {
+const swigluCheck = check('SwiGLU and GeGLU', async (bench, gpu) => {
+  const activations = {
+    silu: (x: number): number => x / (1 + Math.exp(-x)),
+    gelu: (x: number): number => (x / 2) * (1 + Math.tanh(Math.sqrt(2 / Math.PI) * (x + 0.044715 * x ** 3))),
+  };
+  for (const [rows, width, activation] of [
+    [1, 4, 'silu'],
+    [7, 44, 'silu'],
+    [7, 44, 'gelu'],
+  ] as const) {
     const [gateUp, incoming] = [bench.grid(rows, 2 * width), bench.grid(rows, width)];
     gateUp[0].splice(0, 2, -200, 200);
     const forward = (): Grid =>
-      gateUp.map((row) => range(width, (i) => (row[i] / (1 + Math.exp(-row[i]))) * row[width + i]));
-    const job = { rows, width, gateUp: bench.matrix(gateUp) };
+      gateUp.map((row) => range(width, (i) => activations[activation](row[i]) * row[width + i]));
+    const job = { rows, width, activation, gateUp: bench.matrix(gateUp) };
     const hidden = bench.blank(rows, width);
     swiglu(gpu, job, hidden);
     swigluBackward(gpu, job, bench.matrix(incoming));
@@ -87,22 +94,24 @@ const swigluCheck = check('SwiGLU', async (bench, gpu) => {
 });
 
 const ropeCheck = check('RoPE', async (bench, gpu) => {
-  for (const [heads, kvHeads, headWidth] of [
-    [1, 1, 4],
-    [6, 2, 12],
+  for (const [heads, kvHeads, headWidth, turnedWidth] of [
+    [1, 1, 4, 4],
+    [6, 2, 12, 12],
+    [2, 1, 20, 12],
+    [2, 1, 8, 0],
   ]) {
     const [positions, slots] = [
       [0, 900, 3, 41, 3],
       [4, 0, 2, 1, 3],
     ];
-    const [rows, half, queryWidth] = [positions.length, headWidth / 2, heads * headWidth];
+    const [rows, half, queryWidth] = [positions.length, turnedWidth / 2, heads * headWidth];
     const [rotatedWidth, width] = [(heads + kvHeads) * headWidth, (heads + 2 * kvHeads) * headWidth];
     const frequencies = range(half, (pair) => 2 ** -pair);
     const rotate = (grid: Grid): Grid =>
       grid.map((row, r) =>
         row.map((value, i) => {
-          if (i >= rotatedWidth) return value;
-          const angle = positions[r] * frequencies[i % half];
+          if (i >= rotatedWidth || i % headWidth >= turnedWidth) return value;
+          const angle = positions[r] * frequencies[(i % headWidth) % half];
           return (
             1.25 * (value * Math.cos(angle) + (i % headWidth < half ? -row[i + half] : row[i - half]) * Math.sin(angle))
           );
@@ -114,8 +123,8 @@ const ropeCheck = check('RoPE', async (bench, gpu) => {
     const input = normed.map((row, r) => [...row.slice(0, rotatedWidth), ...qkv[r].slice(rotatedWidth)]);
 
     const tokens = bench.words([9, 9, 9, 9, ...positions.flatMap((position, r) => [position, slots[r], 0, 0])]);
-    const table = bench.upload(ropeTable(frequencies, 1.25, 901));
-    const job = { rows, heads, kvHeads, headWidth, tokens, firstToken: 1, table };
+    const table = bench.upload(ropeTable(frequencies, 1.25, 901, headWidth / 2));
+    const job = { rows, heads, kvHeads, headWidth, turnedWidth, tokens, firstToken: 1, table };
     const [queries, pool, gradient] = [queryWidth, width - queryWidth, width].map((columns) =>
       bench.blank(rows, columns),
     );
@@ -133,6 +142,16 @@ const ropeCheck = check('RoPE', async (bench, gpu) => {
       gradient,
       numericGradient(input, () => innerProduct(rotate(input), incoming)),
     );
+  }
+});
+
+const blendCheck = check('blending', async (bench, gpu) => {
+  const [rows, width] = [7, 44];
+  const [x, y] = range(2, () => bench.grid(rows, width));
+  for (const [yScale, xScale] of [[0.5, 3], [0, 0.25], [-2, 0]]) {
+    const output = bench.matrix(yScale ? y : y.map((row) => row.map(() => NaN)));
+    blend(gpu, { rows, width, y: output, yScale, x: xScale ? bench.matrix(x) : undefined, xScale });
+    await bench.expectMatrix('sum', output, y.map((row, r) => row.map((value, i) => yScale * value + xScale * x[r][i])));
   }
 });
 
@@ -186,4 +205,4 @@ const fusedCheck = check('RMSNorm into an adapter', async (bench, gpu) => {
   }
 });
 
-export const layerChecks = [normCheck, biasCheck, swigluCheck, ropeCheck, rowsCheck, fusedCheck];
+export const layerChecks = [blendCheck, normCheck, biasCheck, swigluCheck, ropeCheck, rowsCheck, fusedCheck];

@@ -47,7 +47,7 @@ const kernel = defineKernel('adapterInput', (lanes: number, tile: Tile) => {
     if (firstBlock == 0u && firstRow + ${i}u < p.rows) {
       if (lane == 0u) { inverseRms[(${rowOf('inverseRms', `row${i}`)}) * 4u] = factor${i}; }
       for (var step = lane; step < p.quads; step += LANES) {
-        y[${rowOf('y', `row${i}`)} + step] = x[xAt${i} + step] * factor${i} * gain[p.gainStart + step];
+        y[${rowOf('y', `row${i}`)} + step] = x[xAt${i} + step] * factor${i} * (gain[p.gainStart + step] + p.gainOffset);
       }
     }
     ${lines(tile.columnBlocks, (block) => store(i, block))}`;
@@ -56,7 +56,7 @@ const kernel = defineKernel('adapterInput', (lanes: number, tile: Tile) => {
     reads: { x: 'vec4f', a: 'vec4f', gain: 'vec4f' },
     writes: { y: 'vec4f', low: 'vec4f', inverseRms: 'f32' },
     integers: ['rows', 'quads', 'ranks', ...viewParameterNames('x', 'a', 'y', 'low', 'gain', 'inverseRms')],
-    floats: ['scale', 'epsilon'],
+    floats: ['scale', 'epsilon', 'gainOffset'],
     declarations,
     body: `
       teamThread = thread;
@@ -68,7 +68,7 @@ const kernel = defineKernel('adapterInput', (lanes: number, tile: Tile) => {
       ${lines(height, start)}
       ${declareSums(tile)}
       for (var step = lane; step < p.quads; step += LANES) {
-        let gains = gain[p.gainStart + step];
+        let gains = (gain[p.gainStart + step] + p.gainOffset);
         ${lines(height, (i) => `let x${i} = x[xAt${i} + step]; squares${i} += x${i} * x${i}; let y${i} = x${i} * gains;`)}
         ${multiplyStep(PRODUCT, tile, read, 'left')}
       }
@@ -81,7 +81,7 @@ const FEW_ROWS = 128;
 
 /** As `rmsNorm`, for one head. */
 export function rmsNormIntoAdapter(gpu: Gpu, norm: Norm, y: View, epsilon: number, adapter: AdapterInput): void {
-  const { rows, width, x, gain, inverseRms } = norm;
+  const { rows, width, x, gain, gainOffset = 0, inverseRms } = norm;
   const { a, ranks, scale, low } = adapter;
   // A dispatch costs the CPU next to nothing, so there the two are not fused.
   if (gpu.kind === 'cpu') {
@@ -96,7 +96,7 @@ export function rmsNormIntoAdapter(gpu: Gpu, norm: Norm, y: View, epsilon: numbe
   const groups = Math.ceil(rows / (height * teamsInGroup)) * Math.ceil(ranks / columns);
   const steps = groups * teamsInGroup * width;
   gpu.dispatch(kernel(lanes, tile), {
-    ...bindViews({ x, gain, inverseRms, y, a, low }, { rows, quads: width / 4, ranks, scale, epsilon }),
+    ...bindViews({ x, gain, inverseRms, y, a, low }, { rows, quads: width / 4, ranks, scale, epsilon, gainOffset }),
     groups,
     work: rows * width * (50 + 2 * ranks),
     cost: () => ({ flops: 2 * steps * height * columns, loadedBytes: 4 * steps * (height + columns) }),

@@ -7,7 +7,7 @@
 import { InputError } from '../../base/errors.ts';
 import type { Gpu } from '../device.ts';
 import { bindViews } from '../view.ts';
-import { keysSeen, type Attention, type AttentionGradients, type Pass } from './attention/job.ts';
+import { attentionParameters, keysSeen, type Attention, type AttentionGradients, type Pass } from './attention/job.ts';
 import { IN_THREADS } from './attention/threads.ts';
 import { IN_TILES } from './attention/tiles.ts';
 
@@ -19,13 +19,13 @@ const WIDEST_CPU_HEAD = 1024;
 const WORK: Readonly<Record<Pass, number>> = { forward: 12, queryGradient: 18, poolGradient: 24 };
 
 function run(gpu: Gpu, pass: Pass, job: Attention & Partial<AttentionGradients>): void {
-  const { rows, firstToken, heads, kvHeads, headWidth, tokens, paths } = job;
+  const { heads, headWidth, tokens, paths } = job;
   if (gpu.kind === 'cpu' && headWidth > WIDEST_CPU_HEAD)
     throw new InputError(`head_dim: ${headWidth} is not supported on the CPU; it must be at most ${WIDEST_CPU_HEAD}.`);
   const { queries, pool, mixed, statistics, mixedGradient, queryGradient, poolGradient } = job;
   const { buffers, parameters } = bindViews(
     { queries, pool, mixed, statistics, mixedGradient, queryGradient, poolGradient },
-    { rows, firstToken, heads, kvHeads, headWidth, scale: 1 / Math.sqrt(headWidth) },
+    attentionParameters(job),
   );
   const { kernel, groups, cost } = (gpu.tuning === 'card' ? IN_TILES : IN_THREADS)[pass](job);
   gpu.dispatch(kernel, {

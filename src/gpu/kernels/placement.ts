@@ -21,6 +21,8 @@ export interface Token {
 
 export const TOKEN_WORDS = 4;
 export const TOKEN_WGSL = 'struct Token { position: u32, slot: u32, path: u32, reach: u32 }';
+/** Needs the parameter `window`. */
+export const WINDOW_WGSL = 'fn firstSeen(position: u32) -> u32 { return position + 1u - min(position + 1u, p.window); }';
 
 export function tokenWords(tokens: readonly Token[]): Uint32Array {
   const words = new Uint32Array(tokens.length * TOKEN_WORDS);
@@ -36,10 +38,16 @@ export interface Placement {
   readonly paths: DeviceBuffer;
   /** What `tokens` holds; only for pacing and counting. */
   readonly placed: readonly Token[];
+  /** A token sees only so many positions, its own included. */
+  readonly window?: number;
 }
+
+export const NO_WINDOW = 2 ** 30;
 
 export interface Heads {
   readonly heads: number;
   readonly kvHeads: number;
   readonly headWidth: number;
+  /** Of a query's product with a key; by default, 1 / sqrt(headWidth). */
+  readonly scale?: number;
 }

@@ -13,6 +13,8 @@ export interface Norm {
   readonly width: number;
   readonly x: View;
   readonly gain: View;
+  /** Added to every gain. */
+  readonly gainOffset?: number;
   /** [rows, heads] */
   readonly inverseRms: View;
 }
@@ -29,7 +31,7 @@ const forwardKernel = defineKernel('rmsNorm', (lanes: number) => {
     reads: { x: 'vec4f', gain: 'vec4f' },
     writes: { y: 'vec4f', inverseRms: 'f32' },
     integers: [...SHAPE, ...viewParameterNames('x', 'gain', 'y', 'inverseRms')],
-    floats: ['epsilon'],
+    floats: ['epsilon', 'gainOffset'],
     declarations,
     body: `${prologue('p.items')}
       let xAt = ${at('x')};
@@ -39,7 +41,7 @@ const forwardKernel = defineKernel('rmsNorm', (lanes: number) => {
       let scale = 1.0 / sqrt(dot(teamSum(squares), vec4f(1.0)) / f32(p.quads * 4u) + p.epsilon);
       if (!live) { return; }
       if (lane == 0u) { ${INVERSE_RMS} = scale; }
-      for (var i = lane; i < p.quads; i += LANES) { y[yAt + i] = x[xAt + i] * scale * gain[p.gainStart + i]; }`,
+      for (var i = lane; i < p.quads; i += LANES) { y[yAt + i] = x[xAt + i] * scale * (gain[p.gainStart + i] + p.gainOffset); }`,
   };
 });
 
@@ -51,6 +53,7 @@ const backwardKernel = defineKernel('rmsNormBackward', (lanes: number, addend: b
     reads: { x: 'vec4f', gain: 'vec4f', inverseRms: 'f32', ...(addend && { addend: 'vec4f' }) },
     writes: { gradient: 'vec4f' },
     integers: [...SHAPE, ...viewParameterNames('x', 'gain', 'gradient', 'inverseRms', ...extra)],
+    floats: ['gainOffset'],
     declarations,
     body: `${prologue('p.items')}
       let xAt = ${at('x')};
@@ -58,12 +61,12 @@ const backwardKernel = defineKernel('rmsNormBackward', (lanes: number, addend: b
       let scale = ${INVERSE_RMS};
       var products = vec4f();
       for (var i = lane; i < p.quads; i += LANES) {
-        products += gradient[gradientAt + i] * gain[p.gainStart + i] * x[xAt + i];
+        products += gradient[gradientAt + i] * (gain[p.gainStart + i] + p.gainOffset) * x[xAt + i];
       }
       let along = dot(teamSum(products), vec4f(1.0)) * scale * scale / f32(p.quads * 4u);
       if (!live) { return; }
       for (var i = lane; i < p.quads; i += LANES) {
-        let value = scale * (gradient[gradientAt + i] * gain[p.gainStart + i] - along * x[xAt + i]);
+        let value = scale * (gradient[gradientAt + i] * (gain[p.gainStart + i] + p.gainOffset) - along * x[xAt + i]);
         gradient[gradientAt + i] = value ${addend ? `+ addend[${at('addend')} + i]` : ''};
       }`,
   };
@@ -74,8 +77,8 @@ function launch(gpu: Gpu, { rows, heads, width }: Norm): { lanes: number; groups
   return { lanes, groups: teamGroups(rows * heads, lanes), work: 50 * rows * heads * width };
 }
 
-function shapeOf({ rows, heads, width }: Norm): Record<string, number> {
-  return { items: rows * heads, heads, quads: width / 4 };
+function shapeOf({ rows, heads, width, gainOffset = 0 }: Norm): Record<string, number> {
+  return { items: rows * heads, heads, quads: width / 4, gainOffset };
 }
 
 export function rmsNorm(gpu: Gpu, norm: Norm, y: View, epsilon: number): void {

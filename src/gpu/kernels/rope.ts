@@ -1,5 +1,6 @@
 /**
- * Rotates queries and keys, and files keys and values in the KV pool. Element i pairs with i + headWidth / 2.
+ * Rotates queries and keys, and files keys and values in the KV pool. Element i pairs with i + turnedWidth / 2, and those
+ * from `turnedWidth` on pass as they are.
  *   qkv [rows, heads + 2 kvHeads, headWidth] -> queries [rows, heads, headWidth], pool [slots, 2 kvHeads, headWidth]
  */
 import type { Gpu } from '../device.ts';
@@ -9,32 +10,41 @@ import { TOKEN_WGSL, type Heads, type Placement } from './placement.ts';
 
 export interface Rope extends Heads, Pick<Placement, 'rows' | 'tokens' | 'firstToken'> {
   readonly table: DeviceBuffer;
+  /** A multiple of 4; by default, the whole head. */
+  readonly turnedWidth?: number;
   readonly queries: View;
   readonly pool: View;
   readonly qkv: View;
 }
 
 /** [positions, pairs] of (cos, sin). Built here because WGSL's sin and cos are accurate only within pi. */
-export function ropeTable(frequencies: readonly number[], gain: number, positions: number): Float32Array {
-  const table = new Float32Array(positions * frequencies.length * 2);
+export function ropeTable(frequencies: readonly number[], gain: number, positions: number, pairs = frequencies.length): Float32Array {
+  const table = new Float32Array(positions * pairs * 2);
   for (let position = 0, at = 0; position < positions; position++) {
-    for (const frequency of frequencies) {
+    for (let pair = 0; pair < pairs; pair++) {
       // PyTorch rounds the angle to f32, which shows at long positions.
-      const angle = Math.fround(position * frequency);
-      table[at++] = gain * Math.cos(angle);
-      table[at++] = gain * Math.sin(angle);
+      const angle = Math.fround(position * frequencies[pair]);
+      table[at++] = pair < frequencies.length ? gain * Math.cos(angle) : 1;
+      table[at++] = pair < frequencies.length ? gain * Math.sin(angle) : 0;
     }
   }
   return table;
 }
 
-const INTEGERS = ['rows', 'across', 'firstToken', 'heads', 'kvHeads', 'half'];
+/** WGSL that defines where the two ends of pair `index` lie in a head: at `own`, and `apart` after it. Those that are not turned pair too. */
+export function pairing(index: string, turned: string, half: string): string {
+  return `let own = ${index} + select(0u, ${turned}, ${index} >= ${turned});
+    let apart = select(${turned}, ${half} - ${turned}, ${index} >= ${turned});`;
+}
+
+const INTEGERS = ['rows', 'across', 'firstToken', 'heads', 'kvHeads', 'half', 'turned'];
 
 // Half a head need not be whole quads, so this kernel moves two elements at a time.
 const LOCATE = `${ELEMENT_PROLOGUE}
   let token = tokens[p.firstToken + row];
   let head = column / p.half;
-  let within = head * 2u * p.half + column % p.half;
+  ${pairing('column % p.half', 'p.turned', 'p.half')}
+  let within = head * 2u * p.half + own;
   let qkvAt = (${rowOf('qkv', 'row')}) * 2u + within;
   let queryAt = (${rowOf('queries', 'row')}) * 2u + within;
   let poolAt = (${rowOf('pool', 'token.slot')}) * 2u + within - p.heads * 2u * p.half;
@@ -50,12 +60,12 @@ const forwardKernel = defineKernel('rope', () => ({
   body: `${LOCATE}
     let normedAt = (${rowOf('normed', 'row')}) * 2u + within;
     var x: vec4f;
-    if (isValue) { x = vec4f(qkv[qkvAt], qkv[qkvAt + p.half]); }
-    else { x = vec4f(normed[normedAt], normed[normedAt + p.half]); }
+    if (isValue) { x = vec4f(qkv[qkvAt], qkv[qkvAt + apart]); }
+    else { x = vec4f(normed[normedAt], normed[normedAt + apart]); }
     let low = x.xy * turn.xz - x.zw * turn.yw;
     let high = x.zw * turn.xz + x.xy * turn.yw;
-    if (head < p.heads) { queries[queryAt] = low; queries[queryAt + p.half] = high; }
-    else { pool[poolAt] = low; pool[poolAt + p.half] = high; }`,
+    if (head < p.heads) { queries[queryAt] = low; queries[queryAt + apart] = high; }
+    else { pool[poolAt] = low; pool[poolAt + apart] = high; }`,
 }));
 
 const backwardKernel = defineKernel('ropeBackward', () => ({
@@ -66,17 +76,17 @@ const backwardKernel = defineKernel('ropeBackward', () => ({
   declarations: TOKEN_WGSL,
   body: `${LOCATE}
     var x: vec4f;
-    if (head < p.heads) { x = vec4f(queries[queryAt], queries[queryAt + p.half]); }
-    else { x = vec4f(pool[poolAt], pool[poolAt + p.half]); }
+    if (head < p.heads) { x = vec4f(queries[queryAt], queries[queryAt + apart]); }
+    else { x = vec4f(pool[poolAt], pool[poolAt + apart]); }
     qkv[qkvAt] = x.xy * turn.xz + x.zw * turn.yw;
-    qkv[qkvAt + p.half] = x.zw * turn.xz - x.xy * turn.yw;`,
+    qkv[qkvAt + apart] = x.zw * turn.xz - x.xy * turn.yw;`,
 }));
 
 function run(gpu: Gpu, kernel: Kernel, job: Rope, normed?: View): void {
   const { rows, heads, kvHeads, headWidth, firstToken, tokens, table, qkv, queries, pool } = job;
   const half = headWidth / 4;
   const across = (heads + 2 * kvHeads) * half;
-  const shape = { rows, across, firstToken, heads, kvHeads, half };
+  const shape = { rows, across, firstToken, heads, kvHeads, half, turned: (job.turnedWidth ?? headWidth) / 4 };
   const { buffers, parameters } = bindViews({ qkv, normed, queries, pool }, shape);
   gpu.dispatch(kernel, { buffers: { ...buffers, tokens, table }, parameters, ...elementGrid(rows, across) });
 }

@@ -10,13 +10,13 @@
 import type { Gpu } from '../../device.ts';
 import { defineKernel, lines, type Cost } from '../../kernel.ts';
 import { bindViews, rowOf, viewParameterNames, type View } from '../../view.ts';
-import { TOKEN_WGSL, type Heads, type Placement } from '../placement.ts';
-import type { Rope } from '../rope.ts';
-import { keysSeen } from './job.ts';
+import { NO_WINDOW, TOKEN_WGSL, WINDOW_WGSL, type Heads, type Placement } from '../placement.ts';
+import { pairing, type Rope } from '../rope.ts';
+import { attentionParameters, keysSeen } from './job.ts';
 
 export interface Decoding extends Placement, Omit<Rope, 'queries'> {
   readonly mixed: View;
-  readonly norms?: { readonly queryGain: View; readonly keyGain: View; readonly epsilon: number };
+  readonly norms?: { readonly queryGain: View; readonly keyGain: View; readonly gainOffset?: number; readonly epsilon: number };
 }
 
 interface Shape {
@@ -42,11 +42,11 @@ const MOST_ROWS = 4;
 /** With fewer workgroups than this, a card gains more from having many than from their sharing keys. */
 const FEWEST_GROUPS = 64;
 
-/** A thread turns quad `column` of a query's or a key's first half, with its partner in the second. */
+/** A thread turns one quad of a query or a key, with its partner. */
 function rotate({ quads, sharing, rows, norms }: Shape): string {
   const half = quads / 2;
   const gain = (quad: string): string =>
-    `select(queryGain[p.queryGainStart + ${quad}], keyGain[p.keyGainStart + ${quad}], isKey)`;
+    `(select(queryGain[p.queryGainStart + ${quad}], keyGain[p.keyGainStart + ${quad}], isKey) + p.gainOffset)`;
   const norm = `
     parts[thread] = dot(low, low) + dot(high, high);
     workgroupBarrier();
@@ -54,20 +54,21 @@ function rotate({ quads, sharing, rows, norms }: Shape): string {
       var squares = 0.0;
       for (var i = 0u; i < ${half}u; i++) { squares += parts[thread - column + i]; }
       let factor = 1.0 / sqrt(squares / ${4 * quads}.0 + p.epsilon);
-      low = low * factor * ${gain('column')};
-      high = high * factor * ${gain(`column + ${half}u`)};
+      low = low * factor * ${gain('own')};
+      high = high * factor * ${gain('own + apart')};
     }`;
   return `{
     let column = thread % ${half}u;
+    ${pairing('column', 'p.turned', `${half}u`)}
     let vector = thread / ${half}u % ${sharing + 1}u;
     let member = thread / ${half * (sharing + 1)}u;
     let turns = member < members;
     let isKey = vector == ${sharing}u;
     let head = select(kvHead * ${sharing}u + vector, p.heads + kvHead, isKey);
-    let at = ${rowOf('qkv', 'firstRow + member')} + head * ${quads}u + column;
+    let at = ${rowOf('qkv', 'firstRow + member')} + head * ${quads}u + own;
     var low = vec4f();
     var high = vec4f();
-    if (turns) { low = qkv[at]; high = qkv[at + ${half}u]; }
+    if (turns) { low = qkv[at]; high = qkv[at + apart]; }
     ${norms ? norm : ''}
     if (member < ${rows}u) {
       let token = tokens[p.firstToken + firstRow + min(member, members - 1u)];
@@ -75,11 +76,11 @@ function rotate({ quads, sharing, rows, norms }: Shape): string {
       let cosines = vec4f(turn[0].xz, turn[1].xz);
       let sines = vec4f(turn[0].yw, turn[1].yw);
       let turned = array(low * cosines - high * sines, high * cosines + low * sines);
-      let to = ${rowOf('pool', 'token.slot')} + kvHead * ${quads}u + column;
-      ${lines(2, (i) => `if (!isKey) { queries[(member * ${sharing}u + vector) * ${quads}u + column + ${i * half}u] = turned[${i}]; }`)}
+      let to = ${rowOf('pool', 'token.slot')} + kvHead * ${quads}u + own;
+      ${lines(2, (i) => `if (!isKey) { queries[(member * ${sharing}u + vector) * ${quads}u + own + ${i}u * apart] = turned[${i}]; }`)}
       if (isKey && turns) {
-        ${lines(2, (i) => `pool[to + ${i * half}u] = turned[${i}];`)}
-        ${lines(2, (i) => `pool[to + toValues + ${i * half}u] = qkv[at + toValues + ${i * half}u];`)}
+        ${lines(2, (i) => `pool[to + ${i}u * apart] = turned[${i}];`)}
+        ${lines(2, (i) => `pool[to + toValues + ${i}u * apart] = qkv[at + toValues + ${i}u * apart];`)}
       }
     }
   }
@@ -170,13 +171,15 @@ const kernel = defineKernel('attention.decoding', (shape: Shape) => {
   const own = (member: number): string => `if (${member}u < members) {
     let token = tokens[p.firstToken + firstRow + ${member}u];
     let path = token.path;
-    let start = inCommon;
+    let start = max(inCommon, firstSeen(token.position));
     let end = token.position + 1u;
     ${attend(shape, member * sharing, sharing)}
   }`;
   const together = `
     if (members > 1u) { inCommon = tokens[p.firstToken + firstRow + 1u].reach; }
     for (var i = 2u; i < members; i++) { inCommon = min(inCommon, tokens[p.firstToken + firstRow + i].reach); }
+    // Windows that have left the start begin at different places.
+    for (var i = 0u; i < members; i++) { if (tokens[p.firstToken + firstRow + i].position >= p.window) { inCommon = 0u; } }
     {
       let path = tokens[p.firstToken + firstRow].path;
       let start = 0u;
@@ -190,9 +193,9 @@ const kernel = defineKernel('attention.decoding', (shape: Shape) => {
       ...Object.fromEntries(gains.map((name) => [name, 'vec4f'])),
     },
     writes: { pool: 'vec4f', mixed: 'vec4f' },
-    integers: ['rows', 'firstToken', 'heads', 'kvHeads', ...viewParameterNames('qkv', 'pool', 'mixed', ...gains)],
-    floats: ['scale', 'epsilon'],
-    declarations: `${TOKEN_WGSL}
+    integers: ['rows', 'firstToken', 'heads', 'kvHeads', 'window', 'turned', ...viewParameterNames('qkv', 'pool', 'mixed', ...gains)],
+    floats: ['scale', 'epsilon', 'gainOffset'],
+    declarations: `${TOKEN_WGSL} ${WINDOW_WGSL}
       const UNSEEN = -1e30;
       var<workgroup> queries: array<vec4f, ${THREADS}>;
       var<workgroup> parts: array<f32, ${queries * LANES * PART_STRIDE}>;
@@ -228,15 +231,16 @@ function mostRows({ heads, kvHeads, headWidth }: Heads): number {
   return headWidth % 8 ? 0 : ([MOST_ROWS, 2, 1].find((rows) => (rows * heads) / kvHeads <= queries) ?? 0);
 }
 
-export function decodesAtOnce(gpu: Gpu, heads: Heads): boolean {
-  return gpu.tuning === 'card' && mostRows(heads) > 0;
+export function decodesAtOnce(gpu: Gpu, shape: Heads & Pick<Rope, 'turnedWidth'>): boolean {
+  return gpu.tuning === 'card' && mostRows(shape) > 0 && (shape.turnedWidth ?? 0) % 8 === 0;
 }
 
 function costOf({ placed, firstToken, ...job }: Decoding, together: number): Cost {
   const keys = keysSeen({ ...job, placed, firstToken });
   let spared = 0;
   for (let first = 0; first < job.rows; first += together) {
-    const followers = placed.slice(firstToken + first + 1, firstToken + Math.min(first + together, job.rows));
+    const members = placed.slice(firstToken + first, firstToken + Math.min(first + together, job.rows));
+    const followers = members.every(({ position }) => position < (job.window ?? NO_WINDOW)) ? members.slice(1) : [];
     if (followers.length > 0) spared += followers.length * Math.min(...followers.map(({ reach }) => reach));
   }
   const vectors = 2 * job.kvHeads * (keys - spared) + job.rows * (job.heads + 2 * job.kvHeads);
@@ -245,11 +249,11 @@ function costOf({ placed, firstToken, ...job }: Decoding, together: number): Cos
 
 /** Only where `decodesAtOnce`, and where each row continues a different sequence. */
 export function rotateAndAttend(gpu: Gpu, job: Decoding): void {
-  const { rows, firstToken, heads, kvHeads, headWidth, tokens, paths, table, qkv, pool, mixed, norms } = job;
+  const { rows, heads, kvHeads, headWidth, turnedWidth = headWidth, tokens, paths, table, qkv, pool, mixed, norms } = job;
   const together = rows * kvHeads >= FEWEST_GROUPS * mostRows(job) ? mostRows(job) : 1;
   const { buffers, parameters } = bindViews(
     { qkv, pool, mixed, queryGain: norms?.queryGain, keyGain: norms?.keyGain },
-    { rows, firstToken, heads, kvHeads, scale: 1 / Math.sqrt(headWidth), epsilon: norms?.epsilon ?? 0 },
+    { ...attentionParameters(job), turned: turnedWidth / 8, epsilon: norms?.epsilon ?? 0, gainOffset: norms?.gainOffset ?? 0 },
   );
   gpu.dispatch(kernel({ quads: headWidth / 4, sharing: heads / kvHeads, rows: together, norms: !!norms }), {
     buffers: { ...buffers, tokens, paths, table },

@@ -1,7 +1,7 @@
 /** What the variants of attention share: their job, and the buffers and parameters of each pass. */
 import type { Cost, Kernel, KernelSource } from '../../kernel.ts';
 import { rowOf, viewParameterNames, type View } from '../../view.ts';
-import type { Heads, Placement } from '../placement.ts';
+import { NO_WINDOW, type Heads, type Placement } from '../placement.ts';
 
 export interface Attention extends Heads, Placement {
   readonly queries: View;
@@ -29,10 +29,15 @@ export interface Launch {
 export type Variant = Readonly<Record<Pass, (job: Attention) => Launch>>;
 
 /** Summed over the rows. */
-export function keysSeen({ placed, firstToken, rows }: Placement): number {
+export function keysSeen({ placed, firstToken, rows, window = NO_WINDOW }: Placement): number {
   let keys = 0;
-  for (let row = 0; row < rows; row++) keys += placed[firstToken + row].position + 1;
+  for (let row = 0; row < rows; row++) keys += Math.min(placed[firstToken + row].position + 1, window);
   return keys;
+}
+
+export function attentionParameters(job: Heads & Placement): Record<string, number> {
+  const { rows, firstToken, heads, kvHeads, headWidth, window = NO_WINDOW, scale = 1 / Math.sqrt(headWidth) } = job;
+  return { rows, firstToken, heads, kvHeads, headWidth, window, scale };
 }
 
 export function statisticsAt(row: string, head: string): string {
@@ -46,7 +51,7 @@ function signature(reads: Signature['reads'], writes: Signature['writes']): Sign
   return {
     reads: { tokens: 'Token', ...reads },
     writes,
-    integers: ['rows', 'firstToken', 'heads', 'kvHeads', ...views],
+    integers: ['rows', 'firstToken', 'heads', 'kvHeads', 'window', ...views],
     floats: ['scale'],
   };
 }

@@ -4,7 +4,7 @@
  */
 import { defineKernel, lines, type Kernel } from '../../kernel.ts';
 import { rowOf } from '../../view.ts';
-import { TOKEN_WGSL } from '../placement.ts';
+import { TOKEN_WGSL, WINDOW_WGSL } from '../placement.ts';
 import { keysSeen, SIGNATURES, statisticsAt, type Attention, type Launch, type Variant } from './job.ts';
 
 const THREADS = 16;
@@ -42,7 +42,7 @@ function overKeys(quads: number, sharing: number, start: ForHead, see: ForHead, 
     ${eachHead(start)}
     let token = tokens[p.firstToken + row];
     let kvHead = head * ${sharing}u / (p.heads / p.kvHeads);
-    for (var position = 0u; position <= token.position; position++) {
+    for (var position = firstSeen(token.position); position <= token.position; position++) {
       let slot = paths[token.path + position];
       ${load(quads, 'key', 'pool', 'slot', 'kvHead')}
       ${load(quads, 'value', 'pool', 'slot', 'p.kvHeads + kvHead')}
@@ -68,7 +68,7 @@ const forwardKernel = defineKernel('attention', (quads: number, sharing: number)
     ${lines(quads, (i) => `${quadOf(quads, 'mixed', head, i)} = sum${h}_${i} * (1.0 / mass${h});`)}
     statistics[${statisticsAt('row', head)}] = largest${h} + log(mass${h});`;
   const body = overKeys(quads, sharing, start, see, end);
-  return { ...SIGNATURES.forward, threads: THREADS, declarations: TOKEN_WGSL, body };
+  return { ...SIGNATURES.forward, threads: THREADS, declarations: TOKEN_WGSL + WINDOW_WGSL, body };
 });
 
 const queryGradientKernel = defineKernel('attentionBackwardQueries', (quads: number, sharing: number) => {
@@ -86,7 +86,7 @@ const queryGradientKernel = defineKernel('attentionBackwardQueries', (quads: num
   }`;
   const end: ForHead = (h, head) => lines(quads, (i) => `${quadOf(quads, 'queryGradient', head, i)} = sum${h}_${i};`);
   const body = overKeys(quads, sharing, start, see, end);
-  return { ...SIGNATURES.queryGradient, threads: THREADS, declarations: TOKEN_WGSL, body };
+  return { ...SIGNATURES.queryGradient, threads: THREADS, declarations: TOKEN_WGSL + WINDOW_WGSL, body };
 });
 
 // Here `row` is a slot and `head` a KV head; `reader` counts query rows from the first of this batch.
@@ -99,11 +99,13 @@ const poolGradientKernel = defineKernel('attentionBackwardPool', (quads: number)
     ${load(quads, 'key', 'pool', 'row', 'head')}
     ${load(quads, 'value', 'pool', 'row', 'p.kvHeads + head')}
     let sharing = p.heads / p.kvHeads;
+    let beyond = tokens[row].position + p.window;
     let first = max(row, p.firstToken) - p.firstToken;
     let end = select(tokens[row].reach - p.firstToken, p.rows, row < p.firstToken);
     ${lines(quads, (i) => `var keySum${i} = vec4f(); var valueSum${i} = vec4f();`)}
     for (var pair = first * sharing; pair < end * sharing; pair++) {
       let reader = pair / sharing;
+      if (tokens[p.firstToken + reader].position >= beyond) { continue; }
       let queryHead = head * sharing + pair % sharing;
       ${load(quads, 'query', 'queries', 'reader', 'queryHead')}
       ${load(quads, 'incoming', 'mixedGradient', 'reader', 'queryHead')}

@@ -4,13 +4,13 @@
  */
 import { defineKernel, lines, type Cost } from '../../kernel.ts';
 import { rowOf } from '../../view.ts';
-import { TOKEN_WGSL, type Placement } from '../placement.ts';
+import { NO_WINDOW, TOKEN_WGSL, WINDOW_WGSL, type Placement } from '../placement.ts';
 import { SIGNATURES, statisticsAt, type Attention, type Launch, type Variant } from './job.ts';
 import { BLOCK, dots, eachSum, mix, nth, OTHERS, overAcross, ownCount, THREADS } from './tile-products.ts';
 import { TILE_PROLOGUE, tileDeclarations, tileFor, type Tile, type Vectors } from './tile-products.ts';
 
 function declarations(tile: Tile): string {
-  return `${TOKEN_WGSL} ${tileDeclarations(tile)}
+  return `${TOKEN_WGSL} ${WINDOW_WGSL} ${tileDeclarations(tile)}
     const UNSEEN = -1e30;
     // WGSL may assume that nothing overflows, in what is not selected either.
     fn weightsOf(scores: vec4f, seen: vec4<bool>) -> vec4f {
@@ -76,9 +76,9 @@ function overKeys(tile: Tile, body: string): string {
       while (next * sharing < end && tokens[p.firstToken + next].path == path) { next++; }
       let last = tokens[p.firstToken + next - 1u].position;
       ${lines(tile.height, sees)}
-      for (var block = 0u; block <= last; block += ${BLOCK}u) {
+      for (var block = firstSeen(tokens[p.firstToken + row].position); block <= last; block += ${BLOCK}u) {
         ${lines(2, (i) => `let slot${i} = paths[path + min(block + ${nth(i)}, last)];`)}
-        ${lines(tile.height, (i) => `let seen${i} = block + ${OTHERS} < vec4u(sees${i});`)}
+        ${lines(tile.height, (i) => `let seen${i} = (block + ${OTHERS} < vec4u(sees${i})) & (block + ${OTHERS} + p.window >= vec4u(sees${i}));`)}
         ${body}
       }
       row = next;
@@ -143,7 +143,8 @@ const poolGradientKernel = defineKernel('attentionBackwardPool.tiles', (tile: Ti
   const [queries, incoming] = ['queries', 'mixedGradient'].map((name) => queriesIn(tile, name, 'query'));
   const statistic = (k: number): string => `vec4f(${[0, 1, 2, 3].map((j) => `known[others[${j}]][${k}]`).join(', ')})`;
   const weigh = (i: number): string => `{
-    let seen = (readers >= vec4u(slot${i})) & (readers < vec4u(reachOf(slot${i})));
+    let seen = (readers >= vec4u(slot${i})) & (readers < vec4u(reachOf(slot${i})))
+      & (vec4u(${statistic(2)}) < vec4u(tokens[slot${i}].position + p.window));
     weight${i} = weightsOf(p.scale * weight${i} - ${statistic(0)}, seen);
     gradient${i} = p.scale * weight${i} * (gradient${i} - ${statistic(1)});
   }`;
@@ -151,7 +152,7 @@ const poolGradientKernel = defineKernel('attentionBackwardPool.tiles', (tile: Ti
     ...SIGNATURES.poolGradient,
     threads: THREADS,
     declarations: `${declarations(tile)}
-      var<workgroup> known: array<vec2f, ${BLOCK}>;
+      var<workgroup> known: array<vec3f, ${BLOCK}>;
       fn reachOf(slot: u32) -> u32 { return select(tokens[slot].reach, p.firstToken + p.rows, slot < p.firstToken); }`,
     body: `${PROLOGUE}
       let first = group / p.kvHeads * ${ownCount(tile)}u;
@@ -168,7 +169,7 @@ const poolGradientKernel = defineKernel('attentionBackwardPool.tiles', (tile: Ti
         if (thread < ${BLOCK}u) {
           let query = min(block + thread, last);
           let at = ${statisticsOf('query')};
-          known[thread] = vec2f(statistics[at], statistics[at + 1u]);
+          known[thread] = vec3f(statistics[at], statistics[at + 1u], f32(tokens[p.firstToken + query / sharing].position));
         }
         ${dots(tile, 'weight', slotsIn(tile, 'pool', 'slot', 'keys'), queries)}
         ${dots(tile, 'gradient', slotsIn(tile, 'pool', 'slot', 'values'), incoming)}
@@ -183,13 +184,15 @@ const poolGradientKernel = defineKernel('attentionBackwardPool.tiles', (tile: Ti
 });
 
 /** The blocks that `overKeys` takes, over all the tiles of one KV head. */
-function keyBlocks({ placed, firstToken, rows }: Placement, own: number, sharing: number): number {
+function keyBlocks({ placed, firstToken, rows, window = NO_WINDOW }: Placement, own: number, sharing: number): number {
   let blocks = 0;
   for (let first = 0; first < rows * sharing; first += own) {
     const end = firstToken + Math.min(Math.ceil((first + own) / sharing), rows);
-    for (let token = firstToken + Math.floor(first / sharing); token < end; token++) {
+    for (let start = firstToken + Math.floor(first / sharing), token = start; token < end; token++) {
       const { path, position } = placed[token];
-      if (token + 1 === end || placed[token + 1].path !== path) blocks += Math.ceil((position + 1) / BLOCK);
+      if (token + 1 < end && placed[token + 1].path === path) continue;
+      blocks += Math.ceil((position + 1 - Math.max(0, placed[start].position + 1 - window)) / BLOCK);
+      start = token + 1;
     }
   }
   return blocks;
