@@ -6,7 +6,7 @@ import { WebGpu } from '../src/gpu/webgpu.ts';
 import { ourStep } from './our-step.ts';
 import { REFERENCE_STEP, stepProblem } from './step-problem.ts';
 
-const OPERANDS = /\b(a2?|b2?|adapter|queries|pool|qkv|mixed|mixedGradient|logits)\[/g;
+const OPERANDS = /\b(a2?|b2?|x|adapter|queries|pool|qkv|mixed|mixedGradient|logits)\[/g;
 const BYTES = { vec4f: 16, vec2u: 8 };
 
 /** Has each read of an operand add its bytes to `loads[at]`. */
@@ -61,7 +61,6 @@ it("the loaded bytes that a card's kernels state are those that their threads co
   gpu.destroy();
 
   const ratios = Object.fromEntries([...gpu.derived].map(([operation, bytes], at) => [operation, counted[at] / bytes]));
-  console.log(ratios);
   expect(Object.keys(ratios)).toEqual(
     expect.arrayContaining(['matmul.staged', 'matmul.tiled', 'attention.decoding', 'attentionBackwardPool.tiles']),
   );

@@ -5,7 +5,7 @@
 import { Random } from '../src/base/random.ts';
 import { mean } from '../src/base/statistics.ts';
 import { elementCount } from '../src/model/dtypes.ts';
-import { projectionModule } from '../src/model/tensor-names.ts';
+import { projectionModules } from '../src/model/tensor-names.ts';
 import {
   loraTensorName,
   PROJECTIONS,
@@ -69,8 +69,7 @@ export interface StepContender {
 function randomAdapter(architecture: Architecture, random: Random): HostTensors {
   const tensors = new Map<string, HostTensor>();
   for (let layer = 0; layer < architecture.layers; layer++) {
-    for (const projection of LORA.targets) {
-      const { module, inputs, outputs } = projectionModule(architecture, layer, projection);
+    for (const { module, inputs, outputs } of projectionModules(architecture, layer)) {
       const shapes = { A: [LORA.rank, inputs], B: [outputs, LORA.rank] };
       for (const half of ['A', 'B'] as const) {
         const data = new Float32Array(elementCount(shapes[half])).map(() => 0.04 * (2 * random.next() - 1));

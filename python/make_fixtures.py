@@ -112,12 +112,17 @@ def write_run(folder: Path, run: Run) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--output", type=Path, default=Path(__file__).parent / "fixtures")
-    output: Path = parser.parse_args().output
+    parser.add_argument("models", nargs="*", help="make only these")
+    arguments = parser.parse_args()
+    output: Path = arguments.output
+    wanted = arguments.models or [small.name for small in SMALL_MODELS]
     output.mkdir(parents=True, exist_ok=True)
     torch.set_num_threads(1)
 
     write_json(output / "rope.json", rope_cases())
     for seed, small in enumerate(SMALL_MODELS):
+        if small.name not in wanted:
+            continue
         torch.manual_seed(seed)
         folder = output / small.name
         if folder.exists():
@@ -127,7 +132,8 @@ def main() -> None:
         write_json(folder / "tokens.json", tokenise(folder / "model", TEXTS, CHATS))
         write_scores(folder, random.Random(seed))
     for run in RUNS:
-        write_run(output / run.model, run)
+        if run.model in wanted:
+            write_run(output / run.model, run)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Small random models with awkward sizes. Between them they use every option of the three layouts."""
+"""Small random models with awkward sizes. Between them they use every option of every family."""
 
 import json
 from collections.abc import Callable
@@ -27,6 +27,28 @@ class SmallModel:
     shard_size: str = "1GB"
     # Keeps `config` as it is given, in place of the form that transformers 5 saves.
     old_style_config: bool = False
+
+
+# Where a family can share these sizes, its tests share the shaders that were compiled for Llama's.
+SIZES = {
+    "vocab_size": 289,
+    "hidden_size": 24,
+    "intermediate_size": 36,
+    "num_hidden_layers": 2,
+    "num_attention_heads": 2,
+    "num_key_value_heads": 1,
+    "max_position_embeddings": 256,
+    "bos_token_id": 285,
+    "eos_token_id": 286,
+    "pad_token_id": None,
+    "tie_word_embeddings": True,
+}
+GRANITE = {"embedding_multiplier": 1.5, "attention_multiplier": 0.2, "residual_multiplier": 0.7, "logits_scaling": 1.3}
+
+
+def relative(name: str, config: dict[str, Any], targets: list[str], old_style_config: bool = False) -> SmallModel:
+    lora = {"r": 3, "lora_alpha": 6, "target_modules": targets}
+    return SmallModel(name, SIZES | config, lora, write_llama_tokenizer, torch.bfloat16, "1GB", old_style_config)
 
 
 SMALL_MODELS = [
@@ -124,6 +146,71 @@ SMALL_MODELS = [
         write_llama_tokenizer,
         torch.bfloat16,
     ),
+    relative(
+        "gemma3",
+        {
+            "model_type": "gemma3_text",
+            "num_hidden_layers": 3,
+            "intermediate_size": 19,
+            "head_dim": 16,
+            "query_pre_attn_scalar": 11,
+            "sliding_window": 5,
+            "sliding_window_pattern": 2,
+            "rope_theta": 900.0,
+            "rope_local_base_freq": 30.0,
+            "rope_scaling": {"rope_type": "linear", "factor": 8.0},
+        },
+        ALL_PROJECTIONS,
+        old_style_config=True,
+    ),
+    relative(
+        "lfm2",
+        {
+            "model_type": "lfm2",
+            "num_hidden_layers": 3,
+            "num_key_value_heads": 2,
+            "full_attn_idxs": [1],
+            "block_ff_dim": 31,
+            "block_multiple_of": 7,
+            "rope_theta": 200.0,
+        },
+        ["q_proj", "k_proj", "v_proj", "in_proj", "out_proj", "w1", "w2", "w3"],
+        old_style_config=True,
+    ),
+    relative(
+        "phi3",
+        {
+            "model_type": "phi3",
+            "hidden_size": 32,
+            "intermediate_size": 20,
+            "sliding_window": 6,
+            "partial_rotary_factor": 0.5,
+            "max_position_embeddings": 1024,
+            "original_max_position_embeddings": 256,
+            "rope_theta": 100.0,
+            "rope_scaling": {"type": "longrope", "short_factor": [1.0, 1.2, 1.7, 2.5], "long_factor": [1, 3, 5, 9]},
+        },
+        ["o_proj", "down_proj", "qkv_proj", "gate_up_proj"],
+        old_style_config=True,
+    ),
+    relative("smollm3", {"model_type": "smollm3", "no_rope_layer_interval": 2}, ALL_PROJECTIONS),
+    relative("granite", {"model_type": "granite", "attention_bias": True, "mlp_bias": True} | GRANITE, ALL_PROJECTIONS),
+    relative(
+        "granite4",
+        {
+            "model_type": "granitemoehybrid",
+            "layer_types": ["attention", "attention"],
+            "num_local_experts": 0,
+            "num_experts_per_tok": 0,
+            "shared_intermediate_size": 20,
+            "position_embedding_type": "rope",
+            "mamba_n_heads": 4,
+        }
+        | GRANITE,
+        ["q_proj", "k_proj", "v_proj", "o_proj", "input_linear", "output_linear"],
+        old_style_config=True,
+    ),
+    relative("mistral", {"model_type": "mistral", "sliding_window": 4}, ALL_PROJECTIONS),
 ]
 
 

@@ -1,4 +1,4 @@
-"""The ten-step runs of the fixtures: every loss on each of the three layouts, each with other options turned on."""
+"""The ten-step runs of the fixtures: every loss on Llama and Qwen, each with other options, and two on each other family."""
 
 import math
 import random
@@ -203,6 +203,11 @@ RUNS = [
         Settings(loss_type="dr_grpo", learning_rate=1e-2, entropy_coef=0.5),
         lora=True,
         departure="TRL 1.20 averages the entropy bonus over each micro-batch, not over the update",
+    ),
+    *(
+        Run(model, Settings(loss_type=loss, learning_rate=2e-3, weight_decay=0.3), lora=loss == "grpo")
+        for model in ("gemma3", "lfm2", "phi3", "smollm3", "granite", "granite4", "mistral")
+        for loss in ("grpo", "bnpo")
     ),
 ]
 

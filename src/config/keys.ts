@@ -1,6 +1,6 @@
 /** The keys that every method shares, under TRL's name wherever TRL has one. methods/registry.ts adds the methods' own. */
 import { DEVICE_CHOICES } from '../gpu/device.ts';
-import { PROJECTIONS, type Projection } from '../model/types.ts';
+import { ALL_PROJECTIONS, PROJECTIONS, type Projection } from '../model/types.ts';
 import { customRewards, rewardNames } from './custom-rewards.ts';
 import {
   anyNumber,
@@ -23,8 +23,8 @@ import {
 const schedule = oneOf(['no', 'steps', 'epoch'], { false: 'no' });
 const decayRate = numberWhere('a number from 0 up to, but not including, 1', (value) => value >= 0 && value < 1);
 
-const projections = listOf(oneOf([...PROJECTIONS, 'all-linear'])).transform((names): readonly Projection[] =>
-  PROJECTIONS.filter((name) => names.includes(name) || names.includes('all-linear')),
+const projections = listOf(oneOf([...ALL_PROJECTIONS, 'all-linear'])).transform((names): readonly Projection[] =>
+  names.includes('all-linear') ? PROJECTIONS : ALL_PROJECTIONS.filter((name) => names.includes(name)),
 );
 
 const lowestRate = field<{ readonly min_lr?: number; readonly min_lr_rate?: number } | null>(

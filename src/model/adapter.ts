@@ -8,7 +8,7 @@ import { openModelWeights } from './pretrained.ts';
 import { haveSameValues, openSafetensors, readAll, shapesOf, type Safetensors } from './safetensors.ts';
 import { elementCount } from './dtypes.ts';
 import { TEXT_MODEL } from './tensor-names.ts';
-import { loraAt, loraTensorName, PROJECTIONS } from './types.ts';
+import { adapts, ALL_PROJECTIONS, loraAt, loraTensorName } from './types.ts';
 import type { HostTensors, LoraConfig, ModelFiles, PretrainedModel, TensorSource, TrainedWeights } from './types.ts';
 import { decoderOf, encoderOf, isVisionTensor } from './vision/tensor-names.ts';
 import { checkShapes } from './weight-files.ts';
@@ -53,7 +53,10 @@ export async function adapterMetadata(base: PretrainedModel): Promise<Record<str
 /** The module that a base tensor such as `model.layers.0.mlp.up_proj.weight` belongs to, if `lora` adapts it. */
 export function adaptedModule(name: string, lora: LoraConfig): string | undefined {
   if (isVisionTensor(name)) return undefined;
-  return lora.targets.some((target) => name.endsWith(`.${target}.weight`)) ? name.replace(/\.weight$/, '') : undefined;
+  const isAdapted = ALL_PROJECTIONS.some(
+    (target) => name.endsWith(`.${target}.weight`) && adapts(lora.targets, target),
+  );
+  return isAdapted ? name.replace(/\.weight$/, '') : undefined;
 }
 
 export function adapterShapes(base: TensorSource, lora: LoraConfig): Map<string, readonly number[]> {
@@ -111,9 +114,9 @@ export async function openAdapter(
       `${source.name}: tensor ${inEncoder}: only the decoder may be adapted, not the vision encoder`,
     );
   }
-  const stray = names.find((name) => !PROJECTIONS.some((target) => isHalfOf(name, target)));
+  const stray = names.find((name) => !ALL_PROJECTIONS.some((target) => isHalfOf(name, target)));
   if (stray) throw strayTensorError(stray, config, source.name);
-  const targets = PROJECTIONS.filter((target) => names.some((name) => isHalfOf(name, target)));
+  const targets = ALL_PROJECTIONS.filter((target) => names.some((name) => isHalfOf(name, target)));
   if (targets.length === 0) throw new InputError(`${source.name}: there are no tensors in it`);
 
   const lora = { rank: config.r, alpha: config.lora_alpha, rankStabilised: config.use_rslora, targets };

@@ -48,7 +48,27 @@ describe('defaults', () => {
     { use_sliding_window: true, sliding_window: 64, max_window_layers: 4 },
     { use_sliding_window: true, sliding_window: null, max_window_layers: 2 },
   ])('a window that no layer uses is accepted: %o', (keys) => {
-    expect(parse({ model_type: 'qwen2', ...keys }).layers).toBe(4);
+    expect(parse({ model_type: 'qwen2', ...keys }).mixers).toBeUndefined();
+  });
+
+  test("Qwen's layers from max_window_layers on have its window", () => {
+    const { mixers } = parse({
+      model_type: 'qwen2',
+      use_sliding_window: true,
+      sliding_window: 64,
+      max_window_layers: 3,
+    });
+    expect(mixers?.map((mixer) => 'window' in mixer && mixer.window)).toEqual([false, false, false, 64]);
+  });
+
+  test('a Llama has no field that adapters trained on it have not hashed', () => {
+    expect(
+      Object.keys(JSON.parse(JSON.stringify(parse({}))))
+        .sort()
+        .join(' '),
+    ).toBe(
+      'family headWidth heads kvHeads layers maxPositions mlpBias mlpWidth normEpsilon outputBias qkNorm qkvBias ropeFrequencies ropeGain tiedHead vocabSize width',
+    );
   });
 });
 
@@ -75,10 +95,20 @@ describe('refusals', () => {
     [{ model_type: undefined }, 'model_type: expected string'],
     [{ quantization_config: { quant_method: 'awq' } }, 'quantised weights (awq)'],
     [{ hidden_act: 'gelu' }, 'hidden_act: the activation "gelu"'],
-    [{ model_type: 'qwen2', use_sliding_window: true, max_window_layers: 3 }, 'sliding-window attention'],
+    [{ model_type: 'qwen3_next' }, 'model_type "qwen3_next" is not supported'],
+    [{ model_type: 'lfm2_moe' }, 'model_type "lfm2_moe" is not supported'],
+    [{ model_type: 'granitemoehybrid' }, 'a mixture of experts'],
+    [{ model_type: 'granitemoehybrid', num_local_experts: 0 }, 'layer_types: "mamba"'],
+    [{ model_type: 'lfm2', layer_types: ['conv', 'linear_attention'] }, 'layer_types: "linear_attention"'],
+    [{ model_type: 'lfm2', layer_types: ['conv'] }, 'layer_types has 1 entries'],
+    [{ model_type: 'lfm2', conv_bias: true }, 'conv_bias'],
+    [{ model_type: 'lfm2', conv_L_cache: 5 }, 'conv_L_cache'],
+    [{ model_type: 'gemma3_text', final_logit_softcapping: 30 }, 'final_logit_softcapping'],
+    [{ model_type: 'gemma3_text', use_bidirectional_attention: true }, 'use_bidirectional_attention'],
+    [{ model_type: 'phi3' }, 'intermediate_size: 77'],
     [{ model_type: 'qwen3', layer_types: ['full_attention', 'sliding_attention'] }, '"sliding_attention"'],
     [{ rope_scaling: { type: 'dynamic', factor: 2 } }, 'rope_scaling: RoPE type "dynamic"'],
-    [{ rope_parameters: { rope_type: 'longrope' } }, 'rope_parameters: RoPE type "longrope"'],
+    [{ rope_parameters: { rope_type: 'longrope', short_factor: [1] } }, 'rope_parameters: short_factor'],
     [{ rope_scaling: { rope_type: 'llama3', factor: 8 } }, 'rope_scaling: low_freq_factor'],
     [{ partial_rotary_factor: 0.5 }, 'partial_rotary_factor 0.5'],
     [{ rope_interleaved: true }, 'interleaved RoPE'],

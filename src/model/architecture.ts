@@ -1,59 +1,28 @@
 /** Reads a model's config.json, with transformers' defaults, and refuses by name what the engine would get wrong. */
 import { z } from 'zod';
 import { InputError } from '../base/errors.ts';
+import { FAMILIES, type Reader } from './families.ts';
 import { checked } from './file-contents.ts';
-import { parseRope, type Rope } from './rope.ts';
-import type { Architecture } from './types.ts';
+import { modelConfigSchema, type ModelConfig } from './model-config.ts';
+import { parseRope } from './rope.ts';
+import type { Architecture, Mixer } from './types.ts';
 import { parseVisionConfig, VISION_CLASS, VISION_TYPE } from './vision/config.ts';
 
 type Family = Architecture['family'];
 
-const FAMILIES: Record<Family, { className: string; maxPositions: number; kvHeads?: number; headWidth?: number }> = {
-  llama: { className: 'LlamaForCausalLM', maxPositions: 2048 },
-  qwen2: { className: 'Qwen2ForCausalLM', maxPositions: 32768, kvHeads: 32 },
-  qwen3: { className: 'Qwen3ForCausalLM', maxPositions: 32768, kvHeads: 32, headWidth: 128 },
-};
-
-const SUPPORTED =
-  'The supported layouts are Llama (SmolLM2, Llama 3.2), Qwen2 (Qwen2.5), Qwen3 and Idefics3 (SmolVLM).';
+const TITLES = Object.values(FAMILIES).map(({ title }) => title);
+const SUPPORTED = `The supported layouts are ${TITLES.join(', ')} and Idefics3 (SmolVLM).`;
+const ACTIVATIONS = new Map<string, Architecture['activation']>([
+  ['silu', undefined],
+  ['swish', undefined],
+  ['gelu_pytorch_tanh', 'gelu'],
+]);
 
 const identitySchema = z.object({
   model_type: z.string(),
   architectures: z.array(z.string()).nullish(),
   quantization_config: z.object({ quant_method: z.string().optional() }).nullish(),
 });
-
-const size = z.int().positive();
-const settings = z.record(z.string(), z.unknown()).nullish();
-
-// The upper bounds are far above any real model's. They keep a wrong number from costing minutes and gigabytes.
-const configSchema = z.object({
-  vocab_size: size,
-  hidden_size: size.max(2 ** 16),
-  intermediate_size: size,
-  num_hidden_layers: size.max(2 ** 10),
-  num_attention_heads: size,
-  num_key_value_heads: size.nullish(),
-  head_dim: size.max(2 ** 16).nullish(),
-  hidden_act: z.string().default('silu'),
-  rms_norm_eps: z.number().positive().default(1e-6),
-  max_position_embeddings: size.optional(),
-  tie_word_embeddings: z.boolean().default(false),
-  attention_bias: z.boolean().default(false),
-  mlp_bias: z.boolean().default(false),
-  use_sliding_window: z.boolean().default(false),
-  sliding_window: z.int().nullable().default(4096),
-  max_window_layers: z.int().default(28),
-  layer_types: z.array(z.string()).nullish(),
-  rope_theta: z.number().default(10_000),
-  rope_scaling: settings,
-  rope_parameters: settings,
-  rope_interleaved: z.boolean().default(false),
-  partial_rotary_factor: z.number().nullish(),
-  original_max_position_embeddings: size.nullish(),
-});
-
-type Config = z.infer<typeof configSchema>;
 
 function isFamily(name: string): name is Family {
   return Object.hasOwn(FAMILIES, name);
@@ -77,22 +46,9 @@ function layoutOf(json: unknown, fileName: string): Family | typeof VISION_TYPE 
   return type;
 }
 
-/** The first thing in the config that the engine lacks, with its key. */
-function unsupportedFeature(config: Config, family: Family): string | undefined {
-  if (!['silu', 'swish'].includes(config.hidden_act)) return `hidden_act: the activation "${config.hidden_act}"`;
-  if (config.rope_interleaved) return 'rope_interleaved: interleaved RoPE';
-  const otherLayer = config.layer_types?.find((type) => type !== 'full_attention');
-  if (otherLayer) return `layer_types: "${otherLayer}"`;
-  // Qwen's configs name a window even when no layer uses it.
-  const hasWindow = family !== 'llama' && config.use_sliding_window && config.sliding_window !== null;
-  if (hasWindow && !config.layer_types && config.max_window_layers < config.num_hidden_layers) {
-    return 'use_sliding_window: sliding-window attention';
-  }
-  return undefined;
-}
-
 /** Before transformers 5, `rope_theta` stood beside `rope_scaling`. Now both are in `rope_parameters`. */
-function ropeOf(config: Config, headWidth: number, maxPositions: number, fileName: string): Rope {
+function ropeOf(config: ModelConfig, headWidth: number, fileName: string): ReturnType<typeof parseRope> {
+  const maxPositions = config.max_position_embeddings;
   const key = config.rope_scaling ? 'rope_scaling' : 'rope_parameters';
   const parameters = {
     rope_theta: config.rope_theta,
@@ -118,41 +74,76 @@ export function parseArchitecture(json: unknown, fileName: string): Architecture
   return { ...decoder, vision };
 }
 
-function parseDecoder(json: unknown, family: Family, fileName: string): Architecture {
-  const config = checked(configSchema, json, fileName);
-  const feature = unsupportedFeature(config, family);
-  if (feature) throw new InputError(`${fileName}: ${feature} is not supported`);
+function readerOf(config: ModelConfig, headWidth: number, fileName: string): Reader {
+  const refuse = (what: string): never => {
+    throw new InputError(`${fileName}: ${what} is not supported`);
+  };
+  return {
+    refuse,
+    rope: (parameters) =>
+      parseRope(parameters, headWidth, config.max_position_embeddings, `${fileName}: rope_parameters`),
+    layers(typeOf, mixers) {
+      const { num_hidden_layers: length, layer_types: given } = config;
+      const types = given ?? Array.from({ length }, (_, layer) => typeOf(layer));
+      const found = types.map((type, layer) =>
+        Object.hasOwn(mixers, type) ? mixers[type](layer) : refuse(`layer_types: "${type}"`),
+      );
+      if (types.length === length) return found;
+      throw new InputError(`${fileName}: layer_types has ${types.length} entries, and num_hidden_layers is ${length}`);
+    },
+  };
+}
 
-  const defaults = FAMILIES[family];
-  const { hidden_size: width, num_attention_heads: heads } = config;
-  const kvHeads = (config.num_key_value_heads === undefined ? defaults.kvHeads : config.num_key_value_heads) ?? heads;
-  const headWidth = config.head_dim ?? defaults.headWidth ?? Math.floor(width / heads);
-  const maxPositions = config.max_position_embeddings ?? defaults.maxPositions;
+function isPlain(mixer: Mixer): boolean {
+  return mixer.kind === 'attention' && mixer.window === undefined && !mixer.rope;
+}
+
+function parseDecoder(json: unknown, family: Family, fileName: string): Architecture {
+  const { defaults, names, translate, describe } = FAMILIES[family];
+  const stated = Object.entries(json as object).filter(([, value]) => value !== undefined);
+  const given = checked(modelConfigSchema, { ...defaults, ...Object.fromEntries(stated) }, fileName);
+  const config = { ...given, ...translate?.(given) };
+  const { hidden_size: width, num_attention_heads: heads, intermediate_size: mlpWidth } = config;
+  const kvHeads = config.num_key_value_heads ?? heads;
+  const headWidth = config.head_dim ?? (defaults.head_dim as number | undefined) ?? Math.floor(width / heads);
   if (heads % kvHeads !== 0) {
     throw new InputError(`${fileName}: num_key_value_heads: ${kvHeads} does not divide num_attention_heads, ${heads}`);
   }
-  for (const [key, value] of Object.entries({ hidden_size: width, head_dim: headWidth })) {
+  // A gate and what it gates must each start on a quad, and one tensor for both leaves no room for padding.
+  const isFused = names.linears.gateUp.length === 2;
+  const sizes = { hidden_size: width, head_dim: headWidth, ...(isFused && { intermediate_size: mlpWidth }) };
+  for (const [key, value] of Object.entries(sizes)) {
     if (value === 0 || value % 4 !== 0) {
       throw new InputError(`${fileName}: ${key}: ${value} is not supported; it must be a positive multiple of 4`);
     }
   }
 
+  const reader = readerOf(config, headWidth, fileName);
+  if (!ACTIVATIONS.has(config.hidden_act)) reader.refuse(`hidden_act: the activation "${config.hidden_act}"`);
+  if (config.rope_interleaved) reader.refuse('rope_interleaved: interleaved RoPE');
+  const rope = ropeOf(config, headWidth, fileName);
+  // Only Phi's attention turns part of a head.
+  if (family !== 'phi3' && 2 * rope.ropeFrequencies.length < headWidth) {
+    reader.refuse(`partial_rotary_factor ${(2 * rope.ropeFrequencies.length) / headWidth}, in a ${family} model,`);
+  }
+  const { mixers, ...described } = describe(config, reader);
+  if (mixers?.some((mixer) => mixer.kind === 'attention' && mixer.window === 0)) reader.refuse('sliding_window: 0');
   return {
     family,
     vocabSize: config.vocab_size,
     width,
-    mlpWidth: config.intermediate_size,
+    mlpWidth,
     layers: config.num_hidden_layers,
     heads,
     kvHeads,
     headWidth,
     normEpsilon: config.rms_norm_eps,
-    maxPositions,
-    ...ropeOf(config, headWidth, maxPositions, fileName),
-    qkvBias: family === 'qwen2' || config.attention_bias,
-    outputBias: family !== 'qwen2' && config.attention_bias,
-    mlpBias: family === 'llama' && config.mlp_bias,
-    qkNorm: family === 'qwen3',
+    maxPositions: config.max_position_embeddings,
+    ...rope,
+    ...{ qkvBias: false, outputBias: false, mlpBias: false, qkNorm: false },
     tiedHead: config.tie_word_embeddings,
+    activation: ACTIVATIONS.get(config.hidden_act),
+    mixers: mixers?.every(isPlain) ? undefined : mixers,
+    ...described,
   };
 }

@@ -24,12 +24,13 @@ import {
   streamedSafetensorsFile,
   tensorNamed,
 } from './safetensors.ts';
+import { adaptedProjections } from './tensor-names.ts';
 import { TOKENIZER_FILES } from './tokenizer.ts';
 import {
   loraAt,
   loraScale,
   loraTensorName,
-  PROJECTIONS,
+  ALL_PROJECTIONS,
   type Dtype,
   type HostTensor,
   type ModelFiles,
@@ -67,7 +68,8 @@ export async function adapterFiles(model: PretrainedModel, trained: TrainedWeigh
     throw new InputError('This run trained every weight, so it has no adapter. Export the merged model instead.');
   }
   checkFit(model, trained, 'The trained weights');
-  const config = adapterConfig(model.files.name, trained.lora, !!model.architecture.vision);
+  const targets = adaptedProjections(model.architecture, trained.lora.targets);
+  const config = adapterConfig(model.files.name, { ...trained.lora, targets }, !!model.architecture.vision);
   return [
     jsonFile(ADAPTER_CONFIG_FILE, { ...config, revision: model.commit }),
     safetensorsFile(ADAPTER_WEIGHTS_FILE, trained.tensors, await adapterMetadata(model)),
@@ -91,7 +93,7 @@ function addLowRank(rows: Float32Array, firstRow: number, a: HostTensor, b: Host
 }
 
 function isHeldInFourBits(name: string, shape: readonly number[]): boolean {
-  const isProjection = PROJECTIONS.some((projection) => name.endsWith(`.${projection}.weight`));
+  const isProjection = ALL_PROJECTIONS.some((projection) => name.endsWith(`.${projection}.weight`));
   return isProjection && !isVisionTensor(name) && shape[1] % Q4_GROUP === 0;
 }
 
@@ -191,6 +193,8 @@ export async function mergedFiles(
     jsonFile('config.json', {
       ...inFloat32(config),
       tie_word_embeddings: architecture.tiedHead,
+      // LFM2's older name for it, which would win.
+      tie_embedding: undefined,
       ...(architecture.vision && {
         text_config: inFloat32(config.text_config),
         vision_config: inFloat32(config.vision_config),

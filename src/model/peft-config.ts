@@ -97,5 +97,7 @@ export function strayTensorError(tensor: string, config: PeftConfig, fileName: s
     : isSaved && !tensor.includes('.lora_')
       ? 'modules_to_save'
       : 'target_modules';
-  return new InputError(`${fileName}: tensor ${tensor}: only LoRA on the seven projections is supported (see ${key})`);
+  return new InputError(
+    `${fileName}: tensor ${tensor}: only LoRA on the layers' projections is supported (see ${key})`,
+  );
 }

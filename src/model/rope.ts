@@ -6,9 +6,9 @@
 import { z } from 'zod';
 import { InputError } from '../base/errors.ts';
 import { checked } from './file-contents.ts';
-import type { Architecture } from './types.ts';
+import type { Rope } from './types.ts';
 
-export type Rope = Pick<Architecture, 'ropeFrequencies' | 'ropeGain'>;
+type ParsedRope = Rope & { readonly maxPositions?: number };
 
 const f32 = Math.fround;
 const positive = z.number().positive();
@@ -42,6 +42,24 @@ const yarnSchema = z.object({
   beta_slow: positive.nullish(),
   truncate: z.boolean().default(true),
 });
+
+const longSchema = z.object({
+  short_factor: z.array(positive),
+  factor: positive.nullish(),
+  attention_factor: positive.nullish(),
+  original_max_position_embeddings: z.int().min(2),
+});
+
+/** Past its original context, transformers turns every token of a sequence by other frequencies, which a shared prefix cannot follow. */
+function longRope(powers: number[], maxPositions: number, scaling: z.infer<typeof longSchema>): ParsedRope {
+  const context = scaling.original_max_position_embeddings;
+  const factor = scaling.factor ?? maxPositions / context;
+  return {
+    ropeFrequencies: powers.map((power, pair) => f32(1 / f32(f32(scaling.short_factor[pair]) * power))),
+    ropeGain: scaling.attention_factor ?? (factor <= 1 ? 1 : Math.sqrt(1 + Math.log(factor) / Math.log(context))),
+    maxPositions: Math.min(maxPositions, context),
+  };
+}
 
 /** PyTorch divides a number by a tensor through the tensor's reciprocal. */
 function numberOver(numerator: number, element: number): number {
@@ -84,13 +102,16 @@ function yarn(powers: number[], theta: number, maxPositions: number, scaling: z.
 }
 
 /** `parameters` is transformers 5's `rope_parameters`, with `rope_theta` inside. */
-export function parseRope(parameters: unknown, headWidth: number, maxPositions: number, place: string): Rope {
+export function parseRope(parameters: unknown, headWidth: number, maxPositions: number, place: string): ParsedRope {
   const common = checked(commonSchema, parameters, place);
-  if ((common.partial_rotary_factor ?? 1) !== 1) {
-    throw new InputError(`${place}: partial_rotary_factor ${common.partial_rotary_factor} is not supported; only 1 is`);
+  const turned = Math.floor(headWidth * (common.partial_rotary_factor ?? 1));
+  if (turned % 4 !== 0 || turned <= 0 || turned > headWidth) {
+    throw new InputError(
+      `${place}: partial_rotary_factor ${common.partial_rotary_factor} must leave a multiple of 4 of a head's ${headWidth}`,
+    );
   }
   const theta = common.rope_theta;
-  const powers = Array.from({ length: headWidth / 2 }, (_, pair) => f32(f32(theta) ** f32((2 * pair) / headWidth)));
+  const powers = Array.from({ length: turned / 2 }, (_, pair) => f32(f32(theta) ** f32((2 * pair) / turned)));
   const scaled = (scale: (frequency: number) => number): Rope => ({
     ropeFrequencies: powers.map((power) => scale(f32(1 / power))),
     ropeGain: 1,
@@ -110,7 +131,13 @@ export function parseRope(parameters: unknown, headWidth: number, maxPositions: 
     }
     case 'yarn':
       return yarn(powers, theta, maxPositions, checked(yarnSchema, parameters, place));
+    case 'longrope': {
+      const schema = longSchema.extend({ short_factor: z.array(positive).length(powers.length) });
+      return longRope(powers, maxPositions, checked(schema, parameters, place));
+    }
     default:
-      throw new InputError(`${place}: RoPE type "${type}" is not supported; default, linear, llama3 and yarn are`);
+      throw new InputError(
+        `${place}: RoPE type "${type}" is not supported; default, linear, llama3, yarn and longrope are`,
+      );
   }
 }

@@ -2,8 +2,33 @@
 import type { ByteSource } from '../base/bytes.ts';
 import type { Dtype } from '../gpu/view.ts';
 
-export interface Architecture {
-  readonly family: 'llama' | 'qwen2' | 'qwen3';
+export interface Rope {
+  /** Radians per position for each rotated pair, after any RoPE scaling, rounded to f32. There are at most headWidth / 2. */
+  readonly ropeFrequencies: readonly number[];
+  /** Multiplies cos and sin; 1 except under YaRN and LongRoPE. */
+  readonly ropeGain: number;
+}
+
+/** What carries information between tokens in one layer. */
+export type Mixer =
+  /** `rope` takes the place of the model's. */
+  | { readonly kind: 'attention'; readonly window?: number; readonly rope?: Rope }
+  | { readonly kind: 'convolution'; readonly taps: number };
+
+/** Adapters record its hash, so a new field is absent wherever a model is as it was without it. */
+export interface Architecture extends Rope {
+  /** Its `model_type`. */
+  readonly family:
+    | 'llama'
+    | 'qwen2'
+    | 'qwen3'
+    | 'mistral'
+    | 'smollm3'
+    | 'granite'
+    | 'granitemoehybrid'
+    | 'phi3'
+    | 'gemma3_text'
+    | 'lfm2';
   readonly vocabSize: number;
   /** A multiple of 4. */
   readonly width: number;
@@ -15,17 +40,29 @@ export interface Architecture {
   readonly headWidth: number;
   readonly normEpsilon: number;
   readonly maxPositions: number;
-  /** Radians per position for each of the headWidth / 2 rotated pairs, after any RoPE scaling, rounded to f32. */
-  readonly ropeFrequencies: readonly number[];
-  /** Multiplies cos and sin; 1 except under YaRN. */
-  readonly ropeGain: number;
   readonly qkvBias: boolean;
   readonly outputBias: boolean;
   readonly mlpBias: boolean;
   readonly qkNorm: boolean;
   readonly tiedHead: boolean;
+  /** For each layer. Absent if all have full attention, with the model's RoPE. */
+  readonly mixers?: readonly Mixer[];
+  /** Of the MLP's gate, if it is not SiLU. */
+  readonly activation?: 'gelu';
+  /** Added to every norm's gain. */
+  readonly gainOffset?: number;
+  /** Of embeddings, of queries' products with keys, of what each block adds to the residual stream, and of logits. */
+  readonly scales?: Readonly<Partial<Record<'embedding' | 'attention' | 'residual' | 'logits', number>>>;
   /** Only a vision-language model has it. Everything above then describes its decoder. */
   readonly vision?: VisionArchitecture;
+}
+
+export function mixerAt({ mixers }: Architecture, layer: number): Mixer {
+  return mixers?.[layer] ?? { kind: 'attention' };
+}
+
+export function ropeOf(architecture: Architecture, mixer: Mixer): Rope {
+  return (mixer.kind === 'attention' && mixer.rope) || architecture;
 }
 
 /** A SigLIP encoder, and Idefics3's connector from it to the decoder. Both are always frozen. */
@@ -86,8 +123,25 @@ export interface HostTensor {
 
 export type HostTensors = ReadonlyMap<string, HostTensor>;
 
+/** A layer's four matrices. Projections that read the same input are one of them. */
+export const LINEAR_NAMES = ['qkv', 'output', 'gateUp', 'down'] as const;
+export type LinearName = (typeof LINEAR_NAMES)[number];
+
+/** Llama's. As a list of targets, these stand for every projection of any family. */
 export const PROJECTIONS = ['q_proj', 'k_proj', 'v_proj', 'o_proj', 'gate_proj', 'up_proj', 'down_proj'] as const;
-export type Projection = (typeof PROJECTIONS)[number];
+export const ALL_PROJECTIONS = [
+  ...PROJECTIONS,
+  ...(['qkv_proj', 'gate_up_proj', 'input_linear', 'output_linear', 'in_proj', 'out_proj', 'w1', 'w2', 'w3'] as const),
+];
+export type Projection = (typeof ALL_PROJECTIONS)[number];
+
+export function adaptsAll(targets: readonly Projection[]): boolean {
+  return PROJECTIONS.every((projection) => targets.includes(projection));
+}
+
+export function adapts(targets: readonly Projection[], projection: Projection): boolean {
+  return targets.includes(projection) || adaptsAll(targets);
+}
 
 export interface LoraConfig {
   readonly rank: number;

@@ -6,6 +6,7 @@ import { localTime } from '../model/chat-template.ts';
 import { changedParts, fingerprintOf } from '../model/fingerprint.ts';
 import { withTemplate } from '../model/own-template.ts';
 import { withDate, withOwnTokenizer } from '../model/pretrained.ts';
+import { adaptedProjections } from '../model/tensor-names.ts';
 import type { ModelFiles, PretrainedModel, TrainedWeights } from '../model/types.ts';
 import type { Snapshot } from '../rl/state.ts';
 import { readCheckpoint } from './folder/checkpoint.ts';
@@ -80,9 +81,10 @@ async function readInitialWeights(
       lora_target_modules: lora.targets,
     }),
   };
+  const given = { ...config, lora_target_modules: adaptedProjections(base.architecture, config.lora_target_modules) };
   const wrong = Object.entries(needed)
     .map(([key, value]) => [key, JSON.stringify(value)])
-    .filter(([key, value]) => JSON.stringify(config[key as keyof TrainConfig]) !== value);
+    .filter(([key, value]) => JSON.stringify(given[key as keyof TrainConfig]) !== value);
   if (wrong.length === 0) return weights;
   throw new InputError(
     `init_weights_from: to go on training ${files.name}, set ${wrong.map((pair) => pair.join(': ')).join(', ')}. ` +

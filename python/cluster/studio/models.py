@@ -14,6 +14,8 @@ from .settings import uses_bf16
 
 ADAPTER_CONFIG = "adapter_config.json"
 TOKENIZER = "tokenizer.json"
+# In the studio these stand for every projection, whatever a model calls its own.
+EVERY_PROJECTION = {"q_proj", "k_proj", "v_proj", "o_proj", "gate_proj", "up_proj", "down_proj"}
 TRAINED_WITH = "rollout_studio.json"
 TEMPLATE_KEYS = ("apply_chat_template", "chat_template", "chat_template_kwargs")
 
@@ -43,12 +45,13 @@ def load_another(config: Config) -> tuple[nn.Module, PreTrainedTokenizerFast]:
     tokenizer.chat_template = template_of(config, tokenizer.chat_template)
     if not config["use_peft"]:
         return model, tokenizer
+    targets = config["lora_target_modules"]
     lora = LoraConfig(
         task_type="CAUSAL_LM",
         r=config["lora_r"],
         lora_alpha=config["lora_alpha"],
         use_rslora=config["use_rslora"],
-        target_modules=config["lora_target_modules"],
+        target_modules="all-linear" if EVERY_PROJECTION <= set(targets) else targets,
     )
     return get_peft_model(model, lora), tokenizer
 

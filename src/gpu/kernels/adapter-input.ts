@@ -99,6 +99,6 @@ export function rmsNormIntoAdapter(gpu: Gpu, norm: Norm, y: View, epsilon: numbe
     ...bindViews({ x, gain, inverseRms, y, a, low }, { rows, quads: width / 4, ranks, scale, epsilon, gainOffset }),
     groups,
     work: rows * width * (50 + 2 * ranks),
-    cost: () => ({ flops: 2 * steps * height * columns, loadedBytes: 4 * steps * (height + columns) }),
+    cost: () => ({ flops: 2 * steps * height * columns, loadedBytes: 4 * (steps * (height + columns) + rows * width) }),
   });
 }

@@ -7,30 +7,36 @@
  * reads, so a layer's k-th matrix goes in buffer i + k, where it meets no other of that layer's, nor the layer's input.
  */
 import { from, roundUpTo4, view, type View } from '../../gpu/view.ts';
+import { LINEAR_NAMES, type LinearName } from '../types.ts';
 import type { Allocator } from './allocator.ts';
-import type { LinearName, WeightLayout } from './layout.ts';
+import type { Layer, WeightLayout } from './layout.ts';
 
-export function activationWidths({ architecture, layers, learns }: WeightLayout): ActivationWidths {
-  const { width, heads, kvHeads, headWidth, qkNorm } = architecture;
-  const mlp = roundUpTo4(architecture.mlpWidth);
-  const queries = heads * headWidth;
-  const pool = 2 * kvHeads * headWidth;
-  const low = (name: LinearName): number => Math.max(...layers.map((layer) => layer[name].lora?.a.rows ?? 0));
-  const gradient = (size: number): number => (learns ? size : 0);
+/** For one layer or, by default, wide enough for any. */
+export function activationWidths(layout: WeightLayout, layers: readonly Layer[] = layout.layers): ActivationWidths {
+  const { width, heads, kvHeads, headWidth, scales } = layout.architecture;
+  const mlp = roundUpTo4(layout.architecture.mlpWidth);
+  const widest = (size: (layer: Layer) => number): number => Math.max(...layers.map(size));
+  const attending = (size: number): number => widest(({ filters }) => (filters ? 0 : size));
+  const withHeadNorms = (size: number): number => widest(({ headNorms }) => (headNorms ? size : 0));
+  const withPostNorms = (size: number): number => widest(({ postNorms }) => (postNorms ? size : 0));
+  const low = (name: LinearName): number => widest((layer) => layer[name].lora?.a.rows ?? 0);
+  const gradient = (size: number): number => (layout.learns ? size : 0);
+  const queries = attending(heads * headWidth);
+  const mixed = widest(({ output }) => output.weight.columns);
+  const pool = widest(({ filters }) => (filters ? width : 2 * kvHeads * headWidth));
   return {
     pool,
     poolGradient: gradient(pool),
     residual: width,
     layer: {
-      attentionInput: width,
-      attentionRms: 4,
-      // Without QK-norm, backward does not need the projection, and `projected` in the scratch serves.
-      unnormed: qkNorm ? queries + pool : 0,
-      queryRms: qkNorm ? roundUpTo4(heads) : 0,
-      keyRms: qkNorm ? roundUpTo4(kvHeads) : 0,
+      mixerInput: width,
+      mixerRms: 4,
+      projection: widest(({ qkv, headNorms, filters }) => (headNorms || filters ? qkv.weight.rows : 0)),
+      queryRms: withHeadNorms(roundUpTo4(heads)),
+      keyRms: withHeadNorms(roundUpTo4(kvHeads)),
       queries,
-      mixed: queries,
-      statistics: roundUpTo4(2 * heads),
+      mixed,
+      statistics: attending(roundUpTo4(2 * heads)),
       middle: width,
       mlpInput: width,
       mlpRms: 4,
@@ -40,31 +46,40 @@ export function activationWidths({ architecture, layers, learns }: WeightLayout)
       outputLow: low('output'),
       gateUpLow: low('gateUp'),
       downLow: low('down'),
+      outputBranch: withPostNorms(width),
+      outputRms: withPostNorms(4),
+      downBranch: withPostNorms(width),
+      downRms: withPostNorms(4),
     },
     scratch: {
-      projected: queries + pool,
+      projected: widest(({ qkv }) => qkv.weight.rows),
       final: width,
       finalRms: 4,
       residualGradient: gradient(width),
       middleGradient: gradient(width),
+      branchGradient: gradient(scales?.residual ? width : withPostNorms(width)),
       hiddenGradient: gradient(mlp),
-      mixedGradient: gradient(queries),
+      mixedGradient: gradient(mixed),
       queryGradient: gradient(queries),
-      lowGradient: gradient(Math.max(low('qkv'), low('output'), low('gateUp'), low('down'))),
+      lowGradient: gradient(Math.max(...LINEAR_NAMES.map(low))),
     },
   };
 }
 
 type LayerBuffer =
-  | `${'attention' | 'mlp'}${'Input' | 'Rms'}`
+  | `${'mixer' | 'mlp'}${'Input' | 'Rms'}`
   | `${'query' | 'key'}Rms`
+  | `${'output' | 'down'}${'Branch' | 'Rms'}`
   | `${LinearName}Low`
-  | ('unnormed' | 'queries' | 'mixed' | 'statistics' | 'middle' | 'gateUp' | 'hidden');
+  | ('projection' | 'queries' | 'mixed' | 'statistics' | 'middle' | 'gateUp' | 'hidden');
 type ScratchBuffer =
-  'projected' | 'final' | 'finalRms' | `${'residual' | 'middle' | 'hidden' | 'mixed' | 'query' | 'low'}Gradient`;
+  | 'projected'
+  | 'final'
+  | 'finalRms'
+  | `${'residual' | 'middle' | 'branch' | 'hidden' | 'mixed' | 'query' | 'low'}Gradient`;
 
 export interface ActivationWidths {
-  /** Keys and values of one layer. */
+  /** What one layer keeps of a token for later ones: its key and value, or a convolution's input. */
   readonly pool: number;
   readonly poolGradient: number;
   /** Kept between every two layers. With no backward pass, each layer writes over its input. */
@@ -118,22 +133,34 @@ export interface Arena {
   readonly places: readonly Partial<Record<Kept, { buffer: number; offset: number; width: number }>>[];
 }
 
+/** A plan is found by trying many sizes. */
+const knownWidths = new WeakMap<WeightLayout, ActivationWidths[]>();
+
+function widthsByLayer(layout: WeightLayout): ActivationWidths[] {
+  if (!knownWidths.has(layout))
+    knownWidths.set(
+      layout,
+      layout.layers.map((layer) => activationWidths(layout, [layer])),
+    );
+  return knownWidths.get(layout)!;
+}
+
 export function layOutArena(layout: WeightLayout, { rows, slots, recompute }: ActivationSizes): Arena {
-  const { residual, pool, poolGradient, layer } = activationWidths(layout);
-  const always = { residual: layout.learns ? residual : 0, pool, poolGradient };
-  const kept = (index: number): [string, number][] =>
-    Object.entries({ ...always, ...(!recompute && index > 0 && layer) }).filter(([, width]) => width > 0);
-  const layers = layout.layers.length;
-  const ends = new Array<number>(Math.max(layers, kept(layers - 1).length + 1)).fill(0);
-  const places = layout.layers.map((_, index) =>
+  const widths = widthsByLayer(layout);
+  const kept = widths.map(({ residual, pool, poolGradient, layer }, index) => {
+    const always = { residual: layout.learns ? residual : 0, pool, poolGradient };
+    return Object.entries({ ...always, ...(!recompute && index > 0 && layer) }).filter(([, width]) => width > 0);
+  });
+  const ends = new Array<number>(Math.max(widths.length, ...kept.map(({ length }) => length + 1))).fill(0);
+  const places = kept.map((own, index) =>
     Object.fromEntries(
-      kept(index).map(([name, width], k) => {
+      own.map(([name, width], k) => {
         const buffer = (index + k) % ends.length;
         return [name, { buffer, offset: (ends[buffer] += rows * width) - rows * width, width }];
       }),
     ),
   );
-  return { places, words: ends.map((end, buffer) => Math.max(end, buffer < layers ? slots * pool : 0)) };
+  return { places, words: ends.map((end, buffer) => Math.max(end, slots * (widths.at(buffer)?.pool ?? 0))) };
 }
 
 export function allocateActivations(
@@ -156,7 +183,7 @@ export function allocateActivations(
     sampling: {
       residuals: [embedded, ...eachLayer(() => embedded)],
       layers: eachLayer(() => shared),
-      pools: eachLayer((index) => view(arena[index], widths.pool)),
+      pools: eachLayer((index) => view(arena[index], widthsByLayer(layout)[index].pool)),
       poolGradients: [],
       scratch,
     },

@@ -3,17 +3,20 @@
  * matrix, and so are their adapters: the As on top of each other, the Bs along a diagonal. Sizes are padded with zeros
  * to whole quads. Padding and off-diagonal blocks never get a gradient, so they stay zero.
  */
+import { InputError } from '../../base/errors.ts';
 import { Q4_GROUP, roundUpTo4, type Encoding } from '../../gpu/view.ts';
-import { decoderName, EMBEDDING, FINAL_NORM, HEAD, normNames, projectionModule } from '../tensor-names.ts';
+import { elementCount } from '../dtypes.ts';
 import {
-  loraAt,
-  loraScale,
-  loraTensorName,
-  type Architecture,
-  type Dtype,
-  type LoraConfig,
-  type Projection,
-} from '../types.ts';
+  adaptedProjections,
+  decoderName,
+  EMBEDDING,
+  finalNormName,
+  HEAD,
+  projectionModules,
+  smallTensors,
+} from '../tensor-names.ts';
+import { adapts, adaptsAll, loraAt, loraScale, loraTensorName, mixerAt, PROJECTIONS, ropeOf } from '../types.ts';
+import type { Architecture, Dtype, LinearName, LoraConfig, Mixer, Rope } from '../types.ts';
 
 /** Where one named tensor lies in a matrix. */
 export interface Block {
@@ -44,13 +47,14 @@ export interface Linear {
   readonly lora?: { readonly a: Matrix; readonly b: Matrix; readonly scales: readonly number[] };
 }
 
-export const LINEAR_NAMES = ['qkv', 'output', 'gateUp', 'down'] as const;
-export type LinearName = (typeof LINEAR_NAMES)[number];
-
 export interface Layer extends Readonly<Record<LinearName, Linear>> {
-  readonly attentionNorm: Matrix;
+  readonly mixer: Mixer;
+  readonly mixerNorm: Matrix;
   readonly mlpNorm: Matrix;
   readonly headNorms?: { readonly query: Matrix; readonly key: Matrix };
+  readonly postNorms?: { readonly output: Matrix; readonly down: Matrix };
+  /** A convolution's. */
+  readonly filters?: Matrix;
 }
 
 /** All that placing and loading weights needs to know. */
@@ -72,7 +76,9 @@ export interface WeightLayout extends MatrixSet {
 
 /** A vector is a matrix of one row. */
 export function extent({ shape }: Block): { rows: number; columns: number } {
-  return shape.length === 1 ? { rows: 1, columns: shape[0] } : { rows: shape[0], columns: shape[1] };
+  return shape.length === 1
+    ? { rows: 1, columns: shape[0] }
+    : { rows: shape[0], columns: elementCount(shape.slice(1)) };
 }
 
 export interface LayoutOptions {
@@ -83,6 +89,15 @@ export interface LayoutOptions {
   readonly inFourBits?: boolean;
 }
 
+function checkTargets(architecture: Architecture, { targets }: LoraConfig): void {
+  const own = adaptedProjections(architecture, PROJECTIONS);
+  const missing = targets.filter((target) => !own.includes(target));
+  if (missing.length === 0 || adaptsAll(targets)) return;
+  throw new InputError(
+    `lora_target_modules: this model has no ${missing.join(' or ')}. Give all-linear, or any of ${own.join(', ')}.`,
+  );
+}
+
 /** A model that learns with no `lora` has every weight trained, in f32. Otherwise the base keeps its stored type. */
 export function layOut(
   architecture: Architecture,
@@ -91,15 +106,17 @@ export function layOut(
 ): WeightLayout {
   const { width, headWidth, vocabSize } = architecture;
   const matrices: Matrix[] = [];
+  if (lora) checkTargets(architecture, lora);
 
   function matrix(
-    kind: 'table' | 'projection' | 'vector' | 'adapter',
+    kind: 'table' | 'projection' | 'vector' | 'filters' | 'adapter',
     rows: number,
     columns: number,
     blocks: Block[],
   ): Matrix {
     const trained = (learns && !lora) || kind === 'adapter';
-    const types = new Set(kind !== 'vector' && !trained ? blocks.map(({ tensor }) => storedType(tensor)) : []);
+    const isLarge = kind === 'table' || kind === 'projection';
+    const types = new Set(isLarge && !trained ? blocks.map(({ tensor }) => storedType(tensor)) : []);
     const sentAs = types.size === 1 ? [...types][0] : 'f32';
     const dtype = inFourBits && kind === 'projection' && !trained && columns % Q4_GROUP === 0 ? 'q4' : sentAs;
     matrices.push({ rows, columns, dtype, sentAs, trained, decays: kind !== 'vector', blocks });
@@ -112,10 +129,11 @@ export function layOut(
   const table = (tensor: string): Matrix =>
     matrix('table', roundUpTo4(vocabSize), width, [{ tensor, shape: [vocabSize, width], row: 0, column: 0 }]);
 
-  function linear(layer: number, ...projections: Projection[]): Linear {
+  function linear(layer: number, name: LinearName): Linear {
     let rows = 0;
-    const parts = projections.map((projection) => {
-      const part = { ...projectionModule(architecture, layer, projection), row: rows };
+    const modules = projectionModules(architecture, layer).filter((module) => module.linear === name);
+    const parts = modules.map((module) => {
+      const part = { ...module, row: rows };
       rows += roundUpTo4(part.outputs);
       return part;
     });
@@ -127,7 +145,7 @@ export function layOut(
       weight: matrix('projection', rows, columns, weights),
       bias: hasBias ? matrix('vector', 1, rows, biases) : undefined,
     };
-    const adapted = parts.filter(({ projection }) => lora?.targets.includes(projection));
+    const adapted = parts.filter(({ projection }) => lora && adapts(lora.targets, projection));
     if (!lora || adapted.length === 0) return base;
 
     const [a, b, scales]: [Block[], Block[], number[]] = [[], [], []];
@@ -147,24 +165,30 @@ export function layOut(
 
   const embedding = table(decoderName(architecture, EMBEDDING));
   const layers = Array.from({ length: architecture.layers }, (_, layer): Layer => {
-    const norms = normNames(architecture, layer);
+    const { norms, headNorms, postNorms, filters } = smallTensors(architecture, layer);
     return {
-      attentionNorm: gain(norms.attention, width),
-      qkv: linear(layer, 'q_proj', 'k_proj', 'v_proj'),
-      headNorms: architecture.qkNorm
-        ? { query: gain(norms.query, headWidth), key: gain(norms.key, headWidth) }
-        : undefined,
-      output: linear(layer, 'o_proj'),
+      mixer: mixerAt(architecture, layer),
+      mixerNorm: gain(norms.mixer, width),
+      qkv: linear(layer, 'qkv'),
+      headNorms: headNorms && { query: gain(headNorms.query, headWidth), key: gain(headNorms.key, headWidth) },
+      filters: filters && matrix('filters', width, 4, [block(filters.name, filters.shape, 0, 0)]),
+      output: linear(layer, 'output'),
       mlpNorm: gain(norms.mlp, width),
-      gateUp: linear(layer, 'gate_proj', 'up_proj'),
-      down: linear(layer, 'down_proj'),
+      gateUp: linear(layer, 'gateUp'),
+      down: linear(layer, 'down'),
+      postNorms: postNorms && { output: gain(postNorms.output, width), down: gain(postNorms.down, width) },
     };
   });
-  const finalNorm = gain(decoderName(architecture, FINAL_NORM), width);
+  const finalNorm = gain(finalNormName(architecture), width);
   const head = { weight: architecture.tiedHead ? embedding : table(HEAD) };
   return { architecture, learns, embedding, layers, finalNorm, head, matrices };
 }
 
 export function block(tensor: string, shape: number[], row: number, column: number): Block {
   return { tensor, shape, row, column };
+}
+
+/** Each needs a table. */
+export function ropesOf({ architecture, layers }: WeightLayout): Set<Rope> {
+  return new Set(layers.map(({ mixer }) => ropeOf(architecture, mixer)));
 }

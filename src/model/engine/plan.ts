@@ -13,7 +13,7 @@ import { DEVICE_BYTES } from '../../gpu/webgpu.ts';
 import { activationWidths, layOutArena } from './activations.ts';
 import { Allocator } from './allocator.ts';
 import { DEFAULT_BUDGET_BYTES } from './budget.ts';
-import type { WeightLayout } from './layout.ts';
+import { ropesOf, type WeightLayout } from './layout.ts';
 import { BURST } from './scheduler.ts';
 import { landingBytes } from './transfer.ts';
 
@@ -102,7 +102,7 @@ function workingBytes(layout: WeightLayout, sequenceLength: number, sizes: Sizes
     [1, headRows * words],
     [2, wave * words],
     [1, wave * CURSOR_WORDS],
-    [1, sequenceLength * headWidth],
+    [ropesOf(layout).size, sequenceLength * headWidth],
     // Records, ids, links, draws, and the head's queries and targets.
     [5, tokenCapacity(sizes) * TOKEN_WORDS],
     [1, pathCapacity({ wave, sequenceLength })],
@@ -157,7 +157,8 @@ export function planMemory(
   grow(0.1, 1, wave, (count) => ({ wave: count, rows: Math.max(sequenceLength, count) }));
   // Decoding slows in proportion to a pool that is too small, and training loses little once it has some rows.
   const growRows = (wanted: number): void => grow(1, sizes.rows, wanted, (count) => ({ rows: count }));
-  const growPool = (share: number): void => grow(share, sizes.slots, sizes.wave * sequenceLength, (slots) => ({ slots }));
+  const growPool = (share: number): void =>
+    grow(share, sizes.slots, sizes.wave * sequenceLength, (slots) => ({ slots }));
   growRows(Math.min(rows, ENOUGH_ROWS));
   growPool(0.97);
   growRows(rows);

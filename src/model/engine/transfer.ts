@@ -5,8 +5,8 @@ import type { Gpu } from '../../gpu/device.ts';
 import { quantise } from '../../gpu/kernels/quantise.ts';
 import { bytesPerElement, type DeviceBuffer } from '../../gpu/view.ts';
 import { elementCount, toFloat32 } from '../dtypes.ts';
-import type { HostTensor, HostTensors, TensorSource } from '../types.ts';
-import { extent, LINEAR_NAMES, type Block, type Matrix, type MatrixSet, type WeightLayout } from './layout.ts';
+import { LINEAR_NAMES, type HostTensor, type HostTensors, type TensorSource } from '../types.ts';
+import { extent, type Block, type Matrix, type MatrixSet, type WeightLayout } from './layout.ts';
 import type { Bank, Weights } from './weights.ts';
 
 /** A large matrix passes through the CPU in pieces of about this size. */

@@ -10,7 +10,19 @@ import type { HostTensor, HostTensors, ModelFiles, PretrainedModel, TrainedWeigh
 
 /** Made by python/make_fixtures.py. */
 export const FIXTURES = fileURLToPath(new URL('../../../python/fixtures', import.meta.url));
-export const SMALL_MODELS = ['llama', 'qwen2', 'qwen3', 'llama-biased'] as const;
+export const SMALL_MODELS = [
+  'llama',
+  'qwen2',
+  'qwen3',
+  'llama-biased',
+  'gemma3',
+  'lfm2',
+  'phi3',
+  'smollm3',
+  'granite',
+  'granite4',
+  'mistral',
+] as const;
 
 /** A file's contents by its name. Undefined removes a file when spread over another folder. */
 export type Folder = Record<string, Uint8Array | string | undefined>;
