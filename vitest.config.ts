@@ -7,7 +7,7 @@ const COMMANDS = 'src/cli/commands/*.test.ts';
 /** These loop over `DEVICES`. */
 const ON_EVERY_DEVICE = [
   'src/gpu/checks/index.test.ts',
-  'src/model/engine/{engine,sampler}.test.ts',
+  'src/model/engine/{engine,families,sampler}.test.ts',
   'src/**/pytorch-parity.test.ts',
 ];
 const COUNTS = 'bench/counts.test.ts';

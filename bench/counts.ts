@@ -18,6 +18,8 @@ export const COUNTED_STEPS: readonly CountedStep[] = [
   { size: REFERENCE_STEP, gibibytes: 1 },
   { size: { ...REFERENCE_STEP, model: 'Qwen/Qwen2.5-0.5B-Instruct' }, gibibytes: 2 },
   { size: { ...REFERENCE_STEP, model: 'Qwen/Qwen3-1.7B' }, gibibytes: 3, inFourBits: true },
+  { size: { ...REFERENCE_STEP, model: 'google/gemma-3-270m-it' }, gibibytes: 2 },
+  { size: { ...REFERENCE_STEP, model: 'LiquidAI/LFM2-350M' }, gibibytes: 2 },
   { size: LONG_COMPLETIONS, gibibytes: 2 },
   { size: LONG_COMPLETIONS, gibibytes: 6 },
 ];

@@ -1,5 +1,6 @@
 import { expect, it } from 'vitest';
 import { Random } from '../base/random.ts';
+import { nodeCpu } from '../cli/cpu.ts';
 import { openDawn } from '../cli/dawn.ts';
 import { testGpu } from '../gpu/testing.ts';
 import { requestWebGpu } from '../gpu/webgpu.ts';
@@ -12,7 +13,7 @@ import { safetensorsFile } from './safetensors.ts';
 import { largestDifference } from './testing/comparison.ts';
 import { filesOf, fixtureFolder, folderOf, jsonIn, withKeys } from './testing/folders.ts';
 import { randomAdapter, randomModel } from './testing/random-model.ts';
-import type { LoadedModel } from './types.ts';
+import type { LoadedModel, Projection } from './types.ts';
 
 const config = resolveSamplingConfig([{ source: '--set', values: { load_in_4bit: true } }]);
 
@@ -28,15 +29,24 @@ it.each([
   expect((await readTrainedWith(files))?.config.load_in_4bit).toBe(expected);
 });
 
-it('the merge of a 4-bit run scores as the run did, and the unrounded base does not', async () => {
+it.each<[string, Projection]>([
+  ['llama', 'v_proj'],
+  ['gemma3', 'v_proj'],
+  ['lfm2', 'in_proj'],
+  ['phi3', 'qkv_proj'],
+  ['smollm3', 'v_proj'],
+  ['granite', 'v_proj'],
+  ['granite4', 'input_linear'],
+  ['mistral', 'v_proj'],
+])('the merge of a 4-bit run of %s scores as the run did, and the unrounded base does not', async (name, target) => {
   // The MLP's second matrix cannot be rounded, and only one of the others is adapted.
-  const folder = withKeys(fixtureFolder('llama/model'), 'config.json', { hidden_size: 32, intermediate_size: 40 });
+  const folder = withKeys(fixtureFolder(`${name}/model`), 'config.json', { hidden_size: 32, intermediate_size: 40 });
   const { weights, tensors } = randomModel(jsonIn(folder, 'config.json'), new Random(1));
   const stored = await folderOf([safetensorsFile('model.safetensors', tensors)]);
   const base = { ...(await openModel(filesOf({ ...folder, ...stored }))), weights };
   const adapter = randomAdapter(
     weights,
-    { rank: 2, alpha: 4, rankStabilised: false, targets: ['v_proj'] },
+    { rank: 2, alpha: 4, rankStabilised: false, targets: [target] },
     new Random(2),
   );
   const trained = { name: 'run', base, adapter };
@@ -55,7 +65,7 @@ it('the merge of a 4-bit run scores as the run did, and the unrounded base does 
   }
 
   const files = await cardedWeights(trained, { config }, 'merged', {
-    requestGpu: async () => requestWebGpu(await openDawn()),
+    requestGpu: async () => (name === 'llama' ? requestWebGpu(await openDawn()) : nodeCpu()),
   });
   const merged = { name: 'merged', base: await openModel(filesOf(await folderOf(files))) };
   const expected = await scores(trained, true);

@@ -8,7 +8,7 @@ import { OutOfMemoryError, type Gpu } from '../../gpu/device.ts';
 import { CURSOR_WORDS } from '../../gpu/kernels/automaton.ts';
 import { maskWords } from '../../gpu/kernels/distribution.ts';
 import { TOKEN_WORDS } from '../../gpu/kernels/placement.ts';
-import { bytesPerElement } from '../../gpu/view.ts';
+import { bytesPerElement, roundUpTo4 } from '../../gpu/view.ts';
 import { DEVICE_BYTES } from '../../gpu/webgpu.ts';
 import { activationWidths, layOutArena } from './activations.ts';
 import { Allocator } from './allocator.ts';
@@ -108,7 +108,8 @@ function workingBytes(layout: WeightLayout, sequenceLength: number, sizes: Sizes
     [1, pathCapacity({ wave, sequenceLength })],
   ];
   return {
-    total: 4 * sum(buffers.map(([count, size]) => count * size)),
+    // Even an empty buffer takes a quad.
+    total: 4 * sum(buffers.map(([count, size]) => count * Math.max(4, roundUpTo4(size)))),
     largest: 4 * Math.max(...buffers.map(([, size]) => size)),
   };
 }

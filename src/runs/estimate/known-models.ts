@@ -10,6 +10,13 @@ export const SMOLVLM_256M = 'HuggingFaceTB/SmolVLM-256M-Instruct';
 const SMOLLM2 = { model_type: 'llama', vocab_size: 49_152, max_position_embeddings: 8192 };
 const QWEN2 = { model_type: 'qwen2', vocab_size: 151_936, max_position_embeddings: 32_768 };
 const QWEN3 = { model_type: 'qwen3', vocab_size: 151_936, max_position_embeddings: 40_960 };
+const GEMMA3 = { model_type: 'gemma3_text', vocab_size: 262_144, max_position_embeddings: 32_768, sliding_window: 512 };
+const LFM2 = {
+  model_type: 'lfm2',
+  vocab_size: 65_536,
+  full_attn_idxs: [2, 5, 8, 10, 12, 14],
+  block_auto_adjust_ff_dim: false,
+};
 const OWN_HEAD = { tie_word_embeddings: false };
 const SMOLVLM = { ...SMOLLM2, ...OWN_HEAD, vocab_size: 49_280 };
 const SIGLIP = { hidden_size: 768, num_attention_heads: 12, image_size: 512, patch_size: 16 };
@@ -20,6 +27,8 @@ const MODELS = new Map<string, [config: object, dimensions: Dimensions, weightBy
   [SMOLLM2_135M, [SMOLLM2, [30, 576, 1536, 9, 3], 269_060_552]],
   [SMOLLM2_360M, [SMOLLM2, [32, 960, 2560, 15, 5], 723_674_912]],
   [SMOLVLM_256M, [SMOLVLM, [30, 576, 1536, 9, 3], 513_028_808]],
+  ['google/gemma-3-270m-it', [GEMMA3, [18, 640, 2048, 4, 1], 536_223_056]],
+  ['LiquidAI/LFM2-350M', [LFM2, [16, 1024, 4608, 16, 8], 708_984_464]],
   ['Qwen/Qwen2.5-0.5B-Instruct', [QWEN2, [24, 896, 4864, 14, 2], 988_097_824]],
   ['Qwen/Qwen2.5-1.5B-Instruct', [QWEN2, [28, 1536, 8960, 12, 2], 3_087_467_144]],
   [
