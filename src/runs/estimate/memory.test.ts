@@ -8,6 +8,7 @@ import { generatedSplits } from '../../tasks/starters/generated.ts';
 import { configOf, testTrainer } from '../testing.ts';
 import { lengthRange, sampleRows } from './lengths.ts';
 import { knownModel } from './known-models.ts';
+import { suggestedModels } from './suggestions.ts';
 import { narrowWaveNotice, planFor } from './memory.ts';
 
 it.each([{}, { use_peft: true, beta: 0.1 }, { gpu_memory_gib: 0.02 }])(
@@ -42,4 +43,10 @@ it('says when long replies would go a few at a time, and names a budget in which
   const [, mending] = /only \d replies of 512 tokens.*gpu_memory_gib: (\d+) /.exec(noticeWith({})!)!;
   expect(noticeWith({ gpu_memory_gib: Number(mending) })).toBeUndefined();
   expect(noticeWith({ max_completion_length: 32 })).toBeUndefined();
+});
+
+it('says of each suggested model the first way in which it fits', () => {
+  const wayFor = (gib: number): unknown =>
+    suggestedModels(configOf({ gpu_memory_gib: gib })).find(({ id }) => id === 'Qwen/Qwen3-0.6B')?.fits;
+  expect([16, 2, 1.3, 0.5].map(wayFor)).toEqual(['as set', 'with LoRA', 'in 4 bits', undefined]);
 });

@@ -1,7 +1,9 @@
 /** A few good models to begin with, and whether a run of each would fit. */
-import type { TrainConfig } from '../../methods/registry.ts';
+import { keepsReference, type TrainConfig } from '../../methods/registry.ts';
+import type { Architecture } from '../../model/types.ts';
+import { memoryOptions } from '../../rl/set-up.ts';
 import { knownModel, SMOLLM2_135M, SMOLLM2_360M } from './known-models.ts';
-import { memoryVerdict } from './memory.ts';
+import { checkModelFits, ModelTooLarge } from './memory.ts';
 
 const APACHE = 'Apache 2.0';
 
@@ -28,11 +30,32 @@ const WAYS = {
   'in 4 bits': { use_peft: true, load_in_4bit: true },
 } satisfies Record<string, Partial<TrainConfig>>;
 
-export function suggestedModels(config: TrainConfig): Suggestion[] {
+/** As `memoryVerdict` says, which takes far longer, since it plans the whole run. */
+function isWithinBudget(config: TrainConfig, architecture: Architecture): boolean {
+  try {
+    checkModelFits(config, architecture);
+    return true;
+  } catch (error) {
+    if (error instanceof ModelTooLarge) return false;
+    throw error;
+  }
+}
+
+function judged(config: TrainConfig): Suggestion[] {
   const ways = Object.keys(WAYS) as (keyof typeof WAYS)[];
   return MODELS.map(([id, licence, isGated = false]) => {
     const { architecture, weightBytes } = knownModel(id)!;
-    const fits = ways.find((way) => memoryVerdict({ ...config, ...WAYS[way] }, architecture).fits);
+    const fits = ways.find((way) => isWithinBudget({ ...config, ...WAYS[way] }, architecture));
     return { id, weightBytes, licence, isGated, fits };
   });
+}
+
+let last: { readonly key: string; readonly suggestions: Suggestion[] } | undefined;
+
+/** Judging takes some 15 ms a model, and most changes to a form have no bearing on it. */
+export function suggestedModels(config: TrainConfig): Suggestion[] {
+  const memory = memoryOptions({ ...config, use_peft: true }, keepsReference(config));
+  const key = JSON.stringify([memory, config.use_peft, config.max_completion_length]);
+  if (last?.key !== key) last = { key, suggestions: judged(config) };
+  return last.suggestions;
 }

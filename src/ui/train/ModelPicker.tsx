@@ -15,17 +15,22 @@ import { openReport, undoSwitch } from './config-file.ts';
 import { useFormForecast } from './forecast.ts';
 import { currentSpeed, useSpeed } from './speed.ts';
 
+const SETTLED_MILLISECONDS = 300;
+
 /** Judged by the form's settings and this machine's budget. The list stays while the form has a fault. */
 function useSuggestions(): readonly Suggestion[] {
   const config = useDraft((state) => state.resolved?.config);
   const speed = useSpeed();
   const [suggestions, setSuggestions] = useState<readonly Suggestion[]>([]);
   useEffect(() => {
-    // The worker answers in order. A config that cannot be planned says so when Train is pressed.
-    if (config)
+    if (!config) return undefined;
+    // The worker has the form's own checks to answer first. A config that cannot be planned says so when Train is pressed.
+    const timer = setTimeout(() => {
       studio
         .call((api) => api.suggestModels(config, currentSpeed(config.device)))
         .then(setSuggestions, () => undefined);
+    }, SETTLED_MILLISECONDS);
+    return () => clearTimeout(timer);
   }, [config, speed]);
   return suggestions;
 }
