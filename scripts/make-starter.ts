@@ -15,6 +15,7 @@ import { Engine } from '../src/model/engine/engine.ts';
 import { mergedFiles } from '../src/model/export.ts';
 import type { Sequence } from '../src/model/policy.ts';
 import { openModel } from '../src/model/pretrained.ts';
+import { idsOfTurns } from '../src/model/turn-ids.ts';
 import type { PretrainedModel, Tokenizer, TrainedWeights } from '../src/model/types.ts';
 import { withImages } from '../src/model/vision/messages.ts';
 import { Sight } from '../src/model/vision/sight.ts';
@@ -38,11 +39,11 @@ async function batchAt({ lesson }: Schooling, step: number, tokenizer: Tokenizer
   const random = new Random(SEED, STREAM.lessons, step);
   const batch: Sequence[] = [];
   for (let index = 0; index < BATCH_SIZE; index++) {
-    const { messages, images = [], pieces } = lesson(step * BATCH_SIZE + index, random);
+    const { messages, images = [], pieces, replies } = lesson(step * BATCH_SIZE + index, random);
     batch.push({
       promptIds: tokenizer.encodeChat(withImages(messages, images.length, 'a lesson')),
       images: await sight.see(images, { name: 'the lessons', image: scanImage }),
-      completionIds: [...tokenizer.encode(pieces.join('')), tokenizer.stopIds[0]],
+      ...(replies ? idsOfTurns(tokenizer, replies) : { completionIds: [...tokenizer.encode(pieces.join('')), tokenizer.stopIds[0]] }),
     });
   }
   return batch;

@@ -8,14 +8,15 @@ import type { TrainOptions as TrainRequest, TrainResult as Trained } from './run
 
 export * from './methods/verifiable-rl/index.ts';
 
+export type { ChatMessage, ToolCall, ToolSchema } from './base/chat.ts';
 export type { SharedConfig } from './config/keys.ts';
 export type { Row } from './data/dataset.ts';
 export type { Method, Preset } from './methods/method.ts';
 export { registerMethod, type TrainConfig } from './methods/registry.ts';
-export type { ChatMessage } from './model/types.ts';
 export type { CustomReward, RewardResult } from './rewards/custom.ts';
 export type { Memory, Reward, RewardContext, RewardInputs, RewardKind, RewardValues } from './rewards/reward.ts';
 export type { RewardInput } from './rewards/sandbox/contract.ts';
+export type { Environment, Tool, Tools } from './rewards/sandbox/script.ts';
 export type { Score, Scores } from './rewards/score.ts';
 export type { Progress } from './rl/events.ts';
 export type { Hooks, Round, RoundHooks } from './rl/hooks.ts';

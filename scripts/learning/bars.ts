@@ -20,6 +20,14 @@ export function grpoMisses({ seed, start, end }: FinishedRun): string[] {
   });
 }
 
+export function turnsMisses({ preset, seed, start, end }: FinishedRun, scrambled: FinishedRun): string[] {
+  const gainOf = (scores: FinishedRun['end']): number => heldOut(scores, 'success') - heldOut(start, 'success');
+  return missed({
+    [`at seed ${seed}, ${preset} gains 0.25 or more of success`]: gainOf(end) >= 0.25,
+    [`at seed ${seed}, ${preset} keeps less than 0.05 of that when scrambled`]: gainOf(scrambled.start) < 0.05,
+  });
+}
+
 export function rlprMisses(rlpr: FinishedRun, rule: FinishedRun): string[] {
   const [gain, rulesGain] = [rlpr, rule].map(({ start, end }) => heldOut(end, 'accuracy') - heldOut(start, 'accuracy'));
   return missed({

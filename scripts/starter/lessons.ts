@@ -45,6 +45,8 @@ export interface Lesson {
   readonly images?: readonly string[];
   /** The completion, without its stop token. */
   readonly pieces: string[];
+  /** In place of `pieces`, a completion of several turns. */
+  readonly replies?: readonly ChatMessage[];
 }
 
 function messagesFor({ prompt, candidates }: Format, row: ClinicCase): ChatMessage[] {

@@ -8,6 +8,7 @@ import { lessonOn, type Lesson } from './lessons.ts';
 import { vocabularyOf, type Vocabulary } from './phrase-tokenizer.ts';
 import { SCANS_ENCODER, SCANS_VOCABULARY, scansLesson } from './scans.ts';
 import { SUMS_VOCABULARY, sumsLesson } from './sums.ts';
+import { GAME_VOCABULARY, gameLesson, TOOLS_VOCABULARY, toolsLesson } from './turns.ts';
 import { CLINIC_VOCABULARY } from './vocabulary.ts';
 
 export interface Recipe {
@@ -40,6 +41,16 @@ export const RECIPES: Readonly<Record<StarterModel, Recipe>> = {
     shape: { width: 64, mlpWidth: 128, layers: 2 },
     encoder: SCANS_ENCODER,
     schooling: { steps: 1200, lesson: scansLesson },
+  },
+  'starter:tools': {
+    vocabulary: TOOLS_VOCABULARY,
+    shape: { width: 48, mlpWidth: 96, layers: 2 },
+    schooling: { steps: 1500, lesson: toolsLesson },
+  },
+  'starter:game': {
+    vocabulary: GAME_VOCABULARY,
+    shape: { width: 48, mlpWidth: 96, layers: 2 },
+    schooling: { steps: 1000, lesson: gameLesson },
   },
   'starter:blank': {
     // Its template adds no markers, so a reply carries straight on from the prompt's numbers.

@@ -9,6 +9,8 @@ export const STARTER_MODELS = {
   'starter:sums': 'Starter for sums and fruit',
   'starter:scans': 'Starter that sees images',
   'starter:blank': 'Starter with random weights',
+  'starter:tools': 'Starter with a calculator',
+  'starter:game': 'Starter that guesses a number',
 } as const;
 
 /** What each one's cases are about. */
@@ -21,6 +23,9 @@ export const STARTER_DATA = {
   'starter:fruit': 'three right answers',
   'starter:parity': 'three numbers',
   'starter:scans': 'toy scans',
+  'starter:arithmetic': 'small sums for a calculator',
+  'starter:products': 'products for a calculator',
+  'starter:episodes': 'numbered episodes, for an environment',
 } as const;
 
 export type StarterModel = keyof typeof STARTER_MODELS;

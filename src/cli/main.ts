@@ -27,7 +27,7 @@ function withConfigOptions(command: Command): Command {
     .addOption(new Option('--config <file>', 'a YAML config, with the key names of TRL').conflicts('preset'))
     .addOption(new Option('--preset <name>', 'a ready-made config').choices(Object.keys(PRESETS)))
     .option('--set <key=value>', 'overrides a key with a YAML value; repeatable', repeated)
-    .option('--allow-rewards', "run the config's own JavaScript rewards without asking");
+    .option('--allow-rewards', "run the config's own JavaScript without asking");
 }
 
 const program = new Command('rollout')
@@ -85,7 +85,7 @@ program
   .addOption(new Option('--fresh', 'generate every row again').conflicts('resume'))
   .option('--resume', 'keep the finished rows even if the config says fresh')
   .option('--set <key=value>', 'overrides a key of the eval config, for every model; repeatable', repeated)
-  .option('--allow-rewards', "run the config's or the run's own JavaScript rewards without asking")
+  .option('--allow-rewards', "run the config's or the run's own JavaScript without asking")
   .action(async (options: EvalFlags) => {
     (await import('./judge-key.ts')).tieTypedAddresses(options.set);
     await (await import('./commands/eval.ts')).evalCommand(options);

@@ -7,11 +7,14 @@ import { sha256, textFile } from '../base/bytes.ts';
 import { InputError } from '../base/errors.ts';
 import {
   TIME_LIMIT_MILLISECONDS,
+  isScript,
+  titleOf,
   tooSlow,
   type RewardOutput,
   type SandboxedReward,
   type StartReward,
 } from '../rewards/sandbox/contract.ts';
+import { isOwnScript } from '../tasks/starters/scripts.ts';
 import { writeFiles } from './folder.ts';
 import { cachePath } from './paths.ts';
 import { say } from './terminal.ts';
@@ -24,16 +27,17 @@ async function requireAgreement(name: string, code: string): Promise<void> {
   const folder = cachePath('allowed-rewards-v1');
   // Agreeing to a piece of code once is enough, and any change to it asks again.
   const record = await sha256(code);
-  if (existsSync(join(folder, record))) return;
+  if (isOwnScript(code) || existsSync(join(folder, record))) return;
 
-  say(`The config has a reward called ${name}, in JavaScript:\n\n${code.trimEnd().replace(/^/gm, '  | ')}\n`);
+  const what = isScript(name) ? `${name} of the config is` : `The config has a reward called ${name}, in`;
+  say(`${what} JavaScript:\n\n${code.trimEnd().replace(/^/gm, '  | ')}\n`);
   if (!process.stdin.isTTY || !process.stderr.isTTY) {
-    throw new InputError(`Reward ${name}: it runs only if you agree. Read it above, then add --allow-rewards.`);
+    throw new InputError(`${titleOf(name)}: it runs only if you agree. Read it above, then add --allow-rewards.`);
   }
   const terminal = createInterface({ input: process.stdin, output: process.stderr });
   const answer = await terminal.question('Run it, in a sandbox with no network and no files? [y/N] ').catch(() => '');
   terminal.close();
-  if (!/^y(es)?$/i.test(answer.trim())) throw new InputError(`Reward ${name}: you did not allow it to run.`);
+  if (!/^y(es)?$/i.test(answer.trim())) throw new InputError(`${titleOf(name)}: you did not allow it to run.`);
   await writeFiles(folder, [textFile(record, '')]);
 }
 

@@ -2,12 +2,13 @@
 import { isRewardPath } from './custom-rewards.ts';
 import type { Conflict } from './fields.ts';
 import type { SharedConfig } from './keys.ts';
+import { SCRIPT_KEYS } from './turns.ts';
 
 export function sharedConflicts(config: SharedConfig): Conflict[] {
   const excesses = limitConflicts(config);
   return [
     ...(excesses.length > 0 ? excesses : batchConflicts(config)),
-    ...[filterConflicts, modelConflicts, rewardConflicts, scheduleConflicts, templateConflicts].flatMap((rule) =>
+    ...[filterConflicts, modelConflicts, rewardConflicts, scheduleConflicts, templateConflicts, scriptConflicts].flatMap((rule) =>
       rule(config),
     ),
   ];
@@ -16,6 +17,8 @@ export function sharedConflicts(config: SharedConfig): Conflict[] {
 /** As TRL's script takes a reward of the user's. */
 const isImportPath = (name: string): boolean =>
   name.length < 200 && /^[\w/]+(\.\w+)+$/.test(name) && !isRewardPath(name);
+
+const isPythonPath = (value: string): boolean => /^[^\n{}=]+\.py(:\w+)?$/i.test(value.trim());
 
 function inPython(key: string, name: string): Conflict {
   const form = 'export default ({ completion, row }) => (completion.includes(row.answer) ? 1 : 0);';
@@ -41,7 +44,7 @@ export function rewardNameConflicts(
         message: `${name} names a built-in reward. Give yours another name.`,
       })),
     ...own
-      .filter((name) => /^[^\n{}=]+\.py(:\w+)?$/i.test(custom_rewards[name].trim()))
+      .filter((name) => isPythonPath(custom_rewards[name]))
       .map((name) => inPython('custom_rewards', name)),
     ...reward_funcs.filter(isImportPath).map((name) => inPython('reward_funcs', name)),
     ...reward_funcs.flatMap((name, index) =>
@@ -110,6 +113,13 @@ function templateConflicts(config: SharedConfig): Conflict[] {
       keys: [key, 'apply_chat_template'],
       message: `${key} would have no effect: apply_chat_template is false.`,
     }));
+}
+
+function scriptConflicts(config: SharedConfig): Conflict[] {
+  return SCRIPT_KEYS.filter((key) => isPythonPath(config[key] ?? '')).map((key) => ({
+    keys: [key],
+    message: `${key}: Python does not run here. Name a .js file.`,
+  }));
 }
 
 function modelConflicts({ load_in_4bit, use_peft }: SharedConfig): Conflict[] {

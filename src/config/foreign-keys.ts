@@ -54,7 +54,8 @@ const IGNORED_BECAUSE: Readonly<Record<string, string>> = {
   'the feature that it tunes is not implemented': `
     ref_model_mixup_alpha ref_model_sync_steps target_kl adaptive_beta_lr entropy_coef_min entropy_coef_max
     entropy_coef_delta entropy_target sapo_temperature_neg sapo_temperature_pos vespo_k_pos vespo_k_neg
-    vespo_lambda_pos vespo_lambda_neg router_aux_loss_coef max_tool_calling_iterations`,
+    vespo_lambda_pos vespo_lambda_neg router_aux_loss_coef`,
+  'max_turns limits an episode': 'max_tool_calling_iterations',
 };
 
 /** Why each key is ignored. */

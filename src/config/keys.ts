@@ -19,6 +19,7 @@ import {
   text,
   type ValuesOf,
 } from './fields.ts';
+import { turnKeys } from './turns.ts';
 
 const schedule = oneOf(['no', 'steps', 'epoch'], { false: 'no' });
 const decayRate = numberWhere('a number from 0 up to, but not including, 1', (value) => value >= 0 && value < 1);
@@ -213,6 +214,7 @@ export const sharedKeys = {
   ...dataKeys,
   ...replyKeys,
   ...rewardKeys,
+  ...turnKeys,
   ...samplingKeys,
   ...batchKeys,
   ...filterKeys,

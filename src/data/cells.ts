@@ -1,6 +1,7 @@
 /** A cell as text. */
 import { MAX_DEPTH } from './limits.ts';
 import { parseWritten, TOO_DEEP } from './literals.ts';
+import { valueAt } from './paths.ts';
 import { isList, isObject, quote, RowFault } from './table.ts';
 
 export interface Message {
@@ -70,7 +71,9 @@ export function messagesOf(column: string, cell: unknown): Message[] | undefined
   if (!value.every((message) => typeof (message.role ?? message.from) === 'string')) return undefined;
   return value.map((message) => {
     const role = String(message.role ?? message.from).toLowerCase();
-    return { role: ROLES.get(role) ?? role, content: contentOf(column, message.content ?? message.value) };
+    const content = message.content ?? message.value;
+    const isResult = role === 'tool' && typeof content === 'object' && content !== null && valueAt(content, '0.text') === undefined;
+    return { role: ROLES.get(role) ?? role, content: isResult ? JSON.stringify(asJson(content)) : contentOf(column, content) };
   });
 }
 

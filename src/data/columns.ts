@@ -8,10 +8,9 @@ import { inWords, MAX_ANSWERS } from './limits.ts';
 import { answersAmong, optionsIn, withOptions, type Option, type OptionRules } from './options.ts';
 import { ANSWER_COLUMNS, isEmpty, KNOWN_COLUMNS, liesIn, plainName, TEXT_COLUMNS, valueAt } from './paths.ts';
 import { isList, quote, quoteSome, RowFault, type Fields, type FileRecord } from './table.ts';
+import { answersAreCalls, toolUseIn, type ToolRules } from './tool-use.ts';
 
-export interface RowRules {
-  readonly problem: readonly string[];
-  readonly answers: readonly string[];
+export interface RowRules extends ToolRules {
   readonly needsAnswers: boolean;
   /** Whether spaces round a prompt are meant. In a typed file they are not. */
   readonly isVerbatim?: boolean;
@@ -20,7 +19,8 @@ export interface RowRules {
   /** See `sharedPrefill`. */
   readonly prefill?: string;
   readonly source?: string;
-  readonly completion?: string;
+  /** Whether tools, calls and results are read as such. */
+  readonly readsTools?: boolean;
   readonly image?: string;
   readonly style: AnswerStyle;
   readonly options?: OptionRules;
@@ -136,6 +136,7 @@ function withOptionsAsked(chat: NonNullable<Row['messages']>, options: readonly 
 export function rowOf(fields: Fields, rules: RowRules): Row {
   const options = rules.options ? optionsIn(fields, rules.options.columns) : [];
   const isOption = (path: string): boolean => rules.options!.columns.some((column) => liesIn(path, column));
+  const isCalled = rules.readsTools && !rules.needsAnswers && answersAreCalls(fields, rules);
   const stem = rules.options ? rules.problem.filter((path) => !isOption(path)) : rules.problem;
   const { problem, isWritingPrompt, verbatim, messages } =
     stem.length > 0
@@ -143,14 +144,14 @@ export function rowOf(fields: Fields, rules: RowRules): Row {
       : { problem: '' };
   const source = rules.source && valueAt(fields, rules.source);
   const completion = rules.completion && completionOf(fields, rules.completion);
-  const references = referencesOf(fields, rules);
+  const references = isCalled ? [] : referencesOf(fields, rules);
   const { answers, aliases } =
     rules.options && references.length > 0 ? answersAmong(references, options, rules.options) : { answers: references };
   const clusters = clustersIn(fields, rules.answers, answers);
   const asked = rules.options?.isShown ? withOptions(problem, options).replace(/^\n/, '') : problem;
   if (asked === '') throw new RowFault(`${quote(rules.problem[0])} is empty.`);
   const mapped = [...(rules.problem.length === 1 ? rules.problem : []), ...rules.answers].map(plainName);
-  return {
+  const row: Row = {
     problem: asked,
     answers,
     ...(aliases && { aliases }),
@@ -164,6 +165,7 @@ export function rowOf(fields: Fields, rules: RowRules): Row {
     columns: asJson(fields) as Fields,
     mappedColumns: Object.keys(fields).filter((name) => mapped.includes(plainName(name))),
   };
+  return rules.readsTools ? { ...row, ...toolUseIn(fields, rules, row) } : row;
 }
 
 /**

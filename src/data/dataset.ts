@@ -1,3 +1,4 @@
+import type { ChatMessage, ToolSchema } from '../base/chat.ts';
 import { InputError } from '../base/errors.ts';
 import { isEmpty, plainName, TEXT_COLUMNS } from './paths.ts';
 
@@ -38,7 +39,11 @@ export interface Row {
   /** Set for a run that began under data rules 1 or 2, whose chats were sent as the text in `problem`. */
   readonly isFlattened?: boolean;
   /** The chat that `problem` came from. A last turn of the assistant's is the start of the reply. */
-  readonly messages?: readonly { readonly role: 'system' | 'user' | 'assistant'; readonly content: string }[];
+  readonly messages?: readonly ChatMessage[];
+  /** The tools that the model is shown. */
+  readonly tools?: readonly ToolSchema[];
+  /** In data with tools: the turns that answer the prompt, from the assistant's first to its last. */
+  readonly replies?: readonly ChatMessage[];
 }
 
 /** Rows by position. They may live in memory, in IndexedDB or in a generator. */

@@ -65,13 +65,14 @@ export function keysOf(mapping: ColumnMapping = {}): MappingKeys {
  * 1  Guesses come from a file's first 1,000 rows. Class labels, options and boxes are not interpreted, Parquet's times are
  *    numbers, and rows are held out one by one.
  * 2  A chat is sent as one text, without its system message. `question` wins over a chat in `prompt`.
- * 3  As docs/data.md describes.
+ * 3  Tools and their calls are dropped, and a tool's message is the user's.
+ * 4  As docs/data.md describes.
  */
 export type DataRules = (typeof KNOWN_RULES)[number];
 
-export const KNOWN_RULES = [1, 2, 3] as const;
+export const KNOWN_RULES = [1, 2, 3, 4] as const;
 
-export const DATA_RULES = 3;
+export const DATA_RULES = 4;
 
 /** Of a run or of its weights. Undefined stands for a new run. */
 export function rulesOf(stored: { readonly data_rules?: DataRules } | undefined): DataRules {

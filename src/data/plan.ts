@@ -223,6 +223,8 @@ export async function planReading(source: RowSource, options: PlanOptions): Prom
     needsAnswers,
     isVerbatim: version > 2 && table.format !== 'csv',
     keepsPrefill: version > 2,
+    readsTools: version > 3,
+    padsWithNulls: table.format === 'parquet',
     source: optionalColumn(source.name, columns, given.source, usualSource(columns, image !== undefined)),
     completion: optionalColumn(source.name, columns, given.completion, usualCompletion),
     image,

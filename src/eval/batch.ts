@@ -13,12 +13,13 @@ import type { Judge, Ruling } from '../rewards/judge/judge.ts';
 import { totalUsage, type Question } from '../rewards/judge/types.ts';
 import { verdictIn } from '../rewards/judge/verdict.ts';
 import type { RewardContext } from '../rewards/reward.ts';
+import { openEpisode, playEpisodes, writerOf } from '../rl/episodes.ts';
 import { samplingSettings } from '../rl/rollouts.ts';
 import { STREAM } from '../rl/schedule.ts';
 import { prepareToMatch } from '../tasks/matching/match.ts';
 import { readGroups } from '../tasks/plain-metrics.ts';
 import { readCompletion } from '../tasks/tagged/reading.ts';
-import type { Group } from '../tasks/task.ts';
+import type { Group, Rollout } from '../tasks/task.ts';
 import { followUp } from './follow-ups.ts';
 import { readingRules, readLeniently } from './reading.ts';
 import { paid } from './rewards.ts';
@@ -48,9 +49,13 @@ export async function generateRows(
   for (const { images } of rows) seen.push(await sight.see(images, job.rows));
   // Greedy samples are all the same, so one is enough.
   const draws = temperature === 0 ? 1 : samples;
-  const requests = rows.map((row, place) => {
-    const promptIds = tokenizer.encodeChat(showing(tokenizer, task.messages(row), row));
+  const { turns } = task;
+  const openings = turns ? await Promise.all(rows.map((row, place) => openEpisode(turns, tokenizer, row, hashKey(seed, STREAM.evaluation, indices[place])))) : [];
+  const chats = rows.map((row, place) => showing(tokenizer, openings.at(place)?.messages ?? task.messages(row), row));
+  const requests = chats.map((chat, place) => {
+    const promptIds = tokenizer.encodeChat(chat);
     return Array.from({ length: promptIds.length > job.promptLimit ? 0 : draws }, (_, sample) => ({
+      ...openings[place],
       promptIds,
       images: seen[place],
       key: hashKey(seed, STREAM.evaluation, indices[place], sample),
@@ -64,7 +69,10 @@ export async function generateRows(
     maxTokens,
     hasEnded: stoppingAt(tokenizer, config.stop),
   };
-  const generations = await generator.generate(flat, { ...sampling, grammar, signal, onProgress });
+  const options = { ...sampling, grammar, signal, onProgress };
+  const generations: Omit<Rollout, 'lossMask'>[] = await (turns
+    ? playEpisodes({ ...job, turns, tokenizer, maxTokens, signal, write: writerOf(generator, options) }, flat)
+    : generator.generate(flat, options));
   const answered = flat.map(({ promptIds, images }, index) => ({ promptIds, images, generation: generations[index] }));
   const outputs = await followUp(generator, followUps, answered, signal);
 
@@ -73,6 +81,7 @@ export async function generateRows(
   const groups = rows.map((row, place): Group => ({
     row,
     promptIds: requests[place].at(0)?.promptIds ?? [],
+    messages: openings.at(place)?.messages,
     images: seen[place],
     rollouts: next(generations, place).map((generation) => ({ ...generation, lossMask: [] })),
   }));
@@ -80,12 +89,15 @@ export async function generateRows(
   const readings = isTagged(job.setUp) ? [] : readGroups(task.describe, groups, tokenizer);
   const evaluated = await Promise.all(
     rows.map(async (row, place): Promise<EvaluatedRow> => {
-      const own = next(outputs, place).map((output, i) => ({ ...output, ...readings.at(place)?.outputs[i] }));
+      const own = next(outputs, place).map((output, i) => {
+        const { episode } = groups[place].rollouts[i];
+        return { ...output, ...readings.at(place)?.outputs[i], ...(episode && { episode }) };
+      });
       return {
         index: indices[place],
         id: await rowIdOf(cellOf(row, job.hashKey) ?? row.problem),
         ...keptOf(row),
-        prompt: tokenizer.chatText(showing(tokenizer, task.messages(row), row)),
+        prompt: tokenizer.chatText(chats[place]),
         outputs: own,
       };
     }),

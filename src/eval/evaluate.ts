@@ -6,6 +6,7 @@ import type { Dataset } from '../data/dataset.ts';
 import { datasetOfRecords } from '../data/records.ts';
 import { needsAnswers, taskFor } from '../methods/registry.ts';
 import type { CustomReward } from '../rewards/custom.ts';
+import type { Environment, Tools } from '../rewards/sandbox/script.ts';
 import type { Progress } from '../rl/events.ts';
 import type { ConfigLayer } from '../runs/config/resolve.ts';
 import { readTrainedWith } from '../runs/folder/trained-with.ts';
@@ -46,6 +47,9 @@ export interface EvaluateOptions<Columns extends object = Readonly<Record<string
   readonly judge?: string;
   /** As `train` takes them. One that `reward_funcs` does not list is reported, and stays out of the total. */
   readonly rewards?: Readonly<Record<string, CustomReward<Columns>>>;
+  /** As `train` takes them, for every model. */
+  readonly tools?: Tools<Columns>;
+  readonly environment?: Environment<Columns>;
   /** On Node, a folder for the files of `rollout eval`. Its finished rows are reused. Without it, nothing is stored. */
   readonly output?: string;
   /** Generates every row again. */

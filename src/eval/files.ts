@@ -1,8 +1,10 @@
 /** What an evaluation shows and writes, with its models side by side, in the app and on the command line alike. */
 import { textFile, type OutputFile } from '../base/bytes.ts';
+import { transcriptOf } from '../base/chat.ts';
 import { csvLines, type Cell } from '../base/csv.ts';
 import { versionedFile } from '../model/file-contents.ts';
 import { readCompletion } from '../tasks/tagged/reading.ts';
+import { turnsOf } from '../tasks/turns/episode.ts';
 import { plainColumns } from './plain-names.ts';
 import { descriptionOf, readingRules, referencesOf } from './reading.ts';
 import type { ModelResult, RowView, SampleView } from './results.ts';
@@ -38,8 +40,9 @@ function readByTask(row: EvaluatedRow): Reading[] {
 
 function samplesOf(setUp: ModelSetUp, row: EvaluatedRow): SampleView[] {
   const readings = isTagged(setUp) ? readByPattern(setUp, row) : readByTask(row);
-  return row.outputs.map(({ text, appended, tokens, truncated, rewards, reward }, sample) => ({
-    ...{ text, appended, tokens, truncated, rewards, reward },
+  return row.outputs.map(({ text, appended, tokens, truncated, rewards, reward, episode }, sample) => ({
+    text: episode ? transcriptOf(turnsOf(episode)) : text,
+    ...{ appended, tokens, truncated, rewards, reward },
     ...readings[sample],
   }));
 }
@@ -82,6 +85,7 @@ function modelColumns(setUp: ModelSetUp, row: EvaluatedRow): Record<string, unkn
     ...Object.fromEntries(
       Array.from({ length: setUp.samples }, (_, index) => [`output_${index}`, texts.at(index) ?? null]),
     ),
+    ...(row.outputs.at(0)?.episode && { episodes: row.outputs.map(({ episode }) => episode) }),
     ...answerColumns(setUp, row),
     ...(setUp.rewards?.hasTotal && { reward: row.outputs.map(({ reward }) => reward) }),
     ...(setUp.rewards && { rewards: row.outputs.map(({ rewards }) => rewards) }),

@@ -1,5 +1,6 @@
 /** How an entry's model is asked and scored: what the entry says, over what the model was trained with. */
 import { InputError } from '../base/errors.ts';
+import { hasTurns } from '../config/turns.ts';
 import { cellOf, shortCellsOf, type Row } from '../data/dataset.ts';
 import { DATA_RULES, rulesOf, type DataKeys, type DataRules } from '../data/keys.ts';
 import {
@@ -62,7 +63,7 @@ export function settingsOf(
   const { method, reward_funcs: rewards, answer_extractor: extractor } = entry.taskKeys;
   const namesPattern =
     (entry.format_pattern ?? entry.sys_prompt_name ?? entry.num_candidates ?? entry.vllm_task.at(0)) !== undefined;
-  const seemsPlain = trainedWith ? trainedWith === plain : (plain ?? rewards ?? extractor) !== undefined;
+  const seemsPlain = trainedWith ? trainedWith === plain : (plain ?? rewards ?? extractor) !== undefined || hasTurns(entry.taskKeys);
   const isPlain = method
     ? !hasTags(taskFor({ ...DEFAULT_CONFIG, ...plain?.config, method }))
     : seemsPlain && !namesPattern;
@@ -89,7 +90,7 @@ export function dataNeedsOf(
     needsAnswers: settings.some((each, index) => isMarked(each, entries[index]) || rewardsNeedAnswers(each.config)),
     prefersPrompt: settings.every(({ rules, config }) => rules > 2 && dataNeeds(config).prefersPrompt),
     // Under the later rules, such runs would be asked from another column than they were trained on.
-    rules: settings.length > 0 && settings.every(({ rules }) => rules < 3) ? 2 : DATA_RULES,
+    rules: settings.length > 0 ? (Math.max(2, ...settings.map(({ rules }) => rules)) as DataRules) : DATA_RULES,
   };
 }
 

@@ -155,8 +155,8 @@ export async function repaid(
   const groups = (await dataset.rows(rows.map(({ index }) => index))).map((row, place) => ({
     row,
     promptIds: [],
-    rollouts: rows[place].outputs.map(({ text, truncated, tokens }): Rollout => ({
-      ...{ text, truncated, completionIds: new Array<number>(tokens).fill(0) },
+    rollouts: rows[place].outputs.map(({ text, truncated, tokens, episode }): Rollout => ({
+      ...{ text, truncated, episode, completionIds: new Array<number>(tokens).fill(0) },
       ...{ lossMask: [], logprobs: [], meanEntropy: NaN },
     })),
   }));

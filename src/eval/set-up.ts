@@ -1,6 +1,8 @@
 /** Everything that happens before the first row, for all models at once. Whatever can be refused is refused here. */
 import { sha256 } from '../base/bytes.ts';
 import { InputError } from '../base/errors.ts';
+import { PASSED_FUNCTION } from '../config/custom-rewards.ts';
+import { hasTurns, SCRIPT_KEYS } from '../config/turns.ts';
 import { asAliases, type Dataset, type Row } from '../data/dataset.ts';
 import { underRules } from '../data/resolve.ts';
 import { firstRows } from '../data/splits.ts';
@@ -8,10 +10,13 @@ import { checkGeneratorFitsOn } from '../model/generator.ts';
 import { withTemplate } from '../model/own-template.ts';
 import type { GrammarPart } from '../model/types.ts';
 import { showing } from '../model/vision/messages.ts';
-import { DEFAULT_CONFIG } from '../runs/config/resolve.ts';
+import type { PassedScripts } from '../rewards/sandbox/script.ts';
+import { openingRoom } from '../rl/episodes.ts';
+import { DEFAULT_CONFIG, withFiles } from '../runs/config/resolve.ts';
 import type { Host } from '../runs/host.ts';
 import { openNamedModel, type OpenedModel, type OpenOptions } from '../runs/open-model.ts';
 import { onceEach, withRewards, type PassedRewards } from '../runs/rewards.ts';
+import { withTurns } from '../runs/turns.ts';
 import { grammarOf } from '../tasks/tagged/grammar.ts';
 import { surveyRows } from '../tasks/tagged/survey.ts';
 import { trainingRowsNotice } from './binding.ts';
@@ -23,7 +28,7 @@ import { FILTER_KEYS } from './keys.ts';
 import { openEvalRewards, type EvalRewards } from './rewards.ts';
 import { EVAL_STORE_VERSION, SCORING_REVISION, type EvalConfig, type ModelEntry, type ModelSetUp } from './types.ts';
 
-export interface SetUpOptions {
+export interface SetUpOptions extends PassedScripts {
   readonly config: EvalConfig;
   /** The whole split. `sample_size` is applied here. */
   readonly dataset: Dataset;
@@ -106,7 +111,7 @@ async function jobOf(
   host: Host,
   own: Opened,
   all: readonly Opened[],
-  given: Dataset,
+  split: Dataset,
   options: SetUpOptions,
 ): Promise<Job> {
   const { entry, judgeModel } = own;
@@ -114,24 +119,29 @@ async function jobOf(
   const begun = options.begunAs?.at(all.indexOf(own));
   const revision = begun ? begun.revision : SCORING_REVISION;
   const settings = settingsFor(own, all, begun);
-  const { config, task, pattern } = settings;
+  const { pattern } = settings;
+  const passed = SCRIPT_KEYS.filter((key) => options[key]);
+  const given = { ...settings.config, ...Object.fromEntries(passed.map((key) => [key, PASSED_FUNCTION])) };
+  const config = hasTurns(given) && host.openPath ? await withFiles(given, host.openPath) : given;
   const followUps = pattern ? entry.vllm_task : [];
   const model = { ...own.model, base: await withTemplate(own.model.base, config) };
   const { tokenizer, architecture } = model.base;
-  const rows = underRules(given, settings.rules);
+  const task = await withTurns(settings.task, config, { ...host, toolFormat: tokenizer.toolFormat, passed: options });
+  const rows = underRules(split, settings.rules);
   const { rewards, notices: ofRewards } = await openEvalRewards(host, {
     entry,
-    settings,
+    settings: { ...settings, config, task },
     rows,
     tokenizer,
     passed: options.rewards,
   });
   const encode = (row: Row): number[] => tokenizer.encodeChat(showing(tokenizer, task.messages(row), row));
-  const read = await digestRows(rows, encode, hashKey, rewards?.definition !== undefined, options.signal);
+  const read = await digestRows(rows, encode, hashKey, rewards?.definition !== undefined || hasTurns(config), options.signal);
+  const opening = task.turns?.hasEnvironment ? await openingRoom(task.turns, tokenizer, rows) : 0;
 
   const { maxPositions: positions } = architecture;
   const wanted = config.max_completion_length;
-  const fit = fitOf(positions, read.lengths, wanted, followUpTokens(followUps, tokenizer));
+  const fit = fitOf(positions, read.lengths, wanted, followUpTokens(followUps, tokenizer), opening);
   if (!fit) {
     const shortest = read.lengths.reduce((least, length) => Math.min(least, length));
     throw new InputError(
@@ -168,6 +178,9 @@ async function jobOf(
     // Verdicts, rewards and a plain task's readings are stored with their rows. The rest is scored afresh from the outputs.
     ...(judge && revision ? [revision] : []),
     ...(rewards?.definition ? [rewards.definition] : []),
+    ...(hasTurns(config) ? [config.tools, config.environment, config.max_turns] : []),
+    // A program's functions may have changed since any stored row was played.
+    ...(passed.length > 0 ? [Date.now()] : []),
     ...(pattern ? [] : [config.method, config.answer_extractor]),
     ...[...FILTER_KEYS, 'stop' as const].flatMap((key) =>
       config[key] === DEFAULT_CONFIG[key] ? [] : [key, config[key]],
@@ -257,15 +270,15 @@ const OUTPUT_SHARE = 1 / 4;
 /** What they settle for when no prompt would fit otherwise. */
 const LEAST_TOKENS = 16;
 
-/** `spare` is wanted after each output. Undefined when no prompt fits. */
-function fitOf(positions: number, lengths: readonly number[], wanted: number, spare: number): Fit | undefined {
+/** `spare` is wanted after each output, and `opening` for what an environment adds to a prompt. Undefined when no prompt fits. */
+function fitOf(positions: number, lengths: readonly number[], wanted: number, spare: number, opening: number): Fit | undefined {
   for (const claim of [Math.ceil(positions * OUTPUT_SHARE), LEAST_TOKENS]) {
     const least = Math.min(wanted, claim);
     const promptLimit = positions - least;
     const longest = lengths.reduce((most, length) => (length <= promptLimit ? Math.max(most, length) : most), 0);
     if (longest === 0) continue;
     const maxTokens = Math.min(wanted, Math.max(least, positions - longest - spare));
-    return { promptLimit, maxTokens, sequenceLength: Math.min(positions, longest + maxTokens + spare) };
+    return { promptLimit, maxTokens, sequenceLength: Math.min(positions, longest + maxTokens + spare + opening) };
   }
   return undefined;
 }

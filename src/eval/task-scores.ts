@@ -2,6 +2,7 @@
 import { storedBins } from '../tasks/metrics/calibration.ts';
 import { deviationOf, meanOf, type Statistics } from '../tasks/metrics/statistic.ts';
 import { forecastsOf, plainStatistics, type PlainRow } from '../tasks/plain-metrics.ts';
+import { episodeStatistics } from '../tasks/turns/episode.ts';
 import type { Bootstrap, Sampled } from './bootstrap.ts';
 import { descriptionOf } from './reading.ts';
 import type { Estimates, TaskScores } from './results.ts';
@@ -37,7 +38,7 @@ function measure({ setUp, rows: all }: ModelRun): Measured | undefined {
   return {
     rewards,
     indices: rows.map(({ index }) => index),
-    statistics: { ...(rewards && rewardStatistics(rewards, rows)), ...(read.length > 0 && plainStatistics(read)) },
+    statistics: { ...(rewards && rewardStatistics(rewards, rows)), ...(read.length > 0 && plainStatistics(read)), ...episodeStatistics(rows.map(({ outputs }) => outputs)) },
     reliability: forecasts.length > 0 ? storedBins(forecasts) : undefined,
   };
 }

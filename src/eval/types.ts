@@ -5,6 +5,7 @@ import type { JudgeChoice, JudgeUsage } from '../rewards/judge/types.ts';
 import type { Payment } from '../rewards/score.ts';
 import type { FormatPattern } from '../tasks/tagged/config.ts';
 import type { Description } from '../tasks/task.ts';
+import type { Episode } from '../tasks/turns/episode.ts';
 import type { BindingTarget, EvalJson } from './eval-json.ts';
 import type { evalSharedKeys, FOLLOW_UPS, INHERITED_KEYS, ownKeys, setAsideKeys } from './keys.ts';
 
@@ -100,6 +101,8 @@ export interface Output extends Partial<Payment> {
   /** With no format pattern, what the task made of it, and the model's probability of its answer. */
   readonly description?: Description;
   readonly confidence?: number;
+  /** Of several turns. `text` is then the last. */
+  readonly episode?: Episode;
 }
 
 export interface Verdict {

@@ -112,6 +112,8 @@ export interface Method<Config extends SharedConfig = SharedConfig> {
   // Its part of a run.
   /** The plain task, by default. */
   task?(config: Config, saved?: SavedPrompt<Config>): Task;
+  /** Whether it can do without its task: with `tools` or an `environment`, the task is the plain one. */
+  readonly playsEpisodes?: boolean;
   /** Whether its task can do without reference answers. */
   readonly answersAreOptional?: boolean;
   /** The names that its task and its hooks answer to in `reward_funcs`. */

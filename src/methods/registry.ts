@@ -4,6 +4,7 @@ import { isStarterModel, STARTER } from '../base/starters.ts';
 import { PASSED_FUNCTION } from '../config/custom-rewards.ts';
 import { oneOf, type Field, type Keys } from '../config/fields.ts';
 import { sharedKeys, type SharedConfig } from '../config/keys.ts';
+import { hasTurns } from '../config/turns.ts';
 import { judgeReward, type JudgeConfig } from '../rewards/judge/reward.ts';
 import type { Departure, RewardKind } from '../rewards/reward.ts';
 import { plainTask } from '../tasks/plain.ts';
@@ -29,7 +30,7 @@ export type TrainConfig = JudgeConfig & AllOf<(typeof BUILT_IN)[number]>;
 export type ConfigKey = keyof TrainConfig;
 
 const methods = new Map<string, Method<TrainConfig>>();
-const rewardKinds = new Map<string, RewardKind<TrainConfig>>([['judge', judgeReward]]);
+const rewardKinds = new Map<string, RewardKind<TrainConfig>>([['judge', judgeReward], ['tool_calls', { create: async (_, inputs) => (await import('../rewards/tool-calls.ts')).toolCallsReward(inputs) }]]);
 
 /** In the order in which a config file is written. */
 export const configKeys = { ...sharedKeys, ...judgeReward.keys } as Keys as Keys & {
@@ -109,11 +110,11 @@ export function rewardKindsOf(config: TrainConfig): [name: string, kind: RewardK
   return [...rewardKinds].filter(([name]) => config.reward_funcs.includes(name) && !(name in config.custom_rewards));
 }
 
-/** `saved` is what the weights were trained with. */
+/** `saved` is what the weights were trained with. `withTurns` adds any tools and environment, whose code must be run. */
 export function taskFor(config: TrainConfig, saved?: SavedPrompt<TrainConfig>): Task {
   const method = methodOf(config);
   if (method.kind) throw new InputError(`${method.title} has ${method.kind.lacks}`);
-  return method.task?.(config, saved) ?? plainTask(config);
+  return hasPlainTask(config) ? plainTask(config) : method.task!(config, saved);
 }
 
 /** Whether a run keeps a copy of the weights that RL starts from. */
@@ -133,7 +134,7 @@ export function rewardDepartures(config: TrainConfig): Departure[] {
 
 /** The plain task has no tags to teach, by a grammar or by a warm-up. */
 export function hasPlainTask(config: TrainConfig): boolean {
-  return !methodOf(config).task;
+  return !methodOf(config).task || hasTurns(config);
 }
 
 /** The forms in which a run's weights can be exported. */
@@ -172,7 +173,7 @@ export function needsAnswers(config: TrainConfig): boolean {
   const method = methodOf(config);
   const isAllPassed = config.reward_funcs.every((name) => config.custom_rewards[name] === PASSED_FUNCTION);
   if (rewardsNeedAnswers(config)) return true;
-  return !method.answersAreOptional && !(isAllPassed && !method.hooks && config.sft_steps === 0);
+  return !method.answersAreOptional && !hasTurns(config) && !(isAllPassed && !method.hooks && config.sft_steps === 0);
 }
 
 /** What a run asks of its data, as `DataKeys` has it. */

@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { InputError, messageOf } from '../base/errors.ts';
 import { readJson, readText } from './file-contents.ts';
 import { openingOf } from './think-tag.ts';
+import { PLAIN_FORMAT, toolFormatOf, withCallsAsText, withToolsAsText, type ToolFormat } from './tool-format.ts';
 import type { ChatMessage, ModelFiles, PromptMessage } from './types.ts';
 import { withParts, withText } from './vision/messages.ts';
 
@@ -11,6 +12,9 @@ export interface ChatTemplate {
   readonly isRaw: boolean;
   /** The conversation, up to where the assistant starts to write. A last turn of the assistant's is left open. */
   prompt(messages: readonly PromptMessage[]): string;
+  /** The same, with its last turn whole and nothing after it. */
+  closed(messages: readonly PromptMessage[]): string;
+  readonly toolFormat: ToolFormat;
   /** What the template writes after an assistant's message; empty if it cannot tell. */
   readonly endOfTurn: string;
   readonly opening: string;
@@ -111,14 +115,26 @@ export async function openChatTemplate(
   const template = blamingTemplate(() => new Template(`{% set strftime_now = studio_strftime %}\n${text}`));
   const variables = {
     ...specialTokens,
-    tools: null,
     documents: null,
     studio_strftime: (format: string) => strftime(date ? new Date(date) : new Date(), format),
   };
-  function render(given: readonly PromptMessage[], open: boolean): string {
+  const toolFormat = toolFormatOf(text);
+  const knowsTools = toolFormat !== PLAIN_FORMAT;
+  const writesCalls = knowsTools && text.includes('tool_calls');
+  function hasSystemRole(): boolean {
+    try {
+      return render([{ role: 'system', content: PROBE_REPLY }, exchange[0]], true).includes(PROBE_REPLY);
+    } catch {
+      return false;
+    }
+  }
+  function render(chat: readonly PromptMessage[], open: boolean): string {
+    const called = writesCalls ? chat : withCallsAsText(toolFormat, chat);
+    const given = knowsTools ? called : withToolsAsText(called, hasSystemRole);
+    const tools = given[0].tools ?? null;
     // A vision model's template reads a list of parts, and any other a string.
     const messages = given.map((message) => (seesImages ? withParts(message) : withText(message, files.name)));
-    return blamingTemplate(() => template.render({ ...variables, messages, add_generation_prompt: open }));
+    return blamingTemplate(() => template.render({ ...variables, messages, tools, add_generation_prompt: open }));
   }
 
   const exchange: ChatMessage[] = [
@@ -139,6 +155,8 @@ export async function openChatTemplate(
   return {
     isRaw: text === RAW_TEMPLATE,
     prompt,
+    closed: (messages) => render(messages, false),
+    toolFormat,
     opening: openingOf(render(exchange.slice(0, 1), true)),
     endOfTurn: render(exchange, false).split(PROBE_REPLY).at(1) ?? '',
   };

@@ -167,6 +167,9 @@ export async function openTokenizer(files: ModelFiles, date?: string): Promise<T
     ...addedTokens.filter((token) => token.special).map((token) => token.id),
     ...Object.values(roleTokens).flatMap(idsOf),
   ]);
+  const toolFormat = template?.toolFormat;
+  // A call is read from the reply's text.
+  for (const mark of [toolFormat?.open, toolFormat?.close, toolFormat?.quote].flatMap(idsOf)) specialIds.delete(mark);
   // The decoder searches this list for every token, and is never shown a special one. Llama 3 has 256 of those.
   if (engine.decoder) engine.decoder.added_tokens = addedTokens.filter((token) => !specialIds.has(token.id));
 
@@ -186,7 +189,7 @@ export async function openTokenizer(files: ModelFiles, date?: string): Promise<T
   const endOfTurn = encode(template?.endOfTurn ?? '').filter(
     (next) => specialIds.has(next) || configured.includes(next),
   );
-  const stopIds = [...new Set([...endOfTurn.slice(0, 1), ...configured])];
+  const stopIds = [...new Set([...endOfTurn.slice(0, 1), ...configured, ...idsOf(toolFormat?.stop)])];
   if (stopIds.length === 0) {
     throw new InputError(`${files.name}: no token ends a completion. Set eos_token_id in generation_config.json.`);
   }
@@ -194,8 +197,8 @@ export async function openTokenizer(files: ModelFiles, date?: string): Promise<T
   const turnEnd = addedTokens.find((token) => token.id === stopIds[0] && !token.lstrip && !token.normalized);
   const encodePrompt = turnEnd ? rememberingFirstTurn(encodeWhole, turnEnd.content) : encodeWhole;
 
-  function chatText(messages: readonly PromptMessage[]): string {
-    if (template) return template.prompt(messages);
+  function chatText(messages: readonly PromptMessage[], isClosed = false): string {
+    if (template) return isClosed ? template.closed(messages) : template.prompt(messages);
     throw new InputError(
       `${files.name}: there is no chat template, in chat_template.jinja or in tokenizer_config.json. ` +
         `Use the model's instruction-tuned version, or add a template.`,
@@ -207,6 +210,6 @@ export async function openTokenizer(files: ModelFiles, date?: string): Promise<T
     template?.isRaw ? engine.encode(chatText(messages)).ids : encodePrompt(chatText(messages));
 
   const opening = template?.opening;
-  const tokenizer = { size, stopIds, specialIds, opening, encode, decode, chatText, encodeChat };
+  const tokenizer = { size, stopIds, specialIds, opening, toolFormat, encode, decode, chatText, encodeChat };
   return vision ? withImageTokens(tokenizer, vision, files.name) : tokenizer;
 }

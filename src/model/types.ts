@@ -1,5 +1,6 @@
 /** What the engine needs to know of a model, apart from where its files came from. */
 import type { ByteSource } from '../base/bytes.ts';
+import type { ChatMessage } from '../base/chat.ts';
 import type { Dtype } from '../gpu/view.ts';
 
 export interface Rope {
@@ -170,17 +171,26 @@ export function loraTensorName(module: string, half: 'A' | 'B'): string {
   return `base_model.model.${module}.lora_${half}.weight`;
 }
 
-export interface ChatMessage {
-  readonly role: 'system' | 'user' | 'assistant';
-  readonly content: string;
-}
+export type { ChatMessage };
 
 export type ContentPart = { readonly type: 'text'; readonly text: string } | { readonly type: 'image' };
 
 /** A message that may show images, which only a vision model's tokenizer takes. */
-export interface PromptMessage {
-  readonly role: ChatMessage['role'];
+export interface PromptMessage extends Omit<ChatMessage, 'content'> {
   readonly content: string | readonly ContentPart[];
+}
+
+/** How a chat template writes a tool call. */
+export interface ToolFormat {
+  /** What is between the marks. See tasks/turns/calls.ts. */
+  readonly syntax: 'json' | 'xml' | 'gemma' | 'python';
+  /** Empty where a call is the whole reply. */
+  readonly open: string;
+  readonly close: string;
+  /** Stands on both sides of a string. */
+  readonly quote?: string;
+  /** Where a result comes within the model's own turn, the token that opens it. The model stops there. */
+  readonly stop?: string;
 }
 
 export interface Tokenizer {
@@ -193,12 +203,13 @@ export interface Tokenizer {
   readonly imageTokens?: number;
   /** The `<think>` tag that the chat template ends every prompt with, if it does. See think-tag.ts. */
   readonly opening?: string;
+  readonly toolFormat?: ToolFormat;
   /** Adds no special token and no leading space, so the ids can follow others. */
   encode(text: string): number[];
-  /** Drops special tokens and cleans up no spaces. */
+  /** Drops special tokens, but for those of a tool call, and cleans up no spaces. */
   decode(ids: readonly number[]): string;
-  /** The chat template's text, with its special tokens. */
-  chatText(messages: readonly PromptMessage[]): string;
+  /** The chat template's text, with its special tokens. With `isClosed`, a last turn of the assistant's is whole. */
+  chatText(messages: readonly PromptMessage[], isClosed?: boolean): string;
   /** The chat template's ids, ending where the assistant starts to write. */
   encodeChat(messages: readonly PromptMessage[]): number[];
 }

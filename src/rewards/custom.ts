@@ -1,13 +1,16 @@
 /** Users' own rewards: JavaScript in a sandbox, or a function that a program passes. */
 import type { ByteSource } from '../base/bytes.ts';
+import type { ChatMessage } from '../base/chat.ts';
 import { InputError, messageOf } from '../base/errors.ts';
 import { indices } from '../base/lists.ts';
+import { unlessAborted } from '../base/retry.ts';
 import { customRewardsInUse, isRewardPath, LONGEST_REWARD_CODE, PASSED_FUNCTION } from '../config/custom-rewards.ts';
 import type { SharedConfig } from '../config/keys.ts';
 import { recordOf, type Dataset, type Row } from '../data/dataset.ts';
 import { readWholeText } from '../data/text.ts';
 import { prepareToMatch } from '../tasks/matching/match.ts';
 import type { Group, Reply, Task } from '../tasks/task.ts';
+import { ownLength, turnsOf } from '../tasks/turns/episode.ts';
 import type { Reward, RewardContext } from './reward.ts';
 import type { RewardInput, StartReward } from './sandbox/contract.ts';
 
@@ -29,11 +32,13 @@ export function rewardInputs(
   task: Pick<Task, 'messages' | 'describe'>,
   row: Row,
   replies: readonly Reply[],
+  prompt: readonly ChatMessage[] = task.messages(row),
 ): RewardInput[] {
-  const [prompt, group] = [task.messages(row), replies.map(({ text }) => text)];
+  const group = replies.map(({ text }) => text);
   const last = prompt[prompt.length - 1];
   const [asked, prefill] = last.role === 'assistant' ? [prompt.slice(0, -1), last.content] : [prompt, ''];
-  return replies.map(({ text, truncated = false, completionIds }) => {
+  return replies.map(({ text, truncated = false, completionIds, episode }) => {
+    const [first, ...later] = episode ? turnsOf(episode) : [{ role: 'assistant', content: text } as const];
     const { valid, answers } = task.describe(text, row);
     return {
       completion: text,
@@ -42,9 +47,9 @@ export function rewardInputs(
       valid,
       candidates: answers.map(({ text: answer, confidence = null, correct }) => ({ answer, confidence, correct })),
       truncated,
-      tokens: completionIds?.length ?? null,
+      tokens: completionIds ? ownLength({ completionIds, episode }) : null,
       row: recordOf(row),
-      messages: [...asked, { role: 'assistant', content: prefill + text }],
+      messages: [...asked, { ...first, content: prefill + first.content }, ...later],
       group,
     };
   });
@@ -70,15 +75,10 @@ function passedScorer(name: string, reward: CustomReward): CustomScorer {
       throw withCompletion(`Reward ${name}: ${messageOf(error)}`, input, error);
     }
   }
-  return (inputs, signal) =>
-    new Promise((resolve, reject) => {
-      signal?.throwIfAborted();
-      const abandon = (): void => reject(signal?.reason as Error);
-      signal?.addEventListener('abort', abandon);
-      void Promise.all(inputs.map(valueOf))
-        .then(resolve, reject)
-        .finally(() => signal?.removeEventListener('abort', abandon));
-    });
+  return async (inputs, signal) => {
+    signal?.throwIfAborted();
+    return unlessAborted(Promise.all(inputs.map(valueOf)), signal);
+  };
 }
 
 export async function sandboxedScorer(name: string, code: string, start: StartReward): Promise<CustomScorer> {
@@ -117,9 +117,9 @@ export async function customScorers(
 
 export function customReward(task: Task, scorer: CustomScorer): Reward {
   const early = new WeakMap<Group, number[]>();
-  const valuesOf = async ({ row, rollouts }: Group, context: RewardContext): Promise<number[]> => {
+  const valuesOf = async ({ row, rollouts, messages }: Group, context: RewardContext): Promise<number[]> => {
     await context.yield();
-    return scorer(rewardInputs(task, row, rollouts), context.signal);
+    return scorer(rewardInputs(task, row, rollouts, messages), context.signal);
   };
   return {
     scoreEarly: async (group, context) => void early.set(group, await valuesOf(group, context)),

@@ -1,7 +1,6 @@
 /** What a run tells the world. All of it is plain data, so it crosses a worker's boundary as it is. */
-import type { Row } from '../data/dataset.ts';
 import type { Score } from '../rewards/score.ts';
-import type { Evaluation, Metrics, Rollout } from '../tasks/task.ts';
+import type { Evaluation, Group, Metrics, Rollout } from '../tasks/task.ts';
 import type { Round } from './hooks.ts';
 
 /** What is being done, such as "rolling out", and how far it has come, if that can be told. */
@@ -17,9 +16,7 @@ export interface ScoredRollout extends Rollout, Score {
   readonly allowedIds?: readonly (readonly number[] | null)[];
 }
 
-export interface ScoredGroup {
-  readonly row: Row;
-  readonly promptIds: readonly number[];
+export interface ScoredGroup extends Pick<Group, 'row' | 'promptIds' | 'messages'> {
   readonly rollouts: readonly ScoredRollout[];
 }
 

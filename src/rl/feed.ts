@@ -6,6 +6,7 @@ import { mean, quantile, standardDeviation } from '../base/statistics.ts';
 import type { SharedConfig } from '../config/keys.ts';
 import { knownRewards, type Scores } from '../rewards/score.ts';
 import type { Metrics } from '../tasks/task.ts';
+import { ownLength } from '../tasks/turns/episode.ts';
 import { deviations, type RewardScaling } from './advantages.ts';
 import type { ScoredGroup, ScoredRollout } from './events.ts';
 import { advanced, NO_DEVIATIONS, recorded, thresholdOf, type MovingDeviation } from './filter.ts';
@@ -45,7 +46,7 @@ function teaches({ rollouts }: ScoredGroup): boolean {
 
 function lengthMetrics(suffix: string, rollouts: readonly ScoredRollout[]): Metrics {
   // With no rollouts to measure, TRL logs 0.
-  const lengths = rollouts.length > 0 ? rollouts.map(({ completionIds }) => completionIds.length) : [0];
+  const lengths = rollouts.length > 0 ? rollouts.map(ownLength) : [0];
   return {
     [`completions/mean_${suffix}`]: mean(lengths),
     [`completions/min_${suffix}`]: Math.min(...lengths),

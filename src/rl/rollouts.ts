@@ -1,5 +1,6 @@
 /** Between prompts and the policy: draws groups of rollouts, and joins them with their scores. */
 import { hashKey } from '../base/random.ts';
+import { unlessAborted } from '../base/retry.ts';
 import type { SharedConfig } from '../config/keys.ts';
 import type { Splits } from '../data/dataset.ts';
 import type { SamplingSettings } from '../gpu/kernels/sample.ts';
@@ -10,6 +11,7 @@ import { afterPrompt } from '../model/think-tag.ts';
 import type { Tokenizer } from '../model/types.ts';
 import type { Scores } from '../rewards/score.ts';
 import type { Group, Rollout } from '../tasks/task.ts';
+import { openEpisode, playEpisodes, type Player } from './episodes.ts';
 import type { ScoredGroup } from './events.ts';
 import type { Prompt } from './prompts.ts';
 import type { RunSight } from './sight.ts';
@@ -36,6 +38,7 @@ export class Rollouts {
     private readonly sight: RunSight,
     private readonly config: SharedConfig,
     readonly grammar?: Grammar,
+    private readonly player?: Pick<Player, 'turns' | 'sequenceLength' | 'signal'>,
   ) {
     this.sampling = {
       ...samplingSettings(config),
@@ -64,6 +67,7 @@ export class Rollouts {
       prompts.map(({ row }) => row),
       split,
     );
+    if (this.player) return this.play(this.player, prompts, seen, count, stream, onProgress);
     const requests = prompts.flatMap(({ promptIds }, group) =>
       Array.from({ length: count }, (_, i) => ({ promptIds, images: seen[group], key: hashKey(...stream, group, i) })),
     );
@@ -124,6 +128,37 @@ export class Rollouts {
   guided(sample: Omit<Sample, 'lossMask'> & Partial<Sample>): Sample {
     const allowed = this.grammar && allowedAlong(this.grammar, sample.completionIds);
     return { ...sample, allowed, lossMask: sample.lossMask ?? this.lossMaskOf(sample) };
+  }
+
+  /** The stream also decides the episode, which a group shares. */
+  private async play(
+    player: NonNullable<Rollouts['player']>,
+    prompts: readonly Prompt[],
+    seen: readonly Group['images'][],
+    count: number,
+    stream: readonly number[],
+    onProgress: OnProgress,
+  ): Promise<Group[]> {
+    const { policy, tokenizer, config, sampling } = this;
+    const opening = prompts.map(({ row }, group) => openEpisode(player.turns, tokenizer, row, hashKey(...stream, group)));
+    const openings = await unlessAborted(Promise.all(opening), player.signal);
+    const requests = openings.flatMap((each, group) =>
+      Array.from({ length: count }, (_, i) => ({ ...each, images: seen[group], key: hashKey(...stream, group, i) })),
+    );
+    let turns = 0;
+    const write: Player['write'] = (going) => {
+      const turn = turns++;
+      onProgress(turn, config.max_turns);
+      return policy.rollOut(going, { ...sampling, continues: true }, (done, total) => onProgress(turn + done / total, config.max_turns));
+    };
+    const rollouts = (await playEpisodes({ ...player, tokenizer, maxTokens: sampling.maxTokens, write }, requests)).map((rollout) =>
+      rollout.truncated && config.mask_truncated_completions ? { ...rollout, lossMask: rollout.lossMask.map(() => 0) } : rollout,
+    );
+    return openings.map(({ promptIds, messages }, group) => ({
+      ...{ row: prompts[group].row, promptIds, messages },
+      ...(seen[group] && { images: seen[group] }),
+      rollouts: rollouts.slice(group * count, (group + 1) * count),
+    }));
   }
 
   private lossMaskOf({ completionIds, truncated }: Pick<Rollout, 'completionIds' | 'truncated'>): number[] {

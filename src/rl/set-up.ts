@@ -18,6 +18,7 @@ import { showing } from '../model/vision/messages.ts';
 import type { SightAids } from '../model/vision/sight.ts';
 import type { Memory, RewardContext } from '../rewards/reward.ts';
 import type { Rubric } from '../rewards/score.ts';
+import { openingRoom } from './episodes.ts';
 import type { Progress } from './events.ts';
 import type { Gate } from './gate.ts';
 import type { Hooks } from './hooks.ts';
@@ -164,7 +165,8 @@ export async function setUp(options: TrainerOptions, gate: Gate): Promise<SetUp>
   const warmUp = await warmUpBatches(config, prompts, task, tokenizer, limit + config.max_completion_length);
 
   const scoredTokens = Math.max(0, ...rewards.map((reward) => reward.scoredTokens ?? 0));
-  const longestPrompt = Math.max(prompts.longest, heldOut.longest);
+  const opening = task.turns?.hasEnvironment ? (config.max_prompt_length ?? (await openingRoom(task.turns, tokenizer, data.train))) : 0;
+  const longestPrompt = Math.max(prompts.longest, heldOut.longest) + opening;
   const longestRollout = Math.min(limit, longestPrompt + scoredTokens) + config.max_completion_length;
   const sequenceLength = warmUp.batches
     .flat()
@@ -235,7 +237,7 @@ export async function setUp(options: TrainerOptions, gate: Gate): Promise<SetUp>
     rewards: options.rewards,
     hooks,
     keepsReference,
-    rollouts: new Rollouts(policy, tokenizer, sight, config, grammar),
+    rollouts: new Rollouts(policy, tokenizer, sight, config, grammar, task.turns && { turns: task.turns, sequenceLength: longestRollout, signal: gate.signal }),
     sight,
     context: {
       requestGpu,

@@ -6,6 +6,7 @@ import type { SharedConfig } from '../config/keys.ts';
 import type { StepSettings } from '../model/engine/optimizer.ts';
 import type { OnProgress, Policy, Sequence } from '../model/policy.ts';
 import { afterOpening, afterPrompt } from '../model/think-tag.ts';
+import { idsOfTurns } from '../model/turn-ids.ts';
 import type { Tokenizer } from '../model/types.ts';
 import type { Task } from '../tasks/task.ts';
 import type { Prompt, Prompts } from './prompts.ts';
@@ -43,6 +44,7 @@ export async function warmUpBatches(
     const drawn = await prompts.batch(step, size, config.shuffle_dataset ? [seed, STREAM.warmUpOrder] : undefined);
     batches.push(
       drawn.map(({ index, row, promptIds }) => {
+        if (row.replies) return { index, text: '', promptIds, imageIds: row.images, ...idsOfTurns(tokenizer, row.replies) };
         const pieces = task.warmUpTarget(row, random);
         const completionIds = [
           ...pieces.flatMap((piece) => encodePiece(tokenizer, promptIds, piece)),

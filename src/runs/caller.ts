@@ -2,7 +2,9 @@
 import { InputError } from '../base/errors.ts';
 import { address, isMapping } from '../config/fields.ts';
 import { isConfigKey } from '../methods/registry.ts';
+import { titleOf } from '../rewards/sandbox/contract.ts';
 import type { Progress } from '../rl/events.ts';
+import { isOwnScript } from '../tasks/starters/scripts.ts';
 import type { Host } from './host.ts';
 
 export interface CallOptions {
@@ -11,7 +13,7 @@ export interface CallOptions {
   readonly onProgress?: (progress: Progress) => void;
   /** Hears what the user should know. By default, `console.warn` does. */
   readonly onNotice?: (text: string) => void;
-  /** Lets the JavaScript in a config's `custom_rewards` run, in a sandbox. */
+  /** Lets the JavaScript in a config's `custom_rewards`, `tools` and `environment` run, in a sandbox. */
   readonly allowRewards?: boolean;
   /** By the address of an endpoint, such as `judge_url`. Node also reads the command line's variables. */
   readonly apiKeys?: Readonly<Record<string, string>>;
@@ -29,8 +31,8 @@ export function callersHost(host: Host, { onNotice, allowRewards, apiKeys = {} }
     onProgress: () => undefined,
     judgeKey: (url) => keys.get(url) ?? host.judgeKey(url),
     async startReward(name, code) {
-      if (allowRewards === true) return host.startReward(name, code);
-      throw new InputError(`Reward ${name}: it runs only if you agree. Read its code, then add allowRewards: true.`);
+      if (allowRewards === true || isOwnScript(code)) return host.startReward(name, code);
+      throw new InputError(`${titleOf(name)}: it runs only if you agree. Read its code, then add allowRewards: true.`);
     },
   };
 }
@@ -75,6 +77,8 @@ const OPTIONS = {
     dataset: 'list',
     evalDataset: 'list',
     rewards: 'functions',
+    tools: 'object',
+    environment: 'object',
     output: 'text',
     resume: 'flag',
     onStep: 'listener',
@@ -86,6 +90,7 @@ const OPTIONS = {
     config: 'object',
     images: 'list',
     base: 'text',
+    tools: 'object',
     onText: 'listener',
   },
   evaluate: {
@@ -94,6 +99,8 @@ const OPTIONS = {
     dataset: 'textOrList',
     judge: 'text',
     rewards: 'functions',
+    tools: 'object',
+    environment: 'object',
     output: 'text',
     fresh: 'flag',
   },

@@ -2,6 +2,7 @@
 import { InputError } from '../base/errors.ts';
 import { hashKey } from '../base/random.ts';
 import { isStarterModel } from '../base/starters.ts';
+import { PASSED_FUNCTION } from '../config/custom-rewards.ts';
 import type { Row } from '../data/dataset.ts';
 import { usingGpu } from '../gpu/device.ts';
 import { pinVariants } from '../gpu/tuning.ts';
@@ -20,13 +21,17 @@ import type { ChatMessage, GrammarPart, ImageFeatures, PromptMessage, ResolveMod
 import type { ImageFile } from '../model/vision/decode.ts';
 import { withImages } from '../model/vision/messages.ts';
 import { seeOnce } from '../model/vision/sight.ts';
+import type { Tools } from '../rewards/sandbox/script.ts';
+import { openEpisode, playEpisodes, writerOf, type Player } from '../rl/episodes.ts';
 import type { Progress } from '../rl/events.ts';
 import { samplingSettings } from '../rl/rollouts.ts';
-import type { StatedAnswer, Task } from '../tasks/task.ts';
-import { choosesTask, presetLayer, resolveConfig, type ConfigLayer } from './config/resolve.ts';
+import type { Rollout, StatedAnswer, Task } from '../tasks/task.ts';
+import { turnsOf } from '../tasks/turns/episode.ts';
+import { choosesTask, presetLayer, resolveConfig, withFiles, type ConfigLayer } from './config/resolve.ts';
 import type { Host } from './host.ts';
 import { describeModel, openNamedModel, type OpenedModel, type TrainedWith } from './open-model.ts';
 import type { ConfigValues } from './train.ts';
+import { withTurns } from './turns.ts';
 
 export interface GenerateOptions {
   /** A run's weights, a folder, a starter or a Hub id. */
@@ -41,6 +46,8 @@ export interface GenerateOptions {
   readonly images?: readonly (Uint8Array | ImageFile)[];
   /** An adapter's base model, in place of the one that it names. */
   readonly base?: string;
+  /** In place of the tools that the model was trained with. */
+  readonly tools?: Tools;
   /** The call then rejects with the signal's reason. */
   readonly signal?: AbortSignal;
   /** Hears each new piece of a sample's text. The pieces add up to the reply's `text`. */
@@ -65,6 +72,8 @@ export interface GeneratedReply {
   readonly valid: boolean;
   /** Those that its task reads in it, in the order in which they were written. */
   readonly answers: readonly StatedAnswer[];
+  /** With tools: every turn after the prompt, of which `text` is the last. */
+  readonly messages?: readonly ChatMessage[];
   /** It reached `max_completion_length`. */
   readonly truncated: boolean;
   readonly promptIds: readonly number[];
@@ -123,10 +132,9 @@ export function resolveSamplingConfig(layers: readonly ConfigLayer[]): TrainConf
 /** A prompt that needs more positions than the model has is refused here, before the model is loaded. */
 export function replyRequest(
   { name, base: { tokenizer, architecture } }: OpenedModel,
-  { config, trainedWith }: { readonly config: TrainConfig; readonly trainedWith?: TrainedWith },
+  { config, trainedWith, task = taskFor(config, trainedWith) }: { readonly config: TrainConfig; readonly trainedWith?: TrainedWith; readonly task?: Task },
   { row, imageCount, samples }: { readonly row: Omit<Row, 'answers'>; imageCount: number; samples: number },
 ): ReplyRequest {
-  const task = taskFor(config, trainedWith);
   const messages = withImages(task.messages(row), imageCount, 'The prompt');
   const promptIds = tokenizer.encodeChat(messages);
   const sequenceLength = promptIds.length + config.max_completion_length;
@@ -160,9 +168,26 @@ export function drawSamples(
   });
 }
 
+/** The same, for a task of several turns. All samples play the same episode. */
+export async function playSamples(
+  generator: TextGenerator,
+  { config, task, samples, sequenceLength }: Pick<ReplyRequest, 'config' | 'task' | 'samples' | 'sequenceLength'>,
+  row: Row,
+  { images, onTurn, ...listeners }: Pick<Sampling, 'signal' | 'onProgress'> & Pick<Player, 'onTurn'> & { images?: readonly ImageFeatures[] },
+): Promise<Rollout[]> {
+  const [{ tokenizer }, turns, maxTokens] = [generator, task.turns!, config.max_completion_length];
+  const opening = await openEpisode(turns, tokenizer, row, config.seed);
+  const hasEnded = stoppingAt(tokenizer, config.stop);
+  const write = writerOf(generator, { ...samplingSettings(config), maxTokens, hasEnded, ...listeners });
+  return playEpisodes(
+    { turns, tokenizer, maxTokens, sequenceLength, write, onTurn, signal: listeners.signal },
+    Array.from({ length: samples }, (_, sample) => ({ ...opening, images, key: hashKey(config.seed, sample) })),
+  );
+}
+
 function isChat(prompt: unknown): boolean {
   const isMessage = (message: Partial<ChatMessage> | null): boolean =>
-    ['system', 'user', 'assistant'].includes(message?.role ?? '') && typeof message?.content === 'string';
+    ['system', 'user', 'assistant', 'tool'].includes(message?.role ?? '') && typeof message?.content === 'string';
   return Array.isArray(prompt) && prompt.every(isMessage);
 }
 
@@ -172,7 +197,7 @@ function rowOf(prompt: GenerateOptions['prompt']): Omit<Row, 'answers'> {
     return { problem: prompt };
   }
   const last = isChat(prompt) ? prompt.at(prompt.at(-1)?.role === 'assistant' ? -2 : -1) : undefined;
-  if (last?.role === 'user') return { problem: last.content, messages: prompt };
+  if (last?.role === 'user' || last?.role === 'tool') return { problem: last.content, messages: prompt };
   throw new InputError(
     "prompt must be text, or a list of {role, content} that ends with a message of the role 'user', or with the start of a reply to one.",
   );
@@ -225,7 +250,12 @@ export async function generate(
   await checkGeneratorFitsOn(() => host.requestGpu(config.device), config.gpu_memory_gib, architecture, inFourBits);
   const opened = await openNamedModel(name, host.resolveModel, { base, onNotice: host.log });
   const model = { ...opened, base: await withTemplate(opened.base, config) };
-  const request = replyRequest(model, { config, trainedWith }, { row, imageCount: files.length, samples });
+  const { toolFormat } = model.base.tokenizer;
+  // The caller is the other speaker, so no environment is.
+  const calling = { ...config, environment: null, ...(options.tools && { tools: PASSED_FUNCTION }) };
+  const scripts = calling.tools && host.openPath ? await withFiles(calling, host.openPath) : calling;
+  const task = await withTurns(taskFor(config, trainedWith), scripts, { ...host, toolFormat, passed: options });
+  const request = replyRequest(model, { config, trainedWith, task }, { row, imageCount: files.length, samples });
   options.onRequest?.(request, layers[0].source);
 
   signal?.throwIfAborted();
@@ -239,13 +269,16 @@ export async function generate(
       onLoadProgress: progressOf('loading weights'),
     });
     const drawing = { images, signal, onProgress: progressOf('generating') };
-    const generations = await (onText
+    const generations: Omit<Rollout, 'lossMask'>[] = await (task.turns
+      ? playSamples(generator, request, { ...row, answers: [] }, drawing)
+      : onText
       ? streamSamples(generator, request, drawing, onText)
       : drawSamples(generator, request, drawing));
-    return generations.map(({ text, truncated, completionIds, logprobs }) => {
+    return generations.map(({ text, truncated, completionIds, logprobs, episode }, sample) => {
+      if (episode) onText?.(text, sample);
       const { valid, answers } = request.task.describe(text, { answers: [] });
       const stated = answers.map(({ text: answer, confidence }) => ({ text: answer, confidence }));
-      return { text, valid, answers: stated, truncated, promptIds: request.promptIds, completionIds, logprobs };
+      return { text, valid, answers: stated, truncated, promptIds: request.promptIds, completionIds, logprobs, ...(episode && { messages: turnsOf(episode) }) };
     });
   });
 }

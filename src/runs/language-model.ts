@@ -8,12 +8,12 @@ import type { Architecture, PretrainedModel } from '../model/types.ts';
 import { budgetOn } from '../model/engine/budget.ts';
 import type { OpenModel } from '../rewards/judge/reader.ts';
 import type { RewardInputs } from '../rewards/reward.ts';
+import type { PassedScripts } from '../rewards/sandbox/script.ts';
 import type { Rubric } from '../rewards/score.ts';
 import type { ScoredGroup } from '../rl/events.ts';
 import type { Hooks } from '../rl/hooks.ts';
 import { setUp, type SetUp } from '../rl/set-up.ts';
 import { Trainer } from '../rl/trainer.ts';
-import type { Task } from '../tasks/task.ts';
 import { knownModel } from './estimate/known-models.ts';
 import { checkModelFits, memoryVerdict, narrowWaveNotice } from './estimate/memory.ts';
 import { resumeFiles, weightFiles } from './folder/checkpoint.ts';
@@ -27,9 +27,10 @@ import { checkSameData } from './resume.ts';
 import { openRewards, type PassedRewards } from './rewards.ts';
 import { openSplits, type PassedRows } from './splits.ts';
 import { baseVersion, startingModel, type Origin } from './starting-model.ts';
+import { withTurns } from './turns.ts';
 
 /** What a program may pass in place of files. */
-export interface Passed extends PassedRows {
+export interface Passed extends PassedRows, PassedScripts {
   readonly rewards?: PassedRewards;
 }
 
@@ -51,12 +52,13 @@ export interface LanguageModelTraining extends Training {
 export async function assemble(
   config: TrainConfig,
   inputs: Omit<RewardInputs, 'task'> & Pick<Host, 'startReward'>,
-  passed?: Passed['rewards'],
+  passed: Passed = {},
 ): Promise<Rubric & { hooks: Hooks }> {
   const { data, tokenizer } = inputs;
   const unprepared = taskFor(config);
-  const task: Task = (await unprepared.prepare?.(data, tokenizer)) ?? unprepared;
-  const listed = await openRewards(config, { ...inputs, task }, passed);
+  const prepared = (await unprepared.prepare?.(data, tokenizer)) ?? unprepared;
+  const task = await withTurns(prepared, config, { ...inputs, toolFormat: tokenizer.toolFormat, passed });
+  const listed = await openRewards(config, { ...inputs, task }, passed.rewards);
   const hooks = (await methodOf(config).hooks?.(config, { ...inputs, task })) ?? {};
   const rewards = { ...hooks.rewards, ...listed };
   return { config, task, rewards, hooks };
@@ -108,7 +110,7 @@ export async function setUpLanguageModel(
           stored,
         })
       : host.openModel(name, options);
-  const parts = await assemble(config, { ...host, openModel: openJudge, data, tokenizer }, passed.rewards);
+  const parts = await assemble(config, { ...host, openModel: openJudge, data, tokenizer }, passed);
   const run = await setUp({ ...host, ...parts, ...weights, model, data, keepsReference: keepsReference(config) }, gate);
   if (run.plan) {
     log(

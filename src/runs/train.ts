@@ -1,8 +1,10 @@
 /** Training, from a config to a stored run. The package, the app and the command line all come in here. */
 import { InputError, messageOf, UnavailableError } from '../base/errors.ts';
 import { PASSED_FUNCTION } from '../config/custom-rewards.ts';
+import { ENVIRONMENT_REWARD } from '../config/turns.ts';
 import { isPresetName, methodOf, PRESETS, type TrainConfig } from '../methods/registry.ts';
 import type { CustomReward } from '../rewards/custom.ts';
+import type { Environment, Tools } from '../rewards/sandbox/script.ts';
 import type { Progress } from '../rl/events.ts';
 import type { Metrics } from '../tasks/task.ts';
 import {
@@ -30,6 +32,9 @@ export interface TrainOptions<Columns extends object = Readonly<Record<string, u
   readonly evalDataset?: readonly Columns[];
   /** They are all the run's rewards, with a weight of 1 each, unless `config` has `reward_funcs` or `reward_weights`. */
   readonly rewards?: Readonly<Record<string, CustomReward<Columns>>>;
+  /** In place of the config's keys of these names. */
+  readonly tools?: Tools<Columns>;
+  readonly environment?: Environment<Columns>;
   /** A folder on Node, and a run's name in a browser. */
   readonly output: string;
   /** Goes on with the run that `output` holds, if it holds one. */
@@ -72,15 +77,18 @@ export interface TrainResult {
 
 /** The keys that stand for a program's rows and functions, so that the stored config says what they were. */
 function passedLayer(
-  { config = {}, dataset, evalDataset, rewards }: TrainOptions,
+  { config = {}, dataset, evalDataset, rewards, tools, environment }: TrainOptions,
   saved: TrainConfig | undefined,
 ): ConfigLayer {
   const given: Readonly<Record<string, unknown>> = config;
   const names = Object.keys(rewards ?? {});
   const isNew = saved === undefined;
+  const paid = environment || given.environment ? [...new Set([ENVIRONMENT_REWARD, ...names])] : names;
   const values = {
     ...(dataset && { dataset_name: PASSED_ROWS.dataset }),
     ...(evalDataset && { eval_dataset_name: PASSED_ROWS.evalDataset }),
+    ...(tools && { tools: PASSED_FUNCTION }),
+    ...(environment && { environment: PASSED_FUNCTION }),
     ...(names.length > 0 && {
       custom_rewards: {
         ...((given.custom_rewards ?? saved?.custom_rewards) as object),
@@ -88,8 +96,8 @@ function passedLayer(
       },
       ...(isNew &&
         given.reward_funcs === undefined && {
-          reward_funcs: names,
-          reward_weights: given.reward_weights ?? names.map(() => 1),
+          reward_funcs: paid,
+          reward_weights: given.reward_weights ?? paid.map(() => 1),
         }),
     }),
   };
@@ -175,8 +183,8 @@ async function start(host: Host, store: RunStore, options: TrainOptions & Client
   news.forEach(host.log);
   const edits = await editsIn(host, store, config);
 
-  const { dataset, evalDataset, rewards } = options;
-  const request = { store, config, paths, from, dataset, evalDataset, rewards };
+  const { dataset, evalDataset, rewards, tools, environment } = options;
+  const request = { store, config, paths, from, dataset, evalDataset, rewards, tools, environment };
   const run = await Run.open(host, request, [...(options.notices ?? []), ...notices, ...news]).catch(
     async (error: unknown) => {
       if (from === undefined || !isDamageTo(store.modelName(from), error)) throw error;

@@ -1,4 +1,5 @@
 /** The messages that a row is sent as. A user's chat keeps its turns under every task. */
+import { withTools } from '../base/chat.ts';
 import type { Row } from '../data/dataset.ts';
 import type { ChatMessage } from '../model/types.ts';
 
@@ -38,14 +39,15 @@ export function askingForTags(
   request = (question: string): string => question,
 ): ChatMessage[] {
   const chat = chatIn(row);
-  if (!chat) return chatOf(system, wording(row.problem));
-  if (chat.some(({ content }) => content.includes('<answer'))) return withSystem(system, chat);
+  const sent = (turns: readonly ChatMessage[]): ChatMessage[] => withTools(withSystem(system, turns), row.tools);
+  if (!chat) return sent(chatOf('', wording(row.problem)));
+  if (chat.some(({ content }) => content.includes('<answer'))) return sent(chat);
   const last = chat.findLastIndex(({ role }) => role === 'user');
-  return withSystem(
-    system,
-    chat.map(({ role, content }, turn) => {
+  return sent(
+    chat.map((message, turn) => {
+      const { role, content } = message;
       if (turn === last) return { role, content: request(content) };
-      return { role, content: turn === 0 && role === 'system' && system ? `${content}\n\n${system}` : content };
+      return { ...message, content: turn === 0 && role === 'system' && system ? `${content}\n\n${system}` : content };
     }),
   );
 }

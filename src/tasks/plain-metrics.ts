@@ -1,4 +1,5 @@
 /** What can be measured of replies of any form: whether they are right, how sure the model was, and how much they vary. */
+import { transcriptOf } from '../base/chat.ts';
 import { orNull, sum } from '../base/statistics.ts';
 import { tokenLengths } from '../model/completion-text.ts';
 import type { Tokenizer } from '../model/types.ts';
@@ -13,6 +14,7 @@ import {
 import { distinctCount, distinctPairs } from './metrics/diversity.ts';
 import { meanOf, rowMeanOf, valuesOf, type Statistics } from './metrics/statistic.ts';
 import type { Describe, Description, Evaluation, Group, HeldOutAids, Metrics, References, Rollout } from './task.ts';
+import { ownLength, turnsOf } from './turns/episode.ts';
 
 interface PlainOutput {
   readonly text: string;
@@ -135,7 +137,7 @@ export function readGroups(
       const description = describe(rollout.text, row);
       const answer = description.answers.at(0)?.text;
       const confidence = tokenizer && answer ? answerProbability(tokenizer, rollout, answer) : undefined;
-      return { text: rollout.text, tokens: rollout.completionIds.length, description, confidence };
+      return { text: rollout.text, tokens: ownLength(rollout), description, confidence };
     }),
   }));
 }
@@ -163,12 +165,13 @@ export function evaluatePlain(
   { tokenizer, scores }: HeldOutAids,
 ): Evaluation<PlainDetail> {
   const rows = readGroups(describe, groups, tokenizer);
-  const replies = groups.slice(0, REPLIES_SHOWN).map(({ row }, index): ShownReply => {
+  const replies = groups.slice(0, REPLIES_SHOWN).map(({ row, messages = row.messages }, index): ShownReply => {
     const [{ text, description }] = rows[index].outputs;
     const [{ rewards, reward }] = scores[index];
+    const [{ episode }] = groups[index].rollouts;
     return {
-      prompt: shortened(row.messages?.findLast(({ role }) => role === 'user')?.content ?? row.problem),
-      reply: shortened(text),
+      prompt: shortened(messages?.findLast(({ role }) => role === 'user')?.content ?? row.problem),
+      reply: shortened(episode ? transcriptOf(turnsOf(episode)) : text),
       references: row.answers.slice(0, REPLIES_SHOWN).map(shortened),
       ...(row.answers.length > 0 && { correct: isRight(description) }),
       rewards: Object.fromEntries(Object.entries(rewards).map(([name, value]) => [name, orNull(value)])),

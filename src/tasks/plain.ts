@@ -1,4 +1,5 @@
 /** The task that adds nothing: the row's chat, or its text as one user message, and a reply of any form. */
+import { withTools } from '../base/chat.ts';
 import type { SharedConfig } from '../config/keys.ts';
 import { chatIn, chatOf, prefillOf, withSystem } from './chat.ts';
 import { extractAnswer, replyWith, type Extractor } from './extract.ts';
@@ -28,7 +29,7 @@ export function plainTask({ system_prompt: system, answer_extractor: extractor =
   return {
     systemPrompt: system ?? '',
     labels: [],
-    messages: (row) => withSystem(system ?? '', chatIn(row) ?? chatOf('', row.verbatim ?? row.problem)),
+    messages: (row) => withTools(withSystem(system ?? '', chatIn(row) ?? chatOf('', row.verbatim ?? row.problem)), row.tools),
     describe,
     score: ({ text }, references) => ({
       accuracy: references.answers.length > 0 ? Number(isRight(describe(text, references))) : NaN,

@@ -3,6 +3,7 @@ import type { Random } from '../base/random.ts';
 import type { SharedConfig } from '../config/keys.ts';
 import type { Row, Splits } from '../data/dataset.ts';
 import type { ChatMessage, GrammarPart, ImageFeatures, Tokenizer } from '../model/types.ts';
+import type { Episode, Turns } from './turns/episode.ts';
 
 /** Numbers by name. NaN means that there was nothing to measure; files hold it as null and charts as a gap. */
 export type Metrics = Record<string, number>;
@@ -17,7 +18,9 @@ export interface Rollout {
   /** The mean entropy, in nats, of the distributions that its free tokens were drawn from. */
   readonly meanEntropy: number;
   readonly truncated: boolean;
+  /** Of several turns, the last. */
   readonly text: string;
+  readonly episode?: Episode;
 }
 
 /** A rollout, or text that no model wrote. */
@@ -27,6 +30,8 @@ export type Reply = Pick<Rollout, 'text'> & Partial<Rollout>;
 export interface Group {
   readonly row: Row;
   readonly promptIds: readonly number[];
+  /** What an episode opened with, which may not be the row's own prompt. */
+  readonly messages?: readonly ChatMessage[];
   /** Those of the row, if the model sees images. */
   readonly images?: readonly ImageFeatures[];
   readonly rollouts: readonly Rollout[];
@@ -131,6 +136,8 @@ export interface Task extends PromptSpec {
   /** Of the held-out rows. */
   evaluate(groups: readonly Group[], aids: HeldOutAids): Evaluation;
 
+  /** Answers the model, in a rollout of several turns. */
+  readonly turns?: Turns;
   /** The task, with what training needs to know of the rows. Throws an InputError if nothing could be learned. */
   prepare?(data: Splits, tokenizer: Pick<Tokenizer, 'size'>): Promise<Task>;
   /** What the user should know before training. */

@@ -8,9 +8,10 @@ import { hasTags } from '../../tasks/task.ts';
 import { configLayers, type ConfigOptions } from '../config-options.ts';
 import { nodeHost } from '../host.ts';
 import { inputFile } from '../input-file.ts';
+import type { RewardOptions } from '../rewards.ts';
 import { adviseBase, printPiece, printResult, say } from '../terminal.ts';
 
-export interface GenerateFlags extends ConfigOptions {
+export interface GenerateFlags extends ConfigOptions, RewardOptions {
   readonly model: string;
   readonly prompt: string;
   readonly image?: readonly string[];
@@ -33,9 +34,10 @@ function saySettings({ config, task }: ReplyRequest, source: string): void {
 }
 
 function jsonLine(reply: GeneratedReply, hasGrammar: boolean): string {
-  const { text, valid, answers, truncated, promptIds, completionIds, logprobs } = reply;
+  const { text, valid, answers, truncated, promptIds, completionIds, logprobs, messages } = reply;
   return JSON.stringify({
     text,
+    messages,
     valid,
     answers: answers.map(({ text: answer, confidence = null }) => ({ answer, confidence })),
     truncated,
@@ -56,7 +58,7 @@ export async function generateCommand(flags: GenerateFlags): Promise<void> {
     given.push({ ...parseOverride(`temperature=${temperature}`), source: '--temperature' });
 
   const isStreamed = samples === 1 && !json;
-  const host = nodeHost();
+  const host = nodeHost({ allowRewards: flags.allowRewards });
   let request: ReplyRequest | undefined;
   const replies = await generate(
     // A line of progress would wipe the words that share its line.

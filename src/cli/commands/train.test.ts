@@ -345,8 +345,8 @@ describe('export', () => {
 
   it("leaves the training rows' hashes with the run", () => {
     const dataOf = (folder: string): unknown => JSON.parse(workspace.text(`${folder}/rollout_studio.json`)).data;
-    expect(dataOf('run/final')).toEqual({ data_rules: 3, case_hashes: expect.stringMatching(/^.{8}/) });
-    expect(['adapter', 'merged'].map(dataOf)).toEqual([{ data_rules: 3 }, { data_rules: 3 }]);
+    expect(dataOf('run/final')).toEqual({ data_rules: 4, case_hashes: expect.stringMatching(/^.{8}/) });
+    expect(['adapter', 'merged'].map(dataOf)).toEqual([{ data_rules: 4 }, { data_rules: 4 }]);
   });
 
   it('lists the checkpoints that there are', async () => {

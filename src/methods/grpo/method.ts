@@ -17,7 +17,7 @@ export const grpo: Method<StockConfig & ValuesOf<typeof keys>> = {
   answersAreOptional: true,
   rewardNames: PLAIN_REWARDS,
   rewards: STOCK_REWARDS,
-  headlineMetrics: ['accuracy', 'answer_brier', 'answer_ece', 'mean_length', 'distinct_completions'],
+  headlineMetrics: ['success', 'turns', 'accuracy', 'answer_brier', 'answer_ece', 'mean_length', 'distinct_completions'],
   rewardWeight: 1,
   defaults: ({ custom_rewards: own }) => ({
     reward_funcs: isMapping(own) && Object.keys(own).length > 0 ? Object.keys(own) : ['accuracy'],

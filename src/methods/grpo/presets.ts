@@ -1,8 +1,23 @@
-/** docs/grpo.md has what these measure. */
+/** docs/grpo.md and docs/tools.md have what these measure. */
 import type { SharedConfig } from '../../config/keys.ts';
 import type { Extractor } from '../../tasks/extract.ts';
+import { CALCULATOR, GUESSING_GAME } from '../../tasks/starters/scripts.ts';
 import type { Preset } from '../method.ts';
 import { UNTRIED } from '../presets.ts';
+
+const STARTER = {
+  method: 'grpo',
+  use_peft: true,
+  lora_r: 8,
+  lora_alpha: 16,
+  learning_rate: 2e-3,
+  num_generations: 8,
+  per_device_train_batch_size: 128,
+  eval_strategy: 'steps',
+  eval_steps: 10,
+  eval_sample_size: 200,
+  num_generations_eval: 4,
+} as const;
 
 const REAL_MODEL = {
   method: 'grpo',
@@ -24,21 +39,38 @@ export const presets: Record<string, Preset<SharedConfig & { readonly answer_ext
     description:
       'A tiny model sorts four animals by size, and mostly gets it wrong. It is paid only when the whole order is right. Read its replies before and after. Nothing to download.',
     values: {
-      method: 'grpo',
+      ...STARTER,
       model_name_or_path: 'starter:animals',
       dataset_name: 'starter:animals',
-      use_peft: true,
-      lora_r: 8,
-      lora_alpha: 16,
-      learning_rate: 2e-3,
       max_steps: 60,
-      num_generations: 8,
-      per_device_train_batch_size: 128,
       max_completion_length: 8,
-      eval_strategy: 'steps',
-      eval_steps: 10,
-      eval_sample_size: 200,
-      num_generations_eval: 4,
+    },
+  },
+  'starter-tools': {
+    title: 'Starter: when to use a calculator',
+    description:
+      'A tiny model cannot add, and reaches for its calculator at random. It is paid only for the right answer, and learns when to call. Nothing to download.',
+    values: {
+      ...STARTER,
+      model_name_or_path: 'starter:tools',
+      dataset_name: 'starter:arithmetic',
+      tools: CALCULATOR,
+      max_turns: 3,
+      max_steps: 30,
+      max_completion_length: 24,
+    },
+  },
+  'starter-game': {
+    title: 'Starter: guess the number',
+    description:
+      'A tiny model has four guesses at a number from 1 to 15, and mostly ignores "Higher" and "Lower". It is paid only for a win. Play the game yourself first. Nothing to download.',
+    values: {
+      ...STARTER,
+      model_name_or_path: 'starter:game',
+      environment: GUESSING_GAME,
+      max_turns: 4,
+      max_steps: 100,
+      max_completion_length: 24,
     },
   },
   'smollm2-grpo': {
@@ -56,6 +88,25 @@ export const presets: Record<string, Preset<SharedConfig & { readonly answer_ext
       max_steps: 40,
       max_completion_length: 24,
       eval_sample_size: 128,
+    },
+  },
+  'smollm2-tools': {
+    title: 'SmolLM2-135M: use a calculator',
+    description:
+      'SmolLM2-135M-Instruct, under LoRA, has never seen a tool. A short warm-up shows it the form of a call, and RL then pays it for right products of two-digit numbers.',
+    values: {
+      ...REAL_MODEL,
+      model_name_or_path: 'HuggingFaceTB/SmolLM2-135M-Instruct',
+      dataset_name: 'starter:products',
+      tools: CALCULATOR,
+      max_turns: 3,
+      answer_extractor: 'last_number',
+      sft_steps: 12,
+      gradient_accumulation_steps: 4,
+      learning_rate: 1e-4,
+      max_steps: 20,
+      max_completion_length: 96,
+      eval_sample_size: 48,
     },
   },
   'qwen3-gsm8k': {

@@ -10,7 +10,9 @@ import {
   type Conflict,
   type ValuesOf,
 } from '../../config/fields.ts';
-import { taggedKeys, type TaggedConfig } from '../../tasks/tagged/config.ts';
+import { hasTurns, SCRIPT_KEYS } from '../../config/turns.ts';
+import { PLAIN_REWARDS } from '../../tasks/plain.ts';
+import { TAGGED_REWARDS, taggedKeys, type TaggedConfig } from '../../tasks/tagged/config.ts';
 
 export const SET_FUNCTIONS = ['max', 'softmax', 'mean'] as const;
 export type SetFunction = (typeof SET_FUNCTIONS)[number];
@@ -77,6 +79,8 @@ export function weightsFault(weights: readonly number[], count = weights.length)
   return areSound ? undefined : 'be at least 0, and not all 0';
 }
 
+const isTagReward = (name: string): boolean => TAGGED_REWARDS.some((own) => own === name);
+
 export function rosaConflicts(config: RosaConfig): Conflict[] {
   const { rosa_rewards: rewards, rosa_length_bands: bands } = config;
   const weightsKey = rewards === 'functions' && !config.rosa_weights ? 'reward_weights' : 'rosa_weights';
@@ -98,6 +102,11 @@ export function rosaConflicts(config: RosaConfig): Conflict[] {
       config.importance_sampling_level === 'sequence',
       ['importance_sampling_level'],
       `importance_sampling_level sequence divides each log-ratio by its rollout's length, ${shifts}. Set it to token.`,
+    ],
+    [
+      hasTurns(config) && (rewards === 'parity' || config.reward_funcs.some((name) => isTagReward(name) && !PLAIN_REWARDS.includes(name))),
+      ['rosa_rewards', 'reward_funcs', ...SCRIPT_KEYS],
+      'With tools or an environment a reply has no tags, so neither parity nor the rewards that read tags can be paid.',
     ],
     [Boolean(fault), [weightsKey, 'rosa_rewards'], `Under ROSA, ${weightsKey} must ${fault}.`],
     [

@@ -34,6 +34,7 @@ export const rosa: Method<RosaConfig> = {
   perRewardKeys: ({ rosa_rewards: list }) => (list === 'functions' ? ['rosa_weights'] : []),
 
   task: (config, saved) => (config.rosa_rewards === 'parity' ? parityTask(config) : taggedTask(config, saved)),
+  playsEpisodes: true,
   rewardNames: TAGGED_REWARDS,
   whyUnpaid: ({ rosa_rewards: list }) => (list === 'functions' ? undefined : `rosa_rewards is ${list}`),
   hooks: async (config, inputs) => (await import('./hooks.ts')).rosaHooks(config, inputs),

@@ -1,6 +1,7 @@
 /** What a user's reward function is given, and how the app and the CLI run it. */
+import type { ChatMessage, ToolCall } from '../../base/chat.ts';
 import { InputError } from '../../base/errors.ts';
-import type { ChatMessage } from '../../model/types.ts';
+import { SCRIPT_TITLES } from '../../config/turns.ts';
 
 export interface RewardInput<Columns = Readonly<Record<string, unknown>>> {
   readonly completion: string;
@@ -31,12 +32,42 @@ export interface RewardOutput {
   readonly value: number;
   /** What it wrote to `console`. */
   readonly log: string;
+  /** What a `ScriptCall` gave. */
+  readonly json?: string;
+}
+
+/** One call of a user's tools or environment. */
+export interface ScriptCall {
+  readonly call: 'list' | 'run' | 'reset' | 'step';
+  readonly seed: number;
+  readonly row?: RewardInput['row'];
+  readonly state?: unknown;
+  /** Of `run`. */
+  readonly name?: string;
+  readonly args?: unknown;
+  /** Of `step`. */
+  readonly reply?: string;
+  readonly calls?: readonly ToolCall['function'][];
+}
+
+export type SandboxInput = RewardInput | ScriptCall;
+
+/** In characters of JSON, for all that one `ScriptCall` gives. */
+export const LONGEST_RESULT = 200_000;
+
+export function isScript(name: string): boolean {
+  return Object.values<string>(SCRIPT_TITLES).includes(name);
+}
+
+/** What a message calls the code that was started under this name. */
+export function titleOf(name: string): string {
+  return isScript(name) ? name : `Reward ${name}`;
 }
 
 /** Rejects with an InputError if the function fails, or passes a limit. */
-export type SandboxedReward = (input: RewardInput) => Promise<RewardOutput>;
+export type SandboxedReward = (input: SandboxInput) => Promise<RewardOutput>;
 
-/** Gets the user's agreement to the code, or rejects, and only then puts it in a sandbox. */
+/** Gets the user's agreement to the code, or rejects, and only then puts it in a sandbox. `name` is a reward's, or one of `SCRIPT_TITLES`. */
 export type StartReward = (name: string, code: string) => Promise<SandboxedReward>;
 
 export const MEMORY_MIB = 64;
@@ -46,6 +77,6 @@ export const TIME_LIMIT_MILLISECONDS = 2000;
 
 export function tooSlow(name: string): InputError {
   return new InputError(
-    `Reward ${name}: it ran for over ${TIME_LIMIT_MILLISECONDS / 1000} s on one completion, and was stopped.`,
+    `${titleOf(name)}: it ran for over ${TIME_LIMIT_MILLISECONDS / 1000} s on one ${isScript(name) ? 'call' : 'completion'}, and was stopped.`,
   );
 }

@@ -12,7 +12,8 @@ import {
   type QuickJSHandle,
 } from 'quickjs-emscripten-core';
 import { InputError } from '../../base/errors.ts';
-import { MEMORY_MIB, type RewardInput, type RewardOutput } from './contract.ts';
+import { isScript, MEMORY_MIB, titleOf, type RewardOutput, type SandboxInput } from './contract.ts';
+import { EXPORT_SCRIPT, SCRIPT_CALLER } from './script-harness.ts';
 
 const PAGES_PER_MIB = 16;
 /** Well within the host's own stack, which the interpreter's calls also use up. */
@@ -20,8 +21,8 @@ const STACK_BYTES = 128 * 1024;
 const LONGEST_TEXT = 2000;
 const FILE = 'reward.js';
 
-/** Gives the code a `console` and a `module`, and evaluates to the function that calls it. */
-const HARNESS = `{
+/** Gives the code a `console` and a `module`. */
+const GLOBALS = `
   let log = '';
   const { parse, stringify } = JSON;
   const show = (value) => (typeof value === 'object' ? stringify(value) : String(value));
@@ -29,6 +30,10 @@ const HARNESS = `{
   globalThis.console = { log: write, info: write, warn: write, error: write };
   globalThis.module = { exports: {} };
   globalThis.exports = module.exports;
+`;
+
+/** Evaluates to the function that calls a reward. */
+const REWARD_CALLER = `
   (found, input) => {
     const reward = [found.default, found.$named, module.exports, module.exports.reward].find((each) => typeof each === 'function');
     if (!reward) throw 'it has no function called reward, and no default export';
@@ -40,7 +45,7 @@ const HARNESS = `{
     }
     return [value === null ? NaN : Number(value), log];
   };
-}`;
+`;
 
 const EXPORT_NAMED = "\n;export const $named = typeof reward === 'function' ? reward : undefined;";
 
@@ -49,12 +54,12 @@ function failure(name: string, code: string, context: QuickJSContext, thrown: Qu
   const { name: kind, message, stack } = Object(error) as Record<string, unknown>;
   // With no memory left, the interpreter cannot even make the error.
   if (error === null || message === 'out of memory') {
-    return new InputError(`Reward ${name}: it needs more than ${MEMORY_MIB} MiB of memory, and was stopped.`);
+    return new InputError(`${titleOf(name)}: it needs more than ${MEMORY_MIB} MiB of memory, and was stopped.`);
   }
   const line = Number(new RegExp(`${FILE}:(\\d+)`).exec(String(stack))?.[1]);
   const lastLine = code.trimEnd().split('\n').length;
   if (line > lastLine && kind === 'SyntaxError') {
-    return new InputError(`Reward ${name}, line ${lastLine}: the code ends too soon. Is a bracket left open?`);
+    return new InputError(`${titleOf(name)}, line ${lastLine}: the code ends too soon. Is a bracket left open?`);
   }
   const cause =
     typeof message === 'string'
@@ -62,14 +67,15 @@ function failure(name: string, code: string, context: QuickJSContext, thrown: Qu
       : typeof error === 'string'
         ? error
         : JSON.stringify(error);
-  return new InputError(`Reward ${name}${line ? `, line ${line}` : ''}: ${String(cause).slice(0, LONGEST_TEXT)}.`);
+  return new InputError(`${titleOf(name)}${line ? `, line ${line}` : ''}: ${String(cause).slice(0, LONGEST_TEXT)}.`);
 }
 
 /** What it returns blocks for as long as the code runs. After it has thrown, it must not be called again. */
-export async function createSandbox(name: string, code: string): Promise<(input: RewardInput) => RewardOutput> {
+export async function createSandbox(name: string, code: string): Promise<(input: SandboxInput) => RewardOutput> {
   // QuickJS's own limit does not see what its allocator holds, so the whole memory is capped instead.
   const wasmMemory = new WebAssembly.Memory({ initial: 16 * PAGES_PER_MIB, maximum: MEMORY_MIB * PAGES_PER_MIB });
   const quickJs = await newQuickJSWASMModuleFromVariant(newVariant(variant, { wasmMemory }));
+  const [caller, exporting] = isScript(name) ? [SCRIPT_CALLER, EXPORT_SCRIPT] : [REWARD_CALLER, EXPORT_NAMED];
 
   return (input) => {
     // Not disposed of after a failure: freeing an interpreter that was cut off aborts, and it is dropped whole anyway.
@@ -80,17 +86,25 @@ export async function createSandbox(name: string, code: string): Promise<(input:
       if (result.error) throw failure(name, code, context, result.error);
       return scope.manage(result.value);
     };
+    const settled = (promise: QuickJSHandle): QuickJSHandle => {
+      const { error } = context.runtime.executePendingJobs();
+      const state = error ? { type: 'rejected' as const, error } : context.getPromiseState(promise);
+      if (state.type === 'pending') throw new InputError(`${name}: it waits for a promise that never settles.`);
+      if (state.type === 'rejected') throw failure(name, code, context, state.error);
+      return scope.manage(state.value);
+    };
     try {
-      const call = valueOf(context.evalCode(HARNESS, 'harness', { type: 'global' }));
-      const found = valueOf(context.evalCode(code + EXPORT_NAMED, FILE, { type: 'module' }));
+      const call = valueOf(context.evalCode(`{${GLOBALS}${caller}}`, 'harness', { type: 'global' }));
+      const found = valueOf(context.evalCode(code + exporting, FILE, { type: 'module' }));
       const text = scope.manage(context.newString(JSON.stringify(input)));
-      const result = valueOf(context.callFunction(call, context.undefined, found, text));
-      const [value, log] = [0, 1].map((index) => scope.manage(context.getProp(result, index)));
-      const output = { value: context.getNumber(value), log: context.getString(log).slice(0, LONGEST_TEXT) };
+      const promised = valueOf(context.callFunction(call, context.undefined, found, text));
+      const result = isScript(name) ? settled(promised) : promised;
+      const [value, log, json] = [0, 1, 2].map((index) => scope.manage(context.getProp(result, index)));
+      const output = { value: context.getNumber(value), log: context.getString(log).slice(0, LONGEST_TEXT), ...(isScript(name) && { json: context.getString(json) }) };
       scope.dispose();
       return output;
     } catch (error) {
-      if (error instanceof RangeError) throw new InputError(`Reward ${name}: its calls or its data nest too deeply.`);
+      if (error instanceof RangeError) throw new InputError(`${titleOf(name)}: its calls or its data nest too deeply.`);
       throw error;
     }
   };

@@ -16,7 +16,7 @@ const TYPES = ['object', 'array', 'string', 'number', 'integer', 'boolean', 'nul
 const KEYWORDS = Object.keys({ ...ignoredKeyword, ...schemaKeyword, ...schemaArrayKeyword, ...schemaMapKeyword });
 
 /** The standard passes over a keyword that it does not know, so a misspelt one would check nothing. */
-function checkSpelling(schema: Schema): void {
+export function checkSpelling(schema: Schema): void {
   for (const part of Object.values(dereference(schema))) {
     if (typeof part === 'boolean') continue;
     const type = [part.type ?? []].flat().find((each) => !TYPES.includes(each));

@@ -1,5 +1,6 @@
 /** A preset and its settings as the query of a link: `preset=starter&max_steps=200`. A value is JSON, or else text. */
 import { InputError } from '../../base/errors.ts';
+import { ENVIRONMENT_REWARD, SCRIPT_KEYS } from '../../config/turns.ts';
 import {
   BUILT_IN_KEYS,
   isConfigKey,
@@ -24,7 +25,7 @@ export interface LinkedSettings {
 
 /** Whoever makes a link must not choose code to run, or where the text and the key of whoever opens it are sent. */
 function mayTravel(key: string): boolean {
-  return isConfigKey(key) && key !== 'custom_rewards' && !key.endsWith('_url');
+  return isConfigKey(key) && !['custom_rewards', ...SCRIPT_KEYS].includes(key) && !key.endsWith('_url');
 }
 
 function valueOf(text: string): unknown {
@@ -40,7 +41,7 @@ function textOf(value: unknown): string {
 }
 
 export function linkOf(preset: string, whole: TrainConfig): Link {
-  const isOwn = (name: string): boolean => Object.hasOwn(whole.custom_rewards, name);
+  const isOwn = (name: string): boolean => Object.hasOwn(whole.custom_rewards, name) || (name === ENVIRONMENT_REWARD && !PRESETS[preset].values.environment);
   const config = withoutRewards(whole, isOwn);
   // These would mean something else, or nothing, without the endpoint or the code that they go with.
   const isStranded = (key: string): boolean => {

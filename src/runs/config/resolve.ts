@@ -7,6 +7,7 @@ import { isRewardPath, PASSED_FUNCTION } from '../../config/custom-rewards.ts';
 import { isMapping, type Conflict, type Keys } from '../../config/fields.ts';
 import { FIXED_KEYS, IGNORED_KEYS, loadingFaults, ROUNDED_ADAMW } from '../../config/foreign-keys.ts';
 import { sharedKeys, withDerivedKeys } from '../../config/keys.ts';
+import { ENVIRONMENT_REWARD, hasTurns, NUMBERED_EPISODES, SCRIPT_KEYS } from '../../config/turns.ts';
 import type { Unread } from '../../methods/method.ts';
 import {
   allMethods,
@@ -99,9 +100,16 @@ export function resolveConfig(
   return { config, notices: [...noticesOf(settings, unread), ...paperNotice(settings), ...unpaidNotices(config)] };
 }
 
+/** An environment brings its own reward, and needs no rows. */
+function environmentDefaults({ environment, custom_rewards: own }: Readonly<Record<string, unknown>>): object {
+  if (!configKeys.environment.parse(environment)) return {};
+  const rewards = new Set([ENVIRONMENT_REWARD, ...Object.keys(isMapping(own) ? own : {})]);
+  return { reward_funcs: [...rewards], dataset_name: NUMBERED_EPISODES };
+}
+
 function configOf(given: Readonly<Record<string, unknown>>): TrainConfig {
   const method = methodOf({ method: methodNameOf(given) });
-  const values: Record<string, unknown> = { ...method.defaults?.(given), ...given, method: method.name };
+  const values: Record<string, unknown> = { ...method.defaults?.(given), ...environmentDefaults(given), ...given, method: method.name };
   const parsed = (keys: readonly string[]): object =>
     Object.fromEntries(keys.map((key) => [key, configKeys[key].parse(values[key])]));
   const builtIn = parsed(BUILT_IN_KEYS) as TrainConfig;
@@ -123,16 +131,32 @@ function unpaidConflicts(config: TrainConfig): Conflict[] {
   }));
 }
 
+function turnConflicts(config: TrainConfig): Conflict[] {
+  const { name, task, kind, playsEpisodes } = methodOf(config);
+  const key = SCRIPT_KEYS.find((each) => config[each]);
+  const probing = rewardKindsOf(config).find(([, { runsPolicy }]) => runsPolicy)?.[0];
+  const isPaid = config.reward_funcs.includes(ENVIRONMENT_REWARD) && !(ENVIRONMENT_REWARD in config.custom_rewards);
+  const rules: [broken: unknown, keys: string[], message: string][] = [
+    [isPaid && !config.environment, ['reward_funcs'], 'The reward environment needs code in environment.'],
+    [key && (task ?? kind) && !playsEpisodes, ['method'], `${key} needs a method that plays several turns, such as grpo, and ${name} does not.`],
+    [key && probing, ['reward_funcs'], `The reward ${probing} reads a reply of one turn, so it cannot go with ${key}.`],
+    [key && config.constrained_decoding, ['constrained_decoding'], `constrained_decoding cannot go with ${key}.`],
+  ];
+  return rules.flatMap(([broken, keys, message]) => (broken ? { keys: [...keys, ...SCRIPT_KEYS], message } : []));
+}
+
 function conflictsOf(config: TrainConfig): Conflict[] {
   const method = methodOf(config);
   return [
     ...sharedConflicts(config),
     ...unpaidConflicts(config),
+    ...turnConflicts(config),
     ...(method.kind
       ? []
       : rewardNameConflicts(config, reservedRewardNames(config), [
           ...(method.rewardNames ?? []),
           ...allRewardKinds().keys(),
+          ENVIRONMENT_REWARD,
         ])),
     ...[method, ...rewardKindsOf(config).map(([, kind]) => kind)].flatMap((each) => each.conflicts?.(config) ?? []),
   ];
@@ -140,6 +164,8 @@ function conflictsOf(config: TrainConfig): Conflict[] {
 
 /** Whoever writes a key expects it to count, so one that the run would not read is refused. Undefined if it is read. */
 export function whyUnread(config: TrainConfig, key: string): Unread | undefined {
+  if (key === 'max_turns' && !hasTurns(config))
+    return { reason: 'there are no tools and no environment', advice: 'Remove it, or set one of those.' };
   const method = methodOf(config);
   const has = ({ keys = {} }: { keys?: Keys }): boolean => key in keys;
   const isOwn = key in sharedKeys || has(method) || rewardKindsOf(config).some(([, kind]) => has(kind));
@@ -319,7 +345,8 @@ function paperNotice(settings: Settings): string[] {
 
 function unpaidNotices(config: TrainConfig): string[] {
   const why = methodOf(config).whyUnpaid?.(config);
-  const unpaid = Object.keys(config.custom_rewards).filter((name) => why ?? !config.reward_funcs.includes(name));
+  const own = [...Object.keys(config.custom_rewards), ...(config.environment ? [ENVIRONMENT_REWARD] : [])];
+  const unpaid = own.filter((name) => why ?? !config.reward_funcs.includes(name));
   return unpaid.map(
     (name) => `The reward ${name} is not paid ${why ? `while ${why}` : 'until reward_funcs lists it'}.`,
   );
@@ -352,6 +379,10 @@ export async function withFiles(
         .catch(naming(`custom_rewards, ${name}`));
   }
   const values: Record<string, unknown> = { custom_rewards: rewards };
+  for (const key of SCRIPT_KEYS) {
+    const path = config[key]?.trim() ?? '';
+    if (isRewardPath(path)) values[key] = await open(path).then(readCode).catch(naming(key));
+  }
   for (const [key, read] of Object.entries(methodOf(config).fileKeys ?? {})) {
     const path = config[key as ConfigKey];
     if (typeof path === 'string') values[key] = await read(await open(path).catch(naming(key)));

@@ -1,5 +1,6 @@
 /** What of a run can go on in TRL, and what stays behind. The app and the command line both say so before an export. */
 import { customRewardsInUse, PASSED_FUNCTION } from '../../config/custom-rewards.ts';
+import { hasTurns } from '../../config/turns.ts';
 import { methodOf, withoutRewards, type TrainConfig } from '../../methods/registry.ts';
 import { STOCK_REWARDS } from '../../rewards/stock/rewards.ts';
 import { selfSteps } from '../../tasks/tagged/config.ts';
@@ -27,6 +28,8 @@ function whyLeftOut(config: TrainConfig, name: string): string | undefined {
 export function trlObstacle(config: TrainConfig): string | undefined {
   const method = methodOf(config);
   if (!method.trl) return `${method.title} runs only in the studio.`;
+  if (hasTurns(config))
+    return 'Its tools or environment are JavaScript that answers the model between turns, and the folder for TRL samples one turn. Export the weights instead.';
   const names = config.reward_funcs;
   const lacksRewards = !method.whyUnpaid?.(config) && names.every((name) => whyLeftOut(config, name));
   const advice = 'JavaScript in custom_rewards can, and so can a judge at judge_url.';

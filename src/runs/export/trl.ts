@@ -2,7 +2,7 @@
 import { inFolder, textFile, type OutputFile } from '../../base/bytes.ts';
 import { InputError } from '../../base/errors.ts';
 import { Random } from '../../base/random.ts';
-import type { Row, Splits } from '../../data/dataset.ts';
+import { scan, type Row, type Splits } from '../../data/dataset.ts';
 import { rulesOf } from '../../data/keys.ts';
 import { dataNeeds, departures, methodOf, taskFor, type TrainConfig } from '../../methods/registry.ts';
 import { mergedFiles } from '../../model/export.ts';
@@ -98,6 +98,10 @@ export async function trlFiles(
   const rules = rulesOf(run.facts ?? model.trainedWith?.data ?? {});
   const data = await openSplits(host, { ...run.config, ...dataNeeds(run.config) }, rules);
   checkSameData(run.config.dataset_name, run.facts, await dataDigest(data, run.config));
+  for await (const { tools, replies, messages = [] } of scan(data.train)) {
+    if (tools ?? replies ?? messages.some(({ role, tool_calls: calls }) => role === 'tool' || calls))
+      throw new InputError(`${name}: this run cannot go to a cluster. Its rows have tools or tool calls, which the folder for TRL would drop.`);
+  }
   host.log(['These stay behind:', ...trlOmissions(run.config).map((text) => `- ${text}`)].join('\n'));
 
   const config = {

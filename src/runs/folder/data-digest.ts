@@ -1,6 +1,7 @@
 import { sha256 } from '@noble/hashes/sha2.js';
 import { bytesToHex, utf8ToBytes } from '@noble/hashes/utils.js';
 import { PASSED_FUNCTION } from '../../config/custom-rewards.ts';
+import { hasTurns } from '../../config/turns.ts';
 import { scan, type Splits } from '../../data/dataset.ts';
 import { DATA_RULES, type DataRules } from '../../data/keys.ts';
 import { recordPrompts } from '../../data/splits.ts';
@@ -28,7 +29,7 @@ export async function dataRecord(data: Splits & { readonly rules?: DataRules }):
 /** Under earlier rules, a JavaScript reward's digest was stored without the columns, and must still match. */
 function readsWholeRows(config: TrainConfig, rules: DataRules): boolean {
   const own = Object.values(config.custom_rewards);
-  return methodOf(config).answersAreOptional === true || (rules > 2 ? own.length > 0 : own.includes(PASSED_FUNCTION));
+  return methodOf(config).answersAreOptional === true || hasTurns(config) || (rules > 2 ? own.length > 0 : own.includes(PASSED_FUNCTION));
 }
 
 /** Tells a resumed run whether its rows are the ones that it started on. WebCrypto cannot hash a stream. */
@@ -52,6 +53,8 @@ export async function dataDigest(
         ...(clusters ?? []),
         ...(images ?? []),
         ...(rules > 2 ? (row.messages ?? []) : []),
+        ...(row.tools ?? []),
+        ...(row.replies ?? []),
         ...(isWhole ? [row.columns] : []),
       ];
       hash.update(utf8ToBytes(JSON.stringify(fields)));

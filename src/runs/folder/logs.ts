@@ -1,6 +1,7 @@
 /** The logs of a run's folder. Every line starts with its step. JSON has no NaN or infinity, so both are null. */
 import { METHOD_FILES } from '../../methods/registry.ts';
 import type { StepEvent, TrainingEvent } from '../../rl/events.ts';
+import { turnsOf } from '../../tasks/turns/episode.ts';
 
 export const CONFIG_FILE = 'config.yaml';
 /** Goes beneath a stored config: what a run did before a key existed, where that is not the key's default. */
@@ -35,7 +36,7 @@ export function logEntry(file: LogFile, step: number, fields: object): LogEntry 
 
 /** A line for each rollout, in order; `group` counts from 0 within the step. */
 function rolloutLines({ step, groups }: StepEvent): string[] {
-  return groups.flatMap(({ promptIds, rollouts }, group) =>
+  return groups.flatMap(({ promptIds, rollouts, messages = [] }, group) =>
     rollouts.map((rollout) => {
       const line = {
         step,
@@ -46,6 +47,8 @@ function rolloutLines({ step, groups }: StepEvent): string[] {
         logprobs: rollout.logprobs,
         truncated: rollout.truncated,
         text: rollout.text,
+        messages: rollout.episode && [...messages, ...turnsOf(rollout.episode)],
+        episode: rollout.episode,
         rewards: rollout.rewards,
         reward: rollout.reward,
         advantage: rollout.advantage,

@@ -5,6 +5,7 @@ import type { ChatMessage, Tokenizer } from '../../model/types.ts';
 import type { ProbedPiece } from '../../rewards/reward.ts';
 import type { ScoredGroup, ScoredRollout } from '../../rl/events.ts';
 import type { Describe, Description, Task } from '../../tasks/task.ts';
+import type { Episode, Exchange } from '../../tasks/turns/episode.ts';
 
 export interface Tokens {
   /** How much of the text each token completes: 0 for a stop token, and for one that ends inside a character. */
@@ -13,7 +14,12 @@ export interface Tokens {
   readonly logprobs: readonly (number | null)[];
 }
 
+export interface ShownEpisode extends Omit<Episode, 'exchanges'> {
+  readonly exchanges: readonly (Exchange & { readonly tokens?: Tokens })[];
+}
+
 export interface ShownRollout {
+  readonly episode?: ShownEpisode;
   readonly text: string;
   readonly truncated: boolean;
   readonly rewards: Readonly<Record<string, number | null>>;
@@ -49,10 +55,11 @@ export interface GroupReaders {
 /** A group from the loop, or one put together from the lines of `rollouts.jsonl`. */
 export interface GroupToShow {
   readonly row: ScoredGroup['row'];
+  readonly messages?: ScoredGroup['messages'];
   readonly rollouts: readonly Omit<ScoredRollout, 'meanEntropy' | 'lossMask'>[];
 }
 
-function tokensOf(rollout: GroupToShow['rollouts'][number], tokenizer: Pick<Tokenizer, 'decode' | 'opening'>): Tokens {
+function tokensOf(rollout: Pick<ScoredRollout, 'completionIds' | 'logprobs' | 'allowedIds' | 'text'>, tokenizer: Pick<Tokenizer, 'decode' | 'opening'>): Tokens {
   const { completionIds, logprobs, allowedIds, text } = rollout;
   // The prompt's think tag is shown with the first token.
   const { opening = '' } = tokenizer;
@@ -70,15 +77,23 @@ export function recordHash({ columns }: GroupToShow['row']): number | undefined 
   return columns && hashText(JSON.stringify(columns));
 }
 
+function shownEpisode(episode: Episode, { completionIds, logprobs }: GroupToShow['rollouts'][number], tokenizer: GroupReaders['tokenizer']): ShownEpisode {
+  const exchanges = episode.exchanges.map(({ tokens: span, ...exchange }) => {
+    const turn = { text: exchange.text, completionIds: completionIds.slice(...span), logprobs: logprobs.slice(...span) };
+    return { ...exchange, tokens: tokenizer && tokensOf(turn, tokenizer) };
+  });
+  return { ...episode, exchanges };
+}
+
 export function shownGroup(
-  { row, rollouts }: GroupToShow,
+  { row, rollouts, messages: opening }: GroupToShow,
   { tokenizer, describe, messages }: GroupReaders,
 ): ShownGroup {
-  const sent = messages?.(row) ?? [];
+  const sent = opening ?? messages?.(row) ?? [];
   return {
     problem: row.problem,
     answers: row.answers,
-    ...(sent.some(({ role, content }, turn) => turn > 0 || role !== 'user' || content !== row.problem) && {
+    ...(sent.some(({ role, content, tools }, turn) => turn > 0 || tools || role !== 'user' || content !== row.problem) && {
       messages: sent,
     }),
     ...(row.images && { images: row.images }),
@@ -86,8 +101,9 @@ export function shownGroup(
     rollouts: rollouts
       .map((rollout) => {
         const { text, truncated, rewards, reward, advantage, probed } = rollout;
-        const tokens = tokenizer && tokensOf(rollout, tokenizer);
-        return { text, truncated, rewards, reward, advantage, tokens, reading: describe?.(text, row), probed };
+        const episode = rollout.episode && shownEpisode(rollout.episode, rollout, tokenizer);
+        const tokens = tokenizer && !episode ? tokensOf(rollout, tokenizer) : undefined;
+        return { text, truncated, rewards, reward, advantage, tokens, reading: describe?.(text, row), probed, episode };
       })
       .sort((a, b) => b.advantage - a.advantage),
   };

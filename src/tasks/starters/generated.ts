@@ -2,6 +2,7 @@
 import type { StarterData } from '../../base/starters.ts';
 import type { Dataset, GeneratedSplit, Row, Splits } from '../../data/dataset.ts';
 import { animalsRow } from './animals.ts';
+import { arithmeticRow, LARGEST_TERM, questionOf } from './arithmetic.ts';
 import { clinicCase } from './clinic.ts';
 import { kindsRow } from './kinds.ts';
 import { notesRow } from './notes.ts';
@@ -32,6 +33,15 @@ const GENERATORS: Readonly<Record<StarterData, Generator>> = {
   'starter:fruit': { size: USUAL_SIZE, row: fruitRow },
   'starter:parity': { size: PARITY_ROWS, row: parityRow },
   'starter:scans': { size: USUAL_SIZE, row: (split, index) => scanCase(split, index).row, image: scanImage },
+  'starter:arithmetic': { size: USUAL_SIZE, row: (split, index) => arithmeticRow(questionOf(split, index, '+', LARGEST_TERM)) },
+  'starter:products': { size: USUAL_SIZE, row: (split, index) => arithmeticRow(questionOf(split, index, '*', 99)) },
+  'starter:episodes': {
+    size: USUAL_SIZE,
+    row(split, index) {
+      const episode = index + (split === 'train' ? 1 : USUAL_SIZE + 1);
+      return { problem: `Episode ${episode}`, answers: [], columns: { episode } };
+    },
+  },
 };
 
 /** No more rows are held out than are trained on, so that asking for "all of them" has an end. */

@@ -2,6 +2,8 @@
 import { proxy } from 'comlink';
 import { InputError } from '../../base/errors.ts';
 import { hasAddedMethods } from '../../methods/registry.ts';
+import type { ScriptCall } from '../../rewards/sandbox/contract.ts';
+import { passedScript, type PassedScripts, type Script } from '../../rewards/sandbox/script.ts';
 import type { CallOptions } from '../../runs/caller.ts';
 import { connect } from '../connect.ts';
 import type { calls as here } from './api.ts';
@@ -10,12 +12,16 @@ import type { Callbacks, LibraryWorker } from './library.worker.ts';
 type Calls = typeof here;
 type Functions = Record<string, ((...args: unknown[]) => unknown) | undefined>;
 
-async function inWorker(name: keyof Calls, options: CallOptions & { rewards?: Functions }): Promise<unknown> {
-  const { signal, rewards, ...rest } = options;
+async function inWorker(name: keyof Calls, options: CallOptions & { rewards?: Functions } & PassedScripts): Promise<unknown> {
+  const { signal, rewards, tools, environment, ...rest } = options;
+  const scripts: Partial<Record<string, Script>> = {
+    ...(tools && { tools: passedScript('tools', tools) }),
+    ...(environment && { environment: passedScript('environment', environment) }),
+  };
   const entries: [string, unknown][] = Object.entries(rest);
   const data = Object.fromEntries(entries.filter(([, value]) => typeof value !== 'function'));
   const listeners = Object.fromEntries(entries.filter(([key]) => !(key in data))) as Functions;
-  const names = { listeners: Object.keys(listeners), rewards: rewards && Object.keys(rewards) };
+  const names = { listeners: Object.keys(listeners), rewards: rewards && Object.keys(rewards), scripts: Object.keys(scripts) };
 
   const thread = new Worker(new URL('./library.worker.ts', import.meta.url), {
     type: 'module',
@@ -27,6 +33,7 @@ async function inWorker(name: keyof Calls, options: CallOptions & { rewards?: Fu
   // An error keeps only its name and message between threads, so the first of each kind is kept here.
   const thrown: Partial<Record<keyof Callbacks, { cause: unknown }>> = {};
   async function answer(kind: keyof Callbacks, key: string, args: unknown[]): Promise<unknown> {
+    if (kind === 'scripts') return scripts[key]!(args[0] as ScriptCall);
     try {
       return kind === 'rewards' ? await rewards![key]!(...args) : void (await listeners[key]?.(...args));
     } catch (cause) {

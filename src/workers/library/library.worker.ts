@@ -7,6 +7,7 @@ import { calls } from './api.ts';
 export interface Callbacks {
   readonly listeners: readonly string[];
   readonly rewards?: readonly string[];
+  readonly scripts: readonly string[];
 }
 
 type AskPage = (kind: keyof Callbacks, name: string, args: unknown[]) => Promise<unknown>;
@@ -19,7 +20,7 @@ const api = {
       Object.fromEntries((callbacks[kind] ?? []).map((key) => [key, (...args: unknown[]) => askPage(kind, key, args)]));
     const rewards = callbacks.rewards && { rewards: standIns('rewards') };
     try {
-      return await calls[name]({ ...data, ...standIns('listeners'), ...rewards, signal: stopping.signal } as never);
+      return await calls[name]({ ...data, ...standIns('listeners'), ...standIns('scripts'), ...rewards, signal: stopping.signal } as never);
     } catch (error) {
       // The page knows it by its name, which a subclass may have changed.
       throw error instanceof InputError ? new InputError(error.message) : error;

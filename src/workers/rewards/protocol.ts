@@ -1,5 +1,5 @@
 /** What the page and its workers say about users' own rewards. */
-import type { RewardInput, RewardOutput } from '../../rewards/sandbox/contract.ts';
+import type { RewardInput, RewardOutput, SandboxInput } from '../../rewards/sandbox/contract.ts';
 import type { EditedReward, Review, View } from '../../runs/debugger/debugger.ts';
 import type { Pair } from '../../runs/folder/run-file.ts';
 import type { Draft } from '../config/protocol.ts';
@@ -10,7 +10,7 @@ export type MayRunReward = (name: string, code: string) => Promise<boolean>;
 
 export interface SandboxWorker {
   load(name: string, code: string): Promise<void>;
-  call(input: RewardInput): RewardOutput;
+  call(input: SandboxInput): RewardOutput;
 }
 
 /** A rollout to try a reward on. */

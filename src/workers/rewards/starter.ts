@@ -2,10 +2,12 @@
 import { InputError } from '../../base/errors.ts';
 import {
   TIME_LIMIT_MILLISECONDS,
+  titleOf,
   tooSlow,
   type SandboxedReward,
   type StartReward,
 } from '../../rewards/sandbox/contract.ts';
+import { isOwnScript } from '../../tasks/starters/scripts.ts';
 import { connect } from '../connect.ts';
 import type { MayRunReward, SandboxWorker } from './protocol.ts';
 
@@ -44,7 +46,7 @@ export async function openSandbox(name: string, code: string): Promise<Sandbox> 
 /** Its sandboxes last as long as the worker that starts them, unless it closes those in `opened`. */
 export function rewardStarter(mayRun: MayRunReward, opened: Sandbox[] = []): StartReward {
   return async (name, code) => {
-    if (!(await mayRun(name, code))) throw new InputError(`Reward ${name}: you did not allow it to run.`);
+    if (!(isOwnScript(code) || await mayRun(name, code))) throw new InputError(`${titleOf(name)}: you did not allow it to run.`);
     const sandbox = await openSandbox(name, code);
     opened.push(sandbox);
     return sandbox.reward;
