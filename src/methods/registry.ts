@@ -137,6 +137,12 @@ export function hasPlainTask(config: TrainConfig): boolean {
   return !methodOf(config).task || hasTurns(config);
 }
 
+/** Whether its method can go with `tools` and `environment`. */
+export function canPlayEpisodes(config: TrainConfig): boolean {
+  const { task, kind, playsEpisodes } = methodOf(config);
+  return playsEpisodes ?? !(task ?? kind);
+}
+
 /** The forms in which a run's weights can be exported. */
 export function formatsOf(config: TrainConfig): readonly string[] {
   const { kind } = methodOf(config);

@@ -50,6 +50,7 @@ export async function toolCallsReward({ data, tokenizer }: RewardInputs): Promis
       ),
     }),
   };
+  if (data.train.size === 0) return reward;
   for await (const { replies } of scan(data.train)) if (replies) return reward;
   throw new InputError(
     `${data.train.name}: the reward tool_calls needs the right calls, and no row has any. Put them in a column tool_calls, or end each chat with them.`,

@@ -16,7 +16,7 @@ import type { ChatMessage, Tokenizer } from '../model/types.ts';
 import { showing } from '../model/vision/messages.ts';
 import type { Rollout } from '../tasks/task.ts';
 import { readReply } from '../tasks/turns/calls.ts';
-import { ownLength, type Episode, type Scene, type Turns } from '../tasks/turns/episode.ts';
+import { ownLength, successOf, type Episode, type Scene, type Turns } from '../tasks/turns/episode.ts';
 
 /** Where the rollouts of a group all start. */
 export interface Opening {
@@ -114,8 +114,7 @@ class EpisodeDraft {
   rollout(): Rollout {
     const { ids: completionIds, lossMask, logprobs, exchanges } = this;
     const { turns, tokenizer } = this.player;
-    const isJudged = turns.hasEnvironment || this.scene.row.answers.length > 0;
-    const episode = { exchanges, ending: this.ending!, hasTools: turns.hasTools, success: this.success ?? (isJudged ? false : undefined) };
+    const episode = { exchanges, ending: this.ending!, hasTools: turns.hasTools, success: successOf(turns, this.scene.row, this.success) };
     const { text } = exchanges[exchanges.length - 1];
     const { tools } = this.start.messages[0];
     return {

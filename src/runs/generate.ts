@@ -22,7 +22,7 @@ import type { ImageFile } from '../model/vision/decode.ts';
 import { withImages } from '../model/vision/messages.ts';
 import { seeOnce } from '../model/vision/sight.ts';
 import type { Tools } from '../rewards/sandbox/script.ts';
-import { openEpisode, playEpisodes, writerOf, type Player } from '../rl/episodes.ts';
+import { playEpisodes, writerOf, type Opening, type Player } from '../rl/episodes.ts';
 import type { Progress } from '../rl/events.ts';
 import { samplingSettings } from '../rl/rollouts.ts';
 import type { Rollout, StatedAnswer, Task } from '../tasks/task.ts';
@@ -31,7 +31,7 @@ import { choosesTask, presetLayer, resolveConfig, withFiles, type ConfigLayer } 
 import type { Host } from './host.ts';
 import { describeModel, openNamedModel, type OpenedModel, type TrainedWith } from './open-model.ts';
 import type { ConfigValues } from './train.ts';
-import { withTurns } from './turns.ts';
+import { withTurns, type TurnInputs } from './turns.ts';
 
 export interface GenerateOptions {
   /** A run's weights, a folder, a starter or a Hub id. */
@@ -87,6 +87,8 @@ export interface GeneratedReply {
 export interface ReplyRequest {
   readonly config: TrainConfig;
   readonly task: Task;
+  /** Of an episode, which all samples play. */
+  readonly opening?: Omit<Opening, 'promptIds'>;
   readonly messages: readonly PromptMessage[];
   readonly promptIds: readonly number[];
   readonly grammar?: readonly GrammarPart[];
@@ -132,10 +134,10 @@ export function resolveSamplingConfig(layers: readonly ConfigLayer[]): TrainConf
 /** A prompt that needs more positions than the model has is refused here, before the model is loaded. */
 export function replyRequest(
   { name, base: { tokenizer, architecture } }: OpenedModel,
-  { config, trainedWith, task = taskFor(config, trainedWith) }: { readonly config: TrainConfig; readonly trainedWith?: TrainedWith; readonly task?: Task },
+  { config, trainedWith, task = taskFor(config, trainedWith), opening }: Pick<ReplyRequest, 'config'> & Partial<Pick<ReplyRequest, 'task' | 'opening'>> & { readonly trainedWith?: TrainedWith },
   { row, imageCount, samples }: { readonly row: Omit<Row, 'answers'>; imageCount: number; samples: number },
 ): ReplyRequest {
-  const messages = withImages(task.messages(row), imageCount, 'The prompt');
+  const messages = withImages(opening?.messages ?? task.messages(row), imageCount, 'The prompt');
   const promptIds = tokenizer.encodeChat(messages);
   const sequenceLength = promptIds.length + config.max_completion_length;
   if (sequenceLength > architecture.maxPositions) {
@@ -144,7 +146,20 @@ export function replyRequest(
         `but the model has ${architecture.maxPositions} positions. Shorten one of them.`,
     );
   }
-  return { config, task, messages, promptIds, grammar: task.grammar(tokenizer), samples, sequenceLength };
+  return { config, task, opening, messages, promptIds, grammar: task.grammar(tokenizer), samples, sequenceLength };
+}
+
+/** The same, with the config's tools and environment, whose code it runs. */
+export async function playingRequest(
+  host: Pick<Host, 'startReward'>,
+  model: OpenedModel,
+  { config, trainedWith, passed }: Parameters<typeof replyRequest>[1] & Pick<TurnInputs, 'passed'>,
+  asked: Parameters<typeof replyRequest>[2],
+): Promise<ReplyRequest> {
+  const { toolFormat } = model.base.tokenizer;
+  const task = await withTurns(taskFor(config, trainedWith), config, { ...host, toolFormat, passed });
+  const opening = await task.turns?.open({ answers: [], ...asked.row }, config.seed);
+  return replyRequest(model, { config, task, opening }, asked);
 }
 
 /** A sample depends on the seed and its number, and not on how many are drawn. */
@@ -168,20 +183,18 @@ export function drawSamples(
   });
 }
 
-/** The same, for a task of several turns. All samples play the same episode. */
-export async function playSamples(
+/** The same, for a request that has an `opening`. */
+export function playSamples(
   generator: TextGenerator,
-  { config, task, samples, sequenceLength }: Pick<ReplyRequest, 'config' | 'task' | 'samples' | 'sequenceLength'>,
-  row: Row,
+  { config, task, opening, promptIds, samples, sequenceLength }: ReplyRequest,
   { images, onTurn, ...listeners }: Pick<Sampling, 'signal' | 'onProgress'> & Pick<Player, 'onTurn'> & { images?: readonly ImageFeatures[] },
 ): Promise<Rollout[]> {
   const [{ tokenizer }, turns, maxTokens] = [generator, task.turns!, config.max_completion_length];
-  const opening = await openEpisode(turns, tokenizer, row, config.seed);
   const hasEnded = stoppingAt(tokenizer, config.stop);
   const write = writerOf(generator, { ...samplingSettings(config), maxTokens, hasEnded, ...listeners });
   return playEpisodes(
     { turns, tokenizer, maxTokens, sequenceLength, write, onTurn, signal: listeners.signal },
-    Array.from({ length: samples }, (_, sample) => ({ ...opening, images, key: hashKey(config.seed, sample) })),
+    Array.from({ length: samples }, (_, sample) => ({ ...opening!, promptIds, images, key: hashKey(config.seed, sample) })),
   );
 }
 
@@ -250,12 +263,10 @@ export async function generate(
   await checkGeneratorFitsOn(() => host.requestGpu(config.device), config.gpu_memory_gib, architecture, inFourBits);
   const opened = await openNamedModel(name, host.resolveModel, { base, onNotice: host.log });
   const model = { ...opened, base: await withTemplate(opened.base, config) };
-  const { toolFormat } = model.base.tokenizer;
   // The caller is the other speaker, so no environment is.
   const calling = { ...config, environment: null, ...(options.tools && { tools: PASSED_FUNCTION }) };
   const scripts = calling.tools && host.openPath ? await withFiles(calling, host.openPath) : calling;
-  const task = await withTurns(taskFor(config, trainedWith), scripts, { ...host, toolFormat, passed: options });
-  const request = replyRequest(model, { config, trainedWith, task }, { row, imageCount: files.length, samples });
+  const request = await playingRequest(host, model, { config: scripts, trainedWith, passed: options }, { row, imageCount: files.length, samples });
   options.onRequest?.(request, layers[0].source);
 
   signal?.throwIfAborted();
@@ -269,8 +280,8 @@ export async function generate(
       onLoadProgress: progressOf('loading weights'),
     });
     const drawing = { images, signal, onProgress: progressOf('generating') };
-    const generations: Omit<Rollout, 'lossMask'>[] = await (task.turns
-      ? playSamples(generator, request, { ...row, answers: [] }, drawing)
+    const generations: Omit<Rollout, 'lossMask'>[] = await (request.opening
+      ? playSamples(generator, request, drawing)
       : onText
       ? streamSamples(generator, request, drawing, onText)
       : drawSamples(generator, request, drawing));

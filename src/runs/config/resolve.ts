@@ -13,6 +13,7 @@ import {
   allMethods,
   allRewardKinds,
   BUILT_IN_KEYS,
+  canPlayEpisodes,
   configKeys,
   isConfigKey,
   methodNameOf,
@@ -132,13 +133,12 @@ function unpaidConflicts(config: TrainConfig): Conflict[] {
 }
 
 function turnConflicts(config: TrainConfig): Conflict[] {
-  const { name, task, kind, playsEpisodes } = methodOf(config);
   const key = SCRIPT_KEYS.find((each) => config[each]);
   const probing = rewardKindsOf(config).find(([, { runsPolicy }]) => runsPolicy)?.[0];
   const isPaid = config.reward_funcs.includes(ENVIRONMENT_REWARD) && !(ENVIRONMENT_REWARD in config.custom_rewards);
   const rules: [broken: unknown, keys: string[], message: string][] = [
     [isPaid && !config.environment, ['reward_funcs'], 'The reward environment needs code in environment.'],
-    [key && (task ?? kind) && !playsEpisodes, ['method'], `${key} needs a method that plays several turns, such as grpo, and ${name} does not.`],
+    [key && !canPlayEpisodes(config), ['method'], `${key} needs a method that plays several turns, such as grpo, and ${config.method} does not.`],
     [key && probing, ['reward_funcs'], `The reward ${probing} reads a reply of one turn, so it cannot go with ${key}.`],
     [key && config.constrained_decoding, ['constrained_decoding'], `constrained_decoding cannot go with ${key}.`],
   ];

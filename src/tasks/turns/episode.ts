@@ -54,6 +54,11 @@ export interface Episode {
   readonly success?: boolean;
 }
 
+/** An episode that met a limit, and of which nothing else was said, has failed if it could have succeeded. */
+export function successOf({ hasEnvironment }: Turns, { answers }: Row, said: boolean | undefined): boolean | undefined {
+  return said ?? (hasEnvironment || answers.length > 0 ? false : undefined);
+}
+
 /** All that follows the prompt, through the model's last turn. */
 export function turnsOf({ exchanges }: Pick<Episode, 'exchanges'>): ChatMessage[] {
   return exchanges.flatMap(({ reply, answers }, turn) => [

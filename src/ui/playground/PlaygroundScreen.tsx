@@ -45,7 +45,7 @@ function AnswersView({ asked, answers }: { readonly asked: Asked; readonly answe
           <SideCard key={place} side={side} look={looks[place]} shown={shown} />
         ))}
       </div>
-      {samples > 1 && !hasFailed && (
+      {samples > 1 && !hasFailed && !answers.sides.some((side) => side.samples.at(0)?.episode) && (
         <Suspense>
           <SpreadCharts answers={answers} looks={looks} row={row} />
         </Suspense>

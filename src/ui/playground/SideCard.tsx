@@ -6,7 +6,9 @@ import { Icon } from '../controls/Icon.tsx';
 import { Notice } from '../controls/Notice.tsx';
 import { ProgressBar } from '../controls/Progress.tsx';
 import { capitalised, formatFixed, twoDecimals } from '../format.ts';
+import { Conversation } from '../rollouts/Conversation.tsx';
 import { RewardValues } from '../rollouts/RewardValues.tsx';
+import { Transcript } from '../turns/Transcript.tsx';
 
 const FAULTS = {
   invalid:
@@ -72,7 +74,16 @@ function Confidences({ answers }: Pick<ShownSample, 'answers'>): ReactElement {
 }
 
 function SampleView({ sample, hasTags }: { readonly sample: ShownSample; readonly hasTags: boolean }): ReactElement {
-  const { text, answers, verdict, rewards, reward } = sample;
+  const { text, answers, verdict, rewards, reward, episode } = sample;
+  if (episode) {
+    return (
+      <>
+        <Conversation problem="" messages={episode.opening} />
+        <Transcript {...episode} />
+        {rewards && <RewardValues rewards={rewards} reward={reward} />}
+      </>
+    );
+  }
   return (
     <>
       {hasTags && <Confidences answers={answers} />}
@@ -93,6 +104,8 @@ function tally(samples: readonly ShownSample[], hasTags: boolean): string {
   const finished = samples.filter(({ verdict }) => verdict).length;
   if (finished < samples.length) return `${finished} of ${samples.length} finished`;
   const totals = samples.flatMap(({ reward }) => reward ?? []);
+  const judged = samples.flatMap(({ episode }) => episode?.success ?? []);
+  if (judged.length > 0) return `${judged.filter(Boolean).length} of ${judged.length} succeeded`;
   if (!hasTags) return totals.length > 1 ? `mean reward ${twoDecimals(mean(totals))}` : '';
   return `${samples.filter(({ verdict }) => verdict === 'valid').length} of ${finished} in the format`;
 }

@@ -55,12 +55,13 @@ export function otherTurns(example: Example | undefined): number {
 export function typedRow(problem: string, example: Example | undefined): Row {
   const chat = chatOf(example);
   const last = chat?.findLastIndex(({ role }) => role === 'user') ?? -1;
-  const { images, isWritingPrompt } = example ?? {};
+  const { images, isWritingPrompt, tools } = example ?? {};
   return {
     problem,
     answers: [],
     images,
     isWritingPrompt,
+    tools,
     messages: chat?.with(last, { role: 'user', content: problem }),
   };
 }

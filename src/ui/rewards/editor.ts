@@ -8,6 +8,7 @@ import { panelOf } from '../methods/panels.ts';
 import { setValues, useDraft } from '../state/draft.ts';
 import { goTo } from '../state/screen.ts';
 import { studio } from '../state/studio.ts';
+import { openScript, scriptKeyOf } from '../turns/editor.ts';
 import { allowReward } from './consent.ts';
 
 interface EditedReward {
@@ -85,6 +86,9 @@ export async function receiveReward(file: File): Promise<void> {
   await leaveOtherKind();
   // Asked for afresh, since a config that was dropped with this file may have only just arrived.
   const { config } = await studio.call((api) => api.resolve(useDraft.getState().draft));
+  goTo('train');
+  const key = Object.values(config.custom_rewards).some((value) => value.trim().endsWith(file.name)) ? undefined : scriptKeyOf(config, file.name, code);
+  if (key) return openScript({ key, file: { name: file.name, code } });
   const stem = file.name
     .replace(/\.\w+$/, '')
     .toLowerCase()
@@ -93,6 +97,5 @@ export async function receiveReward(file: File): Promise<void> {
     ([name, value]) => name === stem || (isRewardPath(value) && value.trim().split(/[\\/]/).at(-1) === file.name),
   )?.[0];
   const name = named ?? stem;
-  goTo('train');
   openEditor({ name, code, weight: weightOf(config, name) ?? 1, replaces: named, fileName: file.name });
 }

@@ -1,4 +1,5 @@
 import type { ReactElement } from 'react';
+import { wordsAndCalls } from '../../base/chat.ts';
 import type { ChatMessage } from '../../model/types.ts';
 import type { ShownGroup } from '../../runs/folder/shown.ts';
 import { wordsOf } from '../data/RowParts.tsx';
@@ -37,7 +38,7 @@ function Turns({ turns, images }: Pick<Prompt, 'images'> & { readonly turns: rea
 }
 
 interface Turn extends Pick<ChatMessage, 'content'> {
-  readonly speaker: ChatMessage['role'] | 'prefill';
+  readonly speaker: ChatMessage['role'] | 'prefill' | 'tools';
 }
 
 /** A prompt's turns, each under its role. An assistant's last turn is a prefill, which every rollout goes on from. */
@@ -46,9 +47,10 @@ export function Conversation({ problem, messages, images }: Prompt): ReactElemen
     const words = wordsOf({ problem, images });
     return words || images ? <Words>{words}</Words> : <i>This run's log has the prompt only as token ids.</i>;
   }
-  const turns = messages.map(({ role, content }, index): Turn => {
-    return { speaker: role === 'assistant' && index === messages.length - 1 ? 'prefill' : role, content };
-  });
+  const turns = messages.flatMap((message, index): Turn[] => [
+    ...(message.tools ? [{ speaker: 'tools', content: message.tools.map((tool) => tool.function.name).join(', ') } as const] : []),
+    { speaker: message.role === 'assistant' && index === messages.length - 1 ? 'prefill' : message.role, content: wordsAndCalls(message) },
+  ]);
   const leadIn = turns.slice(
     0,
     Math.max(

@@ -4,6 +4,7 @@ import type { ShownGroup, ShownRollout } from '../../runs/folder/shown.ts';
 import { RowImages } from '../data/RowParts.tsx';
 import { formatFixed, formatNumber } from '../format.ts';
 import { panelOf } from '../methods/panels.ts';
+import { Transcript } from '../turns/Transcript.tsx';
 import { Conversation } from './Conversation.tsx';
 import { MarkedAnswers, ProbedText, Score } from './Marks.tsx';
 import { TokenLegend, TokenText } from './TokenText.tsx';
@@ -20,7 +21,7 @@ interface RolloutCardProps {
 
 const RolloutCard = memo(function RolloutCard(props: RolloutCardProps): ReactElement {
   const { rollout, number, scale, ...marking } = props;
-  const { text, rewards, advantage, tokens, reading, probed } = rollout;
+  const { text, rewards, advantage, tokens, reading, probed, episode } = rollout;
   const half = (Math.abs(advantage) / scale || 0) * 50;
   return (
     <article className="card rollout-card" aria-label={`Rollout ${number}`}>
@@ -30,7 +31,7 @@ const RolloutCard = memo(function RolloutCard(props: RolloutCardProps): ReactEle
         </span>
       </Score>
       <div>
-        {reading && <MarkedAnswers reading={reading} {...marking} />}
+        {reading && (!episode || reading.answers.length > 0) && <MarkedAnswers reading={reading} {...marking} />}
         {probed && <ProbedText pieces={probed} />}
       </div>
       <dl className="wrap reward-parts">
@@ -41,7 +42,7 @@ const RolloutCard = memo(function RolloutCard(props: RolloutCardProps): ReactEle
         ))}
       </dl>
       <div className="rollout-text">
-        {tokens ? (
+        {episode ? <Transcript {...episode} isShaded /> : tokens ? (
           <TokenText text={text} tokens={tokens} />
         ) : (
           <pre tabIndex={0} role="group" aria-label="Text">
@@ -112,7 +113,7 @@ export function Group({ group, config }: GroupProps): ReactElement {
             ? 'None has an advantage, so this prompt taught nothing.'
             : 'Best first. Training makes those with an advantage above 0 likelier.'}
         </p>
-        {rollouts.some(({ tokens }) => tokens) ? (
+        {rollouts.some(({ tokens, episode }) => tokens ?? episode?.exchanges[0].tokens) ? (
           <TokenLegend hasForced={rollouts.some(({ tokens }) => tokens?.logprobs.includes(null))} />
         ) : (
           <p className="hint">

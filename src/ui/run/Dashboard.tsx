@@ -1,6 +1,7 @@
 import { useMemo, useState, type ReactElement } from 'react';
 import { messageOf } from '../../base/errors.ts';
 import { heldOutSteps, latestStep } from '../../base/metric-log.ts';
+import { hasTurns } from '../../config/turns.ts';
 import { warmUpLength } from '../../methods/registry.ts';
 import { diagnose } from '../../runs/diagnosis/diagnose.ts';
 import type { Finding } from '../../runs/diagnosis/finding.ts';
@@ -16,6 +17,7 @@ import { canDebugReward, debugReward } from '../runs/screen.ts';
 import { startFromConfig } from '../state/draft.ts';
 import type { RunRecord } from '../state/run-record.ts';
 import { goTo } from '../state/screen.ts';
+import { EpisodeCharts } from '../turns/EpisodeCharts.tsx';
 import { FilterCharts, OptimiserCharts, RewardCharts, WarmUpChart } from './LoopCharts.tsx';
 import { Rollouts } from './Rollouts.tsx';
 import { Summary } from './Summary.tsx';
@@ -97,6 +99,7 @@ function RunCharts({ run }: { readonly run: RunRecord }): ReactElement {
       <ChartSubject value={title}>
         <div className="chart-grid">
           {warmingUp && warmUp}
+          {hasTurns(config) && <EpisodeCharts run={run} at={at} />}
           {hasLoopCharts && <RewardCharts run={run} at={at} />}
           {Charts && <Charts run={run} stages={stages} at={at} />}
           {hasLoopCharts && <FilterCharts run={run} />}

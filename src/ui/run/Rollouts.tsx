@@ -9,6 +9,7 @@ import { Conversation } from '../rollouts/Conversation.tsx';
 import { MarkedAnswers, ProbedText, Score } from '../rollouts/Marks.tsx';
 import { browseRollouts } from '../rollouts/browse.ts';
 import type { StepGroups } from '../state/run-record.ts';
+import { Transcript } from '../turns/Transcript.tsx';
 
 /** The model's text, as text, with its tags dimmed so that the answers stand out. */
 function Completion({ text }: { readonly text: string }): ReactElement {
@@ -26,13 +27,13 @@ interface NoteProps {
 }
 
 function Rollout({ rollout, noAnswerNote }: NoteProps & { readonly rollout: ShownRollout }): ReactElement {
-  const { text, rewards, probed, reading } = rollout;
+  const { text, rewards, probed, reading, episode } = rollout;
   const isAnswerAlone = noAnswerNote && reading?.answers.at(0)?.text === text.trim();
   return (
     <li className="stack rollout">
       <Score rollout={rollout} />
-      {!isAnswerAlone && <Completion text={text} />}
-      {reading && noAnswerNote && <MarkedAnswers reading={reading} hasReferences invalidNote={noAnswerNote} />}
+      {episode ? <Transcript {...episode} /> : !isAnswerAlone && <Completion text={text} />}
+      {reading && noAnswerNote && !episode && <MarkedAnswers reading={reading} hasReferences invalidNote={noAnswerNote} />}
       {probed && <ProbedText pieces={probed} />}
       <p className="hint">
         {Object.entries(rewards)

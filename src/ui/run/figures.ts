@@ -1,8 +1,9 @@
 /** The figures that a run leads with. Only what the run has measured is among them. */
 import { columnOf, latestStep } from '../../base/metric-log.ts';
 import { mean } from '../../base/statistics.ts';
+import { hasTurns } from '../../config/turns.ts';
 import { hasChosenRewards, hasOneReward, loggedRewards } from '../../runs/logged-rewards.ts';
-import { formatCount, formatFixed, formatNumber } from '../format.ts';
+import { formatCount, formatFixed, formatNumber, formatPercent } from '../format.ts';
 import type { Figure, PanelProps } from '../methods/panel.ts';
 import { panelOf } from '../methods/panels.ts';
 import type { RunRecord } from '../state/run-record.ts';
@@ -46,8 +47,15 @@ export function rewardFigures({ info: { config }, metrics }: RunRecord): Figure[
   return hasOneReward(config) && parts.length === 1 ? parts : [total, ...parts];
 }
 
+const EPISODE_FIGURES: readonly Figure[] = [
+  ['eval_success', 'Success', 'higher', formatPercent, 'Episodes that ended well.'],
+  ['eval_turns', 'Turns', 'neither', formatFixed, "The model's, in an episode."],
+  ['eval_tools/call_frequency', 'Tool calls', 'neither', formatFixed, 'Calls in an episode.'],
+  ['eval_tools/failure_frequency', 'Failed calls', 'lower', formatPercent, 'Calls that were answered with an error.'],
+];
+
 export function methodFigures({ info: { config } }: RunRecord): readonly Figure[] {
-  return panelOf(config).figures?.(config) ?? [];
+  return hasTurns(config) ? EPISODE_FIGURES : (panelOf(config).figures?.(config) ?? []);
 }
 
 function chosenFigures(run: RunRecord, methods: readonly Figure[], read: (figure: Figure) => Reading): Reading[] {

@@ -1,7 +1,9 @@
 import { useCallback, useState, type ReactElement } from 'react';
+import { hasTurns } from '../../config/turns.ts';
 import type { Row } from '../../data/dataset.ts';
 import { connectData } from '../../workers/studio/connect.ts';
 import { Dialog } from '../controls/Dialog.tsx';
+import { Notice } from '../controls/Notice.tsx';
 import { PromptCard, usePromptModel } from '../data/PromptCard.tsx';
 import type { ConfigProps } from '../methods/panel.ts';
 import { useLoaded, type Loading } from '../state/use-loaded.ts';
@@ -19,6 +21,7 @@ export function PreviewDialog({ config, onClose }: ConfigProps & { readonly onCl
   );
   return (
     <Dialog wide title="Preview" onClose={onClose}>
+      {hasTurns(config) && <Notice tone="info">This is the row's own prompt, without the tools or what the environment opens with. Play shows those.</Notice>}
       <PromptCard
         className="prompt-preview"
         config={config}

@@ -8,6 +8,7 @@ import { panelOf } from '../methods/panels.ts';
 import { OpenedEditor } from '../rewards/OpenedEditor.tsx';
 import { RewardFold, UnpaidNote } from '../rewards/RewardFold.tsx';
 import { editOf, useDraft, useEdited } from '../state/draft.ts';
+import { TurnsFold, TurnsSection } from '../turns/TurnsSection.tsx';
 import { DataPicker } from './DataPicker.tsx';
 import { Flag, KeyChoice, NumberGrid, type Spec } from './KeyFields.tsx';
 import { ModelNotes, ModelPicker } from './ModelPicker.tsx';
@@ -86,6 +87,7 @@ function ModelForm({ config }: Partial<ConfigProps>): ReactElement {
       <ModelPicker />
       <ModelNotes />
       <DataPicker />
+      {config && <TurnsSection config={config} />}
       <Suspense>{config && Rewards && <Rewards config={config} />}</Suspense>
       {config && <UnpaidNote config={config} />}
       <NumberGrid specs={MAIN} />
@@ -93,6 +95,7 @@ function ModelForm({ config }: Partial<ConfigProps>): ReactElement {
         {config && <MethodFold config={config} />}
         <MoreFold config={config} />
         {config && !Rewards && <RewardFold config={config} />}
+        {config && <TurnsFold config={config} />}
         <PromptFold />
         <TemplateFold />
         <YamlFold />

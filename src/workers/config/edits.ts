@@ -4,9 +4,11 @@ import { isStarterData } from '../../base/starters.ts';
 import { customRewardsInUse, isRewardPath } from '../../config/custom-rewards.ts';
 import { readNumber } from '../../config/fields.ts';
 import { readStop } from '../../config/stop-text.ts';
+import { hasTurns, turnKeys } from '../../config/turns.ts';
 import { editKeys } from '../../config/yaml-edits.ts';
 import {
   allMethods,
+  canPlayEpisodes,
   configKeys,
   isConfigKey,
   isPresetName,
@@ -176,6 +178,7 @@ function outlasting(draft: Draft, source: Source): Edit[] {
   const files = allMethods().flatMap(({ kind, fileKeys = {} }) => (kind ? [] : Object.keys(fileKeys)));
   const outlasts = (key: string): boolean =>
     WRITTEN_BY_USER.includes(key) ||
+    (key in turnKeys && canPlayEpisodes(after) && !hasTurns(after)) ||
     (files.includes(key) && !methodOf(after).kind) ||
     (ABOUT_DATA.test(key) && (keepsData || !key.includes('dataset_')));
   const presetKeys = [...BATCH_KEYS, ...entriesOf(preset).map(([key]) => key)];

@@ -87,6 +87,10 @@ export async function answer(
     });
   }
 
+  const sandboxes: Sandbox[] = [];
+  const judgeKey = (url: string): string | undefined => request.judgeKeys[url] || undefined;
+  const startReward = onceEach(rewardStarter(mayRun, sandboxes));
+  const host = { ...browserHost({ ...request, database, signal, judgeKey }), startReward };
   const beside = sides.findLast(({ model }) => model?.trainedWith)?.model?.trainedWith;
   const draws: (() => Promise<unknown>)[] = [];
   const requests = new Map<SideAnswer, ReplyRequest | undefined>();
@@ -95,7 +99,7 @@ export async function answer(
     if (model)
       requests.set(
         side,
-        await side.attempt(() => side.prepare(model, inherit(model.trainedWith, beside, request), models)),
+        await side.attempt(() => side.prepare(model, inherit(model.trainedWith, beside, request), models, host)),
       );
   }
   const asked = sides.flatMap(({ model }) => model ?? []);
@@ -124,10 +128,6 @@ export async function answer(
   await Promise.all(draws.map((draw) => draw()));
   onUpdate(view());
 
-  const sandboxes: Sandbox[] = [];
-  const judgeKey = (url: string): string | undefined => request.judgeKeys[url] || undefined;
-  const startReward = onceEach(rewardStarter(mayRun, sandboxes));
-  const host = { ...browserHost({ ...request, database, signal, judgeKey }), startReward };
   for (const side of sides) await side.attempt(() => side.pay(host));
   for (const sandbox of sandboxes) sandbox.close();
   return view();

@@ -7,6 +7,7 @@ import type { SpreadAnswer } from '../../tasks/tagged/spread.ts';
 import type { StatedAnswer } from '../../tasks/task.ts';
 import type { Activity, Origins } from '../protocol.ts';
 import type { MayRunReward } from '../rewards/protocol.ts';
+import type { Played } from '../turns/protocol.ts';
 
 export interface Choice {
   readonly model: string;
@@ -64,6 +65,7 @@ export interface AskRequest extends Origins, Choice {
 export interface ShownSample extends Partial<Payment> {
   readonly text: string;
   readonly answers: readonly (StatedAnswer & { readonly correct?: boolean })[];
+  readonly episode?: Pick<Played, 'opening' | 'exchanges' | 'ending' | 'success'>;
   /** Absent while it is being written. */
   readonly verdict?: 'valid' | 'invalid' | 'cut off';
 }

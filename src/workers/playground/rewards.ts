@@ -3,7 +3,7 @@ import { InputError } from '../../base/errors.ts';
 import { datasetOf } from '../../data/dataset.ts';
 import { rewardDepartures, rewardsNeedAnswers, type TrainConfig } from '../../methods/registry.ts';
 import type { Generation } from '../../model/generator.ts';
-import type { Tokenizer } from '../../model/types.ts';
+import type { ChatMessage, Tokenizer } from '../../model/types.ts';
 import type { OpenModel } from '../../rewards/judge/reader.ts';
 import { paymentOf, scoreGroups, type Payment } from '../../rewards/score.ts';
 import type { ReplyRequest } from '../../runs/generate.ts';
@@ -31,6 +31,8 @@ function whyUnpaid(config: TrainConfig, name: string, { row, isTyped, judgeKeys 
 
 interface Replies extends Pick<ReplyRequest, 'config' | 'task' | 'promptIds'> {
   readonly tokenizer: Tokenizer;
+  /** Of an episode. */
+  readonly opening?: readonly ChatMessage[];
   readonly generations: readonly Generation[];
 }
 
@@ -38,7 +40,7 @@ interface Replies extends Pick<ReplyRequest, 'config' | 'task' | 'promptIds'> {
 export async function payReplies(
   host: Host,
   question: Question,
-  { config: listed, task, promptIds, tokenizer, generations }: Replies,
+  { config: listed, task, promptIds, tokenizer, opening, generations }: Replies,
   signal?: AbortSignal,
 ): Promise<{ payments: Payment[]; notes: string[] }> {
   const unpaid = listed.reward_funcs.map((name) => [name, whyUnpaid(listed, name, question)] as const);
@@ -52,7 +54,7 @@ export async function payReplies(
 
   const openModel: OpenModel = (name, options) => openNamedModel(name, host.resolveModel, options);
   const none = datasetOf('no rows', []);
-  const group = { row: question.row, promptIds, rollouts: generations.map((each) => ({ ...each, lossMask: [] })) };
+  const group = { row: question.row, promptIds, messages: opening, rollouts: generations.map((each) => ({ ...each, lossMask: [] })) };
   const context = frozenContext(host, signal);
   try {
     const rewards = await openRewards(config, {

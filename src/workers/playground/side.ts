@@ -6,7 +6,7 @@ import { stoppingAt } from '../../model/engine/draft.ts';
 import type { Generation, TextGenerator } from '../../model/generator.ts';
 import type { ImageFeatures } from '../../model/types.ts';
 import type { Payment } from '../../rewards/score.ts';
-import { drawSamples, replyRequest, resolveSamplingConfig, type ReplyRequest } from '../../runs/generate.ts';
+import { drawSamples, playingRequest, resolveSamplingConfig, type ReplyRequest } from '../../runs/generate.ts';
 import type { Host } from '../../runs/host.ts';
 import type { OpenedModel } from '../../runs/open-model.ts';
 import { prefillOf } from '../../tasks/chat.ts';
@@ -14,6 +14,7 @@ import { extractAnswer } from '../../tasks/extract.ts';
 import { prepareToMatch } from '../../tasks/matching/match.ts';
 import { hasTags, type Description } from '../../tasks/task.ts';
 import type { Activity } from '../protocol.ts';
+import { showEpisodes } from './episodes.ts';
 import type { LoadedModels } from './loaded-models.ts';
 import type { AskRequest, ShownSample, Side } from './protocol.ts';
 import { payReplies } from './rewards.ts';
@@ -26,6 +27,7 @@ export class SideAnswer {
   activity?: Activity = { label: 'waiting' };
   private failure?: unknown;
   private prepared?: ReplyRequest & { readonly prompt: string };
+  private episodes?: readonly ShownSample[];
   private streams: TextStream[] = [];
   private generations: readonly Generation[] = [];
   private paid: { payments: readonly Payment[]; notes: readonly string[] } = { payments: [], notes: [] };
@@ -58,6 +60,7 @@ export class SideAnswer {
     opened: OpenedModel,
     { config: inherited, trainedWith }: Inheritance,
     models: LoadedModels,
+    host: Host,
   ): Promise<ReplyRequest> {
     const { row, pictures, samples, overrides } = this.request;
     const config = resolveSamplingConfig([
@@ -66,7 +69,7 @@ export class SideAnswer {
     ]);
     const model = (this.model = await models.withTemplate(opened, config));
     const imageCount = this.isBlind ? 0 : ((pictures ?? row.images)?.length ?? 0);
-    const request = replyRequest(model, { config, trainedWith }, { row, imageCount, samples });
+    const request = await playingRequest(host, model, { config, trainedWith }, { row, imageCount, samples });
     this.prepared = { ...request, prompt: model.base.tokenizer.chatText(request.messages) };
     return request;
   }
@@ -80,6 +83,13 @@ export class SideAnswer {
     const { config, samples } = request;
     const hasEnded = stoppingAt(generator.tokenizer, config.stop);
     await prepareToMatch(this.request.row.answers);
+    if (request.opening) {
+      this.generations = await showEpisodes(generator, request, this.request.row, { images, signal: this.signal }, (episodes) => {
+        [this.episodes, this.activity] = [episodes, undefined];
+        onChange();
+      });
+      return;
+    }
     this.streams = Array.from({ length: samples }, () => new TextStream(generator.tokenizer, request.promptIds));
     const onTokens = (sample: number, ids: readonly number[]): void => {
       const stream = this.streams[sample];
@@ -103,7 +113,7 @@ export class SideAnswer {
     this.paid = await payReplies(
       host,
       this.request,
-      { ...prepared, tokenizer: model.base.tokenizer, generations },
+      { ...prepared, opening: prepared.opening?.messages, tokenizer: model.base.tokenizer, generations },
       this.signal,
     );
   }
@@ -131,7 +141,7 @@ export class SideAnswer {
         inFourBits: prepared.config.load_in_4bit,
         prompt: prepared.prompt,
       },
-      samples: this.streams.map((stream, index) => ({
+      samples: this.episodes?.map((sample, index) => ({ ...sample, ...this.paid.payments.at(index) })) ?? this.streams.map((stream, index) => ({
         ...(this.finished.get(stream)?.sample ?? this.sampleSoFar(stream)),
         // A stream holds back a character that was cut off.
         text: this.generations.at(index)?.text ?? stream.text,

@@ -10,6 +10,7 @@ import { shownGroup } from '../../runs/folder/shown.ts';
 import type { Database } from '../../storage/database.ts';
 import { readSteps } from '../../storage/run-logs.ts';
 import { getRun } from '../../storage/runs.ts';
+import { turnsOf } from '../../tasks/turns/episode.ts';
 import { modelFiles, type ModelAccess } from '../models/sources.ts';
 import type { Origins } from '../protocol.ts';
 import type { StepGroups } from './protocol.ts';
@@ -19,6 +20,24 @@ const measure = z
   .number()
   .nullable()
   .transform((value) => value ?? NaN);
+
+const message = z.object({ role: z.enum(['system', 'user', 'assistant', 'tool']), content: z.string() });
+const episode = z.object({
+  exchanges: z
+    .array(
+      z.object({
+        text: z.string(),
+        reply: message,
+        answers: z.array(message.extend({ failed: z.literal(true).optional() })),
+        reward: z.number().optional(),
+        tokens: z.tuple([z.int(), z.int()]),
+      }),
+    )
+    .min(1),
+  ending: z.enum(['done', 'max_turns', 'max_completion_length']),
+  hasTools: z.boolean(),
+  success: z.boolean().optional(),
+});
 
 const lineSchema = z.object({
   group: z.int(),
@@ -30,6 +49,8 @@ const lineSchema = z.object({
   rewards: z.record(z.string(), measure),
   reward: measure,
   advantage: z.number(),
+  messages: z.array(message).optional(),
+  episode: episode.optional(),
   allowed_ids: z.array(ids.nullable()).optional(),
 });
 
@@ -72,7 +93,9 @@ export async function loggedGroups(
       allowedIds: line.allowed_ids,
     }));
     const row = { problem: prompts[index].slice(shared), answers: [] };
-    return shownGroup({ row, rollouts }, { tokenizer, describe: taskFor(config).describe });
+    const [{ messages: whole, episode: first }] = lines;
+    const messages = first && whole?.slice(0, -turnsOf(first).length);
+    return shownGroup({ row, rollouts, messages }, { tokenizer, describe: taskFor(config).describe });
   });
   return { step, groups };
 }

@@ -26,6 +26,7 @@ export function AddRewardDialog({ config, onClose }: ConfigProps & { readonly on
   ];
   const obstacleOf = (name: string): string | undefined => {
     if (names.includes(name)) return 'added';
+    if (name === 'environment' && !config.environment) return 'needs an environment';
     return lacksAnswers && needsAnswers({ ...config, reward_funcs: [name] }) ? 'needs answers' : undefined;
   };
   return (

@@ -27,9 +27,14 @@ const OPEN_R1 = {
   soft_overlong_punishment: TRL.get_soft_overlong_punishment,
 };
 
-export const REWARD_GROUPS = { 'For any task': ANY_TASK, "TRL's": TRL, "open-r1's": OPEN_R1 };
+const TURNS = {
+  tool_calls: "Up to 1, as the reply's tool calls match the row's.",
+  environment: "What the environment's steps paid, added up.",
+};
 
-export const PAYS: Readonly<Partial<Record<string, string>>> = { ...ANY_TASK, ...TRL, ...OPEN_R1 } satisfies Record<
+export const REWARD_GROUPS = { 'For any task': { ...ANY_TASK, ...TURNS }, "TRL's": TRL, "open-r1's": OPEN_R1 };
+
+export const PAYS: Readonly<Partial<Record<string, string>>> = { ...ANY_TASK, ...TURNS, ...TRL, ...OPEN_R1 } satisfies Record<
   StockName,
   string
 >;
