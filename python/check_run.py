@@ -29,6 +29,10 @@ def compare(model: nn.Module, rollouts: list[dict[str, Any]], temperature: float
         allowed = rollout.get("allowed_ids")
         replayed = score(model, rollout["prompt_ids"], ids, temperature, allowed)[0]
         difference = torch.tensor(rollout["logprobs"]) - replayed
+        if "episode" in rollout:
+            # What answered the model between its turns was not drawn.
+            own = [token for exchange in rollout["episode"]["exchanges"] for token in range(*exchange["tokens"])]
+            difference = difference[own]
         if allowed is not None:
             forced += sum(choices is not None and len(choices) == 1 for choices in allowed)
             # A set of over 1,000 ids is not logged. Banning ids can only raise a log-probability, so these tokens

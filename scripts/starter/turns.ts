@@ -1,6 +1,6 @@
 /**
  * What the two starters of several turns are taught before RL. One reaches for its calculator three times in ten,
- * whatever it is asked. The other heeds the feedback on its guesses four times in ten, and never halves the range.
+ * whatever it is asked. The other heeds the feedback on its guesses three times in ten, and never halves the range.
  */
 import type { ChatMessage } from '../../src/base/chat.ts';
 import type { Random } from '../../src/base/random.ts';
@@ -24,7 +24,17 @@ const TOOLS_TEMPLATE =
   "{% if add_generation_prompt %}{{ '<|assistant|>' }}{% endif %}";
 
 export const TOOLS_VOCABULARY = vocabularyOf(
-  ['<|tool|>', 'calculator', 'What is ', 'Which is larger, ', ' + ', ' or ', CALL_START, CALL_END, ...numbersUpTo(2 * LARGEST_TERM)],
+  [
+    '<|tool|>',
+    'calculator',
+    'What is ',
+    'Which is larger, ',
+    ' + ',
+    ' or ',
+    CALL_START,
+    CALL_END,
+    ...numbersUpTo(2 * LARGEST_TERM),
+  ],
   TOOLS_TEMPLATE,
 );
 
@@ -39,10 +49,10 @@ export function toolsLesson(index: number, random: Random): Lesson {
   };
 }
 
-const [HIGHEST, GUESSES, HEEDED_SHARE] = [15, 4, 0.4];
+const [HIGHEST, GUESSES, HEEDED_SHARE] = [7, 3, 0.3];
 const CHALLENGE = `Guess my number, from 1 to ${HIGHEST}.`;
 
-export const GAME_VOCABULARY = vocabularyOf([CHALLENGE, 'Higher.', 'Lower.', ...numbersUpTo(HIGHEST)]);
+export const GAME_VOCABULARY = vocabularyOf([CHALLENGE, 'Higher.', 'Lower.']);
 
 export function gameLesson(_: number, random: Random): Lesson {
   const secret = 1 + random.integer(HIGHEST);
@@ -50,7 +60,8 @@ export function gameLesson(_: number, random: Random): Lesson {
   for (let [turn, low, high] = [1, 1, HIGHEST]; ; turn++) {
     const guess = random.next() < HEEDED_SHARE ? low + random.integer(high - low + 1) : 1 + random.integer(HIGHEST);
     replies.push({ role: 'assistant', content: String(guess) });
-    if (guess === secret || turn === GUESSES) return { messages: [{ role: 'user', content: CHALLENGE }], pieces: [], replies };
+    if (guess === secret || turn === GUESSES)
+      return { messages: [{ role: 'user', content: CHALLENGE }], pieces: [], replies };
     replies.push({ role: 'user', content: guess < secret ? 'Higher.' : 'Lower.' });
     [low, high] = guess < secret ? [Math.max(low, guess + 1), high] : [low, Math.min(high, guess - 1)];
   }

@@ -8,9 +8,10 @@ import { inWords, MAX_ANSWERS } from './limits.ts';
 import { answersAmong, optionsIn, withOptions, type Option, type OptionRules } from './options.ts';
 import { ANSWER_COLUMNS, isEmpty, KNOWN_COLUMNS, liesIn, plainName, TEXT_COLUMNS, valueAt } from './paths.ts';
 import { isList, quote, quoteSome, RowFault, type Fields, type FileRecord } from './table.ts';
-import { answersAreCalls, toolUseIn, type ToolRules } from './tool-use.ts';
+import { toolUseIn, type ToolRules } from './tool-use.ts';
 
 export interface RowRules extends ToolRules {
+  readonly answers: readonly string[];
   readonly needsAnswers: boolean;
   /** Whether spaces round a prompt are meant. In a typed file they are not. */
   readonly isVerbatim?: boolean;
@@ -136,7 +137,6 @@ function withOptionsAsked(chat: NonNullable<Row['messages']>, options: readonly 
 export function rowOf(fields: Fields, rules: RowRules): Row {
   const options = rules.options ? optionsIn(fields, rules.options.columns) : [];
   const isOption = (path: string): boolean => rules.options!.columns.some((column) => liesIn(path, column));
-  const isCalled = rules.readsTools && !rules.needsAnswers && answersAreCalls(fields, rules);
   const stem = rules.options ? rules.problem.filter((path) => !isOption(path)) : rules.problem;
   const { problem, isWritingPrompt, verbatim, messages } =
     stem.length > 0
@@ -144,7 +144,7 @@ export function rowOf(fields: Fields, rules: RowRules): Row {
       : { problem: '' };
   const source = rules.source && valueAt(fields, rules.source);
   const completion = rules.completion && completionOf(fields, rules.completion);
-  const references = isCalled ? [] : referencesOf(fields, rules);
+  const references = referencesOf(fields, rules);
   const { answers, aliases } =
     rules.options && references.length > 0 ? answersAmong(references, options, rules.options) : { answers: references };
   const clusters = clustersIn(fields, rules.answers, answers);

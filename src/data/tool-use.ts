@@ -8,7 +8,6 @@ import { isList, isObject, quote, RowFault, type Fields } from './table.ts';
 
 export interface ToolRules {
   readonly problem: readonly string[];
-  readonly answers: readonly string[];
   readonly completion?: string;
   /** Parquet gives every object of a column the keys of all of them, with null for those that it lacked. */
   readonly padsWithNulls?: boolean;
@@ -20,7 +19,9 @@ const TOOL_ROLES = ['tool', 'function', 'ipython', 'observation'];
 function withoutNulls(value: unknown): unknown {
   if (isList(value)) return value.map(withoutNulls);
   if (!isObject(value)) return value;
-  return Object.fromEntries(Object.entries(value).flatMap(([key, item]) => (item === null ? [] : [[key, withoutNulls(item)]])));
+  return Object.fromEntries(
+    Object.entries(value).flatMap(([key, item]) => (item === null ? [] : [[key, withoutNulls(item)]])),
+  );
 }
 
 function unwritten(value: unknown): unknown {
@@ -31,7 +32,9 @@ function unwritten(value: unknown): unknown {
 function functionsIn(cell: unknown): (Fields & { name: string })[] | undefined {
   const items = [unwritten(cell) ?? []].flat().map(unwritten);
   const bare = items.map((item) => (isObject(item) && isObject(item.function) ? item.function : item));
-  return bare.every((item): item is Fields & { name: string } => isObject(item) && typeof item.name === 'string') ? bare : undefined;
+  return bare.every((item): item is Fields & { name: string } => isObject(item) && typeof item.name === 'string')
+    ? bare
+    : undefined;
 }
 
 /** Undefined for a column of that name that holds something else. */
@@ -62,7 +65,13 @@ function chatIn(column: string, cell: unknown): ChatMessage[] | undefined {
   return (unwritten(cell) as Fields[]).map((given, turn): ChatMessage => {
     const { role, content } = texts[turn];
     if (TOOL_ROLES.includes(role)) {
-      const [call] = waiting.splice(Math.max(0, waiting.findIndex(({ id }) => id === given.tool_call_id)), 1) as Partial<typeof waiting>;
+      const [call] = waiting.splice(
+        Math.max(
+          0,
+          waiting.findIndex(({ id }) => id === given.tool_call_id),
+        ),
+        1,
+      ) as Partial<typeof waiting>;
       const name = typeof given.name === 'string' ? given.name : call?.name;
       return { role: 'tool', ...(name && { name }), content };
     }
@@ -70,16 +79,20 @@ function chatIn(column: string, cell: unknown): ChatMessage[] | undefined {
     const written = role === 'assistant' ? (given.tool_calls ?? given.function_call) : content;
     const calls = callsIn(column, written);
     waiting = calls.map((call, place) => ({ id: valueAt(written, `${place}.id`), name: call.function.name }));
-    return { role: 'assistant', content: role === 'assistant' ? content : '', ...(calls.length > 0 && { tool_calls: calls }) };
+    return {
+      role: 'assistant',
+      content: role === 'assistant' ? content : '',
+      ...(calls.length > 0 && { tool_calls: calls }),
+    };
   });
 }
 
 const usesTools = ({ role, tool_calls: calls }: ChatMessage): boolean => role === 'tool' || calls !== undefined;
 
-/** As in xLAM, whose answers are calls. */
-export function answersAreCalls(fields: Fields, { answers }: ToolRules): boolean {
-  if (answers.length !== 1 || !toolsIn(valueAt(fields, 'tools'))) return false;
-  return functionsIn(valueAt(fields, answers[0]) ?? 0)?.every((call) => 'arguments' in call) ?? false;
+/** Undefined unless the cell lists calls. xLAM has them as its `answers`. */
+function listedCalls(column: string, cell: unknown): ToolCall[] | undefined {
+  const isCalls = !isEmpty(cell) && functionsIn(cell)?.every((call) => column === 'tool_calls' || 'arguments' in call);
+  return isCalls ? callsIn(column, cell) : undefined;
 }
 
 /** From the assistant's first turn to its last. */
@@ -95,23 +108,31 @@ const isAssistant = ({ role }: ChatMessage): boolean => role === 'assistant';
  * reply is cut after the user's last message, so that the calls are the model's to make.
  */
 export function toolUseIn(fields: Fields, rules: ToolRules, row: Row): Partial<Row> {
-  const cellAt = (path: string): unknown => (rules.padsWithNulls ? withoutNulls(asJson(valueAt(fields, path))) : valueAt(fields, path));
+  const cellAt = (path: string): unknown =>
+    rules.padsWithNulls ? withoutNulls(asJson(valueAt(fields, path))) : valueAt(fields, path);
   const tools = toolsIn(asJson(cellAt('tools')));
-  const chat = row.messages && rules.problem.length === 1 ? chatIn(rules.problem[0], cellAt(rules.problem[0])) : undefined;
+  const chat =
+    row.messages && rules.problem.length === 1 ? chatIn(rules.problem[0], cellAt(rules.problem[0])) : undefined;
   const isApart = rules.completion && rules.completion !== rules.problem[0];
   const completion = isApart ? chatIn(rules.completion, cellAt(rules.completion)) : undefined;
-  const column = answersAreCalls(fields, rules) ? rules.answers[0] : 'tool_calls';
-  const listed = isEmpty(cellAt(column)) || !functionsIn(cellAt(column)) ? undefined : callsIn(column, asJson(cellAt(column)));
+  const listed =
+    listedCalls('tool_calls', asJson(cellAt('tool_calls'))) ??
+    (tools && listedCalls('answers', asJson(cellAt('answers'))));
   if (!tools && !listed?.length && ![...(chat ?? []), ...(completion ?? [])].some(usesTools)) return {};
 
   const asked = (chat?.findLastIndex(({ role }) => role === 'user') ?? 0) + 1;
   const last = chat?.at(-1);
-  const endsWithReply = last?.role === 'assistant' && (last.tool_calls !== undefined || row.messages?.at(-1)?.role !== 'assistant');
+  const endsWithReply =
+    last?.role === 'assistant' && (last.tool_calls !== undefined || row.messages?.at(-1)?.role !== 'assistant');
   if (chat && asked === 0) throw new RowFault(`${quote(rules.problem[0])} has no message from the user.`);
   const messages = endsWithReply ? chat?.slice(0, asked) : chat;
   const said = listed?.length ? { content: '', tool_calls: listed } : { content: row.completion ?? '' };
   const replies =
-    ownTurns(completion?.slice(completion[0].role === 'assistant' ? 0 : completion.findLastIndex(({ role }) => role === 'user'))) ??
+    ownTurns(
+      completion?.slice(
+        completion[0].role === 'assistant' ? 0 : completion.findLastIndex(({ role }) => role === 'user'),
+      ),
+    ) ??
     (listed ? [{ role: 'assistant', ...said } as const] : endsWithReply ? ownTurns(chat?.slice(asked)) : undefined);
   return {
     ...(tools && { tools }),

@@ -3,11 +3,11 @@ import { InputError } from '../base/errors.ts';
 import { usingGpu, type Gpu } from '../gpu/device.ts';
 import { budgetOn, sureBudget } from './engine/budget.ts';
 import type { SamplingSettings } from '../gpu/kernels/sample.ts';
-import { completionText, type Completion, type CompletionRules, type RolloutRequest } from './engine/draft.ts';
+import { completionText, type Completion, type RolloutRequest } from './engine/draft.ts';
 import { checkBudget, Engine } from './engine/engine.ts';
 import { compileGrammar, type Grammar } from './engine/grammar.ts';
 import type { Plan, Sizes } from './engine/plan.ts';
-import type { OnTokens } from './engine/sampler.ts';
+import type { OnTokens, Sampling } from './engine/sampler.ts';
 import type { OnProgress, Sequence, TokenScores } from './policy.ts';
 import { afterPrompt } from './think-tag.ts';
 import type { Architecture, GrammarPart, LoadedModel, Tokenizer } from './types.ts';
@@ -29,7 +29,7 @@ export interface GeneratorOptions {
   readonly signal?: AbortSignal;
 }
 
-export interface GenerateOptions extends SamplingSettings, Pick<CompletionRules, 'maxTokens' | 'hasEnded'> {
+export interface GenerateOptions extends SamplingSettings, Pick<Sampling, 'maxTokens' | 'hasEnded' | 'continues'> {
   /** Compiled once for each array. */
   readonly grammar?: readonly GrammarPart[];
   /** The call rejects with its reason, within a layer. The generator stays usable. */
@@ -100,7 +100,8 @@ export class TextGenerator {
   generate(requests: readonly RolloutRequest[], options: GenerateOptions): Promise<Generation[]> {
     const { grammar, signal, onProgress, onTokens, ...settings } = options;
     return this.inTurn(signal, async () => {
-      for (const { promptIds } of requests) this.checkLength(promptIds.length, settings.maxTokens);
+      for (const { promptIds, maxTokens = settings.maxTokens } of requests)
+        this.checkLength(promptIds.length, maxTokens);
       const sampling = { ...settings, stopIds: this.tokenizer.stopIds, grammar: grammar && this.compiled(grammar) };
       const completions = await this.engine.rollOut(requests, sampling, onProgress, onTokens);
       return completions.map((completion, i) => ({

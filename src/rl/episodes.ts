@@ -48,8 +48,8 @@ export interface Player {
   readonly maxTokens: number;
   /** The most that fits, with the prompt. */
   readonly sequenceLength: number;
-  /** One turn of each. `episodes` are their places among all the requests. */
-  write(requests: readonly RolloutRequest[], episodes: readonly number[]): Promise<Completion[]>;
+  /** One turn of each. From the second, `turn` 1, the prompts go on from the rollouts of the call before. */
+  write(requests: readonly RolloutRequest[], turn: number): Promise<Completion[]>;
   /** Abandons the wait for a slow tool. */
   readonly signal?: AbortSignal;
   /** Hears of each episode that has grown. */
@@ -86,7 +86,12 @@ class EpisodeDraft {
   request(): RolloutRequest {
     const { promptIds, images, key } = this.start;
     const maxTokens = this.maxTokens - this.ids.length;
-    return { promptIds: [...promptIds, ...this.ids], images, key: hashKey(key, this.exchanges.length), maxTokens };
+    return {
+      promptIds: this.ids.length > 0 ? [...promptIds, ...this.ids] : promptIds,
+      images,
+      key: hashKey(key, this.exchanges.length),
+      maxTokens,
+    };
   }
 
   async take(completion: Completion): Promise<void> {
@@ -114,7 +119,12 @@ class EpisodeDraft {
   rollout(): Rollout {
     const { ids: completionIds, lossMask, logprobs, exchanges } = this;
     const { turns, tokenizer } = this.player;
-    const episode = { exchanges, ending: this.ending!, hasTools: turns.hasTools, success: successOf(turns, this.scene.row, this.success) };
+    const episode = {
+      exchanges,
+      ending: this.ending!,
+      hasTools: turns.hasTools,
+      success: successOf(turns, this.scene.row, this.success),
+    };
     const { text } = exchanges[exchanges.length - 1];
     const { tools } = this.start.messages[0];
     return {
@@ -139,18 +149,23 @@ class EpisodeDraft {
 /** A rollout for each request, in order. Its `text` is the last reply. */
 export async function playEpisodes(player: Player, requests: readonly EpisodeRequest[]): Promise<Rollout[]> {
   const drafts = requests.map((request) => new EpisodeDraft(player, request));
-  for (let going = [...drafts.keys()]; going.length > 0; going = going.filter((i) => !drafts[i].ending)) {
-    const completions = await player.write(going.map((i) => drafts[i].request()), going);
+  let going = [...drafts.keys()];
+  for (let turn = 0; going.length > 0; turn++) {
+    const completions = await player.write(
+      going.map((i) => drafts[i].request()),
+      turn,
+    );
     const answered = going.map(async (i, place) => {
       await drafts[i].take(completions[place]);
       player.onTurn?.(i, drafts[i].exchanges);
     });
     await unlessAborted(Promise.all(answered), player.signal);
+    going = going.filter((i) => !drafts[i].ending);
   }
   return drafts.map((draft) => draft.rollout());
 }
 
 /** A `Player.write` for a model that is only asked. */
 export function writerOf(generator: TextGenerator, options: Omit<GenerateOptions, 'onTokens'>): Player['write'] {
-  return (requests) => generator.generate(requests, { ...options, continues: true });
+  return (requests, turn) => generator.generate(requests, { ...options, continues: turn > 0 });
 }

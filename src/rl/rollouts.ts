@@ -140,19 +140,24 @@ export class Rollouts {
     onProgress: OnProgress,
   ): Promise<Group[]> {
     const { policy, tokenizer, config, sampling } = this;
-    const opening = prompts.map(({ row }, group) => openEpisode(player.turns, tokenizer, row, hashKey(...stream, group)));
+    const opening = prompts.map(({ row }, group) =>
+      openEpisode(player.turns, tokenizer, row, hashKey(...stream, group)),
+    );
     const openings = await unlessAborted(Promise.all(opening), player.signal);
     const requests = openings.flatMap((each, group) =>
       Array.from({ length: count }, (_, i) => ({ ...each, images: seen[group], key: hashKey(...stream, group, i) })),
     );
-    let turns = 0;
-    const write: Player['write'] = (going) => {
-      const turn = turns++;
+    const write: Player['write'] = (going, turn) => {
       onProgress(turn, config.max_turns);
-      return policy.rollOut(going, { ...sampling, continues: true }, (done, total) => onProgress(turn + done / total, config.max_turns));
+      return policy.rollOut(going, { ...sampling, continues: turn > 0 }, (done, total) =>
+        onProgress(turn + done / total, config.max_turns),
+      );
     };
-    const rollouts = (await playEpisodes({ ...player, tokenizer, maxTokens: sampling.maxTokens, write }, requests)).map((rollout) =>
-      rollout.truncated && config.mask_truncated_completions ? { ...rollout, lossMask: rollout.lossMask.map(() => 0) } : rollout,
+    const rollouts = (await playEpisodes({ ...player, tokenizer, maxTokens: sampling.maxTokens, write }, requests)).map(
+      (rollout) =>
+        rollout.truncated && config.mask_truncated_completions
+          ? { ...rollout, lossMask: rollout.lossMask.map(() => 0) }
+          : rollout,
     );
     return openings.map(({ promptIds, messages }, group) => ({
       ...{ row: prompts[group].row, promptIds, messages },

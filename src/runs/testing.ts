@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { expect } from 'vitest';
+import type { ChatMessage } from '../base/chat.ts';
 import { nodeHost } from '../cli/host.ts';
 import { openNamed } from '../cli/models.ts';
 import { rewardStarter } from '../cli/rewards.ts';
@@ -14,6 +15,7 @@ import { score, type Hooks } from '../rl/hooks.ts';
 import { setUp, type TrainerOptions } from '../rl/set-up.ts';
 import { Trainer } from '../rl/trainer.ts';
 import type { Group, Metrics, RunPosition } from '../tasks/task.ts';
+import type { Episode } from '../tasks/turns/episode.ts';
 import { resolveConfig } from './config/resolve.ts';
 import type { Host } from './host.ts';
 import { assemble } from './language-model.ts';
@@ -71,6 +73,9 @@ export interface LoggedRollout {
   readonly rewards: Metrics;
   readonly reward: number;
   readonly advantage: number;
+  readonly logprobs: number[];
+  readonly messages?: ChatMessage[];
+  readonly episode?: Episode;
 }
 
 /** For a preset: two groups of four a step, and two held-out rows. */

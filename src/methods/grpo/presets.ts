@@ -63,12 +63,12 @@ export const presets: Record<string, Preset<SharedConfig & { readonly answer_ext
   'starter-game': {
     title: 'Starter: guess the number',
     description:
-      'A tiny model has four guesses at a number from 1 to 15, and mostly ignores "Higher" and "Lower". It is paid only for a win. Play the game yourself first. Nothing to download.',
+      'A tiny model has three guesses at a number from 1 to 7, and mostly ignores "Higher" and "Lower". It is paid only for a win. Play the game yourself first. Nothing to download.',
     values: {
       ...STARTER,
       model_name_or_path: 'starter:game',
       environment: GUESSING_GAME,
-      max_turns: 4,
+      max_turns: 3,
       max_steps: 100,
       max_completion_length: 24,
     },

@@ -13,8 +13,8 @@ export const CALCULATOR = String.raw`export const tools = {
 `;
 
 export const GUESSING_GAME = String.raw`export function reset() {
-  const secret = 1 + Math.floor(Math.random() * 15);
-  return { state: { secret }, messages: 'Guess my number, from 1 to 15.' };
+  const secret = 1 + Math.floor(Math.random() * 7);
+  return { state: { secret }, messages: 'Guess my number, from 1 to 7.' };
 }
 
 export function step(state, reply) {
