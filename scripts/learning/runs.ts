@@ -51,7 +51,9 @@ export async function trainedFolder(
   const name = [preset, ...flagsOf(changes), `seed-${seed}`].join('-').replace(/[^\w.]+/g, '-');
   const folder = join(options.folder, name);
   const flags = [...options.set, ...flagsOf({ ...changes, seed })].flatMap((each) => ['--set', each]);
-  const program = options.torch ? [packagePath('scripts/torch/train.ts')] : [packagePath('src/cli/main.ts'), 'train'];
+  const program = options.torch
+    ? [packagePath('scripts/torch/train.ts')]
+    : [packagePath('src/cli/main.ts'), 'train', '--allow-rewards'];
   const command = ['--preset', preset, ...flags, '--output', folder, '--resume'];
   say(`rollout train ${command.join(' ')}`);
   const child = spawn(process.execPath, ['--import', 'tsx', ...program, ...command], {

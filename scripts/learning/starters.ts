@@ -1,8 +1,10 @@
 /** The starters' presets beside their baselines, over seeds. */
+import { join } from 'node:path';
 import { mean } from '../../src/base/statistics.ts';
 import { printResult } from '../../src/cli/terminal.ts';
 import { SUMS_PROMPTS } from '../../src/methods/presets.ts';
 import type { TrainConfig } from '../../src/methods/registry.ts';
+import { CALCULATOR, GUESSING_GAME } from '../../src/tasks/starters/scripts.ts';
 import type { Metrics } from '../../src/tasks/task.ts';
 import { PROBLEM_PLACE } from '../../src/tasks/think-answer.ts';
 import { gapClosed, missedBars, resultsTable } from '../starter/verdict.ts';
@@ -16,9 +18,10 @@ import {
   parityMisses,
   PREFERENCES,
   rlprMisses,
+  turnsMisses,
 } from './bars.ts';
 import { heldOut, markdownTable, missed, scoresTable, startToEnd, type FinishedRun } from './results.ts';
-import { SEEDS, train, type Experiments, type Options } from './runs.ts';
+import { flagsOf, SEEDS, train, trainedFolder, type Experiments, type Options } from './runs.ts';
 
 export const RULE_REWARD = { reward_funcs: ['accuracy', 'format'], reward_weights: [0.9, 0.1] };
 export const PLAIN_GRADIENT = { rosa_objective: 'mean' } as const;
@@ -62,7 +65,38 @@ async function besidePlain(options: Options, preset: string, keys: string[]): Pr
   return [rosa, plain];
 }
 
+/** Each trained model is scored again, on the same episodes, with what it is told `scrambled`. */
+function severalTurns(preset: string, scrambled: Partial<TrainConfig>): Experiments {
+  return {
+    async [preset](options) {
+      const [rows, misses]: [string[][], string[]] = [[], []];
+      for (const run of await onEverySeed(options, preset)) {
+        const changes = {
+          ...scrambled,
+          init_weights_from: join(await trainedFolder(options, preset, run.seed), 'final'),
+          max_steps: 0,
+        };
+        const control = await train(
+          { ...options, folder: join(options.folder, 'scrambled'), set: [...options.set, ...flagsOf(changes)] },
+          preset,
+          run.seed,
+        );
+        rows.push([String(run.seed), startToEnd(run, 'success'), heldOut(control.start, 'success').toFixed(3)]);
+        misses.push(...turnsMisses(run, control));
+      }
+      print(markdownTable(['Seed', 'success', 'scrambled'], rows));
+      return misses;
+    },
+  };
+}
+
 export const STARTERS: Experiments = {
+  ...severalTurns('starter-tools', {
+    tools: CALCULATOR.replace('eval(expression)', '3 + Math.floor(Math.random() * 57)'),
+  }),
+  ...severalTurns('starter-game', {
+    environment: GUESSING_GAME.replace("guess < secret ? 'Higher.'", "Math.random() < 0.5 ? 'Higher.'"),
+  }),
   ...multiAnswer('starter', missedBars),
   ...multiAnswer('starter-long', (run) => missed({ 'half of the gap is closed': gapClosed(run) >= 0.5 })),
   ...multiAnswer('starter-rlvr'),

@@ -21,7 +21,8 @@ export function idsBetweenTurns(tokenizer: Tokenizer, lastId: number, messages: 
   const text = tokenizer.chatText([QUESTION, turn, ...messages]);
   const [mark, ending] = [text.indexOf(MARK), role === 'tool' ? close : MARK];
   const end = text.indexOf(ending, mark);
-  if (mark < 0 || end < 0) throw new InputError("The chat template drops the model's earlier turns, so it cannot play several.");
+  if (mark < 0 || end < 0)
+    throw new InputError("The chat template drops the model's earlier turns, so it cannot play several.");
   const ids = tokenizer.encode(text.slice(end + ending.length));
 
   // The model has written the token that ends its turn, or another that does the same.
@@ -40,16 +41,16 @@ function idsOfTurn(tokenizer: Tokenizer, message: ChatMessage): number[] {
   return stop < 0 ? [...ids, tokenizer.stopIds[0]] : ids.slice(0, stop + 1);
 }
 
-/** Turns that no model wrote, as the rollout that would have given them. The first and the last are the assistant's. */
+/** Turns that no model wrote, as the rollout that would have given them. The first and the last are the assistant's, whose ids alone weigh 1. */
 export function idsOfTurns(
   tokenizer: Tokenizer,
   turns: readonly ChatMessage[],
-): { completionIds: number[]; lossMask: number[] } {
-  const [completionIds, lossMask]: number[][] = [[], []];
+): { completionIds: number[]; weights: number[] } {
+  const [completionIds, weights]: number[][] = [[], []];
   const append = (ids: readonly number[], isOwn: number): void =>
     ids.forEach((id) => {
       completionIds.push(id);
-      lossMask.push(isOwn);
+      weights.push(isOwn);
     });
   let others: ChatMessage[] = [];
   for (const message of turns) {
@@ -61,5 +62,5 @@ export function idsOfTurns(
     append(idsOfTurn(tokenizer, message), 1);
     others = [];
   }
-  return { completionIds, lossMask };
+  return { completionIds, weights };
 }

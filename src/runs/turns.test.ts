@@ -11,7 +11,7 @@ import { idsOfTurns } from '../model/turn-ids.ts';
 import type { Environment, PassedScripts } from '../rewards/sandbox/script.ts';
 import { plainTask } from '../tasks/plain.ts';
 import { arithmeticRow, questionOf } from '../tasks/starters/arithmetic.ts';
-import { CALCULATOR, GUESSING_GAME } from '../tasks/starters/scripts.ts';
+import { CALCULATOR } from '../tasks/starters/scripts.ts';
 import type { Move } from '../tasks/turns/episode.ts';
 import { callersHost } from './caller.ts';
 import { linkOf, readLink } from './config/link.ts';
@@ -22,8 +22,19 @@ import { withTurns } from './turns.ts';
 
 const workspace = new RunWorkspace();
 
+const GAME = `export function reset() {
+  return { state: { secret: 1 + Math.floor(Math.random() * 7) }, messages: 'Guess my number, from 1 to 7.' };
+}
+export function step({ secret }, reply, { row }) {
+  // A fault goes here.
+  return +reply === secret ? { messages: 'Right!', reward: 1, done: true } : { messages: +reply < secret ? 'Higher.' : 'Lower.' };
+}`;
+
 function game(config: object = {}): RunOptions {
-  return { preset: 'starter-game', config: { ...SMALL_RUN, device: 'cpu', max_steps: 3, ...config } };
+  return {
+    preset: 'starter-game',
+    config: { ...SMALL_RUN, environment: GAME, use_peft: true, device: 'cpu', max_steps: 3, ...config },
+  };
 }
 
 describe('an environment', () => {
@@ -95,7 +106,7 @@ describe('an environment', () => {
 
   test.each([
     ['loops', 'for (;;);', /^The environment: it ran for over 2 s on one call.*\nThe reply was "\d+"/],
-    ['throws', 'state.no.such;', /^The environment, line 8: TypeError/],
+    ['throws', 'row.no.such;', /^The environment, line 5: TypeError/],
     [
       'returns megabytes',
       "return { messages: 'x'.repeat(5e6) };",
@@ -104,22 +115,18 @@ describe('an environment', () => {
   ])('that %s stops the run, which goes on once it is mended', async (name, fault, message) => {
     // Only an episode of the second step has this number.
     const episodes = Array.from({ length: 6 }, (_, i) => ({ prompt: `Episode ${i}`, i }));
-    const working = GUESSING_GAME.replace(
-      'step(state, reply) {',
-      'step(state, reply, { row }) {\n  // Mended.\n  // Mended.',
-    );
-    const broken = working.replace('// Mended.\n  // Mended.', `if (row.i === 3) {\n${fault} }`);
+    const broken = GAME.replace('// A fault goes here.', `if (row.i === 3) ${fault}`);
     const options = (environment: string): RunOptions => ({
       ...game({ environment, shuffle_dataset: false, eval_sample_size: 0 }),
       dataset: episodes,
     });
     await expect(workspace.train(name, options(broken))).rejects.toThrow(message);
     expect(workspace.jsonl(`${name}/metrics.jsonl`).map(({ step }) => step)).toEqual([1]);
-    await workspace.train(name, { ...options(working), resume: true });
-    await workspace.train(`never ${name}`, options(working));
+    await workspace.train(name, { ...options(GAME), resume: true });
+    await workspace.train(`never ${name}`, options(GAME));
     workspace.expectSameRun(name, `never ${name}`);
     expect(workspace.text(`${name}/run.json`)).toContain('The code of environment was mended after step 1.');
-    await expect(workspace.train(name, { ...options(GUESSING_GAME), resume: true })).rejects.toThrow(
+    await expect(workspace.train(name, { ...options(broken), resume: true })).rejects.toThrow(
       'began with another config',
     );
   });
@@ -207,10 +214,8 @@ describe('tools', () => {
     expect(await scoreAfter(20)).toBeGreaterThan(0.9);
 
     const tokenizer = await openTokenizer(modelFiles('starter:tools'));
-    const { completionIds, lossMask } = idsOfTurns(tokenizer, rows[0].replies!);
-    expect(tokenizer.decode(completionIds.filter((_, token) => !lossMask[token]))).toBe(
-      `<|tool|>${rows[0].answers[0]}`,
-    );
+    const { completionIds, weights } = idsOfTurns(tokenizer, rows[0].replies!);
+    expect(tokenizer.decode(completionIds.filter((_, token) => !weights[token]))).toBe(`<|tool|>${rows[0].answers[0]}`);
   });
 });
 
@@ -286,7 +291,7 @@ test.each([
 });
 
 test('a config says what cannot go with several turns, and a link carries no code', () => {
-  const environment = GUESSING_GAME;
+  const environment = GAME;
   expect(configOf({ environment })).toMatchObject({
     method: 'grpo',
     reward_funcs: ['environment'],

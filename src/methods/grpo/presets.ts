@@ -63,7 +63,7 @@ export const presets: Record<string, Preset<SharedConfig & { readonly answer_ext
   'starter-game': {
     title: 'Starter: guess the number',
     description:
-      'A tiny model has three guesses at a number from 1 to 7, and mostly ignores "Higher" and "Lower". It is paid only for a win. Play the game yourself first. Nothing to download.',
+      'A tiny model has three guesses at a number from 1 to 7, and mostly ignores "Higher" and "Lower". A win pays, and a guess that was ruled out costs. Play the game yourself first. Nothing to download.',
     values: {
       ...STARTER,
       model_name_or_path: 'starter:game',

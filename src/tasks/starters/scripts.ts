@@ -14,14 +14,17 @@ export const CALCULATOR = String.raw`export const tools = {
 
 export const GUESSING_GAME = String.raw`export function reset() {
   const secret = 1 + Math.floor(Math.random() * 7);
-  return { state: { secret }, messages: 'Guess my number, from 1 to 7.' };
+  return { state: { secret, low: 1, high: 7 }, messages: 'Guess my number, from 1 to 7.' };
 }
 
-export function step(state, reply) {
+export function step({ secret, low, high }, reply) {
   const guess = Number(reply.match(/\d+/)?.[0]);
-  if (guess === state.secret) return { messages: 'Right!', reward: 1, done: true };
-  if (Number.isNaN(guess)) return { messages: 'Say a number.' };
-  return { messages: guess < state.secret ? 'Higher.' : 'Lower.' };
+  if (guess === secret) return { messages: 'Right!', reward: 1, done: true };
+  const messages = guess < secret ? 'Higher.' : 'Lower.';
+  // A guess that was already ruled out costs.
+  if (!(guess >= low && guess <= high)) return { messages, reward: -0.5 };
+  const range = guess < secret ? { low: guess + 1, high } : { low, high: guess - 1 };
+  return { state: { secret, ...range }, messages };
 }
 `;
 
