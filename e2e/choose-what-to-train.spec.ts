@@ -20,7 +20,7 @@ test('the gallery opens each paper, and the form shows the exact prompt', async 
     ['Evo-PI', 'starter-evo-pi'],
     ['Verifiable RL', 'verifiable-rl'],
     ['Qwen3', 'qwen3-gsm8k'],
-    ['Starter', 'starter-grpo'],
+    ['Starter: animals', 'starter-grpo'],
   ]) {
     await gallery.getByRole('button', { name: new RegExp(`^${title}`) }).click();
     await expect(preset).toHaveValue(name);

@@ -103,5 +103,5 @@ it('reads a file by the earlier rules only if every model was trained under them
   const entry = entryOf({});
   const [earlier, untrained] = [settingsOf(entry, PLAIN), settingsOf(entry)];
   expect(dataNeedsOf([entry], [earlier]).rules).toBe(2);
-  expect(dataNeedsOf([entry, entry], [earlier, untrained]).rules).toBe(3);
+  expect(dataNeedsOf([entry, entry], [earlier, untrained]).rules).toBe(4);
 });

@@ -33,7 +33,7 @@ export function step({ secret }, reply, { row }) {
 function game(config: object = {}): RunOptions {
   return {
     preset: 'starter-game',
-    config: { ...SMALL_RUN, environment: GAME, use_peft: true, device: 'cpu', max_steps: 3, ...config },
+    config: { ...SMALL_RUN, environment: GAME, device: 'cpu', max_steps: 3, ...config },
   };
 }
 

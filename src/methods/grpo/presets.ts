@@ -63,14 +63,17 @@ export const presets: Record<string, Preset<SharedConfig & { readonly answer_ext
   'starter-game': {
     title: 'Starter: guess the number',
     description:
-      'A tiny model has three guesses at a number from 1 to 7, and mostly ignores "Higher" and "Lower". A win pays, and a guess that was ruled out costs. Play the game yourself first. Nothing to download.',
+      'A tiny model has three guesses at a number from 1 to 7, and mostly ignores "Higher" and "Lower". A win pays, and a miss costs by what it leaves open. Play the game yourself first. Nothing to download.',
     values: {
       ...STARTER,
       model_name_or_path: 'starter:game',
       environment: GUESSING_GAME,
       max_turns: 3,
+      num_generations: 4,
+      learning_rate: 4e-3,
       max_steps: 100,
-      max_completion_length: 24,
+      eval_steps: 20,
+      max_completion_length: 16,
     },
   },
   'smollm2-grpo': {

@@ -10,6 +10,7 @@ import {
   type ConfigKey,
   type TrainConfig,
 } from '../../methods/registry.ts';
+import { isOwnScript } from '../../tasks/starters/scripts.ts';
 import { resolveConfig, whyUnread } from './resolve.ts';
 
 export interface Link {
@@ -24,8 +25,9 @@ export interface LinkedSettings {
 }
 
 /** Whoever makes a link must not choose code to run, or where the text and the key of whoever opens it are sent. */
-function mayTravel(key: string): boolean {
-  return isConfigKey(key) && !['custom_rewards', ...SCRIPT_KEYS].includes(key) && !key.endsWith('_url');
+function mayTravel(key: string, value: unknown): boolean {
+  if (SCRIPT_KEYS.some((each) => each === key)) return value === null || isOwnScript(value as string);
+  return isConfigKey(key) && key !== 'custom_rewards' && !key.endsWith('_url');
 }
 
 function valueOf(text: string): unknown {
@@ -41,7 +43,9 @@ function textOf(value: unknown): string {
 }
 
 export function linkOf(preset: string, whole: TrainConfig): Link {
-  const isOwn = (name: string): boolean => Object.hasOwn(whole.custom_rewards, name) || (name === ENVIRONMENT_REWARD && !PRESETS[preset].values.environment);
+  const isOwn = (name: string): boolean =>
+    Object.hasOwn(whole.custom_rewards, name) ||
+    (name === ENVIRONMENT_REWARD && !PRESETS[preset].values.environment && !mayTravel(name, whole.environment));
   const config = withoutRewards(whole, isOwn);
   // These would mean something else, or nothing, without the endpoint or the code that they go with.
   const isStranded = (key: string): boolean => {
@@ -50,7 +54,7 @@ export function linkOf(preset: string, whole: TrainConfig): Link {
       ? config[url] !== null
       : /^reward_(funcs|weights)$/.test(key) && config.reward_funcs.every(isOwn);
   };
-  const travels = (key: string): boolean => mayTravel(key) && !isStranded(key);
+  const travels = (key: string): boolean => mayTravel(key, config[key as ConfigKey]) && !isStranded(key);
   const differing = (values: object): ConfigKey[] => {
     const layers = [PRESETS[preset].values, values].map((each) => ({ source: 'The link', values: each }));
     const below = resolveConfig(layers, { checkConflicts: false }).config;
@@ -76,6 +80,7 @@ export function readLink(query: string): LinkedSettings {
     throw new InputError(`The link names the preset ${JSON.stringify(preset.slice(0, 60))}, which this version lacks.`);
   }
   const keys = Object.keys(texts);
-  const lines = keys.filter(mayTravel).map((key) => `${key}: ${JSON.stringify(valueOf(texts[key]))}`);
-  return { preset, yaml: lines.join('\n'), leftOut: keys.filter((key) => !mayTravel(key)) };
+  const travels = (key: string): boolean => mayTravel(key, valueOf(texts[key]));
+  const lines = keys.filter(travels).map((key) => `${key}: ${JSON.stringify(valueOf(texts[key]))}`);
+  return { preset, yaml: lines.join('\n'), leftOut: keys.filter((key) => !travels(key)) };
 }

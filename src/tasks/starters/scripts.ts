@@ -20,11 +20,11 @@ export const GUESSING_GAME = String.raw`export function reset() {
 export function step({ secret, low, high }, reply) {
   const guess = Number(reply.match(/\d+/)?.[0]);
   if (guess === secret) return { messages: 'Right!', reward: 1, done: true };
+  if (guess < secret) low = Math.max(low, guess + 1);
+  if (guess > secret) high = Math.min(high, guess - 1);
   const messages = guess < secret ? 'Higher.' : 'Lower.';
-  // A guess that was already ruled out costs.
-  if (!(guess >= low && guess <= high)) return { messages, reward: -0.5 };
-  const range = guess < secret ? { low: guess + 1, high } : { low, high: guess - 1 };
-  return { state: { secret, ...range }, messages };
+  // A miss costs more, the more numbers it leaves open.
+  return { state: { secret, low, high }, messages, reward: (low - high) / 4 };
 }
 `;
 
