@@ -95,7 +95,7 @@ export const STARTERS: Experiments = {
     tools: CALCULATOR.replace('eval(expression)', '3 + Math.floor(Math.random() * 57)'),
   }),
   ...severalTurns('starter-game', {
-    environment: GUESSING_GAME.replace("guess < secret ? 'Higher.'", "Math.random() < 0.5 ? 'Higher.'"),
+    environment: GUESSING_GAME.replace('guess < state.secret', 'Math.random() < 0.5'),
   }),
   ...multiAnswer('starter', missedBars),
   ...multiAnswer('starter-long', (run) => missed({ 'half of the gap is closed': gapClosed(run) >= 0.5 })),

@@ -50,7 +50,7 @@ export const RECIPES: Readonly<Record<StarterModel, Recipe>> = {
   'starter:game': {
     vocabulary: GAME_VOCABULARY,
     shape: { width: 48, mlpWidth: 96, layers: 2 },
-    schooling: { steps: 1500, lesson: gameLesson },
+    schooling: { steps: 1000, lesson: gameLesson },
   },
   'starter:blank': {
     // Its template adds no markers, so a reply carries straight on from the prompt's numbers.

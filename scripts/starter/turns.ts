@@ -1,6 +1,6 @@
 /**
  * What the two starters of several turns are taught before RL. One reaches for its calculator three times in ten,
- * whatever it is asked. The other heeds the feedback on its guesses three times in ten, and never halves the range.
+ * whatever it is asked. The other guesses the middle of what the feedback leaves three times in ten, and otherwise at random.
  */
 import type { ChatMessage } from '../../src/base/chat.ts';
 import type { Random } from '../../src/base/random.ts';
@@ -58,7 +58,7 @@ export function gameLesson(_: number, random: Random): Lesson {
   const secret = 1 + random.integer(HIGHEST);
   const replies: ChatMessage[] = [];
   for (let [turn, low, high] = [1, 1, HIGHEST]; ; turn++) {
-    const guess = random.next() < HEEDED_SHARE ? low + random.integer(high - low + 1) : 1 + random.integer(HIGHEST);
+    const guess = random.next() < HEEDED_SHARE ? (low + high) >> 1 : 1 + random.integer(HIGHEST);
     replies.push({ role: 'assistant', content: String(guess) });
     if (guess === secret || turn === GUESSES)
       return { messages: [{ role: 'user', content: CHALLENGE }], pieces: [], replies };

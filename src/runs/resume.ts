@@ -1,6 +1,7 @@
 /** What a resume may change, what it checks, and where it cuts the logs. */
 import { InputError } from '../base/errors.ts';
 import { differingKeys } from '../config/diff.ts';
+import { SCRIPT_KEYS } from '../config/turns.ts';
 import { methodOf, type TrainConfig } from '../methods/registry.ts';
 import { NewerFormatError } from '../model/file-contents.ts';
 import { DamagedStateError, type StartingPoint } from '../rl/state.ts';
@@ -42,7 +43,7 @@ function isFree(config: TrainConfig, key: string): boolean {
   return FREE_KEYS.includes(key) || (methodOf(config).freeKeys?.includes(key) ?? false);
 }
 
-/** Throws if `config` differs in what the run has learned from. Tells whether its length does, and which rewards' code: a run that failed may go on once that is mended. */
+/** Throws if `config` differs in what the run has learned from. Tells whether its length does, and which code of the user's: a run that failed may go on once that is mended. */
 export function checkChanges(
   name: string,
   saved: TrainConfig,
@@ -52,13 +53,21 @@ export function checkChanges(
   const method = methodOf(saved);
   const mended = differingKeys([saved.custom_rewards, config.custom_rewards]);
   const isMended = hasFailed && mended.every((each) => each in saved.custom_rewards && each in config.custom_rewards);
-  const changed = differingKeys([saved, config]).filter((key) => !(isMended && key === 'custom_rewards'));
+  const scripts: string[] = SCRIPT_KEYS.filter(
+    (key) => hasFailed && saved[key] && config[key] && saved[key] !== config[key],
+  );
+  const changed = differingKeys([saved, config]).filter(
+    (key) => !(isMended && key === 'custom_rewards') && !scripts.includes(key),
+  );
   const refused = changed.filter((key) => !isFree(saved, key) && !method.mayChange?.(key, saved, config));
   if (refused.length > 0) {
     const list = refused.map((key) => `${key} was ${JSON.stringify(saved[key])}, not ${JSON.stringify(config[key])}`);
     throw new InputError(`${name}: this run began with another config: ${list.join('; ')}.`);
   }
-  return { lengthChanged: changed.some((key) => [...LENGTH_KEYS, ...(method.lengthKeys ?? [])].includes(key)), mended };
+  return {
+    lengthChanged: changed.some((key) => [...LENGTH_KEYS, ...(method.lengthKeys ?? [])].includes(key)),
+    mended: [...mended.map((each) => `the reward ${each}`), ...scripts],
+  };
 }
 
 /** A change that a resume may make belongs in the run's config, from where forks and exports take it. */

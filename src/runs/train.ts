@@ -178,7 +178,7 @@ async function start(host: Host, store: RunStore, options: TrainOptions & Client
   const from = options.from ?? (saved && (await resumePoint(host, store, saved)));
   const news = [
     ...(isLonger ? [NEW_LENGTH] : []),
-    ...(changes?.mended ?? []).map((name) => `After step ${from ?? 0}, the reward ${name} has other code.`),
+    ...(changes?.mended ?? []).map((name) => `After step ${from ?? 0}, ${name} has other code.`),
   ];
   news.forEach(host.log);
   const edits = await editsIn(host, store, config);

@@ -125,7 +125,7 @@ describe('an environment', () => {
     await workspace.train(name, { ...options(GAME), resume: true });
     await workspace.train(`never ${name}`, options(GAME));
     workspace.expectSameRun(name, `never ${name}`);
-    expect(workspace.text(`${name}/run.json`)).toContain('The code of environment was mended after step 1.');
+    expect(workspace.text(`${name}/run.json`)).toContain('After step 1, environment has other code.');
     await expect(workspace.train(name, { ...options(broken), resume: true })).rejects.toThrow(
       'began with another config',
     );

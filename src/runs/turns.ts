@@ -2,7 +2,7 @@
 import { Validator, type Schema } from '@cfworker/json-schema';
 import { z } from 'zod';
 import { withTools, type ChatMessage, type ToolCall, type ToolSchema } from '../base/chat.ts';
-import { InputError, messageOf, ScriptError } from '../base/errors.ts';
+import { InputError, messageOf } from '../base/errors.ts';
 import { hashKey } from '../base/random.ts';
 import { ENVIRONMENT_REWARD, hasTurns, SCRIPT_TITLES, type ScriptKey, type TurnKeys } from '../config/turns.ts';
 import { recordOf, type Row } from '../data/dataset.ts';
@@ -16,7 +16,14 @@ import { valuesOf } from '../tasks/metrics/statistic.ts';
 import { isRight } from '../tasks/plain-metrics.ts';
 import type { Group, Metrics, Task } from '../tasks/task.ts';
 import { isCall, readReply, type BadCall } from '../tasks/turns/calls.ts';
-import { environmentReward, episodeStatistics, type Exchange, type Move, type Scene, type Turns } from '../tasks/turns/episode.ts';
+import {
+  environmentReward,
+  episodeStatistics,
+  type Exchange,
+  type Move,
+  type Scene,
+  type Turns,
+} from '../tasks/turns/episode.ts';
 
 export interface TurnInputs {
   readonly startReward: StartReward;
@@ -30,14 +37,20 @@ export interface TurnInputs {
 const must = (what: string): { error: string } => ({ error: `must be ${what}` });
 
 const messageList = z.array(
-  z.object({
-    role: z.enum(['system', 'user', 'assistant', 'tool'], must('system, user, assistant or tool')),
-    content: z.string(must('text')),
-    name: z.string(must('text')).optional(),
-  }, must('{role, content}')),
+  z.object(
+    {
+      role: z.enum(['system', 'user', 'assistant', 'tool'], must('system, user, assistant or tool')),
+      content: z.string(must('text')),
+      name: z.string(must('text')).optional(),
+    },
+    must('{role, content}'),
+  ),
   must('text, or a list of {role, content}'),
 );
-const messages = z.preprocess((given) => (typeof given === 'string' ? [{ role: 'user', content: given }] : (given ?? [])), messageList);
+const messages = z.preprocess(
+  (given) => (typeof given === 'string' ? [{ role: 'user', content: given }] : (given ?? [])),
+  messageList,
+);
 const flag = z.boolean(must('true or false')).optional();
 /** A misspelt `reward` or `done` would otherwise count as absent. */
 const resultOf = <Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$strict> =>
@@ -69,18 +82,27 @@ function checked<Value>(key: ScriptKey, shape: z.ZodType<Value>, value: unknown,
   if (!error) return data;
   const [{ path, message }] = error.issues;
   const given = path.length === 0 ? `, not ${JSON.stringify(value).slice(0, 200)}` : '';
-  throw new ScriptError(key, `${SCRIPT_TITLES[key]}: ${path.length > 0 ? `in ${subject}, ${path.join('.')}` : subject} ${message}${given}.`);
+  throw new InputError(
+    `${SCRIPT_TITLES[key]}: ${path.length > 0 ? `in ${subject}, ${path.join('.')}` : subject} ${message}${given}.`,
+  );
 }
 
-async function ask<Value>(key: ScriptKey, script: Script, shape: z.ZodType<Value>, request: ScriptCall): Promise<Value> {
+async function ask<Value>(
+  key: ScriptKey,
+  script: Script,
+  shape: z.ZodType<Value>,
+  request: ScriptCall,
+): Promise<Value> {
   const { call, name, args, reply } = request;
   try {
     return checked(key, shape, await script(request), `what ${call} returns`);
   } catch (error) {
     // One that crossed from another thread has only its name.
     if ((error as Error).name !== 'InputError') throw error;
-    const cause = name ? `The call was ${name}(${JSON.stringify(args).slice(0, 300)}).` : reply !== undefined && `The reply was ${quote(reply, 300)}.`;
-    throw new ScriptError(key, [messageOf(error), cause].filter(Boolean).join('\n'), { cause: (error as Error).cause });
+    const cause = name
+      ? `The call was ${name}(${JSON.stringify(args).slice(0, 300)}).`
+      : reply !== undefined && `The reply was ${quote(reply, 300)}.`;
+    throw new InputError([messageOf(error), cause].filter(Boolean).join('\n'), { cause: (error as Error).cause });
   }
 }
 
@@ -93,7 +115,7 @@ class Toolbox {
 
   static async open(script: Script): Promise<Toolbox> {
     const listed = await ask('tools', script, LIST, { call: 'list', seed: 0 });
-    const refusal = (text: string): Error => new ScriptError('tools', `${SCRIPT_TITLES.tools}: ${text}`);
+    const refusal = (text: string): Error => new InputError(`${SCRIPT_TITLES.tools}: ${text}`);
     if (listed.length === 0) throw refusal('it must export tools, such as {add: {description, parameters, run}}.');
     const validators = new Map<string, Validator>();
     const schemas = listed.map((given): ToolSchema => {
@@ -114,7 +136,7 @@ class Toolbox {
   shownTo({ tools = this.schemas }: Pick<Row, 'tools'>): readonly ToolSchema[] {
     const missing = tools.find(({ function: { name } }) => !this.validators.has(name))?.function.name;
     if (missing === undefined) return tools;
-    throw new ScriptError('tools', `A row lists the tool ${quote(missing)}, which tools does not export.`);
+    throw new InputError(`A row lists the tool ${quote(missing)}, which tools does not export.`);
   }
 
   /** What is wrong with a call, in words for the model. */
@@ -123,28 +145,43 @@ class Toolbox {
     if (!names.includes(name)) return `There is no tool ${quote(name)}. There is: ${names.join(', ')}.`;
     try {
       // The last error is the most exact.
-      const last = this.validators.get(name)!.validate(args).errors.findLast(({ keyword }) => keyword !== 'false');
+      const last = this.validators
+        .get(name)!
+        .validate(args)
+        .errors.findLast(({ keyword }) => keyword !== 'false');
       return last && `${last.instanceLocation.replace('#', 'arguments').replaceAll('/', '.')}: ${last.error}`;
     } catch (error) {
       if (error instanceof URIError) return 'The arguments are not valid text.';
-      throw new ScriptError('tools', `${SCRIPT_TITLES.tools}: in the parameters of ${name}, ${messageOf(error).split('\n')[0]}`);
+      throw new InputError(`${SCRIPT_TITLES.tools}: in the parameters of ${name}, ${messageOf(error).split('\n')[0]}`);
     }
   }
 
   /** In order, since each may change the state. */
-  async run({ row, state: before, seed, turn }: Scene, calls: readonly (ToolCall | BadCall)[]): Promise<Pick<Exchange, 'answers'> & { state: unknown }> {
+  async run(
+    { row, state: before, seed, turn }: Scene,
+    calls: readonly (ToolCall | BadCall)[],
+  ): Promise<Pick<Exchange, 'answers'> & { state: unknown }> {
     const answers: Exchange['answers'][number][] = [];
     let now = before;
     for (const [place, call] of calls.entries()) {
       const { name, arguments: args } = isCall(call) ? call.function : { name: 'unknown', arguments: {} };
       const thrown = isCall(call) ? this.faultOf(call, row) : call.fault;
-      const request = { call: 'run', name, args, row: recordOf(row), state: now, seed: hashKey(seed, turn, place) } as const;
+      const request = {
+        call: 'run',
+        name,
+        args,
+        row: recordOf(row),
+        state: now,
+        seed: hashKey(seed, turn, place),
+      } as const;
       const result = thrown === undefined ? await ask('tools', this.script, RUN, request) : { thrown, state: now };
       now = result.state;
       answers.push({
         role: 'tool',
         name,
-        ...(result.thrown === undefined ? { content: result.content ?? '' } : { content: `Error: ${result.thrown}`, failed: true }),
+        ...(result.thrown === undefined
+          ? { content: result.content ?? '' }
+          : { content: `Error: ${result.thrown}`, failed: true }),
       });
     }
     return { answers, state: now };
@@ -152,7 +189,7 @@ class Toolbox {
 }
 
 function broken(text: string): Error {
-  return new ScriptError('environment', `${SCRIPT_TITLES.environment}: ${text}`);
+  return new InputError(`${SCRIPT_TITLES.environment}: ${text}`);
 }
 
 /** `task` itself, if the config has neither key. It asks for consent to their code. */
@@ -171,8 +208,11 @@ export async function withTurns(task: Task, config: TurnKeys, inputs: TurnInputs
 
   async function open(row: Row, seed: number): ReturnType<Turns['open']> {
     const request = { call: 'reset', row: recordOf(row), seed } as const;
-    const { state: first = {}, messages: own = [] } = environment ? await ask('environment', environment, RESET, request) : {};
-    if (own.length > 0 && !own.some(({ role }) => role === 'user')) throw broken('reset must give a message of the role user, or none.');
+    const { state: first = {}, messages: own = [] } = environment
+      ? await ask('environment', environment, RESET, request)
+      : {};
+    if (own.length > 0 && !own.some(({ role }) => role === 'user'))
+      throw broken('reset must give a message of the role user, or none.');
     const chat = promptOf(own.length > 0 ? { ...row, messages: own, isFlattened: false } : row);
     return { scene: { row, state: first, seed, turn: 0 }, messages: chat };
   }
@@ -184,7 +224,9 @@ export async function withTurns(task: Task, config: TurnKeys, inputs: TurnInputs
     const shown = tools?.shownTo(row) ?? row.tools;
     const { content, calls } = shown ? readReply(toolFormat, text, shown) : { content: text, calls: [] };
     const isWhole = calls.length > 0 && calls.every(isCall);
-    const reply: ChatMessage = isWhole ? { role: 'assistant', content, tool_calls: calls } : { role: 'assistant', content: text };
+    const reply: ChatMessage = isWhole
+      ? { role: 'assistant', content, tool_calls: calls }
+      : { role: 'assistant', content: text };
 
     if (tools && calls.length > 0) {
       // No result could reach the model, and a tool may have effects.
@@ -197,14 +239,22 @@ export async function withTurns(task: Task, config: TurnKeys, inputs: TurnInputs
       const success = row.answers.length > 0 ? isRight(task.describe(text, row)) : undefined;
       return { text, reply, answers: [], scene, ending: 'done', success };
     }
-    const { state: after = scene.state, messages: answers, reward, done, success } = await ask('environment', environment, STEP, {
+    const {
+      state: after = scene.state,
+      messages: answers,
+      reward,
+      done,
+      success,
+    } = await ask('environment', environment, STEP, {
       ...{ call: 'step', state: scene.state, reply: text, row: recordOf(row), seed: hashKey(scene.seed, turn) },
       calls: calls.filter(isCall).map((call) => call.function),
     });
     const move = { text, reply, answers, reward, scene: { ...scene, state: after } };
     if (done) return { ...move, ending: 'done', success: success ?? reward > 0 };
     if (answers.length === 0 || answers.some(({ role }) => role === 'assistant' || role === 'system'))
-      throw broken(`step must give done: true, or messages of the role user or tool.\nThe reply was ${quote(text, 300)}.`);
+      throw broken(
+        `step must give done: true, or messages of the role user or tool.\nThe reply was ${quote(text, 300)}.`,
+      );
     return { ...move, ...limit, success };
   }
 

@@ -63,16 +63,17 @@ export const presets: Record<string, Preset<SharedConfig & { readonly answer_ext
   'starter-game': {
     title: 'Starter: guess the number',
     description:
-      'A tiny model has three guesses at a number from 1 to 7, and mostly ignores "Higher" and "Lower". A win pays, and a miss costs by what it leaves open. Play the game yourself first. Nothing to download.',
+      'A tiny model has three guesses at a number from 1 to 7, and mostly ignores "Higher" and "Lower". It is paid only for a win. Play the game yourself first. Nothing to download.',
     values: {
       ...STARTER,
       model_name_or_path: 'starter:game',
       environment: GUESSING_GAME,
       max_turns: 3,
       num_generations: 4,
-      learning_rate: 4e-3,
-      max_steps: 100,
+      learning_rate: 3e-3,
+      max_steps: 60,
       eval_steps: 20,
+      num_generations_eval: 2,
       max_completion_length: 16,
     },
   },

@@ -45,6 +45,13 @@ export function inputsOf(
     describe: (text) => readings.get(text) ?? { valid: true, answers: [] },
   };
   // A reward is told how many tokens there were, and not which.
-  const replies = rollouts.map(({ text, truncated, tokens }) => ({ text, truncated, completionIds: tokens?.lengths }));
+  const replies = rollouts.map(({ text, truncated, tokens, episode }) => {
+    if (!episode) return { text, truncated, completionIds: tokens?.lengths };
+    const exchanges = episode.exchanges.map((each) => ({
+      ...each,
+      tokens: [0, each.tokens?.lengths.length ?? 0] as const,
+    }));
+    return { text, truncated, completionIds: [], episode: { ...episode, exchanges } };
+  });
   return rewardInputs(asStored, row, replies);
 }

@@ -14,17 +14,14 @@ export const CALCULATOR = String.raw`export const tools = {
 
 export const GUESSING_GAME = String.raw`export function reset() {
   const secret = 1 + Math.floor(Math.random() * 7);
-  return { state: { secret, low: 1, high: 7 }, messages: 'Guess my number, from 1 to 7.' };
+  return { state: { secret }, messages: 'Guess my number, from 1 to 7.' };
 }
 
-export function step({ secret, low, high }, reply) {
+export function step(state, reply) {
   const guess = Number(reply.match(/\d+/)?.[0]);
-  if (guess === secret) return { messages: 'Right!', reward: 1, done: true };
-  if (guess < secret) low = Math.max(low, guess + 1);
-  if (guess > secret) high = Math.min(high, guess - 1);
-  const messages = guess < secret ? 'Higher.' : 'Lower.';
-  // A miss costs more, the more numbers it leaves open.
-  return { state: { secret, low, high }, messages, reward: (low - high) / 4 };
+  if (guess === state.secret) return { messages: 'Right!', reward: 1, done: true };
+  if (Number.isNaN(guess)) return { state, messages: 'Say a number.' };
+  return { state, messages: guess < state.secret ? 'Higher.' : 'Lower.' };
 }
 `;
 

@@ -1,5 +1,7 @@
 import { useState, type ReactElement } from 'react';
 import { customRewardsInUse } from '../../config/custom-rewards.ts';
+import { SCRIPT_KEYS, SCRIPT_TITLES } from '../../config/turns.ts';
+import { isScript } from '../../rewards/sandbox/contract.ts';
 import type { ResumeChanges, RunSummary } from '../../workers/runs/protocol.ts';
 import { Button, type ButtonProps } from '../controls/Button.tsx';
 import { Dialog } from '../controls/Dialog.tsx';
@@ -23,8 +25,10 @@ interface ResumeDialogProps {
   readonly onClose: () => void;
 }
 
-/** The user's rewards that a run's failure names, with their code. */
+/** The user's rewards, tools or environment that a run's failure names, with their code. */
 export function failedRewards({ config, error }: RunSummary): [name: string, code: string][] {
+  const script = SCRIPT_KEYS.find((key) => config[key] && error?.includes(SCRIPT_TITLES[key]));
+  if (script) return [[SCRIPT_TITLES[script], config[script]!]];
   return customRewardsInUse(config).filter(([name]) => new RegExp(`[Rr]eward ${name}\\b`).test(error ?? ''));
 }
 
@@ -42,7 +46,7 @@ function Mend({ name, own, code, onChange }: MendProps): ReactElement {
   return (
     <>
       <TextBox
-        label={`Code of ${name}`}
+        label={isScript(name) ? name : `Code of ${name}`}
         hint={code === own ? 'The run failed in this code. Mend it here.' : changed}
         className="code"
         rows={8}
@@ -78,7 +82,10 @@ function ResumeDialog({ run, step, onClose }: ResumeDialogProps): ReactElement {
 
   const resume = async (): Promise<void> => {
     for (const code of Object.values(mended)) await allowReward(code);
-    const rewards = failed.length > 0 && { custom_rewards: { ...config.custom_rewards, ...mended } };
+    const script = SCRIPT_KEYS.find((key) => SCRIPT_TITLES[key] in mended);
+    const rewards = script
+      ? { [script]: mended[SCRIPT_TITLES[script]] }
+      : failed.length > 0 && { custom_rewards: { ...config.custom_rewards, ...mended } };
     const length = Number(steps) === totalSteps ? {} : { max_steps: Number(steps) };
     const mode = isTicked ? {} : option?.otherwise;
     void resumeStoredRun({ id, step, changes: { ...places, ...length, ...mode, ...rewards, gpu_memory_gib: budget } });
