@@ -1,7 +1,7 @@
 /** Runs the workloads, for the command line and for the app's page alike. */
 import { messageOf } from '../src/base/errors.ts';
 import type { Gpu } from '../src/gpu/device.ts';
-import { variantsText } from '../src/gpu/tuning.ts';
+import { variantsText } from '../src/gpu/variants.ts';
 import { WebGpu } from '../src/gpu/webgpu.ts';
 import { COUNTED_STEPS, countStep } from './counts.ts';
 import { benchMatmul, flopsOf, MATMUL_SHAPES, type Yardstick } from './matmul.ts';

@@ -3,8 +3,15 @@ import { totalmem } from 'node:os';
 import { dirname } from 'node:path';
 import { z } from 'zod';
 import { InputError } from '../base/errors.ts';
-import { chooseDevice, NoAdapterError, usingGpu, type DeviceChoice, type Gpu } from '../gpu/device.ts';
-import { tune, type TuningCache } from '../gpu/tuning.ts';
+import {
+  chooseDevice,
+  NoAdapterError,
+  usingGpu,
+  type DeviceChoice,
+  type Gpu,
+  type TuningCache,
+} from '../gpu/device.ts';
+import { enableTuning } from '../gpu/tuning.ts';
 import { requestWebGpu, type GpuOptions, type WebGpu } from '../gpu/webgpu.ts';
 import { nodeCpu } from './cpu.ts';
 import { openDawn } from './dawn.ts';
@@ -12,26 +19,25 @@ import { cachePath } from './paths.ts';
 import { say } from './terminal.ts';
 
 function tuningFile(): TuningCache {
-  const path = cachePath('tuning-v1.json');
+  const path = cachePath('tuning-v2.json');
   const read = async (): Promise<Record<string, string>> =>
     z.record(z.string(), z.string()).parse(JSON.parse(await readFile(path, 'utf8')));
   return {
     get: async (key) => (await read())[key],
-    async set(key, choices) {
+    async set(key, choice) {
       const others = await read().catch(() => ({}));
       await mkdir(dirname(path), { recursive: true });
-      await writeFile(path, JSON.stringify({ ...others, [key]: choices }));
+      await writeFile(path, JSON.stringify({ ...others, [key]: choice }));
     },
   };
 }
 
-/** With the kernel variants that are fastest on it. */
 export async function nodeWebGpu(options: GpuOptions = {}): Promise<WebGpu> {
   const gpu = await requestWebGpu(await openDawn(options.onlyCard), options);
   gpu.machineBytes = totalmem();
   const { name, software } = gpu.adapter;
   say(`Adapter: ${name}${software ? '. This is a software adapter: device: cpu is several times as fast' : ''}.`);
-  await tune(gpu, tuningFile());
+  enableTuning(gpu, tuningFile());
   return gpu;
 }
 

@@ -14,8 +14,8 @@ export interface Watcher {
   dispatched?(kernel: Kernel, job: Dispatch): void;
   /** On the CPU. */
   took?(kernel: Kernel, milliseconds: number): void;
-  /** On WebGPU. With it, every dispatch has a pass of its own. */
-  timestamps?(kernel: Kernel): GPUComputePassTimestampWrites;
+  /** On WebGPU. What it returns begins a new pass, at this dispatch. */
+  timestamps?(kernel: Kernel, isInPass: boolean): GPUComputePassTimestampWrites | undefined;
 }
 
 const DISPATCHES_PER_SUBMIT = 1024;
@@ -138,7 +138,8 @@ export class Commands {
   private issue(prepared: Prepared, shift: number): void {
     if (this.watcher?.dispatched) {
       const { pipeline, job } = prepared;
-      const moved: Dispatch['parameters'] = prepared.tokenWord < 0 ? {} : { firstToken: job.parameters.firstToken + shift };
+      const moved: Dispatch['parameters'] =
+        prepared.tokenWord < 0 ? {} : { firstToken: job.parameters.firstToken + shift };
       this.watcher.dispatched(pipeline.kernel, { ...job, parameters: { ...job.parameters, ...moved } });
     }
     if (this.isHeldUp) this.backlog.push(() => this.encode(prepared, shift));
@@ -160,7 +161,7 @@ export class Commands {
       parameterData[start] = firstGroup;
       if (tokenWord >= 0) parameterData[start + tokenWord] += shift;
 
-      const timestampWrites = this.watcher?.timestamps?.(kernel);
+      const timestampWrites = this.watcher?.timestamps?.(kernel, this.pass !== undefined);
       const pass = (!timestampWrites && this.pass) || this.outsidePass().beginComputePass({ timestampWrites });
       this.pass = pass;
       pass.setPipeline(compiled);

@@ -1,7 +1,7 @@
 /** What the engine computes on: buffers, and dispatches of kernels that take effect in order. It is WebGPU, or cpu/device.ts. */
 import type { Repeatable, Watcher } from './commands.ts';
 import type { Dispatch, Kernel } from './kernel.ts';
-import type { MatmulChoices, Tuning } from './kernels/matmul/choices.ts';
+import type { MatmulChoices, Rehearsed, Tuning } from './kernels/matmul/choices.ts';
 import type { DeviceBuffer } from './view.ts';
 
 /** The device refused a command, or was lost. */
@@ -22,6 +22,14 @@ export interface AdapterSummary {
   readonly software: boolean;
 }
 
+export const UNNAMED_ADAPTER = 'unnamed adapter';
+
+/** Where the tuner's choices outlast a process or a page. */
+export interface TuningCache {
+  get(key: string): Promise<string | undefined>;
+  set(key: string, choice: string): Promise<unknown>;
+}
+
 export function findAdapter(entry: GPU): Promise<GPUAdapter | null> {
   return entry.requestAdapter({ powerPreference: 'high-performance' });
 }
@@ -30,7 +38,7 @@ export function summariseAdapter(info: GPUAdapterInfo): AdapterSummary {
   const { vendor, architecture, device, description } = info;
   const software = /swiftshader|llvmpipe|lavapipe|software|basic render|\bwarp\b/i;
   return {
-    name: [vendor, architecture, device].filter(Boolean).join(' ') || description || 'unnamed adapter',
+    name: [vendor, architecture, device].filter(Boolean).join(' ') || description || UNNAMED_ADAPTER,
     software: info.isFallbackAdapter || software.test(`${vendor} ${architecture} ${device} ${description}`),
   };
 }
@@ -54,6 +62,12 @@ export abstract class Gpu {
   allocatedBytes = 0;
   /** What has been timed or pinned. Other kinds of matmul get the tuning's default. */
   matmulChoices: MatmulChoices = {};
+  /** While it is set, an engine that starts here times its products, and changes those choices. */
+  tuningCache?: TuningCache;
+  /** While it is set, products are listed here, and nothing is dispatched. */
+  rehearsed?: Rehearsed[];
+  /** WebGPU's optional features that are on. */
+  readonly features: ReadonlySet<string> = new Set();
 
   /** It starts as zeros. An OutOfMemoryError comes now, or from the next `read` or `finish`. */
   abstract buffer(label: string, bytes: number): DeviceBuffer;

@@ -6,7 +6,13 @@
  */
 import type { DeviceBuffer } from './view.ts';
 
+/** The optional features of WebGPU that a variant may need, each with its name in WGSL. */
+export const EXTENSIONS = { subgroups: 'subgroups', 'shader-f16': 'f16' } as const;
+export type Feature = keyof typeof EXTENSIONS;
+
 export interface KernelSource {
+  /** With `subgroups`, the body also has `inSubgroup`, the thread's index in its subgroup. */
+  readonly feature?: Feature;
   readonly threads: number;
   /** Buffer name -> WGSL element type. */
   readonly reads: Readonly<Record<string, string>>;
@@ -55,7 +61,8 @@ export function defineKernel<Variant extends readonly unknown[]>(
   };
 }
 
-export function shaderCode({ threads, reads, writes, integers, floats = [], declarations, body }: Kernel): string {
+export function shaderCode(kernel: Kernel): string {
+  const { feature, threads, reads, writes, integers, floats = [], declarations, body } = kernel;
   const fields = [
     ...['firstGroup', 'groups', ...integers].map((name) => `${name}: u32`),
     ...floats.map((name) => `${name}: f32`),
@@ -64,12 +71,13 @@ export function shaderCode({ threads, reads, writes, integers, floats = [], decl
     ...Object.entries(reads).map(([name, type]) => `var<storage, read> ${name}: array<${type}>;`),
     ...Object.entries(writes).map(([name, type]) => `var<storage, read_write> ${name}: array<${type}>;`),
   ];
-  return `struct Parameters { ${fields.join(', ')} }
+  const inSubgroup = feature === 'subgroups' ? ', @builtin(subgroup_invocation_id) inSubgroup: u32' : '';
+  return `${feature ? `enable ${EXTENSIONS[feature]};\n` : ''}struct Parameters { ${fields.join(', ')} }
 @group(0) @binding(0) var<uniform> p: Parameters;
 ${lines(buffers.length, (i) => `@group(0) @binding(${i + 1}) ${buffers[i]}`)}
 ${declarations ?? ''}
 @compute @workgroup_size(${threads})
-fn main(@builtin(workgroup_id) grid: vec3u, @builtin(local_invocation_index) thread: u32) {
+fn main(@builtin(workgroup_id) grid: vec3u, @builtin(local_invocation_index) thread: u32${inSubgroup}) {
   let group = p.firstGroup + grid.x;
 ${body}
 }`;

@@ -13,7 +13,7 @@ import {
   summariseAdapter,
   type AdapterSummary,
 } from './device.ts';
-import type { Dispatch, Kernel } from './kernel.ts';
+import { EXTENSIONS, type Dispatch, type Kernel } from './kernel.ts';
 import type { Tuning } from './kernels/matmul/choices.ts';
 
 export interface GpuOptions {
@@ -22,10 +22,9 @@ export interface GpuOptions {
   /** Keeps WebGPU's default limits instead of asking for the adapter's. */
   readonly defaultLimits?: boolean;
   readonly tuning?: Tuning;
-  /** Asks for timestamp queries, where the adapter has them. */
-  readonly timestamps?: boolean;
 }
 
+const OPTIONAL_FEATURES = ['timestamp-query', ...Object.keys(EXTENSIONS)] as GPUFeatureName[];
 const STAGING_BYTES = 4 * 2 ** 20;
 /** What a device holds for itself. `allocatedBytes` leaves it out. */
 export const DEVICE_BYTES = STAGING_BYTES + PARAMETER_BUFFER_BYTES;
@@ -38,8 +37,7 @@ export async function requestWebGpu(entry: GPU, options: GpuOptions = {}): Promi
   const summary = summariseAdapter(adapter.info);
   if (options.onlyCard && summary.software) throw new NoAdapterError(`${summary.name} is a software adapter.`);
   const tuning = options.tuning ?? (summary.software ? 'software' : 'card');
-  const isTimed = options.timestamps && adapter.features.has('timestamp-query');
-  const requiredFeatures: GPUFeatureName[] = isTimed ? ['timestamp-query'] : [];
+  const requiredFeatures = OPTIONAL_FEATURES.filter((feature) => adapter.features.has(feature));
   return new WebGpu(await adapter.requestDevice({ requiredLimits, requiredFeatures }), summary, tuning);
 }
 
@@ -48,6 +46,7 @@ export class WebGpu extends Gpu {
   readonly addressableBytes = Infinity;
   readonly lost: Promise<{ readonly message: string }>;
   readonly maxBufferBytes: number;
+  override readonly features: ReadonlySet<string>;
 
   private readonly commands: Commands;
   private readonly staging: GPUBuffer;
@@ -62,6 +61,7 @@ export class WebGpu extends Gpu {
     super();
     // Shaders index with 32 bits, and some drivers count bytes with 31.
     this.maxBufferBytes = Math.min(device.limits.maxStorageBufferBindingSize, device.limits.maxBufferSize, 2 ** 30);
+    this.features = new Set(device.features);
     this.watchForErrors();
     this.commands = new Commands(device, adapter.software);
     const usage = GPUBufferUsage.MAP_READ | GPUBufferUsage.COPY_DST;
@@ -109,7 +109,7 @@ export class WebGpu extends Gpu {
   }
 
   dispatch(kernel: Kernel, job: Dispatch): void {
-    this.commands.dispatch(kernel, job);
+    if (!this.rehearsed) this.commands.dispatch(kernel, job);
   }
 
   override repeatable(work: Repeatable): Repeatable {

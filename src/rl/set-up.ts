@@ -7,7 +7,7 @@ import type { Row, Splits } from '../data/dataset.ts';
 import { mergedLabelsNotice } from '../data/merged-labels.ts';
 import { overlapNotice } from '../data/splits.ts';
 import type { Gpu } from '../gpu/device.ts';
-import { parseVariants, pinVariants, variantsText } from '../gpu/tuning.ts';
+import { fixVariants, pinVariants, restoreVariants, variantsText } from '../gpu/variants.ts';
 import { budgetOn, sureBudget } from '../model/engine/budget.ts';
 import { Engine } from '../model/engine/engine.ts';
 import { compileGrammar } from '../model/engine/grammar.ts';
@@ -118,7 +118,7 @@ async function openEngine(
   );
   const earlier = isSame ? resumed?.engine : undefined;
   // Pinned variants win over the checkpoint's, which win over those that were timed on this adapter.
-  if (earlier?.variants) gpu.matmulChoices = parseVariants(earlier.variants).choices;
+  if (earlier?.variants) restoreVariants(gpu, earlier.variants);
   pinVariants(gpu, config.kernel_variants);
 
   const notices: string[] = [];
@@ -129,6 +129,7 @@ async function openEngine(
       notices[0] = `The GPU had less free memory than its budget, so the run was planned again in ${gibibytes(bytes)}.`;
     },
   });
+  fixVariants(gpu);
   const variants = variantsText(gpu);
   if (resumed && (notices.length > 0 || earlier?.variants !== variants)) {
     notices.push(

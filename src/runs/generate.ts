@@ -5,7 +5,7 @@ import { isStarterModel } from '../base/starters.ts';
 import { PASSED_FUNCTION } from '../config/custom-rewards.ts';
 import type { Row } from '../data/dataset.ts';
 import { usingGpu } from '../gpu/device.ts';
-import { pinVariants } from '../gpu/tuning.ts';
+import { pinVariants } from '../gpu/variants.ts';
 import { ownPresetName, taskFor, type TrainConfig } from '../methods/registry.ts';
 import { TextStream } from '../model/completion-text.ts';
 import { stoppingAt } from '../model/engine/draft.ts';

@@ -2,20 +2,19 @@
 import type { Cpu } from '../cpu/device.ts';
 import type { Helper, HelperSetUp } from '../cpu/helper.ts';
 import { chooseDevice, NoAdapterError, type DeviceChoice, type Gpu } from '../gpu/device.ts';
-import { tune } from '../gpu/tuning.ts';
+import { enableTuning } from '../gpu/tuning.ts';
 import { requestWebGpu, type GpuOptions, type WebGpu } from '../gpu/webgpu.ts';
 import { cpuThreads } from './cpu-threads.ts';
 import { withDatabase } from './database.ts';
 
-/** With the kernel variants that are fastest on it. */
 export async function browserWebGpu(options?: GpuOptions): Promise<WebGpu> {
   if (!navigator.gpu) throw new NoAdapterError('This browser has no WebGPU. Set device to auto, to use the CPU.');
   const gpu = await requestWebGpu(navigator.gpu, options);
   const { deviceMemory } = navigator as { deviceMemory?: number };
   if (deviceMemory) gpu.machineBytes = deviceMemory * 2 ** 30;
-  await tune(gpu, {
+  enableTuning(gpu, {
     get: (key) => withDatabase((database) => database.get('tunings', key)),
-    set: (key, choices) => withDatabase((database) => database.put('tunings', choices, key)),
+    set: (key, choice) => withDatabase((database) => database.put('tunings', choice, key)),
   });
   return gpu;
 }

@@ -30,7 +30,7 @@ async function openDevice(choice: BenchOptions['device']): Promise<Gpu> {
     say(error.message);
     return namedGpu('cpu');
   }
-  return nodeWebGpu({ timestamps: true });
+  return nodeWebGpu();
 }
 
 export async function bench({

@@ -43,6 +43,11 @@ export function innerProduct(a: Grid, b: Grid): number {
   return total(a.length, (row) => total(a[row].length, (column) => a[row][column] * b[row][column]));
 }
 
+/** A check fails only through this, `expectClose` and `expectMatrix`, so that its shaders can be collected without running them. */
+export function expectThat(holds: boolean, fault: string): void {
+  if (!holds) throw new Error(fault);
+}
+
 export function expectClose(
   what: string,
   actual: ArrayLike<number>,

@@ -1,9 +1,12 @@
 /** Checks of every matmul variant, and of the 4-bit weights that some of them read. */
+import type { Gpu } from '../device.ts';
 import { matmul, type Matmul } from '../kernels/matmul.ts';
-import { KINDS } from '../kernels/matmul/choices.ts';
+import { featureOf, KIND_NAMES, KINDS, variantsOf } from '../kernels/matmul/choices.ts';
+import type { MatmulKind, MatmulVariant } from '../kernels/matmul/choices.ts';
 import { quantise } from '../kernels/quantise.ts';
+import { canRun } from '../variants.ts';
 import { bytesPerElement, Q4_GROUP, Q4_GROUP_WORDS, view, type Dtype } from '../view.ts';
-import { check, range, total, type Grid, type KernelCheck } from './harness.ts';
+import { check, expectThat, range, total, type Grid, type KernelCheck } from './harness.ts';
 
 const transposed = (grid: Grid): Grid => range(grid[0].length, (column) => grid.map((row) => row[column]));
 
@@ -26,48 +29,76 @@ const SHAPES = {
   ],
 };
 
+/** Those that the device can run, once each. */
+function variantsOn(gpu: Gpu, kinds: readonly MatmulKind[]): MatmulVariant[] {
+  return [...new Set(kinds.flatMap((kind) => variantsOf(kind, gpu.tuning)))].filter((variant) => canRun(gpu, variant));
+}
+
+/** f16 has 11 bits, and a sum here may have hundreds of terms that are larger than it. */
+function toleranceOf(gpu: Gpu, variant: MatmulVariant): number | undefined {
+  return gpu.kind === 'webgpu' && featureOf(variant) === 'shader-f16' ? 0.03 : undefined;
+}
+
+/**
+ * Compiling is what a check costs, and a variant's own code does not depend on the type. So most checks take a share of the
+ * variants. Every two of a variant, a layout and a type still meet.
+ */
+const SHARES = {
+  all: () => true,
+  even: (_, index) => index % 2 === 0,
+  odd: (_, index) => index % 2 === 1,
+  backward: (variant) => variantsOf('backward').includes(variant),
+} satisfies Record<string, (variant: MatmulVariant, index: number) => boolean>;
+
 function matmulCheck(
   layout: Matmul['layout'],
   dtype: Dtype,
   extras: { second?: boolean; bias?: boolean; addend?: boolean },
+  share: keyof typeof SHARES = 'all',
 ): KernelCheck {
   return check(['matmul', layout, dtype, ...Object.keys(extras)].join(' '), async (bench, gpu) => {
-    const kinds = Object.values(KINDS).filter(({ example }) => (example.layout === 'tn') === (layout === 'tn'));
-    for (const variant of new Set(kinds.flatMap((kind) => kind[gpu.tuning]))) {
-      for (const [index, [rows, columns, depth]] of SHAPES[layout === 'tn' ? 'raggedDepth' : 'raggedRows'].entries()) {
-        if (rows > 1 && KINDS.one[gpu.tuning].some((each) => each === variant)) continue;
-        const operands = (
-          inner: number,
-          type: Dtype,
-        ): Pick<Matmul, 'a' | 'b' | 'depth'> & { at(i: number, j: number): number } => {
-          const [a, b] = [bench.grid(rows, inner), bench.grid(inner, columns, type !== 'f32')];
-          return {
-            a: bench.matrix(layout === 'tn' ? transposed(a) : a),
-            b: bench.matrix(layout === 'nt' ? transposed(b) : b, type),
-            depth: inner,
-            at: (i, j) => total(inner, (k) => a[i][k] * b[k][j]),
-          };
+    const kinds = KIND_NAMES.filter((kind) => (KINDS[kind].layout === 'tn') === (layout === 'tn'));
+    const variants = variantsOn(gpu, kinds).filter(SHARES[share]);
+    for (const [index, [rows, columns, depth]] of SHAPES[layout === 'tn' ? 'raggedDepth' : 'raggedRows'].entries()) {
+      const operands = (
+        inner: number,
+        type: Dtype,
+      ): Pick<Matmul, 'a' | 'b' | 'depth'> & { at(i: number, j: number): number } => {
+        const [a, b] = [bench.grid(rows, inner), bench.grid(inner, columns, type !== 'f32')];
+        return {
+          a: bench.matrix(layout === 'tn' ? transposed(a) : a),
+          b: bench.matrix(layout === 'nt' ? transposed(b) : b, type),
+          depth: inner,
+          at: (i, j) => total(inner, (k) => a[i][k] * b[k][j]),
         };
-        const first = operands(depth, dtype);
-        const second = extras.second ? operands(12, 'f32') : undefined;
-        const [before, bias, addend] = [bench.grid(rows, columns), bench.grid(1, columns), bench.grid(rows, columns)];
-        const accumulate = index % 2 === 1;
-        const c = bench.matrix(before);
-        const added = {
-          bias: extras.bias ? bench.matrix(bias) : undefined,
-          addend: extras.addend ? bench.matrix(addend) : undefined,
-        };
-        matmul(gpu, { layout, rows, columns, ...first, second, ...added, c, scale: 0.5, accumulate }, variant);
-        const expected = before.map((row, i) =>
-          row.map(
-            (old, j) =>
-              0.5 * (first.at(i, j) + (second?.at(i, j) ?? 0)) +
-              (extras.bias ? bias[0][j] : 0) +
-              (extras.addend ? addend[i][j] : 0) +
-              (accumulate ? old : 0),
-          ),
-        );
-        await bench.expectMatrix(`${variant}, ${rows} x ${columns} x ${depth}`, c, expected);
+      };
+      const first = operands(depth, dtype);
+      const second = extras.second ? operands(12, 'f32') : undefined;
+      const [before, bias, addend] = [bench.grid(rows, columns), bench.grid(1, columns), bench.grid(rows, columns)];
+      const accumulate = index % 2 === 1;
+      const added = {
+        bias: extras.bias ? bench.matrix(bias) : undefined,
+        addend: extras.addend ? bench.matrix(addend) : undefined,
+      };
+      const expected = before.map((row, i) =>
+        row.map(
+          (old, j) =>
+            0.5 * (first.at(i, j) + (second?.at(i, j) ?? 0)) +
+            (extras.bias ? bias[0][j] : 0) +
+            (extras.addend ? addend[i][j] : 0) +
+            (accumulate ? old : 0),
+        ),
+      );
+      // All are dispatched before any is read, so that they compile side by side.
+      const outputs = variants
+        .filter((variant) => rows === 1 || !variantsOf('one').includes(variant))
+        .map((variant) => {
+          const c = bench.matrix(before);
+          matmul(gpu, { layout, rows, columns, ...first, second, ...added, c, scale: 0.5, accumulate }, variant);
+          return { variant, c };
+        });
+      for (const { variant, c } of outputs) {
+        await bench.expectMatrix(`${variant}, ${rows} x ${columns} x ${depth}`, c, expected, toleranceOf(gpu, variant));
       }
     }
   });
@@ -85,7 +116,7 @@ const FUSED_SHAPES = [
 function fusedCheck(fused: 'adapter' | 'SwiGLU'): KernelCheck {
   return check(`matmul with its ${fused}`, async (bench, gpu) => {
     const product = (a: Grid, b: Grid): Grid => a.map((x) => b.map((y) => total(x.length, (k) => x[k] * y[k])));
-    for (const variant of new Set([KINDS.few, KINDS.some, KINDS.narrow].flatMap((kind) => kind[gpu.tuning]))) {
+    for (const variant of variantsOn(gpu, ['few', 'some', 'narrow'])) {
       for (const [rows, columns, depth, ranks] of FUSED_SHAPES) {
         const [a, b, addend] = [bench.grid(rows, depth), bench.grid(columns, depth, true), bench.grid(rows, columns)];
         const [adapter, b2] = [bench.grid(ranks, depth), bench.grid(columns, ranks)];
@@ -111,12 +142,12 @@ function fusedCheck(fused: 'adapter' | 'SwiGLU'): KernelCheck {
 }
 
 export const matmulChecks = [
-  matmulCheck('nt', 'f32', {}),
+  matmulCheck('nt', 'f32', {}, 'odd'),
   matmulCheck('nt', 'bf16', { second: true, addend: true }),
-  matmulCheck('nt', 'f16', { bias: true }),
-  matmulCheck('nn', 'f32', {}),
-  matmulCheck('nn', 'bf16', { second: true }),
-  matmulCheck('nn', 'f16', {}),
+  matmulCheck('nt', 'f16', { bias: true }, 'even'),
+  matmulCheck('nn', 'f32', { second: true }, 'even'),
+  matmulCheck('nn', 'bf16', { second: true }, 'backward'),
+  matmulCheck('nn', 'f16', { second: true }, 'odd'),
   matmulCheck('tn', 'f32', {}),
   fusedCheck('adapter'),
   fusedCheck('SwiGLU'),
@@ -163,11 +194,10 @@ export const fourBitChecks = [
     const words = new Uint32Array(await gpu.read(packed));
     const kept = values.map((_, i) => unpacked(words, i));
     const error = total(values.length, (i) => (kept[i] - values[i]) ** 2);
-    if (!(error < 0.95 * plainError(values)))
-      throw new Error(`The error is ${error}, and plain rounding's ${plainError(values)}`);
+    expectThat(error < 0.95 * plainError(values), `The error is ${error}, and plain rounding's ${plainError(values)}`);
 
     for (const kind of ['one', 'few', 'many', 'backward'] as const) {
-      const { layout } = KINDS[kind].example;
+      const { layout } = KINDS[kind];
       const [rows, depth, columns] = [
         kind === 'one' ? 1 : 9,
         ...(layout === 'nt' ? [inputs, outputs] : [outputs, inputs]),
@@ -175,10 +205,10 @@ export const fourBitChecks = [
       const x = bench.grid(rows, depth);
       const weight = (k: number, j: number): number => kept[layout === 'nt' ? j * inputs + k : k * inputs + j];
       const expected = x.map((row) => range(columns, (j) => total(depth, (k) => row[k] * weight(k, j))));
-      for (const variant of KINDS[kind][gpu.tuning]) {
+      for (const variant of variantsOn(gpu, [kind])) {
         const c = bench.blank(rows, columns);
         matmul(gpu, { layout, rows, depth, columns, a: bench.matrix(x), b: view(packed, inputs, 'q4'), c }, variant);
-        await bench.expectMatrix(`${variant} ${layout}`, c, expected);
+        await bench.expectMatrix(`${variant} ${layout}`, c, expected, toleranceOf(gpu, variant));
       }
     }
   }),

@@ -51,6 +51,11 @@ function costOf({ depth, second, b }: Matmul, { tiles, height, width, fusion }: 
 /** What the variant cannot fuse takes a dispatch of its own. */
 export function matmul(gpu: Gpu, job: Matmul, variant = chooseVariant(gpu, job)): void {
   const { layout, rows, columns, depth, a, b, c, second, adapter, hidden, scale = 1, bias, addend, accumulate } = job;
+  if (gpu.rehearsed) {
+    const traits = [b.dtype, second?.depth, ...[adapter, hidden, bias, addend].map(Boolean)].join();
+    gpu.rehearsed.push({ layout, rows, columns, depth, traits, run: (each) => matmul(gpu, job, each) });
+    return;
+  }
   const signature = { layout, dtype: b.dtype, second: !!second, bias: !!bias, addend: !!addend };
   const wanted = gpu.kind === 'cpu' ? {} : { ranks: adapter && second?.depth, gated: !!hidden };
   const launch = VARIANTS[variant](signature, rows, columns, wanted);

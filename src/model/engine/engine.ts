@@ -1,6 +1,7 @@
 /** The engine's one facade: a `Policy` on either device. Sampling and scoring share their buffers, so one call runs at a time. */
 import type { Gpu } from '../../gpu/device.ts';
 import { swap } from '../../gpu/kernels/swap.ts';
+import { tune } from '../../gpu/tuning.ts';
 import type { OnProgress, Policy, PolicyOptions } from '../policy.ts';
 import type { Architecture, HostTensors, PretrainedModel, TrainedWeights } from '../types.ts';
 import type { Allocator } from './allocator.ts';
@@ -13,7 +14,7 @@ import { planMemory, withinMemory, type Plan } from './plan.ts';
 import { Sampler, type OnTokens, type Sampling } from './sampler.ts';
 import { Scorer, type Objective, type Sequence, type TokenScores } from './scorer.ts';
 import { initialAdapter, loadCheckpoint, readBank, writeBank } from './transfer.ts';
-import { Transformer } from './transformer.ts';
+import { Transformer, type Batch } from './transformer.ts';
 import { bankOf, savedBanks, Weights, type Bank } from './weights.ts';
 
 /** For an engine that only samples and scores. It has no room for gradients, and its weights keep their stored type. */
@@ -51,10 +52,27 @@ export function checkBudget(architecture: Architecture, options: BudgetOptions, 
   );
 }
 
+/** More would take a slow card seconds to time, and change no choice. */
+const MOST_REHEARSED_ROWS = 2048;
+/** A wave shrinks through these as its rollouts end. */
+const SMALLER_WAVES = [32, 8, 1];
+
+/** The passes that take a run's time, the longest first. */
+function rehearse(transformer: Transformer, head: Head, { wave, rows }: Plan, learns: boolean): void {
+  const pass = (purpose: Batch['purpose'], count: number): void => {
+    transformer.rehearse(purpose, count);
+    if (purpose !== 'prefill') head.rehearse(count, purpose === 'training');
+  };
+  pass('decoding', wave);
+  pass(learns ? 'training' : 'prefill', Math.min(rows, MOST_REHEARSED_ROWS));
+  for (const count of SMALLER_WAVES) if (2 * count <= wave) pass('decoding', count);
+}
+
 export class Engine implements Policy {
   readonly optimizer: Optimizer;
   private readonly gpu: Gpu;
   private readonly weights: Weights;
+  private readonly rehearse: () => void;
   private readonly scorer: Scorer;
   private readonly sampler: Sampler;
   private readonly savedBanks: readonly Bank[];
@@ -78,6 +96,7 @@ export class Engine implements Policy {
     this.weights = new Weights(allocator, layout, banksOf(options), options.shardBytes ?? gpu.maxBufferBytes, lender);
     const transformer = new Transformer(allocator, this.weights, plan, yieldTurn);
     const head = new Head(allocator, this.weights, plan, yieldTurn);
+    this.rehearse = () => rehearse(transformer, head, plan, layout.learns);
     this.scorer = new Scorer(transformer, head, plan);
     this.sampler = new Sampler(allocator, transformer, head, plan, layout.architecture.vocabSize);
     this.optimizer = new Optimizer(allocator, layout.learns ? this.weights.arenas : [], () => this.sampler.forget());
@@ -92,6 +111,8 @@ export class Engine implements Policy {
     return withinMemory(gpu, layout, banksOf(options).length, options, async (allocator, plan) => {
       const engine = new Engine(allocator, layout, plan, options);
       await gpu.finish();
+      // Its buffers are still all zeros, and so stay.
+      await tune(gpu, engine.rehearse, options.gate);
       const isLent = isFrozen(options) && options.lender;
       if (!isLent) await loadCheckpoint(gpu, engine.weights, weights, (...at) => options.onLoadProgress?.(...at));
       const adapter = isFrozen(options) ? options.adapter : options.lora && initialAdapter(layout, options.seed);

@@ -142,6 +142,13 @@ export class Head {
     return new Float32Array(await gpu.read(this.results, 0, targetCount * 8));
   }
 
+  /** For the tuner: the products of one chunk. */
+  rehearse(rows: number, backward: boolean): void {
+    const count = Math.min(rows, this.plan.headRows);
+    this.project(this.picked, count);
+    if (backward) this.projectBackward(count);
+  }
+
   private projectBackward(rows: number, cut?: Cut): void {
     const { gpu, weights, logits, picked, pickedGradient } = this;
     if (cut) {

@@ -110,6 +110,19 @@ export class Transformer {
     return (firstToken) => this.throughLayers(at(firstToken), (index) => layers[index](firstToken));
   }
 
+  /** For the tuner: the dispatches of every layer, both ways in training, with no wait between them. */
+  rehearse(purpose: Batch['purpose'], rows: number): void {
+    const batch = { purpose, rows, firstRow: 0, firstToken: 0 };
+    const scratch = this.scratch(batch);
+    this.place(0, { tokens: new Array<Token>(rows).fill({ position: 0, slot: 0, path: 0, reach: 0 }), paths: [] });
+    for (const index of this.weights.layout.layers.keys()) {
+      const frame = this.frame(index, batch);
+      this.layerForward(frame, scratch);
+      if (purpose === 'training')
+        this.layerBackward(frame, scratch, this.activations.training.poolGradients[index], true);
+    }
+  }
+
   /** Clears the gradients that a training batch's rows collect: from the head, and from the batches that follow them. */
   clearGradients({ firstRow, rows }: Batch): void {
     for (const { buffer, offset, stride } of [this.outputGradient, ...this.activations.training.poolGradients]) {

@@ -12,7 +12,7 @@ export interface BenchmarkRequest {
 
 /** One benchmark a worker. Closing it is how the benchmark is stopped. */
 async function run(request: BenchmarkRequest, onProgress: (report: Report, doing: string) => void): Promise<Report> {
-  const gpu = await browserWebGpu({ timestamps: true }).catch((error: unknown) => {
+  const gpu = await browserWebGpu().catch((error: unknown) => {
     if (error instanceof NoAdapterError) return browserCpu();
     throw error;
   });

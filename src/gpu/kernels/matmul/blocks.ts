@@ -40,6 +40,8 @@ export interface Tile {
   readonly oneRow?: boolean;
   /** Asks for `fma`, which a card's compiler makes by itself and lavapipe's does not. */
   readonly fused?: boolean;
+  /** Reads f16 quads, and adds to the f16 sums that `inHalves` declares. */
+  readonly half?: boolean;
 }
 
 export function tileRows({ rowBlocks, oneRow }: Tile): number {
@@ -90,10 +92,17 @@ export function declareSums(tile: Tile): string {
   return lines(tileRows(tile), (row) => lines(tile.columnBlocks, (block) => `var sum${row}_${block} = vec4f();`));
 }
 
+/** Lets `steps` add up in f16, and then adds what they made to the tile's sums. */
+export function inHalves(tile: Tile, steps: string): string {
+  const forEach = (code: (at: string) => string): string =>
+    lines(tileRows(tile), (row) => lines(tile.columnBlocks, (block) => code(`${row}_${block}`)));
+  return `${forEach((at) => `var half${at} = vec4h();`)} ${steps} ${forEach((at) => `sum${at} += vec4f(half${at});`)}`;
+}
+
 /** Adds one step of depth to a tile's sums. `read` gives WGSL for one quad of one of the thread's blocks. */
 export function multiplyStep(
   { left, right }: Pick<Product, 'left' | 'right'>,
-  { rowBlocks, columnBlocks, oneRow, fused }: Tile,
+  { rowBlocks, columnBlocks, oneRow, fused, half }: Tile,
   read: (side: 'left' | 'right', block: number, part: number) => string,
   /** The side that is held in registers while the other streams past. */
   held: 'left' | 'right' = 'right',
@@ -103,11 +112,12 @@ export function multiplyStep(
     const parts = [0, 1, 2, 3].map((part) => read(side, block, part)).join(', ');
     // Column k of the right block is depth k, and column i of the left block is row i.
     const transposed = side === 'left' ? !left.alongDepth : right.alongDepth;
-    return `let ${side}${block} = ${transposed ? `transpose(mat4x4f(${parts}))` : `mat4x4f(${parts})`};`;
+    const matrix = `mat4x4${half ? 'h' : 'f'}(${parts})`;
+    return `let ${side}${block} = ${transposed ? `transpose(${matrix})` : matrix};`;
   };
   const multiply = (rowBlock: number, columnBlock: number): string =>
     lines(oneRow ? 1 : 4, (i) => {
-      const sum = `sum${rowBlock * 4 + i}_${columnBlock}`;
+      const sum = `${half ? 'half' : 'sum'}${rowBlock * 4 + i}_${columnBlock}`;
       const factors = [0, 1, 2, 3].map((k) => [`right${columnBlock}[${k}]`, `left${rowBlock}[${i}][${k}]`]);
       const add = (total: string, [quad, scalar]: string[]): string =>
         fused ? `fma(${quad}, vec4f(${scalar}), ${total})` : `${total} + ${quad} * ${scalar}`;
@@ -130,7 +140,7 @@ export function storeSums(tile: Tile, apart = 1): string {
 /** Completes a variant with the buffers, readers and `store` that its signature calls for. */
 export function matmulSource(
   signature: Signature,
-  variant: Pick<KernelSource, 'threads' | 'declarations' | 'body'>,
+  variant: Pick<KernelSource, 'feature' | 'threads' | 'declarations' | 'body'>,
 ): KernelSource {
   const { layout, dtype, second, bias, addend } = signature;
   const inputs: Record<string, Encoding> = {

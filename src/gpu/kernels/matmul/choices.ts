@@ -1,4 +1,5 @@
 /** The variants of matmul, the *kinds* of product that want different ones, and which variants may serve each kind. */
+import type { Feature } from '../../kernel.ts';
 import type { Launch, Transposition, Variant } from './blocks.ts';
 import { inRegisters } from './registers.ts';
 import { splitting } from './split.ts';
@@ -21,10 +22,13 @@ export const VARIANTS = {
   tile32x32: tiled({ rowBlocks: 1, columnBlocks: 1, down: 8, across: 8 }),
   tile64x64: tiled({ rowBlocks: 2, columnBlocks: 1, down: 8, across: 16 }),
   tile128x64: tiled({ rowBlocks: 2, columnBlocks: 2, down: 16, across: 8 }),
+  half64x64: tiled({ rowBlocks: 2, columnBlocks: 1, down: 8, across: 16, half: true }),
   staged8x32: staged({ rowBlocks: 2, teams: 8 }),
   staged16x16: staged({ rowBlocks: 4, teams: 4 }),
   staged16x32: staged({ rowBlocks: 4, teams: 8 }),
   staged16x64: staged({ rowBlocks: 4, teams: 16 }),
+  subgroup8x32: staged({ rowBlocks: 2, teams: 8, shuffles: true }),
+  subgroup16x32: staged({ rowBlocks: 4, teams: 8, shuffles: true }),
   split1x4: splitting({ rowBlocks: 1, oneRow: true, lanes: 16 }),
   split4x4: splitting({ rowBlocks: 1, lanes: 16 }),
   split8x4: splitting({ rowBlocks: 2, lanes: 16 }),
@@ -44,6 +48,16 @@ export const VARIANTS = {
 
 export type MatmulVariant = keyof typeof VARIANTS;
 
+const FEATURES: Partial<Record<MatmulVariant, Feature>> = {
+  half64x64: 'shader-f16',
+  subgroup8x32: 'subgroups',
+  subgroup16x32: 'subgroups',
+};
+
+export function featureOf(variant: MatmulVariant): Feature | undefined {
+  return FEATURES[variant];
+}
+
 export interface Shape {
   readonly layout: Transposition;
   readonly rows: number;
@@ -51,69 +65,82 @@ export interface Shape {
   readonly depth: number;
 }
 
-/** The first of each tuning's variants is its default. `example` is what they are timed on. */
-type Kind = Readonly<Record<Tuning, readonly MatmulVariant[]>> & { readonly example: Shape };
+/** A product that was asked for in a rehearsal, and can be run with any variant of its kind. */
+export interface Rehearsed extends Shape {
+  /** Its weight's type, and what it does besides. */
+  readonly traits: string;
+  run(variant: MatmulVariant): void;
+}
 
-const example = (layout: Transposition, rows: number, depth: number, columns: number): Shape => ({
-  layout,
-  rows,
-  depth,
-  columns,
-});
+/** The first of each tuning's variants is its default. `inexact` ones run only where they are pinned. */
+interface Kind extends Readonly<Record<Tuning, readonly MatmulVariant[]>> {
+  readonly layout: Transposition;
+  readonly inexact?: readonly MatmulVariant[];
+}
+
 const LARGE_IN_REGISTERS = ['rows8x16', 'rows16x16', 'fused8x16'] as const;
 const LARGE = { card: ['tile64x64', 'tile128x64'], software: LARGE_IN_REGISTERS } as const;
 const NARROW = { card: ['staged16x16', 'split4x4', 'split8x4', 'wideSplit8x4'], software: ['rows4x16'] } as const;
 
 export const KINDS = {
   one: {
-    example: example('nt', 1, 1024, 2048),
+    layout: 'nt',
     card: ['split1x4', 'wideSplit1x4'],
     software: ['columns1x16', 'columns1x8', 'prefetch1x16'],
   },
   few: {
-    example: example('nt', 8, 1024, 2048),
-    card: ['staged8x32', 'staged16x32', 'split8x4', 'split4x4'],
+    layout: 'nt',
+    card: ['staged8x32', 'subgroup8x32', 'staged16x32', 'split8x4', 'split4x4'],
     software: ['columns8x16', 'prefetch8x16'],
   },
   /** Up to 48 rows, or up to 128 of a tiny model. */
   several: {
-    example: example('nt', 32, 1024, 1024),
-    card: ['staged16x32', 'staged8x32', 'split8x4', 'tile32x32'],
+    layout: 'nt',
+    card: ['staged16x32', 'subgroup16x32', 'staged8x32', 'split8x4', 'tile32x32'],
     software: ['rows4x16'],
   },
   some: {
-    example: example('nt', 64, 1024, 1024),
-    card: ['staged16x32', 'staged16x64', 'split8x4', 'tile32x32', 'tile64x64'],
+    layout: 'nt',
+    card: ['staged16x32', 'subgroup16x32', 'staged16x64', 'split8x4', 'tile32x32', 'tile64x64'],
     software: LARGE_IN_REGISTERS,
   },
   /** As many rows into the head, where even large tiles fill a card. */
   wide: {
-    example: example('nt', 64, 512, 16384),
+    layout: 'nt',
     card: ['tile64x64', 'tile32x32'],
     software: LARGE_IN_REGISTERS,
   },
-  many: { example: example('nt', 1024, 1024, 1024), ...LARGE },
-  backward: { example: example('nn', 1024, 1024, 1024), ...LARGE },
+  /** Only a forward pass can be in f16, whose range a gradient falls below. */
+  many: { layout: 'nt', ...LARGE, inexact: ['half64x64'] },
+  backward: { layout: 'nn', ...LARGE },
   /** Many rows of a tiny model, where a software adapter would spend longer compiling a large tile than it saved. */
-  small: { example: example('nt', 4096, 128, 256), card: ['tile64x64', 'tile32x32'], software: ['rows4x16'] },
+  small: { layout: 'nt', card: ['tile64x64', 'tile32x32'], software: ['rows4x16'] },
   /** Into an adapter's middle. */
-  narrow: { example: example('nn', 1024, 1024, 16), ...NARROW },
+  narrow: { layout: 'nn', ...NARROW },
   /** From the logits back to the head's input. */
   deep: {
-    example: example('nn', 256, 8192, 512),
+    layout: 'nn',
     card: ['tile32x32', 'staged16x64', 'split8x4', 'tile64x64'],
     software: LARGE_IN_REGISTERS,
   },
-  weightGradient: { example: example('tn', 1024, 1024, 1024), ...LARGE },
-  adapterGradient: { example: example('tn', 1024, 1024, 16), ...NARROW },
+  weightGradient: { layout: 'tn', ...LARGE },
+  adapterGradient: { layout: 'tn', ...NARROW },
   /** The same, where the rank is the number of rows. */
-  flatGradient: { example: example('tn', 16, 1024, 1024), card: NARROW.card, software: ['columns16x4'] },
+  flatGradient: { layout: 'tn', card: NARROW.card, software: ['columns16x4'] },
 } as const satisfies Record<string, Kind>;
 
 /** Which family of kernel variants runs. Either gives the same results on any adapter, up to rounding. */
 export type Tuning = 'card' | 'software';
 export type MatmulKind = keyof typeof KINDS;
 export type MatmulChoices = Readonly<Partial<Record<MatmulKind, MatmulVariant>>>;
+
+export const KIND_NAMES = Object.keys(KINDS) as MatmulKind[];
+
+/** All that may be pinned, or those that the checks of one tuning cover. */
+export function variantsOf(kind: MatmulKind, tuning?: Tuning): MatmulVariant[] {
+  const { card, inexact = [], software }: Kind = KINDS[kind];
+  return [...(tuning === 'software' ? [] : [...card, ...inexact]), ...(tuning === 'card' ? [] : software)];
+}
 
 const LAVAPIPE_CHOICES: MatmulChoices = {
   one: 'prefetch1x16',

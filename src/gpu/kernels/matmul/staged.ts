@@ -14,6 +14,8 @@ import type { Fusion, Product, Signature, Variant } from './blocks.ts';
 interface Staging {
   readonly rowBlocks: 2 | 4;
   readonly teams: 4 | 8 | 16;
+  /** Whether a team adds up by subgroup operations, which spare it most of its barriers. */
+  readonly shuffles?: boolean;
 }
 
 const LANES = 16;
@@ -22,6 +24,15 @@ const SLAB_QUADS = 512;
 
 function threadsOf({ teams }: Staging, { ranks = 0 }: Fusion): number {
   return LANES * (teams + ranks / 4);
+}
+
+function sumsAtOnce(threads: number): number {
+  return threads < MOST_THREADS ? 4 : 2;
+}
+
+/** With a quad of padding for each team, against bank conflicts. */
+function strideOf(threads: number): number {
+  return threads + threads / LANES;
 }
 
 /** Loads come before the barrier, so that they overlap the wait for the slab's last readers. */
@@ -69,18 +80,47 @@ function loop(product: Product, staging: Staging, fusion: Fusion): string {
   }`;
 }
 
-/** Defines `total`. The slab has room for a few rows of every thread's sums at a time. */
-function reduction(height: number, threads: number): { code: string; quads: number } {
-  const rows = threads < MOST_THREADS ? 4 : 2;
-  // With a quad of padding for each team, against bank conflicts.
-  const stride = threads + threads / LANES;
+/**
+ * Adds up `total`, where a lane's sum i is of row `i * span + lane % span`. The slab has room for a few sums of every thread
+ * at a time.
+ */
+function throughSlab(sums: readonly string[], span: number, threads: number): string {
+  const [count, stride] = [Math.min(sums.length, sumsAtOnce(threads)), strideOf(threads)];
   const round = (index: number): string => `workgroupBarrier();
-    ${lines(rows, (i) => `slab[${i * stride}u + team * ${LANES + 1}u + lane] = sum${index * rows + i}_0;`)}
+    ${lines(count, (i) => `slab[${i * stride}u + team * ${LANES + 1}u + lane] = ${sums[index * count + i]};`)}
     workgroupBarrier();
-    if (lane / ${rows}u == ${index}u) {
-      for (var i = 0u; i < ${LANES}u; i++) { total += slab[lane % ${rows}u * ${stride}u + team * ${LANES + 1}u + i]; }
+    if (lane / ${span * count}u == ${index}u) {
+      let first = lane / ${span}u % ${count}u * ${stride}u + team * ${LANES + 1}u + lane % ${span}u;
+      for (var i = 0u; i < ${LANES}u; i += ${span}u) { total += slab[first + i]; }
     }`;
-  return { code: `var total = vec4f(); ${lines(height / rows, round)}`, quads: rows * stride };
+  return lines(sums.length / count, round);
+}
+
+/**
+ * WGSL promises subgroups of at least four, but not that they are full, nor which threads they hold. So each thread asks
+ * whether the three that it would shuffle with are there, and are its neighbours in the team.
+ */
+const FIND_STRAYS = `let seat = team * ${LANES}u + lane;
+  let present = (subgroupBallot(true)[inSubgroup / 32u] >> (inSubgroup & 28u)) & 15u;
+  let partners = vec2u(subgroupShuffleXor(seat, 1u), subgroupShuffleXor(seat, 2u));
+  if (present != 15u || any(partners != (vec2u(seat) ^ vec2u(1u, 2u)))) { atomicStore(&strays, 1u); }`;
+
+/** Defines `total`. With shuffles, four lanes first add up among themselves, which leaves each a quarter of the rows. */
+function reduction({ rowBlocks, shuffles }: Staging, threads: number): string {
+  const named = (count: number, name: (i: number) => string): string[] =>
+    Array.from({ length: count }, (_, i) => name(i));
+  const sums = named(4 * rowBlocks, (row) => `sum${row}_0`);
+  if (!shuffles) return `var total = vec4f(); ${throughSlab(sums, 1, threads)}`;
+  const fold = (into: string, from: readonly string[], bit: number): string =>
+    lines(from.length / 2, (i) => {
+      const [even, odd, isOdd] = [from[2 * i], from[2 * i + 1], `(lane & ${bit}u) != 0u`];
+      return `let ${into}${i} = select(${even}, ${odd}, ${isOdd}) + subgroupShuffleXor(select(${odd}, ${even}, ${isOdd}), ${bit}u);`;
+    });
+  const [pairs, quads] = [named(2 * rowBlocks, (i) => `pair${i}`), named(rowBlocks, (i) => `quad${i}`)];
+  return `var total = vec4f();
+    if (workgroupUniformLoad(&strays) == 0u) {
+      ${fold('pair', sums, 1)} ${fold('quad', pairs, 2)} ${throughSlab(quads, 4, threads)}
+    } else { ${throughSlab(sums, 1, threads)} }`;
 }
 
 /** The last teams have made the adapter's middle, and the others take its product with `b2`. */
@@ -129,11 +169,11 @@ function withFusion(source: KernelSource, { ranks, gated }: Fusion): KernelSourc
 }
 
 const kernel = defineKernel('matmul.staged', (whole: Signature, staging: Staging, fusion: Fusion) => {
-  const { rowBlocks, teams } = staging;
+  const { rowBlocks, teams, shuffles } = staging;
   const { ranks, gated } = fusion;
   const signature = { ...whole, second: whole.second && !ranks };
   const [height, threads] = [4 * rowBlocks, threadsOf(staging, fusion)];
-  const { code, quads } = reduction(height, threads);
+  const quads = Math.max(SLAB_QUADS, sumsAtOnce(threads) * strideOf(threads));
   // Neighbouring threads read neighbouring quads of the right operand.
   const seats =
     signature.layout === 'nt'
@@ -144,9 +184,12 @@ const kernel = defineKernel('matmul.staged', (whole: Signature, staging: Staging
       let columnBlock = hiddenBlock + team / ${teams / 2}u * (p.columns / 8u);`
     : `let columnBlock = group / down * ${teams}u + team;`;
   const source = matmulSource(signature, {
+    feature: shuffles ? 'subgroups' : undefined,
     threads,
-    declarations: `${SIGMOID_WGSL} var<workgroup> slab: array<vec4f, ${Math.max(SLAB_QUADS, quads)}>;`,
+    declarations: `${SIGMOID_WGSL} var<workgroup> slab: array<vec4f, ${quads}>;
+      ${shuffles ? 'var<workgroup> strays: atomic<u32>;' : ''}`,
     body: `${seats}
+      ${shuffles ? FIND_STRAYS : ''}
       // Neighbouring workgroups share their columns, so the weights come from memory once.
       let down = (p.rows + ${height - 1}u) / ${height}u;
       let rowBlock = group % down * ${rowBlocks}u;
@@ -155,7 +198,7 @@ const kernel = defineKernel('matmul.staged', (whole: Signature, staging: Staging
       ${products(signature)
         .map((product) => loop(product, staging, fusion))
         .join('\n')}
-      ${code}
+      ${reduction(staging, threads)}
       let row = rowBlock * 4u + lane;
       ${ranks ? throughAdapter(staging, ranks) : ''}
       ${gated ? gating(staging) : `if (lane < ${height}u) { store(row, columnBlock, total); }`}`,
