@@ -6,7 +6,7 @@ import { maskWords, NO_MASK, setBit } from '../kernels/distribution.ts';
 import { logprobs } from '../kernels/logprobs.ts';
 import { sample, type SamplingSettings } from '../kernels/sample.ts';
 import { roundUpTo4, type DeviceBuffer } from '../view.ts';
-import { check, expectClose, range, total, type KernelCheck } from './harness.ts';
+import { check, expectClose, expectThat, range, total, type KernelCheck } from './harness.ts';
 
 function maskOf(vocabSize: number, has: (id: number) => boolean): number[] {
   const mask = new Uint32Array(maskWords(vocabSize));
@@ -123,8 +123,8 @@ function sampleCheck(vocabSize: number, rows: number, settings: SamplingSettings
         const count = ids.filter((drawn) => drawn === id).length;
         const slack = p === 0 ? 0 : 3 + 4.5 * Math.sqrt(rows * p * (1 - p));
         const missing = count === 0 && rows * p > 10;
-        if (missing || Math.abs(count - rows * p) > slack)
-          throw new Error(`id ${id} came ${count} times, not about ${rows * p}`);
+        const isNear = !missing && Math.abs(count - rows * p) <= slack;
+        expectThat(isNear, `id ${id} came ${count} times, not about ${rows * p}`);
       }
     },
   );
