@@ -50,7 +50,10 @@ export default defineConfig({
       // These need ../shared, Python or the Hub.
       { extends: true, test: { name: 'external', include: ['{src,bench,scripts}/**/*.external.test.ts'] } },
       // These also train a real model, which takes a software adapter many minutes.
-      { extends: true, test: { name: 'real', include: ['{src,scripts}/**/*.real.test.ts'], testTimeout: 60 * MINUTE } },
+      {
+        extends: true,
+        test: { name: 'real', include: ['{src,bench,scripts}/**/*.real.test.ts'], testTimeout: 60 * MINUTE },
+      },
     ],
   },
 });

@@ -6,10 +6,11 @@ import { checkContender, matmulProblem } from './matmul-problem.ts';
 import { benchMatmul } from './matmul.ts';
 import { ourStep } from './our-step.ts';
 import type { Peer } from './peers/peer.ts';
+import { peakOf } from './peak.ts';
 import { checkStep, policyFor } from './referee.ts';
-import type { Finding, Measurement, Report } from './report.ts';
+import { EMPTY_REPORT, type Finding, type Measurement, type Report } from './report.ts';
 import { benchSampling } from './sampling.ts';
-import { benchStep } from './step.ts';
+import { benchApart, benchStep } from './step.ts';
 import { reportText } from './tables.ts';
 import { tinyStep } from './testing.ts';
 import { interleavedMedians } from './timing.ts';
@@ -31,7 +32,7 @@ it('takes turns, repeats quick work, and is not moved by one slow sample', async
     turns += name;
     clock += cost * repeats + (turns.length === 5 ? 500 : 0);
   };
-  expect(await interleavedMedians([contender('a', 30), contender('b', 200)], () => clock)).toEqual([
+  expect(await interleavedMedians([contender('a', 30), contender('b', 200)], { now: () => clock })).toEqual([
     { ms: 30, samples: 5 },
     { ms: 200, samples: 5 },
   ]);
@@ -96,17 +97,34 @@ describe('every contender passes its check, and is timed', () => {
     expect(results).toEqual(['step ours', 'step tfjs', 'step jax-js', 'update ours']);
   });
 
+  it('a Qwen3 step, one after another, without those that have only Llama or are wrong', async () => {
+    const [gpu, problem] = [await testWebGpu(), tinyStep('Qwen/Qwen3-0.6B')];
+    const ours: Peer = { name: 'ours', step: (given) => ourStep(gpu, given, () => {}) };
+    const wrong: Peer = {
+      name: 'wrong',
+      step: (given) => ours.step({ ...given, promptIds: given.promptIds.toReversed() }),
+    };
+    expect(await resultsOf(benchApart(gpu, [ours, wrong, ...peers], problem))).toEqual([
+      'step ours',
+      expect.stringMatching(/^wrong has no time for the step: .* sampled token/),
+    ]);
+  });
+
   it.each(['prefill', 'decode'] as const)('%s', async (workload) => {
     const problem = { ...tinyStep(), completionTokens: 10 };
     expect(await resultsOf(benchSampling(await testWebGpu(), workload, problem))).toEqual([`${workload} ours`]);
   });
 });
 
+it('measures a peak, whose sums it has checked', async () => {
+  expect(await peakOf(await testWebGpu())).toBeGreaterThan(0);
+});
+
 it('sums up the ratios to the better peer by their geometric mean', () => {
   const results = (shape: string, times: Record<string, number>): Measurement[] =>
     Object.entries(times).map(([contender, ms]) => ({ workload: 'matmul', shape, contender, ms, samples: 3 }));
   const report: Report = {
-    ...{ adapter: 'card', software: false, variants: '', profile: [], counts: [], notes: [], failed: false },
+    ...EMPTY_REPORT,
     results: [
       ...results('s', { ours: 1, tfjs: 2, 'jax-js': 9 }),
       ...results('l', { ours: 10, tfjs: 99, 'jax-js': 80 }),

@@ -1,16 +1,20 @@
 /** Runs the workloads, for the command line and for the app's page alike. */
 import { messageOf } from '../src/base/errors.ts';
 import type { Gpu } from '../src/gpu/device.ts';
+import { waitMilliseconds } from '../src/gpu/stopwatch.ts';
 import { variantsText } from '../src/gpu/variants.ts';
 import { WebGpu } from '../src/gpu/webgpu.ts';
 import { COUNTED_STEPS, countStep } from './counts.ts';
 import { benchMatmul, flopsOf, MATMUL_SHAPES, type Yardstick } from './matmul.ts';
 import { ourStep } from './our-step.ts';
+import { peakOf } from './peak.ts';
 import type { Peer } from './peers/peer.ts';
-import { contenderOn, WORKLOADS, type Finding, type Report, type Workload } from './report.ts';
+import { policyFor } from './referee.ts';
+import { contenderOn, EMPTY_REPORT, WORKLOADS, type Finding, type Report, type Workload } from './report.ts';
 import { benchSampling } from './sampling.ts';
-import { REFERENCE_STEP, stepProblem, type StepSize } from './step-problem.ts';
-import { benchStep } from './step.ts';
+import { LONG_STEP, REFERENCE_STEP, stepProblem, type StepSize } from './step-problem.ts';
+import { benchApart, benchStep } from './step.ts';
+import { LEAST_SAMPLE_MILLISECONDS } from './timing.ts';
 
 export const PEERS = {
   tfjs: async () => (await import('./peers/tfjs.ts')).startTfjs(),
@@ -30,6 +34,10 @@ export interface BenchmarkOptions {
   readonly layers?: number;
   /** Of timed steps. */
   readonly rounds?: number;
+  /** Takes shorter samples of a matmul. */
+  readonly isBrief?: boolean;
+  /** Leaves our own step out of the `step` workload. */
+  readonly onlyPeers?: boolean;
   /** Called with the report so far, and what is being done next. */
   readonly onProgress?: (report: Report, doing: string) => void;
 }
@@ -61,12 +69,35 @@ function stepSize({ adapter, kind }: Gpu, layers: number | undefined): StepSize 
     : { ...REFERENCE_STEP, cut: { layers: 1, vocabSize: 2048 }, prompts: 2, promptTokens: 32, completionTokens: 12 };
 }
 
+function longStepSize({ adapter }: Gpu, layers: number | undefined): StepSize {
+  if (layers) return { ...LONG_STEP, cut: { layers } };
+  if (!adapter.software) return LONG_STEP;
+  return { ...LONG_STEP, cut: { layers: 1, vocabSize: 2048 }, prompts: 1, promptTokens: 16, completionTokens: 32 };
+}
+
+const LONG_STEP_GIBIBYTES = 6;
+const BRIEF_SAMPLE_MILLISECONDS = 20;
+const WAITS_IN_A_SAMPLE = 5;
+
+/** What the workloads' times are set against, and the variants that they run with. */
+async function* aboutAdapter(gpu: WebGpu, size: StepSize): AsyncGenerator<Finding> {
+  if (gpu.tuningCache) {
+    yield { doing: 'timing the variants of matmul' };
+    (await policyFor(gpu, stepProblem(size))).dispose();
+    yield { variants: variantsText(gpu) };
+  }
+  yield { doing: "measuring the adapter's peak" };
+  yield await peakOf(gpu).then(
+    (peakGflops) => ({ peakGflops }),
+    (error: unknown) => ({ note: `The adapter's peak could not be measured: ${messageOf(error)}` }),
+  );
+}
+
 async function* findings(gpu: Gpu, options: BenchmarkOptions): AsyncGenerator<Finding> {
-  const { workloads, peers: starts, full, layers, rounds } = options;
+  const { workloads, peers: starts, full, layers, rounds, isBrief, onlyPeers } = options;
+  const hasAny = (...names: Workload[]): boolean => names.some((name) => workloads.includes(name));
   const peers: Peer[] = [];
-  for (const [name, start] of Object.entries(
-    workloads.includes('matmul') || workloads.includes('step') ? starts : {},
-  )) {
+  for (const [name, start] of Object.entries(hasAny('matmul', 'step', 'long-step') ? starts : {})) {
     yield { doing: `starting ${name}` };
     try {
       peers.push(await start());
@@ -74,6 +105,8 @@ async function* findings(gpu: Gpu, options: BenchmarkOptions): AsyncGenerator<Fi
       yield { note: `${name} is left out: ${messageOf(error)}` };
     }
   }
+  if (gpu instanceof WebGpu && hasAny('matmul', 'step', 'long-step') && !onlyPeers)
+    yield* aboutAdapter(gpu, stepSize(gpu, layers));
   let yardstick: Yardstick | undefined;
   async function* matmuls(): AsyncGenerator<Finding> {
     const shapes = MATMUL_SHAPES.filter(
@@ -82,7 +115,13 @@ async function* findings(gpu: Gpu, options: BenchmarkOptions): AsyncGenerator<Fi
     const omitted = MATMUL_SHAPES.length - shapes.length;
     if (omitted > 0)
       yield { note: `The ${omitted} largest matmuls are left out on a software adapter. A full run has them.` };
-    yardstick = yield* benchMatmul(gpu, peers, shapes);
+    const least = isBrief ? BRIEF_SAMPLE_MILLISECONDS : LEAST_SAMPLE_MILLISECONDS;
+    yardstick = yield* benchMatmul(
+      gpu,
+      peers,
+      shapes,
+      Math.max(least, WAITS_IN_A_SAMPLE * (await waitMilliseconds(gpu))),
+    );
   }
   async function* counts(): AsyncGenerator<Finding> {
     if (!(gpu instanceof WebGpu)) {
@@ -94,11 +133,19 @@ async function* findings(gpu: Gpu, options: BenchmarkOptions): AsyncGenerator<Fi
       yield { counts: await countStep(step) };
     }
   }
+  const oursLong: Peer = {
+    name: contenderOn(gpu),
+    step: (problem) => ourStep(gpu, problem, () => undefined, { gpu_memory_gib: LONG_STEP_GIBIBYTES }),
+  };
   const benches = {
     matmul: matmuls,
     prefill: () => benchSampling(gpu, 'prefill', stepProblem(stepSize(gpu, layers))),
     decode: () => benchSampling(gpu, 'decode', stepProblem(stepSize(gpu, layers))),
-    step: () => benchStep(gpu, peers, stepProblem(stepSize(gpu, layers)), yardstick, rounds),
+    step() {
+      const problem = stepProblem(stepSize(gpu, layers));
+      return onlyPeers ? benchApart(gpu, peers, problem, rounds) : benchStep(gpu, peers, problem, yardstick, rounds);
+    },
+    'long-step': () => benchApart(gpu, [oursLong, ...peers], stepProblem(longStepSize(gpu, layers)), rounds),
     counts,
   };
   for (const workload of WORKLOADS.filter((each) => workloads.includes(each))) {
@@ -113,14 +160,10 @@ async function* findings(gpu: Gpu, options: BenchmarkOptions): AsyncGenerator<Fi
 export async function runBenchmark(gpu: Gpu, options: BenchmarkOptions): Promise<Report> {
   const { name: adapter, software } = gpu.adapter;
   let report: Report = {
+    ...EMPTY_REPORT,
     adapter,
     software,
     variants: gpu.kind === 'cpu' ? '' : variantsText(gpu),
-    results: [],
-    profile: [],
-    counts: [],
-    notes: [],
-    failed: false,
   };
   for await (const finding of findings(gpu, options)) {
     if ('doing' in finding) options.onProgress?.(report, finding.doing);
@@ -128,7 +171,7 @@ export async function runBenchmark(gpu: Gpu, options: BenchmarkOptions): Promise
     else if ('counts' in finding) report = { ...report, counts: [...report.counts, finding.counts] };
     else if ('note' in finding)
       report = { ...report, notes: [...report.notes, finding.note], failed: report.failed || !!finding.isFailure };
-    else report = { ...report, profile: finding.profile };
+    else report = { ...report, ...finding };
   }
   return report;
 }

@@ -3,15 +3,13 @@ import { CountingGpu } from './counting-gpu.ts';
 import { leastFlops } from './least-flops.ts';
 import { ourStep } from './our-step.ts';
 import type { Counts } from './report.ts';
-import { REFERENCE_STEP, stepProblem, type StepSize } from './step-problem.ts';
+import { LONG_STEP, REFERENCE_STEP, stepProblem, type StepSize } from './step-problem.ts';
 
 export interface CountedStep {
   readonly size: StepSize;
   readonly gibibytes: number;
   readonly inFourBits?: boolean;
 }
-
-const LONG_COMPLETIONS = { ...REFERENCE_STEP, model: 'Qwen/Qwen3-0.6B', completionTokens: 512 };
 
 export const COUNTED_STEPS: readonly CountedStep[] = [
   { size: REFERENCE_STEP, gibibytes: 2 },
@@ -20,8 +18,8 @@ export const COUNTED_STEPS: readonly CountedStep[] = [
   { size: { ...REFERENCE_STEP, model: 'Qwen/Qwen3-1.7B' }, gibibytes: 3, inFourBits: true },
   { size: { ...REFERENCE_STEP, model: 'google/gemma-3-270m-it' }, gibibytes: 2 },
   { size: { ...REFERENCE_STEP, model: 'LiquidAI/LFM2-350M' }, gibibytes: 2 },
-  { size: LONG_COMPLETIONS, gibibytes: 2 },
-  { size: LONG_COMPLETIONS, gibibytes: 6 },
+  { size: LONG_STEP, gibibytes: 2 },
+  { size: LONG_STEP, gibibytes: 6 },
 ];
 
 /** Of a run's second step. WebGPU's constants must be there, which on Node they are once Dawn is open. */

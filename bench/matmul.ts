@@ -54,10 +54,10 @@ function ourMatmul(gpu: Gpu, problem: MatmulProblem, dtype: Dtype): MatmulConten
 /** Gives the FLOPs a millisecond of one of our products, as the adapter runs it now. */
 export type Yardstick = () => Promise<number>;
 
-function yardstickOf(gpu: Gpu, size: MatmulShape, dtype: Dtype): Yardstick {
+function yardstickOf(gpu: Gpu, size: MatmulShape, dtype: Dtype, sampleMs?: number): Yardstick {
   return async () => {
     const contender = ourMatmul(gpu, matmulProblem(size), dtype);
-    const [{ ms }] = await interleavedMedians([contender.run]).finally(() => contender.dispose());
+    const [{ ms }] = await interleavedMedians([contender.run], { sampleMs }).finally(() => contender.dispose());
     return flopsOf(size) / ms;
   };
 }
@@ -67,6 +67,7 @@ export async function* benchMatmul(
   gpu: Gpu,
   peers: readonly Peer[],
   shapes: readonly MatmulShape[],
+  sampleMs?: number,
 ): AsyncGenerator<Finding, Yardstick | undefined> {
   let best: { rate: number; yardstick: Yardstick } | undefined;
   for (const size of shapes) {
@@ -88,7 +89,10 @@ export async function* benchMatmul(
         yield { note: `${peer.name} has no time for ${shape}: ${messageOf(error)}` };
       }
     }
-    const timings = await interleavedMedians(contenders.map(({ run }) => run));
+    const timings = await interleavedMedians(
+      contenders.map(({ run }) => run),
+      { sampleMs },
+    );
     for (const [index, contender] of contenders.entries()) {
       contender.dispose();
       yield {
@@ -97,7 +101,7 @@ export async function* benchMatmul(
     }
     for (const [index, dtype] of DTYPES.entries()) {
       const rate = flopsOf(size) / timings[index].ms;
-      if (rate > (best?.rate ?? 0)) best = { rate, yardstick: yardstickOf(gpu, size, dtype) };
+      if (rate > (best?.rate ?? 0)) best = { rate, yardstick: yardstickOf(gpu, size, dtype, sampleMs) };
     }
   }
   return best?.yardstick;

@@ -1,6 +1,6 @@
 /** What a benchmark finds, as plain data. `rollout bench --json` prints a Report. */
 
-export const WORKLOADS = ['matmul', 'prefill', 'decode', 'step', 'counts'] as const;
+export const WORKLOADS = ['matmul', 'prefill', 'decode', 'step', 'long-step', 'counts'] as const;
 export type Workload = (typeof WORKLOADS)[number];
 
 /** What our own results on a device are called. */
@@ -9,8 +9,8 @@ export function contenderOn({ kind }: { readonly kind: string }): string {
 }
 
 export interface Measurement {
-  /** `update` is the part of our `step` that follows the rollouts. */
-  readonly workload: Exclude<Workload, 'counts'> | 'update';
+  /** `update` is the part of our `step` that follows the rollouts. The long step is a `step` of another shape. */
+  readonly workload: Exclude<Workload, 'long-step' | 'counts'> | 'update';
   readonly shape: string;
   readonly contender: string;
   /** The median, for one run. */
@@ -60,6 +60,8 @@ export interface Report {
   readonly software: boolean;
   /** The matmul variants that ran, as `kernel_variants` takes them. The CPU has none. */
   readonly variants: string;
+  /** What the adapter reaches with nothing but f32 multiply-adds. */
+  readonly peakGflops?: number;
   readonly results: readonly Measurement[];
   readonly profile: readonly KernelTime[];
   readonly counts: readonly Counts[];
@@ -69,10 +71,37 @@ export interface Report {
   readonly failed: boolean;
 }
 
+export const EMPTY_REPORT: Report = {
+  adapter: '',
+  software: false,
+  variants: '',
+  results: [],
+  profile: [],
+  counts: [],
+  notes: [],
+  failed: false,
+};
+
+/** Of runs on one adapter. Where two have timed the same thing, the first is kept. */
+export function joinReports(reports: readonly Report[]): Report {
+  const all = reports.flatMap(({ results }) => results);
+  const keys = all.map(({ workload, shape, contender }) => [workload, shape, contender].join());
+  return {
+    ...(reports.find(({ peakGflops }) => peakGflops) ?? reports.find(({ adapter }) => adapter) ?? EMPTY_REPORT),
+    results: all.filter((_, index) => keys.indexOf(keys[index]) === index),
+    profile: reports.flatMap(({ profile }) => profile),
+    counts: reports.flatMap(({ counts }) => counts),
+    notes: [...new Set(reports.flatMap(({ notes }) => notes))],
+    failed: reports.some(({ failed }) => failed),
+  };
+}
+
 /** A workload gives these as it goes. */
 export type Finding =
   | { readonly result: Measurement }
-  | { readonly profile: readonly KernelTime[] }
+  | Pick<Report, 'profile'>
+  | Pick<Report, 'variants'>
+  | Pick<Report, 'peakGflops'>
   | { readonly counts: Counts }
   | { readonly note: string; readonly isFailure?: boolean }
   | { readonly doing: string };

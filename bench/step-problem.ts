@@ -37,6 +37,9 @@ export const REFERENCE_STEP: StepSize = {
   completionTokens: 96,
 };
 
+/** The job that most users bring. */
+export const LONG_STEP: StepSize = { ...REFERENCE_STEP, model: 'Qwen/Qwen3-0.6B', completionTokens: 512 };
+
 export const LORA: LoraConfig = { rank: 16, alpha: 32, rankStabilised: false, targets: PROJECTIONS };
 export const ADAM = { learningRate: 1e-6, beta1: 0.9, beta2: 0.999, epsilon: 1e-8 };
 

@@ -1,4 +1,4 @@
-/** The `step` workload: whole GRPO steps (roll out, score, update), ours against the peers'. */
+/** The `step` and `long-step` workloads: whole GRPO steps (roll out, score, update), ours against the peers'. */
 import { messageOf } from '../src/base/errors.ts';
 import type { Gpu } from '../src/gpu/device.ts';
 import { leastFlops } from './least-flops.ts';
@@ -7,9 +7,15 @@ import { ourStep } from './our-step.ts';
 import type { Peer } from './peers/peer.ts';
 import { canProfile, profiled } from './profile.ts';
 import { checkStep, policyFor } from './referee.ts';
-import type { Finding } from './report.ts';
-import type { StepContender, StepProblem } from './step-problem.ts';
+import { contenderOn, type Finding, type Measurement } from './report.ts';
+import type { StepContender, StepOutcome, StepProblem } from './step-problem.ts';
 import { median, ROUNDS, timingOf } from './timing.ts';
+
+async function timeOf(contender: StepContender): Promise<number> {
+  const start = performance.now();
+  await contender.step();
+  return performance.now() - start;
+}
 
 /** The first step of each is checked, and is the warm-up in which pipelines compile. A peer that fails is left out. */
 async function* admit(
@@ -39,6 +45,49 @@ async function* admit(
   }
 }
 
+/**
+ * The contenders one after another, and the referee after each, for a step that leaves room for only one of them. One that is
+ * not `ours` may fail, and gets a note.
+ */
+export async function* benchApart(
+  gpu: Gpu,
+  peers: readonly Peer[],
+  problem: StepProblem,
+  rounds = 1,
+): AsyncGenerator<Finding> {
+  const { sampling, update } = leastFlops(problem);
+  async function timed(peer: Peer): Promise<Measurement> {
+    const contender = await peer.step(problem);
+    const times: number[] = [];
+    let first: StepOutcome;
+    try {
+      first = await contender.step();
+      while (times.length < rounds) times.push(await timeOf(contender));
+    } finally {
+      contender.dispose();
+    }
+    const policy = await policyFor(gpu, problem);
+    await checkStep(policy, problem, contender, first).finally(() => policy.dispose());
+    return {
+      workload: 'step',
+      shape: problem.shape,
+      contender: contender.name,
+      ...timingOf(times),
+      flops: sampling + update,
+    };
+  }
+  for (const peer of peers.filter(({ isLlamaOnly }) => !isLlamaOnly || problem.base.architecture.family === 'llama')) {
+    yield { doing: `the step of ${peer.name}: ${problem.shape}` };
+    yield await timed(peer).then(
+      (result) => ({ result }),
+      (error: unknown) => ({
+        note: `${peer.name} has no time for the step: ${messageOf(error)}`,
+        isFailure: peer.name === contenderOn(gpu),
+      }),
+    );
+  }
+}
+
 /** The yardstick is timed straight after each of our updates, since a machine's speed drifts over minutes. */
 export async function* benchStep(
   gpu: Gpu,
@@ -61,9 +110,7 @@ export async function* benchStep(
     for (let round = 1; round <= rounds; round++) {
       for (const [index, contender] of contenders.entries()) {
         yield { doing: `step ${round} of ${rounds}: ${contender.name}` };
-        const start = performance.now();
-        await contender.step();
-        times[index].push(performance.now() - start);
+        times[index].push(await timeOf(contender));
         if (contender !== ours) continue;
         const ms = performance.now() - sampledAt;
         updates.push(ms);

@@ -17,8 +17,16 @@ const figure = (value: number | undefined): string =>
 const gigaflops = ({ flops = NaN, ms }: Pick<Measurement, 'flops' | 'ms'>): number => flops / ms / 1e6;
 const isOurs = ({ contender }: Measurement): boolean => contender.startsWith('ours');
 
-function matmulTable(all: readonly Measurement[]): ReportTable {
-  const results = all.filter(({ workload }) => workload === 'matmul');
+/** The cell, or with no argument the heading, of a share of the adapter's peak. There is none where that is unknown. */
+function ofPeak({ peakGflops }: Report, timed?: Pick<Measurement, 'flops' | 'ms'>): string[] {
+  if (!peakGflops) return [];
+  if (!timed) return ['of peak'];
+  const percent = (100 * gigaflops(timed)) / peakGflops;
+  return [percent > 0 && percent < Infinity ? `${Number(percent.toPrecision(2))}%` : '-'];
+}
+
+function matmulTable(report: Report): ReportTable {
+  const results = report.results.filter(({ workload }) => workload === 'matmul');
   const contenders = [...new Set(results.map(({ contender }) => contender))];
   const lines = results
     .filter(({ contender }) => contender === contenders[0])
@@ -26,7 +34,10 @@ function matmulTable(all: readonly Measurement[]): ReportTable {
       const alike = results.filter(({ shape }) => shape === ours.shape);
       const bestPeer = Math.min(...alike.filter((each) => !isOurs(each)).map(({ ms }) => ms));
       const times = contenders.map((name) => figure(alike.find(({ contender }) => contender === name)?.ms));
-      return { ratio: bestPeer / ours.ms, cells: [ours.shape, ...times, figure(gigaflops(ours))] };
+      return {
+        ratio: bestPeer / ours.ms,
+        cells: [ours.shape, ...times, figure(gigaflops(ours)), ...ofPeak(report, ours)],
+      };
     });
   const ratios = lines.map(({ ratio }) => ratio).filter(Number.isFinite);
   const overall = Math.exp(mean(ratios.map(Math.log)));
@@ -36,13 +47,19 @@ function matmulTable(all: readonly Measurement[]): ReportTable {
       ratios.length > 0
         ? `Ours is ${figure(overall)} times as fast as the better peer, as the geometric mean; the lowest ratio is ${figure(Math.min(...ratios))}.`
         : '',
-    columns: ['rows x depth x columns', ...contenders.map((name) => `${name} ms`), 'our GFLOP/s', 'better peer / ours'],
+    columns: [
+      'rows x depth x columns',
+      ...contenders.map((name) => `${name} ms`),
+      'our GFLOP/s',
+      ...ofPeak(report),
+      'better peer / ours',
+    ],
     rows: lines.map(({ cells, ratio }) => [...cells, figure(ratio)]),
   };
 }
 
-function stepTable(all: readonly Measurement[]): ReportTable {
-  const results = all.filter(({ workload }) => workload !== 'matmul');
+function stepTable(report: Report, shape: string): ReportTable {
+  const results = report.results.filter((each) => each.shape === shape);
   const ours = (workload: string): Measurement | undefined =>
     results.find((each) => each.workload === workload && isOurs(each));
   const share = ours('update')?.shareOfBestMatmul;
@@ -51,31 +68,34 @@ function stepTable(all: readonly Measurement[]): ReportTable {
     ? ''
     : ' The peers run a prompt once for each rollout, and we run it once for its group.';
   return {
-    title: 'Step',
-    summary: `${results.at(0)?.shape}.${sharing}${pace}`,
-    columns: ['workload', 'contender', 'ms', 'useful GFLOP/s', 'time / ours'],
+    title: `Step of ${shape.split(',')[0]}`,
+    summary: `${shape}.${sharing}${pace}`,
+    columns: ['workload', 'contender', 'ms', 'useful GFLOP/s', ...ofPeak(report), 'time / ours'],
     rows: results.map((result) => [
       result.workload,
       result.contender,
       figure(result.ms),
       figure(gigaflops(result)),
+      ...ofPeak(report, result),
       figure(result.ms / (ours(result.workload)?.ms ?? NaN)),
     ]),
   };
 }
 
-function profileTable({ profile }: Report): ReportTable {
+function profileTable(report: Report): ReportTable {
+  const { profile } = report;
   const total = sum(profile.map(({ ms }) => ms));
   return {
     title: 'Profile',
     summary: 'One of our steps, kernel by kernel.',
-    columns: ['kernel', 'dispatches', 'ms', 'share', 'GFLOP/s'],
+    columns: ['kernel', 'dispatches', 'ms', 'share', 'GFLOP/s', ...ofPeak(report)],
     rows: profile.map((each) => [
       each.kernel,
       String(each.dispatches),
       figure(each.ms),
       `${((100 * each.ms) / total).toFixed(1)}%`,
       figure(gigaflops(each) || undefined),
+      ...ofPeak(report, each),
     ]),
   };
 }
@@ -107,8 +127,18 @@ function countsTable({ counts }: Report): ReportTable {
 }
 
 export function tablesOf(report: Report): ReportTable[] {
-  const tables = [stepTable(report.results), matmulTable(report.results), profileTable(report), countsTable(report)];
+  const shapes = new Set(report.results.filter(({ workload }) => workload !== 'matmul').map(({ shape }) => shape));
+  const tables = [
+    ...[...shapes].map((shape) => stepTable(report, shape)),
+    matmulTable(report),
+    profileTable(report),
+    countsTable(report),
+  ];
   return tables.filter(({ rows }) => rows.length > 0);
+}
+
+export function peakText({ peakGflops }: Report): string {
+  return peakGflops ? `This adapter's peak is ${figure(peakGflops)} GFLOP/s, measured on f32 multiply-adds alone.` : '';
 }
 
 function markdownOf({ title, summary, columns, rows }: ReportTable): string {
@@ -124,7 +154,8 @@ export function reportText(report: Report): string {
   const { adapter, software, variants, notes } = report;
   const heading = `Adapter: ${adapter}${software ? ' (software: it runs on the CPU)' : ''}`;
   return [
-    heading,
+    ...(adapter ? [heading] : []),
+    ...(report.peakGflops ? [peakText(report)] : []),
     ...tablesOf(report).map(markdownOf),
     ...notes,
     ...(variants ? [`kernel_variants: ${variants}`] : []),

@@ -9,7 +9,7 @@ export interface Timing {
 }
 
 /** Waiting for the GPU costs about a millisecond, which must not be most of a sample. */
-const LEAST_SAMPLE_MILLISECONDS = 100;
+export const LEAST_SAMPLE_MILLISECONDS = 100;
 export const ROUNDS = { least: 3, most: 5 };
 /** Once the rounds have taken this long, the least number is enough. */
 const ENOUGH_MILLISECONDS = 3000;
@@ -26,7 +26,7 @@ export function timingOf(samples: readonly number[]): Timing {
 /** Each contender's median time for one run. They take turns, so that a slow spell falls on all of them. */
 export async function interleavedMedians(
   contenders: readonly Work[],
-  now = (): number => performance.now(),
+  { sampleMs = LEAST_SAMPLE_MILLISECONDS, now = (): number => performance.now() } = {},
 ): Promise<Timing[]> {
   const plans = contenders.map((work) => ({ work, repeats: 1, samples: [] as number[] }));
   const begun = now();
@@ -36,8 +36,8 @@ export async function interleavedMedians(
         const start = now();
         await plan.work(plan.repeats);
         const elapsed = now() - start;
-        if (round > 0 || elapsed >= LEAST_SAMPLE_MILLISECONDS) plan.samples.push(elapsed / plan.repeats);
-        else plan.repeats *= elapsed < LEAST_SAMPLE_MILLISECONDS / 8 ? 8 : 2;
+        if (round > 0 || elapsed >= sampleMs) plan.samples.push(elapsed / plan.repeats);
+        else plan.repeats *= elapsed < sampleMs / 8 ? 8 : 2;
       }
     }
   }

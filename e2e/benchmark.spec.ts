@@ -20,7 +20,8 @@ test('the benchmark loads its peers only when it runs, can be stopped, and is co
   await studio.button('Stop the benchmark').click();
   await expect(studio.button('Run the benchmark')).toBeEnabled();
   expect(peerRequests()).not.toEqual([]);
-  await expect(table('Matmul').getByRole('columnheader')).toContainText(['ours ms', 'tfjs ms', 'jax-js ms']);
+  await expect(table('Matmul').getByRole('columnheader')).toContainText(['ours ms', 'tfjs ms', 'jax-js ms', 'of peak']);
+  await expect(page.getByText(/peak is [\d.,]+ GFLOP\/s/)).toBeVisible();
   await studio.audit('benchmark');
 
   await studio.button('Copy as Markdown').click();
@@ -28,5 +29,5 @@ test('the benchmark loads its peers only when it runs, can be stopped, and is co
   const copied = await page.evaluate(() => navigator.clipboard.readText());
   expect(copied).toMatch(/^Adapter: .*swiftshader.*\(software/i);
   expect(copied).toContain('stopped before its end');
-  expect(copied).toMatch(/^\| 1x576x576 +(\| +[\d.,]+ ){6}\|$/m);
+  expect(copied).toMatch(/^\| 1x576x576 +(\| +[\d.,]+ ){5}\| +[\d.]+% \| +[\d.,]+ \|$/m);
 });

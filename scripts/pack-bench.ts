@@ -1,4 +1,4 @@
-/** `npm run bench:pack`: Node, Dawn, the kernel checks and the benchmark, in one archive for an offline GPU machine. */
+/** `npm run bench:pack`: Node, Dawn, the benchmark, a starter and the kernel checks, in one archive for an offline GPU machine. */
 import { execFileSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { cp, mkdir, mkdtemp, rm, stat, writeFile } from 'node:fs/promises';
@@ -26,7 +26,7 @@ async function gather(folder: string): Promise<void> {
   const copy = (from: string, to: string): Promise<void> =>
     cp(from, join(folder, to), { recursive: true, dereference: true });
   await copy('bench/run.sh', 'run');
-  for (const file of ['LICENSE', 'python/bench_step.py']) await copy(file, file);
+  for (const file of ['LICENSE', 'python/bench_step.py', 'public/starter/animals']) await copy(file, file);
   await copy(process.execPath, 'node');
   for (const file of DAWN_FILES) await copy(`node_modules/webgpu/${file}`, `node_modules/webgpu/${file}`);
 

@@ -47,5 +47,10 @@ async function matmul({ rows, depth, columns, transposed, x, w, wShape }: Matmul
 export async function startJax(): Promise<Peer> {
   if (!(await init('webgpu')).includes('webgpu')) throw new Error('jax-js could not start its WebGPU backend');
   defaultDevice('webgpu');
-  return { name: NAME, matmul, step: async (problem) => ({ name: NAME, ...(await jaxStep(problem)) }) };
+  return {
+    name: NAME,
+    isLlamaOnly: true,
+    matmul,
+    step: async (problem) => ({ name: NAME, ...(await jaxStep(problem)) }),
+  };
 }

@@ -10,6 +10,8 @@ import type { StepContender, StepProblem } from '../step-problem.ts';
 
 export interface Peer {
   readonly name: string;
+  /** Whether its step is written for Llama's layers alone. */
+  readonly isLlamaOnly?: boolean;
   matmul?(problem: MatmulProblem): Promise<MatmulContender>;
   step(problem: StepProblem): Promise<StepContender>;
 }

@@ -40,5 +40,10 @@ export async function startTfjs(): Promise<Peer> {
   tf.enableProdMode();
   await import('@tensorflow/tfjs-backend-webgpu');
   if (!(await tf.setBackend('webgpu'))) throw new Error('TensorFlow.js could not start its WebGPU backend');
-  return { name: NAME, matmul, step: async (problem) => ({ name: NAME, ...(await tfjsStep(problem, finish)) }) };
+  return {
+    name: NAME,
+    isLlamaOnly: true,
+    matmul,
+    step: async (problem) => ({ name: NAME, ...(await tfjsStep(problem, finish)) }),
+  };
 }

@@ -33,7 +33,6 @@ export function refuseFlagsKeptByNpm(program: Command, env: NodeJS.ProcessEnv): 
   );
 }
 
-/** For `rollout bench` and the packed benchmark. */
 export function withBenchOptions(command: Command): Command {
   return command
     .option('--json', 'print {adapter, results, profile, counts} instead of tables')
@@ -44,6 +43,7 @@ export function withBenchOptions(command: Command): Command {
         'jax-js',
         'pytorch',
         'pytorch-bf16',
+        'pytorch-compiled',
         'ours-cpu',
         'ours-cpu-1-thread',
         'none',
@@ -52,7 +52,11 @@ export function withBenchOptions(command: Command): Command {
     .addOption(
       new Option('--device <kind>', 'by default WebGPU, on any adapter, or else the CPU').choices(['webgpu', 'cpu']),
     )
-    .option('--layers <count>', 'time the reference step with this many of its 30 layers', wholeNumber(30, 1))
-    .option('--rounds <count>', 'timed steps of each contender; 3 by default', wholeNumber(100, 1))
+    .option('--layers <count>', 'time the full-size steps with this many layers', wholeNumber(30, 1))
+    .option(
+      '--rounds <count>',
+      'timed steps of each contender; 3 by default, and 1 of the long step',
+      wholeNumber(100, 1),
+    )
     .option('--full', 'on a software adapter, also time the largest matmuls');
 }

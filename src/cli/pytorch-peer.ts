@@ -24,13 +24,16 @@ async function writeProblem(folder: string, problem: StepProblem): Promise<void>
   ]);
 }
 
-async function step(problem: StepProblem, inBf16: boolean): Promise<StepContender> {
+/** Without one it runs eagerly, in bf16 on a graphics card and in f32 on the CPU. */
+type Mode = 'bf16' | 'compiled';
+
+async function step(problem: StepProblem, modes: readonly Mode[]): Promise<StepContender> {
   const folder = mkdtempSync(join(tmpdir(), 'rollout-bench-'));
   try {
     await writeProblem(folder, problem);
     // With every core, whatever the environment says.
     const env = { ...process.env, OMP_NUM_THREADS: undefined };
-    const child = spawn(pythonProgram(), [packagePath('python/bench_step.py'), folder, ...(inBf16 ? ['bf16'] : [])], {
+    const child = spawn(pythonProgram(), [packagePath('python/bench_step.py'), folder, ...modes], {
       env,
     });
     let errors = '';
@@ -43,10 +46,10 @@ async function step(problem: StepProblem, inBf16: boolean): Promise<StepContende
       if (line.done) throw new Error(errors.trim().split('\n').at(-1) || 'Python ended');
       return JSON.parse(line.value) as Reply;
     };
-    const { device } = await reply<{ device: 'cuda' | 'cpu' }>();
+    const { device, isHalfPrecision } = await reply<{ device: string; isHalfPrecision: boolean }>();
     return {
-      name: `pytorch-${device}${inBf16 ? '-bf16' : ''}`,
-      isHalfPrecision: inBf16 || device === 'cuda',
+      name: ['pytorch', device, ...modes].join('-'),
+      isHalfPrecision,
       step: () => (child.stdin.write('\n'), reply<StepOutcome>()),
       dispose: () => void child.stdin.end(),
     };
@@ -55,10 +58,9 @@ async function step(problem: StepProblem, inBf16: boolean): Promise<StepContende
   }
 }
 
-/** It is in bf16 on CUDA in any case. */
-export async function startPyTorch(inBf16 = false): Promise<Peer> {
+export async function startPyTorch(...modes: Mode[]): Promise<Peer> {
   await promisify(execFile)(pythonProgram(), ['-c', 'import peft, torch, transformers']).catch(() => {
     throw new Error(`${pythonProgram()} lacks torch, transformers or peft. PYTHON can name another interpreter.`);
   });
-  return { name: inBf16 ? 'pytorch-bf16' : 'pytorch', step: (problem) => step(problem, inBf16) };
+  return { name: ['pytorch', ...modes].join('-'), step: (problem) => step(problem, modes) };
 }

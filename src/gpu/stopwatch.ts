@@ -2,6 +2,7 @@
  * Times work on a card. A wait for the GPU ends only on a tick, every 100 ms in Firefox and about 16 ms on Node for Windows,
  * and a small product takes a fast card less time than the CPU takes to record it. The GPU's own clock knows of neither.
  */
+import type { Gpu } from './device.ts';
 import { Timestamps } from './timestamps.ts';
 import type { WebGpu } from './webgpu.ts';
 
@@ -43,17 +44,28 @@ function onGpuClock(gpu: WebGpu): Stopwatch {
   };
 }
 
-async function onWallClock(gpu: WebGpu, trifle: () => void): Promise<Stopwatch> {
-  async function elapsed(sample: () => void): Promise<{ recording: number; whole: number }> {
-    const start = performance.now();
-    sample();
-    const recording = performance.now() - start;
-    await gpu.finish();
-    return { recording, whole: performance.now() - start };
+async function elapsed(gpu: Gpu, sample: () => void): Promise<{ recording: number; whole: number }> {
+  const start = performance.now();
+  sample();
+  const recording = performance.now() - start;
+  await gpu.finish();
+  return { recording, whole: performance.now() - start };
+}
+
+/** How long a wait for next to no work takes. */
+export async function waitMilliseconds(gpu: Gpu): Promise<number> {
+  const spare = gpu.buffer('stopwatch', 4);
+  const wait = async (): Promise<number> => (await elapsed(gpu, () => gpu.clear(spare))).whole;
+  try {
+    // The first wait ends on a tick, so the others take a whole one.
+    await wait();
+    return Math.min(await wait(), await wait());
+  } finally {
+    gpu.free(spare);
   }
-  // The first wait ends on a tick, so the others take a whole one.
-  const waits = [await elapsed(trifle), await elapsed(trifle), await elapsed(trifle)];
-  const tickMs = Math.min(waits[1].whole, waits[2].whole);
+}
+
+function onWallClock(gpu: Gpu, tickMs: number): Stopwatch {
   const leastMs = Math.max(LEAST_MILLISECONDS, LEAST_TICKS * tickMs);
   return {
     leastMs,
@@ -61,7 +73,7 @@ async function onWallClock(gpu: WebGpu, trifle: () => void): Promise<Stopwatch> 
     async time(samples) {
       const times: number[] = [];
       for (const sample of samples) {
-        const { recording, whole } = await elapsed(sample);
+        const { recording, whole } = await elapsed(gpu, sample);
         times.push(recording > MOST_RECORDING * Math.max(whole, leastMs) ? NaN : whole);
       }
       return times;
@@ -70,7 +82,5 @@ async function onWallClock(gpu: WebGpu, trifle: () => void): Promise<Stopwatch> 
 }
 
 export async function stopwatchOf(gpu: WebGpu): Promise<Stopwatch> {
-  if (gpu.features.has('timestamp-query')) return onGpuClock(gpu);
-  const spare = gpu.buffer('stopwatch', 4);
-  return onWallClock(gpu, () => gpu.clear(spare)).finally(() => gpu.free(spare));
+  return gpu.features.has('timestamp-query') ? onGpuClock(gpu) : onWallClock(gpu, await waitMilliseconds(gpu));
 }

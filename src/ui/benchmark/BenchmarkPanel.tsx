@@ -11,6 +11,7 @@ import { startBenchmark, stopBenchmark } from './running.ts';
 
 const WORKLOAD_NAMES: Readonly<Record<Workload, string>> = {
   step: 'A whole training step',
+  'long-step': 'Qwen3, with long completions',
   matmul: 'Matmul',
   prefill: 'Prefill',
   decode: 'Batched decoding',

@@ -1,6 +1,6 @@
 import { useState, type ReactElement } from 'react';
 import type { Report } from '../../../bench/report.ts';
-import { reportText, tablesOf, type ReportTable } from '../../../bench/tables.ts';
+import { peakText, reportText, tablesOf, type ReportTable } from '../../../bench/tables.ts';
 import { Button } from '../controls/Button.tsx';
 import { Notice } from '../controls/Notice.tsx';
 import { Table } from '../controls/Table.tsx';
@@ -56,6 +56,7 @@ function Results({ report }: { readonly report: Report }): ReactElement {
       </section>
       <div className="scrolling-cards benchmark-results" role="region" aria-label="Results" tabIndex={0}>
         {report.notes.length > 0 && <Notice tone={report.failed ? 'error' : 'info'}>{report.notes.join('\n')}</Notice>}
+        {report.peakGflops && <p className="hint">{peakText(report)}</p>}
         {tablesOf(report).map((table) => (
           <TableCard key={table.title} table={table} />
         ))}
