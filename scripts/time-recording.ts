@@ -31,19 +31,23 @@ try {
     const rollOut = await page.evaluateHandle<Awaited<ReturnType<typeof recorder>>>(
       `import("./${index}.js").then(({ recorder }) => recorder(navigator.gpu))`,
     );
-    runs.push({ checkout, rollOut, times: [] as number[] });
+    const session = await page.context().newCDPSession(page);
+    await session.send('Performance.enable');
+    // The thread's own time, which other programs do not add to. It includes garbage collection, and the one pass of prefill.
+    const cpuSeconds = async (): Promise<number> =>
+      (await session.send('Performance.getMetrics')).metrics.find(({ name }) => name === 'ThreadTime')!.value;
+    runs.push({ checkout, rollOut, cpuSeconds, times: [] as number[] });
   }
   for (let round = -UNTIMED_ROUNDS; round < ROUNDS; round++) {
-    for (const { rollOut, times } of runs) {
-      const bursts = await rollOut.evaluate((run) => run());
-      if (round >= 0) times.push(...bursts);
+    for (const { rollOut, cpuSeconds, times } of runs) {
+      const before = await cpuSeconds();
+      const tokens = await rollOut.evaluate((run) => run());
+      if (round >= 0) times.push((1000 * ((await cpuSeconds()) - before)) / tokens);
     }
   }
   for (const { checkout, times } of runs) {
-    const [least, middle] = [Math.min(...times), median(times)].map((ms) => ms.toFixed(2));
-    printResult(
-      `${checkout}: a token takes ${least} ms at best, and ${middle} as the median of ${times.length} bursts.`,
-    );
+    const [middle, least, most] = [median(times), Math.min(...times), Math.max(...times)].map((ms) => ms.toFixed(2));
+    printResult(`${checkout}: ${middle} ms of CPU a decoded token (${least} to ${most}, over ${ROUNDS} rounds).`);
   }
 } finally {
   await browser.close();
