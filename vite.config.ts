@@ -27,8 +27,9 @@ const offline = VitePWA({
   injectManifest: {
     rollupFormat: 'iife',
     globPatterns: ['**/*'],
-    // Kept only once they have been used: the runtime for text columns, which needs the Hub anyway, and a benchmark's peer.
-    globIgnores: ['assets/{ort[-.],transformers.web-,jax-}*'],
+    // Kept only once they have been used: the runtime for text columns, which needs the Hub anyway, a benchmark's peer,
+    // and recorded runs.
+    globIgnores: ['assets/{ort[-.],transformers.web-,jax-}*', 'assets/*.zip'],
     maximumFileSizeToCacheInBytes: 2 ** 25,
   },
 });

@@ -32,6 +32,8 @@ const schema = z.object({
   title: z.string().optional(),
   /** Those marked in the reward debugger. */
   pairs: z.array(pair).readonly().optional(),
+  /** Of a finished run that ships as an example, with only its numbers: the back end that trained it. */
+  recorded_with: z.string().optional(),
   total_steps: count.optional(),
   train_rows: count.optional(),
   held_out_rows: count.optional(),

@@ -50,7 +50,7 @@ function Diagnosis({ run: { id, info, metrics, latestGroups } }: { readonly run:
           <p>
             <strong>{finding.title}.</strong> {finding.evidence} {finding.advice}
           </p>
-          {finding.soundUntil !== undefined && canDebugReward(id, info.config) && (
+          {finding.soundUntil !== undefined && canDebugReward(id, info.config) && !info.recordedWith && (
             <Button look="quiet" onClick={() => debugReward(id)}>
               Open the reward debugger
             </Button>
@@ -119,7 +119,7 @@ export function Dashboard({ run }: { readonly run: RunRecord }): ReactElement {
         <LeavesOutEmpty value>
           <RunCharts run={run} />
         </LeavesOutEmpty>
-        {panelOf(run.info.config).hasRollouts && (
+        {panelOf(run.info.config).hasRollouts && !run.info.recordedWith && (
           <Rollouts runId={run.id} config={run.info.config} latest={run.latestGroups} />
         )}
       </div>

@@ -3,6 +3,7 @@ import type { RunSummary } from '../../workers/runs/protocol.ts';
 import { Button } from '../controls/Button.tsx';
 import { ConfirmDelete } from '../controls/Dialog.tsx';
 import { RenameButton } from '../controls/RenameButton.tsx';
+import { Notice } from '../controls/Notice.tsx';
 import { counted, formatBytes } from '../format.ts';
 import { panelOf } from '../methods/panels.ts';
 import { browseRollouts } from '../rollouts/browse.ts';
@@ -45,7 +46,7 @@ interface RunDetailProps {
 }
 
 export function RunDetail({ run, record }: RunDetailProps): ReactElement {
-  const { id, title, folder, config, status, checkpoints, bytes } = run;
+  const { id, title, folder, config, status, checkpoints, bytes, recordedWith } = run;
   const facts = record && factsOf(record.info);
   return (
     <>
@@ -57,8 +58,8 @@ export function RunDetail({ run, record }: RunDetailProps): ReactElement {
           </p>
         </div>
         <div className="row run-buttons">
-          {panelOf(config).hasRollouts && <Button onClick={() => browseRollouts(id)}>Rollouts</Button>}
-          {canDebugReward(id, config) && <Button onClick={() => debugReward(id)}>Debug reward</Button>}
+          {panelOf(config).hasRollouts && !recordedWith && <Button onClick={() => browseRollouts(id)}>Rollouts</Button>}
+          {canDebugReward(id, config) && !recordedWith && <Button onClick={() => debugReward(id)}>Debug reward</Button>}
           <Button
             icon="download"
             label="Download its config as YAML"
@@ -75,7 +76,14 @@ export function RunDetail({ run, record }: RunDetailProps): ReactElement {
           </ConfirmDelete>
         </div>
       </section>
-      <Checkpoints run={run} />
+      {recordedWith ? (
+        <Notice tone="info">
+          <strong>This run was recorded,</strong> and did not train in this browser. Back end: {recordedWith}. Only its
+          numbers were kept, with no weights, prompts or replies.
+        </Notice>
+      ) : (
+        <Checkpoints run={run} />
+      )}
       {record && <RunCharts run={record} />}
     </>
   );

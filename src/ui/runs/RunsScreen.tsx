@@ -30,7 +30,7 @@ function RunList({ runs, shown }: RunListProps): ReactElement {
   return (
     <>
       <ul className="run-list" aria-label="Runs">
-        {runs.map(({ id, title, folder, status, step, totalSteps, createdAt, bytes }) => (
+        {runs.map(({ id, title, folder, status, step, totalSteps, createdAt, bytes, recordedWith }) => (
           <li key={id} data-shown={shown.includes(id)}>
             <label title="Compare">
               <input
@@ -45,8 +45,8 @@ function RunList({ runs, shown }: RunListProps): ReactElement {
                 {title}
               </strong>
               <span className="hint ellipsis">
-                <span data-status={status}>{capitalised(status)}</span> · step {formatCount(step)} of{' '}
-                {formatCount(totalSteps)} · {formatBytes(bytes)}
+                <span data-status={status}>{recordedWith ? 'Recorded' : capitalised(status)}</span> · step{' '}
+                {formatCount(step)} of {formatCount(totalSteps)} · {formatBytes(bytes)}
               </span>
               <span className="hint ellipsis">
                 {folder} · {formatDate(createdAt)}

@@ -6,6 +6,7 @@ import { FileButton } from '../controls/Button.tsx';
 import { DATA_EXTENSIONS, receiveData } from '../data/importing.ts';
 import { chooseOwnTask, isForOwnTasks } from '../data/train-data.ts';
 import { panelOf } from '../methods/panels.ts';
+import { RecordedRuns } from '../recorded/RecordedRuns.tsx';
 import { choosePreset, forgetData, useDraft } from '../state/draft.ts';
 import { lackOf } from './TrainButton.tsx';
 
@@ -88,6 +89,7 @@ export function Gallery(): ReactElement {
       <p className="hint">
         A starter has nothing to download. You can also drop a TRL YAML, a model's folder or a run's zip.
       </p>
+      <RecordedRuns />
     </section>
   );
 }

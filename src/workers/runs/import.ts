@@ -121,7 +121,7 @@ async function importRun(database: Database, contents: Contents, onProgress: OnF
     }
     const finalBytes = isFinished ? await storeWeights(database, run, 'final', files) : undefined;
     const error = isFinished ? undefined : described.facts.error;
-    const state = isFinished ? 'finished' : error === undefined ? 'stopped' : 'failed';
+    const state = isFinished || described.facts.recorded_with ? 'finished' : error === undefined ? 'stopped' : 'failed';
     await changeRun(database, run.id, () => ({ checkpoints: stored, finalBytes, state, error }));
   } catch (error) {
     await deleteLockedRun(database, run);

@@ -45,6 +45,8 @@ export interface RunInfo {
   readonly totalSteps: number;
   readonly trainRows: number;
   readonly heldOutRows: number;
+  /** Of a recorded example, which has no weights or rollouts: the back end that trained it. */
+  readonly recordedWith?: string;
 }
 
 export interface Point {
@@ -81,7 +83,7 @@ export interface CheckpointSummary {
   readonly bytes: number;
 }
 
-export interface RunSummary {
+export interface RunSummary extends Pick<RunInfo, 'recordedWith'> {
   readonly id: number;
   readonly folder: string;
   readonly title: string;

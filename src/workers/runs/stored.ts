@@ -55,6 +55,7 @@ export function infoOf(run: Pick<StoredRun, 'title' | 'folder' | 'config' | 'fac
     totalSteps: facts.total_steps ?? Math.max(config.max_steps, step),
     trainRows: facts.train_rows ?? NaN,
     heldOutRows: facts.held_out_rows ?? NaN,
+    recordedWith: facts.recorded_with,
   };
 }
 
@@ -78,6 +79,7 @@ export function summaryOf(run: StoredRun, isLocked: boolean): RunSummary {
     totalSteps: infoOf(run).totalSteps,
     bytes: run.logBytes + sum(checkpoints.map(({ bytes }) => bytes)),
     bestMetric: bestMetric(config),
+    recordedWith: run.facts.recorded_with,
   };
 }
 

@@ -1,0 +1,29 @@
+import { expect, test } from './support/test.ts';
+
+test.use({ preset: null });
+
+test('a visitor opens a recorded run, which is fetched only then, and stored once', async ({ studio, page }) => {
+  const card = studio.button('Recorded: SmolLM2-135M: find the number');
+  await expect(card).toBeVisible();
+  expect(studio.requests.filter((url) => url.endsWith('.zip'))).toEqual([]);
+  for (let visit = 0; visit < 2; visit++) {
+    await studio.open('Train');
+    await card.click();
+    await expect(page.getByText('This run was recorded')).toBeVisible();
+    await expect(page.getByRole('list', { name: 'Runs' }).getByRole('listitem')).toHaveText([
+      /Recorded · step 40 of 40/,
+    ]);
+  }
+  await expect(studio.chart('Accuracy')).toBeVisible();
+  await expect(studio.button(/^(Start again|Rollouts|Debug reward)$/)).toHaveCount(0);
+  await studio.audit('recorded-run');
+});
+
+test('a preset that has not been seen to learn says so before it is started', async ({ studio, page }) => {
+  const caveat = page.getByText('has not yet been seen to learn');
+  await studio.choosePreset('qwen3-gsm8k');
+  await expect(caveat).toBeVisible();
+  await studio.audit('untried-preset');
+  await studio.choosePreset('smollm2-grpo');
+  await expect(caveat).toBeHidden();
+});
