@@ -1,12 +1,12 @@
 import { beforeAll, describe, expect, it } from 'vitest';
 import { EMPTY_LOG, withSteps } from '../../base/metric-log.ts';
 import { datasetOf, type Dataset, type Row } from '../../data/dataset.ts';
-import type { TrainConfig } from '../../methods/registry.ts';
+import { PRESETS, type TrainConfig } from '../../methods/registry.ts';
 import { sandboxedScorer } from '../../rewards/custom.ts';
 import { generatedSplits } from '../../tasks/starters/generated.ts';
 import { diagnose } from '../diagnosis/diagnose.ts';
 import { recordHash, type ShownGroup } from '../folder/shown.ts';
-import { configOf, RunWorkspace } from '../testing.ts';
+import { configOf, RunWorkspace, SMALL_RUN } from '../testing.ts';
 import { RewardDebugger, type EditedReward, type Review } from './debugger.ts';
 import { rowsOf } from './inputs.ts';
 import { pairOf, type StoredGroup } from './rank.ts';
@@ -25,10 +25,27 @@ function debuggerOf(groups: StoredGroup[], config: TrainConfig, rows: Dataset): 
   });
 }
 
-describe('a run that pays for length', () => {
-  // It reads every field that a stored rollout has to give back.
-  const EFFORT = `const reward = ({ completion, tokens, truncated, valid, candidates, messages, group, row }) =>
+// It reads every field that a stored rollout has to give back.
+const EFFORT = `const reward = ({ completion, tokens, truncated, valid, candidates, messages, group, row }) =>
     completion.length / 2 + (tokens + truncated + valid + JSON.stringify([candidates, messages, row, group.toSorted()]).length) / 1000;`;
+
+function groupsOf(run: string): StoredGroup[] {
+  return workspace
+    .jsonl<{ step: number; cases: ShownGroup[] }>(`${run}/samples.jsonl`)
+    .flatMap(({ step, cases }) => cases.map((each, group) => ({ ...each, step, group })));
+}
+
+it('gives a reward the whole of an episode again, and shows every turn', async () => {
+  const paid = { reward_funcs: ['effort'], reward_weights: [1], custom_rewards: { effort: EFFORT } };
+  const config = configOf(PRESETS['starter-tools'].values, SMALL_RUN, paid, { max_steps: 2, device: 'cpu' });
+  await workspace.train('tools', { config });
+  const opened = debuggerOf(groupsOf('tools'), config, generatedSplits('starter:arithmetic', 0).train);
+  const stored = await opened.review([{ name: 'effort', weight: 1 }], [], ALL);
+  expect(await opened.review([{ name: 'effort', weight: 1, code: EFFORT }], [], ALL)).toEqual(stored);
+  expect(stored.shown.groups.flatMap(({ rollouts }) => rollouts.map(({ text }) => text)).join()).toMatch(/^tool/im);
+});
+
+describe('a run that pays for length', () => {
   const config = configOf({
     ...{ method: 'grpo', model_name_or_path: 'starter:animals', dataset_name: 'starter:animals', device: 'cpu' },
     ...{ use_peft: true, lora_r: 8, learning_rate: 4e-3, lr_scheduler_type: 'constant', max_steps: 30 },
@@ -39,10 +56,7 @@ describe('a run that pays for length', () => {
   let review: (effort: Omit<EditedReward, 'name'>) => Promise<Review>;
   beforeAll(async () => {
     await workspace.train('hacked', { config });
-    const groups = workspace
-      .jsonl<{ step: number; cases: ShownGroup[] }>('hacked/samples.jsonl')
-      .flatMap(({ step, cases }) => cases.map((each, group) => ({ ...each, step, group })));
-    const opened = debuggerOf(groups, config, generatedSplits('starter:animals', 0).train);
+    const opened = debuggerOf(groupsOf('hacked'), config, generatedSplits('starter:animals', 0).train);
     review = (effort) =>
       opened.review(
         [

@@ -2,13 +2,15 @@
  * Stored rollouts, ranked under other rewards. Both rankings are by the weighted sum less its group's mean, with no
  * scaling, which would change neither an order nor a sign.
  */
+import { transcriptOf } from '../../base/chat.ts';
 import { csvText } from '../../base/csv.ts';
 import { hashText } from '../../base/random.ts';
-import { correlation, mean } from '../../base/statistics.ts';
+import { correlation, mean, sum } from '../../base/statistics.ts';
 import { knownRewards, weightedSum } from '../../rewards/score.ts';
 import { groupAdvantages } from '../../rl/advantages.ts';
+import { turnsOf } from '../../tasks/turns/episode.ts';
 import type { Pair } from '../folder/run-file.ts';
-import type { ShownGroup } from '../folder/shown.ts';
+import type { ShownGroup, ShownRollout } from '../folder/shown.ts';
 
 export interface StoredGroup extends ShownGroup {
   readonly step: number;
@@ -31,10 +33,11 @@ interface Standing {
 export interface RankedRollout {
   /** Its place in the stored group. */
   readonly index: number;
+  /** Of an episode, every turn. */
   readonly text: string;
   /** In tokens or, where the log has none, characters. */
   readonly length: number;
-  /** Undefined if its row has no reference answers. */
+  /** Undefined if neither reference answers nor an environment say. */
   readonly correct?: boolean;
   /** Of each edited reward, unweighted. */
   readonly values: readonly number[];
@@ -54,6 +57,12 @@ export interface RankedGroup extends Pick<
 
 /** Sums are float32, so an advantage under this share of its group's largest reward is a rounding error. */
 const ROUNDING = 1e-6;
+
+/** Those that the model wrote itself. Undefined if the samples have none. */
+function tokenCount({ tokens, episode }: ShownRollout): number | undefined {
+  const turns = episode?.exchanges.map((exchange) => exchange.tokens) ?? [tokens];
+  return turns.every((turn) => turn !== undefined) ? sum(turns.map(({ lengths }) => lengths.length)) : undefined;
+}
 
 export function storedValues(groups: readonly ShownGroup[], name: string): number[][] {
   return groups.map(({ rollouts }) => rollouts.map(({ rewards }) => rewards[name] ?? NaN));
@@ -79,12 +88,14 @@ export function rank(
 ): RankedGroup[] {
   return groups.map(({ step, group, problem, answers, messages, images, rollouts }, place) => {
     const [before, after] = [trained, edited].map((rewards) => standings(rewards, place, rollouts.length));
-    const ranked = rollouts.map(({ text, tokens, reading }, index): RankedRollout => {
+    const ranked = rollouts.map((rollout, index): RankedRollout => {
+      const { reading, episode } = rollout;
+      const text = episode ? transcriptOf(turnsOf(episode)) : rollout.text;
       const distance = Math.abs(Math.sign(before[index].advantage) - Math.sign(after[index].advantage));
       return {
         ...{ index, text, before: before[index], after: after[index] },
-        length: tokens?.lengths.length ?? text.length,
-        correct: answers.length > 0 ? reading?.answers.some(({ correct }) => correct) : undefined,
+        length: tokenCount(rollout) ?? text.length,
+        correct: episode?.success ?? (answers.length > 0 ? reading?.answers.some(({ correct }) => correct) : undefined),
         values: edited.map(({ values }) => values[place][index]),
         change: ([undefined, 'zero', 'reversed'] as const)[distance],
       };

@@ -29,6 +29,15 @@ test('accuracy that falls under a rising reward is found, with its peak', () => 
   expect(found((ramp, noise) => ({ reward: noise() / 10 - ramp, eval_accuracy: 0.6 - ramp / 2 }))).toEqual([]);
 });
 
+test("an environment's success counts as accuracy", () => {
+  const playing = (ramp: number, noise: () => number): Metrics => ({
+    reward: ramp + noise() / 10,
+    success: 0.5,
+    eval_success: 0.6 - ramp / 2,
+  });
+  expect(found(playing)).toEqual([[FALLS, 20]]);
+});
+
 test('held-out noise is not taken for a fall', () => {
   // The standard error of 400 rows.
   const noisy = (ramp: number, noise: () => number): Metrics => ({

@@ -42,13 +42,16 @@ function isClearlyAbove(run: LoggedRun, share: number, other: number): boolean {
   return share - other >= Math.max(LEAST_CHANGE, LEAST_ERRORS * error);
 }
 
+/** An episode's success takes the place of a right answer. */
+function accuracyName({ metrics }: LoggedRun): string {
+  return metrics.has('success') ? 'success' : 'accuracy';
+}
+
 function fallingAccuracy(run: LoggedRun): Finding | undefined {
-  const { x, y } = columnOf(run.metrics, 'eval_accuracy');
+  const name = `eval_${accuracyName(run)}`;
+  const { x, y } = columnOf(run.metrics, name);
   const peak = y.reduce((best, value, i) => (value >= y[best] ? i : best), 0);
-  const fallen = persisting(
-    run,
-    ({ step, metrics }) => step > x[peak] && isClearlyAbove(run, y[peak], metrics.eval_accuracy),
-  );
+  const fallen = persisting(run, ({ step, metrics }) => step > x[peak] && isClearlyAbove(run, y[peak], metrics[name]));
   const reward = columnOf(run.metrics, 'reward');
   const change =
     fallen && changeSince(run, reward, Math.max(0, nearestIndex(reward.x, x[peak] - windowOf(run.config) / 2)));
@@ -57,7 +60,7 @@ function fallingAccuracy(run: LoggedRun): Finding | undefined {
     title: 'The reward climbs while held-out accuracy falls',
     evidence:
       `From ${stepsNamed(x[peak])} to ${stepsNamed(fallen.step)}, the training reward rose from ${rounded(change[0])} to ${rounded(change[1])}, ` +
-      `and held-out accuracy fell from ${percent(y[peak])} to ${percent(fallen.metrics.eval_accuracy)}.`,
+      `and held-out ${accuracyName(run)} fell from ${percent(y[peak])} to ${percent(fallen.metrics[name])}.`,
     advice: `The model has found a way to be paid without being right, or has learned its training rows by heart. ${DEBUG}`,
     changes: {},
     soundUntil: x[peak],
@@ -66,7 +69,7 @@ function fallingAccuracy(run: LoggedRun): Finding | undefined {
 
 /** Undefined in a run that has no right answers. */
 function hasAccuracyRisen(run: LoggedRun): boolean | undefined {
-  const [training, { y }] = ['accuracy', 'eval_accuracy'].map((name) => columnOf(run.metrics, name));
+  const [training, { y }] = ['', 'eval_'].map((prefix) => columnOf(run.metrics, prefix + accuracyName(run)));
   if (training.y.length === 0) return y.length > 1 ? isClearlyAbove(run, y[y.length - 1], y[0]) : undefined;
   const [from = 0, to = 0] = changeSince(run, training, 0) ?? [];
   return to > from;

@@ -60,10 +60,12 @@ export function successOf({ hasEnvironment }: Turns, { answers }: Row, said: boo
 }
 
 /** All that follows the prompt, through the model's last turn. */
-export function turnsOf({ exchanges }: Pick<Episode, 'exchanges'>): ChatMessage[] {
+export function turnsOf({ exchanges }: { readonly exchanges: readonly Exchange[] }): ChatMessage[] {
   return exchanges.flatMap(({ reply, answers }, turn) => [
     reply,
-    ...(turn < exchanges.length - 1 ? answers.map(({ role, name, content }) => ({ role, ...(name && { name }), content })) : []),
+    ...(turn < exchanges.length - 1
+      ? answers.map(({ role, name, content }) => ({ role, ...(name && { name }), content }))
+      : []),
   ]);
 }
 

@@ -26,5 +26,5 @@ export const grpoPanel: MethodPanel = {
   Stages: lazy(async () => ({ default: (await import('./Charts.tsx')).Reliability })),
   hints: { warmUp: 'Supervised steps before RL. It falls as the model learns the targets.' },
   noAnswerNote: (config) => `No answer found (answer_extractor: ${config.answer_extractor}).`,
-  compared: ['eval_accuracy', 'eval_mean_length'],
+  compared: ['eval_success', 'eval_accuracy', 'eval_mean_length'],
 };
