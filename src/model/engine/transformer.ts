@@ -113,13 +113,11 @@ export class Transformer {
   /** For the tuner: the dispatches of every layer, both ways in training, with no wait between them. */
   rehearse(purpose: Batch['purpose'], rows: number): void {
     const batch = { purpose, rows, firstRow: 0, firstToken: 0 };
-    const scratch = this.scratch(batch);
     this.place(0, { tokens: new Array<Token>(rows).fill({ position: 0, slot: 0, path: 0, reach: 0 }), paths: [] });
     for (const index of this.weights.layout.layers.keys()) {
       const frame = this.frame(index, batch);
-      this.layerForward(frame, scratch);
-      if (purpose === 'training')
-        this.layerBackward(frame, scratch, this.activations.training.poolGradients[index], true);
+      layerForward(frame);
+      if (purpose === 'training') layerBackward(frame, this.activations.training.poolGradients[index], true);
     }
   }
 
