@@ -90,7 +90,7 @@ test('a dropped CSV becomes a model that shows its decision paths, asks for a sl
   await studio.button('Back').click();
   await studio.button('Reveal').click();
   await expect(dialog.getByRole('row').last()).toContainText(Number(row.probability).toFixed(3));
-  for (const _ of path) await studio.button('Back').click();
+  for (let left = path.length; left > 0; left--) await studio.button('Back').click();
   const firstBox = dialog.locator('.interview-fields :is(input, select)').first();
   await expect(firstBox).not.toHaveValue('');
   await studio.button('New case').click();

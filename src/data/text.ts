@@ -1,8 +1,7 @@
 /** A text file, a chunk or a line at a time: UTF-8 or UTF-16, with or without a BOM, gzipped or not, with every line end as \n. */
-import { Gunzip } from 'fflate';
-import { crc32, type ByteSource } from '../base/bytes.ts';
+import type { ByteSource } from '../base/bytes.ts';
 import { InputError } from '../base/errors.ts';
-import { inWords, MAX_GZIP_RATIO, MAX_ROW_LENGTH } from './limits.ts';
+import { inWords, MAX_ROW_LENGTH } from './limits.ts';
 import type { ProgressListener } from './table.ts';
 
 /** Small enough that a chunk's text dies young, which keeps the heap from growing with the file. */
@@ -18,58 +17,6 @@ async function* pieces(source: ByteSource, size: number, onProgress?: ProgressLi
   }
 }
 
-const TRAILER_BYTES = 8;
-
-interface GzipMember {
-  readonly end: number;
-  readonly crc: number;
-  readonly length: number;
-}
-
-/** Each member of a gzip file ends with the checksum and the length of what it unpacks to. */
-async function checkMember(source: ByteSource, { end, crc, length }: GzipMember): Promise<void> {
-  const trailer = await source.read(Math.max(0, end - TRAILER_BYTES), end);
-  const wordAt = (at: number): number => new DataView(trailer.buffer, trailer.byteOffset).getUint32(at, true);
-  if (trailer.length < TRAILER_BYTES || wordAt(0) !== crc || wordAt(4) !== length % 2 ** 32) {
-    throw new InputError(`${source.name}: the gzip file is damaged or cut short: its checksum is wrong.`);
-  }
-}
-
-/** A browser's DecompressionStream checks the sum, but refuses the several members that `cat` and `bgzip` write. zip.js reads no gzip. */
-async function* gunzipped(source: ByteSource, onProgress?: ProgressListener): AsyncGenerator<Uint8Array> {
-  const ready: Uint8Array[] = [];
-  const ended: GzipMember[] = [];
-  let [crc, length] = [0, 0];
-  const gunzip = new Gunzip((bytes) => {
-    ready.push(bytes);
-    [crc, length] = [crc32(bytes, crc), length + bytes.length];
-  });
-  const endMember = (end: number): void => {
-    ended.push({ end, crc, length });
-    crc = length = 0;
-  };
-  gunzip.onmember = endMember;
-  let packed = 0;
-  let unpacked = 0;
-  for await (const piece of pieces(source, GZIP_PIECE_BYTES, onProgress)) {
-    packed += piece.length;
-    try {
-      gunzip.push(piece, packed === source.size);
-    } catch {
-      throw new InputError(`${source.name}: the gzip file is damaged or cut short.`);
-    }
-    if (packed === source.size) endMember(packed);
-    for (const member of ended.splice(0)) await checkMember(source, member);
-    for (const bytes of ready.splice(0)) {
-      unpacked += bytes.length;
-      if (unpacked > MAX_GZIP_RATIO * Math.max(packed, CHUNK_BYTES)) {
-        throw new InputError(`${source.name}: unpacks to over ${MAX_GZIP_RATIO} times its size, which data does not.`);
-      }
-      if (bytes.length > 0) yield bytes;
-    }
-  }
-}
-
 export async function isGzip(source: ByteSource): Promise<boolean> {
   const [first, second] = await source.read(0, Math.min(2, source.size));
   return first === 0x1f && second === 0x8b;
@@ -77,7 +24,8 @@ export async function isGzip(source: ByteSource): Promise<boolean> {
 
 /** The file's contents, unpacked if they are gzipped. */
 export async function* byteChunks(source: ByteSource, onProgress?: ProgressListener): AsyncGenerator<Uint8Array> {
-  yield* (await isGzip(source)) ? gunzipped(source, onProgress) : pieces(source, CHUNK_BYTES, onProgress);
+  if (!(await isGzip(source))) yield* pieces(source, CHUNK_BYTES, onProgress);
+  else yield* (await import('./gzip.ts')).gunzipped(source, pieces(source, GZIP_PIECE_BYTES, onProgress));
 }
 
 /** With no BOM, a first character from ASCII still gives UTF-16 away by its zero byte. */

@@ -19,7 +19,7 @@ function prefixOf({ kind }: Pick<Entry, 'kind'>): string {
 }
 
 /** `train.jsonl`, then `train (2).jsonl`, and so on. */
-export function unusedName(wanted: string, taken: ReadonlySet<string>): string {
+function unusedName(wanted: string, taken: ReadonlySet<string>): string {
   let name = wanted;
   for (let copy = 2; taken.has(name); copy++) name = wanted.replace(EXTENSION, ` (${copy})$&`);
   return name;

@@ -89,7 +89,7 @@ export async function chooseOwnTask(): Promise<void> {
 }
 
 /** Whether the form trains something other than a language model. */
-export async function isOfOtherKind(): Promise<boolean> {
+async function isOfOtherKind(): Promise<boolean> {
   const config = await formConfig();
   return config !== undefined && methodOf(config).kind !== undefined;
 }

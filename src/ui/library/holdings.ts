@@ -137,7 +137,7 @@ export async function renameData(stored: StoredDataset | StoredTable, name: stri
   const isOld = (path: unknown): boolean => typeof path === 'string' && fileNameOf(path) === stored.name;
   const [config, isTable] = [await formConfig(), !('rows' in stored)];
   for (const key of ['dataset_name', 'eval_dataset_name'] as const) {
-    if (isOld(config?.[key]) && Boolean(panelOf(config).tablesOf) === isTable) setValues({ [key]: name });
+    if (isOld(config?.[key]) && (panelOf(config).tablesOf !== undefined) === isTable) setValues({ [key]: name });
   }
   if (!isTable && isOld(useEvalForm.getState().draft?.json[0].dataset_name)) {
     editJson((json) => withKeys(json, 0, { dataset_name: name }));

@@ -136,7 +136,7 @@ export function useEdited(isAmong: (key: string) => boolean): boolean {
 export function useTextField(field: TextField | ListField): string {
   return useDraft(({ draft, resolved }) => {
     const { typed, value = resolved?.config[field] } = editOf(draft, field) ?? {};
-    return typed ?? [value ?? []].flat().join(', ');
+    return typed ?? [(value ?? []) as string | number[]].flat().join(', ');
   });
 }
 

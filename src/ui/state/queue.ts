@@ -1,7 +1,7 @@
 /** The queue of runs, as every tab sees it. What trains them is loaded only once there are any. */
 import { create } from 'zustand';
 import type { Queue } from '../../storage/records.ts';
-import { QUEUE_CHANNEL } from '../../storage/tabs.ts';
+import { QUEUE_CHANNEL } from '../../workers/runs/protocol.ts';
 import { studio } from './studio.ts';
 
 export const useQueue = create<Queue>(() => ({ runs: [] }));

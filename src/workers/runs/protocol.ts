@@ -11,7 +11,7 @@ import type { ModelFolder } from '../models/protocol.ts';
 import type { Activity, Origins } from '../protocol.ts';
 import type { MayRunReward } from '../rewards/protocol.ts';
 
-export { RUNS_CHANNEL } from '../../storage/tabs.ts';
+export { QUEUE_CHANNEL, RUNS_CHANNEL } from '../../storage/tabs.ts';
 
 /** What a resume may change. The model and the data must be the same ones, under whatever name. */
 export type ResumeChanges = Partial<TrainConfig>;
