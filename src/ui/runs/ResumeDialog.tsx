@@ -12,6 +12,7 @@ import { formatCount } from '../format.ts';
 import { panelOf } from '../methods/panels.ts';
 import { ModelChooser } from '../models/ModelChooser.tsx';
 import { allowReward } from '../rewards/consent.ts';
+import { codeOf } from '../rewards/own-code.ts';
 import { useDraft } from '../state/draft.ts';
 import { hasUnexportedWork } from '../state/run-record.ts';
 import { resumeStoredRun, useRun } from '../state/run.ts';
@@ -41,7 +42,7 @@ interface MendProps {
 }
 
 function Mend({ name, own, code, onChange }: MendProps): ReactElement {
-  const isForms = useDraft(({ resolved }) => resolved?.config.custom_rewards[name] === code);
+  const isForms = useDraft(({ resolved }) => codeOf(resolved?.config).get(name) === code);
   const changed = `This is ${isForms ? "the Train form's" : 'new'} code. The run goes on with it, and says so.`;
   return (
     <>
@@ -68,8 +69,8 @@ function ResumeDialog({ run, step, onClose }: ResumeDialogProps): ReactElement {
   const [isTicked, setTicked] = useState(true);
   const failed = failedRewards(run);
   const [mended, setMended] = useState(() => {
-    const inForm = useDraft.getState().resolved?.config.custom_rewards;
-    return Object.fromEntries(failed.map(([name, own]) => [name, inForm?.[name] ?? own]));
+    const inForm = codeOf(useDraft.getState().resolved?.config);
+    return Object.fromEntries(failed.map(([name, own]) => [name, inForm.get(name) ?? own]));
   });
   const { canMove, resumeOption } = panelOf(config);
   const option = resumeOption?.(config);

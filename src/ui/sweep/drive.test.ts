@@ -1,7 +1,7 @@
 import { until } from '../testing.ts';
 import { beforeEach, expect, it } from 'vitest';
 import type { QueuedRun } from '../../storage/records.ts';
-import { allowReward } from '../rewards/consent.ts';
+import { allowReward, useQuestions } from '../rewards/consent.ts';
 import { refreshQueue, useQueue } from '../state/queue.ts';
 import { currentStep, isActive } from '../state/run-record.ts';
 import { showRun, stopRun, useRun } from '../state/run.ts';
@@ -73,6 +73,22 @@ it('goes on past a run that cannot start and one that fails as it trains, which 
   await studio.call((api) => api.noteQueued(second.id, { config: third.config }));
   await retry(second);
   expect((await ended()).map(({ status }) => status)).toEqual(['failed', 'finished', 'finished']);
+});
+
+it('asks about all the code before anything is queued, and queues nothing if any is refused', async () => {
+  const queuing = enqueue(await plan({}, 2, { environment: 'export const reset = () => ({}), step = reset;' }));
+  await until(() => expect(useQuestions.getState().waiting).toHaveLength(1));
+  useQuestions.getState().waiting[0].answer(false);
+  expect([await queuing, await places()]).toEqual([false, []]);
+});
+
+it('goes on past a run whose judge cannot be reached, where a lone run would wait', async () => {
+  const judged = { reward_funcs: ['judge'], judge_model: 'big', judge_url: 'https://judge.test/v1' };
+  await enqueue([...(await plan({}, 1, judged)), ...(await plan({}, 1))]);
+  expect(await ended()).toMatchObject([
+    { status: 'failed', error: expect.stringContaining('judge.test'), run: { status: 'failed' } },
+    { status: 'finished' },
+  ]);
 });
 
 it('waits when a run is stopped, and then goes on with that same run', async () => {

@@ -1,9 +1,10 @@
 /** Trains the queue's runs, one after another. One tab does so at a time, and any other takes over when that one goes. */
-import { customRewardsInUse } from '../../config/custom-rewards.ts';
 import { departures } from '../../methods/registry.ts';
 import type { QueuedRun } from '../../storage/records.ts';
+import { isOwnScript } from '../../tasks/starters/scripts.ts';
 import { useBenchmark } from '../benchmark/benchmark.ts';
 import { mayRunReward } from '../rewards/consent.ts';
+import { codeOf } from '../rewards/own-code.ts';
 import { askToKeepStorage } from '../state/library.ts';
 import { refreshQueue, useQueue } from '../state/queue.ts';
 import { hasUnexportedWork, isActive } from '../state/run-record.ts';
@@ -141,8 +142,8 @@ export async function dequeue(runs: readonly QueuedRun[]): Promise<void> {
 
 /** Asks now whatever would be asked while nobody is there. False if the user refused some code. A queue that is over makes way. */
 export async function enqueue(added: readonly QueuedRun[]): Promise<boolean> {
-  for (const [name, code] of added.flatMap(({ config }) => customRewardsInUse(config))) {
-    if (!(await mayRunReward(name, code))) return false;
+  for (const [name, code] of added.flatMap(({ config }) => [...codeOf(config)])) {
+    if (!isOwnScript(code) && !(await mayRunReward(name, code))) return false;
   }
   askToKeepStorage();
   const earlier = placesOf(useQueue.getState().runs, useRuns.getState().runs);
