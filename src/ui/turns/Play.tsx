@@ -40,7 +40,7 @@ function blankCall({ function: { name, parameters } }: ToolSchema): string {
 function Progress({ played }: { readonly played: Played }): ReactElement {
   const { opening, exchanges, payment, notes = [], state, log, error } = played;
   const box = useRef<HTMLDivElement>(null);
-  useEffect(() => box.current?.scrollTo(0, box.current.scrollHeight), [played]);
+  useEffect(() => void box.current?.scrollTo(0, box.current.scrollHeight), [played]);
   return (
     <div ref={box} className="stack play-episode" role="log" aria-label="Your episode" tabIndex={0}>
       {opening.length > 0 && (
