@@ -74,8 +74,9 @@ export class Rollouts {
     onProgress(0, requests.length * this.sampling.maxTokens);
     const groups: Group[] = [];
     let early = Promise.resolve();
+    let isDrawing = true;
     const ended: Completion[] = [];
-    const gather = (onEach?: typeof onGroup): void => {
+    const gather = (): void => {
       for (const { row, promptIds } of prompts.slice(groups.length)) {
         const index = groups.length;
         const own = ended.slice(index * count, (index + 1) * count).filter(Boolean);
@@ -86,16 +87,17 @@ export class Rollouts {
           lossMask: this.lossMaskOf(completion),
         }));
         groups.push({ row, promptIds, ...(seen[index] && { images: seen[index] }), rollouts });
-        early = early.then(() => onEach?.(groups[index]));
+        early = early.then(() => (isDrawing ? onGroup?.(groups[index]) : undefined));
         // It is awaited below, unless the policy throws first.
         early.catch(() => undefined);
       }
     };
     const onEnded = (rollout: number, completion: Completion): void => {
       ended[rollout] = completion;
-      gather(onGroup);
+      gather();
     };
-    Object.assign(ended, await this.policy.rollOut(requests, { ...this.sampling, onEnded }, onProgress));
+    const drawing = this.policy.rollOut(requests, { ...this.sampling, onEnded }, onProgress);
+    Object.assign(ended, await drawing.finally(() => (isDrawing = false)));
     gather();
     await early;
     return groups;

@@ -139,7 +139,12 @@ async function openEngine(
   const { rows, slots, wave, headRows, recompute } = policy.plan;
   return {
     policy,
-    engine: { ...setting, variants, sizes: { rows, slots, wave, headRows, recompute } },
+    engine: {
+      ...setting,
+      isBudgetFound: config.gpu_memory_gib === null,
+      variants,
+      sizes: { rows, slots, wave, headRows, recompute },
+    },
     plan: policy.plan,
     notices,
   };
@@ -166,7 +171,9 @@ export async function setUp(options: TrainerOptions, gate: Gate): Promise<SetUp>
   const warmUp = await warmUpBatches(config, prompts, task, tokenizer, limit + config.max_completion_length);
 
   const scoredTokens = Math.max(0, ...rewards.map((reward) => reward.scoredTokens ?? 0));
-  const opening = task.turns?.hasEnvironment ? (config.max_prompt_length ?? (await openingRoom(task.turns, tokenizer, data.train))) : 0;
+  const opening = task.turns?.hasEnvironment
+    ? (config.max_prompt_length ?? (await openingRoom(task.turns, tokenizer, data.train)))
+    : 0;
   const longestPrompt = Math.max(prompts.longest, heldOut.longest) + opening;
   const longestRollout = Math.min(limit, longestPrompt + scoredTokens) + config.max_completion_length;
   const sequenceLength = warmUp.batches
@@ -177,7 +184,7 @@ export async function setUp(options: TrainerOptions, gate: Gate): Promise<SetUp>
   if (!options.openPolicy) {
     const gpu = await requestGpu();
     // Measuring again could give another plan, and so other rounding.
-    const earlier = config.gpu_memory_gib === null ? resumed?.engine : undefined;
+    const earlier = config.gpu_memory_gib === null && resumed?.engine?.isBudgetFound ? resumed.engine : undefined;
     memory.budgetBytes =
       earlier?.adapter === gpu.adapter.name
         ? earlier.budgetBytes
@@ -238,7 +245,14 @@ export async function setUp(options: TrainerOptions, gate: Gate): Promise<SetUp>
     rewards: options.rewards,
     hooks,
     keepsReference,
-    rollouts: new Rollouts(policy, tokenizer, sight, config, grammar, task.turns && { turns: task.turns, sequenceLength: longestRollout, signal: gate.signal }),
+    rollouts: new Rollouts(
+      policy,
+      tokenizer,
+      sight,
+      config,
+      grammar,
+      task.turns && { turns: task.turns, sequenceLength: longestRollout, signal: gate.signal },
+    ),
     sight,
     context: {
       requestGpu,

@@ -22,6 +22,8 @@ const engineSchema = z.object({
   tuning: z.string(),
   variants: z.string().optional(),
   budgetBytes: z.number(),
+  /** Whether `gpu_memory_gib` was unset, so that the budget came from the device. */
+  isBudgetFound: z.boolean().optional(),
   sequenceLength: count,
   sizes: z.object({ rows: count, slots: count, wave: count, headRows: count, recompute: z.boolean() }),
 });

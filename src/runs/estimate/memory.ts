@@ -30,6 +30,8 @@ export class ModelTooLarge extends InputError {
 /** So that gigabytes are not downloaded only to be refused. */
 export function checkModelFits(config: TrainConfig, architecture: Architecture, addressableBytes?: number): void {
   const workload = { sequenceLength: 1 + config.max_completion_length, rollouts: 1, trainingTokens: 1 };
+  // What it refuses is no matter of size.
+  layoutFor(config, architecture);
   try {
     checkBudget(architecture, { ...memoryOptions(config, keepsReference(config)), workload }, addressableBytes);
   } catch (error) {
