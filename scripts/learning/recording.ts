@@ -17,6 +17,7 @@ import { backEndOf, configIn } from './runs.ts';
 
 /** A run that differs from its preset in any other key is a baseline, and its title says how. */
 const INCIDENTAL = /^(seed|device|gpu_memory_gib|kernel_variants|dataset_name|eval_dataset_name|save_\w+)$/;
+const LONGEST_NAME = 60;
 /** So that the same run gives the same bytes. */
 const MODIFIED = new Date(2000, 0);
 
@@ -68,5 +69,8 @@ export async function recording(preset: string, folder: string): Promise<{ name:
   for (const log of [METRICS_FILE, WARM_UP_FILE, HELD_OUT_FILE]) {
     files[log] = strToU8((await linesOf(log)).map((line) => `${JSON.stringify(withoutText(line, names))}\n`).join(''));
   }
-  return { name: `${preset}${changes && '.baseline'}.zip`, zip: zipSync(files, { level: 9, mtime: MODIFIED }) };
+  return {
+    name: `${preset}${changes && `.${changes.replace(/\W+/g, '-').replace(/-$/, '').slice(0, LONGEST_NAME)}`}.zip`,
+    zip: zipSync(files, { level: 9, mtime: MODIFIED }),
+  };
 }

@@ -8,6 +8,7 @@ const config = {
   ...SMALL_RUN,
   sft_steps: 3,
   sft_batch_size: 2,
+  sft_confidences: 'self',
   max_steps: 3,
   constrained_decoding: true,
   answer_slot: 'labels',

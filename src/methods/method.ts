@@ -98,6 +98,8 @@ export interface Method<Config extends SharedConfig = SharedConfig> {
   /** Of each reward, where `reward_weights` is null. By default the weights add up to 1. */
   readonly rewardWeight?: number;
   conflicts?(config: Config): Conflict[];
+  /** What the user has yet to bring before a new run can start. Unlike a conflict, it keeps no stored run from opening. */
+  lack?(config: Config): string | undefined;
   unread?(config: Config, key: string): Unread | undefined;
   /** Keys that may name a file. Before a run starts, what the reader gives takes the path's place. */
   readonly fileKeys?: Readonly<Record<string, (file: ByteSource) => Promise<unknown>>>;

@@ -124,6 +124,8 @@ async function readConfig(host: Host, store: RunStore, options: TrainOptions & C
   notices.forEach(host.log);
   checkTrainable(config, all[0].source);
   const { kind, title } = methodOf(config);
+  const lack = !saved && methodOf(config).lack?.(config);
+  if (lack) throw new InputError(lack);
   const passed = (['dataset', 'evalDataset', 'rewards'] as const).find((option) => options[option] !== undefined);
   if (kind && passed) throw new InputError(`${title} takes no ${passed}. It reads the table that dataset_name names.`);
   const unlisted = Object.keys(rewards).find((name) => !config.reward_funcs.includes(name));

@@ -59,6 +59,16 @@ export function modelFor(config: EvoPiConfig, role: Role): NamedJudge | undefine
     : { model: config.evo_judge ?? config.model_name_or_path, url: config.evo_judge_url };
 }
 
+/** Neither gave a usable revision when it was tried, and a run would stop for that after its second round. */
+const TOO_SMALL_TO_EDIT = ['HuggingFaceTB/SmolVLM-256M-Instruct', 'HuggingFaceTB/SmolLM2-135M-Instruct'];
+
+/** A model that the user names is theirs to try. */
+export function editorLack(config: EvoPiConfig): string | undefined {
+  const isBase = modelFor(config, 'editor') && config.evo_editor === null && config.evo_judge === null;
+  if (!isBase || !TOO_SMALL_TO_EDIT.includes(config.model_name_or_path)) return undefined;
+  return 'This model is too small to revise its own principles. Name a stronger judge or editor (evo_judge, evo_editor), or keep the principles fixed (evo_mode: fixed).';
+}
+
 export function evoPiConflicts(config: EvoPiConfig): Conflict[] {
   const conflicts = ROLES.flatMap((role): Conflict[] => {
     const [model, url] = [`evo_${role}`, `evo_${role}_url`] as const;

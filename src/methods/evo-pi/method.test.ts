@@ -2,10 +2,14 @@ import { describe, expect, it, onTestFinished } from 'vitest';
 import { UnavailableError } from '../../base/errors.ts';
 import { datasetOf } from '../../data/dataset.ts';
 import { serveJudge } from '../../rewards/judge/testing.ts';
-import { assembled, configOf, scored } from '../../runs/testing.ts';
+import { assembled, configOf, RunWorkspace, scored } from '../../runs/testing.ts';
+import { PRESETS } from '../registry.ts';
+import { editorLack } from './config.ts';
 import { checkJudge, labelledPrinciples } from './judge-check.ts';
 import { usualName } from './modalities.ts';
 import { readReply } from './reply.ts';
+
+const workspace = new RunWorkspace();
 
 const ROW = { problem: '<image>Is it large?', answers: ['yes'], source: 'MRI' };
 const CONTEXT = { yield: async () => undefined };
@@ -159,4 +163,16 @@ describe('the judge check', () => {
     const gullible = await check((request) => Number(request.reasoning === request.principle) || sound(request));
     expect(gullible).toMatchObject({ auc: 1, warnings: [expect.stringContaining('parrot')] });
   });
+});
+
+it('asks for a stronger editor before it downloads a model that cannot edit', async () => {
+  const preset = 'smolvlm-evo-pi';
+  await expect(workspace.train('run', { preset })).rejects.toThrow('too small to revise its own principles');
+  const ways = [
+    { evo_mode: 'fixed' },
+    { evo_judge: 'a/larger' },
+    { evo_editor: 'a/larger' },
+    { model_name_or_path: 'a/larger' },
+  ];
+  for (const way of ways) expect(editorLack(configOf(PRESETS[preset].values, way))).toBeUndefined();
 });

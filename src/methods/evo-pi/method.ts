@@ -10,7 +10,7 @@ import { threeDigits } from '../../base/statistics.ts';
 import { departure } from '../../rewards/reward.ts';
 import type { RoundEvent } from '../../rl/events.ts';
 import type { Method } from '../method.ts';
-import { EVO_PI_REWARDS, evoPiConflicts, evoPiKeys, modelFor, ROLES, type EvoPiConfig } from './config.ts';
+import { editorLack, EVO_PI_REWARDS, evoPiConflicts, evoPiKeys, modelFor, ROLES, type EvoPiConfig } from './config.ts';
 import type { JudgeFile } from './evolution.ts';
 import { presets } from './presets.ts';
 import { bankSchema, readPrinciples, type Change, type PrinciplesFile } from './principles.ts';
@@ -67,6 +67,7 @@ export const evoPi: Method<EvoPiConfig> = {
     ...(!('reward_funcs' in given) && { reward_funcs: EVO_PI_REWARDS, reward_weights: [1, 0.1, 0.5] }),
   }),
   conflicts: evoPiConflicts,
+  lack: editorLack,
   fileKeys: { evo_principles: readPrinciples },
   freeKeys: ['evo_rounds', 'evo_review', 'evo_judge', 'evo_judge_url', 'evo_editor', 'evo_editor_url'],
   // The way out for a run whose editor keeps failing.

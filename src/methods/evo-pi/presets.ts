@@ -55,7 +55,7 @@ const SMOLVLM = {
   sft_steps: 20,
   learning_rate: 1e-4,
   lr_scheduler_type: 'constant',
-  max_steps: 120,
+  max_steps: 60,
   num_generations: 8,
   per_device_train_batch_size: 32,
   steps_per_generation: 2,
@@ -85,7 +85,7 @@ export const presets: Record<string, Preset<EvoPiConfig>> = {
   'smolvlm-evo-pi': {
     title: 'SmolVLM-256M with Evo-PI',
     description:
-      'Questions about radiology images from VQA-RAD, or your own. The base model is its own judge and editor, and is weak at both: name a stronger one, and watch the judge check.',
+      'Questions about radiology images from VQA-RAD, or your own. The base model is a weak judge, and cannot edit: name a stronger one, or keep the principles fixed.',
     caveat: UNTRIED,
     values: { ...SMOLVLM, ...GRPO },
   },

@@ -1,5 +1,5 @@
 import { lazy, Suspense, useState, type ReactElement } from 'react';
-import { formatsOf, PRESETS, type TrainConfig } from '../../methods/registry.ts';
+import { formatsOf, methodOf, PRESETS, type TrainConfig } from '../../methods/registry.ts';
 import { useBenchmarkObstacle } from '../benchmark/benchmark.ts';
 import { Button, StartButton } from '../controls/Button.tsx';
 import { Dialog } from '../controls/Dialog.tsx';
@@ -59,9 +59,10 @@ function Starting(): ReactElement {
 }
 
 /** What the user has yet to bring. */
-export function lackOf({ dataset_name: data, reward_funcs: rewards }: TrainConfig): string | undefined {
+export function lackOf(config: TrainConfig): string | undefined {
+  const { dataset_name: data, reward_funcs: rewards } = config;
   if (data === '') return 'Add data first: a file of prompts, or a Hub data set.';
-  return rewards.length === 0 ? 'Add a reward first, to say what a good reply is.' : undefined;
+  return rewards.length === 0 ? 'Add a reward first, to say what a good reply is.' : methodOf(config).lack?.(config);
 }
 
 export function TrainButton(): ReactElement {
@@ -85,7 +86,7 @@ export function TrainButton(): ReactElement {
     <div className="side-footer">
       {config && <Departures configs={[config]} />}
       {error && <Notice tone="error">{error}</Notice>}
-      {caveat && !error && <Notice tone="warning">{caveat}</Notice>}
+      {caveat && !error && !lacking && <Notice tone="warning">{caveat}</Notice>}
       {lacking && <Notice tone="info">{lacking}</Notice>}
       {starting ? <Starting /> : panelOf(config).hasEstimate && <RunEstimate />}
       <div className="row train-buttons">
