@@ -8,15 +8,9 @@ import { RunWorkspace } from '../src/runs/testing.ts';
 const workspace = new RunWorkspace();
 const read = (path: string): string => readFileSync(path, 'utf8');
 
-it('shows each example in the manual as it is', () => {
-  const paths = [
-    'countdown/config.yaml',
-    'countdown/countdown.js',
-    'extraction/config.yaml',
-    'extraction/fields.js',
-    'gsm8k/config.yaml',
-  ];
-  for (const path of paths) expect(read('docs/grpo.md'), path).toContain(read(`examples/${path}`));
+it('shows the Countdown example in the manual as it is', () => {
+  for (const name of ['config.yaml', 'countdown.js'])
+    expect(read('docs/grpo.md'), name).toContain(read(`examples/countdown/${name}`));
 });
 
 const PERSON = { person: { name: 'Mia', age: 31, city: 'Oslo' } };

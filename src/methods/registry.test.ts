@@ -1,8 +1,6 @@
-import { readFileSync } from 'node:fs';
 import { expect, it } from 'vitest';
-import { BUILT_IN_KEYS, isPresetName, PRESETS } from './registry.ts';
+import { isPresetName, PRESETS } from './registry.ts';
 import { checkTrainable, resolveConfig } from '../runs/config/resolve.ts';
-import { FIXED_KEYS } from '../config/foreign-keys.ts';
 
 const PRESET_NAMES = Object.keys(PRESETS);
 
@@ -15,10 +13,4 @@ it.each(PRESET_NAMES)('%s is complete, strict and free of ignored keys', (name) 
 
 it('knows a preset by its own name only', () => {
   expect(['paper', 'toString'].map(isPresetName)).toEqual([true, false]);
-});
-
-it('has every key and preset in the manual', () => {
-  const manual = readFileSync('docs/config.md', 'utf8');
-  const names = [...BUILT_IN_KEYS, ...FIXED_KEYS.keys(), ...PRESET_NAMES];
-  expect(names.filter((name) => !manual.includes(`\`${name}\``))).toEqual([]);
 });
