@@ -136,7 +136,9 @@ export function decodingCheck(shape: Shape, rows: number, hasNorms: boolean): Ke
         const raw = row.slice(head * headWidth, (head + 1) * headWidth);
         if (head >= heads + kvHeads) return raw;
         const rms = Math.sqrt(total(headWidth, (i) => raw[i] ** 2) / headWidth + 0.01);
-        const x = hasNorms ? raw.map((value, i) => (value / rms) * ((head < heads ? queryGain : keyGain)[0][i] + gainOffset)) : raw;
+        const x = hasNorms
+          ? raw.map((value, i) => (value / rms) * ((head < heads ? queryGain : keyGain)[0][i] + gainOffset))
+          : raw;
         return x.map((value, i) => {
           if (i >= turnedWidth) return value;
           const angle = tokens[r].position * frequencies[i % half];
@@ -190,23 +192,32 @@ const LONG: Tree = [
   [40, 0],
 ];
 
+/** A software adapter takes minutes to compile their shaders. */
+export const WIDE_HEAD_CHECKS = [
+  attentionCheck({ heads: 2, kvHeads: 2, headWidth: 128 }, BRANCHING),
+  decodingCheck({ heads: 2, kvHeads: 1, headWidth: 256 }, 2, true),
+];
+
 export const attentionChecks = [
+  ...WIDE_HEAD_CHECKS,
   attentionCheck({ heads: 1, kvHeads: 1, headWidth: 4 }, [
     [0, ROOT],
     [1, 0],
   ]),
   attentionCheck({ heads: 6, kvHeads: 2, headWidth: 12 }, BRANCHING),
   attentionCheck({ heads: 3, kvHeads: 1, headWidth: 64 }, BRANCHING),
-  attentionCheck({ heads: 2, kvHeads: 2, headWidth: 128 }, BRANCHING),
   attentionCheck({ heads: 2, kvHeads: 1, headWidth: 40 }, LONG),
   attentionCheck({ heads: 14, kvHeads: 2, headWidth: 12 }, BUSHY),
   attentionCheck({ heads: 2, kvHeads: 1, headWidth: 40, window: 37, scale: 0.1 }, LONG),
   attentionCheck({ heads: 6, kvHeads: 2, headWidth: 12, window: 3 }, BRANCHING),
-  decodingCheck({ heads: 7, kvHeads: 1, headWidth: 24, window: 9, turnedWidth: 16, gainOffset: 1, scale: 0.1 }, 4, true),
+  decodingCheck(
+    { heads: 7, kvHeads: 1, headWidth: 24, window: 9, turnedWidth: 16, gainOffset: 1, scale: 0.1 },
+    4,
+    true,
+  ),
   decodingCheck({ heads: 32, kvHeads: 16, headWidth: 16, window: 70, turnedWidth: 0 }, 18, true),
   decodingCheck({ heads: 3, kvHeads: 1, headWidth: 64 }, 5, false),
   decodingCheck({ heads: 7, kvHeads: 1, headWidth: 24 }, 2, true),
-  decodingCheck({ heads: 2, kvHeads: 1, headWidth: 256 }, 2, true),
   // Enough workgroups for two rows to share one, and then four.
   decodingCheck({ heads: 24, kvHeads: 8, headWidth: 8 }, 17, false),
   decodingCheck({ heads: 32, kvHeads: 16, headWidth: 16 }, 18, true),
