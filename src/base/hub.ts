@@ -88,12 +88,14 @@ async function send(url: string, init: RequestInit, what: string, access: HubAcc
   const { endpoint, token, signal, onWait } = access;
   const headers = new Headers(init.headers);
   if (token && new URL(url).origin === new URL(endpoint).origin) headers.set('authorization', `Bearer ${token}`);
+  // Otherwise Node keeps a copy of the whole body, in case of a redirect.
+  const once: RequestInit = init.method === 'PUT' ? { redirect: 'error', window: null } : {};
   for (let retries = 0; ; retries++) {
     const stops = [signal, init.signal, quick && AbortSignal.timeout(QUICK_SECONDS * 1000)].filter((stop) => !!stop);
     let response: Response;
     try {
       // The browser's own cache would hide that a branch has moved.
-      response = await fetch(url, { ...init, headers, signal: AbortSignal.any(stops), cache: 'no-store' });
+      response = await fetch(url, { ...init, ...once, headers, signal: AbortSignal.any(stops), cache: 'no-store' });
     } catch (error) {
       signal?.throwIfAborted();
       if (retries < tries && LOST_CONNECTION.test(reasonOf(error))) {

@@ -47,18 +47,25 @@ function layoutOf(json: unknown, fileName: string): Family | typeof VISION_TYPE 
 }
 
 /** Before transformers 5, `rope_theta` stood beside `rope_scaling`. Now both are in `rope_parameters`. */
-function ropeOf(config: ModelConfig, headWidth: number, fileName: string): ReturnType<typeof parseRope> {
-  const maxPositions = config.max_position_embeddings;
-  const key = config.rope_scaling ? 'rope_scaling' : 'rope_parameters';
+export function ropeParameters(config: ModelConfig): object {
   const parameters = {
     rope_theta: config.rope_theta,
     partial_rotary_factor: config.partial_rotary_factor,
-    original_max_position_embeddings: maxPositions,
-    ...config[key],
+    original_max_position_embeddings: config.max_position_embeddings,
+    ...(config.rope_scaling ?? config.rope_parameters),
   };
-  parameters.original_max_position_embeddings =
-    config.original_max_position_embeddings ?? parameters.original_max_position_embeddings;
-  return parseRope(parameters, headWidth, maxPositions, config[key] ? `${fileName}: ${key}` : fileName);
+  const original = config.original_max_position_embeddings ?? parameters.original_max_position_embeddings;
+  return { ...parameters, original_max_position_embeddings: original };
+}
+
+function ropeOf(config: ModelConfig, headWidth: number, fileName: string): ReturnType<typeof parseRope> {
+  const key = config.rope_scaling ? 'rope_scaling' : 'rope_parameters';
+  return parseRope(
+    ropeParameters(config),
+    headWidth,
+    config.max_position_embeddings,
+    config[key] ? `${fileName}: ${key}` : fileName,
+  );
 }
 
 export function parseArchitecture(json: unknown, fileName: string): Architecture {
@@ -98,11 +105,17 @@ function isPlain(mixer: Mixer): boolean {
   return mixer.kind === 'attention' && mixer.window === undefined && !mixer.rope;
 }
 
-function parseDecoder(json: unknown, family: Family, fileName: string): Architecture {
-  const { defaults, names, translate, describe } = FAMILIES[family];
+/** With the family's defaults, and under Llama's keys. */
+export function decoderConfig(json: unknown, family: Family, fileName: string): ModelConfig {
+  const { defaults, translate } = FAMILIES[family];
   const stated = Object.entries(json as object).filter(([, value]) => value !== undefined);
   const given = checked(modelConfigSchema, { ...defaults, ...Object.fromEntries(stated) }, fileName);
-  const config = { ...given, ...translate?.(given) };
+  return { ...given, ...translate?.(given) };
+}
+
+function parseDecoder(json: unknown, family: Family, fileName: string): Architecture {
+  const { defaults, names, describe } = FAMILIES[family];
+  const config = decoderConfig(json, family, fileName);
   const { hidden_size: width, num_attention_heads: heads, intermediate_size: mlpWidth } = config;
   const kvHeads = config.num_key_value_heads ?? heads;
   const headWidth = config.head_dim ?? (defaults.head_dim as number | undefined) ?? Math.floor(width / heads);

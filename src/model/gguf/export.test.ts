@@ -86,6 +86,14 @@ test('reads and gives a large tensor in small pieces', async () => {
   expect(most).toBe(2 ** 18);
 });
 
+test('cuts the context to a long window that llama.cpp would ignore', async () => {
+  const folder = withKeys(fixtureFolder('mistral/model'), 'config.json', {
+    sliding_window: 4096,
+    max_position_embeddings: 32_768,
+  });
+  expect(await asGguf({ base: await openModel(filesOf(folder)) })).toMatchObject({ context: 4096 });
+});
+
 describe('refuses by name', () => {
   const tokenizer = (keys: Record<string, unknown>): Folder => withKeys(LLAMA, 'tokenizer.json', keys);
   const yarn = { rope_type: 'yarn', rope_theta: 1000, factor: 4, beta_fast: 8 };
@@ -95,6 +103,19 @@ describe('refuses by name', () => {
     [
       'a qwen3 model with this scaling of RoPE',
       withKeys(fixtureFolder('qwen3/model'), 'config.json', { rope_parameters: yarn }),
+    ],
+    ['a mistral model with a sliding_window of 4', fixtureFolder('mistral/model')],
+    ['a phi3 model with a sliding_window of 6', fixtureFolder('phi3/model')],
+    ['a smollm3 model with no_rope_layers other than every fourth', fixtureFolder('smollm3/model')],
+    [
+      'a llama model with the activation gelu_pytorch_tanh',
+      withKeys(LLAMA, 'config.json', { hidden_act: 'gelu_pytorch_tanh' }),
+    ],
+    [
+      'layer_types that do not repeat',
+      withKeys(fixtureFolder('gemma3/model'), 'config.json', {
+        layer_types: ['full_attention', 'sliding_attention', 'full_attention'],
+      }),
     ],
     ['its normalizer, Lowercase', tokenizer({ normalizer: { type: 'Lowercase' } })],
     ['its pre_tokenizer', tokenizer({ pre_tokenizer: { type: 'ByteLevel', use_regex: false } })],

@@ -1,13 +1,15 @@
 /** A model with its adapter merged in, as one GGUF file. It holds one piece of a tensor at a time. */
+import { z } from 'zod';
 import type { OutputFile } from '../../base/bytes.ts';
 import { InputError } from '../../base/errors.ts';
 import type { Gpu } from '../../gpu/device.ts';
+import { decoderConfig } from '../architecture.ts';
+import { elementCount } from '../dtypes.ts';
 import { mergedPieces, type MergedPiece } from '../export.ts';
 import { readJson, requireFile } from '../file-contents.ts';
 import type { LoadedModel } from '../types.ts';
 import { ggufLayout } from './families.ts';
 import { ggufChunks, type GgufTensor, type Metadata } from './file.ts';
-import { ropeConfigSchema } from './rope.ts';
 import { ENCODINGS, Q8_BLOCK, type GgufDtype } from './rounding.ts';
 import { vocabularyOf, type Vocabulary } from './vocabulary.ts';
 
@@ -74,10 +76,9 @@ function interleaved(values: Float32Array, headWidth: number, columns: number): 
   return result;
 }
 
-/** llama.cpp wants gains and biases in f32, and whole blocks in each row of Q8_0. */
-function dtypeFor(shape: readonly number[], wanted: GgufDtype): GgufDtype {
-  if (shape.length !== 2) return 'f32';
-  return wanted === 'q8_0' && shape[1] % Q8_BLOCK !== 0 ? 'f16' : wanted;
+/** Q8_0 needs whole blocks in each row. */
+function dtypeFor(columns: number, wanted: GgufDtype): GgufDtype {
+  return wanted === 'q8_0' && columns % Q8_BLOCK !== 0 ? 'f16' : wanted;
 }
 
 export interface GgufOptions {
@@ -92,15 +93,30 @@ export interface GgufOptions {
 
 export interface GgufModel {
   readonly vocabulary: Vocabulary;
+  /** In tokens. */
+  readonly context: number;
   readonly file: (options: GgufOptions) => OutputFile;
 }
 
 /** Refuses what llama.cpp cannot hold, before any weight is read. */
 export async function asGguf({ base, adapter }: Pick<LoadedModel, 'base' | 'adapter'>): Promise<GgufModel> {
   const { files, architecture, weights } = base;
-  const config = await readJson(await requireFile(files, 'config.json'), ropeConfigSchema);
-  const layout = ggufLayout(architecture, config, files.name);
-  const places = [...weights.tensors].map(([source, { shape }]) => ({ source, shape, ...layout.placeOf(source) }));
+  const config = await requireFile(files, 'config.json');
+  const json = await readJson(config, z.unknown());
+  const layout = ggufLayout(architecture, () => decoderConfig(json, architecture.family, config.name), files.name);
+  const parts = [...weights.tensors].flatMap(([source, { shape }]) => {
+    const { names, ...place } = layout.placeOf(source);
+    // A convolution's filters lose their middle axis, of length 1.
+    const own = [shape[0] / names.length, ...shape.slice(1).slice(-1)];
+    return names.map((name, index) => ({
+      ...place,
+      name,
+      source,
+      shape: own,
+      start: index * elementCount(own),
+      isMatrix: shape.length === 2,
+    }));
+  });
   const vocabulary = await vocabularyOf(base);
   const trained = adapter ?? { tensors: new Map() };
   const { headWidth } = architecture;
@@ -108,11 +124,16 @@ export async function asGguf({ base, adapter }: Pick<LoadedModel, 'base' | 'adap
   async function* chunks({ dtype: wanted, metadata, fourBitGpu, onRounded }: GgufOptions): AsyncGenerator<Uint8Array> {
     const meter = new RoundingMeter();
     const gpu = await fourBitGpu?.();
-    const tensors = places.map(({ source, shape, name, isInterleaved }): GgufTensor => {
-      const dtype = dtypeFor(shape, wanted);
-      const order = (values: Float32Array): Float32Array =>
-        isInterleaved ? interleaved(values, headWidth, shape.at(1) ?? 1) : values;
+    const tensors = parts.map(({ name, source, shape, start, isMatrix, isInterleaved, gainOf }): GgufTensor => {
+      // llama.cpp wants gains, biases and filters in f32.
+      const dtype = isMatrix ? dtypeFor(shape[1], wanted) : 'f32';
+      function placed(values: Float32Array, offset: number): Float32Array {
+        const own = values.subarray(Math.max(0, start - offset), Math.max(0, start + elementCount(shape) - offset));
+        if (gainOf) return own.map(gainOf);
+        return isInterleaved ? interleaved(own, headWidth, shape.at(1) ?? 1) : own;
+      }
       async function* rounded(): AsyncGenerator<Uint8Array> {
+        let offset = 0;
         for await (const { values, frozen } of mergedPieces(
           weights,
           source,
@@ -120,7 +141,8 @@ export async function asGguf({ base, adapter }: Pick<LoadedModel, 'base' | 'adap
           gpu,
           isInterleaved ? headWidth : 1,
         )) {
-          const piece = { values: order(values), frozen: frozen && order(frozen) };
+          const piece = { values: placed(values, offset), frozen: frozen && placed(frozen, offset) };
+          offset += values.length;
           const result = ENCODINGS[dtype].round(piece.values);
           if (!meter.add(name, piece, result.values)) {
             const fault = values.every(Number.isFinite) ? `too large for ${dtype}. Export it in f32` : 'not finite';
@@ -148,5 +170,9 @@ export async function asGguf({ base, adapter }: Pick<LoadedModel, 'base' | 'adap
     }
     onRounded?.(meter.result());
   }
-  return { vocabulary, file: (options) => ({ path: GGUF_FILE, chunks: () => chunks(options) }) };
+  return {
+    vocabulary,
+    context: layout.context,
+    file: (options) => ({ path: GGUF_FILE, chunks: () => chunks(options) }),
+  };
 }

@@ -1,29 +1,20 @@
 /** RoPE as llama.cpp is told it. The engine keeps only the frequencies, and llama.cpp wants what they were made from. */
 import { z } from 'zod';
+import { ropeParameters } from '../architecture.ts';
+import type { ModelConfig } from '../model-config.ts';
 import type { Architecture } from '../types.ts';
 import type { Metadata } from './file.ts';
 
-const parameters = z
-  .object({
-    rope_theta: z.number().optional(),
-    rope_type: z.string().nullish(),
-    type: z.string().nullish(),
-    factor: z.number().nullish(),
-    original_max_position_embeddings: z.number().nullish(),
-    beta_fast: z.number().nullish(),
-    beta_slow: z.number().nullish(),
-    truncate: z.boolean().default(true),
-  })
-  .nullish();
-
-export const ropeConfigSchema = z.object({
-  rope_theta: z.number().default(10_000),
-  original_max_position_embeddings: z.number().nullish(),
-  rope_scaling: parameters,
-  rope_parameters: parameters,
+const schema = z.object({
+  rope_theta: z.number(),
+  rope_type: z.string().nullish(),
+  type: z.string().nullish(),
+  factor: z.number().nullish(),
+  original_max_position_embeddings: z.number(),
+  beta_fast: z.number().nullish(),
+  beta_slow: z.number().nullish(),
+  truncate: z.boolean().default(true),
 });
-
-export type RopeConfig = z.infer<typeof ropeConfigSchema>;
 
 interface GgufRope {
   readonly keys: Metadata;
@@ -31,14 +22,17 @@ interface GgufRope {
   readonly factors?: Float32Array;
 }
 
-export function ggufRope(config: RopeConfig, { ropeFrequencies, ropeGain, maxPositions }: Architecture): GgufRope {
-  const given = config.rope_scaling ?? config.rope_parameters;
-  const [type, theta] = [given?.rope_type ?? given?.type ?? 'default', given?.rope_theta ?? config.rope_theta];
+export function ggufRope(config: ModelConfig, { ropeFrequencies, ropeGain, maxPositions }: Architecture): GgufRope {
+  const {
+    rope_theta: theta,
+    original_max_position_embeddings: context,
+    ...given
+  } = schema.parse(ropeParameters(config));
+  const type = given.rope_type ?? given.type ?? 'default';
   const pairs = ropeFrequencies.length;
   const plain: Metadata = { 'rope.dimension_count': ['u32', 2 * pairs], 'rope.freq_base': ['f32', theta] };
-  if (!given || type === 'default') return { keys: plain };
+  if (type === 'default') return { keys: plain };
 
-  const context = config.original_max_position_embeddings ?? given.original_max_position_embeddings ?? maxPositions;
   const factor = given.factor ?? maxPositions / context;
   const scaled: Metadata = { ...plain, 'rope.scaling.type': ['string', type], 'rope.scaling.factor': ['f32', factor] };
   if (type === 'linear') return { keys: scaled };

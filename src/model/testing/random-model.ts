@@ -1,11 +1,23 @@
 /** Random weights of any size, with no gain at 1 and no bias or LoRA B at 0. */
-import type { Random } from '../../base/random.ts';
+import { z } from 'zod';
+import { blobSource } from '../../base/bytes.ts';
+import { Random } from '../../base/random.ts';
 import { adapterShapes } from '../adapter.ts';
 import { parseArchitecture } from '../architecture.ts';
 import { elementCount } from '../dtypes.ts';
+import { readJson, requireFile } from '../file-contents.ts';
 import { tensorNamed } from '../safetensors.ts';
 import { expectedTensors } from '../tensor-names.ts';
-import type { Architecture, HostTensors, LoraConfig, TensorSource, TrainedWeights } from '../types.ts';
+import { openTokenizer } from '../tokenizer.ts';
+import type {
+  Architecture,
+  HostTensors,
+  LoraConfig,
+  ModelFiles,
+  PretrainedModel,
+  TensorSource,
+  TrainedWeights,
+} from '../types.ts';
 
 export interface RandomModel {
   readonly architecture: Architecture;
@@ -45,4 +57,19 @@ export function randomModel(config: object, random: Random): RandomModel {
 
 export function randomAdapter(base: TensorSource, lora: LoraConfig, random: Random): TrainedWeights {
   return { lora, tensors: randomTensors(adapterShapes(base, lora), random) };
+}
+
+/** The model in `files` with these keys in its config.json or, if `isWhole`, with no others. It needs no weights. */
+export async function withRandomWeights(
+  files: ModelFiles,
+  keys: object = {},
+  isWhole = false,
+): Promise<PretrainedModel> {
+  const config = {
+    ...(!isWhole && (await readJson(await requireFile(files, 'config.json'), z.looseObject({})))),
+    ...keys,
+  };
+  const source = blobSource('config.json', new Blob([JSON.stringify(config)]));
+  const changed: ModelFiles = { ...files, open: async (path) => (path === source.name ? source : files.open(path)) };
+  return { ...randomModel(config, new Random(1)), files: changed, tokenizer: await openTokenizer(changed) };
 }

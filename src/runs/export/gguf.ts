@@ -61,8 +61,10 @@ export async function ggufFiles(
   { dtype, cardName = MODEL_CARD_FILE }: { readonly dtype: GgufDtype; readonly cardName?: string },
 ): Promise<OutputFile[]> {
   const { config } = trainedWith;
-  const { files, tokenizer } = model.base;
-  const { vocabulary, file } = await asGguf(model);
+  const { files, tokenizer, architecture } = model.base;
+  const { vocabulary, context, file } = await asGguf(model);
+  if (context < architecture.maxPositions)
+    host.log(`llama.cpp lacks this model's sliding window, so the file's context is that window, ${context} tokens.`);
   const framing = framingOf(promptOf(trainedWith));
   const ollama = modelfile(GGUF_FILE, config, framing, tokenizer, vocabulary);
   for (const text of config.stop ?? []) {
