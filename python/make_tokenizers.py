@@ -58,7 +58,7 @@ def sentence_piece(first: list[str], runs: Sequence[str] = (), *, strips: bool =
 
 
 def gemma() -> Tokenizer:
-    runs = [mark * count for mark in "\n▁\t" for count in range(6, 0, -1) if mark * count != "▁"]
+    runs = [mark * count for mark in "\n▁\t" for count in range(1, 16) if mark * count != "▁"]
     first = ["<pad>", "<eos>", "<bos>", "<unk>", "<mask>", "<start_of_turn>", "<end_of_turn>"]
     tokenizer = sentence_piece(first, runs, strips=False)
     tokenizer.normalizer = normalizers.Replace(" ", "▁")
@@ -69,6 +69,7 @@ def gemma() -> Tokenizer:
 
 def phi3() -> Tokenizer:
     tokenizer = sentence_piece(["<unk>", "<s>", "</s>"])
+    tokenizer.add_special_tokens([AddedToken("</s>", rstrip=True, normalized=False)])
     tokenizer.normalizer = normalizers.Sequence([normalizers.Prepend("▁"), normalizers.Replace(" ", "▁")])
     return tokenizer
 

@@ -44,6 +44,11 @@ test.for<[name: string, changes?: object]>([
   ['mistral', { sliding_window: null, head_dim: 8 }],
 ])('%s, with %j, has the same logits there', async ([name, changes], { annotate }) => {
   const base = await withRandomWeights((await fixtureModel(name)).model.files, changes);
+  // On the CPU, llama.cpp looks GELU up in a table of f16 between -10 and 10. One Gemma has its gates far outside that.
+  const isRounded = name === 'gemma3' && !changes;
+  for (const [tensor, { data }] of name === 'gemma3' && changes ? base.tensors : []) {
+    if (tensor.includes('gate_proj')) data.set(data.map((value) => value * 2 ** 16));
+  }
   const adapter = randomAdapter(base.weights, LORA, new Random(2));
   const server = await served({ base, adapter });
   const policy = await testPolicy(await testGpu(), base, adapter, PROMPT.length + 1);
@@ -62,9 +67,11 @@ test.for<[name: string, changes?: object]>([
     );
   }
   await annotate(`log-probabilities ${worst.toExponential(1)}`);
-  // On the CPU, llama.cpp looks GELU up in a table of f16.
-  expect(worst).toBeLessThan(name === 'gemma3' ? 5e-3 : 1e-4);
+  expect(worst).toBeLessThan(isRounded ? 5e-3 : 1e-4);
 });
+
+/** llama.cpp trims only ASCII's white space, cuts words at combining marks for two tokenizers, and keeps a space after Phi-4's tokens. */
+const KNOWN_DIFFERENCES: Record<string, RegExp | undefined> = { tekken: /\u00a0|\p{M}/u, phi4: /\u00a0|\p{M}|^\s/u };
 
 const PUBLISHED = ['HuggingFaceTB/SmolLM3-3B', 'ibm-granite/granite-4.0-350m'];
 
@@ -87,9 +94,7 @@ describe.each(await familyTokenizers(workspace.path('tokenizers'), PUBLISHED))('
     ].filter((messages) => !messages.some(({ content }) => known.test(content)));
     expect(chats.length).toBeGreaterThan(40);
     for (const messages of chats) {
-      expect
-        .soft(await chatIds(server, messages), JSON.stringify(messages))
-        .toEqual(base.tokenizer.encodeChat(messages));
+      expect(await chatIds(server, messages), JSON.stringify(messages)).toEqual(base.tokenizer.encodeChat(messages));
     }
   });
 });

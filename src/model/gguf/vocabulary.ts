@@ -167,8 +167,8 @@ export async function vocabularyOf({ files, tokenizer, architecture }: Pretraine
     types[id] = !isByteLevel && /^<0x[\dA-F]{2}>$/.test(token) ? TOKEN_TYPES.byte : TOKEN_TYPES.normal;
   }
   for (const { id, content } of added) {
-    // Gemma lists runs of spaces here too, which only its merges ever make.
-    if (tokens[id] === content && !isByteLevel && content.includes(SPACE)) continue;
+    // Gemma lists runs of white space here, which its merges make too. As added tokens, Ollama would match the shortest first.
+    if (tokens[id] === content && !isByteLevel && /^[\s▁]+$/.test(content)) continue;
     [tokens[id], types[id]] = [content, TOKEN_TYPES.userDefined];
   }
   for (const id of tokenizer.specialIds) types[id] = TOKEN_TYPES.control;

@@ -64,7 +64,7 @@ export async function withRandomWeights(
   files: ModelFiles,
   keys: object = {},
   isWhole = false,
-): Promise<PretrainedModel> {
+): Promise<PretrainedModel & RandomModel> {
   const config = {
     ...(!isWhole && (await readJson(await requireFile(files, 'config.json'), z.looseObject({})))),
     ...keys,

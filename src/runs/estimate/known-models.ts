@@ -17,6 +17,16 @@ const LFM2 = {
   full_attn_idxs: [2, 5, 8, 10, 12, 14],
   block_auto_adjust_ff_dim: false,
 };
+const GRANITE4 = {
+  model_type: 'granitemoehybrid',
+  vocab_size: 100_352,
+  max_position_embeddings: 32_768,
+  num_local_experts: 0,
+  shared_intermediate_size: 2048,
+  layer_types: new Array<string>(28).fill('attention'),
+};
+const SMOLLM3 = { model_type: 'smollm3', vocab_size: 128_256, max_position_embeddings: 65_536 };
+const PHI4 = { model_type: 'phi3', vocab_size: 200_064 };
 const OWN_HEAD = { tie_word_embeddings: false };
 const SMOLVLM = { ...SMOLLM2, ...OWN_HEAD, vocab_size: 49_280 };
 const SIGLIP = { hidden_size: 768, num_attention_heads: 12, image_size: 512, patch_size: 16 };
@@ -28,7 +38,12 @@ const MODELS = new Map<string, [config: object, dimensions: Dimensions, weightBy
   [SMOLLM2_360M, [SMOLLM2, [32, 960, 2560, 15, 5], 723_674_912]],
   [SMOLVLM_256M, [SMOLVLM, [30, 576, 1536, 9, 3], 513_028_808]],
   ['google/gemma-3-270m-it', [GEMMA3, [18, 640, 2048, 4, 1], 536_223_056]],
+  ['google/gemma-3-1b-it', [GEMMA3, [26, 1152, 6912, 4, 1], 1_999_811_208]],
   ['LiquidAI/LFM2-350M', [LFM2, [16, 1024, 4608, 16, 8], 708_984_464]],
+  ['LiquidAI/LFM2-1.2B', [LFM2, [16, 2048, 8192, 32, 8], 2_340_697_936]],
+  ['ibm-granite/granite-4.0-350m', [GRANITE4, [28, 1024, 2048, 16, 4], 704_786_224]],
+  ['HuggingFaceTB/SmolLM3-3B', [SMOLLM3, [36, 2048, 11_008, 16, 4], 6_150_197_248]],
+  ['microsoft/Phi-4-mini-instruct', [PHI4, [32, 3072, 8192, 24, 8], 7_672_066_216]],
   ['Qwen/Qwen2.5-0.5B-Instruct', [QWEN2, [24, 896, 4864, 14, 2], 988_097_824]],
   ['Qwen/Qwen2.5-1.5B-Instruct', [QWEN2, [28, 1536, 8960, 12, 2], 3_087_467_144]],
   [

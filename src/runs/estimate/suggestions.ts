@@ -5,14 +5,21 @@ import { memoryOptions } from '../../rl/set-up.ts';
 import { knownModel, SMOLLM2_135M, SMOLLM2_360M } from './known-models.ts';
 import { checkModelFits, ModelTooLarge } from './memory.ts';
 
-const APACHE = 'Apache 2.0';
+const [APACHE, GEMMA, LFM] = ['Apache 2.0', 'Gemma terms', 'LFM Open License'];
 
 /** The smallest first. A gated one needs its terms accepted on the Hub, and a token. */
 const MODELS: readonly (readonly [id: string, licence: string, isGated?: boolean])[] = [
   [SMOLLM2_135M, APACHE],
+  ['google/gemma-3-270m-it', GEMMA, true],
+  ['ibm-granite/granite-4.0-350m', APACHE],
+  ['LiquidAI/LFM2-350M', LFM],
   [SMOLLM2_360M, APACHE],
   ['Qwen/Qwen3-0.6B', APACHE],
+  ['google/gemma-3-1b-it', GEMMA, true],
+  ['LiquidAI/LFM2-1.2B', LFM],
   ['Qwen/Qwen3-1.7B', APACHE],
+  ['HuggingFaceTB/SmolLM3-3B', APACHE],
+  ['microsoft/Phi-4-mini-instruct', 'MIT'],
 ];
 
 export interface Suggestion {

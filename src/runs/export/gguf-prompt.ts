@@ -16,11 +16,17 @@ export interface Framing {
   readonly wording: readonly string[];
 }
 
-/** `messages` are the task's for `PROMPT`. */
-export function framingOf(messages: readonly ChatMessage[]): Framing {
+/**
+ * `messages` are the task's for `PROMPT`. Phi-4's tokenizer drops the white space that a turn begins with, and
+ * llama.cpp's would not, so where that is so it is left out.
+ */
+export function framingOf(messages: readonly ChatMessage[], tokenizer: Tokenizer): Framing {
   const system = messages.find(({ role }) => role === 'system')?.content ?? '';
   const asked = messages.findLast(({ content }) => content.includes(PROMPT))?.content ?? PROMPT;
-  return { system, wording: asked.split(PROMPT) };
+  const [whole, trimmed] = [asked, asked.trimStart()].map((content) =>
+    tokenizer.encodeChat([{ role: 'user', content }]).join(),
+  );
+  return { system, wording: (whole === trimmed ? asked.trimStart() : asked).split(PROMPT) };
 }
 
 /** The Jinja of llama.cpp and of LM Studio knows no \u, and finds some tags before it finds strings. */
@@ -42,8 +48,8 @@ function jinjaValue(value: unknown): string {
 /** A turn that is worded already is left as it is. */
 function wordingStatements({ wording }: Framing): string[] {
   if (wording.join('') === '' && wording.length === 2) return [];
-  const [start, end] = [wording[0], wording[wording.length - 1]].map(jinjaString);
-  const isWorded = `message.content.startswith(${start}) and message.content.endswith(${end})`;
+  const [start, end] = [wording[0].trimStart(), wording[wording.length - 1]].map(jinjaString);
+  const isWorded = `message.content.lstrip().startswith(${start}) and message.content.endswith(${end})`;
   const worded = wording.map(jinjaString).join(' + message.content + ');
   return [
     'set studio = namespace(turns=[])',

@@ -65,7 +65,7 @@ export async function ggufFiles(
   const { vocabulary, context, file } = await asGguf(model);
   if (context < architecture.maxPositions)
     host.log(`llama.cpp lacks this model's sliding window, so the file's context is that window, ${context} tokens.`);
-  const framing = framingOf(promptOf(trainedWith));
+  const framing = framingOf(promptOf(trainedWith), tokenizer);
   const ollama = modelfile(GGUF_FILE, config, framing, tokenizer, vocabulary);
   for (const text of config.stop ?? []) {
     if (!fitsModelfile(text))

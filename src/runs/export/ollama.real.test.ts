@@ -30,12 +30,13 @@ const SIZES = {
 /** Its task words each question, with white space at both ends. */
 const trainedWith = { config: configOf({ method: 'multi-answer', system_prompt: 'Be brief.' }) };
 
+// Gemma has its published window here, since Ollama's is one token longer than it is told.
 test.for<[string, string, object]>([
   ['qwen3', 'starcoder/smollm2', { head_dim: 64 }],
   [
     'gemma3_text',
     'gemma3/gemma3',
-    { head_dim: 64, query_pre_attn_scalar: 64, num_hidden_layers: 6, sliding_window: 8 },
+    { head_dim: 64, query_pre_attn_scalar: 64, num_hidden_layers: 6, sliding_window: 512 },
   ],
   ['lfm2', 'lfm2/lfm2', { full_attn_idxs: [1], block_auto_adjust_ff_dim: false }],
   ['phi3', 'phi3/phi3', {}],
