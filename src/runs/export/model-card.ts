@@ -1,6 +1,7 @@
 /** The page that goes with exported weights: what they are, their prompt, and code that runs them. */
 import { textFile, type OutputFile } from '../../base/bytes.ts';
 import { isHubId } from '../../base/hub.ts';
+import { hasTurns } from '../../config/turns.ts';
 import type { DeviceChoice, Gpu } from '../../gpu/device.ts';
 import { methodOf, taskFor, type TrainConfig } from '../../methods/registry.ts';
 import { readTrainedWeights } from '../../model/adapter.ts';
@@ -70,6 +71,8 @@ function promptSection(
       (format === 'gguf'
         ? ''
         : " Where those end with the start of the assistant's reply, pass `continue_final_message=True` in place of `add_generation_prompt=True`."),
+    hasTurns(trainedWith.config) &&
+      'It was trained over several turns. `tools` and `environment` in `rollout_studio.json` have the code that opened its chats and answered it, which the example below does not run.',
     own !== null && "The chat template in this folder is the run's own, and not the base model's.",
     kwargs !== null && `The chat template in this folder has the defaults ${inlineCode(JSON.stringify(kwargs))}.`,
     ending,

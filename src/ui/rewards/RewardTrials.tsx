@@ -1,4 +1,5 @@
 /** Tries a reward on written examples or, when asked, on the model's own rollouts. */
+import { proxy } from 'comlink';
 import { Fragment, useCallback, useState, type ReactElement } from 'react';
 import { messageOf } from '../../base/errors.ts';
 import type { RewardInput } from '../../rewards/sandbox/contract.ts';
@@ -13,6 +14,7 @@ import { useDraft } from '../state/draft.ts';
 import { origins } from '../state/settings.ts';
 import { studio } from '../state/studio.ts';
 import { useFresh, type Loading } from '../state/use-loaded.ts';
+import { mayRunReward } from './consent.ts';
 
 const SOURCES = { examples: 'Examples', model: 'From the model' };
 
@@ -27,7 +29,7 @@ function samplesFrom(source: SampleSource, { own, report }: Loading): Promise<Tr
   if (source === 'examples') return examples();
   const worker = own(connectSamples());
   // Closing it gives the GPU back.
-  return worker.call((api) => api.draw(draft, origins(), report)).finally(() => worker.close());
+  return worker.call((api) => api.draw(draft, origins(), report, proxy(mayRunReward))).finally(() => worker.close());
 }
 
 interface Tried {

@@ -21,7 +21,12 @@ export interface TrialRollout {
 
 export interface SamplesWorker {
   /** A few real rollouts of the form's model, on its first training rows. */
-  draw(draft: Draft, origins: Origins, onActivity: (activity: Activity) => void): Promise<TrialRollout[]>;
+  draw(
+    draft: Draft,
+    origins: Origins,
+    onActivity: (activity: Activity) => void,
+    mayRun: MayRunReward,
+  ): Promise<TrialRollout[]>;
 }
 
 export type Trial = RewardOutput | { readonly error: string };
