@@ -9,7 +9,7 @@ import type { TrainConfig } from '../methods/registry.ts';
 import { checkTrainable, resolveConfig, type ConfigLayer } from './config/resolve.ts';
 import { parseOverride } from './config/yaml.ts';
 
-export const MOST_SWEEP_RUNS = 200;
+const MOST_SWEEP_RUNS = 200;
 const LONGEST_NAME = 100;
 
 export interface SweptKey {

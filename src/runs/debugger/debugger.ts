@@ -66,7 +66,7 @@ export interface Review {
   readonly shown: { readonly groups: readonly RankedGroup[]; readonly page: number; readonly pages: number };
 }
 
-export interface DebuggerHost {
+interface DebuggerHost {
   /** The user has agreed to the code. */
   openScorer(name: string, code: string): Promise<{ scorer: CustomScorer; close(): void }>;
   trainingRows(): Promise<Dataset>;

@@ -14,7 +14,7 @@ export interface SampleReply {
   readonly correct?: boolean;
 }
 
-export interface BeforeAndAfter {
+interface BeforeAndAfter {
   /** If so, both ends have the same prompts. If not, each has its own training batch. */
   readonly isHeldOut: boolean;
   readonly ends: readonly { readonly step: number; readonly replies: readonly SampleReply[] }[];
