@@ -1,3 +1,4 @@
+import type { Locator } from '@playwright/test';
 import { serveUploads, WRITE_TOKEN } from '../src/runs/export/testing/local-hub.ts';
 import { TINY_RUN } from './support/studio.ts';
 import { expect, test } from './support/test.ts';
@@ -58,4 +59,18 @@ test('a run is downloaded as GGUF, and uploaded with a token that is then gone',
   await studio.button(/^Upload to the Hub/).click();
   await expect(dialog.getByLabel('Token')).toHaveValue('');
   hub.close();
+});
+
+test('the picker suggests models, and says which fit', async ({ page, studio }) => {
+  const picker = page.getByLabel('Model', { exact: true });
+  const option = (name: string): Locator => picker.getByRole('option', { name: new RegExp(`^${name} `) });
+  await expect(option('gemma-3-270m-it')).toHaveText('gemma-3-270m-it · 511 MiB · Gemma terms, gated · fits');
+  await expect(option('SmolLM3-3B')).toContainText('too large');
+  await studio.setYaml({ gpu_memory_gib: 4 });
+  await expect(option('SmolLM3-3B')).toContainText('fits in 4 bits');
+  await picker.selectOption('google/gemma-3-270m-it');
+  await expect(page.getByLabel('Hub id')).toHaveValue('google/gemma-3-270m-it');
+  await expect(page.getByText('It is gated.')).toBeVisible();
+  await picker.scrollIntoViewIfNeeded();
+  await studio.audit('suggested-model');
 });

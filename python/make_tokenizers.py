@@ -50,7 +50,7 @@ def sentence_piece(first: list[str], runs: Sequence[str] = (), *, strips: bool =
     pieces = list(dict.fromkeys([*runs, *sorted(learned, key=learned.__getitem__)]))
     vocab = {token: place for place, token in enumerate([*first, *(f"<0x{b:02X}>" for b in range(256)), *pieces])}
     merges = generate_merges(vocab, {piece: -float(place) for place, piece in enumerate(pieces)})
-    tokenizer = Tokenizer(models.BPE(vocab, merges, unk_token="<unk>", fuse_unk=True, byte_fallback=True))  # noqa: S106
+    tokenizer = Tokenizer(models.BPE(vocab, merges, unk_token="<unk>", fuse_unk=True, byte_fallback=True))
     steps = [decoders.Replace("▁", " "), decoders.ByteFallback(), decoders.Fuse()]
     tokenizer.decoder = decoders.Sequence([*steps, decoders.Strip(" ", left=1)] if strips else steps)
     tokenizer.add_special_tokens([AddedToken(token, normalized=False) for token in first])

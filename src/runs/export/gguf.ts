@@ -40,8 +40,8 @@ function samplingKeys(config: TrainConfig): Metadata {
 
 function usage({ max_completion_length: tokens, stop }: TrainConfig): string[] {
   return [
-    'Send your text alone. The chat template in `model.gguf`, and the `Modelfile`, put it into the prompt above, ' +
-      'unless you send a system message of your own in place of that one.',
+    'Send your text alone. The chat template in `model.gguf`, and the `Modelfile`, put it into the prompt above. ' +
+      'A system message of your own takes the place of that one.',
     'With llama.cpp:',
     codeBlock(
       'sh',
