@@ -120,11 +120,11 @@ describe("the user's own reward", () => {
 });
 
 it("shows no earlier form's verdict for a dropped file, even one of the same name", async () => {
-  for (const model of ['Qwen/Qwen3-8B', 'Qwen/Qwen3-0.6B']) {
+  for (const model of ['HuggingFaceTB/SmolLM2-135M-Instruct', 'starter']) {
     await config();
     await refreshForecast();
     expect(forecastFor().forecast?.verdict).toBeDefined();
-    await receiveTrainingYaml(new File([`model_name_or_path: ${model}`], 'mine.yaml'));
+    await receiveTrainingYaml(new File([`model_name_or_path: ${model}\nuse_peft: true`], 'mine.yaml'));
     expect(forecastFor()).toEqual({});
     await config();
     expect(forecastFor()).toEqual({});
