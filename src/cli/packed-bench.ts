@@ -76,12 +76,12 @@ const PARTS: Record<string, [weight: number, run: (send: Send) => Promise<void>]
   'pytorch-compiled': [25, stepOf('pytorch-compiled')],
 };
 
-/** For starting, and for ending the last part. */
+/** For ending the last part. */
 const SPARE_MILLISECONDS = 5000;
 
 async function runParts(names: readonly string[], minutes: number): Promise<Report> {
   const boxes = names.map((name) => ({ args: ['--only', name], weight: PARTS[name][0] }));
-  const results = await runBoxes<Report>(process.argv[1], boxes, 60_000 * minutes - SPARE_MILLISECONDS);
+  const results = await runBoxes<Report>(process.argv[1], boxes, 60_000 * minutes - performance.now() - SPARE_MILLISECONDS);
   return joinReports(
     results.map(({ message = EMPTY_REPORT, ending, seconds }, index) => {
       if (ending === 'done') return message;
