@@ -9,6 +9,10 @@ import { expect, repoPath, test } from './support/test.ts';
 test.use({ preset: null });
 
 test('the first load is small, and no script but its own runs', async ({ studio, page }) => {
+  // The device's speed is measured later, once, when the page is idle. A slow machine would count that code too.
+  await expect(page.getByRole('group', { name: 'Estimate' })).toContainText('About', { timeout: 120_000 });
+  studio.requests.length = 0;
+  await page.reload();
   await expect(studio.button('Add a reward')).toBeVisible();
   await expect(page.locator('.status-adapter[data-kind]')).toBeVisible();
   await expect(page.getByRole('group', { name: 'Estimate' })).toContainText('of memory');

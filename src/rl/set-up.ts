@@ -8,12 +8,12 @@ import { mergedLabelsNotice } from '../data/merged-labels.ts';
 import { overlapNotice } from '../data/splits.ts';
 import type { Gpu } from '../gpu/device.ts';
 import { fixVariants, pinVariants, restoreVariants, variantsText } from '../gpu/variants.ts';
-import { budgetOn, sureBudget } from '../model/engine/budget.ts';
+import { budgetOn } from '../model/engine/budget.ts';
 import { Engine } from '../model/engine/engine.ts';
 import { compileGrammar } from '../model/engine/grammar.ts';
 import { gibibytes, type Plan } from '../model/engine/plan.ts';
-import type { OnProgress, OpenPolicy, Policy, PolicyOptions, Workload } from '../model/policy.ts';
-import type { LoraConfig, PretrainedModel, TrainedWeights } from '../model/types.ts';
+import type { OnProgress, OpenPolicy, Policy, PolicyOptions } from '../model/policy.ts';
+import type { PretrainedModel, TrainedWeights } from '../model/types.ts';
 import { showing } from '../model/vision/messages.ts';
 import type { SightAids } from '../model/vision/sight.ts';
 import type { Memory, RewardContext } from '../rewards/reward.ts';
@@ -28,6 +28,7 @@ import { scheduleOf, STREAM, type Schedule } from './schedule.ts';
 import { RunSight } from './sight.ts';
 import { parseTrainerState, type EngineState, type Snapshot, type TrainerState } from './state.ts';
 import { lengthOf, warmUpBatches, type WarmUpTarget } from './warm-up.ts';
+import { memoryOptions, workloadOf } from './workload.ts';
 
 export interface TrainerOptions extends Rubric {
   readonly model: PretrainedModel;
@@ -67,26 +68,6 @@ interface OpenedPolicy {
   readonly engine?: EngineState;
   readonly plan?: Plan;
   readonly notices: readonly string[];
-}
-
-/** The settings that decide how much memory the weights take, and may take. */
-export function memoryOptions(
-  config: SharedConfig,
-  reference: boolean,
-): { lora?: LoraConfig; inFourBits: boolean; reference: boolean; budgetBytes: number } {
-  const { lora_r: rank, lora_alpha: alpha, use_rslora: rankStabilised, lora_target_modules: targets } = config;
-  const lora = config.use_peft ? { rank, alpha, rankStabilised, targets } : undefined;
-  return { lora, inFourBits: config.load_in_4bit, reference, budgetBytes: sureBudget(config.gpu_memory_gib) };
-}
-
-/** The most that a run will ask of its policy. */
-export function workloadOf(config: SharedConfig, sequenceLength: number, heldOutRows: number): Workload {
-  const { promptsPerBatch, rolloutsPerUpdate } = scheduleOf(config, 1);
-  return {
-    sequenceLength,
-    rollouts: Math.max(promptsPerBatch * config.num_generations, heldOutRows * config.num_generations_eval),
-    trainingTokens: sequenceLength * Math.max(rolloutsPerUpdate, config.sft_steps > 0 ? config.sft_batch_size : 0),
-  };
 }
 
 function promptLimit({ max_prompt_length, max_completion_length }: SharedConfig, model: PretrainedModel): number {

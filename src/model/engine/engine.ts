@@ -3,53 +3,29 @@ import type { Gpu } from '../../gpu/device.ts';
 import { swap } from '../../gpu/kernels/swap.ts';
 import { tune } from '../../gpu/tuning.ts';
 import type { OnProgress, Policy, PolicyOptions } from '../policy.ts';
-import type { Architecture, HostTensors, PretrainedModel, TrainedWeights } from '../types.ts';
+import type { HostTensors, PretrainedModel, TrainedWeights } from '../types.ts';
 import type { Allocator } from './allocator.ts';
-import { DEFAULT_BUDGET_BYTES } from './budget.ts';
 import type { Completion, RolloutRequest } from './draft.ts';
 import { Head } from './head.ts';
 import { layOut, type WeightLayout } from './layout.ts';
+import { banksOf, type FrozenOptions } from './needs.ts';
 import { Optimizer } from './optimizer.ts';
-import { planMemory, withinMemory, type Plan } from './plan.ts';
+import { withinMemory, type Plan } from './plan.ts';
 import { Sampler, type OnTokens, type Sampling } from './sampler.ts';
 import { Scorer, type Objective, type Sequence, type TokenScores } from './scorer.ts';
 import { initialAdapter, loadCheckpoint, readBank, writeBank } from './transfer.ts';
 import { Transformer, type Batch } from './transformer.ts';
 import { bankOf, savedBanks, Weights, type Bank } from './weights.ts';
 
-/** For an engine that only samples and scores. It has no room for gradients, and its weights keep their stored type. */
-interface FrozenOptions extends Omit<PolicyOptions, 'seed' | 'reference'> {
-  readonly learns: false;
-  /** The values of `lora`. */
-  readonly adapter?: HostTensors;
+interface BorrowingOptions extends FrozenOptions {
   /** An engine on the same GPU with the same base, whose weights are then shared, and outlast either alone. */
   readonly lender?: Engine;
 }
 
-type EngineOptions = PolicyOptions | FrozenOptions;
-type BudgetOptions = Omit<PolicyOptions, 'seed'> | FrozenOptions;
+type EngineOptions = PolicyOptions | BorrowingOptions;
 
-function isFrozen(options: BudgetOptions): options is FrozenOptions {
+function isFrozen(options: EngineOptions): options is BorrowingOptions {
   return 'learns' in options;
-}
-
-function banksOf(options: BudgetOptions): Bank[] {
-  return isFrozen(options) ? ['values'] : ['values', 'gradients', ...savedBanks(options)];
-}
-
-/** Refuses, from its config alone, a model that would not fit the budget even if it were stored in 16 bits. */
-export function checkBudget(architecture: Architecture, options: BudgetOptions, addressableBytes?: number): void {
-  const limits = {
-    budgetBytes: options.budgetBytes ?? DEFAULT_BUDGET_BYTES,
-    maxBufferBytes: Infinity,
-    addressableBytes,
-  };
-  planMemory(
-    layOut(architecture, () => 'bf16', options),
-    banksOf(options).length,
-    options.workload,
-    limits,
-  );
 }
 
 /** More would take a slow card seconds to time, and change no choice. */

@@ -3,11 +3,11 @@ import { InputError } from '../../base/errors.ts';
 import { keepsReference, type TrainConfig } from '../../methods/registry.ts';
 import { parameterCount } from '../../model/download-size.ts';
 import { sureBudget } from '../../model/engine/budget.ts';
-import { checkBudget } from '../../model/engine/engine.ts';
+import { checkBudget } from '../../model/engine/needs.ts';
 import { layOut, type WeightLayout } from '../../model/engine/layout.ts';
 import { planMemory, type Plan } from '../../model/engine/plan.ts';
 import type { Architecture } from '../../model/types.ts';
-import { memoryOptions, workloadOf } from '../../rl/set-up.ts';
+import { memoryOptions, workloadOf } from '../../rl/workload.ts';
 
 export interface MemoryVerdict {
   readonly fits: boolean;

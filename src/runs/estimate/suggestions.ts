@@ -1,7 +1,7 @@
 /** A few good models to begin with, and whether a run of each would fit. */
 import { keepsReference, type TrainConfig } from '../../methods/registry.ts';
 import type { Architecture } from '../../model/types.ts';
-import { memoryOptions } from '../../rl/set-up.ts';
+import { memoryOptions } from '../../rl/workload.ts';
 import { knownModel, SMOLLM2_135M, SMOLLM2_360M } from './known-models.ts';
 import { checkModelFits, ModelTooLarge } from './memory.ts';
 

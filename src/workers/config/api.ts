@@ -20,7 +20,7 @@ export const configApi = {
     allMethods()
       .find(({ fileKeys }) => fileKeys?.[key])!
       .fileKeys![key](blobSource(file.name, file)),
-  measureSpeed: async (device: 'webgpu' | 'cpu') => (await import('./forecast.ts')).probeSpeed(device),
+  measureSpeed: async (device: 'webgpu' | 'cpu') => (await import('./probe.ts')).probeSpeed(device),
   forecastRun: async (config: TrainConfig, options: ForecastOptions) =>
     (await import('./forecast.ts')).forecastRun(config, options),
   suggestModels: async (config: TrainConfig, speed?: AdapterSpeed) =>

@@ -3,7 +3,6 @@ import { isStarterData, STARTER } from '../../base/starters.ts';
 import { sum } from '../../base/statistics.ts';
 import type { Dataset } from '../../data/dataset.ts';
 import { heldOutKeys } from '../../data/resolve.ts';
-import { usingGpu, type DeviceChoice } from '../../gpu/device.ts';
 import type { TrainConfig } from '../../methods/registry.ts';
 import { openTokenizer } from '../../model/tokenizer.ts';
 import type { Architecture, ModelFiles, Tokenizer } from '../../model/types.ts';
@@ -12,11 +11,9 @@ import { DEFAULT_CONFIG } from '../../runs/config/resolve.ts';
 import { knownModel } from '../../runs/estimate/known-models.ts';
 import { lengthRange, sampleRows, type Lengths } from '../../runs/estimate/lengths.ts';
 import { memoryVerdict, narrowWaveNotice, planFor } from '../../runs/estimate/memory.ts';
-import { measureSpeed, type Speed } from '../../runs/estimate/speed.ts';
 import { suggestedModels, type Suggestion } from '../../runs/estimate/suggestions.ts';
 import { modelSwitches } from '../../runs/estimate/switch.ts';
 import { samplingTime, totalSeconds, trainingTime, type TimeParts } from '../../runs/estimate/time.ts';
-import { browserGpu } from '../browser-gpu.ts';
 import { openStoredSplit } from '../data/sources.ts';
 import { withLazyDatabase } from '../database.ts';
 import { modelFiles, type ModelAccess } from '../models/sources.ts';
@@ -185,9 +182,4 @@ export function forecastSampling(jobs: readonly SamplingJob[], options: Forecast
       seconds: times.length === jobs.length ? [total(0), total(1)] : undefined,
     };
   });
-}
-
-/** On a device of its own, which it gives back. */
-export function probeSpeed(device: DeviceChoice): Promise<Speed> {
-  return usingGpu(browserGpu(device), measureSpeed);
 }
