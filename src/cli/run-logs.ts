@@ -15,20 +15,22 @@ import type { RunFolder } from './run-folder.ts';
 const STEP_BYTES = 64;
 
 /**
- * How many bytes of a log lead up to the last whole line of `step`. It splits bytes at line feeds, since Node's
+ * How many bytes of a log lead up to the last whole line of `step`. It splits bytes at LF, CRLF and CR, since Node's
  * readline also breaks at U+2028 and U+2029, which JSON leaves as they are.
  */
 async function lengthThrough(path: string, step: number): Promise<number> {
   let [kept, position, start] = [0, 0, ''];
   for await (const chunk of createReadStream(path) as AsyncIterable<Buffer>) {
+    const [bytes, lineEnd] = [chunk.toString('latin1'), /\r\n?|\n/g];
     for (let from = 0; from < chunk.length;) {
-      const end = chunk.indexOf('\n', from) + 1;
+      const end = lineEnd.test(bytes) ? lineEnd.lastIndex : 0;
       if (start.length < STEP_BYTES)
         start += chunk.toString('utf8', from, Math.min(end || Infinity, from + STEP_BYTES));
       if (end === 0) break;
       const found = stepOfLine(start);
       if (found > step) return kept;
-      if (found <= step) kept = position + end;
+      // The second is the rest of a CRLF that two reads have parted.
+      if (found <= step || (start === '\n' && kept > 0 && kept === position + from)) kept = position + end;
       // Another program has rewritten the log, and cutting it would lose all of it.
       else if (kept === 0 && /^\s*[[{]/.test(start))
         throw new InputError(`${path}: each line must start with its "step".`);

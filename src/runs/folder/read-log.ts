@@ -71,9 +71,12 @@ function isJson(text: string): boolean {
 /** Less a last line that a crash tore, which is later than any checkpoint. */
 async function* linesOf(source: Pick<OutputFile, 'chunks'>, name: string): AsyncGenerator<string> {
   const decoder = new TextDecoder();
-  let unfinished = '';
+  let [unfinished, endedInReturn] = ['', false];
   for await (const chunk of source.chunks()) {
-    const lines = decoder.decode(chunk, { stream: true }).split('\n');
+    const text = decoder.decode(chunk, { stream: true });
+    // The first half of a CRLF has already ended the line.
+    const lines = text.slice(endedInReturn && text.startsWith('\n') ? 1 : 0).split(/\r\n?|\n/);
+    endedInReturn = text.endsWith('\r');
     lines[0] = unfinished + lines[0];
     if (lines[0].length > MOST_CHARACTERS_A_LINE) {
       throw new InputError(`${name}: a line is longer than ${MOST_CHARACTERS_A_LINE} characters.`);
