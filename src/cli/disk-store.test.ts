@@ -4,6 +4,7 @@ import { textFile } from '../base/bytes.ts';
 import type { TrainConfig } from '../methods/registry.ts';
 import { resolveConfig } from '../runs/config/resolve.ts';
 import { Recorder } from '../runs/recorder.ts';
+import type { Metrics } from '../tasks/task.ts';
 import { openRunFolder } from './disk-store.ts';
 import { RunFolder } from './run-folder.ts';
 import { Workspace } from './testing.ts';
@@ -23,9 +24,9 @@ async function recording(name: string, values: Partial<TrainConfig> = {}) {
   onTestFinished(() => store.release());
   const recorder = new Recorder(store, config, facts, () => 10 * run.step);
   await recorder.begin(saveable, undefined);
-  async function trainTo(step: number): Promise<void> {
+  async function trainTo(step: number, scoresAt = (at: number): Metrics => ({ eval_reward: 1 - at })): Promise<void> {
     while (run.step < step) {
-      const metrics = { eval_reward: -run.step };
+      const metrics = scoresAt(run.step + 1);
       const event = { type: 'step', step: ++run.step, metrics, groups: [], seconds: 10, tokensPerSecond: 1 } as const;
       await recorder.log(event, saveable);
       await recorder.saveIfDue(event, saveable);
@@ -49,14 +50,31 @@ it.each([
 });
 
 it.each([
+  ['accuracy', { use_peft: true, save_total_limit: 1 }, [3, 10]],
+  ['success', { use_peft: true }, [3, 10]],
+  ['accuracy', { use_peft: false }, [10]],
+  ['accuracy', { use_peft: true, metric_for_best_model: 'reward' }, [10]],
+  ['accuracy', { use_peft: true, save_strategy: 'no' }, []],
+] as const)('while the reward climbs and %s falls, %j keeps %j, across a resume', async (metric, values, kept) => {
+  const { folder, trainTo, begin } = await recording(`gamed-${metric}-${Object.values(values).join()}`, values);
+  const scoresAt = (step: number): Metrics => ({ eval_reward: step, [`eval_${metric}`]: 1 - Math.abs(step - 3) / 10 });
+  await trainTo(6, scoresAt);
+  await begin(6);
+  await trainTo(10, scoresAt);
+  expect(await folder.checkpoints()).toEqual(kept);
+});
+
+it.each([
   ['the Unicode line separators', (step: number) => `{"step":${step},"text":"a\u2028b\u2029c\u0085"}\n`],
   ['lines longer than one read', (step: number) => `{"step":${step},"text":"${'é'.repeat(32_755 + step)}"}\n`],
   ["an editor's byte-order mark, spaces and CRLF", (step: number) => `${step ? '' : '\uFEFF'}{"step": ${step}}\r\n`],
+  ['bare carriage returns', (step: number) => `{"step":${step}}\r`],
+  ['a CRLF across two reads', (step: number) => `{"step":${step}}`.padEnd(step === 10 ? 65_415 : 0) + '\r\n'],
 ])('cuts a log with %s at its checkpoint, and keeps the rest whole', async (name, line) => {
   const { begin } = await recording(name);
   const lines = Array.from({ length: 12 }, (_, step) => line(step));
   workspace.write(`${name}/samples.jsonl`, lines.join(''));
-  workspace.write(`${name}/rollouts.jsonl`, `${lines.slice(0, 3).join('')}${line(3).slice(0, 12)}\0\0`);
+  workspace.write(`${name}/rollouts.jsonl`, `${lines.slice(0, 3).join('')}${line(3).slice(0, 10)}\0\0`);
   await begin(10);
   expect(workspace.text(`${name}/samples.jsonl`)).toBe(lines.slice(0, 11).join(''));
   expect(workspace.text(`${name}/rollouts.jsonl`)).toBe(lines.slice(0, 3).join(''));

@@ -7,7 +7,14 @@ import type { ScoredGroup, StepEvent, TrainingEvent } from '../rl/events.ts';
 import type { StartingPoint } from '../rl/state.ts';
 import { checkpointName, isCheckpointDue } from './folder/checkpoint.ts';
 import { entriesOf, logEntry, SAMPLES_FILE, type LogEntry } from './folder/logs.ts';
-import { bestMetric, bestOf, retentionFile, surplusOf, type SavedCheckpoint } from './folder/retention.ts';
+import {
+  accuracyOf,
+  bestMetric,
+  championsOf,
+  retentionFile,
+  surplusOf,
+  type SavedCheckpoint,
+} from './folder/retention.ts';
 import type { RunFacts } from './folder/run-file.ts';
 import { isSampled } from './folder/shown.ts';
 import type { RunStore } from './host.ts';
@@ -36,7 +43,7 @@ const MOST_NOTICES = 50;
 export class Recorder {
   private checkpoints: readonly SavedCheckpoint[] = [];
   /** Where the logs stand, if that is past the newest checkpoint. */
-  private unsaved?: { readonly step: number; readonly score?: number };
+  private unsaved?: Omit<SavedCheckpoint, 'temporary'>;
   /** The latest step with rollouts, if it was not sampled. It is when the run ends. */
   private unsampled?: StepEvent;
   private dueAt = Infinity;
@@ -80,7 +87,7 @@ export class Recorder {
     await this.writing(place, () => this.store.append(entries));
     if (event.type === 'round')
       this.unsaved ??= this.checkpoints.find(({ step }) => step === event.step) ?? { step: event.step };
-    else this.unsaved = event.type === 'step' ? { step: event.step, score: this.scoreOf(event) } : { step: 0 };
+    else this.unsaved = event.type === 'step' ? { step: event.step, ...this.scoresOf(event) } : { step: 0 };
   }
 
   /** Call it after `log`, before the next event is asked for. */
@@ -94,7 +101,7 @@ export class Recorder {
         ? !run.training.isWarmingUp && this.savesUnasked
         : isCheckpointDue(config, event.step, run.training);
     const rival = { ...this.unsaved!, temporary: true };
-    const isBest = bestOf([...this.checkpoints, rival], config) === rival;
+    const isBest = championsOf([...this.checkpoints, rival], config).includes(rival);
     if (isAsked || isBest || this.seconds() >= this.dueAt) await this.save(run, !isAsked);
   }
 
@@ -128,9 +135,10 @@ export class Recorder {
   }
 
   /** The weights that RL starts from are what the others are measured against, and are not among them. */
-  private scoreOf({ step, metrics }: StepEvent): number | undefined {
-    const score = metrics[bestMetric(this.config)];
-    return step > 0 && this.savesUnasked && Number.isFinite(score) ? score : undefined;
+  private scoresOf(event: StepEvent): Pick<SavedCheckpoint, 'score' | 'accuracy'> {
+    const score = event.metrics[bestMetric(this.config)];
+    const isRanked = event.step > 0 && this.savesUnasked && Number.isFinite(score);
+    return isRanked ? { score, accuracy: accuracyOf(this.config, event) } : {};
   }
 
   private takeSample(run: Saveable): LogEntry[] {
@@ -152,7 +160,8 @@ export class Recorder {
     const startedAt = this.seconds();
     const { step } = run.training;
     const replaced = this.checkpoints.find((checkpoint) => checkpoint.step === step);
-    const checkpoint = { step, temporary: isTemporary && (replaced?.temporary ?? true), score: this.unsaved?.score };
+    const { score, accuracy } = this.unsaved ?? {};
+    const checkpoint = { step, temporary: isTemporary && (replaced?.temporary ?? true), score, accuracy };
     const files = await run.checkpointFiles();
     await this.writing(checkpointName(step), async () => {
       await this.store.saveCheckpoint(checkpoint, [...files, retentionFile(checkpoint)]);

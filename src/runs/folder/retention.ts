@@ -15,6 +15,8 @@ const noteSchema = z.object({
   temporary: z.boolean(),
   /** The value of `metric_for_best_model`, if the step was scored on held-out rows. */
   score: z.number().optional(),
+  /** See `accuracyOf`. */
+  accuracy: z.number().optional(),
 });
 
 export type SavedCheckpoint = Readonly<z.output<typeof noteSchema> & { step: number }>;
@@ -22,8 +24,8 @@ export type SavedCheckpoint = Readonly<z.output<typeof noteSchema> & { step: num
 type BestKeys = Pick<TrainConfig, 'metric_for_best_model' | 'greater_is_better'>;
 
 /** It lies in the checkpoint's folder, so that the two appear together. */
-export function retentionFile({ temporary, score }: SavedCheckpoint): OutputFile {
-  return versionedFile(NOTE_FILE, NOTE_VERSION, { temporary, score });
+export function retentionFile({ temporary, score, accuracy }: SavedCheckpoint): OutputFile {
+  return versionedFile(NOTE_FILE, NOTE_VERSION, { temporary, score, accuracy });
 }
 
 export async function readRetention(files: ModelFiles, step: number): Promise<SavedCheckpoint> {
@@ -66,13 +68,35 @@ export function bestOf<Checkpoint extends SavedCheckpoint>(
   return best;
 }
 
-/** Those of `checkpoints`, oldest first, that can go. The newest and the best never do. */
+/**
+ * Where a reward is gamed, the highest-paid checkpoint is the gamed one, so the most accurate is kept to fork from.
+ * Undefined if the user has named a metric, or if that would cost a copy of the whole model.
+ */
+export function accuracyOf(
+  config: BestKeys & Pick<TrainConfig, 'use_peft'>,
+  { metrics }: StepEvent,
+): number | undefined {
+  if (config.metric_for_best_model !== null || !config.use_peft) return undefined;
+  return [metrics.eval_success, metrics.eval_accuracy].find(Number.isFinite);
+}
+
+/** The best, and the best of the most accurate. They are often one. */
+export function championsOf(
+  checkpoints: readonly SavedCheckpoint[],
+  config: BestKeys,
+): (SavedCheckpoint | undefined)[] {
+  const highest = Math.max(...checkpoints.flatMap(({ accuracy }) => accuracy ?? []));
+  const mostAccurate = checkpoints.filter(({ accuracy }) => accuracy === highest);
+  return [bestOf(checkpoints, config), bestOf(mostAccurate, config)];
+}
+
+/** Those of `checkpoints`, oldest first, that can go. The newest and the champions never do. */
 export function surplusOf(
   checkpoints: readonly SavedCheckpoint[],
   config: BestKeys & Pick<TrainConfig, 'save_total_limit'>,
 ): SavedCheckpoint[] {
   const lasting = checkpoints.filter(({ temporary }) => !temporary).slice(-(config.save_total_limit ?? Infinity));
-  const kept = new Set([...lasting, checkpoints.at(-1), bestOf(checkpoints, config)]);
+  const kept = new Set([...lasting, checkpoints.at(-1), ...championsOf(checkpoints, config)]);
   return checkpoints.filter((checkpoint) => !kept.has(checkpoint));
 }
 
