@@ -3,7 +3,8 @@ import { differenceInterval, meanInterval, type Interval } from '../../base/inte
 import { groupBy } from '../../base/lists.ts';
 import { columnOf, heldOutSteps, latestStep, metricsAt, type Band, type MetricLog } from '../../base/metric-log.ts';
 import { differingKeys, settingTitle, valueText } from '../../config/diff.ts';
-import type { ConfigKey, TrainConfig } from '../../methods/registry.ts';
+import { ENVIRONMENT_REWARD } from '../../config/turns.ts';
+import { rewardKindsOf, type ConfigKey, type TrainConfig } from '../../methods/registry.ts';
 import { loggedRewards } from '../logged-rewards.ts';
 
 export interface ComparedRun {
@@ -88,8 +89,8 @@ export function bandOf({ runs }: Setting, metric: string): Band {
   return { x: steps, y: y.map((total, place) => total / counts[place]), band: { low, high } };
 }
 
-/** `unclear`: the interval holds 0. `other reward`: the two settings mean different things by the metric. */
-type Verdict = 'higher' | 'lower' | 'unclear' | 'too few seeds' | 'other reward';
+/** `unclear`: the interval holds 0. The last two: the settings mean different things by the metric, or were asked different things. */
+type Verdict = 'higher' | 'lower' | 'unclear' | 'too few seeds' | 'other reward' | 'other data';
 
 export interface Score extends Interval {
   /** The finished seeds that measured it. */
@@ -113,8 +114,20 @@ export function finalScores(run: ComparedRun): Record<string, number> {
 /** What the user has defined a metric to be. */
 function definitionOf(config: TrainConfig, metric: string): string {
   const { reward_funcs: names, reward_weights: weights, custom_rewards: code } = config;
-  const paid = names.flatMap((name, i) => (weights[i] === 0 ? [] : JSON.stringify([name, weights[i], code[name]])));
-  return metric === 'eval_reward' ? paid.sort().join() : code[loggedRewards(config, [metric]).at(0)?.name ?? ''];
+  const kinds = new Map(rewardKindsOf(config));
+  const meaningOf = (name = ''): string => {
+    const keys = name === ENVIRONMENT_REWARD ? ['environment'] : Object.keys(kinds.get(name)?.keys ?? {});
+    return JSON.stringify([code[name], ...keys.map((key) => config[key as ConfigKey])]);
+  };
+  const paid = names.flatMap((name, i) => (weights[i] === 0 ? [] : [name, weights[i], meaningOf(name)].join()));
+  return metric === 'eval_reward' ? paid.sort().join() : meaningOf(loggedRewards(config, [metric]).at(0)?.name);
+}
+
+/** Where its held-out rows come from. */
+function heldOutDataOf(config: TrainConfig): string {
+  return (
+    config.eval_dataset_name ?? JSON.stringify([config.dataset_name, config.dataset_config, config.dataset_test_split])
+  );
 }
 
 function verdictOf({ low, high }: Interval): Verdict {
@@ -131,8 +144,14 @@ export function scoresOf(settings: readonly Setting[]): Scores {
       const score = { n: own.length, ...meanInterval(own) };
       if (i === 0 || own.length === 0 || values[0].length === 0) return score;
       const difference = differenceInterval(own, values[0], comparisons);
-      const isAlike = definitionOf(settings[i].config, metric) === definitionOf(settings[0].config, metric);
-      return { ...score, difference: { ...difference, verdict: isAlike ? verdictOf(difference) : 'other reward' } };
+      const differs = (read: typeof definitionOf): boolean =>
+        read(settings[i].config, metric) !== read(settings[0].config, metric);
+      const verdict = differs(heldOutDataOf)
+        ? 'other data'
+        : differs(definitionOf)
+          ? 'other reward'
+          : verdictOf(difference);
+      return { ...score, difference: { ...difference, verdict } };
     });
   };
   return new Map([...new Set(finals.flat().flatMap(Object.keys))].map((metric) => [metric, scoresFor(metric)]));

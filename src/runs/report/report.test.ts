@@ -55,6 +55,16 @@ describe('a comparison', () => {
     expect([verdicts(runs, 'eval_reward')[1], verdicts(runs)[1]]).toEqual(['other reward', 'higher']);
   });
 
+  it.each([
+    [{ reward_funcs: ['regex'], reward_regex: 'a' }, { reward_regex: '.' }, ['other reward', 'higher']],
+    [{ reward_funcs: ['environment'], environment: 'a.js' }, { environment: 'b.js' }, ['other reward', 'higher']],
+    [{}, { dataset_name: 'easier.csv' }, ['other data', 'other data']],
+    [{ eval_dataset_name: 'test.csv' }, { dataset_name: 'more.csv' }, ['higher', 'higher']],
+  ])('under %j, says of the reward and the accuracy with %j: %j', (shared, changed, expected) => {
+    const runs = [...seedsOf(shared, [0.5, 0.52, 0.48]), ...seedsOf({ ...shared, ...changed }, [0.8, 0.82, 0.81])];
+    expect([verdicts(runs, 'eval_reward')[1], verdicts(runs)[1]]).toEqual(expected);
+  });
+
   it('counts neither an unfinished run nor a repeated seed', () => {
     const runs = [runOf({ seed: 0 }, 0.5, 1), ...baseline, runOf({ seed: 9 }, 0.9, 1)];
     const settings = settingsOf(runs);

@@ -32,6 +32,7 @@ const VERDICTS = {
   unclear: 'No clear difference',
   'too few seeds': 'Too few seeds to tell',
   'other reward': 'Another reward: not compared',
+  'other data': 'Other held-out data: not compared',
 };
 
 function isReal({ difference }: Score): boolean {
@@ -40,7 +41,7 @@ function isReal({ difference }: Score): boolean {
 
 export function scoreWords(score: Score, { runs }: Setting): ScoreWords {
   const { n, mean, difference } = score;
-  const isCompared = difference && difference.verdict !== 'other reward';
+  const isCompared = difference && difference.verdict !== 'other reward' && difference.verdict !== 'other data';
   return {
     mean: n === 0 ? '–' : figure(mean),
     interval: range(score, figure) + (n > 0 && n < runs.filter(hasFinished).length ? ` (n = ${n})` : ''),
@@ -69,10 +70,12 @@ export function tableNote(settings: readonly Setting[]): string {
     .join(' ');
 }
 
+export const SCORE_COLUMNS = 'setting,metric,n,mean,low,high,difference,difference_low,difference_high,verdict';
+
 /** Every metric, unrounded. */
 export function scoresCsv(settings: readonly Setting[], scores: Scores): string {
   return csvText({
-    columns: 'setting metric n mean low high difference difference_low difference_high verdict'.split(' '),
+    columns: SCORE_COLUMNS.split(','),
     rows: settings.flatMap(({ title }, i) =>
       [...scores]
         .filter(([, each]) => each[i].n > 0)
