@@ -9,7 +9,8 @@ import { METRICS_FILE, type LogFile } from '../../runs/folder/logs.ts';
 import { readLogEntries } from '../../runs/folder/read-log.ts';
 import { hasFinished } from '../../runs/report/compare.ts';
 import { checkRunCount, reportOn, type ReportedRun } from '../../runs/report/report.ts';
-import { namesIn, writeFiles } from '../folder.ts';
+import { SCORE_COLUMNS } from '../../runs/report/score-table.ts';
+import { namesIn, openFile, writeFiles } from '../folder.ts';
 import { RunFolder } from '../run-folder.ts';
 import { printResult, say } from '../terminal.ts';
 
@@ -55,9 +56,18 @@ async function readRun(path: string): Promise<ReportedRun & { readonly date: str
   };
 }
 
+/** The user did not name this file, and may have one of that name: heart.html would take the place of heart.csv. */
+async function checkTablePlace(path: string): Promise<void> {
+  const source = await openFile(path);
+  const start = source && new TextDecoder().decode(await source.read(0, Math.min(source.size, SCORE_COLUMNS.length)));
+  if (start && start !== SCORE_COLUMNS)
+    throw new InputError(`${path}: the report's table would write over this file. Choose another --output.`);
+}
+
 export async function reportCommand(folders: readonly string[], { output }: ReportFlags): Promise<void> {
   const stem = /^(.+)\.html?$/i.exec(basename(output))?.[1];
   if (stem === undefined) throw new InputError(`--output ${output}: the name must end in .html.`);
+  await checkTablePlace(join(dirname(output), `${stem}.csv`));
   const runs: ReportedRun[] = [];
   const seen = new Set<string>();
   for (const folder of folders) {
