@@ -101,8 +101,6 @@ export function modelCard(subject: CardSubject, path = MODEL_CARD_FILE): OutputF
       config.load_in_4bit &&
       'It was trained on a base that was rounded to 4 bits, and on the unrounded one it answers differently. ' +
         'The merged export is the model that was trained.',
-    !!(config.tools ?? config.environment) &&
-      'It was trained over several turns, with the tools or the environment that `rollout_studio.json` names. This asks for one turn, and offers no tool.',
     config.constrained_decoding &&
       'It was trained under a grammar, which this code does not apply, so check the form of each reply. ' +
         '`rollout generate` applies it.',
