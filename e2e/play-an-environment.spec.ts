@@ -58,7 +58,7 @@ test('writes an environment, plays it, trains on it and reads an episode', async
 
 test("plays a preset's tools, and runs a dropped environment only when told to", async ({ studio, page }) => {
   await studio.choosePreset('starter-tools');
-  await expect(page.getByRole('heading', { name: 'Tools', exact: true })).toBeVisible();
+  await expect(page.getByRole('heading', { name: /^Tools up to/ })).toBeVisible();
   await studio.button('Play').click();
   const played = page.getByRole('log', { name: 'Your episode' });
   const reply = page.getByLabel('Your reply');

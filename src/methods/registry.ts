@@ -30,7 +30,10 @@ export type TrainConfig = JudgeConfig & AllOf<(typeof BUILT_IN)[number]>;
 export type ConfigKey = keyof TrainConfig;
 
 const methods = new Map<string, Method<TrainConfig>>();
-const rewardKinds = new Map<string, RewardKind<TrainConfig>>([['judge', judgeReward], ['tool_calls', { create: async (_, inputs) => (await import('../rewards/tool-calls.ts')).toolCallsReward(inputs) }]]);
+const rewardKinds = new Map<string, RewardKind<TrainConfig>>([
+  ['judge', judgeReward],
+  ['tool_calls', { create: async (_, inputs) => (await import('../rewards/tool-calls.ts')).toolCallsReward(inputs) }],
+]);
 
 /** In the order in which a config file is written. */
 export const configKeys = { ...sharedKeys, ...judgeReward.keys } as Keys as Keys & {
@@ -139,8 +142,8 @@ export function hasPlainTask(config: TrainConfig): boolean {
 
 /** Whether its method can go with `tools` and `environment`. */
 export function canPlayEpisodes(config: TrainConfig): boolean {
-  const { task, kind, playsEpisodes } = methodOf(config);
-  return playsEpisodes ?? !(task ?? kind);
+  const method = methodOf(config);
+  return method.playsEpisodes ?? (!method.task && !method.kind);
 }
 
 /** The forms in which a run's weights can be exported. */

@@ -56,7 +56,7 @@ export interface Player {
   readonly onTurn?: (episode: number, exchanges: Episode['exchanges']) => void;
 }
 
-export type EpisodeRequest = Opening & Pick<RolloutRequest, 'key' | 'images'>;
+type EpisodeRequest = Opening & Pick<RolloutRequest, 'key' | 'images'>;
 
 class EpisodeDraft {
   ending?: Episode['ending'];

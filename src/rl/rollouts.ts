@@ -150,10 +150,10 @@ export class Rollouts {
       Array.from({ length: count }, (_, i) => ({ ...each, images: seen[group], key: hashKey(...stream, group, i) })),
     );
     const write: Player['write'] = (going, turn) => {
-      onProgress(turn, config.max_turns);
-      return policy.rollOut(going, { ...sampling, continues: turn > 0 }, (done, total) =>
-        onProgress(turn + done / total, config.max_turns),
-      );
+      const report = (share: number): void =>
+        onProgress(Math.round((turn + share) * requests.length), config.max_turns * requests.length);
+      report(0);
+      return policy.rollOut(going, { ...sampling, continues: turn > 0 }, (done, total) => report(done / total));
     };
     const rollouts = (await playEpisodes({ ...player, tokenizer, maxTokens: sampling.maxTokens, write }, requests)).map(
       (rollout) =>

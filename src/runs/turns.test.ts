@@ -96,8 +96,9 @@ describe('an environment', () => {
       ...game(),
       signal: stopping.signal,
       onStep: (metrics) => void (step = metrics.step),
-      // Two turns have been taken.
-      onProgress: ({ phase, done = 0 }) => step === 1 && phase === 'rolling out' && done > 2 && stopping.abort(reason),
+      // Each of the eight has had two turns.
+      onProgress: ({ phase, done = 0 }) =>
+        step === 1 && phase === 'rolling out' && done >= 16 && stopping.abort(reason),
     });
     await expect(training).rejects.toBe(reason);
     await workspace.train('stopped', { resume: true });

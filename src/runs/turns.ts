@@ -1,5 +1,5 @@
 /** Makes a task of several turns from a config's `tools` and `environment`. Whatever their code gives is checked here. */
-import { Validator, type Schema } from '@cfworker/json-schema';
+import { Validator } from '@cfworker/json-schema';
 import { z } from 'zod';
 import { withTools, type ChatMessage, type ToolCall, type ToolSchema } from '../base/chat.ts';
 import { InputError, messageOf } from '../base/errors.ts';
@@ -123,7 +123,7 @@ class Toolbox {
       try {
         // The validator marks the schema that it is given.
         checkSpelling(structuredClone(parameters));
-        validators.set(name, new Validator(structuredClone(parameters) as Schema, '2020-12'));
+        validators.set(name, new Validator(structuredClone(parameters), '2020-12'));
       } catch (error) {
         throw refusal(`in the parameters of ${name}, ${messageOf(error).split('\n')[0]}`);
       }

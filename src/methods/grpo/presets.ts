@@ -104,7 +104,7 @@ export const presets: Record<string, Preset<SharedConfig & { readonly answer_ext
       tools: CALCULATOR,
       max_turns: 3,
       answer_extractor: 'last_number',
-      sft_steps: 12,
+      sft_steps: 5,
       gradient_accumulation_steps: 4,
       learning_rate: 1e-4,
       max_steps: 20,

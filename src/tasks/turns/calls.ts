@@ -9,7 +9,7 @@ export interface BadCall {
   readonly fault: string;
 }
 
-export interface ReadReply {
+interface ReadReply {
   /** What is left without the calls. */
   readonly content: string;
   readonly calls: readonly (ToolCall | BadCall)[];
@@ -62,7 +62,10 @@ const fromGemma: Reader = (text, { quote = '"' }) => {
   const [, name, body] = /^call:([^{\s]+)\s*(\{.*\})$/s.exec(text) ?? [];
   if (name === undefined) return undefined;
   const quoteKeys = (piece: string): string =>
-    piece.replace(/([{,])([^{}[\],:"]+):/g, (_, before: string, key: string) => `${before}${JSON.stringify(key.trim())}:`);
+    piece.replace(
+      /([{,])([^{}[\],:"]+):/g,
+      (_, before: string, key: string) => `${before}${JSON.stringify(key.trim())}:`,
+    );
   const pieces = body.split(quote).map((piece, i) => (i % 2 ? JSON.stringify(piece) : quoteKeys(piece)));
   return [callOf(name, strictJson(pieces.join('')))];
 };
@@ -109,7 +112,9 @@ export function readReply(format: ToolFormat, reply: string, tools: readonly Too
   const [before, ...opened] = said.split(open);
   if (opened.length === 0) return { content: reply, calls: [] };
   const calls = opened.flatMap((text) =>
-    text.includes(close) ? callsIn(text.slice(0, text.indexOf(close))) : [{ fault: `The call must end with ${close}.` }],
+    text.includes(close)
+      ? callsIn(text.slice(0, text.indexOf(close)))
+      : [{ fault: `The call must end with ${close}.` }],
   );
   const after = opened.map((text) => text.split(close).slice(1).join(''));
   return { content: [reasoning, before, ...after].join('').trim(), calls };

@@ -49,8 +49,8 @@ export function rewardFigures({ info: { config }, metrics }: RunRecord): Figure[
 
 const EPISODE_FIGURES: readonly Figure[] = [
   ['eval_success', 'Success', 'higher', formatPercent, 'Episodes that ended well.'],
-  ['eval_turns', 'Turns', 'neither', formatFixed, "The model's, in an episode."],
-  ['eval_tools/call_frequency', 'Tool calls', 'neither', formatFixed, 'Calls in an episode.'],
+  ['eval_turns', 'Turns', 'neither', formatReward, "The model's, in an episode."],
+  ['eval_tools/call_frequency', 'Tool calls', 'neither', formatReward, 'Calls in an episode.'],
   ['eval_tools/failure_frequency', 'Failed calls', 'lower', formatPercent, 'Calls that were answered with an error.'],
 ];
 

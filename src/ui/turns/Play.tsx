@@ -1,9 +1,8 @@
 /** The user takes the model's place. Every move plays the episode again from its start, so it is always the editor's code that answers. */
 import { proxy } from 'comlink';
 import { useCallback, useEffect, useRef, useState, type KeyboardEvent, type ReactElement } from 'react';
-import { toolCall, type ToolSchema } from '../../base/chat.ts';
+import type { ToolSchema } from '../../base/chat.ts';
 import { isMapping } from '../../config/fields.ts';
-import { callsText, PLAIN_FORMAT } from '../../model/tool-format.ts';
 import type { ConfigValues } from '../../workers/config/protocol.ts';
 import type { Played, PlayRequest } from '../../workers/turns/protocol.ts';
 import { Button } from '../controls/Button.tsx';
@@ -23,18 +22,28 @@ interface Game extends PlayRequest {
 
 function playGame({ values, ...request }: Game): Promise<Played> {
   const { draft } = useDraft.getState();
-  const edits = [...draft.edits.filter(({ key }) => !(key in values)), ...Object.entries(values).map(([key, value]) => ({ key, value }))];
+  const edits = [
+    ...draft.edits.filter(({ key }) => !(key in values)),
+    ...Object.entries(values).map(([key, value]) => ({ key, value })),
+  ];
   return studio.call((api) => api.play({ ...draft, edits }, origins(), request, proxy(mayRunReward)));
 }
 
-const BLANKS: Readonly<Partial<Record<string, unknown>>> = { number: 0, integer: 0, boolean: true, array: [], object: {} };
+const BLANKS: Readonly<Partial<Record<string, unknown>>> = {
+  number: 0,
+  integer: 0,
+  boolean: true,
+  array: [],
+  object: {},
+};
 
-/** With a place for each argument. */
+/** In the plain format, with a place for each argument. */
 function blankCall({ function: { name, parameters } }: ToolSchema): string {
   const properties = Object.entries(isMapping(parameters?.properties) ? parameters.properties : {});
-  const blankOf = (schema: unknown): unknown => (isMapping(schema) ? ([schema.enum].flat()[0] ?? BLANKS[String(schema.type)]) : undefined) ?? '';
-  const call = toolCall(name, Object.fromEntries(properties.map(([key, schema]) => [key, blankOf(schema)])));
-  return callsText(PLAIN_FORMAT, [call]).replaceAll('\n', '');
+  const blankOf = (schema: unknown): unknown =>
+    (isMapping(schema) ? ([schema.enum].flat()[0] ?? BLANKS[String(schema.type)]) : undefined) ?? '';
+  const blanks = Object.fromEntries(properties.map(([key, schema]) => [key, blankOf(schema)]));
+  return `<tool_call>${JSON.stringify({ name, arguments: blanks })}</tool_call>`;
 }
 
 function Progress({ played }: { readonly played: Played }): ReactElement {
@@ -77,7 +86,9 @@ interface PlayProps {
 }
 
 export function Play({ values, startsAtOnce, onStart }: PlayProps): ReactElement {
-  const [game, setGame] = useState<Game | undefined>(startsAtOnce && values ? { values, episode: 0, replies: [] } : undefined);
+  const [game, setGame] = useState<Game | undefined>(
+    startsAtOnce && values ? { values, episode: 0, replies: [] } : undefined,
+  );
   const [text, setText] = useState('');
   const input = useRef<HTMLTextAreaElement>(null);
   const { value: played, error, isLoading } = useLoaded(useCallback(async () => game && playGame(game), [game]));
@@ -126,7 +137,13 @@ export function Play({ values, startsAtOnce, onStart }: PlayProps): ReactElement
           {isStale && <Button onClick={() => move(game.replies)}>Replay with the new code</Button>}
           <div className="wrap">
             {played?.opening[0]?.tools?.map((tool) => (
-              <Button key={tool.function.name} icon="plus" title={tool.function.description} disabled={!canReply} onClick={() => insert(tool)}>
+              <Button
+                key={tool.function.name}
+                icon="plus"
+                title={tool.function.description}
+                disabled={!canReply}
+                onClick={() => insert(tool)}
+              >
                 Call {tool.function.name}
               </Button>
             ))}

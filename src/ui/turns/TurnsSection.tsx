@@ -21,7 +21,10 @@ export function TurnsSection({ config }: ConfigProps): ReactElement {
     <>
       {hasTurns(config) && (
         <section className="form-section" aria-label="Tools and environment">
-          <h2>{keys.length > 1 ? 'Tools and environment' : key === 'tools' ? 'Tools' : 'Environment'}</h2>
+          <h2>
+            {keys.length > 1 ? 'Tools and environment' : key === 'tools' ? 'Tools' : 'Environment'}{' '}
+            <span className="hint">up to {counted(config.max_turns, 'turn')}</span>
+          </h2>
           <div className="row">
             <Button icon="play" onClick={() => openScript({ key, plays: true })}>
               Play
@@ -29,7 +32,6 @@ export function TurnsSection({ config }: ConfigProps): ReactElement {
             <Button icon="edit" onClick={() => openScript({ key })}>
               Edit the code
             </Button>
-            <span className="hint">Up to {counted(config.max_turns, 'turn')}</span>
           </div>
           {files.length > 0 && <p className="hint">The code is in {files.join(' and ')}. Drop it here.</p>}
         </section>

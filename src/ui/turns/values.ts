@@ -4,7 +4,7 @@ import { ENVIRONMENT_REWARD, hasTurns, NUMBERED_EPISODES, type TurnKeys } from '
 import type { TrainConfig } from '../../methods/registry.ts';
 import type { ConfigValues } from '../../workers/config/protocol.ts';
 
-export type Edited = TurnKeys & Pick<TrainConfig, 'max_completion_length'>;
+type Edited = TurnKeys & Pick<TrainConfig, 'max_completion_length'>;
 
 /** A first environment takes the place of the built-in rewards and, unless it reads its rows, of generated data. */
 function forEnvironment(config: TrainConfig, code: string): ConfigValues {
@@ -17,7 +17,11 @@ function forEnvironment(config: TrainConfig, code: string): ConfigValues {
   };
 }
 
-function withoutEnvironment({ reward_funcs: names, reward_weights: weights, dataset_name: data }: TrainConfig): ConfigValues {
+function withoutEnvironment({
+  reward_funcs: names,
+  reward_weights: weights,
+  dataset_name: data,
+}: TrainConfig): ConfigValues {
   const isKept = (_: unknown, index: number): boolean => names[index] !== ENVIRONMENT_REWARD;
   const isAlone = !names.some(isKept);
   return {
