@@ -86,6 +86,17 @@ describe('a judge at an endpoint', () => {
     expect(held).toHaveProperty('message', expect.stringContaining('neither yes nor no in 2 of 3 replies'));
   });
 
+  it("is shown the prompt that an episode opened with, and not its row's", async () => {
+    const { server, keys } = await endpoint((reply) => reply);
+    const row = { problem: 'Episode 7', answers: [] };
+    const train = datasetOf('rows', [row]);
+    const inputs = { data: { train, heldOut: train }, tokenizer: CHARACTERS as Tokenizer };
+    const parts = await assembled(configWith({ ...keys, reward_funcs: ['judge'] }), inputs);
+
+    await scored(parts, [{ ...groupOf(row, ['Yes']), messages: [{ role: 'user', content: 'Do otters swim?' }] }]);
+    expect(server.requests.at(-1)?.question).toContain('Prompt: "user: Do otters swim?"');
+  });
+
   it('holds the run when it fails during held-out scoring, and a stop there loses no step', async () => {
     let isAway = false;
     const { keys } = await endpoint((reply) => (isAway ? REFUSAL : graded(reply)));

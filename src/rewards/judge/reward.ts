@@ -52,8 +52,9 @@ export const judgeReward: RewardKind<JudgeConfig> = {
     const { openJudge } = await import('./open.ts');
     const named = { model: config.judge_model ?? config.model_name_or_path, url: config.judge_url };
     const ask = await openJudge(named, 'judge', inputs, config.gpu_memory_gib);
-    const questionsOf = ({ row, rollouts }: Group): Question[] =>
-      rollouts.map(({ text }) => questionOf(config.judge_rubric, row, text));
+    // An environment writes its own prompt.
+    const questionsOf = ({ row, rollouts, messages = row.messages }: Group): Question[] =>
+      rollouts.map(({ text }) => questionOf(config.judge_rubric, { ...row, messages }, text));
     const early = new WeakMap<Group, Awaited<ReturnType<typeof ask>>>();
     return {
       async scoreEarly(group, context) {
