@@ -22,6 +22,14 @@ describe("an answer's own probability", () => {
     expect(chanceOf('7', ['\\boxed{', 1], ['7', 0.6], ['} of', 1], [' 17', 0.1])).toBeCloseTo(0.6);
   });
 
+  it("is read in an episode's last turn, though a tool marked it earlier", () => {
+    const decode = (ids: readonly number[]): string => ids.map((id) => ['Call.', '#### 7\n', '7'][id]).join('');
+    const turn = { text: '7', reply: { role: 'assistant', content: '7' }, answers: [], tokens: [2, 3] } as const;
+    const episode = { exchanges: [turn], ending: 'done', hasTools: true } as const;
+    const rollout = { completionIds: [0, 1, 2], logprobs: [-1, 0, Math.log(0.6)], episode };
+    expect(answerProbability({ decode }, rollout, '7')).toBeCloseTo(0.6);
+  });
+
   it('is unknown for an answer that the reply does not spell', () => {
     expect(chanceOf('-5', ['-$5', 0.5])).toBeUndefined();
   });

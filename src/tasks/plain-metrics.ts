@@ -69,9 +69,12 @@ function placeOf(answer: string, text: string): number {
 /** The chance of the tokens that spell the answer, after all that came before them. Undefined if the reply does not spell it so. */
 export function answerProbability(
   { decode }: Pick<Tokenizer, 'decode'>,
-  { completionIds, logprobs }: Pick<Rollout, 'completionIds' | 'logprobs'>,
+  rollout: Pick<Rollout, 'completionIds' | 'logprobs' | 'episode'>,
   answer: string,
 ): number | undefined {
+  // The answer is in the last turn. A tool's result may spell it too, with no chance of its own.
+  const [from] = rollout.episode?.exchanges.at(-1)?.tokens ?? [0];
+  const [completionIds, logprobs] = [rollout.completionIds.slice(from), rollout.logprobs.slice(from)];
   const text = decode(completionIds);
   const start = placeOf(answer, text);
   if (start < 0 || answer === '') return undefined;
