@@ -87,8 +87,8 @@ export function PushDialog({ id, checkpoint: latest, formats, onClose }: PushDia
       >
         <p>
           The weights of step {formatCount(checkpoint.step)}, the model card and the run's config go to{' '}
-          {endpoint || PUBLIC_HUB}. That includes your system prompt, your labels and your rewards' code, and no row of
-          your data.
+          {endpoint || PUBLIC_HUB}. That includes your system prompt, your labels and the code of your rewards, tools
+          and environment, and no row of your data.
         </p>
         <div className="field-grid">
           <TextBox
