@@ -3,7 +3,7 @@ import { Random } from '../src/base/random.ts';
 import type { Dispatch, Kernel } from '../src/gpu/kernel.ts';
 import { WebGpu } from '../src/gpu/webgpu.ts';
 
-export class Tally {
+class Tally {
   buffers = 0;
   pipelines = 0;
   bindGroups = 0;

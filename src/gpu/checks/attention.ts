@@ -107,7 +107,7 @@ export function attentionCheck(shape: Shape, tree: Tree): KernelCheck {
 }
 
 /** Rows come in threes with one prompt, and all the prompts open alike. Slots are in no order. */
-export function decodingCheck(shape: Shape, rows: number, hasNorms: boolean): KernelCheck {
+function decodingCheck(shape: Shape, rows: number, hasNorms: boolean): KernelCheck {
   const { heads, kvHeads, headWidth } = shape;
   return check(`decoding ${rows} rows, ${nameOf(shape)}`, async (bench, gpu) => {
     let slots = 0;
