@@ -50,10 +50,10 @@ function Bars({ items, series, ticks, format }: BarsProps): ReactElement | null 
   if (!area) return null;
   const all = ticks ? [...series, ticks] : series;
   const most = Math.max(...all.flatMap(({ values }) => values.slice(0, items.length).filter(Number.isFinite))) || 1;
-  const letters = Math.min(Math.floor((area.width * 0.42) / LETTER_PIXELS), Math.max(...items.map(lettersWide)));
-  const left = area.x + letters * LETTER_PIXELS + 8;
   const figures = series.length > MOST_FIGURES ? [] : series;
   const right = area.x + area.width - figures.length * FIGURE_WIDTH;
+  const letters = Math.min(Math.floor(((right - area.x) * 0.5) / LETTER_PIXELS), Math.max(...items.map(lettersWide)));
+  const left = area.x + letters * LETTER_PIXELS + 8;
   const across = (value: number): number => (value / most || 0) * (right - left);
   const row = Math.min(TALLEST_ROW, area.height / items.length);
   const bar = Math.min(6, (row - 4) / series.length);

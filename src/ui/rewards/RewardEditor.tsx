@@ -54,8 +54,8 @@ export function RewardEditor(props: EditorProps): ReactElement {
           )}
           {unpaid && (
             <Notice tone="warning">
-              Now {unpaid.why}. With this reward, the run pays {[...new Set([...config.reward_funcs, name])].join(', ')}{' '}
-              in their place.
+              This form pays its method's own rewards, because {unpaid.why}. Using yours ends that: the run will pay{' '}
+              {[...new Set([...config.reward_funcs, name])].join(', ')}.
             </Notice>
           )}
           <div className="reward-name">
