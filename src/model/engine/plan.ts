@@ -77,11 +77,16 @@ export function cutCapacity(vocabSize: number): number {
   return 4 * Math.min(256, Math.floor(vocabSize / 8));
 }
 
-function weightBytes({ matrices }: WeightLayout, banks: number): number {
-  return sum(
-    matrices.map(
-      ({ rows, columns, dtype, trained }) => rows * columns * bytesPerElement(dtype) * (trained ? banks : 1),
-    ),
+/** With what loading them takes, and the device's own buffers. */
+function weightBytes(layout: WeightLayout, banks: number): number {
+  return (
+    landingBytes(layout) +
+    DEVICE_BYTES +
+    sum(
+      layout.matrices.map(
+        ({ rows, columns, dtype, trained }) => rows * columns * bytesPerElement(dtype) * (trained ? banks : 1),
+      ),
+    )
   );
 }
 
@@ -118,6 +123,15 @@ export function gibibytes(bytes: number): string {
   return `${Number((bytes / 2 ** 30).toPrecision(3))} GiB`;
 }
 
+function leastSizes(sequenceLength: number): Sizes {
+  return { rows: sequenceLength, slots: sequenceLength, wave: 1, headRows: 1, recompute: true };
+}
+
+/** A plan's `leastBytes`, with no search. */
+export function leastBytesOf(layout: WeightLayout, banks: number, sequenceLength: number): number {
+  return weightBytes(layout, banks) + workingBytes(layout, sequenceLength, leastSizes(sequenceLength)).total;
+}
+
 /** `banks` is how many copies of each trained weight there are: value, gradient, moments and so on. */
 export function planMemory(
   layout: WeightLayout,
@@ -127,12 +141,14 @@ export function planMemory(
   overrides: Partial<Sizes> = {},
 ): Plan {
   const { sequenceLength } = workload;
-  const weights = weightBytes(layout, banks) + landingBytes(layout) + DEVICE_BYTES;
+  const weights = weightBytes(layout, banks);
   const cost = (sizes: Sizes): ReturnType<typeof workingBytes> => workingBytes(layout, sequenceLength, sizes);
-  const fits = (sizes: Sizes, allowance: number): boolean =>
-    cost(sizes).total <= allowance && cost(sizes).largest <= limits.maxBufferBytes;
+  const fits = (sizes: Sizes, allowance: number): boolean => {
+    const { total, largest } = cost(sizes);
+    return total <= allowance && largest <= limits.maxBufferBytes;
+  };
 
-  const least = { rows: sequenceLength, slots: sequenceLength, wave: 1, headRows: 1, recompute: true };
+  const least = leastSizes(sequenceLength);
   const spare = Math.min(limits.budgetBytes, limits.addressableBytes ?? Infinity) - weights;
   if (!fits(least, spare)) throw refusal(layout, sequenceLength, weights, cost(least), limits);
 

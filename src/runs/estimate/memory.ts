@@ -5,7 +5,7 @@ import { parameterCount } from '../../model/download-size.ts';
 import { sureBudget } from '../../model/engine/budget.ts';
 import { checkBudget } from '../../model/engine/needs.ts';
 import { layOut, type WeightLayout } from '../../model/engine/layout.ts';
-import { planMemory, type Plan } from '../../model/engine/plan.ts';
+import { leastBytesOf, planMemory, type Plan } from '../../model/engine/plan.ts';
 import type { Architecture } from '../../model/types.ts';
 import { memoryOptions, workloadOf } from '../../rl/workload.ts';
 
@@ -47,6 +47,11 @@ export function layoutFor(config: TrainConfig, architecture: Architecture): Weig
   return layOut(architecture, () => 'bf16', memoryOptions(config, false));
 }
 
+/** Values, gradients, Adam's two moments, and the starting weights of a KL term or a baseline. */
+function banksOf(config: TrainConfig): number {
+  return keepsReference(config) ? 5 : 4;
+}
+
 /** The plan within the config's budget or, where there is none, the smallest that could do the work. */
 export function planFor(
   config: TrainConfig,
@@ -55,18 +60,20 @@ export function planFor(
   heldOutRows = config.eval_sample_size,
 ): Plan {
   const layout = layoutFor(config, architecture);
-  // Values, gradients, Adam's two moments, and the starting weights of a KL term or a baseline.
-  const banks = keepsReference(config) ? 5 : 4;
+  const banks = banksOf(config);
   const sequenceLength = promptTokens + config.max_completion_length;
   const workload = workloadOf(config, sequenceLength, heldOutRows);
-  const within = (budgetBytes: number): Plan =>
-    planMemory(layout, banks, workload, { budgetBytes, maxBufferBytes: Infinity });
-  return within(Math.max(sureBudget(config.gpu_memory_gib), within(Number.MAX_VALUE).leastBytes));
+  const budgetBytes = Math.max(sureBudget(config.gpu_memory_gib), leastBytesOf(layout, banks, sequenceLength));
+  return planMemory(layout, banks, workload, { budgetBytes, maxBufferBytes: Infinity });
 }
 
 /** With the default prompt of one token, the verdict is the one that a run gives before it downloads weights. */
 export function memoryVerdict(config: TrainConfig, architecture: Architecture, promptTokens = 1): MemoryVerdict {
-  const { leastBytes } = planFor(config, architecture, promptTokens);
+  const leastBytes = leastBytesOf(
+    layoutFor(config, architecture),
+    banksOf(config),
+    promptTokens + config.max_completion_length,
+  );
   const budgetBytes = sureBudget(config.gpu_memory_gib);
   return { fits: leastBytes <= budgetBytes, leastBytes, budgetBytes, parameters: parameterCount(architecture) };
 }
