@@ -1,9 +1,8 @@
 /** A few good models to begin with, and whether a run of each would fit. */
 import { keepsReference, type TrainConfig } from '../../methods/registry.ts';
-import type { Architecture } from '../../model/types.ts';
 import { memoryOptions } from '../../rl/workload.ts';
 import { knownModel, SMOLLM2_135M, SMOLLM2_360M } from './known-models.ts';
-import { checkModelFits, ModelTooLarge } from './memory.ts';
+import { memoryVerdict } from './memory.ts';
 
 const [APACHE, GEMMA, LFM] = ['Apache 2.0', 'Gemma terms', 'LFM Open License'];
 
@@ -37,22 +36,11 @@ const WAYS = {
   'in 4 bits': { use_peft: true, load_in_4bit: true },
 } satisfies Record<string, Partial<TrainConfig>>;
 
-/** As `memoryVerdict` says, which takes far longer, since it plans the whole run. */
-function isWithinBudget(config: TrainConfig, architecture: Architecture): boolean {
-  try {
-    checkModelFits(config, architecture);
-    return true;
-  } catch (error) {
-    if (error instanceof ModelTooLarge) return false;
-    throw error;
-  }
-}
-
 function judged(config: TrainConfig): Suggestion[] {
   const ways = Object.keys(WAYS) as (keyof typeof WAYS)[];
   return MODELS.map(([id, licence, isGated = false]) => {
     const { architecture, weightBytes } = knownModel(id)!;
-    const fits = ways.find((way) => isWithinBudget({ ...config, ...WAYS[way] }, architecture));
+    const fits = ways.find((way) => memoryVerdict({ ...config, ...WAYS[way] }, architecture).fits);
     return { id, weightBytes, licence, isGated, fits };
   });
 }
