@@ -106,3 +106,6 @@ const WORK_PER_ELEMENT = 100;
 export function elementGrid(rows: number, across: number): { groups: number; work: number } {
   return { groups: Math.ceil((rows * across) / ELEMENT_THREADS), work: rows * across * WORK_PER_ELEMENT };
 }
+
+// The clamp keeps exp finite, since WGSL may assume that nothing overflows.
+export const SIGMOID_WGSL = 'fn sigmoidOf(x: vec4f) -> vec4f { return 1.0 / (1.0 + exp(min(-x, vec4f(80.0)))); }';

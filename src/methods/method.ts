@@ -124,6 +124,10 @@ export interface Method<Config extends SharedConfig = SharedConfig> {
   readonly rewards?: Readonly<Record<string, RewardKind<Config>>>;
   /** If it does not pay `reward_funcs`, the setting that says so, such as "KEY is VALUE". */
   whyUnpaid?(config: Config): string | undefined;
+  /** The keys that then have it pay them. */
+  readonly toPayRewards?: Partial<Config>;
+  /** The preset whose model and rates a user's own prompts start with. Its method leads the app's gallery. */
+  readonly ownTaskPreset?: string;
   hooks?(config: Config, inputs: RewardInputs): Hooks<Config> | Promise<Hooks<Config>>;
   readonly files?: Readonly<Record<string, MethodFile>>;
   readonly kind?: RunKind<Config>;

@@ -4,7 +4,7 @@ import { App } from './App.tsx';
 import { watchDraft } from './state/draft.ts';
 import { refreshLibrary } from './state/library.ts';
 import { guardPage } from './state/page-guards.ts';
-import { watchQueue } from './state/queue.ts';
+import { watchQueue } from './sweep/watch.ts';
 import { watchRuns } from './state/runs-watch.ts';
 import { followAddress } from './state/screen.ts';
 import { followTheme } from './state/settings.ts';

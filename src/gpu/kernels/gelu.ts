@@ -1,8 +1,7 @@
 /** GELU in its tanh approximation, in place.   x [rows, width]   Only a frozen encoder uses it, so it has no backward. */
 import type { Gpu } from '../device.ts';
-import { defineKernel, ELEMENT_PROLOGUE, ELEMENT_THREADS, elementGrid } from '../kernel.ts';
+import { defineKernel, ELEMENT_PROLOGUE, ELEMENT_THREADS, elementGrid, SIGMOID_WGSL } from '../kernel.ts';
 import { bindViews, rowOf, viewParameterNames, type View } from '../view.ts';
-import { SIGMOID_WGSL } from './swiglu.ts';
 
 // (1 + tanh(u)) / 2 is sigmoid(2 u), which does not overflow on Metal as tanh does.
 const kernel = defineKernel('gelu', () => ({

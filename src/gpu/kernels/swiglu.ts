@@ -1,6 +1,6 @@
 /** SwiGLU, or GeGLU.   gateUp [rows, 2 width], the gates first -> hidden [rows, width] = activation(gate) * up */
 import type { Gpu } from '../device.ts';
-import { defineKernel, ELEMENT_PROLOGUE, ELEMENT_THREADS, elementGrid } from '../kernel.ts';
+import { defineKernel, ELEMENT_PROLOGUE, ELEMENT_THREADS, elementGrid, SIGMOID_WGSL } from '../kernel.ts';
 import { bindViews, rowOf, viewParameterNames, type View } from '../view.ts';
 
 export interface Swiglu {
@@ -15,9 +15,6 @@ const ACTIVATIONS = {
   silu: { linear: 1, cubic: 0 },
   gelu: { linear: Math.sqrt(8 / Math.PI), cubic: 0.044715 * Math.sqrt(8 / Math.PI) },
 };
-
-// The clamp keeps exp finite, since WGSL may assume that nothing overflows.
-export const SIGMOID_WGSL = 'fn sigmoidOf(x: vec4f) -> vec4f { return 1.0 / (1.0 + exp(min(-x, vec4f(80.0)))); }';
 
 const LOAD = `${ELEMENT_PROLOGUE}
   let gateAt = ${rowOf('gateUp', 'row')} + column;
@@ -52,11 +49,18 @@ const backwardKernel = defineKernel('swigluBackward', () => ({
 
 export function swiglu(gpu: Gpu, { rows, width, gateUp, activation = 'silu' }: Swiglu, hidden: View): void {
   const across = width / 4;
-  gpu.dispatch(forwardKernel(), { ...bindViews({ gateUp, hidden }, { rows, across, ...ACTIVATIONS[activation] }), ...elementGrid(rows, across) });
+  gpu.dispatch(forwardKernel(), {
+    ...bindViews({ gateUp, hidden }, { rows, across, ...ACTIVATIONS[activation] }),
+    ...elementGrid(rows, across),
+  });
 }
 
 /** Overwrites `gateUp` with its gradient. */
-export function swigluBackward(gpu: Gpu, { rows, width, gateUp, activation = 'silu' }: Swiglu, hiddenGradient: View): void {
+export function swigluBackward(
+  gpu: Gpu,
+  { rows, width, gateUp, activation = 'silu' }: Swiglu,
+  hiddenGradient: View,
+): void {
   const across = width / 4;
   const bound = bindViews({ gateUp, hiddenGradient }, { rows, across, ...ACTIVATIONS[activation] });
   gpu.dispatch(backwardKernel(), { ...bound, ...elementGrid(rows, across) });

@@ -2,6 +2,7 @@ import { describe, expect, it, onTestFinished } from 'vitest';
 import { UnavailableError } from '../../base/errors.ts';
 import { datasetOf } from '../../data/dataset.ts';
 import { serveJudge } from '../../rewards/judge/testing.ts';
+import { characterTokenizer } from '../../model/testing/toy-model.ts';
 import { assembled, configOf, RunWorkspace, scored } from '../../runs/testing.ts';
 import { PRESETS } from '../registry.ts';
 import { editorLack } from './config.ts';
@@ -28,7 +29,7 @@ async function runWith(respond, values = {}) {
     evo_principles: ['Alpha.', 'Beta.'],
   };
   const data = { train: datasetOf('train', [ROW]), heldOut: datasetOf('none', []) };
-  const parts = await assembled(configOf(settings, values), { data });
+  const parts = await assembled(configOf(settings, values), { data, tokenizer: characterTokenizer });
   return { server, rounds: parts.hooks.rounds, score: (...texts) => scored(parts, groupOf(...texts), END) };
 }
 

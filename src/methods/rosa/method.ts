@@ -37,6 +37,7 @@ export const rosa: Method<RosaConfig> = {
   playsEpisodes: true,
   rewardNames: TAGGED_REWARDS,
   whyUnpaid: ({ rosa_rewards: list }) => (list === 'functions' ? undefined : `rosa_rewards is ${list}`),
+  toPayRewards: { rosa_rewards: 'functions', rosa_weights: null, rosa_length_bands: null, rosa_judges: null },
   hooks: async (config, inputs) => (await import('./hooks.ts')).rosaHooks(config, inputs),
 
   headlineMetrics: ['rosa_pass@1', 'rosa_distance'],

@@ -81,7 +81,7 @@ function dtypeFor(columns: number, wanted: GgufDtype): GgufDtype {
   return wanted === 'q8_0' && columns % Q8_BLOCK !== 0 ? 'f16' : wanted;
 }
 
-export interface GgufOptions {
+interface GgufOptions {
   readonly dtype: GgufDtype;
   /** Such as the chat template. */
   readonly metadata?: Metadata;

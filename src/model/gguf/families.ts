@@ -161,7 +161,7 @@ const MODULES: Readonly<Record<string, string | undefined>> = {
 const LEAST_CONTEXT = 1024;
 
 /** What one of the model's tensors becomes. */
-export interface Place {
+interface Place {
   /** Each takes an equal share of its rows. */
   readonly names: readonly string[];
   /** Whether the halves of each head are to be interleaved. */

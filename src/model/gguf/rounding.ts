@@ -8,7 +8,7 @@ export type GgufDtype = (typeof GGUF_DTYPES)[number];
 export const Q8_BLOCK = 32;
 const Q8_BYTES = 2 + Q8_BLOCK;
 
-export interface Rounded {
+interface Rounded {
   readonly bytes: Uint8Array;
   /** What a reader makes of the bytes. */
   readonly values: Float32Array;

@@ -3,7 +3,6 @@ import { isStarterData, isStarterModel, STARTER } from '../../base/starters.ts';
 import type { MeaningSettings } from '../../data/types.ts';
 import { allMethods, hasPlainTask, methodOf, PRESETS, type TrainConfig } from '../../methods/registry.ts';
 import type { StoredDataset } from '../../workers/data/protocol.ts';
-import { panelOf } from '../methods/panels.ts';
 import { changeDraft, choosePreset, editOf, formConfig, setValues, useDraft } from '../state/draft.ts';
 import { refreshLibrary, reportLibraryError, useLibrary } from '../state/library.ts';
 import { studio } from '../state/studio.ts';
@@ -75,13 +74,13 @@ export function chooseData(dataset: StoredDataset | undefined, generated = START
 }
 
 export function isForOwnTasks(method: string): boolean {
-  return panelOf({ method }).ownTaskPreset !== undefined;
+  return methodOf({ method }).ownTaskPreset !== undefined;
 }
 
 /** A real model, with the form's data and no prompt or reward of a preset's. What was set for the same method stays. */
 export async function chooseOwnTask(): Promise<void> {
   const { draft, resolved } = useDraft.getState();
-  const [preset] = allMethods().flatMap(({ name }) => panelOf({ method: name }).ownTaskPreset ?? []);
+  const [preset] = allMethods().flatMap(({ ownTaskPreset }) => ownTaskPreset ?? []);
   if (draft.base || !resolved || !isForOwnTasks(resolved.config.method)) choosePreset(preset, true);
   else changeDraft(() => ({ ...draft, preset, isOwnTask: true }));
   if (isStarterModel(resolved?.config.model_name_or_path ?? '')) setValues({ model_name_or_path: undefined });

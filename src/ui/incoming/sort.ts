@@ -2,9 +2,10 @@
 import { InputError } from '../../base/errors.ts';
 import type { DroppedData } from '../../workers/data/protocol.ts';
 import type { ModelFolder } from '../../workers/models/protocol.ts';
-import type { Glimpse, MethodPanel } from '../methods/panel.ts';
+import type { MethodPanel } from '../methods/panel.ts';
 import { ALL_PANELS } from '../methods/panels.ts';
 import type { DroppedFolder } from './folders.ts';
+import { glimpseOf, TABLE, type FileKind } from './glimpse.ts';
 
 export interface Incoming {
   readonly trainingConfigs: File[];
@@ -20,36 +21,11 @@ export interface Incoming {
   readonly images: Map<string, File>;
 }
 
-type FileKind = Exclude<keyof Incoming, 'models' | 'images' | 'own'>;
-
-const HEAD_BYTES = 64 * 1024;
-const TABLE = /\.(jsonl|ndjson|csv|tsv|parquet)(\.gz)?$/i;
 /** Those that cannot be read are among them, so that a row's fault can say why. */
 const IMAGE = /\.(png|jpe?g|gif|webp|bmp|tiff?|dcm)$/i;
 
-/** The keys looked for are ASCII, so UTF-16 needs no more than its zeros dropped. */
-async function headOf(file: File): Promise<string> {
-  return (await file.slice(0, HEAD_BYTES).text()).replaceAll('\0', '');
-}
-
-function usualKind(name: string, head: string, hasKey: Glimpse['hasKey']): FileKind | undefined {
-  if (TABLE.test(name)) return 'data';
-  if (/\.[cm]?js$/i.test(name)) return 'rewards';
-  if (/\.zip$/i.test(name)) return 'runs';
-  if (/\.ya?ml(\.txt)?$/i.test(name)) return 'trainingConfigs';
-  if (hasKey('problem|question|prompt|answers?')) return 'data';
-  if (hasKey('model_name_or_path|reward_funcs') || /^(model_name_or_path|reward_funcs):/m.test(head)) {
-    return 'trainingConfigs';
-  }
-  const namesModels = hasKey('dataset_name') && hasKey('model');
-  return namesModels || hasKey('check_fn|vllm_task|hash_key') ? 'evalConfigs' : undefined;
-}
-
 async function kindOf(file: File): Promise<FileKind | MethodPanel> {
-  const head = await headOf(file);
-  const hasKey = (names: string): boolean => new RegExp(`[{,\\s]["'“](${names})["'”]\\s*:`).test(head);
-  const usual = usualKind(file.name, head, hasKey);
-  const glimpse = { name: file.name, hasKey, isKnown: usual !== undefined };
+  const { usual, ...glimpse } = await glimpseOf(file);
   return ALL_PANELS.find((panel) => panel.file?.claims(glimpse)) ?? usual ?? 'data';
 }
 

@@ -70,12 +70,8 @@ export interface MethodPanel extends Partial<Offers> {
   // The Train screen.
   /** What it does, in a line, for its card in the gallery. The card opens its first preset. */
   readonly summary?: string;
-  /** The preset whose model and rates a user's own prompts start with. Its method leads the gallery. */
-  readonly ownTaskPreset?: string;
   /** In the open, in place of the fold of rewards. */
   readonly Rewards?: ComponentType<ConfigProps>;
-  /** For a method with `whyUnpaid`: the keys that have it pay `reward_funcs`. */
-  readonly toPayRewards?: Partial<TrainConfig>;
   /** In a fold under the method's title. */
   readonly Fields?: ComponentType;
   /** Those that `Fields` sets besides the method's own. */

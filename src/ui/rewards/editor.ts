@@ -4,7 +4,6 @@ import { isRewardPath } from '../../config/custom-rewards.ts';
 import { methodOf, type TrainConfig } from '../../methods/registry.ts';
 import type { ConfigValues } from '../../workers/config/protocol.ts';
 import { leaveOtherKind } from '../data/train-data.ts';
-import { panelOf } from '../methods/panels.ts';
 import { setValues, useDraft } from '../state/draft.ts';
 import { goTo } from '../state/screen.ts';
 import { studio } from '../state/studio.ts';
@@ -35,7 +34,7 @@ export function openEditor(opened: Opened | undefined): void {
 /** If the form's method pays rewards of its own in place of the list: why, and the keys that end that. */
 export function unpaidOf(config: TrainConfig): { why: string; toPay: ConfigValues } | undefined {
   const why = methodOf(config).whyUnpaid?.(config);
-  return why === undefined ? undefined : { why, toPay: panelOf(config).toPayRewards ?? {} };
+  return why === undefined ? undefined : { why, toPay: methodOf(config).toPayRewards ?? {} };
 }
 
 export function weightOf(config: TrainConfig, name: string): number | undefined {
@@ -87,7 +86,9 @@ export async function receiveReward(file: File): Promise<void> {
   // Asked for afresh, since a config that was dropped with this file may have only just arrived.
   const { config } = await studio.call((api) => api.resolve(useDraft.getState().draft));
   goTo('train');
-  const key = Object.values(config.custom_rewards).some((value) => value.trim().endsWith(file.name)) ? undefined : scriptKeyOf(config, file.name, code);
+  const key = Object.values(config.custom_rewards).some((value) => value.trim().endsWith(file.name))
+    ? undefined
+    : scriptKeyOf(config, file.name, code);
   if (key) return openScript({ key, file: { name: file.name, code } });
   const stem = file.name
     .replace(/\.\w+$/, '')

@@ -5,9 +5,8 @@
  *
  * Decoding pays for every dispatch, so these can also do the work before or after the product (see `Fusion`).
  */
-import { defineKernel, lines, type KernelSource } from '../../kernel.ts';
+import { defineKernel, lines, SIGMOID_WGSL, type KernelSource } from '../../kernel.ts';
 import { rowOf, viewParameterNames } from '../../view.ts';
-import { SIGMOID_WGSL } from '../swiglu.ts';
 import { declareSums, matmulSource, multiplyStep, products } from './blocks.ts';
 import type { Fusion, Product, Signature, Variant } from './blocks.ts';
 

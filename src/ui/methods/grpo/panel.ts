@@ -17,7 +17,6 @@ const FIGURES: readonly Figure[] = [
 ];
 
 export const grpoPanel: MethodPanel = {
-  ownTaskPreset: 'smollm2-grpo',
   Rewards: lazy(async () => ({ default: (await import('./Fields.tsx')).GrpoRewards })),
 
   figures: () => FIGURES,

@@ -32,7 +32,6 @@ export const rosaPanel: MethodPanel = {
   Fields: lazy(async () => ({ default: (await import('./Fields.tsx')).RosaFields })),
   sharedKeys: ['entropy_coef'],
   hasCandidates: true,
-  toPayRewards: { rosa_rewards: 'functions', rosa_weights: null, rosa_length_bands: null, rosa_judges: null },
 
   figures: (config) => [...figures(config), formatRate(config)],
   startAgainst,

@@ -8,7 +8,8 @@ import { Choice } from '../../controls/Fields.tsx';
 import { Notice } from '../../controls/Notice.tsx';
 import { HubFold } from '../../data/HubFields.tsx';
 import { counted, formatCost, formatCount, formatPercent } from '../../format.ts';
-import { sortIncoming } from '../../incoming/sort.ts';
+import { glimpseOf } from '../../incoming/glimpse.ts';
+import { isSlotsFile } from './dialogs.ts';
 import { setValues } from '../../state/draft.ts';
 import { useLibrary } from '../../state/library.ts';
 import { reportCrash } from '../../state/studio.ts';
@@ -33,7 +34,8 @@ function TablePicker({ config, rows }: { readonly config: TrainConfig; readonly 
       .filter((each) => each !== STARTER)
       .map((each) => [each, each]);
   const add = async (files: File[]): Promise<void> => {
-    const slots = [...(await sortIncoming(files)).own.values()].flat();
+    const glimpses = await Promise.all(files.map(glimpseOf));
+    const slots = files.filter((_, index) => isSlotsFile(glimpses[index]));
     await receiveTables(
       files.filter((file) => !slots.includes(file)),
       slots,

@@ -4,6 +4,7 @@ import type { ModelSummary } from '../../../methods/verifiable-rl/types.ts';
 import type { Connection } from '../../../workers/connect.ts';
 import type { ModelFolder } from '../../../workers/models/protocol.ts';
 import type { TableModelWorker } from './worker/connect.ts';
+import type { Glimpse } from '../panel.ts';
 
 export type Purpose = 'questions' | 'table' | 'score';
 
@@ -36,4 +37,11 @@ let turns = 0;
 
 export function openTableModel(model: ModelInUse['model'], file?: File): void {
   useTableDialogs.setState({ inUse: { model, file, turn: ++turns } });
+}
+
+export function isSlotsFile({ name, hasKey, isKnown }: Glimpse): boolean {
+  return (
+    /\.json$/i.test(name) &&
+    (/slots/i.test(name) ? hasKey('columns|cost') : !isKnown && hasKey('columns') && hasKey('name'))
+  );
 }

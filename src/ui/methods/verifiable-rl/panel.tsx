@@ -4,7 +4,7 @@ import { Button } from '../../controls/Button.tsx';
 import { LoadGuard } from '../../controls/Notice.tsx';
 import { formatCost, formatFixed, formatPercent, twoDecimals } from '../../format.ts';
 import type { Figure, MethodPanel } from '../panel.ts';
-import { openTableModel, useTableDialogs } from './dialogs.ts';
+import { isSlotsFile, openTableModel, useTableDialogs } from './dialogs.ts';
 
 const PurposeDialog = lazy(async () => ({ default: (await import('./PurposeDialog.tsx')).PurposeDialog }));
 const UseDialog = lazy(async () => ({ default: (await import('./UseDialog.tsx')).UseDialog }));
@@ -72,9 +72,7 @@ export const verifiableRlPanel: MethodPanel = {
 
   file: {
     what: 'slots file',
-    claims: ({ name, hasKey, isKnown }) =>
-      /\.json$/i.test(name) &&
-      (/slots/i.test(name) ? hasKey('columns|cost') : !isKnown && hasKey('columns') && hasKey('name')),
+    claims: isSlotsFile,
   },
   takesData: async (data, slots) => (await import('./receive.ts')).receiveIfTables(data, slots),
   takesFolder(folder) {
