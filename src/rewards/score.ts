@@ -76,7 +76,7 @@ export function logName({ config, task, rewards }: Rubric, name: string): string
 /** For a group that has ended while the policy writes others. */
 export function scoringEarly(run: Rubric & { readonly context: RewardContext }): (group: Group) => Promise<void> {
   // The policy waits out a pause, and it alone may say that the run stands still.
-  const context = { ...run.context, yield: async (): Promise<void> => run.context.signal?.throwIfAborted() };
+  const context = { ...run.context, yield: () => Promise.resolve(run.context.signal?.throwIfAborted()) };
   return async (group) => {
     await prepareToMatch(group.row.answers);
     for (const name of run.config.reward_funcs) await run.rewards[name]?.scoreEarly?.(group, context);

@@ -6,7 +6,7 @@ import { rmsNorm, rmsNormBackward } from '../kernels/rms-norm.ts';
 import { rope, ropeBackward, ropeTable } from '../kernels/rope.ts';
 import { gatherRows, linkRepeats, scatterRows } from '../kernels/rows.ts';
 import { swiglu, swigluBackward } from '../kernels/swiglu.ts';
-import { check, innerProduct, numericGradient, range, total, type Grid, type KernelCheck } from './harness.ts';
+import { check, innerProduct, numericGradient, range, total, type Grid } from './harness.ts';
 
 export const plus = (a: Grid, b: Grid): Grid => a.map((row, i) => row.map((value, j) => value + b[i][j]));
 
@@ -148,10 +148,18 @@ const ropeCheck = check('RoPE', async (bench, gpu) => {
 const blendCheck = check('blending', async (bench, gpu) => {
   const [rows, width] = [7, 44];
   const [x, y] = range(2, () => bench.grid(rows, width));
-  for (const [yScale, xScale] of [[0.5, 3], [0, 0.25], [-2, 0]]) {
+  for (const [yScale, xScale] of [
+    [0.5, 3],
+    [0, 0.25],
+    [-2, 0],
+  ]) {
     const output = bench.matrix(yScale ? y : y.map((row) => row.map(() => NaN)));
     blend(gpu, { rows, width, y: output, yScale, x: xScale ? bench.matrix(x) : undefined, xScale });
-    await bench.expectMatrix('sum', output, y.map((row, r) => row.map((value, i) => yScale * value + xScale * x[r][i])));
+    await bench.expectMatrix(
+      'sum',
+      output,
+      y.map((row, r) => row.map((value, i) => yScale * value + xScale * x[r][i])),
+    );
   }
 });
 
