@@ -19,7 +19,12 @@ export function followAddress(): void {
   addEventListener('hashchange', () => useScreen.setState(screenInAddress(), true));
 }
 
-/** In one column, a screen's results are below its side panel, and out of sight. */
-export function showResults(): void {
-  requestAnimationFrame(() => document.querySelector('.workspace')?.scrollIntoView());
+/** In one column, a screen's results are below its side panel, and out of sight. The screen's code may still be loading. */
+export function showResults(screen = useScreen.getState()): void {
+  requestAnimationFrame(() => {
+    if (useScreen.getState() !== screen) return;
+    const results = document.querySelector('.workspace');
+    if (results) results.scrollIntoView();
+    else showResults(screen);
+  });
 }
