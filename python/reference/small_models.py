@@ -215,11 +215,11 @@ SMALL_MODELS = [
 
 
 @torch.no_grad()
-def randomise(model: nn.Module) -> None:
+def randomise(model: nn.Module, gain_offset: float = 0) -> None:
     """A gain of 1, a bias of 0 or a LoRA B of 0 would hide a mistake in the code that uses it."""
     for name, weight in trainable(model).items():
         if "norm" in name:
-            weight.uniform_(0.6, 1.4)
+            weight.uniform_(0.6 - gain_offset, 1.4 - gain_offset)
         elif name.endswith(".bias"):
             weight.normal_(0, 0.2)
         elif "lora_B" in name:
@@ -232,7 +232,8 @@ def randomise(model: nn.Module) -> None:
 
 def write_model(small: SmallModel, folder: Path) -> None:
     model = AutoModelForCausalLM.from_config(AutoConfig.for_model(**json.loads(json.dumps(small.config))))
-    randomise(model)
+    # Gemma stores each gain less one.
+    randomise(model, gain_offset=1 if small.config["model_type"] == "gemma3_text" else 0)
     model.to(small.stored_as).save_pretrained(folder, max_shard_size=small.shard_size)
     if small.old_style_config:
         (folder / "config.json").write_text(json.dumps(small.config, indent=2) + "\n")
