@@ -1,4 +1,4 @@
-"""The ten-step runs of the fixtures: every loss on Llama and Qwen, each with other options, and two on each other family."""
+"""The ten-step runs of the fixtures: every loss on Llama and Qwen, with varied options, and two on other families."""
 
 import math
 import random

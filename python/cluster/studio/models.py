@@ -51,7 +51,7 @@ def load_another(config: Config) -> tuple[nn.Module, PreTrainedTokenizerFast]:
         r=config["lora_r"],
         lora_alpha=config["lora_alpha"],
         use_rslora=config["use_rslora"],
-        target_modules="all-linear" if EVERY_PROJECTION <= set(targets) else targets,
+        target_modules="all-linear" if set(targets) >= EVERY_PROJECTION else targets,
     )
     return get_peft_model(model, lora), tokenizer
 
