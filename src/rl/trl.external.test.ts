@@ -5,5 +5,5 @@ test("the fixtures' runs are those of TRL's GRPOTrainer, but for the known depar
   const report = await runPython('check_trl.py');
   await annotate(report);
   const agreeing = report.split('\n').filter((line) => line.includes(': weights') && !line.includes('expected'));
-  expect(agreeing).toHaveLength(12);
+  expect(agreeing).toHaveLength(26);
 });
