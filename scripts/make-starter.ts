@@ -43,7 +43,9 @@ async function batchAt({ lesson }: Schooling, step: number, tokenizer: Tokenizer
     batch.push({
       promptIds: tokenizer.encodeChat(withImages(messages, images.length, 'a lesson')),
       images: await sight.see(images, { name: 'the lessons', image: scanImage }),
-      ...(replies ? idsOfTurns(tokenizer, replies) : { completionIds: [...tokenizer.encode(pieces.join('')), tokenizer.stopIds[0]] }),
+      ...(replies
+        ? idsOfTurns(tokenizer, replies)
+        : { completionIds: [...tokenizer.encode(pieces.join('')), tokenizer.stopIds[0]] }),
     });
   }
   return batch;

@@ -33,7 +33,10 @@ export function withTools(chat: readonly ChatMessage[], tools: readonly ToolSche
 }
 
 /** For a person to read: what was said, and then each call. */
-export function wordsAndCalls({ content, tool_calls: calls = [] }: Pick<ChatMessage, 'content' | 'tool_calls'>): string {
+export function wordsAndCalls({
+  content,
+  tool_calls: calls = [],
+}: Pick<ChatMessage, 'content' | 'tool_calls'>): string {
   const lines = calls.map(({ function: call }) => `${call.name}(${JSON.stringify(call.arguments)})`);
   return (content || lines.length === 0 ? [content, ...lines] : lines).join('\n');
 }

@@ -81,7 +81,11 @@ const SPARE_MILLISECONDS = 5000;
 
 async function runParts(names: readonly string[], minutes: number): Promise<Report> {
   const boxes = names.map((name) => ({ args: ['--only', name], weight: PARTS[name][0] }));
-  const results = await runBoxes<Report>(process.argv[1], boxes, 60_000 * minutes - performance.now() - SPARE_MILLISECONDS);
+  const results = await runBoxes<Report>(
+    process.argv[1],
+    boxes,
+    60_000 * minutes - performance.now() - SPARE_MILLISECONDS,
+  );
   return joinReports(
     results.map(({ message = EMPTY_REPORT, ending, seconds }, index) => {
       if (ending === 'done') return message;

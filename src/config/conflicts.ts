@@ -8,9 +8,14 @@ export function sharedConflicts(config: SharedConfig): Conflict[] {
   const excesses = limitConflicts(config);
   return [
     ...(excesses.length > 0 ? excesses : batchConflicts(config)),
-    ...[filterConflicts, modelConflicts, rewardConflicts, scheduleConflicts, templateConflicts, scriptConflicts].flatMap((rule) =>
-      rule(config),
-    ),
+    ...[
+      filterConflicts,
+      modelConflicts,
+      rewardConflicts,
+      scheduleConflicts,
+      templateConflicts,
+      scriptConflicts,
+    ].flatMap((rule) => rule(config)),
   ];
 }
 
@@ -43,9 +48,7 @@ export function rewardNameConflicts(
         keys: ['custom_rewards'],
         message: `${name} names a built-in reward. Give yours another name.`,
       })),
-    ...own
-      .filter((name) => isPythonPath(custom_rewards[name]))
-      .map((name) => inPython('custom_rewards', name)),
+    ...own.filter((name) => isPythonPath(custom_rewards[name])).map((name) => inPython('custom_rewards', name)),
     ...reward_funcs.filter(isImportPath).map((name) => inPython('reward_funcs', name)),
     ...reward_funcs.flatMap((name, index) =>
       known.includes(name) || isImportPath(name)

@@ -72,8 +72,12 @@ export function messagesOf(column: string, cell: unknown): Message[] | undefined
   return value.map((message) => {
     const role = String(message.role ?? message.from).toLowerCase();
     const content = message.content ?? message.value;
-    const isResult = role === 'tool' && typeof content === 'object' && content !== null && valueAt(content, '0.text') === undefined;
-    return { role: ROLES.get(role) ?? role, content: isResult ? JSON.stringify(asJson(content)) : contentOf(column, content) };
+    const isResult =
+      role === 'tool' && typeof content === 'object' && content !== null && valueAt(content, '0.text') === undefined;
+    return {
+      role: ROLES.get(role) ?? role,
+      content: isResult ? JSON.stringify(asJson(content)) : contentOf(column, content),
+    };
   });
 }
 

@@ -50,7 +50,11 @@ export async function generateRows(
   // Greedy samples are all the same, so one is enough.
   const draws = temperature === 0 ? 1 : samples;
   const { turns } = task;
-  const openings = turns ? await Promise.all(rows.map((row, place) => openEpisode(turns, tokenizer, row, hashKey(seed, STREAM.evaluation, indices[place])))) : [];
+  const openings = turns
+    ? await Promise.all(
+        rows.map((row, place) => openEpisode(turns, tokenizer, row, hashKey(seed, STREAM.evaluation, indices[place]))),
+      )
+    : [];
   const chats = rows.map((row, place) => showing(tokenizer, openings.at(place)?.messages ?? task.messages(row), row));
   const requests = chats.map((chat, place) => {
     const promptIds = tokenizer.encodeChat(chat);

@@ -63,7 +63,9 @@ export function settingsOf(
   const { method, reward_funcs: rewards, answer_extractor: extractor } = entry.taskKeys;
   const namesPattern =
     (entry.format_pattern ?? entry.sys_prompt_name ?? entry.num_candidates ?? entry.vllm_task.at(0)) !== undefined;
-  const seemsPlain = trainedWith ? trainedWith === plain : (plain ?? rewards ?? extractor) !== undefined || hasTurns(entry.taskKeys);
+  const seemsPlain = trainedWith
+    ? trainedWith === plain
+    : (plain ?? rewards ?? extractor) !== undefined || hasTurns(entry.taskKeys);
   const isPlain = method
     ? !hasTags(taskFor({ ...DEFAULT_CONFIG, ...plain?.config, method }))
     : seemsPlain && !namesPattern;

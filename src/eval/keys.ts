@@ -56,7 +56,14 @@ export const TEMPLATE_KEYS = ['apply_chat_template', 'chat_template', 'chat_temp
 export const FILTER_KEYS = ['top_p', 'top_k', 'min_p', 'repetition_penalty'] as const;
 
 /** The keys of a training config that the shared settings take for all models, and an entry for its own. */
-export const TASK_KEYS: readonly ConfigKey[] = ['method', ...REWARD_KEYS, ...TEMPLATE_KEYS, ...FILTER_KEYS, ...SCRIPT_KEYS, 'max_turns'];
+export const TASK_KEYS: readonly ConfigKey[] = [
+  'method',
+  ...REWARD_KEYS,
+  ...TEMPLATE_KEYS,
+  ...FILTER_KEYS,
+  ...SCRIPT_KEYS,
+  'max_turns',
+];
 
 /** The keys of a training config that say how a data set is read. */
 type ReadingKey = Exclude<

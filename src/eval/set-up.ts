@@ -136,7 +136,13 @@ async function jobOf(
     passed: options.rewards,
   });
   const encode = (row: Row): number[] => tokenizer.encodeChat(showing(tokenizer, task.messages(row), row));
-  const read = await digestRows(rows, encode, hashKey, rewards?.definition !== undefined || hasTurns(config), options.signal);
+  const read = await digestRows(
+    rows,
+    encode,
+    hashKey,
+    rewards?.definition !== undefined || hasTurns(config),
+    options.signal,
+  );
   const opening = task.turns?.hasEnvironment ? await openingRoom(task.turns, tokenizer, rows) : 0;
 
   const { maxPositions: positions } = architecture;
@@ -271,7 +277,13 @@ const OUTPUT_SHARE = 1 / 4;
 const LEAST_TOKENS = 16;
 
 /** `spare` is wanted after each output, and `opening` for what an environment adds to a prompt. Undefined when no prompt fits. */
-function fitOf(positions: number, lengths: readonly number[], wanted: number, spare: number, opening: number): Fit | undefined {
+function fitOf(
+  positions: number,
+  lengths: readonly number[],
+  wanted: number,
+  spare: number,
+  opening: number,
+): Fit | undefined {
   for (const claim of [Math.ceil(positions * OUTPUT_SHARE), LEAST_TOKENS]) {
     const least = Math.min(wanted, claim);
     const promptLimit = positions - least;

@@ -38,7 +38,11 @@ function measure({ setUp, rows: all }: ModelRun): Measured | undefined {
   return {
     rewards,
     indices: rows.map(({ index }) => index),
-    statistics: { ...(rewards && rewardStatistics(rewards, rows)), ...(read.length > 0 && plainStatistics(read)), ...episodeStatistics(rows.map(({ outputs }) => outputs)) },
+    statistics: {
+      ...(rewards && rewardStatistics(rewards, rows)),
+      ...(read.length > 0 && plainStatistics(read)),
+      ...episodeStatistics(rows.map(({ outputs }) => outputs)),
+    },
     reliability: forecasts.length > 0 ? storedBins(forecasts) : undefined,
   };
 }

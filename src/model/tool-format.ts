@@ -24,7 +24,10 @@ const FORMATS: readonly (readonly [RegExp, ToolFormat])[] = [
     /<\|tool_call>/,
     { syntax: 'gemma', open: '<|tool_call>', close: '<tool_call|>', quote: '<|"|>', stop: '<|tool_response>' },
   ],
-  [/<\|tool_call_start\|>|List of tools: /, { syntax: 'python', open: '<|tool_call_start|>', close: '<|tool_call_end|>' }],
+  [
+    /<\|tool_call_start\|>|List of tools: /,
+    { syntax: 'python', open: '<|tool_call_start|>', close: '<|tool_call_end|>' },
+  ],
   [/<\|start_header_id\|>ipython|"ipython"/, { syntax: 'json', open: '', close: '}}' }],
 ];
 

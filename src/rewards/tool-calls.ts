@@ -18,7 +18,9 @@ function isSame(a: unknown, b: unknown): boolean {
 function likeness({ function: given }: ToolCall, { function: wanted }: ToolCall): number {
   if (given.name !== wanted.name) return 0;
   const valuesOf = (key: string): unknown[] => [given.arguments[key], wanted.arguments[key]];
-  const pairs = Object.keys({ ...given.arguments, ...wanted.arguments }).map(valuesOf).filter(([a, b]) => (a ?? b ?? null) !== null);
+  const pairs = Object.keys({ ...given.arguments, ...wanted.arguments })
+    .map(valuesOf)
+    .filter(([a, b]) => (a ?? b ?? null) !== null);
   return pairs.length === 0 ? 1 : 0.5 + (0.5 * pairs.filter(([a, b]) => isSame(a, b)).length) / pairs.length;
 }
 
@@ -36,7 +38,8 @@ export function callsScore(given: readonly (ToolCall | BadCall)[], wanted: reado
 
 export async function toolCallsReward({ data, tokenizer }: RewardInputs): Promise<Reward> {
   const format = tokenizer.toolFormat ?? PLAIN_FORMAT;
-  const callsOf = (replies: readonly ChatMessage[]): ToolCall[] => replies.flatMap(({ tool_calls: calls = [] }) => calls);
+  const callsOf = (replies: readonly ChatMessage[]): ToolCall[] =>
+    replies.flatMap(({ tool_calls: calls = [] }) => calls);
   const reward: Reward = {
     score: (groups) => ({
       values: groups.map(({ row: { replies, tools }, rollouts, messages }) =>

@@ -44,7 +44,8 @@ export async function warmUpBatches(
     const drawn = await prompts.batch(step, size, config.shuffle_dataset ? [seed, STREAM.warmUpOrder] : undefined);
     batches.push(
       drawn.map(({ index, row, promptIds }) => {
-        if (row.replies) return { index, text: '', promptIds, imageIds: row.images, ...idsOfTurns(tokenizer, row.replies) };
+        if (row.replies)
+          return { index, text: '', promptIds, imageIds: row.images, ...idsOfTurns(tokenizer, row.replies) };
         const pieces = task.warmUpTarget(row, random);
         const completionIds = [
           ...pieces.flatMap((piece) => encodePiece(tokenizer, promptIds, piece)),

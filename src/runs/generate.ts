@@ -134,7 +134,13 @@ export function resolveSamplingConfig(layers: readonly ConfigLayer[]): TrainConf
 /** A prompt that needs more positions than the model has is refused here, before the model is loaded. */
 export function replyRequest(
   { name, base: { tokenizer, architecture } }: OpenedModel,
-  { config, trainedWith, task = taskFor(config, trainedWith), opening }: Pick<ReplyRequest, 'config'> & Partial<Pick<ReplyRequest, 'task' | 'opening'>> & { readonly trainedWith?: TrainedWith },
+  {
+    config,
+    trainedWith,
+    task = taskFor(config, trainedWith),
+    opening,
+  }: Pick<ReplyRequest, 'config'> &
+    Partial<Pick<ReplyRequest, 'task' | 'opening'>> & { readonly trainedWith?: TrainedWith },
   { row, imageCount, samples }: { readonly row: Omit<Row, 'answers'>; imageCount: number; samples: number },
 ): ReplyRequest {
   const messages = withImages(opening?.messages ?? task.messages(row), imageCount, 'The prompt');
@@ -187,14 +193,23 @@ export function drawSamples(
 export function playSamples(
   generator: TextGenerator,
   { config, task, opening, promptIds, samples, sequenceLength }: ReplyRequest,
-  { images, onTurn, ...listeners }: Pick<Sampling, 'signal' | 'onProgress'> & Pick<Player, 'onTurn'> & { images?: readonly ImageFeatures[] },
+  {
+    images,
+    onTurn,
+    ...listeners
+  }: Pick<Sampling, 'signal' | 'onProgress'> & Pick<Player, 'onTurn'> & { images?: readonly ImageFeatures[] },
 ): Promise<Rollout[]> {
   const [{ tokenizer }, turns, maxTokens] = [generator, task.turns!, config.max_completion_length];
   const hasEnded = stoppingAt(tokenizer, config.stop);
   const write = writerOf(generator, { ...samplingSettings(config), maxTokens, hasEnded, ...listeners });
   return playEpisodes(
     { turns, tokenizer, maxTokens, sequenceLength, write, onTurn, signal: listeners.signal },
-    Array.from({ length: samples }, (_, sample) => ({ ...opening!, promptIds, images, key: hashKey(config.seed, sample) })),
+    Array.from({ length: samples }, (_, sample) => ({
+      ...opening!,
+      promptIds,
+      images,
+      key: hashKey(config.seed, sample),
+    })),
   );
 }
 
@@ -266,7 +281,12 @@ export async function generate(
   // The caller is the other speaker, so no environment is.
   const calling = { ...config, environment: null, ...(options.tools && { tools: PASSED_FUNCTION }) };
   const scripts = calling.tools && host.openPath ? await withFiles(calling, host.openPath) : calling;
-  const request = await playingRequest(host, model, { config: scripts, trainedWith, passed: options }, { row, imageCount: files.length, samples });
+  const request = await playingRequest(
+    host,
+    model,
+    { config: scripts, trainedWith, passed: options },
+    { row, imageCount: files.length, samples },
+  );
   options.onRequest?.(request, layers[0].source);
 
   signal?.throwIfAborted();
@@ -283,13 +303,22 @@ export async function generate(
     const generations: Omit<Rollout, 'lossMask'>[] = await (request.opening
       ? playSamples(generator, request, drawing)
       : onText
-      ? streamSamples(generator, request, drawing, onText)
-      : drawSamples(generator, request, drawing));
+        ? streamSamples(generator, request, drawing, onText)
+        : drawSamples(generator, request, drawing));
     return generations.map(({ text, truncated, completionIds, logprobs, episode }, sample) => {
       if (episode) onText?.(text, sample);
       const { valid, answers } = request.task.describe(text, { answers: [] });
       const stated = answers.map(({ text: answer, confidence }) => ({ text: answer, confidence }));
-      return { text, valid, answers: stated, truncated, promptIds: request.promptIds, completionIds, logprobs, ...(episode && { messages: turnsOf(episode) }) };
+      return {
+        text,
+        valid,
+        answers: stated,
+        truncated,
+        promptIds: request.promptIds,
+        completionIds,
+        logprobs,
+        ...(episode && { messages: turnsOf(episode) }),
+      };
     });
   });
 }

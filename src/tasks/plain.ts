@@ -29,7 +29,8 @@ export function plainTask({ system_prompt: system, answer_extractor: extractor =
   return {
     systemPrompt: system ?? '',
     labels: [],
-    messages: (row) => withTools(withSystem(system ?? '', chatIn(row) ?? chatOf('', row.verbatim ?? row.problem)), row.tools),
+    messages: (row) =>
+      withTools(withSystem(system ?? '', chatIn(row) ?? chatOf('', row.verbatim ?? row.problem)), row.tools),
     describe,
     score: ({ text }, references) => ({
       accuracy: references.answers.length > 0 ? Number(isRight(describe(text, references))) : NaN,

@@ -175,7 +175,10 @@ class Shape {
         valuesIn<usize>(Area.OtherList).set(count, key + toValue);
         for (let lane = 0; lane < LANES; lane += 4) {
           const isOnPath = i32x4.lt_s(i32x4.splat(position), v128.load(limits.at(lane)));
-          v128.store(seen + 4 * lane, v128.and(isOnPath, i32x4.ge_s(i32x4.splat(position + this.window), v128.load(ends.at(lane)))));
+          v128.store(
+            seen + 4 * lane,
+            v128.and(isOnPath, i32x4.ge_s(i32x4.splat(position + this.window), v128.load(ends.at(lane)))),
+          );
         }
         if (++count < BATCH) continue;
         changetype<Taker>(this).take(count);

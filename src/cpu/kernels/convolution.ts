@@ -33,7 +33,12 @@ class Shape {
   weights(tap: i32, column: i32): v128 {
     const filters = this.filters;
     const first = 4 * column;
-    return f32x4(filters.floats(first).get(tap), filters.floats(first + 1).get(tap), filters.floats(first + 2).get(tap), filters.floats(first + 3).get(tap));
+    return f32x4(
+      filters.floats(first).get(tap),
+      filters.floats(first + 1).get(tap),
+      filters.floats(first + 2).get(tap),
+      filters.floats(first + 3).get(tap),
+    );
   }
 
   /** The input under one of a row's taps. */
@@ -45,7 +50,8 @@ class Shape {
 
   filtered(row: i32, column: i32): v128 {
     let total = all(0);
-    for (let tap = 0; tap < this.taps; tap++) total = multiplyAdd(this.weights(tap, column), this.seen(row, tap, column), total);
+    for (let tap = 0; tap < this.taps; tap++)
+      total = multiplyAdd(this.weights(tap, column), this.seen(row, tap, column), total);
     return total;
   }
 }
@@ -63,7 +69,8 @@ export class Convolution extends Shape {
   mixed: Matrix;
 
   run(row: i32): void {
-    for (let i = 0; i < this.across; i++) this.mixed.set(row, i, f32x4.mul(this.gate(1, row, i), this.filtered(row, i)));
+    for (let i = 0; i < this.across; i++)
+      this.mixed.set(row, i, f32x4.mul(this.gate(1, row, i), this.filtered(row, i)));
   }
 }
 
@@ -83,10 +90,13 @@ export class ConvolutionBackwardPool extends Backward {
   run(slot: i32): void {
     const own = this.tokens.get(slot);
     const end = slot < this.firstToken ? this.rows : own.reach;
-    for (let reader = max(slot, this.firstToken); reader < end; ) {
+    for (let reader = max(slot, this.firstToken); reader < end;) {
       const tap = this.taps - 1 - (this.tokens.get(reader).position - own.position);
       for (let i = 0; tap >= 0 && i < this.across; i++)
-        addTo(this.poolGradient.at(slot, i), f32x4.mul(this.weights(tap, i), this.filteredGradient(reader - this.firstToken, i)));
+        addTo(
+          this.poolGradient.at(slot, i),
+          f32x4.mul(this.weights(tap, i), this.filteredGradient(reader - this.firstToken, i)),
+        );
       reader = tap > 0 ? reader + 1 : this.tokens.get(reader).reach;
     }
   }
@@ -114,7 +124,8 @@ export class ConvolutionBackwardFilters extends Backward {
   run(column: i32): void {
     for (let tap = 0; tap < this.taps; tap++) {
       let total = all(0);
-      for (let row = 0; row < this.rows; row++) total = multiplyAdd(this.filteredGradient(row, column), this.seen(row, tap, column), total);
+      for (let row = 0; row < this.rows; row++)
+        total = multiplyAdd(this.filteredGradient(row, column), this.seen(row, tap, column), total);
       this.add(4 * column, tap, f32x4.extract_lane(total, 0));
       this.add(4 * column + 1, tap, f32x4.extract_lane(total, 1));
       this.add(4 * column + 2, tap, f32x4.extract_lane(total, 2));

@@ -8,7 +8,13 @@ import { Automaton } from './automaton';
 import { Blend } from './blend';
 import { ColumnSum } from './column-sum';
 import { MoveColumns } from './columns';
-import { Convolution, ConvolutionBackwardFilters, ConvolutionBackwardGates, ConvolutionBackwardPool, ConvolutionInput } from './convolution';
+import {
+  Convolution,
+  ConvolutionBackwardFilters,
+  ConvolutionBackwardGates,
+  ConvolutionBackwardPool,
+  ConvolutionInput,
+} from './convolution';
 import { Gelu } from './gelu';
 import { LayerNorm } from './layer-norm';
 import { Logprobs } from './logprobs';

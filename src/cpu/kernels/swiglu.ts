@@ -28,7 +28,11 @@ export class Swiglu extends Gating {
   run(row: i32): void {
     for (let i = 0; i < this.across; i++) {
       const gate = this.gateUp.get(row, i);
-      this.hidden.set(row, i, f32x4.mul(f32x4.mul(gate, sigmoid(this.bent(gate, 1))), this.gateUp.get(row, this.across + i)));
+      this.hidden.set(
+        row,
+        i,
+        f32x4.mul(f32x4.mul(gate, sigmoid(this.bent(gate, 1))), this.gateUp.get(row, this.across + i)),
+      );
     }
   }
 }
@@ -44,7 +48,11 @@ export class SwigluBackward extends Gating {
       const up = this.gateUp.get(row, this.across + i);
       const open = sigmoid(this.bent(gate, 1));
       const passed = f32x4.mul(this.hiddenGradient.get(row, i), open);
-      this.gateUp.set(row, i, f32x4.mul(f32x4.mul(passed, up), multiplyAdd(this.bent(gate, 3), f32x4.sub(all(1), open), all(1))));
+      this.gateUp.set(
+        row,
+        i,
+        f32x4.mul(f32x4.mul(passed, up), multiplyAdd(this.bent(gate, 3), f32x4.sub(all(1), open), all(1))),
+      );
       this.gateUp.set(row, this.across + i, f32x4.mul(passed, gate));
     }
   }

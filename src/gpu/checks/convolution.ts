@@ -11,12 +11,17 @@ function convolutionCheck(taps: number, tree: Parameters<typeof place>[0]): Kern
     const rows = visible.length - firstToken;
     const [gates, prefix] = [bench.grid(rows, 3 * width), bench.grid(firstToken, width)];
     const filters = bench.grid(width, 4).map((row) => row.map((value, tap) => (tap < taps ? value : 0)));
-    const [incoming, fromLater, filtersBefore] = [bench.grid(rows, width), bench.grid(visible.length, width), bench.grid(width, 4)];
+    const [incoming, fromLater, filtersBefore] = [
+      bench.grid(rows, width),
+      bench.grid(visible.length, width),
+      bench.grid(width, 4),
+    ];
     const poolOf = (): Grid => [...prefix, ...gates.map((row) => range(width, (i) => row[i] * row[2 * width + i]))];
     const forward = (pool = poolOf()): Grid =>
       gates.map((row, r) => {
         const seen = visible[firstToken + r].slice(-taps);
-        const filtered = (i: number): number => total(seen.length, (k) => filters[i][taps - seen.length + k] * pool[seen[k]][i]);
+        const filtered = (i: number): number =>
+          total(seen.length, (k) => filters[i][taps - seen.length + k] * pool[seen[k]][i]);
         return range(width, (i) => row[width + i] * filtered(i));
       });
     const loss = (pool = poolOf()): number => innerProduct(forward(pool), incoming) + innerProduct(pool, fromLater);
@@ -32,14 +37,28 @@ function convolutionCheck(taps: number, tree: Parameters<typeof place>[0]): Kern
     convolutionBackward(gpu, job);
     const pool = poolOf();
     await bench.expectMatrix('forward', job.mixed, forward());
-    await bench.expectMatrix('gradient of the pool', job.poolGradient, numericGradient(pool, () => loss(pool)));
+    await bench.expectMatrix(
+      'gradient of the pool',
+      job.poolGradient,
+      numericGradient(pool, () => loss(pool)),
+    );
     await bench.expectMatrix('gradient of the gates', job.gatesGradient, numericGradient(gates, loss));
-    await bench.expectMatrix('gradient of the filters', job.filtersGradient, plus(filtersBefore, numericGradient(filters, loss)));
+    await bench.expectMatrix(
+      'gradient of the filters',
+      job.filtersGradient,
+      plus(filtersBefore, numericGradient(filters, loss)),
+    );
   });
 }
 
 export const convolutionChecks = [
   convolutionCheck(3, BRANCHING),
   convolutionCheck(2, BUSHY.slice(0, 5)),
-  convolutionCheck(4, [[1, -1], [1, 0], [5, 1], [2, 1], [1, 0]]),
+  convolutionCheck(4, [
+    [1, -1],
+    [1, 0],
+    [5, 1],
+    [2, 1],
+    [1, 0],
+  ]),
 ];

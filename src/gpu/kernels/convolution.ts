@@ -65,7 +65,11 @@ const inputKernel = defineKernel('convolutionInput', () =>
 );
 
 const outputKernel = defineKernel('convolution', () =>
-  source(['paths', 'gates', 'filters', 'pool'], 'mixed', `${FILTERED} ${quadOf('mixed', 'row')} = ${gate(1)} * filtered;`),
+  source(
+    ['paths', 'gates', 'filters', 'pool'],
+    'mixed',
+    `${FILTERED} ${quadOf('mixed', 'row')} = ${gate(1)} * filtered;`,
+  ),
 );
 
 // Here `row` is a slot. Its readers are found depth-first, with a jump over each subtree that is too far down.

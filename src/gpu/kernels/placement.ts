@@ -22,7 +22,8 @@ export interface Token {
 export const TOKEN_WORDS = 4;
 export const TOKEN_WGSL = 'struct Token { position: u32, slot: u32, path: u32, reach: u32 }';
 /** Needs the parameter `window`. */
-export const WINDOW_WGSL = 'fn firstSeen(position: u32) -> u32 { return position + 1u - min(position + 1u, p.window); }';
+export const WINDOW_WGSL =
+  'fn firstSeen(position: u32) -> u32 { return position + 1u - min(position + 1u, p.window); }';
 
 export function tokenWords(tokens: readonly Token[]): Uint32Array {
   const words = new Uint32Array(tokens.length * TOKEN_WORDS);

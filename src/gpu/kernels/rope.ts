@@ -18,7 +18,12 @@ export interface Rope extends Heads, Pick<Placement, 'rows' | 'tokens' | 'firstT
 }
 
 /** [positions, pairs] of (cos, sin). Built here because WGSL's sin and cos are accurate only within pi. */
-export function ropeTable(frequencies: readonly number[], gain: number, positions: number, pairs = frequencies.length): Float32Array {
+export function ropeTable(
+  frequencies: readonly number[],
+  gain: number,
+  positions: number,
+  pairs = frequencies.length,
+): Float32Array {
   const table = new Float32Array(positions * pairs * 2);
   for (let position = 0, at = 0; position < positions; position++) {
     for (let pair = 0; pair < pairs; pair++) {

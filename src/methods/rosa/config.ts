@@ -104,7 +104,9 @@ export function rosaConflicts(config: RosaConfig): Conflict[] {
       `importance_sampling_level sequence divides each log-ratio by its rollout's length, ${shifts}. Set it to token.`,
     ],
     [
-      hasTurns(config) && (rewards === 'parity' || config.reward_funcs.some((name) => isTagReward(name) && !PLAIN_REWARDS.includes(name))),
+      hasTurns(config) &&
+        (rewards === 'parity' ||
+          config.reward_funcs.some((name) => isTagReward(name) && !PLAIN_REWARDS.includes(name))),
       ['rosa_rewards', 'reward_funcs', ...SCRIPT_KEYS],
       'With tools or an environment a reply has no tags, so neither parity nor the rewards that read tags can be paid.',
     ],

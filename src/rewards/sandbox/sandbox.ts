@@ -100,7 +100,11 @@ export async function createSandbox(name: string, code: string): Promise<(input:
       const promised = valueOf(context.callFunction(call, context.undefined, found, text));
       const result = isScript(name) ? settled(promised) : promised;
       const [value, log, json] = [0, 1, 2].map((index) => scope.manage(context.getProp(result, index)));
-      const output = { value: context.getNumber(value), log: context.getString(log).slice(0, LONGEST_TEXT), ...(isScript(name) && { json: context.getString(json) }) };
+      const output = {
+        value: context.getNumber(value),
+        log: context.getString(log).slice(0, LONGEST_TEXT),
+        ...(isScript(name) && { json: context.getString(json) }),
+      };
       scope.dispose();
       return output;
     } catch (error) {

@@ -75,7 +75,9 @@ async function answer(given: Tools | Environment, request: ScriptCall): Promise<
     const environment = given as Environment;
     const missing = (['reset', 'step'] as const).find((each) => typeof environment[each] !== 'function');
     if (missing) throw new Error(`it has no function called ${missing}`);
-    return call === 'reset' ? environment.reset(row, { random }) : environment.step(state, reply, { row, calls, random });
+    return call === 'reset'
+      ? environment.reset(row, { random })
+      : environment.step(state, reply, { row, calls, random });
   }
   const tools = given as Tools;
   if (call === 'list') {
@@ -97,7 +99,9 @@ export function passedScript(key: ScriptKey, given: Tools | Environment | Script
     try {
       const json = JSON.stringify((await answer(given, request)) ?? null, plain);
       if (json.length <= LONGEST_RESULT) return JSON.parse(json) as unknown;
-      throw new Error(`${request.name ?? request.call} gave ${json.length} characters, and the limit is ${LONGEST_RESULT}`);
+      throw new Error(
+        `${request.name ?? request.call} gave ${json.length} characters, and the limit is ${LONGEST_RESULT}`,
+      );
     } catch (cause) {
       throw new InputError(`${key === 'tools' ? 'The tools' : SCRIPT_TITLES[key]}: ${messageOf(cause)}.`, { cause });
     }

@@ -110,7 +110,12 @@ function environmentDefaults({ environment, custom_rewards: own }: Readonly<Reco
 
 function configOf(given: Readonly<Record<string, unknown>>): TrainConfig {
   const method = methodOf({ method: methodNameOf(given) });
-  const values: Record<string, unknown> = { ...method.defaults?.(given), ...environmentDefaults(given), ...given, method: method.name };
+  const values: Record<string, unknown> = {
+    ...method.defaults?.(given),
+    ...environmentDefaults(given),
+    ...given,
+    method: method.name,
+  };
   const parsed = (keys: readonly string[]): object =>
     Object.fromEntries(keys.map((key) => [key, configKeys[key].parse(values[key])]));
   const builtIn = parsed(BUILT_IN_KEYS) as TrainConfig;
@@ -138,7 +143,11 @@ function turnConflicts(config: TrainConfig): Conflict[] {
   const isPaid = config.reward_funcs.includes(ENVIRONMENT_REWARD) && !(ENVIRONMENT_REWARD in config.custom_rewards);
   const rules: [broken: unknown, keys: string[], message: string][] = [
     [isPaid && !config.environment, ['reward_funcs'], 'The reward environment needs code in environment.'],
-    [key && !canPlayEpisodes(config), ['method'], `${key} needs a method that plays several turns, such as grpo, and ${config.method} does not.`],
+    [
+      key && !canPlayEpisodes(config),
+      ['method'],
+      `${key} needs a method that plays several turns, such as grpo, and ${config.method} does not.`,
+    ],
     [key && probing, ['reward_funcs'], `The reward ${probing} reads a reply of one turn, so it cannot go with ${key}.`],
     [key && config.constrained_decoding, ['constrained_decoding'], `constrained_decoding cannot go with ${key}.`],
   ];

@@ -100,7 +100,9 @@ export async function trlFiles(
   checkSameData(run.config.dataset_name, run.facts, await dataDigest(data, run.config));
   for await (const { tools, replies, messages = [] } of scan(data.train)) {
     if (tools ?? replies ?? messages.some(({ role, tool_calls: calls }) => role === 'tool' || calls))
-      throw new InputError(`${name}: this run cannot go to a cluster. Its rows have tools or tool calls, which the folder for TRL would drop.`);
+      throw new InputError(
+        `${name}: this run cannot go to a cluster. Its rows have tools or tool calls, which the folder for TRL would drop.`,
+      );
   }
   host.log(['These stay behind:', ...trlOmissions(run.config).map((text) => `- ${text}`)].join('\n'));
 

@@ -29,7 +29,11 @@ export async function dataRecord(data: Splits & { readonly rules?: DataRules }):
 /** Under earlier rules, a JavaScript reward's digest was stored without the columns, and must still match. */
 function readsWholeRows(config: TrainConfig, rules: DataRules): boolean {
   const own = Object.values(config.custom_rewards);
-  return methodOf(config).answersAreOptional === true || hasTurns(config) || (rules > 2 ? own.length > 0 : own.includes(PASSED_FUNCTION));
+  return (
+    methodOf(config).answersAreOptional === true ||
+    hasTurns(config) ||
+    (rules > 2 ? own.length > 0 : own.includes(PASSED_FUNCTION))
+  );
 }
 
 /** Tells a resumed run whether its rows are the ones that it started on. WebCrypto cannot hash a stream. */

@@ -59,7 +59,10 @@ export interface GroupToShow {
   readonly rollouts: readonly Omit<ScoredRollout, 'meanEntropy' | 'lossMask'>[];
 }
 
-function tokensOf(rollout: Pick<ScoredRollout, 'completionIds' | 'logprobs' | 'allowedIds' | 'text'>, tokenizer: Pick<Tokenizer, 'decode' | 'opening'>): Tokens {
+function tokensOf(
+  rollout: Pick<ScoredRollout, 'completionIds' | 'logprobs' | 'allowedIds' | 'text'>,
+  tokenizer: Pick<Tokenizer, 'decode' | 'opening'>,
+): Tokens {
   const { completionIds, logprobs, allowedIds, text } = rollout;
   // The prompt's think tag is shown with the first token.
   const { opening = '' } = tokenizer;
@@ -77,9 +80,17 @@ export function recordHash({ columns }: GroupToShow['row']): number | undefined 
   return columns && hashText(JSON.stringify(columns));
 }
 
-function shownEpisode(episode: Episode, { completionIds, logprobs }: GroupToShow['rollouts'][number], tokenizer: GroupReaders['tokenizer']): ShownEpisode {
+function shownEpisode(
+  episode: Episode,
+  { completionIds, logprobs }: GroupToShow['rollouts'][number],
+  tokenizer: GroupReaders['tokenizer'],
+): ShownEpisode {
   const exchanges = episode.exchanges.map(({ tokens: span, ...exchange }) => {
-    const turn = { text: exchange.text, completionIds: completionIds.slice(...span), logprobs: logprobs.slice(...span) };
+    const turn = {
+      text: exchange.text,
+      completionIds: completionIds.slice(...span),
+      logprobs: logprobs.slice(...span),
+    };
     return { ...exchange, tokens: tokenizer && tokensOf(turn, tokenizer) };
   });
   return { ...episode, exchanges };
@@ -93,7 +104,9 @@ export function shownGroup(
   return {
     problem: row.problem,
     answers: row.answers,
-    ...(sent.some(({ role, content, tools }, turn) => turn > 0 || tools || role !== 'user' || content !== row.problem) && {
+    ...(sent.some(
+      ({ role, content, tools }, turn) => turn > 0 || tools || role !== 'user' || content !== row.problem,
+    ) && {
       messages: sent,
     }),
     ...(row.images && { images: row.images }),

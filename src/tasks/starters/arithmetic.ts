@@ -35,7 +35,10 @@ export function calculatorTurns({ terms: [a, b], sign = '+' }: Question): ChatMe
 
 /** Its replies, which only a warm-up reads, use the calculator just where it helps. */
 export function arithmeticRow(question: Question): Row {
-  const { terms: [a, b], sign } = question;
+  const {
+    terms: [a, b],
+    sign,
+  } = question;
   const replies = sign ? calculatorTurns(question) : [{ role: 'assistant', content: String(Math.max(a, b)) } as const];
   return {
     problem: sign ? `What is ${a} ${sign} ${b}?` : `Which is larger, ${a} or ${b}?`,

@@ -33,7 +33,10 @@ const GENERATORS: Readonly<Record<StarterData, Generator>> = {
   'starter:fruit': { size: USUAL_SIZE, row: fruitRow },
   'starter:parity': { size: PARITY_ROWS, row: parityRow },
   'starter:scans': { size: USUAL_SIZE, row: (split, index) => scanCase(split, index).row, image: scanImage },
-  'starter:arithmetic': { size: USUAL_SIZE, row: (split, index) => arithmeticRow(questionOf(split, index, '+', LARGEST_TERM)) },
+  'starter:arithmetic': {
+    size: USUAL_SIZE,
+    row: (split, index) => arithmeticRow(questionOf(split, index, '+', LARGEST_TERM)),
+  },
   'starter:products': { size: USUAL_SIZE, row: (split, index) => arithmeticRow(questionOf(split, index, '*', 99)) },
   'starter:episodes': {
     size: USUAL_SIZE,

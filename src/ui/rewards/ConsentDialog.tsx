@@ -26,8 +26,16 @@ export function ConsentDialog(): ReactElement | null {
       closeLabel="Do not run it"
       action={{ text: 'Run this code', onClick: () => answer(true) }}
     >
-      <p>This JavaScript came with the config. It decides what the model is {isScript(name) ? 'told' : 'paid for'}, so read it first.</p>
-      <pre className="well reward-code" tabIndex={0} role="region" aria-label={isScript(name) ? 'The code' : "The reward's code"}>
+      <p>
+        This JavaScript came with the config. It decides what the model is {isScript(name) ? 'told' : 'paid for'}, so
+        read it first.
+      </p>
+      <pre
+        className="well reward-code"
+        tabIndex={0}
+        role="region"
+        aria-label={isScript(name) ? 'The code' : "The reward's code"}
+      >
         {code}
       </pre>
       <SandboxHint each={isScript(name) ? 'call' : undefined} />

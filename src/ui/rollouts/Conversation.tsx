@@ -48,8 +48,13 @@ export function Conversation({ problem, messages, images }: Prompt): ReactElemen
     return words || images ? <Words>{words}</Words> : <i>This run's log has the prompt only as token ids.</i>;
   }
   const turns = messages.flatMap((message, index): Turn[] => [
-    ...(message.tools ? [{ speaker: 'tools', content: message.tools.map((tool) => tool.function.name).join(', ') } as const] : []),
-    { speaker: message.role === 'assistant' && index === messages.length - 1 ? 'prefill' : message.role, content: wordsAndCalls(message) },
+    ...(message.tools
+      ? [{ speaker: 'tools', content: message.tools.map((tool) => tool.function.name).join(', ') } as const]
+      : []),
+    {
+      speaker: message.role === 'assistant' && index === messages.length - 1 ? 'prefill' : message.role,
+      content: wordsAndCalls(message),
+    },
   ]);
   const leadIn = turns.slice(
     0,

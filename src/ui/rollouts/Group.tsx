@@ -42,7 +42,9 @@ const RolloutCard = memo(function RolloutCard(props: RolloutCardProps): ReactEle
         ))}
       </dl>
       <div className="rollout-text">
-        {episode ? <Transcript {...episode} isShaded /> : tokens ? (
+        {episode ? (
+          <Transcript {...episode} isShaded />
+        ) : tokens ? (
           <TokenText text={text} tokens={tokens} />
         ) : (
           <pre tabIndex={0} role="group" aria-label="Text">

@@ -33,7 +33,9 @@ function Rollout({ rollout, noAnswerNote }: NoteProps & { readonly rollout: Show
     <li className="stack rollout">
       <Score rollout={rollout} />
       {episode ? <Transcript {...episode} /> : !isAnswerAlone && <Completion text={text} />}
-      {reading && noAnswerNote && !episode && <MarkedAnswers reading={reading} hasReferences invalidNote={noAnswerNote} />}
+      {reading && noAnswerNote && !episode && (
+        <MarkedAnswers reading={reading} hasReferences invalidNote={noAnswerNote} />
+      )}
       {probed && <ProbedText pieces={probed} />}
       <p className="hint">
         {Object.entries(rewards)

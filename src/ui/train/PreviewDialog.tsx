@@ -21,7 +21,11 @@ export function PreviewDialog({ config, onClose }: ConfigProps & { readonly onCl
   );
   return (
     <Dialog wide title="Preview" onClose={onClose}>
-      {hasTurns(config) && <Notice tone="info">This is the row's own prompt, without the tools or what the environment opens with. Play shows those.</Notice>}
+      {hasTurns(config) && (
+        <Notice tone="info">
+          This is the row's own prompt, without the tools or what the environment opens with. Play shows those.
+        </Notice>
+      )}
       <PromptCard
         className="prompt-preview"
         config={config}

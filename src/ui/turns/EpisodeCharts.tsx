@@ -9,11 +9,24 @@ const SHARES = ['success', 'turn_limit_ratio', 'tools/failure_frequency'];
 /** For a run with tools or an environment, under any method. */
 export const EpisodeCharts = memo(function EpisodeCharts({ run, at }: Omit<PanelProps, 'stages'>): ReactElement {
   const { tools, environment } = run.info.config;
-  const names = ['success', 'turns', ...(tools ? ['tools/call_frequency', 'tools/failure_frequency'] : []), ...(environment ? ['turn_limit_ratio'] : [])];
+  const names = [
+    'success',
+    'turns',
+    ...(tools ? ['tools/call_frequency', 'tools/failure_frequency'] : []),
+    ...(environment ? ['turn_limit_ratio'] : []),
+  ];
   return (
     <>
       {names.map((name) => (
-        <StepChart key={name} {...stepsOf(run)} {...sharedGloss(name)} at={at} series={bothLines(run, name)} share={SHARES.includes(name)} fromZero />
+        <StepChart
+          key={name}
+          {...stepsOf(run)}
+          {...sharedGloss(name)}
+          at={at}
+          series={bothLines(run, name)}
+          share={SHARES.includes(name)}
+          fromZero
+        />
       ))}
     </>
   );

@@ -37,22 +37,30 @@ const HINTS: Readonly<Record<ScriptKey, ReactNode>> = {
 
 export function ScriptEditor({ config, opened }: ConfigProps & { readonly opened: OpenedScript }): ReactElement {
   const [key, setKey] = useState(opened.key);
-  const ownOf = (each: ScriptKey): string | undefined => (each === opened.key && opened.file?.code) || (config[each] ?? undefined);
-  const startOf = (each: ScriptKey): string => (ownOf(each) ? OWN : each === opened.key ? Object.keys(TEMPLATES[each])[0] : NONE);
+  const ownOf = (each: ScriptKey): string | undefined =>
+    (each === opened.key && opened.file?.code) || (config[each] ?? undefined);
+  const startOf = (each: ScriptKey): string =>
+    ownOf(each) ? OWN : each === opened.key ? Object.keys(TEMPLATES[each])[0] : NONE;
   const [sources, setSources] = useState({ environment: startOf('environment'), tools: startOf('tools') });
   // Each template keeps its own edits, so that a look at another loses nothing.
   const [edits, setEdits] = useState<Partial<Record<string, string>>>({});
   const [turns, setTurns] = useState(String(config.max_turns));
-  const [length, setLength] = useState(String(Math.max(config.max_completion_length, hasTurns(config) ? 0 : FIRST_LENGTH)));
+  const [length, setLength] = useState(
+    String(Math.max(config.max_completion_length, hasTurns(config) ? 0 : FIRST_LENGTH)),
+  );
   // Code that came with a config is agreed to only by having been in front of the user.
   const [seen, setSeen] = useState([opened.key]);
 
   const slotOf = (each: ScriptKey): string => `${each} ${sources[each]}`;
-  const codeOf = (each: ScriptKey): string => edits[slotOf(each)] ?? (sources[each] === OWN ? ownOf(each) : TEMPLATES[each][sources[each]]) ?? '';
+  const codeOf = (each: ScriptKey): string =>
+    edits[slotOf(each)] ?? (sources[each] === OWN ? ownOf(each) : TEMPLATES[each][sources[each]]) ?? '';
   const max_turns = configKeys.max_turns.safeParse(turns).data;
   const max_completion_length = configKeys.max_completion_length.safeParse(length).data;
   const [tools, environment] = SCRIPT_KEYS.map((each) => (codeOf(each).trim() ? codeOf(each) : null));
-  const values = max_turns && max_completion_length ? valuesOf(config, { tools, environment, max_turns, max_completion_length }) : undefined;
+  const values =
+    max_turns && max_completion_length
+      ? valuesOf(config, { tools, environment, max_turns, max_completion_length })
+      : undefined;
 
   const agree = (): Promise<unknown> => Promise.all(seen.map(codeOf).filter(Boolean).map(allowReward));
   const close = (): void => openScript(undefined);
@@ -76,20 +84,41 @@ export function ScriptEditor({ config, opened }: ConfigProps & { readonly opened
     >
       <div className="script-editor">
         <div className="stack">
-          {opened.file && <Notice tone="info">This code is from {opened.file.name}. It does not run until you play it or use it.</Notice>}
-          <Segments label="Which code" value={key} options={{ environment: 'Environment', tools: 'Tools' }} onChange={show} />
+          {opened.file && (
+            <Notice tone="info">
+              This code is from {opened.file.name}. It does not run until you play it or use it.
+            </Notice>
+          )}
+          <Segments
+            label="Which code"
+            value={key}
+            options={{ environment: 'Environment', tools: 'Tools' }}
+            onChange={show}
+          />
           <div className="script-settings">
             <Choice
               label="Start from"
               value={sources[key]}
-              options={[...(ownOf(key) ? [OWN] : []), ...Object.keys(TEMPLATES[key]), NONE].map((title) => [title, title] as const)}
+              options={[...(ownOf(key) ? [OWN] : []), ...Object.keys(TEMPLATES[key]), NONE].map(
+                (title) => [title, title] as const,
+              )}
               onChange={(title) => setSources({ ...sources, [key]: title })}
             />
             <TextBox label="Most turns" title="max_turns" inputMode="numeric" value={turns} onChange={setTurns} />
-            <TextBox label="Most tokens" title="max_completion_length: for all turns together" inputMode="numeric" value={length} onChange={setLength} />
+            <TextBox
+              label="Most tokens"
+              title="max_completion_length: for all turns together"
+              inputMode="numeric"
+              value={length}
+              onChange={setLength}
+            />
           </div>
-          {!values && <Notice tone="error">Most turns must be a whole number from 1 to 1,000, and most tokens at least 1.</Notice>}
-          {isRewardPath(codeOf(key)) && <Notice tone="info">This names a file. Drop it on the page, or paste its code here.</Notice>}
+          {!values && (
+            <Notice tone="error">Most turns must be a whole number from 1 to 1,000, and most tokens at least 1.</Notice>
+          )}
+          {isRewardPath(codeOf(key)) && (
+            <Notice tone="info">This names a file. Drop it on the page, or paste its code here.</Notice>
+          )}
           <TextBox
             label="JavaScript"
             hint={HINTS[key]}

@@ -18,7 +18,11 @@ interface TranscriptProps extends Partial<Pick<ShownEpisode, 'ending' | 'success
 
 function Outcome({ exchanges, ending, success }: TranscriptProps): ReactElement {
   const isPaid = exchanges.some(({ reward }) => reward !== undefined);
-  const facts = [counted(exchanges.length, 'turn'), ending && LIMITS[ending], isPaid && `paid ${formatNumber(environmentReward({ exchanges }))}`];
+  const facts = [
+    counted(exchanges.length, 'turn'),
+    ending && LIMITS[ending],
+    isPaid && `paid ${formatNumber(environmentReward({ exchanges }))}`,
+  ];
   return (
     <p className="wrap transcript-outcome" data-success={success}>
       {success !== undefined && (
@@ -40,9 +44,16 @@ export function Transcript(props: TranscriptProps): ReactElement {
           <Fragment key={turn}>
             <li data-role="assistant">
               <span className="hint">{player}</span>
-              <div>{isShaded && tokens ? <TokenText text={text} tokens={tokens} /> : <pre>{text || <i>empty</i>}</pre>}</div>
+              <div>
+                {isShaded && tokens ? <TokenText text={text} tokens={tokens} /> : <pre>{text || <i>empty</i>}</pre>}
+              </div>
               {reward !== undefined && (
-                <output aria-label={`Reward of turn ${turn + 1}`} aria-live="off" title="What this turn was paid" data-sign={Math.sign(reward)}>
+                <output
+                  aria-label={`Reward of turn ${turn + 1}`}
+                  aria-live="off"
+                  title="What this turn was paid"
+                  data-sign={Math.sign(reward)}
+                >
                   {reward > 0 && '+'}
                   {formatNumber(reward)}
                 </output>
@@ -53,7 +64,9 @@ export function Transcript(props: TranscriptProps): ReactElement {
                 <span className="hint" title={name}>
                   {role === 'tool' ? 'tool' : 'env'}
                 </span>
-                <pre tabIndex={content.length > 200 || content.includes('\n') ? 0 : undefined}>{content || <i>empty</i>}</pre>
+                <pre tabIndex={content.length > 200 || content.includes('\n') ? 0 : undefined}>
+                  {content || <i>empty</i>}
+                </pre>
               </li>
             ))}
           </Fragment>

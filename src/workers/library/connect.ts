@@ -12,7 +12,10 @@ import type { Callbacks, LibraryWorker } from './library.worker.ts';
 type Calls = typeof here;
 type Functions = Record<string, ((...args: unknown[]) => unknown) | undefined>;
 
-async function inWorker(name: keyof Calls, options: CallOptions & { rewards?: Functions } & PassedScripts): Promise<unknown> {
+async function inWorker(
+  name: keyof Calls,
+  options: CallOptions & { rewards?: Functions } & PassedScripts,
+): Promise<unknown> {
   const { signal, rewards, tools, environment, ...rest } = options;
   const scripts: Partial<Record<string, Script>> = {
     ...(tools && { tools: passedScript('tools', tools) }),
@@ -21,7 +24,11 @@ async function inWorker(name: keyof Calls, options: CallOptions & { rewards?: Fu
   const entries: [string, unknown][] = Object.entries(rest);
   const data = Object.fromEntries(entries.filter(([, value]) => typeof value !== 'function'));
   const listeners = Object.fromEntries(entries.filter(([key]) => !(key in data))) as Functions;
-  const names = { listeners: Object.keys(listeners), rewards: rewards && Object.keys(rewards), scripts: Object.keys(scripts) };
+  const names = {
+    listeners: Object.keys(listeners),
+    rewards: rewards && Object.keys(rewards),
+    scripts: Object.keys(scripts),
+  };
 
   const thread = new Worker(new URL('./library.worker.ts', import.meta.url), {
     type: 'module',

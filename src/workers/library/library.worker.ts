@@ -20,7 +20,13 @@ const api = {
       Object.fromEntries((callbacks[kind] ?? []).map((key) => [key, (...args: unknown[]) => askPage(kind, key, args)]));
     const rewards = callbacks.rewards && { rewards: standIns('rewards') };
     try {
-      return await calls[name]({ ...data, ...standIns('listeners'), ...standIns('scripts'), ...rewards, signal: stopping.signal } as never);
+      return await calls[name]({
+        ...data,
+        ...standIns('listeners'),
+        ...standIns('scripts'),
+        ...rewards,
+        signal: stopping.signal,
+      } as never);
     } catch (error) {
       // The page knows it by its name, which a subclass may have changed.
       throw error instanceof InputError ? new InputError(error.message) : error;

@@ -15,7 +15,11 @@ export async function showEpisodes(
   onChange: (samples: readonly ShownSample[]) => void,
 ): Promise<Rollout[]> {
   const opening = request.opening!.messages;
-  const samples = Array.from({ length: request.samples }, (): ShownSample => ({ text: '', answers: [], episode: { opening, exchanges: [] } }));
+  const samples = Array.from({ length: request.samples }, (): ShownSample => ({
+    text: '',
+    answers: [],
+    episode: { opening, exchanges: [] },
+  }));
   const rollouts = await playSamples(generator, request, {
     images,
     signal,

@@ -54,7 +54,12 @@ export async function payReplies(
 
   const openModel: OpenModel = (name, options) => openNamedModel(name, host.resolveModel, options);
   const none = datasetOf('no rows', []);
-  const group = { row: question.row, promptIds, messages: opening, rollouts: generations.map((each) => ({ ...each, lossMask: [] })) };
+  const group = {
+    row: question.row,
+    promptIds,
+    messages: opening,
+    rollouts: generations.map((each) => ({ ...each, lossMask: [] })),
+  };
   const context = frozenContext(host, signal);
   try {
     const rewards = await openRewards(config, {

@@ -84,10 +84,16 @@ export class SideAnswer {
     const hasEnded = stoppingAt(generator.tokenizer, config.stop);
     await prepareToMatch(this.request.row.answers);
     if (request.opening) {
-      this.generations = await showEpisodes(generator, request, this.request.row, { images, signal: this.signal }, (episodes) => {
-        [this.episodes, this.activity] = [episodes, undefined];
-        onChange();
-      });
+      this.generations = await showEpisodes(
+        generator,
+        request,
+        this.request.row,
+        { images, signal: this.signal },
+        (episodes) => {
+          [this.episodes, this.activity] = [episodes, undefined];
+          onChange();
+        },
+      );
       return;
     }
     this.streams = Array.from({ length: samples }, () => new TextStream(generator.tokenizer, request.promptIds));
@@ -141,12 +147,14 @@ export class SideAnswer {
         inFourBits: prepared.config.load_in_4bit,
         prompt: prepared.prompt,
       },
-      samples: this.episodes?.map((sample, index) => ({ ...sample, ...this.paid.payments.at(index) })) ?? this.streams.map((stream, index) => ({
-        ...(this.finished.get(stream)?.sample ?? this.sampleSoFar(stream)),
-        // A stream holds back a character that was cut off.
-        text: this.generations.at(index)?.text ?? stream.text,
-        ...this.paid.payments.at(index),
-      })),
+      samples:
+        this.episodes?.map((sample, index) => ({ ...sample, ...this.paid.payments.at(index) })) ??
+        this.streams.map((stream, index) => ({
+          ...(this.finished.get(stream)?.sample ?? this.sampleSoFar(stream)),
+          // A stream holds back a character that was cut off.
+          text: this.generations.at(index)?.text ?? stream.text,
+          ...this.paid.payments.at(index),
+        })),
       topConfidences,
     };
   }

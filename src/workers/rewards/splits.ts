@@ -6,5 +6,9 @@ import { openSplits } from '../../runs/splits.ts';
 
 /** As training reads them. But the reward that is being written may replace the one that needs answers. */
 export function trialSplits(host: Host, config: TrainConfig): Promise<Splits> {
-  return openSplits(host, { ...config, ...dataNeeds(config), needsAnswers: !methodOf(config).answersAreOptional && !hasTurns(config) });
+  return openSplits(host, {
+    ...config,
+    ...dataNeeds(config),
+    needsAnswers: !methodOf(config).answersAreOptional && !hasTurns(config),
+  });
 }

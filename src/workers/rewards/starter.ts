@@ -46,7 +46,8 @@ export async function openSandbox(name: string, code: string): Promise<Sandbox> 
 /** Its sandboxes last as long as the worker that starts them, unless it closes those in `opened`. */
 export function rewardStarter(mayRun: MayRunReward, opened: Sandbox[] = []): StartReward {
   return async (name, code) => {
-    if (!(isOwnScript(code) || await mayRun(name, code))) throw new InputError(`${titleOf(name)}: you did not allow it to run.`);
+    if (!(isOwnScript(code) || (await mayRun(name, code))))
+      throw new InputError(`${titleOf(name)}: you did not allow it to run.`);
     const sandbox = await openSandbox(name, code);
     opened.push(sandbox);
     return sandbox.reward;

@@ -24,26 +24,57 @@ import type { Played, PlayRequest } from './protocol.ts';
 const LONGEST_LOG = 4000;
 
 /** No model has written the replies, so the rewards that count its tokens, or ask another, are left out. */
-async function paymentFor(host: Host, listed: TrainConfig, task: Task, opening: Played['opening'], moves: readonly Move[]): Promise<Partial<Played>> {
+async function paymentFor(
+  host: Host,
+  listed: TrainConfig,
+  task: Task,
+  opening: Played['opening'],
+  moves: readonly Move[],
+): Promise<Partial<Played>> {
   const needy = rewardKindsOf(listed).flatMap(([name]) => (readsOneText(name) || name === 'tool_calls' ? [] : name));
-  const config = withRewards(listed, listed.reward_funcs.filter((name) => !needy.includes(name)));
+  const config = withRewards(
+    listed,
+    listed.reward_funcs.filter((name) => !needy.includes(name)),
+  );
   const last = moves[moves.length - 1];
   // It knows no tools, and so reads calls in the plain format, in which they were typed.
   const tokenizer = await openTokenizer(await host.resolveModel(STARTER));
   let end = 0;
   // A stand-in, so that a reward that divides by the length is not refused for it.
-  const exchanges = moves.map((move) => ({ ...move, tokens: [end, (end += 1 + Math.ceil(move.text.length / 4))] as const }));
+  const exchanges = moves.map((move) => ({
+    ...move,
+    tokens: [end, (end += 1 + Math.ceil(move.text.length / 4))] as const,
+  }));
   const episode = { exchanges, hasTools: task.turns!.hasTools, ending: last.ending! };
-  const reply = { text: last.reply.content, episode, completionIds: [], logprobs: [], meanEntropy: NaN, truncated: false };
+  const reply = {
+    text: last.reply.content,
+    episode,
+    completionIds: [],
+    logprobs: [],
+    meanEntropy: NaN,
+    truncated: false,
+  };
   const question = { row: last.scene.row, isTyped: false, judgeKeys: {} };
-  const { payments, notes } = await payReplies(host, question, { config, task, tokenizer, promptIds: [], opening, generations: [reply] });
+  const { payments, notes } = await payReplies(host, question, {
+    config,
+    task,
+    tokenizer,
+    promptIds: [],
+    opening,
+    generations: [reply],
+  });
   return {
     payment: payments[0] && (needy.length > 0 ? { rewards: payments[0].rewards } : payments[0]),
     notes: [...notes, ...needy.map((name) => `The reward ${name} is not shown: it needs a model.`)],
   };
 }
 
-export function play(draft: Draft, origins: Origins, { episode, replies }: PlayRequest, mayRun: MayRunReward): Promise<Played> {
+export function play(
+  draft: Draft,
+  origins: Origins,
+  { episode, replies }: PlayRequest,
+  mayRun: MayRunReward,
+): Promise<Played> {
   return withLazyDatabase(async (database) => {
     const sandboxes: Sandbox[] = [];
     const host = { ...browserHost({ ...origins, database }), startReward: rewardStarter(mayRun, sandboxes) };
@@ -65,7 +96,12 @@ export function play(draft: Draft, origins: Origins, { episode, replies }: PlayR
         const { scene: after, ending, success, ...exchange } = move;
         moves.push(move);
         add({ exchanges: [...played.exchanges, exchange], state: after.state });
-        if (ending) return add({ ending, success: successOf(task.turns, row, success), ...(await paymentFor(host, config, task, opening, moves)) });
+        if (ending)
+          return add({
+            ending,
+            success: successOf(task.turns, row, success),
+            ...(await paymentFor(host, config, task, opening, moves)),
+          });
       }
       return played;
     } catch (error) {

@@ -16,7 +16,12 @@ import { attentionParameters, keysSeen } from './job.ts';
 
 export interface Decoding extends Placement, Omit<Rope, 'queries'> {
   readonly mixed: View;
-  readonly norms?: { readonly queryGain: View; readonly keyGain: View; readonly gainOffset?: number; readonly epsilon: number };
+  readonly norms?: {
+    readonly queryGain: View;
+    readonly keyGain: View;
+    readonly gainOffset?: number;
+    readonly epsilon: number;
+  };
 }
 
 interface Shape {
@@ -193,7 +198,15 @@ const kernel = defineKernel('attention.decoding', (shape: Shape) => {
       ...Object.fromEntries(gains.map((name) => [name, 'vec4f'])),
     },
     writes: { pool: 'vec4f', mixed: 'vec4f' },
-    integers: ['rows', 'firstToken', 'heads', 'kvHeads', 'window', 'turned', ...viewParameterNames('qkv', 'pool', 'mixed', ...gains)],
+    integers: [
+      'rows',
+      'firstToken',
+      'heads',
+      'kvHeads',
+      'window',
+      'turned',
+      ...viewParameterNames('qkv', 'pool', 'mixed', ...gains),
+    ],
     floats: ['scale', 'epsilon', 'gainOffset'],
     declarations: `${TOKEN_WGSL} ${WINDOW_WGSL}
       const UNSEEN = -1e30;
@@ -249,11 +262,29 @@ function costOf({ placed, firstToken, ...job }: Decoding, together: number): Cos
 
 /** Only where `decodesAtOnce`, and where each row continues a different sequence. */
 export function rotateAndAttend(gpu: Gpu, job: Decoding): void {
-  const { rows, heads, kvHeads, headWidth, turnedWidth = headWidth, tokens, paths, table, qkv, pool, mixed, norms } = job;
+  const {
+    rows,
+    heads,
+    kvHeads,
+    headWidth,
+    turnedWidth = headWidth,
+    tokens,
+    paths,
+    table,
+    qkv,
+    pool,
+    mixed,
+    norms,
+  } = job;
   const together = rows * kvHeads >= FEWEST_GROUPS * mostRows(job) ? mostRows(job) : 1;
   const { buffers, parameters } = bindViews(
     { qkv, pool, mixed, queryGain: norms?.queryGain, keyGain: norms?.keyGain },
-    { ...attentionParameters(job), turned: turnedWidth / 8, epsilon: norms?.epsilon ?? 0, gainOffset: norms?.gainOffset ?? 0 },
+    {
+      ...attentionParameters(job),
+      turned: turnedWidth / 8,
+      epsilon: norms?.epsilon ?? 0,
+      gainOffset: norms?.gainOffset ?? 0,
+    },
   );
   gpu.dispatch(kernel({ quads: headWidth / 4, sharing: heads / kvHeads, rows: together, norms: !!norms }), {
     buffers: { ...buffers, tokens, paths, table },

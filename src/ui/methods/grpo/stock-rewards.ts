@@ -34,7 +34,9 @@ const TURNS = {
 
 export const REWARD_GROUPS = { 'For any task': { ...ANY_TASK, ...TURNS }, "TRL's": TRL, "open-r1's": OPEN_R1 };
 
-export const PAYS: Readonly<Partial<Record<string, string>>> = { ...ANY_TASK, ...TURNS, ...TRL, ...OPEN_R1 } satisfies Record<
-  StockName,
-  string
->;
+export const PAYS: Readonly<Partial<Record<string, string>>> = {
+  ...ANY_TASK,
+  ...TURNS,
+  ...TRL,
+  ...OPEN_R1,
+} satisfies Record<StockName, string>;
