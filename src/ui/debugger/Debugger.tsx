@@ -11,6 +11,7 @@ import { Select } from '../controls/Fields.tsx';
 import { Notice } from '../controls/Notice.tsx';
 import { ProgressBar } from '../controls/Progress.tsx';
 import { download } from '../download.ts';
+import { Tiles } from '../controls/Tiles.tsx';
 import { capitalised, counted, formatCount, formatSigned } from '../format.ts';
 import { reportRunsError, useRunsScreen } from '../runs/screen.ts';
 import type { RunRecord } from '../state/run-record.ts';
@@ -64,16 +65,7 @@ function Effect({ review }: { readonly review: Review }): ReactElement {
   ].slice(0, Number.isNaN(after.wrongGroups) ? 2 : 3);
   return (
     <section className="card summary" aria-label="Effect">
-      <dl>
-        {tiles.map(([label, value, note]) => (
-          <div key={label} className="tile">
-            <dt>{label}</dt>
-            <dd>
-              <strong>{value}</strong> <span className="hint">{note}</span>
-            </dd>
-          </div>
-        ))}
-      </dl>
+      <Tiles tiles={tiles} />
     </section>
   );
 }

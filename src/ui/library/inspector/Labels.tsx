@@ -5,6 +5,7 @@ import type { StoredDataset } from '../../../workers/data/protocol.ts';
 import { BarList } from '../../charts/BarList.tsx';
 import { Histogram } from '../../charts/Histogram.tsx';
 import { Table } from '../../controls/Table.tsx';
+import { Tiles } from '../../controls/Tiles.tsx';
 import { counted, formatCount, formatFixed, formatPercent } from '../../format.ts';
 
 export interface LabelsProps {
@@ -42,16 +43,7 @@ export function Figures({ dataset, summary, candidates }: LabelsProps & { readon
   }
   return (
     <section className="card summary inspector-figures" aria-label="Summary">
-      <dl>
-        {figures.map(([label, value, note]) => (
-          <div key={label} className="tile">
-            <dt>{label}</dt>
-            <dd>
-              <strong>{value}</strong> <span className="hint">{note}</span>
-            </dd>
-          </div>
-        ))}
-      </dl>
+      <Tiles tiles={figures} />
     </section>
   );
 }
