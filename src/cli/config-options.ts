@@ -2,7 +2,7 @@
 import { InputError } from '../base/errors.ts';
 import { checkYamlSize } from '../config/yaml-limits.ts';
 import { readWholeText } from '../data/text.ts';
-import { presetLayer, type ConfigLayer } from '../runs/config/resolve.ts';
+import { presetLayer, type ConfigLayer } from '../runs/config/layers.ts';
 import { parseConfigYaml, parseOverride } from '../runs/config/yaml.ts';
 import { inputFile } from './input-file.ts';
 

@@ -171,3 +171,7 @@ export const FIXED_KEYS: ReadonlyMap<string, FixedKey> = new Map(
     resume_from_checkpoint: off('a run is resumed with --resume'),
   }),
 );
+
+export function revisionIn(kwargs: unknown): unknown {
+  return (isMapping(kwargs) ? kwargs.revision : undefined) ?? undefined;
+}

@@ -6,7 +6,7 @@ import { isMapping, isNone } from '../config/fields.ts';
 import { readLines } from '../data/text.ts';
 import type { TrainConfig } from '../methods/registry.ts';
 import type { JudgeChoice } from '../rewards/judge/types.ts';
-import { quote } from '../runs/config/resolve.ts';
+import { quote } from '../runs/config/faults.ts';
 import {
   checkKeys,
   entryKeys,

@@ -8,7 +8,7 @@ import { needsAnswers, taskFor } from '../methods/registry.ts';
 import type { CustomReward } from '../rewards/custom.ts';
 import type { Environment, Tools } from '../rewards/sandbox/script.ts';
 import type { Progress } from '../rl/events.ts';
-import type { ConfigLayer } from '../runs/config/resolve.ts';
+import type { ConfigLayer } from '../runs/config/layers.ts';
 import { readTrainedWith } from '../runs/folder/trained-with.ts';
 import { ownSettings, resolveSamplingConfig } from '../runs/generate.ts';
 import type { Host } from '../runs/host.ts';

@@ -13,7 +13,8 @@ import {
   type TrainConfig,
 } from '../methods/registry.ts';
 import type { ChatMessage } from '../model/types.ts';
-import { DEFAULT_CONFIG, resolveConfig, whyUnread } from '../runs/config/resolve.ts';
+import { whyUnread } from '../runs/config/conflicts.ts';
+import { DEFAULT_CONFIG, resolveConfig } from '../runs/config/resolve.ts';
 import type { TrainedWith } from '../runs/open-model.ts';
 import { withRewards } from '../runs/rewards.ts';
 import { PATTERNS } from '../tasks/tagged/config.ts';

@@ -17,7 +17,7 @@ import {
 } from '../config/fields.ts';
 import { SCRIPT_KEYS } from '../config/turns.ts';
 import { allRewardKinds, BUILT_IN_KEYS, configKeys, type ConfigKey } from '../methods/registry.ts';
-import { mustBe, quote } from '../runs/config/resolve.ts';
+import { mustBe, quote } from '../runs/config/faults.ts';
 import { FORMAT_PATTERNS } from '../tasks/tagged/config.ts';
 
 export const MOST_MODELS = 64;

@@ -1,7 +1,8 @@
 /** `--set` on an eval config. A key of the shared settings is set there, and any other in every model's entry. */
 import { InputError } from '../base/errors.ts';
 import { isMapping, type Keys } from '../config/fields.ts';
-import { mustBe, quote, type ConfigLayer } from '../runs/config/resolve.ts';
+import { mustBe, quote } from '../runs/config/faults.ts';
+import type { ConfigLayer } from '../runs/config/layers.ts';
 import { bind, withKeys, type EvalJson } from './eval-json.ts';
 import {
   checkKeys,

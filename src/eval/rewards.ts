@@ -8,7 +8,7 @@ import type { Tokenizer } from '../model/types.ts';
 import type { OpenModel } from '../rewards/judge/reader.ts';
 import type { Departure, Reward, RewardContext } from '../rewards/reward.ts';
 import { logName, paymentOf, scoreGroups, type Rubric } from '../rewards/score.ts';
-import { withFiles } from '../runs/config/resolve.ts';
+import { withFiles } from '../runs/config/files.ts';
 import type { Host } from '../runs/host.ts';
 import { openNamedModel } from '../runs/open-model.ts';
 import { openRewards, paysWeightedSum, whyOutOfReach, withRewards, type PassedRewards } from '../runs/rewards.ts';

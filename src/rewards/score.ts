@@ -73,14 +73,26 @@ export function logName({ config, task, rewards }: Rubric, name: string): string
   return name in config.custom_rewards ? name : (rewards[name]?.logName ?? task.logNames?.[name] ?? `${name}_reward`);
 }
 
-/** For a group that has ended while the policy writes others. */
-export function scoringEarly(run: Rubric & { readonly context: RewardContext }): (group: Group) => Promise<void> {
+/** Starts on each group that ends while `draw` writes others. What is left then waits for `scoreGroups`. */
+export async function scoringEarly(
+  run: Rubric & { readonly context: RewardContext },
+  draw: (onGroup: (group: Group) => void) => Promise<Group[]>,
+): Promise<Group[]> {
   // The policy waits out a pause, and it alone may say that the run stands still.
   const context = { ...run.context, yield: () => Promise.resolve(run.context.signal?.throwIfAborted()) };
-  return async (group) => {
-    await prepareToMatch(group.row.answers);
-    for (const name of run.config.reward_funcs) await run.rewards[name]?.scoreEarly?.(group, context);
-  };
+  let queue = Promise.resolve();
+  let isDrawing = true;
+  const groups = await draw((group) => {
+    queue = queue.then(async () => {
+      if (!isDrawing) return;
+      await prepareToMatch(group.row.answers);
+      for (const name of run.config.reward_funcs) await run.rewards[name]?.scoreEarly?.(group, context);
+    });
+    // It is awaited below, unless drawing fails first.
+    queue.catch(() => undefined);
+  }).finally(() => (isDrawing = false));
+  await queue;
+  return groups;
 }
 
 export async function scoreGroups(rubric: Rubric, groups: readonly Group[], context: RewardContext): Promise<Scores> {

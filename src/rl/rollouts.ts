@@ -61,7 +61,7 @@ export class Rollouts {
     stream: readonly number[],
     onProgress: OnProgress,
     split: keyof Splits = 'train',
-    onGroup?: (group: Group) => Promise<void>,
+    onGroup?: (group: Group) => void,
   ): Promise<Group[]> {
     const seen = await this.sight.ofRows(
       prompts.map(({ row }) => row),
@@ -73,8 +73,6 @@ export class Rollouts {
     );
     onProgress(0, requests.length * this.sampling.maxTokens);
     const groups: Group[] = [];
-    let early = Promise.resolve();
-    let isDrawing = true;
     const ended: Completion[] = [];
     const gather = (): void => {
       for (const { row, promptIds } of prompts.slice(groups.length)) {
@@ -87,19 +85,15 @@ export class Rollouts {
           lossMask: this.lossMaskOf(completion),
         }));
         groups.push({ row, promptIds, ...(seen[index] && { images: seen[index] }), rollouts });
-        early = early.then(() => (isDrawing ? onGroup?.(groups[index]) : undefined));
-        // It is awaited below, unless the policy throws first.
-        early.catch(() => undefined);
+        onGroup?.(groups[index]);
       }
     };
     const onEnded = (rollout: number, completion: Completion): void => {
       ended[rollout] = completion;
       gather();
     };
-    const drawing = this.policy.rollOut(requests, { ...this.sampling, onEnded }, onProgress);
-    Object.assign(ended, await drawing.finally(() => (isDrawing = false)));
+    Object.assign(ended, await this.policy.rollOut(requests, { ...this.sampling, onEnded }, onProgress));
     gather();
-    await early;
     return groups;
   }
 

@@ -26,7 +26,9 @@ export async function takeStep(run: SetUp, state: StepState): Promise<Step> {
     const stream = [config.seed, STREAM.rollouts, step, ...(refill > 0 ? [refill] : [])];
 
     const prompts = await feed.nextPrompts();
-    const groups = await rollouts.draw(prompts, config.num_generations, stream, onProgress, 'train', scoringEarly(run));
+    const groups = await scoringEarly(run, (onGroup) =>
+      rollouts.draw(prompts, config.num_generations, stream, onProgress, 'train', onGroup),
+    );
     const scores = await score(run, groups, position);
     const advantages = hooks.advantages?.(groups, scores, position) ?? groupAdvantages(scores, config.scale_rewards);
     feed.add(prompts, rollouts.join(groups, scores, advantages), scores);

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { presetLayer } from './config/resolve.ts';
+import { presetLayer } from './config/layers.ts';
 import { parseSweptKey, planSweep, type SweepRun } from './sweep.ts';
 
 const BASE = [presetLayer('starter'), { source: 'test', values: { seed: 7 } }];

@@ -6,7 +6,8 @@ import { hashText } from '../base/random.ts';
 import { settingTitle } from '../config/diff.ts';
 import { checkYamlText } from '../config/yaml-limits.ts';
 import type { TrainConfig } from '../methods/registry.ts';
-import { checkTrainable, resolveConfig, type ConfigLayer } from './config/resolve.ts';
+import type { ConfigLayer } from './config/layers.ts';
+import { checkTrainable, resolveConfig } from './config/resolve.ts';
 import { parseOverride } from './config/yaml.ts';
 
 const MOST_SWEEP_RUNS = 200;

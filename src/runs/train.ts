@@ -7,14 +7,9 @@ import type { CustomReward } from '../rewards/custom.ts';
 import type { Environment, Tools } from '../rewards/sandbox/script.ts';
 import type { Progress } from '../rl/events.ts';
 import type { Metrics } from '../tasks/task.ts';
-import {
-  checkTrainable,
-  presetLayer,
-  resolveConfig,
-  withFiles,
-  type ConfigLayer,
-  type ResolvedConfig,
-} from './config/resolve.ts';
+import { withFiles } from './config/files.ts';
+import { presetLayer, type ConfigLayer } from './config/layers.ts';
+import { checkTrainable, resolveConfig, type ResolvedConfig } from './config/resolve.ts';
 import type { Host, Outcome, RunStore } from './host.ts';
 import { checkChanges, isDamageTo, NEW_LENGTH } from './resume.ts';
 import { Run, type RunEvent } from './run.ts';

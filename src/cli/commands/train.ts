@@ -3,7 +3,7 @@ import { mkdtemp } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { methodOf } from '../../methods/registry.ts';
-import type { ConfigLayer } from '../../runs/config/resolve.ts';
+import type { ConfigLayer } from '../../runs/config/layers.ts';
 import { ModelTooLarge } from '../../runs/estimate/memory.ts';
 import { asFlags, modelSwitches, withSwitchAdvice } from '../../runs/estimate/switch.ts';
 import type { Host, RunStore } from '../../runs/host.ts';

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { microBatches, prefixTree, SHORTEST_ALONE, type MicroBatch, type TreeNode } from './prefix-tree.ts';
+import { microBatches, prefixTree, rowsIn, SHORTEST_ALONE, type MicroBatch, type TreeNode } from './prefix-tree.ts';
 
 const sequences = fc.array(fc.array(fc.integer({ min: 0, max: 2 }), { maxLength: 8 }), { maxLength: 25 });
 const prefixesOf = (ids: readonly number[], from = 0) => ids.map((_, i) => ids.slice(0, i + 1).join('')).slice(from);
@@ -39,5 +39,14 @@ it('runs a short prefix again rather than alone, and leaves none out', () => {
       expect(microBatches(prefixTree(all), room).flatMap(({ under }) => under)).toEqual([]);
     }),
     { seed: 1, numRuns: 300 },
+  );
+});
+
+it('counts the rows that are run, so that progress ends at its total', () => {
+  fc.assert(
+    fc.property(sequences, fc.integer({ min: 8, max: 60 }), (all, room) => {
+      expect(rowsIn(microBatches(prefixTree(all), room))).toBe(prefixesRun(all, room).length);
+    }),
+    { seed: 1, numRuns: 100 },
   );
 });

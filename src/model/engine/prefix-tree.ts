@@ -122,3 +122,8 @@ export function microBatches(roots: readonly TreeNode[], room: number): MicroBat
   }
   return batches;
 }
+
+/** A prefix that is run again counts again. */
+export function rowsIn(batches: readonly MicroBatch[]): number {
+  return sum(batches.map(({ roots, under }) => sum(roots.map(({ size }) => size)) + rowsIn(under)));
+}

@@ -9,7 +9,7 @@ import type { TokenSet } from './grammar.ts';
 import { isListed, type Head, type HeadQuery } from './head.ts';
 import type { Prompt } from './image-rows.ts';
 import type { Plan } from './plan.ts';
-import { microBatches, pack, prefixTree, type MicroBatch, type Packing } from './prefix-tree.ts';
+import { microBatches, pack, prefixTree, rowsIn, type MicroBatch, type Packing } from './prefix-tree.ts';
 import type { Batch, Transformer } from './transformer.ts';
 
 export interface Sequence extends Prompt {
@@ -69,8 +69,8 @@ export class Scorer {
     }));
     const gradients: TokenGradients[] = [];
     const inputs = transformer.images.place(sequences).map((sequence) => this.inputIds(sequence));
-    const tree = prefixTree(inputs);
-    const total = tree.reduce((count, { size }) => count + size, 0);
+    const batches = microBatches(prefixTree(inputs), this.plan.rows);
+    const total = rowsIn(batches);
     let done = 0;
 
     const scoreQueries = async (queries: readonly Query[], loss?: Objective): Promise<void> => {
@@ -115,7 +115,7 @@ export class Scorer {
       onProgress?.((done += batch.rows), total);
     };
 
-    for (const batch of microBatches(tree, this.plan.rows)) await visit(batch, 0);
+    for (const batch of batches) await visit(batch, 0);
     return scores;
   }
 

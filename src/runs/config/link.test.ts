@@ -3,7 +3,8 @@ import { expect, it } from 'vitest';
 import { differingKeys } from '../../config/diff.ts';
 import { PRESETS } from '../../methods/registry.ts';
 import { linkOf, readLink } from './link.ts';
-import { resolveConfig, whyUnread } from './resolve.ts';
+import { whyUnread } from './conflicts.ts';
+import { resolveConfig } from './resolve.ts';
 import { parseConfigYaml } from './yaml.ts';
 
 const configOf = (preset: string, values = {}) =>

@@ -11,7 +11,8 @@ import {
   type TrainConfig,
 } from '../../methods/registry.ts';
 import { isOwnScript } from '../../tasks/starters/scripts.ts';
-import { resolveConfig, whyUnread } from './resolve.ts';
+import { whyUnread } from './conflicts.ts';
+import { resolveConfig } from './resolve.ts';
 
 export interface Link {
   readonly query: string;

@@ -3,7 +3,9 @@ import { valueText } from '../../config/diff.ts';
 import { isMapping } from '../../config/fields.ts';
 import { FIXED_KEYS, IGNORED_KEYS } from '../../config/foreign-keys.ts';
 import { isConfigKey, type TrainConfig } from '../../methods/registry.ts';
-import { faultsOf, isLikelySlip, nearestKey, unreadKeys, whyIgnored, type ConfigLayer } from './resolve.ts';
+import { faultsOf, isLikelySlip, nearestKey, whyIgnored } from './faults.ts';
+import type { ConfigLayer } from './layers.ts';
+import { unreadKeys } from './resolve.ts';
 
 interface Entry {
   readonly key: string;

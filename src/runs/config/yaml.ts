@@ -13,7 +13,7 @@ import {
 import { InputError, messageOf } from '../../base/errors.ts';
 import { checkAliases, checkYamlText, YAML_LIMITS } from '../../config/yaml-limits.ts';
 import { configKeys, isConfigKey, isMethodName, type ConfigKey, type TrainConfig } from '../../methods/registry.ts';
-import type { ConfigLayer } from './resolve.ts';
+import type { ConfigLayer } from './layers.ts';
 
 /** Such a key keeps the characters that were typed: a revision such as `0012e45` is not a number. */
 function isTextKey(key: string): boolean {

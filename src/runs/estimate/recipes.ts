@@ -6,7 +6,8 @@
 import { STARTER_PROMPTS } from '../../methods/presets.ts';
 import { hasPlainTask, methodOf, type TrainConfig } from '../../methods/registry.ts';
 import { answerCount, PATTERNS, selfSteps } from '../../tasks/tagged/config.ts';
-import { presetLayer, resolveConfig } from '../config/resolve.ts';
+import { presetLayer } from '../config/layers.ts';
+import { resolveConfig } from '../config/resolve.ts';
 
 /** Keys that change together, and why. */
 export type Advice = readonly [values: Partial<TrainConfig>, reason: string];

@@ -1,7 +1,8 @@
 import '../testing.ts';
 import { expect, it } from 'vitest';
 import { PRESETS } from '../../methods/registry.ts';
-import { presetLayer, resolveConfig } from '../../runs/config/resolve.ts';
+import { presetLayer } from '../../runs/config/layers.ts';
+import { resolveConfig } from '../../runs/config/resolve.ts';
 import type { RunSummary } from '../../workers/runs/protocol.ts';
 import { ask, stop, useAsking } from './asking.ts';
 import { exampleSource, inheritedFor, modelsOf } from './form.ts';

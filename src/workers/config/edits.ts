@@ -17,7 +17,9 @@ import {
   type TrainConfig,
 } from '../../methods/registry.ts';
 import { withoutFaults } from '../../runs/config/report.ts';
-import { ownNameOf, resolveConfig, whyUnread, type ConfigLayer } from '../../runs/config/resolve.ts';
+import { whyUnread } from '../../runs/config/conflicts.ts';
+import { ownNameOf, type ConfigLayer } from '../../runs/config/layers.ts';
+import { resolveConfig } from '../../runs/config/resolve.ts';
 import { parseConfigYaml } from '../../runs/config/yaml.ts';
 import { ABOUT_DATA, type ConfigValues, type Draft, type Edit, type Source } from './protocol.ts';
 
