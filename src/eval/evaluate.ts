@@ -124,7 +124,8 @@ const OWN_ROWS = 'dataset';
 async function madeConfig(host: Host, model: string, { dataset, rewards }: Options): Promise<EvalJson> {
   const { trainedWith } = await describeModel(model, host.resolveModel);
   const trained = trainedWith?.config ?? resolveSamplingConfig([ownSettings(model, undefined)]);
-  const written = evalConfigFor(model, trained);
+  // Nobody reads this config, so it cannot agree to an address that came with the weights.
+  const written = withKeys(evalConfigFor(model, trained), 0, { judge_url: undefined });
   if (dataset === undefined && Object.values<unknown>(PASSED_ROWS).includes(written[0].dataset_name)) {
     throw new InputError(`${model}: its rows came from the program that trained it. Give a dataset to evaluate it on.`);
   }

@@ -136,14 +136,15 @@ it('asks a judge at an address only if the config names it, and says so first', 
   const config = { ...SMALL, ...judged, model_name_or_path: 'starter', max_steps: 0, max_completion_length: 2 };
   const dataset = [{ prompt: 'A child has a cough.' }];
   const { model: weights } = await workspace.train('judged', { config, dataset });
-  await expect(evaluate(host, { config: [{}, { name: 'm', model: weights }], dataset })).rejects.toThrow(
-    `sends text to ${server.baseUrl}`,
-  );
+  for (const asked of [{ config: [{}, { name: 'm', model: weights }] }, { model: weights }]) {
+    await expect(evaluate(host, { ...asked, dataset })).rejects.toThrow(`sends text to ${server.baseUrl}`);
+  }
   expect(server.requests).toEqual([]);
 
   const told: number[] = [];
   const log = (text: string): void => void (text.includes(server.baseUrl) && told.push(server.requests.length));
-  const [, { metrics }] = await evaluate({ ...host, log }, { model: weights, dataset, judge: 'other' });
+  const overrides = [parseOverride(`judge_url=${server.baseUrl}`)];
+  const [, { metrics }] = await evaluate({ ...host, log }, { model: weights, dataset, judge: 'other', overrides });
   expect(told).toEqual([0, 0]);
   expect(metrics).toMatchObject({ reward: 1, 'rewards/judge_reward/mean': 1 });
   expect(server.requests.at(-1)?.body.model).toBe('other');

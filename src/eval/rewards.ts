@@ -35,8 +35,8 @@ export function departuresOf({ name, taskKeys }: ModelEntry, { config }: EntrySe
   const unsaid = sent.find(({ url }) => !Object.values(taskKeys).includes(url));
   if (!unsaid) return sent;
   throw new InputError(
-    `${name}: a reward of its run sends text to ${unsaid.url}. To agree, write that address in the eval config, as ` +
-      'judge_url. Or list other reward_funcs.',
+    `${name}: a reward of its run sends text to ${unsaid.url}. To agree, give that address as judge_url, in the eval ` +
+      'config or after --set. Or list other reward_funcs.',
   );
 }
 
