@@ -9,12 +9,13 @@ const SIZES = [
   { width: 1280, height: 720 },
 ];
 
-async function seriousFaults(axe: AxeBuilder): Promise<string[]> {
+async function faultsOn(page: Page, only?: string): Promise<string[]> {
+  const axe = new AxeBuilder({ page }).options({ resultTypes: ['violations'], ...(only && { runOnly: [only] }) });
   // Legacy mode spares a second page, which only cross-origin frames need.
   const { violations } = await axe.setLegacyMode().analyze();
-  return violations
-    .filter(({ impact }) => impact === 'serious' || impact === 'critical')
-    .flatMap(({ id, nodes }) => nodes.map(({ html, failureSummary }) => `${id}: ${html}\n${failureSummary}`));
+  return violations.flatMap(({ id, nodes }) =>
+    nodes.map(({ html, failureSummary }) => `${id}: ${html}\n${failureSummary}`),
+  );
 }
 
 async function photograph(page: Page, folder: string, name: string): Promise<void> {
@@ -25,16 +26,17 @@ async function photograph(page: Page, folder: string, name: string): Promise<voi
     for (const colorScheme of ['dark', 'light'] as const) {
       await page.emulateMedia({ colorScheme });
       await page.screenshot({ path: join(folder, `${name}-${size.width}-${colorScheme}.png`) });
+      // In one column, the workspace is below the form.
+      await page.evaluate(() => document.querySelector('.workspace')?.scrollIntoView());
     }
   }
 }
 
 export async function audit(page: Page, name: string): Promise<void> {
   if (process.env.SHOTS) await photograph(page, process.env.SHOTS, name);
-  const options = { resultTypes: ['violations' as const] };
   await page.emulateMedia({ colorScheme: 'dark' });
-  const dark = await seriousFaults(new AxeBuilder({ page }).options(options).withRules('color-contrast'));
+  const dark = await faultsOn(page, 'color-contrast');
   await page.emulateMedia({ colorScheme: 'light' });
-  const light = await seriousFaults(new AxeBuilder({ page }).options(options));
+  const light = await faultsOn(page);
   expect([...light, ...dark], `axe on ${name}`).toEqual([]);
 }
