@@ -17,7 +17,7 @@ test("plain GRPO trains on a judge's reward, says what it sends, and has a dashb
   const short = { max_completion_length: 8, eval_strategy: 'steps', eval_steps: 1 };
   await studio.drop(scratchFile('plain.yaml', JSON.stringify({ ...config, ...reward, ...TINY_RUN, ...short })));
   await studio.button('Done').click();
-  const departure = page.getByRole('region', { name: 'Text that leaves this machine' });
+  const departure = page.getByRole('group', { name: 'Text that leaves this machine' });
   await expect(departure).toContainText(`Text is sent to ${judge.baseUrl} for the judge`);
   await departure.getByLabel(/^API key for/).fill(KEY);
   await studio.button('Train').click();

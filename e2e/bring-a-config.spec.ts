@@ -10,7 +10,7 @@ test("a cluster's YAML is reported on, mended, switched to a model that fits, an
   page,
 }) => {
   const estimate = page.getByRole('group', { name: 'Estimate' });
-  await expect(estimate).toContainText(/^About [\d.]+ (s|min|h) · \d+ MiB of memory · nothing to download/, {
+  await expect(estimate).toContainText(/^About [\d.]+ (s|min|h)\s· \d+ MiB of memory\s· nothing to download/, {
     timeout: 60_000,
   });
 
@@ -38,7 +38,7 @@ test("a cluster's YAML is reported on, mended, switched to a model that fits, an
 
   await page.reload();
   await expect(page.getByLabel('Preset')).toHaveValue('file');
-  await expect(estimate).toContainText(/^About .* · 257 MiB to download/);
+  await expect(estimate).toContainText(/^About .*· 257 MiB to download/);
   await studio.unfold('System prompt');
   await expect(page.getByLabel('The prompt in force')).toHaveValue(/^You are a medical expert/);
   await studio.audit('config-switched');

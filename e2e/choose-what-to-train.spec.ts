@@ -11,7 +11,7 @@ test('the gallery opens each paper, and the form shows the exact prompt', async 
   const gallery = page.getByRole('region', { name: 'Gallery' });
   await expect(preset).toHaveValue('starter-grpo');
   await expect(preset.locator('optgroup').first()).toHaveAttribute('label', 'GRPO');
-  await expect(page.getByRole('group', { name: 'Estimate' })).toContainText(/of memory · nothing to download/);
+  await expect(page.getByRole('group', { name: 'Estimate' })).toContainText(/of memory\s· nothing to download/);
   await studio.audit('gallery');
   for (const [title, name] of [
     ['Multi-answer RL', 'starter'],
@@ -80,10 +80,10 @@ test('a file of prompts leads to a real model, and rewards are added, tuned and 
   await page.getByLabel('Length of a run').fill('2');
   await page.getByLabel('Rubric').fill('It rhymes.');
   await page.getByLabel('Judged by').selectOption('endpoint');
-  await expect(page.getByRole('region', { name: 'Text that leaves this machine' })).toBeVisible();
+  await expect(page.getByRole('group', { name: 'Text that leaves this machine' })).toBeVisible();
   await studio.audit('rewards');
   await studio.button('Remove judge').click();
-  await expect(page.getByRole('region', { name: 'Text that leaves this machine' })).toBeHidden();
+  await expect(page.getByRole('group', { name: 'Text that leaves this machine' })).toBeHidden();
   expect(await trainConfig(studio)).toMatchObject({
     method: 'grpo',
     model_name_or_path: 'HuggingFaceTB/SmolLM2-135M-Instruct',

@@ -27,3 +27,17 @@ test('a preset that has not been seen to learn says so before it is started', as
   await studio.choosePreset('smollm2-grpo');
   await expect(caveat).toBeHidden();
 });
+
+test('the form says what a real model would lack: an editor, or the memory for long replies', async ({
+  studio,
+  page,
+}) => {
+  await studio.choosePreset('smolvlm-evo-pi');
+  await expect(page.getByRole('note').filter({ hasText: 'too small to revise' })).toBeVisible();
+  await expect(studio.button('Train')).toBeDisabled();
+  await studio.audit('needs-an-editor');
+  await studio.choosePreset('qwen3-gsm8k');
+  await studio.setYaml({ max_completion_length: 1024, gpu_memory_gib: 2 });
+  await page.getByText(/^Memory holds only/).scrollIntoViewIfNeeded();
+  await studio.audit('few-replies-at-once');
+});

@@ -36,3 +36,14 @@ test("a YAML's report stays apart, an import's result is in view, and the keyboa
   await studio.drop(await madeUpZip('ward', { steps: 10 }));
   await expect(page.getByRole('heading', { name: 'ward' })).toBeInViewport();
 });
+
+test('Train is in view in one column, and the status bar stays at the foot of a short screen', async ({
+  studio,
+  page,
+}) => {
+  await page.setViewportSize({ width: 640, height: 800 });
+  await expect(studio.button('Train')).toBeInViewport({ ratio: 1 });
+  await studio.open('Runs');
+  const { y, height } = (await page.locator('.status-bar').boundingBox())!;
+  expect(y + height).toBeCloseTo(800, 0);
+});

@@ -16,7 +16,8 @@ export function faultsOf(key: string, value: unknown): string[] {
     return [`${key} cannot be ${quote(value)}: ${fixed.reason}. Remove the key or set it to ${fixed.only}.`];
   }
 
-  if (!isConfigKey(key)) return [`unknown key ${quote(key)}. The nearest is ${nearestKey(key)}.`];
+  if (!isConfigKey(key))
+    return [`unknown key ${quote(key)}.${isLikelySlip(key) ? ` The nearest is ${nearestKey(key)}.` : ''}`];
 
   const isPath =
     /(dataset_name|name_or_path|_from|_file)$/.test(key) || allMethods().some(({ fileKeys = {} }) => key in fileKeys);
@@ -69,7 +70,8 @@ export function nearestKey(key: string): string {
 /** Whether the nearest key is near enough to be offered in its place. */
 export function isLikelySlip(key: string): boolean {
   const typed = key.slice(0, LONGEST_QUOTE).toLowerCase();
-  return SYNONYMS.has(typed) || distance(typed, nearestKey(key)) <= typed.length / 3;
+  const nearest = nearestKey(key);
+  return SYNONYMS.has(typed) || nearest.endsWith(`_${typed}`) || distance(typed, nearest) <= typed.length / 3;
 }
 
 export function quote(value: unknown): string {

@@ -184,8 +184,12 @@ describe('faults', () => {
     expect(() => resolve(yaml)).toThrow(/^run.yaml, line 1: [^\n]*$/);
   });
 
+  it('offers no key where none is near', () => {
+    expect(() => resolve('slurm_queue: gpu')).toThrow(/unknown key "slurm_queue"\.$/);
+  });
+
   it("offers another method's key only for a slip", () => {
-    expect(() => resolve('gpu_device: 1')).toThrow(/nearest is (?!vrl_)/);
+    expect(() => resolve('gpu_device: 1')).toThrow(/unknown key "gpu_device"\.( The nearest is (?!vrl_)|$)/);
     expect(() => resolve('vrl_devcie: cpu')).toThrow('nearest is vrl_device');
     expect(() => resolve('n_rollouts: 3')).toThrow('nearest is vrl_n_rollouts');
   });

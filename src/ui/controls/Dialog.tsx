@@ -26,6 +26,8 @@ export function Dialog(props: DialogProps): ReactElement {
   useEffect(() => {
     const opener = document.activeElement;
     dialog.current?.showModal();
+    // A body that scrolls would take the focus itself, and be ringed.
+    if (document.activeElement?.matches('.dialog-body')) dialog.current?.focus();
     // A dialog gives the focus back when it is closed, but not when it is removed.
     return () => {
       if (opener instanceof HTMLElement) opener.focus();

@@ -15,7 +15,7 @@ import { panelOf } from '../methods/panels.ts';
 import { useStages, type WantedStage } from '../methods/stages.ts';
 import { canDebugReward, debugReward } from '../runs/screen.ts';
 import { startFromConfig } from '../state/draft.ts';
-import type { RunRecord } from '../state/run-record.ts';
+import { isActive, type RunRecord } from '../state/run-record.ts';
 import { goTo } from '../state/screen.ts';
 import { EpisodeCharts } from '../turns/EpisodeCharts.tsx';
 import { FilterCharts, OptimiserCharts, RewardCharts, WarmUpChart } from './LoopCharts.tsx';
@@ -119,7 +119,7 @@ export function Dashboard({ run }: { readonly run: RunRecord }): ReactElement {
         <LeavesOutEmpty value>
           <RunCharts run={run} />
         </LeavesOutEmpty>
-        {panelOf(run.info.config).hasRollouts && !run.info.recordedWith && (
+        {panelOf(run.info.config).hasRollouts && (run.latestGroups ?? isActive(run)) && (
           <Rollouts runId={run.id} config={run.info.config} latest={run.latestGroups} />
         )}
       </div>

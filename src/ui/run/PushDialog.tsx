@@ -61,7 +61,7 @@ export function PushDialog({ id, checkpoint: latest, formats, onClose }: PushDia
       <Dialog key="done" title={PUSH_TITLE} onClose={onClose}>
         <p>
           It is in the {pushed.isPublic ? 'public' : 'private'} repository{' '}
-          <a href={pushed.url} target="_blank" rel="noreferrer">
+          <a className="link" href={pushed.url} target="_blank" rel="noreferrer">
             {repo.trim()}
           </a>
           .

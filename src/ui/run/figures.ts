@@ -49,7 +49,7 @@ export function rewardFigures({ info: { config }, metrics }: RunRecord): Figure[
 
 const EPISODE_FIGURES: readonly Figure[] = [
   ['eval_success', 'Success', 'higher', formatPercent, 'Episodes that ended well.'],
-  ['eval_turns', 'Turns', 'neither', formatReward, "The model's, in an episode."],
+  ['eval_turns', 'Turns', 'neither', formatReward, "The model's turns in an episode."],
   ['eval_tools/call_frequency', 'Tool calls', 'neither', formatReward, 'Calls in an episode.'],
   ['eval_tools/failure_frequency', 'Failed calls', 'lower', formatPercent, 'Calls that were answered with an error.'],
 ];

@@ -135,6 +135,7 @@ function Comparison({ runs }: RunsProps): ReactElement {
       </div>
       <SettingScores settings={settings} charted={chosen} hasSwatches={isBySetting} onBaseline={setBaseline} />
       <section className="card compare-settings" aria-label="Settings" tabIndex={0}>
+        <h3>What differs</h3>
         <ConfigDiff
           configs={lines.map(({ title, config }) => ({ title, config: isBySetting ? { ...config, seed: 0 } : config }))}
         />

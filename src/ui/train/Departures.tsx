@@ -24,11 +24,11 @@ export function Departures({ configs }: { readonly configs: readonly TrainConfig
   const addresses = [...new Set(sent.map(({ url }) => url))];
   if (addresses.length === 0) return null;
   return (
-    <section className="form-section" aria-label="Text that leaves this machine">
+    <div className="form-section" role="group" aria-label="Text that leaves this machine">
       <Notice tone="warning">{[...new Set(sent.map(({ text }) => text))].join('\n')}</Notice>
       {addresses.map((address) => (
         <KeyBox key={address} address={address} label={`API key for ${new URL(address).host}`} />
       ))}
-    </section>
+    </div>
   );
 }

@@ -29,7 +29,7 @@ function Line({ forecast, error, onAskHub }: LineProps): ReactElement {
   return (
     <div className="row estimate" role="group" aria-label="Estimate">
       <p className="grow hint" title={seconds && (seconds[0] === seconds[1] ? HOW : `${HOW} ${WHY_A_RANGE}`)}>
-        {error ?? capitalised(parts.filter(Boolean).join(' · '))}
+        {error ?? capitalised(parts.filter(Boolean).join('\u00a0· '))}
       </p>
       {unknownModels.some((name) => name.includes('/')) && (
         <Button look="quiet" title="Reads the model's config and file sizes, and no weights" onClick={onAskHub}>

@@ -59,7 +59,7 @@ export function ModelPicker(): ReactElement {
       {suggestions.some(({ id, isGated }) => isGated && id === name) && (
         <p className="hint">
           It is gated. Accept its terms on{' '}
-          <a href={`https://huggingface.co/${name}`} target="_blank" rel="noreferrer">
+          <a className="link" href={`https://huggingface.co/${name}`} target="_blank" rel="noreferrer">
             its page
           </a>
           , and give a token under Hub.

@@ -52,6 +52,7 @@ export function EvaluationHeader({ evaluation, all }: HeaderProps): ReactElement
   return (
     <section className="row wrap band run-header" aria-label="Evaluation">
       <div className="run-title">
+        <h2 className="visually-hidden">{title}</h2>
         <Select
           className="eval-choice"
           aria-label="Evaluation in view"

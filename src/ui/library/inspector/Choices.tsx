@@ -29,7 +29,7 @@ export function ListQuestion({ dataset, summary }: LabelsProps): ReactElement {
   const name = useId();
   const chosen = dataset.meaning?.dataset_answers_are;
   return (
-    <section
+    <div
       className="card library-card stack list-question"
       data-open={chosen === undefined}
       role="radiogroup"
@@ -52,7 +52,7 @@ export function ListQuestion({ dataset, summary }: LabelsProps): ReactElement {
           </label>
         ))}
       </div>
-    </section>
+    </div>
   );
 }
 

@@ -31,7 +31,7 @@ export function EvoPiCharts(props: PanelProps): ReactElement {
       <StepChart
         {...heldOutChart(props)}
         title="Held-out accuracy"
-        hint="A model that looks falls to the question-only level with shuffled images."
+        hint="If the model reads the images, shuffling them costs accuracy."
         series={[
           { ...lineOf(run, 'eval_accuracy', 'held out'), ...NOW },
           { ...lineOf(run, 'eval_shuffled_images/accuracy', 'images shuffled'), ...BASELINE },
