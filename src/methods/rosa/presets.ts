@@ -1,6 +1,6 @@
 /** docs/rosa.md has what these measure. */
 import type { Preset } from '../method.ts';
-import { SMOLLM2, SUMS, UNTRIED } from '../presets.ts';
+import { SMOLLM2, SUMS } from '../presets.ts';
 import type { RosaConfig } from './config.ts';
 
 const ROSA = {
@@ -74,7 +74,6 @@ export const presets: Record<string, Preset<RosaConfig>> = {
     description:
       'SmolLM2-135M-Instruct names a word of the kind asked for, from a list that has three. Plain policy gradient would ' +
       'keep only the best paid; ROSA spreads over all three. The lists are generated, or bring rows with several answers.',
-    caveat: UNTRIED,
     values: {
       ...SMOLLM2,
       method: 'rosa',
