@@ -89,8 +89,18 @@ export function compileGrammar(parts: readonly GrammarPart[], tokenizer: Tokeniz
     if (part.kind === 'free') {
       freeSets ??= findFreeSets(tokenizer, vocabSize);
       const edges = [plainEdge(closing.ids[0], closing.states[1])];
-      for (let taken = part.maxTokens - 1; taken > 0; taken--) next = add({ edges, free: { set: freeSets.any, next } });
-      next = add({ edges: [], free: { set: freeSets.visible, next } });
+      const { any, visible, space } = freeSets;
+      let afterTwo: number | undefined;
+      for (let taken = part.maxTokens - 1; taken > 0; taken--) {
+        afterTwo = next;
+        next = add({ edges, free: { set: any, next } });
+      }
+      // A slot is never blank, but many tokenizers write a number as a lone space and then its digits.
+      const spaced =
+        afterTwo === undefined
+          ? []
+          : space.map((id) => plainEdge(id, add({ edges: [], free: { set: visible, next: afterTwo } })));
+      next = add({ edges: spaced, free: { set: visible, next } });
     } else {
       next = addChoice(
         add,
@@ -131,19 +141,20 @@ function checkDistinctSlots(parts: readonly GrammarPart[]): void {
   }
 }
 
-function findFreeSets(tokenizer: Tokenizer, vocabSize: number): Record<'any' | 'visible', FreeSet> {
+function findFreeSets(tokenizer: Tokenizer, vocabSize: number): { any: FreeSet; visible: FreeSet; space: number[] } {
   const empty = (): { bits: Uint32Array; size: number } => ({ bits: new Uint32Array(maskWords(vocabSize)), size: 0 });
   const [any, visible] = [empty(), empty()];
   for (let id = 0; id < Math.min(tokenizer.size, vocabSize); id++) {
     const text = tokenizer.decode([id]);
     if (text.includes('<') || tokenizer.specialIds.has(id) || tokenizer.stopIds.includes(id)) continue;
-    // U+FFFD is part of a character, which might turn out to be a space.
-    for (const set of /[^\p{Z}\p{C}\uFFFD]/u.test(text) ? [any, visible] : [any]) {
+    // Part of a character decodes to U+FFFD, and counts as visible: some scripts have no whole tokens.
+    for (const set of /[^\p{Z}\p{C}]/u.test(text) ? [any, visible] : [any]) {
       setBit(set.bits, id);
       set.size++;
     }
   }
-  return { any, visible };
+  const space = tokenizer.encode(' ').filter((id) => hasBit(any.bits, id) && !hasBit(visible.bits, id));
+  return { any, visible, space: space.slice(0, 1) };
 }
 
 function compareIds(a: readonly number[], b: readonly number[]): number {
