@@ -46,7 +46,17 @@ it('keeps free text non-blank, free of tags and within its cap', () => {
     characterTokenizer.decode(idsOf(set)),
   );
   const printable = characterTokenizer.decode([...Array(97).keys()]);
-  expect([first, second, third]).toEqual([printable.replace(/[ <]/g, ''), printable, '<']);
+  expect([first, second, third]).toEqual([printable.replace('<', ''), printable, '<']);
+});
+
+it('lets free text begin with a space, if something visible follows within the cap', () => {
+  const allowed = (maxTokens: number, text: string) =>
+    allowedAlong(compile([{ kind: 'free', maxTokens }, literal('</>')]), characterTokenizer.encode(text)).map((set) =>
+      characterTokenizer.decode(idsOf(set)),
+    );
+  const printable = characterTokenizer.decode([...Array(97).keys()]);
+  expect(allowed(3, ' 42<').slice(1)).toEqual([printable.replace(/[ <]/g, ''), printable, '<']);
+  expect(() => allowed(1, ' ')).toThrow('does not allow');
 });
 
 it('knows how many tokens can come before a long forced run', () => {

@@ -6,6 +6,7 @@ import { modelFiles } from '../../cli/models.ts';
 import { datasetOf, scan, type Dataset, type Row } from '../../data/dataset.ts';
 import { readRows } from '../../data/read.ts';
 import { PRESETS } from '../../methods/registry.ts';
+import { allowedAlong, compileGrammar } from '../../model/engine/grammar.ts';
 import { openTokenizer } from '../../model/tokenizer.ts';
 import type { Tokenizer } from '../../model/types.ts';
 import { resolveConfig } from '../../runs/config/resolve.ts';
@@ -46,4 +47,16 @@ describe('the smollm2 preset', () => {
       expect(tokenizer.encodeChat(task.messages(row)).length).toBeLessThanOrEqual(config.max_prompt_length ?? 0);
     }
   });
+
+  it.each(['Croup', '8', '2.5 cm', '-3', '$40', '肺炎', 'Ödem'])(
+    'lets a free answer be %s, as the warm-up writes it',
+    (answer) => {
+      const task = taggedTask({ ...config, answer_slot: 'free', num_candidates: 1 });
+      const grammar = compileGrammar(task.grammar(tokenizer)!, tokenizer, tokenizer.size);
+      const text = task.warmUpTarget({ problem: '?', answers: [answer] }, new Random(0)).join('');
+      expect(text).toContain(answer);
+      const ids = [...tokenizer.encode(text), tokenizer.stopIds[0]];
+      expect(allowedAlong(grammar, ids)).toHaveLength(ids.length);
+    },
+  );
 });
