@@ -132,7 +132,8 @@ it("runs a run's JavaScript only with consent", async () => {
 it('asks a judge at an address only if the config names it, and says so first', async () => {
   const server = await serveJudge(() => 'Yes');
   onTestFinished(() => server.close());
-  const judged = { reward_funcs: ['judge'], judge_model: 'referee', judge_url: server.baseUrl };
+  // The address under another key is no consent.
+  const judged = { reward_funcs: ['judge'], judge_model: server.baseUrl, judge_url: server.baseUrl };
   const config = { ...SMALL, ...judged, model_name_or_path: 'starter', max_steps: 0, max_completion_length: 2 };
   const dataset = [{ prompt: 'A child has a cough.' }];
   const { model: weights } = await workspace.train('judged', { config, dataset });

@@ -32,7 +32,7 @@ export interface EvalRewards {
  */
 export function departuresOf({ name, taskKeys }: ModelEntry, { config }: EntrySettings): Departure[] {
   const sent = rewardDepartures(config);
-  const unsaid = sent.find(({ url }) => !Object.values(taskKeys).includes(url));
+  const unsaid = sent.find(({ url }) => url !== taskKeys.judge_url);
   if (!unsaid) return sent;
   throw new InputError(
     `${name}: a reward of its run sends text to ${unsaid.url}. To agree, give that address as judge_url, in the eval ` +

@@ -265,7 +265,7 @@ export interface LoadedModel {
 /** One stretch of an output grammar. Two slots always have a literal between them. */
 export type GrammarPart =
   | { readonly kind: 'literal'; readonly text: string }
-  /** Text that is not blank and has no `<` in it. */
+  /** Text with no `<`. Its first or second token is visible, or part of a character. */
   | { readonly kind: 'free'; readonly maxTokens: number }
   /** One of `options`. Every `distinct` slot has the same options, and none repeats an earlier one's pick. */
   | { readonly kind: 'choice'; readonly options: readonly string[]; readonly distinct?: boolean };

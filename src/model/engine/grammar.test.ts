@@ -59,6 +59,14 @@ it('lets free text begin with a space, if something visible follows within the c
   expect(() => allowed(1, ' ')).toThrow('does not allow');
 });
 
+it('does not end free text at the white space that its closing tag begins with', () => {
+  const grammar = compile([{ kind: 'free', maxTokens: 9 }, literal(' </>')]);
+  for (const text of ['is 42 </>', 'is 42</>']) {
+    const ids = [...characterTokenizer.encode(text), 0];
+    expect(allowedAlong(grammar, ids)).toHaveLength(ids.length);
+  }
+});
+
 it('knows how many tokens can come before a long forced run', () => {
   const grammar = compile([
     { kind: 'choice', options: ['ab long tail', 'ac', 'd'] },

@@ -41,6 +41,13 @@ interface FreeSet {
   readonly size: number;
 }
 
+interface FreeSets {
+  readonly any: FreeSet;
+  readonly visible: FreeSet;
+  /** The white space that may come before the first visible token. Many tokenizers write a number as a lone space and its digits. */
+  readonly leading: readonly number[];
+}
+
 interface State {
   readonly edges: readonly Edge[];
   readonly free?: { readonly set: FreeSet; readonly next: number };
@@ -70,7 +77,7 @@ export function compileGrammar(parts: readonly GrammarPart[], tokenizer: Tokeniz
   // State 0 repeats the stop id, for rows that finish in the middle of a burst.
   const states: State[] = [{ edges: [plainEdge(stopId, 0)] }];
   const add = (state: State): number => states.push(state) - 1;
-  let freeSets: ReturnType<typeof findFreeSets> | undefined;
+  let freeSets: FreeSets | undefined;
   checkDistinctSlots(parts);
 
   // Built from the end, so that each part knows where it leads.
@@ -87,20 +94,7 @@ export function compileGrammar(parts: readonly GrammarPart[], tokenizer: Tokeniz
     }
     if (!closing) throw new Error('Two slots of a grammar need a literal between them');
     if (part.kind === 'free') {
-      freeSets ??= findFreeSets(tokenizer, vocabSize);
-      const edges = [plainEdge(closing.ids[0], closing.states[1])];
-      const { any, visible, space } = freeSets;
-      let afterTwo: number | undefined;
-      for (let taken = part.maxTokens - 1; taken > 0; taken--) {
-        afterTwo = next;
-        next = add({ edges, free: { set: any, next } });
-      }
-      // A slot is never blank, but many tokenizers write a number as a lone space and then its digits.
-      const spaced =
-        afterTwo === undefined
-          ? []
-          : space.map((id) => plainEdge(id, add({ edges: [], free: { set: visible, next: afterTwo } })));
-      next = add({ edges: spaced, free: { set: visible, next } });
+      next = addFree(add, part.maxTokens, (freeSets ??= findFreeSets(tokenizer, vocabSize)), closing);
     } else {
       next = addChoice(
         add,
@@ -141,7 +135,7 @@ function checkDistinctSlots(parts: readonly GrammarPart[]): void {
   }
 }
 
-function findFreeSets(tokenizer: Tokenizer, vocabSize: number): { any: FreeSet; visible: FreeSet; space: number[] } {
+function findFreeSets(tokenizer: Tokenizer, vocabSize: number): FreeSets {
   const empty = (): { bits: Uint32Array; size: number } => ({ bits: new Uint32Array(maskWords(vocabSize)), size: 0 });
   const [any, visible] = [empty(), empty()];
   for (let id = 0; id < Math.min(tokenizer.size, vocabSize); id++) {
@@ -153,8 +147,24 @@ function findFreeSets(tokenizer: Tokenizer, vocabSize: number): { any: FreeSet; 
       set.size++;
     }
   }
-  const space = tokenizer.encode(' ').filter((id) => hasBit(any.bits, id) && !hasBit(visible.bits, id));
-  return { any, visible, space: space.slice(0, 1) };
+  const blanks = new Set([' ', '\n', '\n\n'].flatMap((text) => tokenizer.encode(text)));
+  return { any, visible, leading: [...blanks].filter((id) => hasBit(any.bits, id) && !hasBit(visible.bits, id)) };
+}
+
+function addFree(add: (state: State) => number, maxTokens: number, sets: FreeSets, closing: Literal): number {
+  // A closing tag may begin with a token of white space, which must not end the text wherever it comes.
+  const first = Math.max(
+    0,
+    closing.ids.findIndex((id) => !hasBit(sets.any.bits, id)),
+  );
+  const edges = [plainEdge(closing.ids[first], closing.states[first + 1])];
+  /** By the number of tokens that the slot has taken, from 1. */
+  const after = [closing.states[0]];
+  while (after.length < maxTokens) after.unshift(add({ edges, free: { set: sets.any, next: after[0] } }));
+  const visibleThen = (next: number): State['free'] => ({ set: sets.visible, next });
+  if (maxTokens < 2) return add({ edges: [], free: visibleThen(after[0]) });
+  const led = add({ edges: [], free: visibleThen(after[1]) });
+  return add({ edges: sets.leading.map((id) => plainEdge(id, led)), free: visibleThen(after[0]) });
 }
 
 function compareIds(a: readonly number[], b: readonly number[]): number {
