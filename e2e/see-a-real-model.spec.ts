@@ -37,7 +37,7 @@ test('the form says what a real model would lack: an editor, or the memory for l
   await expect(studio.button('Train')).toBeDisabled();
   await studio.audit('needs-an-editor');
   await studio.choosePreset('qwen3-gsm8k');
-  await studio.setYaml({ max_completion_length: 1024, gpu_memory_gib: 2 });
-  await page.getByText(/^Memory holds only/).scrollIntoViewIfNeeded();
+  await studio.setYaml({ max_completion_length: 512, gpu_memory_gib: 2 });
+  await expect(page.getByText(/^Memory holds only/)).toBeVisible();
   await studio.audit('few-replies-at-once');
 });
