@@ -9,7 +9,7 @@
 import { mean } from '../../base/statistics.ts';
 import { hasFormat, thinkAnswerTask } from '../../tasks/think-answer.ts';
 import type { Method, Preset } from '../method.ts';
-import { SMOLLM2, SUMS, SUMS_PROMPTS, UNTRIED } from '../presets.ts';
+import { SMOLLM2, SUMS, SUMS_PROMPTS } from '../presets.ts';
 import { probabilityConflicts, probabilityKeys, rlprKeys, type RlprConfig } from './config.ts';
 
 const WINDOW_WORDS = 10;
@@ -27,19 +27,19 @@ const presets: Record<string, Preset<RlprConfig>> = {
     description:
       'SmolLM2-135M-Instruct reads a number out of a short note. It is paid the probability that its reasoning gives to ' +
       'the right answer, and nothing checks what it answered. The notes are generated, or bring your own questions.',
-    caveat: UNTRIED,
     values: {
       ...SMOLLM2,
       method: 'rlpr',
       dataset_name: 'starter:notes',
       system_prompt: SUMS_PROMPTS.system,
       dataset_answer_separator: 'none',
-      // Enough for the tags. More would teach it to reason as briefly as the targets do.
-      sft_steps: 20,
+      // Enough for the tags. After 20 it writes only the targets' one sentence, and RL has nothing to choose between.
+      sft_steps: 6,
       sft_batch_size: 4,
       max_steps: 40,
       gradient_accumulation_steps: 4,
       learning_rate: 2e-4,
+      lr_scheduler_type: 'linear',
       eval_sample_size: 128,
       eval_steps: 20,
       max_prompt_length: 256,
@@ -49,6 +49,7 @@ const presets: Record<string, Preset<RlprConfig>> = {
       epsilon_high: 0.27,
       entropy_coef: 0.001,
       std_filter_beta: 0.5,
+      filter_max_rounds: 2,
     },
   },
 };
