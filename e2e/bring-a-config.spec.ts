@@ -38,7 +38,7 @@ test("a cluster's YAML is reported on, mended, switched to a model that fits, an
 
   await page.reload();
   await expect(page.getByLabel('Preset')).toHaveValue('file');
-  await expect(estimate).toContainText(/^About .*· 257 MiB to download/);
+  await expect(estimate).toContainText(/^About .*\s· 257 MiB to download/);
   await studio.unfold('System prompt');
   await expect(page.getByLabel('The prompt in force')).toHaveValue(/^You are a medical expert/);
   await studio.audit('config-switched');
