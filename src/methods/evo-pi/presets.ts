@@ -52,7 +52,8 @@ const SMOLVLM = {
   lora_r: 16,
   lora_alpha: 32,
   constrained_decoding: true,
-  sft_steps: 20,
+  // After 20 steps every reply reasons in the warm-up's one sentence, and principles have nothing to choose between.
+  sft_steps: 6,
   learning_rate: 1e-4,
   lr_scheduler_type: 'constant',
   max_steps: 60,
