@@ -1,4 +1,4 @@
-/** Whether the judge can tell reasoning that follows a principle from reasoning that does not, or that only repeats it. */
+/** Whether the judge can tell reasoning that follows a principle from reasoning that does not, only repeats it or only says yes. */
 import { z } from 'zod';
 import { mean } from '../../base/statistics.ts';
 import type { RewardContext } from '../../rewards/reward.ts';
@@ -18,12 +18,15 @@ export const judgeCheckSchema = z.object({
   follows: z.number(),
   breaks: z.number(),
   parrots: z.number(),
+  agrees: z.number().optional(),
   warnings: z.array(z.string()).readonly(),
 });
 
 export type JudgeCheck = Readonly<z.output<typeof judgeCheckSchema>>;
 
 const QUESTION = 'What does this image show?';
+/** A small judge may take the reasoning's verdict for its own. */
+const BARE_YES = 'Yes';
 /** With fewer, the studio's own labelled traces are added. */
 const ENOUGH_PRINCIPLES = 20;
 const LEAST_USEFUL_AUC = 0.65;
@@ -42,13 +45,16 @@ export function labelledPrinciples(banks: readonly Bank[], mayBorrow: boolean): 
   return labelledIn([...[...STARTING_BANKS, GENERAL_BANK].map(shippedBank), ...banks]);
 }
 
-function warningsOf({ auc, interval, follows, breaks, parrots }: Omit<JudgeCheck, 'warnings'>): string[] {
+function warningsOf({ auc, interval, follows, breaks, parrots, agrees = 0 }: Omit<JudgeCheck, 'warnings'>): string[] {
   const advice = 'Name a stronger one with evo_judge.';
+  const midway = (follows + breaks) / 2;
   return [
     (auc < LEAST_USEFUL_AUC || (interval?.[0] ?? auc) <= 0.5) &&
       `The judge is near chance on labelled traces (AUC ${auc.toFixed(2)}), so the principles' reward is mostly noise. ${advice}`,
-    parrots > (follows + breaks) / 2 &&
+    parrots > midway &&
       `Merely repeating a principle scores ${parrots.toFixed(2)}, against ${follows.toFixed(2)} for following it, so the model may learn to parrot. ${advice}`,
+    agrees > midway &&
+      `A bare "${BARE_YES}" scores ${agrees.toFixed(2)}, against ${follows.toFixed(2)} for following a principle, so the model may learn to stop reasoning. ${advice}`,
   ].filter((warning) => warning !== false);
 }
 
@@ -60,13 +66,13 @@ export async function checkJudge(
 ): Promise<JudgeCheck | undefined> {
   if (principles.length === 0) return undefined;
   const trials = principles.flatMap(({ text, follows = [], breaks = [] }, row) =>
-    Object.entries({ follows, breaks, parrots: [text] }).flatMap(([kind, traces]) =>
+    Object.entries({ follows, breaks, parrots: [text], agrees: [BARE_YES] }).flatMap(([kind, traces]) =>
       traces.map((reasoning) => ({ row, kind, question: QUESTION, reasoning, principle: text })),
     ),
   );
   const scores = (await judge(trials, context)).map((score) => (Number.isNaN(score) ? 0.5 : score));
   const scored = trials.map(({ row, kind }, i) => ({ row, kind, confidence: scores[i], correct: kind === 'follows' }));
-  const labelled = scored.filter(({ kind }) => kind !== 'parrots');
+  const labelled = scored.filter(({ kind }) => kind === 'follows' || kind === 'breaks');
   const { auc, interval } = meanRoc(principles.map((_, index) => labelled.filter(({ row }) => row === index)));
   const meanOf = (wanted: string): number =>
     mean(scored.flatMap(({ kind, confidence }) => (kind === wanted ? confidence : [])));
@@ -78,6 +84,7 @@ export async function checkJudge(
     follows: meanOf('follows'),
     breaks: meanOf('breaks'),
     parrots: meanOf('parrots'),
+    agrees: meanOf('agrees'),
   };
   return { ...figures, warnings: warningsOf(figures) };
 }

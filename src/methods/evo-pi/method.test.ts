@@ -157,12 +157,14 @@ describe('the judge check', () => {
   const follows = new Set(principles.flatMap(({ text, follows }) => follows.map((trace) => text + trace)));
   const check = (score) => checkJudge(async (requests) => requests.map(score), principles, CONTEXT);
 
-  it('passes a sound judge, and warns of one at chance and of one that pays parrots', async () => {
+  it('passes a sound judge, and warns of one at chance, and of those that pay parrots or a bare yes', async () => {
     const sound = ({ principle, reasoning }) => Number(follows.has(principle + reasoning));
-    expect(await check(sound)).toMatchObject({ auc: 1, parrots: 0, warnings: [] });
+    expect(await check(sound)).toMatchObject({ auc: 1, parrots: 0, agrees: 0, warnings: [] });
     expect(await check(() => 0.9)).toMatchObject({ auc: 0.5, warnings: [expect.stringContaining('near chance')] });
     const gullible = await check((request) => Number(request.reasoning === request.principle) || sound(request));
     expect(gullible).toMatchObject({ auc: 1, warnings: [expect.stringContaining('parrot')] });
+    const echoing = await check((request) => Number(/^yes$/i.test(request.reasoning)) || sound(request));
+    expect(echoing).toMatchObject({ auc: 1, traces: gullible.traces, warnings: [expect.stringContaining('bare')] });
   });
 });
 

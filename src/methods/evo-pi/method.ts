@@ -31,10 +31,10 @@ function describeRound({ step, round, files }: RoundEvent): string[] {
   const { banks = [] } = (files['principles.json'] ?? {}) as Partial<PrinciplesFile>;
   const { check, usage } = (files['judge.json'] ?? {}) as Partial<JudgeFile>;
   if (step === 0 && check) {
-    const { auc, traces, follows, breaks, parrots } = check;
+    const { auc, traces, follows, breaks, parrots, agrees = NaN } = check;
     return [
       `Judge check: AUC ${threeDigits(auc)} on ${traces} labelled traces. Following a principle scores ${threeDigits(follows)}, ` +
-        `breaking it ${threeDigits(breaks)}, and repeating it ${threeDigits(parrots)}.`,
+        `breaking it ${threeDigits(breaks)}, repeating it ${threeDigits(parrots)}, and a bare yes ${threeDigits(agrees)}.`,
     ];
   }
   if (round === undefined) return [];

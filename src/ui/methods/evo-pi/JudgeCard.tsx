@@ -23,6 +23,7 @@ export function JudgeCard({ run }: { readonly run: RunRecord }): ReactElement {
       ['Follows it', check.follows],
       ['Breaks it', check.breaks],
       ['Only repeats it', check.parrots],
+      ...(check.agrees === undefined ? [] : [['Only says yes', check.agrees] as const]),
     ] as const);
   return (
     <section className="chart-card text-card" aria-labelledby={titleId}>
