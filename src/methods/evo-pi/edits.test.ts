@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { parsePrinciples } from './principles.ts';
 import { BadReply, editsIn, withEdits, withPrinciples } from './edits.ts';
+import { editorQuestion } from './questions.ts';
 
 const bankOf = (value) => ({ modality: 'CT', ...parsePrinciples(value, 'test').banks[0] });
 const BANK = bankOf(['One.', 'Two.', 'Three.']);
@@ -23,6 +24,11 @@ it('applies each kind of edit, in a reply with prose around it, and records it',
     ['reword', 'p2', 'Two.', 'Even.'],
     ['add', 'p4', null, 'Four.'],
   ]);
+});
+
+it('shows the editor a form that is itself a usable reply', () => {
+  const [{ content }] = editorQuestion({ bank: BANK, passRates: new Map(), failures: [], mostPrinciples: 10 }).messages;
+  expect(editsIn(content).map(({ op }) => op)).toEqual(['add', 'reword', 'merge', 'drop']);
 });
 
 it.each([

@@ -58,11 +58,12 @@ export function editorQuestion({ bank, passRates, failures, mostPrinciples }: Ed
     'Revise the principles so that following them would prevent such mistakes. Each must be one short sentence about how to ' +
       'reason, which a judge can check without seeing the image. None may give the answer to a question. Make few edits, ' +
       `and leave at most ${mostPrinciples} principles. Those that you do not mention are kept.`,
-    'Reply with JSON only, as {"edits": [...]}, where each edit is one of:\n' +
-      '{"op": "add", "text": "...", "reason": "..."}\n' +
-      '{"op": "reword", "id": "p1", "text": "...", "reason": "..."}\n' +
-      '{"op": "merge", "ids": ["p1", "p2"], "text": "...", "reason": "..."}\n' +
-      '{"op": "drop", "id": "p1", "reason": "..."}',
+    // A small editor copies this layout, down to its commas.
+    'Reply with JSON only, in this form, with the edits that you need of these four kinds:\n{"edits": [\n' +
+      '{"op": "add", "text": "...", "reason": "..."},\n' +
+      '{"op": "reword", "id": "p1", "text": "...", "reason": "..."},\n' +
+      '{"op": "merge", "ids": ["p2", "p3"], "text": "...", "reason": "..."},\n' +
+      '{"op": "drop", "id": "p4", "reason": "..."}\n]}',
   ].join('\n\n');
   return { messages: [{ role: 'user', content }], maxTokens: EDITS_TOKENS };
 }
