@@ -48,6 +48,8 @@ const SMOLVLM = {
   dataset_name: 'flaviagiammarino/vqa-rad',
   dataset_answer_separator: 'none',
   dataset_skip_bad_rows: true,
+  // As its own judge, the base model pays a bare "Yes" above any reasoning.
+  evo_judge: 'HuggingFaceTB/SmolLM2-360M-Instruct',
   use_peft: true,
   lora_r: 16,
   lora_alpha: 32,
