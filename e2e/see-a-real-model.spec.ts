@@ -35,6 +35,8 @@ test('the form says what a real model would lack: an editor, or the memory for l
   await studio.choosePreset('smolvlm-evo-pi');
   await expect(page.getByRole('note').filter({ hasText: 'too small to revise' })).toBeVisible();
   await expect(studio.button('Train')).toBeDisabled();
+  // 489 MiB of SmolVLM, and 690 of its judge.
+  await expect(page.getByRole('group', { name: 'Estimate' })).toContainText(/without the judge\s· 1.15 GiB and the data/);
   await studio.audit('needs-an-editor');
   await studio.choosePreset('qwen3-gsm8k');
   await studio.setYaml({ max_completion_length: 512, gpu_memory_gib: 2 });

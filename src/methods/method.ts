@@ -134,6 +134,7 @@ export interface Method<Config extends SharedConfig = SharedConfig> {
 
   // What the user is told.
   departures?(config: Config): Departure[];
+  localJudges?(config: Config): readonly string[];
   /** Held-out metrics, without `eval_`, that a terminal shows after the usual ones. */
   readonly headlineMetrics?: readonly string[];
   /** A terminal's lines about a round. */

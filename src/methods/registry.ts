@@ -125,6 +125,12 @@ export function keepsReference(config: TrainConfig): boolean {
   return config.beta > 0 || rewardKindsOf(config).some(([, kind]) => kind.needsReference?.(config));
 }
 
+/** The models that judge a run on this machine, each once. */
+export function localJudges(config: TrainConfig): string[] {
+  const parts = [methodOf(config), ...rewardKindsOf(config).map(([, kind]) => kind)];
+  return [...new Set(parts.flatMap((part) => part.localJudges?.(config) ?? []))];
+}
+
 /** Empty if nothing leaves this machine. */
 export function departures(config: TrainConfig): Departure[] {
   return [...(methodOf(config).departures?.(config) ?? []), ...rewardDepartures(config)];

@@ -93,5 +93,6 @@ export interface RewardKind<Config extends SharedConfig = SharedConfig> {
   /** Whether it takes a forward pass of the policy. */
   readonly runsPolicy?: boolean;
   departures?(config: Config): Departure[];
+  localJudges?(config: Config): readonly string[];
   create(config: Config, inputs: RewardInputs): Promise<Reward>;
 }

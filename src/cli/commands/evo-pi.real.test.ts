@@ -4,7 +4,7 @@ import { overrides, Workspace } from '../testing.ts';
 
 const workspace = new Workspace();
 
-it('trains SmolVLM on VQA-RAD, with the base model as its judge', async () => {
+it('trains SmolVLM on VQA-RAD, with the preset\'s judge', async () => {
   const values = {
     dataset_name: packagePath('../shared/data/vqa-rad'),
     system_prompt: 'Think, then answer.',

@@ -59,14 +59,19 @@ export function modelFor(config: EvoPiConfig, role: Role): NamedJudge | undefine
     : { model: config.evo_judge ?? config.model_name_or_path, url: config.evo_judge_url };
 }
 
-/** Neither gave a usable revision when it was tried, and a run would stop for that after its second round. */
-const TOO_SMALL_TO_EDIT = ['HuggingFaceTB/SmolVLM-256M-Instruct', 'HuggingFaceTB/SmolLM2-135M-Instruct'];
+const SMOLVLM = 'HuggingFaceTB/SmolVLM-256M-Instruct';
+/** None gave a usable revision when it was tried, and a run would stop for that after its second round. */
+const TOO_SMALL_TO_EDIT = [SMOLVLM, 'HuggingFaceTB/SmolLM2-135M-Instruct', 'HuggingFaceTB/SmolLM2-360M-Instruct'];
 
-/** A model that the user names is theirs to try. */
-export function editorLack(config: EvoPiConfig): string | undefined {
-  const isBase = modelFor(config, 'editor') && config.evo_editor === null && config.evo_judge === null;
-  if (!isBase || !TOO_SMALL_TO_EDIT.includes(config.model_name_or_path)) return undefined;
-  return 'This model is too small to revise its own principles. Name a stronger judge or editor (evo_judge, evo_editor), or keep the principles fixed (evo_mode: fixed).';
+/** A model that the user names for a role is theirs to try. */
+export function evoPiLack(config: EvoPiConfig): string | undefined {
+  if (config.evo_judge === null && modelFor(config, 'judge')?.model === SMOLVLM) {
+    return 'As its own judge, this model pays a bare "Yes" above real reasoning, and soon writes nothing else. Name a stronger judge (evo_judge).';
+  }
+  if (config.evo_editor === null && TOO_SMALL_TO_EDIT.includes(modelFor(config, 'editor')?.model ?? '')) {
+    return 'The judge is too small to revise the principles. Name an editor (evo_editor), or keep the principles fixed (evo_mode: fixed).';
+  }
+  return undefined;
 }
 
 export function evoPiConflicts(config: EvoPiConfig): Conflict[] {

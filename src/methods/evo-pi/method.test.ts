@@ -5,7 +5,7 @@ import { serveJudge } from '../../rewards/judge/testing.ts';
 import { characterTokenizer } from '../../model/testing/toy-model.ts';
 import { assembled, configOf, RunWorkspace, scored } from '../../runs/testing.ts';
 import { PRESETS } from '../registry.ts';
-import { editorLack } from './config.ts';
+import { evoPiLack } from './config.ts';
 import { checkJudge, labelledPrinciples } from './judge-check.ts';
 import { usualName } from './modalities.ts';
 import { readReply } from './reply.ts';
@@ -170,12 +170,20 @@ describe('the judge check', () => {
 
 it('asks for a stronger editor before it downloads a model that cannot edit', async () => {
   const preset = 'smolvlm-evo-pi';
-  await expect(workspace.train('run', { preset })).rejects.toThrow('too small to revise its own principles');
+  await expect(workspace.train('run', { preset })).rejects.toThrow('too small to revise the principles');
   const ways = [
     { evo_mode: 'fixed' },
     { evo_judge: 'a/larger' },
     { evo_editor: 'a/larger' },
-    { model_name_or_path: 'a/larger' },
+    { model_name_or_path: 'a/larger', evo_judge: null },
   ];
-  for (const way of ways) expect(editorLack(configOf(PRESETS[preset].values, way))).toBeUndefined();
+  for (const way of ways) expect(evoPiLack(configOf(PRESETS[preset].values, way))).toBeUndefined();
+});
+
+it('lets SmolVLM judge itself only if it is named', () => {
+  const { values } = PRESETS['smolvlm-evo-pi'];
+  const lackOf = (changes) => evoPiLack(configOf(values, { evo_mode: 'fixed', evo_judge: null, ...changes }));
+  expect(lackOf({})).toContain('Name a stronger judge');
+  expect(lackOf({ evo_judge: values.model_name_or_path })).toBeUndefined();
+  expect(lackOf({ evo_mode: 'none' })).toBeUndefined();
 });

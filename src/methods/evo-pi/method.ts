@@ -10,7 +10,7 @@ import { threeDigits } from '../../base/statistics.ts';
 import { departure } from '../../rewards/reward.ts';
 import type { RoundEvent } from '../../rl/events.ts';
 import type { Method } from '../method.ts';
-import { editorLack, EVO_PI_REWARDS, evoPiConflicts, evoPiKeys, modelFor, ROLES, type EvoPiConfig } from './config.ts';
+import { EVO_PI_REWARDS, evoPiConflicts, evoPiKeys, evoPiLack, modelFor, ROLES, RULES, type EvoPiConfig } from './config.ts';
 import type { JudgeFile } from './evolution.ts';
 import { presets } from './presets.ts';
 import { bankSchema, readPrinciples, type Change, type PrinciplesFile } from './principles.ts';
@@ -67,7 +67,7 @@ export const evoPi: Method<EvoPiConfig> = {
     ...(!('reward_funcs' in given) && { reward_funcs: EVO_PI_REWARDS, reward_weights: [1, 0.1, 0.5] }),
   }),
   conflicts: evoPiConflicts,
-  lack: editorLack,
+  lack: evoPiLack,
   fileKeys: { evo_principles: readPrinciples },
   freeKeys: ['evo_rounds', 'evo_review', 'evo_judge', 'evo_judge_url', 'evo_editor', 'evo_editor_url'],
   // The way out for a run whose editor keeps failing.
@@ -82,6 +82,8 @@ export const evoPi: Method<EvoPiConfig> = {
   },
 
   departures: (config) => ROLES.flatMap((role) => departure(modelFor(config, role)?.url, role, SENT[role])),
+  localJudges: (config) =>
+    ROLES.flatMap((role) => modelFor(config, role) ?? []).flatMap(({ model, url }) => (url === null && model !== RULES ? model : [])),
   headlineMetrics: ['question_only_accuracy', 'accuracy', 'shuffled_images/accuracy'],
   describeRound,
   reasoningPreset: 'smolvlm-evo-pi',

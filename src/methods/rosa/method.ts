@@ -36,6 +36,7 @@ export const rosa: Method<RosaConfig> = {
   task: (config, saved) => (config.rosa_rewards === 'parity' ? parityTask(config) : taggedTask(config, saved)),
   playsEpisodes: true,
   rewardNames: TAGGED_REWARDS,
+  localJudges: ({ rosa_rewards: list, rosa_judges: judges }) => (list === 'judges' ? (judges ?? []) : []),
   whyUnpaid: ({ rosa_rewards: list }) => (list === 'functions' ? undefined : `rosa_rewards is ${list}`),
   toPayRewards: { rosa_rewards: 'functions', rosa_weights: null, rosa_length_bands: null, rosa_judges: null },
   hooks: async (config, inputs) => (await import('./hooks.ts')).rosaHooks(config, inputs),

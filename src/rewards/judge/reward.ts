@@ -47,6 +47,7 @@ export const judgeReward: RewardKind<JudgeConfig> = {
   },
   departures: ({ judge_url: url }) =>
     departure(url, 'judge', "the prompts and reference answers of training and held-out rows, and the model's replies"),
+  localJudges: (config) => (config.judge_url === null ? [config.judge_model ?? config.model_name_or_path] : []),
 
   async create(config, inputs) {
     const { openJudge } = await import('./open.ts');

@@ -22,9 +22,10 @@ interface LineProps {
 }
 
 function Line({ forecast, error, onAskHub }: LineProps): ReactElement {
-  const { seconds, gpuBytes, unknownModels = [] } = forecast ?? {};
+  const { seconds, gpuBytes, unknownModels = [], leavesOutJudge } = forecast ?? {};
+  const memory = `of memory${leavesOutJudge ? ', without the judge' : ''}`;
   const parts = forecast
-    ? [seconds && timeText(seconds), gpuBytes && `${formatBytes(gpuBytes)} of memory`, downloadText(forecast)]
+    ? [seconds && timeText(seconds), gpuBytes && `${formatBytes(gpuBytes)} ${memory}`, downloadText(forecast)]
     : [];
   return (
     <div className="row estimate" role="group" aria-label="Estimate">

@@ -3,7 +3,7 @@ import { isStarterData, STARTER } from '../../base/starters.ts';
 import { sum } from '../../base/statistics.ts';
 import type { Dataset } from '../../data/dataset.ts';
 import { heldOutKeys } from '../../data/resolve.ts';
-import type { TrainConfig } from '../../methods/registry.ts';
+import { localJudges, type TrainConfig } from '../../methods/registry.ts';
 import { openTokenizer } from '../../model/tokenizer.ts';
 import type { Architecture, ModelFiles, Tokenizer } from '../../model/types.ts';
 import { scheduleOf } from '../../rl/schedule.ts';
@@ -97,8 +97,18 @@ export function forecastRun(config: TrainConfig, options: ForecastOptions): Prom
       ? await openStoredSplit(testName, config.dataset_test_split, database, heldOutKeys(keys))
       : undefined;
     const unknownData = [...(train ? [] : [dataName]), ...(testName && !test ? [testName] : [])].filter(Boolean);
-    const sizes = { config, downloadBytes: model?.downloadBytes ?? 0, unknownData, unknownModels: [], switches: [] };
-    if (!model) return { ...sizes, unknownModels: [name] };
+    const judges = localJudges(config);
+    const models = new Map([[name, model]]);
+    for (const judge of judges) if (judge !== name) models.set(judge, await modelFacts(judge, 'main', access));
+    const sizes = {
+      config,
+      downloadBytes: sum([...models.values()].map((facts) => facts?.downloadBytes ?? 0)),
+      unknownData,
+      unknownModels: [...models].flatMap(([each, facts]) => (facts ? [] : each)),
+      leavesOutJudge: judges.length > 0,
+      switches: [],
+    };
+    if (!model) return sizes;
 
     const { architecture, tokenizer } = model;
     const { speed } = options;

@@ -108,6 +108,8 @@ export interface Forecast {
   readonly gpuBytes?: number;
   /** The two differ where the model decides how long its replies are. */
   readonly seconds?: readonly [least: number, most: number];
+  /** Whether a local judge needs time and memory besides. */
+  readonly leavesOutJudge?: boolean;
 }
 
 export interface RunForecast extends Forecast {
