@@ -159,7 +159,7 @@ const LIST: Readonly<Record<string, Comparison>> = {
     preset: 'smolvlm-evo-pi',
     data: 'vqa-rad',
     runs: { Principles: {}, None: { evo_mode: 'none' } },
-    starts: { 'Warm-up': 'Principles' },
+    starts: { 'Warm-up': 'None' },
     scoring: { num_generations_eval: 4 },
     keys: ['accuracy', 'shuffled_images_accuracy', 'question_only_accuracy'],
     bars: (contest) => ({ 'accuracy rises': contest.lead('accuracy', 'Warm-up').low > 0 }),
