@@ -14,6 +14,7 @@ it('applies each kind of edit, in a reply with prose around it, and records it',
     { op: 'merge', ids: ['p1', 'p3'], text: 'Odd.', reason: 'alike' },
     { op: 'reword', id: 'p2', text: 'Even.' },
     { op: 'add', text: 'Four.' },
+    { op: 'add', text: 'even.' },
     { op: 'keep', id: 'p2' },
   ];
   const bank = revised(`<think>{maybe}</think>Here you are:\n\`\`\`json\n${JSON.stringify({ edits })}\n\`\`\``);
@@ -36,7 +37,7 @@ it.each([
   ['{"edits": [{"op": "add", "text": "Cut', 'not valid'],
   ['{"edits": [{"op": "add", "text": " "}]}', 'edits.0.text'],
   ['{"edits": [{"op": "drop", "id": "p9"}]}', '"p9", which is not in the bank'],
-  ['[{"op": "add", "text": "one."}]', 'twice'],
+  ['[{"op": "reword", "id": "p2", "text": "one."}]', 'twice'],
   ['[{"op": "add", "text": "A."}, {"op": "add", "text": "B."}]', 'the most is 4'],
   [JSON.stringify(['p1', 'p2', 'p3'].map((id) => ({ op: 'drop', id }))), 'no principle'],
 ])('refuses %s', (reply, cause) => {

@@ -66,6 +66,7 @@ function withEdit(bank: Bank, edit: Edit, round: number): Bank {
     by: 'editor',
   });
   if (op === 'add') {
+    if (bank.principles.some(({ text }) => text.toLowerCase() === edit.text.toLowerCase())) return bank;
     const added = { id: unusedId(takenIds(bank)), text: edit.text, addedInRound: round };
     return { ...bank, principles: [...bank.principles, added], history: [...bank.history, record(added.id, null)] };
   }
