@@ -56,7 +56,7 @@ export function Gallery(): ReactElement {
       <h2>Teach a language model with rewards</h2>
       <p className="empty-lead">
         Reinforcement learning on your own machine, inside this tab.{' '}
-        {lacking ?? (
+        {!lacking && (
           <>
             Press <strong>Train</strong> to {resolved ? `run “${resolved.title}”` : 'begin'}.
           </>
