@@ -31,6 +31,15 @@ it.each(['starter', 'starter-grpo', 'starter-rosa'])(
   },
 );
 
+it("keeps Evo-PI's principles and judge check, without the editor's reasons", async () => {
+  const preset = 'starter-evo-pi';
+  await workspace.train(preset, { preset, config: { max_steps: 2, evo_rounds: 1, eval_sample_size: 0 } });
+  const { 'rounds.jsonl': rounds } = textsIn((await recording(preset, workspace.path(preset))).zip);
+  const whole = workspace.text(`${preset}/rounds.jsonl`);
+  expect(whole).toMatch(/"reason":"\w/);
+  expect(rounds).toBe(whole.replace(/"reason":"(\\.|[^"\\])*"/g, '"reason":""'));
+});
+
 it('refuses a run that has not finished', async () => {
   await workspace.interrupt('cut', 1, { preset: 'starter-grpo', config: SMALL_RUN });
   await expect(recording('starter-grpo', workspace.path('cut'))).rejects.toThrow('has not finished');

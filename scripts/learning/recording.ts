@@ -12,12 +12,13 @@ import { presetLayer } from '../../src/runs/config/layers.ts';
 import { resolveConfig } from '../../src/runs/config/resolve.ts';
 import { configToYaml } from '../../src/runs/config/yaml.ts';
 import { FINAL_FOLDER } from '../../src/runs/folder/checkpoint.ts';
-import { CONFIG_FILE, HELD_OUT_FILE, METRICS_FILE, WARM_UP_FILE } from '../../src/runs/folder/logs.ts';
+import { CONFIG_FILE, HELD_OUT_FILE, METRICS_FILE, ROUNDS_FILE, WARM_UP_FILE } from '../../src/runs/folder/logs.ts';
 import { readRunFile, RUN_FILE, runFile } from '../../src/runs/folder/run-file.ts';
 import { backEndOf, configIn } from './runs.ts';
 
 /** A run that differs from its preset in any other key is a baseline, and its title says how. */
-const INCIDENTAL = /^(seed|device|gpu_memory_gib|kernel_variants|dataset_name|eval_dataset_name|save_\w+)$/;
+const INCIDENTAL =
+  /^(seed|device|gpu_memory_gib|kernel_variants|dataset_name|eval_dataset_name|save_\w+|evo_editor\w*)$/;
 const LONGEST_NAME = 60;
 /** So that the same run gives the same bytes. */
 const MODIFIED = new Date(2000, 0);
@@ -70,6 +71,11 @@ export async function recording(preset: string, folder: string): Promise<{ name:
   for (const log of [METRICS_FILE, WARM_UP_FILE, HELD_OUT_FILE]) {
     files[log] = strToU8((await linesOf(log)).map((line) => `${JSON.stringify(withoutText(line, names))}\n`).join(''));
   }
+  // An editor's reasons may quote the rows that it was shown. So may its principles: read them before they ship.
+  const rounds = (await linesOf(ROUNDS_FILE)).map(
+    (line) => `${JSON.stringify(line, (key, value: unknown) => (key === 'reason' ? '' : value))}\n`,
+  );
+  if (rounds.length > 0) files[ROUNDS_FILE] = strToU8(rounds.join(''));
   return {
     name: `${preset}${changes && `.${changes.replace(/\W+/g, '-').replace(/-$/, '').slice(0, LONGEST_NAME)}`}.zip`,
     zip: zipSync(files, { level: 9, mtime: MODIFIED }),
