@@ -19,6 +19,15 @@ test('a visitor opens a recorded run, which is fetched only then, and stored onc
   await studio.audit('recorded-run');
 });
 
+test("Evo-PI's recorded run comes with its principles and its judge's check", async ({ studio, page }) => {
+  await studio.button('Recorded: SmolVLM-256M with Evo-PI').click();
+  const runs = page.getByRole('list', { name: 'Runs' }).getByRole('listitem');
+  await expect(runs).toHaveCount(2);
+  await expect(page.getByRole('region', { name: 'Judge check' })).toContainText(/AUC 0\.\d+.*Only says yes/);
+  await expect(page.getByText('Describe what is visible').first()).toBeVisible();
+  await studio.audit('recorded-evo-pi');
+});
+
 test('a preset that has not been seen to learn says so before it is started', async ({ studio, page }) => {
   const caveat = page.getByText('has not yet been seen to learn');
   await studio.choosePreset('qwen3-gsm8k');
@@ -28,15 +37,19 @@ test('a preset that has not been seen to learn says so before it is started', as
   await expect(caveat).toBeHidden();
 });
 
-test('the form says what a real model would lack: an editor, or the memory for long replies', async ({
+test('the form says what a real model would lack: a judge, an editor, or the memory for long replies', async ({
   studio,
   page,
 }) => {
   await studio.choosePreset('smolvlm-evo-pi');
+  await expect(page.getByRole('note').filter({ hasText: 'Name a stronger judge' })).toBeVisible();
+  await studio.setYaml({ evo_judge: 'HuggingFaceTB/SmolLM2-360M-Instruct' });
   await expect(page.getByRole('note').filter({ hasText: 'too small to revise' })).toBeVisible();
   await expect(studio.button('Train')).toBeDisabled();
   // 489 MiB of SmolVLM, and 690 of its judge.
-  await expect(page.getByRole('group', { name: 'Estimate' })).toContainText(/without the judge\s· 1.15 GiB and the data/);
+  await expect(page.getByRole('group', { name: 'Estimate' })).toContainText(
+    /without the judge\s· 1.15 GiB and the data/,
+  );
   await studio.audit('needs-an-editor');
   await studio.choosePreset('qwen3-gsm8k');
   await studio.setYaml({ max_completion_length: 512, gpu_memory_gib: 2 });

@@ -16,9 +16,9 @@ import { CONFIG_FILE, HELD_OUT_FILE, METRICS_FILE, ROUNDS_FILE, WARM_UP_FILE } f
 import { readRunFile, RUN_FILE, runFile } from '../../src/runs/folder/run-file.ts';
 import { backEndOf, configIn } from './runs.ts';
 
-/** A run that differs from its preset in any other key is a baseline, and its title says how. */
+/** A preset leaves these to the user. A run that differs from it in any other key is a baseline, and its title says how. */
 const INCIDENTAL =
-  /^(seed|device|gpu_memory_gib|kernel_variants|dataset_name|eval_dataset_name|save_\w+|evo_editor\w*)$/;
+  /^(seed|device|gpu_memory_gib|kernel_variants|dataset_name|eval_dataset_name|save_\w+|evo_(judge|editor)(_url)?)$/;
 const LONGEST_NAME = 60;
 /** So that the same run gives the same bytes. */
 const MODIFIED = new Date(2000, 0);

@@ -4,11 +4,12 @@ import { overrides, Workspace } from '../testing.ts';
 
 const workspace = new Workspace();
 
-it('trains SmolVLM on VQA-RAD, with the preset\'s judge', async () => {
+it('trains SmolVLM on VQA-RAD, with the base model as its judge', async () => {
   const values = {
     dataset_name: packagePath('../shared/data/vqa-rad'),
     system_prompt: 'Think, then answer.',
     evo_mode: 'fixed',
+    evo_judge: 'HuggingFaceTB/SmolVLM-256M-Instruct',
     evo_principles: ['Describe what is visible before drawing a conclusion.'],
     evo_judge_check: false,
     sft_steps: 0,

@@ -66,7 +66,7 @@ const TOO_SMALL_TO_EDIT = [SMOLVLM, 'HuggingFaceTB/SmolLM2-135M-Instruct', 'Hugg
 /** A model that the user names for a role is theirs to try. */
 export function evoPiLack(config: EvoPiConfig): string | undefined {
   if (config.evo_judge === null && modelFor(config, 'judge')?.model === SMOLVLM) {
-    return 'As its own judge, this model pays a bare "Yes" above real reasoning, and soon writes nothing else. Name a stronger judge (evo_judge).';
+    return 'As its own judge, this model pays a bare "Yes" above real reasoning, and soon writes nothing else. Name a stronger judge (evo_judge), or train without principles (evo_mode: none).';
   }
   if (config.evo_editor === null && TOO_SMALL_TO_EDIT.includes(modelFor(config, 'editor')?.model ?? '')) {
     return 'The judge is too small to revise the principles. Name an editor (evo_editor), or keep the principles fixed (evo_mode: fixed).';

@@ -168,22 +168,22 @@ describe('the judge check', () => {
   });
 });
 
-it('asks for a stronger editor before it downloads a model that cannot edit', async () => {
-  const preset = 'smolvlm-evo-pi';
-  await expect(workspace.train('run', { preset })).rejects.toThrow('too small to revise the principles');
-  const ways = [
-    { evo_mode: 'fixed' },
-    { evo_judge: 'a/larger' },
-    { evo_editor: 'a/larger' },
-    { model_name_or_path: 'a/larger', evo_judge: null },
-  ];
-  for (const way of ways) expect(evoPiLack(configOf(PRESETS[preset].values, way))).toBeUndefined();
+it('asks for a stronger judge before it downloads a model that would game itself', async () => {
+  await expect(workspace.train('run', { preset: 'smolvlm-evo-pi' })).rejects.toThrow('Name a stronger judge');
 });
 
-it('lets SmolVLM judge itself only if it is named', () => {
-  const { values } = PRESETS['smolvlm-evo-pi'];
-  const lackOf = (changes) => evoPiLack(configOf(values, { evo_mode: 'fixed', evo_judge: null, ...changes }));
-  expect(lackOf({})).toContain('Name a stronger judge');
-  expect(lackOf({ evo_judge: values.model_name_or_path })).toBeUndefined();
-  expect(lackOf({ evo_mode: 'none' })).toBeUndefined();
+const SMALL = 'HuggingFaceTB/SmolLM2-360M-Instruct';
+
+it.each([
+  [{ evo_mode: 'fixed' }, 'evo_judge'],
+  [{ evo_editor: 'a/larger' }, 'evo_judge'],
+  [{ evo_judge: SMALL }, 'evo_editor'],
+  [{ evo_judge: SMALL, evo_editor: SMALL }, undefined],
+  [{ evo_judge: 'HuggingFaceTB/SmolVLM-256M-Instruct', evo_mode: 'fixed' }, undefined],
+  [{ evo_judge: 'a/larger' }, undefined],
+  [{ model_name_or_path: 'a/larger' }, undefined],
+  [{ evo_mode: 'none' }, undefined],
+])('with %j, SmolVLM lacks %s', (changes, key) => {
+  const lack = evoPiLack(configOf(PRESETS['smolvlm-evo-pi'].values, changes));
+  expect(lack?.match(/evo_\w+/)[0]).toBe(key);
 });

@@ -48,8 +48,6 @@ const SMOLVLM = {
   dataset_name: 'flaviagiammarino/vqa-rad',
   dataset_answer_separator: 'none',
   dataset_skip_bad_rows: true,
-  // As its own judge, the base model pays a bare "Yes" above any reasoning.
-  evo_judge: 'HuggingFaceTB/SmolLM2-360M-Instruct',
   use_peft: true,
   lora_r: 16,
   lora_alpha: 32,
@@ -88,8 +86,9 @@ export const presets: Record<string, Preset<EvoPiConfig>> = {
   'smolvlm-evo-pi': {
     title: 'SmolVLM-256M with Evo-PI',
     description:
-      'Questions about radiology images from VQA-RAD, or your own. The base model is a weak judge, and cannot edit: name a stronger one, or keep the principles fixed.',
-    caveat: UNTRIED,
+      'Questions about radiology images from VQA-RAD, or your own. Bring a strong model, here or at an endpoint, to judge the reasoning and revise the principles.',
+    caveat:
+      'Principles have not been seen to help this model. With a 360M judge it learned less than with none, and no larger judge has been tried.',
     values: { ...SMOLVLM, ...GRPO },
   },
   'smolvlm-evo-pi-gspo': {
