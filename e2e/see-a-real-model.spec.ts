@@ -48,7 +48,7 @@ test('the form says what a real model would lack: a judge, an editor, or the mem
   await expect(studio.button('Train')).toBeDisabled();
   // 489 MiB of SmolVLM, and 690 of its judge.
   await expect(page.getByRole('group', { name: 'Estimate' })).toContainText(
-    /without the judge\s· 1.15 GiB and the data/,
+    /judge’s time and memory\s· 1.15 GiB and the data/,
   );
   await studio.audit('needs-an-editor');
   await studio.choosePreset('qwen3-gsm8k');

@@ -62,8 +62,13 @@ export async function recording(preset: string, folder: string): Promise<{ name:
     title: `Recorded: ${PRESETS[preset].title}${changes && `, with ${changes}`}`,
     recorded_with: await backEndOf(folder),
   });
-  const { dataset_name: data, eval_dataset_name: heldOut } = config;
-  const shown = { ...config, dataset_name: withoutPlace(data), eval_dataset_name: heldOut && withoutPlace(heldOut) };
+  const shown = {
+    ...config,
+    dataset_name: withoutPlace(config.dataset_name),
+    evo_judge_url: null,
+    evo_editor_url: null,
+  };
+  for (const key of ['eval_dataset_name', 'evo_judge', 'evo_editor'] as const) shown[key] &&= withoutPlace(shown[key]);
   const files: Record<string, Uint8Array> = {
     ...(await bytesOfFiles([facts])),
     [CONFIG_FILE]: strToU8(configToYaml(shown)),

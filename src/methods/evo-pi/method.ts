@@ -10,7 +10,16 @@ import { threeDigits } from '../../base/statistics.ts';
 import { departure } from '../../rewards/reward.ts';
 import type { RoundEvent } from '../../rl/events.ts';
 import type { Method } from '../method.ts';
-import { EVO_PI_REWARDS, evoPiConflicts, evoPiKeys, evoPiLack, modelFor, ROLES, RULES, type EvoPiConfig } from './config.ts';
+import {
+  EVO_PI_REWARDS,
+  evoPiConflicts,
+  evoPiKeys,
+  evoPiLack,
+  modelFor,
+  ROLES,
+  RULES,
+  type EvoPiConfig,
+} from './config.ts';
 import type { JudgeFile } from './evolution.ts';
 import { presets } from './presets.ts';
 import { bankSchema, readPrinciples, type Change, type PrinciplesFile } from './principles.ts';
@@ -83,7 +92,9 @@ export const evoPi: Method<EvoPiConfig> = {
 
   departures: (config) => ROLES.flatMap((role) => departure(modelFor(config, role)?.url, role, SENT[role])),
   localJudges: (config) =>
-    ROLES.flatMap((role) => modelFor(config, role) ?? []).flatMap(({ model, url }) => (url === null && model !== RULES ? model : [])),
+    ROLES.flatMap((role) => modelFor(config, role) ?? []).flatMap(({ model, url }) =>
+      url === null && model !== RULES ? model : [],
+    ),
   headlineMetrics: ['question_only_accuracy', 'accuracy', 'shuffled_images/accuracy'],
   describeRound,
   reasoningPreset: 'smolvlm-evo-pi',

@@ -23,7 +23,7 @@ interface LineProps {
 
 function Line({ forecast, error, onAskHub }: LineProps): ReactElement {
   const { seconds, gpuBytes, unknownModels = [], leavesOutJudge } = forecast ?? {};
-  const memory = `of memory${leavesOutJudge ? ', without the judge' : ''}`;
+  const memory = `of memory${leavesOutJudge ? ', plus the judge’s time and memory' : ''}`;
   const parts = forecast
     ? [seconds && timeText(seconds), gpuBytes && `${formatBytes(gpuBytes)} ${memory}`, downloadText(forecast)]
     : [];
