@@ -77,7 +77,10 @@ test("Evaluate and the Playground use a run's own prompts and rewards", async ({
         'regex 1.00',
       ]);
     }
-    await expect(form).not.toContainText(/Grammar|format|confidence\b/);
+    // The model may write any of these words itself.
+    const replies = await form.getByRole('group', { name: 'Completion' }).allTextContents();
+    const labels = replies.reduce((text, reply) => text.replace(reply, ''), (await form.textContent())!);
+    expect(labels).not.toMatch(/Grammar|format|confidence\b/);
     await studio.audit('playground-rewards');
   });
 
