@@ -39,6 +39,8 @@ function questionOf(rubric: string | null, { problem, messages, answers }: Row, 
   return { messages: [{ role: 'user', content }], maxTokens: VERDICT_TOKENS, isYesOrNo: true };
 }
 
+const modelOf = (config: JudgeConfig): string => config.judge_model ?? config.model_name_or_path;
+
 export const judgeReward: RewardKind<JudgeConfig> = {
   keys,
   conflicts({ judge_model: model, judge_url: url }) {
@@ -47,11 +49,11 @@ export const judgeReward: RewardKind<JudgeConfig> = {
   },
   departures: ({ judge_url: url }) =>
     departure(url, 'judge', "the prompts and reference answers of training and held-out rows, and the model's replies"),
-  localJudges: (config) => (config.judge_url === null ? [config.judge_model ?? config.model_name_or_path] : []),
+  localJudges: (config) => (config.judge_url === null ? [modelOf(config)] : []),
 
   async create(config, inputs) {
     const { openJudge } = await import('./open.ts');
-    const named = { model: config.judge_model ?? config.model_name_or_path, url: config.judge_url };
+    const named = { model: modelOf(config), url: config.judge_url };
     const ask = await openJudge(named, 'judge', inputs, config.gpu_memory_gib);
     // An environment writes its own prompt.
     const questionsOf = ({ row, rollouts, messages = row.messages }: Group): Question[] =>
