@@ -5,6 +5,7 @@
 import { Random } from '../src/base/random.ts';
 import { mean } from '../src/base/statistics.ts';
 import { elementCount } from '../src/model/dtypes.ts';
+import { SMOLLM2_135M } from '../src/model/names.ts';
 import { projectionModules } from '../src/model/tensor-names.ts';
 import {
   loraTensorName,
@@ -15,7 +16,7 @@ import {
   type LoraConfig,
   type PretrainedModel,
 } from '../src/model/types.ts';
-import { knownModel, SMOLLM2_135M } from '../src/runs/estimate/known-models.ts';
+import { knownModel } from '../src/runs/estimate/known-models.ts';
 import { randomModel } from './random-model.ts';
 
 export interface StepSize {

@@ -1,4 +1,5 @@
 /** What the presets of several methods have in common. */
+import { SMOLLM2_135M } from '../model/names.ts';
 
 export const UNTRIED = 'This preset has not yet been seen to learn: no full run of it has been measured.';
 
@@ -27,7 +28,7 @@ export const SUMS = {
 } as const;
 
 export const SMOLLM2 = {
-  model_name_or_path: 'HuggingFaceTB/SmolLM2-135M-Instruct',
+  model_name_or_path: SMOLLM2_135M,
   use_peft: true,
   lora_r: 16,
   lora_alpha: 32,

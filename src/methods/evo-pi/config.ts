@@ -12,6 +12,7 @@ import {
   type ValuesOf,
 } from '../../config/fields.ts';
 import type { SharedConfig } from '../../config/keys.ts';
+import { SMOLLM2_135M, SMOLLM2_360M, SMOLVLM_256M } from '../../model/names.ts';
 import type { NamedJudge } from '../../rewards/judge/open.ts';
 import { MOST_PRINCIPLES, parsePrinciples } from './principles.ts';
 
@@ -59,13 +60,12 @@ export function modelFor(config: EvoPiConfig, role: Role): NamedJudge | undefine
     : { model: config.evo_judge ?? config.model_name_or_path, url: config.evo_judge_url };
 }
 
-const SMOLVLM = 'HuggingFaceTB/SmolVLM-256M-Instruct';
 /** None gave a usable revision when it was tried, and a run would stop for that after its second round. */
-const TOO_SMALL_TO_EDIT = [SMOLVLM, 'HuggingFaceTB/SmolLM2-135M-Instruct', 'HuggingFaceTB/SmolLM2-360M-Instruct'];
+const TOO_SMALL_TO_EDIT = [SMOLVLM_256M, SMOLLM2_135M, SMOLLM2_360M];
 
 /** A model that the user names for a role is theirs to try. */
 export function evoPiLack(config: EvoPiConfig): string | undefined {
-  if (config.evo_judge === null && modelFor(config, 'judge')?.model === SMOLVLM) {
+  if (config.evo_judge === null && modelFor(config, 'judge')?.model === SMOLVLM_256M) {
     return 'As its own judge, this model pays a bare "Yes" above real reasoning, and soon writes nothing else. Name a stronger judge (evo_judge), or train without principles (evo_mode: none).';
   }
   if (config.evo_editor === null && TOO_SMALL_TO_EDIT.includes(modelFor(config, 'editor')?.model ?? '')) {

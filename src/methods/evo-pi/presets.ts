@@ -1,4 +1,5 @@
 /** Evo-PI's presets, each under GRPO and under GSPO as verl defines them. docs/evo-pi.md has what they measure. */
+import { SMOLVLM_256M } from '../../model/names.ts';
 import type { Preset } from '../method.ts';
 import { UNTRIED } from '../presets.ts';
 import type { EvoPiConfig } from './config.ts';
@@ -44,7 +45,7 @@ const STARTER = {
 
 const SMOLVLM = {
   method: 'evo-pi',
-  model_name_or_path: 'HuggingFaceTB/SmolVLM-256M-Instruct',
+  model_name_or_path: SMOLVLM_256M,
   dataset_name: 'flaviagiammarino/vqa-rad',
   dataset_answer_separator: 'none',
   dataset_skip_bad_rows: true,

@@ -1,5 +1,6 @@
 /** docs/grpo.md and docs/tools.md have what these measure. */
 import type { SharedConfig } from '../../config/keys.ts';
+import { SMOLLM2_135M } from '../../model/names.ts';
 import type { Extractor } from '../../tasks/extract.ts';
 import { CALCULATOR, GUESSING_GAME } from '../../tasks/starters/scripts.ts';
 import type { Preset } from '../method.ts';
@@ -82,7 +83,7 @@ export const presets: Record<string, Preset<SharedConfig & { readonly answer_ext
       'SmolLM2-135M-Instruct, under LoRA, learns to read a number out of a short note, where it would rather do sums with them all. The notes are generated, or bring your own prompts.',
     values: {
       ...REAL_MODEL,
-      model_name_or_path: 'HuggingFaceTB/SmolLM2-135M-Instruct',
+      model_name_or_path: SMOLLM2_135M,
       dataset_name: 'starter:notes',
       answer_extractor: 'last_number',
       gradient_accumulation_steps: 4,
@@ -99,7 +100,7 @@ export const presets: Record<string, Preset<SharedConfig & { readonly answer_ext
       'SmolLM2-135M-Instruct, under LoRA, has never seen a tool. A short warm-up shows it the form of a call, and RL then pays it for right products of two-digit numbers.',
     values: {
       ...REAL_MODEL,
-      model_name_or_path: 'HuggingFaceTB/SmolLM2-135M-Instruct',
+      model_name_or_path: SMOLLM2_135M,
       dataset_name: 'starter:products',
       tools: CALCULATOR,
       max_turns: 3,

@@ -1,6 +1,7 @@
 import { afterEach, expect, it, vi } from 'vitest';
 import { OutOfMemoryError, type Gpu } from '../../gpu/device.ts';
-import { knownModel, SMOLLM2_135M } from '../../runs/estimate/known-models.ts';
+import { knownModel } from '../../runs/estimate/known-models.ts';
+import { SMOLLM2_135M } from '../names.ts';
 import { toyModel } from '../testing/toy-model.ts';
 import { budgetOn } from './budget.ts';
 

@@ -1,11 +1,8 @@
 /** The published dimensions and sizes of well-known Hub models, so that they can be judged with no request. */
 import { parseArchitecture } from '../../model/architecture.ts';
+import { SMOLLM2_135M, SMOLLM2_360M, SMOLVLM_256M } from '../../model/names.ts';
 import type { Architecture } from '../../model/types.ts';
 import { VISION_TYPE } from '../../model/vision/config.ts';
-
-export const SMOLLM2_135M = 'HuggingFaceTB/SmolLM2-135M-Instruct';
-export const SMOLLM2_360M = 'HuggingFaceTB/SmolLM2-360M-Instruct';
-export const SMOLVLM_256M = 'HuggingFaceTB/SmolVLM-256M-Instruct';
 
 const SMOLLM2 = { model_type: 'llama', vocab_size: 49_152, max_position_embeddings: 8192 };
 const QWEN2 = { model_type: 'qwen2', vocab_size: 151_936, max_position_embeddings: 32_768 };

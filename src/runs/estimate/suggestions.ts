@@ -1,7 +1,8 @@
 /** A few good models to begin with, and whether a run of each would fit. */
 import { keepsReference, type TrainConfig } from '../../methods/registry.ts';
+import { SMOLLM2_135M, SMOLLM2_360M } from '../../model/names.ts';
 import { memoryOptions } from '../../rl/workload.ts';
-import { knownModel, SMOLLM2_135M, SMOLLM2_360M } from './known-models.ts';
+import { knownModel } from './known-models.ts';
 import { memoryVerdict } from './memory.ts';
 
 const [APACHE, GEMMA, LFM] = ['Apache 2.0', 'Gemma terms', 'LFM Open License'];

@@ -2,8 +2,9 @@ import { expect, it } from 'vitest';
 import { readConfigFile } from '../../cli/config-options.ts';
 import { packagePath } from '../../cli/paths.ts';
 import { overrides, Workspace } from '../../cli/testing.ts';
+import { SMOLLM2_135M } from '../../model/names.ts';
 import { resolveConfig } from '../config/resolve.ts';
-import { knownModel, SMOLLM2_135M } from './known-models.ts';
+import { knownModel } from './known-models.ts';
 import { modelSwitches } from './switch.ts';
 
 const workspace = new Workspace();

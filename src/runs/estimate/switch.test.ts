@@ -1,10 +1,11 @@
 import { describe, expect, it } from 'vitest';
 import { PRESETS } from '../../methods/registry.ts';
 import { parameterCount } from '../../model/download-size.ts';
+import { SMOLLM2_135M, SMOLLM2_360M } from '../../model/names.ts';
 import { FORMAT_PATTERNS } from '../../tasks/tagged/config.ts';
 import { parseOverride } from '../config/yaml.ts';
 import { configOf } from '../testing.ts';
-import { KNOWN_MODELS, knownModel, SMOLLM2_135M, SMOLLM2_360M } from './known-models.ts';
+import { KNOWN_MODELS, knownModel } from './known-models.ts';
 import { checkModelFits, memoryVerdict, type ModelTooLarge } from './memory.ts';
 import { modelSwitches, withSwitchAdvice, type ModelSwitch } from './switch.ts';
 import { firstStarterStep, valuesIn } from './testing.ts';

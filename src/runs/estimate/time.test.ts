@@ -1,8 +1,9 @@
 import { describe, expect, it } from 'vitest';
 import { testGpu } from '../../gpu/testing.ts';
 import { PRESETS } from '../../methods/registry.ts';
+import { SMOLLM2_135M, SMOLLM2_360M } from '../../model/names.ts';
 import { configOf } from '../testing.ts';
-import { knownModel, SMOLLM2_135M, SMOLLM2_360M } from './known-models.ts';
+import { knownModel } from './known-models.ts';
 import { lengthRange, type Lengths } from './lengths.ts';
 import { measureSpeed, type Speed } from './speed.ts';
 import { samplingTime, trainingTime, type TimeParts } from './time.ts';

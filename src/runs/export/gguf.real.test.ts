@@ -8,6 +8,7 @@ import { resolveModel } from '../../cli/models.ts';
 import { testGpu } from '../../gpu/testing.ts';
 import { taskFor } from '../../methods/registry.ts';
 import { TextGenerator, type Generation } from '../../model/generator.ts';
+import { SMOLLM2_135M } from '../../model/names.ts';
 import {
   chatIds,
   EXACTLY,
@@ -18,7 +19,6 @@ import {
   ollamaServer,
 } from '../../model/testing/gguf-servers.ts';
 import type { ChatMessage } from '../../model/types.ts';
-import { SMOLLM2_135M } from '../estimate/known-models.ts';
 import { openNamedModel, type OpenedModel } from '../open-model.ts';
 import { RunWorkspace, SMALL_RUN, type RunOptions } from '../testing.ts';
 

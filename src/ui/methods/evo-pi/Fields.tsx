@@ -1,6 +1,7 @@
 /** Evo-PI's part of the Train form. */
 import type { ReactElement } from 'react';
 import { RULES, type Role } from '../../../methods/evo-pi/config.ts';
+import { SMOLLM2_360M } from '../../../model/names.ts';
 import { Button, FileButton } from '../../controls/Button.tsx';
 import { Choice } from '../../controls/Fields.tsx';
 import { capitalised } from '../../format.ts';
@@ -32,9 +33,7 @@ function RoleFields({ role }: { readonly role: Role }): ReactElement {
   const kind = url !== null ? 'endpoint' : model === null ? 'default' : model === RULES ? RULES : 'local';
   const choose = (wanted: string): void =>
     setValues({
-      [modelKey]: { default: null, [RULES]: RULES, local: 'HuggingFaceTB/SmolLM2-360M-Instruct', endpoint: 'default' }[
-        wanted
-      ],
+      [modelKey]: { default: null, [RULES]: RULES, local: SMOLLM2_360M, endpoint: 'default' }[wanted],
       [urlKey]: wanted === 'endpoint' ? LOCAL_SERVER : null,
     });
   const name = capitalised(role);

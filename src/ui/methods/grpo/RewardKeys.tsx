@@ -1,5 +1,6 @@
 /** The keys that tune one reward. */
 import type { ReactElement } from 'react';
+import { SMOLLM2_360M } from '../../../model/names.ts';
 import type { NumberField } from '../../../workers/config/protocol.ts';
 import { Choice } from '../../controls/Fields.tsx';
 import { ModelChooser } from '../../models/ModelChooser.tsx';
@@ -27,7 +28,7 @@ const JUDGES = {
 
 const FIRST_JUDGE: Readonly<Record<string, object>> = {
   base: { judge_model: null, judge_url: null },
-  local: { judge_model: 'HuggingFaceTB/SmolLM2-360M-Instruct', judge_url: null },
+  local: { judge_model: SMOLLM2_360M, judge_url: null },
   endpoint: { judge_model: 'default', judge_url: 'http://localhost:8080/v1' },
 };
 
