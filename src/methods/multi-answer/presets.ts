@@ -148,6 +148,7 @@ export const presets: Record<string, Preset<TaggedConfig>> = {
       think_text: 'Ranking.',
       max_completion_length: 160,
       sft_steps: 280,
+      sft_learning_rate: 1e-3,
       // From random ones, sorted or not, RL finds no better than a constant for each rank.
       sft_confidences: 'self',
       sft_self_steps: 120,

@@ -91,7 +91,7 @@ export const taggedKeys = {
 export type TaggedConfig = SharedConfig & ValuesOf<typeof taggedKeys>;
 
 /** Of a row's samples. All count towards the shares, but each that is taught costs a pass backward. */
-export const MOST_SELF_TAUGHT = 4;
+export const MOST_SELF_TAUGHT = 8;
 
 export function selfSteps({ sft_confidences, sft_steps: all, sft_self_steps: own }: TaggedConfig): number {
   return sft_confidences === 'self' ? Math.min(all, own ?? Math.ceil(all / 2)) : 0;

@@ -4,7 +4,7 @@ import { indices } from '../../base/lists.ts';
 import { sum } from '../../base/statistics.ts';
 import { taskFor } from '../../methods/registry.ts';
 import type { Tallies, WeightedText } from '../task.ts';
-import { selfSteps } from './config.ts';
+import { MOST_SELF_TAUGHT, selfSteps } from './config.ts';
 import { evaluateGroups } from './evaluate.ts';
 import { readCompletion } from './reading.ts';
 import { selfTeaching } from './self-teaching.ts';
@@ -61,9 +61,9 @@ describe('the fit on position and share', () => {
 describe('self-teaching', () => {
   const { lessons, tallies } = selfTeaching(config).teach(groups, targets, []);
 
-  it("teaches only the confidences of a few samples, by each answer's share and not its position", () => {
+  it("teaches its samples' right answers, and confidences that follow each answer's share and not its position", () => {
     expect(lessons[0].samples.map(taught)).toEqual(
-      indices(4).map((i) => (i % 2 ? [' 0.0', ' 1.0'] : [' 1.0', ' 0.0'])),
+      indices(8).map((i) => (i % 2 ? [' 0.0', 'Croup', ' 1.0'] : ['Croup', ' 1.0', ' 0.0'])),
     );
     expect(textOf(lessons[0].samples[0])).toBe(pairsText(['Croup', ' 1.0'], ['Wrong 0', ' 0.0']));
   });
@@ -72,18 +72,31 @@ describe('self-teaching', () => {
     expect(taught(lessons[0].target).join('')).toBe(pairsText(['Croup', ''], ['', '']));
   });
 
-  it("never lets a row's own reference answers decide a confidence", () => {
+  it('moves a confidence only part of the way towards the truth', () => {
+    const even: Tallies = [0, 1].map((position) => [position, 1, 5000, 10_000]);
     const sure = (answers: string[]) => groupOf({ answers }, [said('Flu', 'Cold'), said('Flu', 'Cold')]);
-    const [right, wrong] = selfTeaching(config).teach([sure(['Flu']), sure(['Mumps'])], targets, tallies).lessons;
-    expect(wrong.samples).toEqual(right.samples);
-    expect(taught(wrong.samples[0])).toEqual([' 1.0', ' 1.0']);
+    const { lessons } = selfTeaching(config).teach([sure(['Flu']), sure(['Cold'])], targets, even);
+    expect(lessons.map(({ samples }) => taught(samples[0]))).toEqual([
+      ['Flu', ' 0.7', ' 0.3'],
+      [' 0.3', 'Cold', ' 0.7'],
+    ]);
+  });
+
+  it('gives a row the same weight, however many samples it has', () => {
+    const [few, many] = [2, 20].map((count) => {
+      const same = groupOf(row, Array(count).fill(said('Croup', 'Cold')));
+      return selfTeaching(config).teach([same], targets, tallies).lessons[0].samples;
+    });
+    const weightOf = (samples: typeof few): number => sum(samples.flat().map(({ weight }) => weight));
+    expect([few.length, many.length]).toEqual([2, MOST_SELF_TAUGHT]);
+    expect(weightOf(many)).toBeCloseTo(weightOf(few));
   });
 
   it('keeps within the sum rule where it holds', () => {
     const ruled = { ...config, confidences_sum_to_less_than_1: null };
     const likely: Tallies = [0, 1].map((position) => [position, 1, 800, 1000]);
     const [{ samples }] = selfTeaching(ruled).teach([groupOf(row, [said('Croup', 'Cold')])], targets, likely).lessons;
-    expect(sum(taught(samples[0]).map(Number))).toBe(1);
+    expect(taught(samples[0])).toEqual(['Croup', ' 0.7', ' 0.3']);
     expect(readCompletion(ruled, textOf(samples[0]), row).meetsConstraint).toBe(true);
   });
 

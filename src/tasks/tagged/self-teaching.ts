@@ -1,7 +1,7 @@
 /**
  * `sft_confidences: self`, which is ours and not the paper's. The model's own samples are written again, with each
- * confidence replaced by the chance that shares.ts gives, and only those confidences are taught. The row's ordinary
- * target goes on teaching the tags and the right answers, which would otherwise drift.
+ * confidence replaced by the chance that shares.ts gives, moved towards the truth. Those confidences are taught, and
+ * the answers that were right. The row's ordinary target goes on teaching the tags, and answers that no sample found.
  */
 import type { SelfTeaching, WeightedText } from '../task.ts';
 import { answerCount, MOST_SELF_TAUGHT, PATTERNS, selfSteps, type TaggedConfig } from './config.ts';
@@ -11,8 +11,13 @@ import { hasSumRule, obeysSumRule } from './reading.ts';
 import { fitChance, outcomesIn, pooled, sharesIn, type Outcome } from './shares.ts';
 import { afterThinking } from './tags.ts';
 
-/** Of all a row's taught confidences together, against 1 for its target's answers. */
-const CONFIDENCE_WEIGHT = 2;
+/** Of all a row's samples together, against 1 for their right answers and 1 for its target's. */
+const CONFIDENCE_WEIGHT = 10;
+/**
+ * How far a confidence moves from the fit's chance towards 1 if its answer is right, or 0. That teaches what the samples
+ * do not know. All the way would teach only 0 and 1, and leave RL no level between them to try.
+ */
+const TRUTH_SHARE = 0.35;
 /** What is left of an outcome after a step, so that the fit follows the model as it learns. */
 const DECAY = 0.98;
 
@@ -78,21 +83,30 @@ export function selfTeaching(config: TaggedConfig): SelfTeaching {
         // A model that cannot yet write the format has to learn that a confidence is a number.
         if (taught.length === 0) return { target: [{ text: targets[g], weight: 1 }], samples: [] };
         const shareOf = sharesIn(samples);
-        const levelsAt = (i: number): number[] => {
+        const levelsAt = (i: number, truthShare: number): number[] => {
           const chances = new Array<number>(count).fill(0);
-          for (const { answer, position } of outputs[i].candidates)
-            chances[position] = chanceOf(position, shareOf(answer));
+          for (const { answer, position, correct } of outputs[i].candidates)
+            chances[position] = (1 - truthShare) * chanceOf(position, shareOf(answer)) + truthShare * Number(correct);
           return levelsOf(config, row, chances);
         };
-        const confidence = CONFIDENCE_WEIGHT / taught.length;
-        // Slots that the reference answers do not fill hold random ones, which are worse than the model's own guesses.
-        const answers = new Map(
-          outputs[samples.length].candidates.map(({ position, correct }) => [position, Number(correct)]),
-        );
+        // A target has wrong answers too: random ones, in the slots that the references do not fill.
+        const rightAnswers = (i: number, weight: number): Weights['answers'] =>
+          new Map(outputs[i].candidates.map(({ position, correct }) => [position, correct ? weight : 0]));
+        const [target, each] = [samples.length, 1 / taught.length];
         return {
           // Its answers were chosen for being right, so its confidences would teach nothing true.
-          target: restated(targets[g], levelsAt(samples.length), { confidence: 0, answers, rest: 1 }),
-          samples: taught.map((i) => restated(replies[g][i], levelsAt(i), { confidence, answers: new Map(), rest: 0 })),
+          target: restated(targets[g], levelsAt(target, 0), {
+            confidence: 0,
+            answers: rightAnswers(target, 1),
+            rest: 1,
+          }),
+          samples: taught.map((i) =>
+            restated(replies[g][i], levelsAt(i, TRUTH_SHARE), {
+              confidence: CONFIDENCE_WEIGHT * each,
+              answers: rightAnswers(i, each),
+              rest: 0,
+            }),
+          ),
         };
       });
       return { lessons, tallies: outcomes };
