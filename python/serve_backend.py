@@ -77,14 +77,20 @@ class Backend:
         outputs = self.forest.outputs[[each["tree"] for each in draws], [each["slot"] for each in draws]]
         among = distributions(self.model.head, outputs, [each["allowed"] for each in draws], temperature)
         ids = draw(among, [each["key"] for each in draws], [each["position"] for each in draws])
-        return list(zip(ids.tolist(), among.of(ids).tolist(), among.entropies.tolist(), strict=True))
+        logprobs = among.of(torch.arange(len(ids)), ids)
+        return list(zip(ids.tolist(), logprobs.tolist(), among.entropies.tolist(), strict=True))
 
     def score(self, targets: list[Target], temperature: float, trains: bool) -> list[list[float]]:
         """A log-probability and an entropy for each target, all of which are in one tree."""
-        tree, slots = targets[0]["tree"], [each["slot"] for each in targets]
+        # Sequences that begin alike have targets at one slot, which share a distribution.
+        keys = [(each["slot"], str(each["allowed"])) for each in targets]
+        distinct = dict(zip(keys, targets, strict=True))
+        row_of = {key: row for row, key in enumerate(distinct)}
+        tree, slots = targets[0]["tree"], [each["slot"] for each in distinct.values()]
         outputs = self.forest.replay(tree, slots) if trains else self.forest.outputs[tree, slots]
-        among = distributions(self.model.head, outputs, [each["allowed"] for each in targets], temperature)
-        scores = torch.stack([among.of(torch.tensor([each["id"] for each in targets])), among.entropies], dim=1)
+        among = distributions(self.model.head, outputs, [each["allowed"] for each in distinct.values()], temperature)
+        rows, ids = torch.tensor([row_of[key] for key in keys]), torch.tensor([each["id"] for each in targets])
+        scores = torch.stack([among.of(rows, ids), among.entropies[rows]], dim=1)
         if trains:
             scores.backward(torch.tensor([each["gradients"] for each in targets], dtype=torch.float32))
         return scores.tolist()

@@ -21,8 +21,8 @@ class Distributions:
     def entropies(self) -> Tensor:
         return -(self.logprobs.exp() * self.logprobs).sum(dim=1)
 
-    def of(self, chosen: Tensor) -> Tensor:
-        return self.logprobs.gather(1, torch.searchsorted(self.ids, chosen)[:, None])[:, 0]
+    def of(self, rows: Tensor, chosen: Tensor) -> Tensor:
+        return self.logprobs[rows, torch.searchsorted(self.ids, chosen)]
 
 
 def distributions(head: Tensor, outputs: Tensor, allowed: list[list[int] | None], temperature: float) -> Distributions:

@@ -74,6 +74,8 @@ export const openPyTorchPolicy: OpenPolicy = async (model, options) => {
 class PyTorchPolicy implements Policy {
   /** Those of the last call, until the weights change. */
   private trees?: Trees;
+  /** The reference policy is never trained, so its trees keep nothing for a pass backward. */
+  private bank: Bank = 'values';
 
   readonly optimizer: Policy['optimizer'] = {
     steps: 0,
@@ -196,6 +198,7 @@ class PyTorchPolicy implements Policy {
   /** Forward passes take this bank's adapter from now on. */
   private async use(bank: Bank): Promise<void> {
     this.trees = undefined;
+    this.bank = bank;
     await this.python.call('use', { bank });
   }
 
@@ -236,7 +239,7 @@ class PyTorchPolicy implements Policy {
       return { promptIds, tokens, ids: [...promptIds, ...completionIds.slice(0, tokens.at(-1) ?? 0)], more: 0 };
     });
     const longest = Math.max(...sequences.map(({ completionIds }) => completionIds.length));
-    const trees = await this.treesFor(paths, longest, true);
+    const trees = await this.treesFor(paths, longest, this.bank === 'values');
     const targets = sequences.flatMap((sequence, index) => {
       const { promptIds, completionIds, allowed } = sequence;
       const tree = trees.treeOf(sequence);

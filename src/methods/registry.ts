@@ -8,6 +8,7 @@ import { hasTurns } from '../config/turns.ts';
 import { judgeReward, type JudgeConfig } from '../rewards/judge/reward.ts';
 import type { Departure, RewardKind } from '../rewards/reward.ts';
 import { plainTask } from '../tasks/plain.ts';
+import { distillingSteps } from '../tasks/tagged/config.ts';
 import type { SavedPrompt, Task } from '../tasks/task.ts';
 import { evoPi } from './evo-pi/method.ts';
 import { grpo } from './grpo/method.ts';
@@ -120,9 +121,10 @@ export function taskFor(config: TrainConfig, saved?: SavedPrompt<TrainConfig>): 
   return hasPlainTask(config) ? plainTask(config) : method.task!(config, saved);
 }
 
-/** Whether a run keeps a copy of the weights that RL starts from. */
+/** Whether a run keeps a copy of its weights: those that RL starts from and, before that, those that it distils. */
 export function keepsReference(config: TrainConfig): boolean {
-  return config.beta > 0 || rewardKindsOf(config).some(([, kind]) => kind.needsReference?.(config));
+  const isNeededByReward = rewardKindsOf(config).some(([, kind]) => kind.needsReference?.(config));
+  return config.beta > 0 || isNeededByReward || (!hasPlainTask(config) && distillingSteps(config) > 0);
 }
 
 /** The models that judge a run on this machine, each once. */

@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
 import { resolveConfig } from '../runs/config/resolve.ts';
-import { learningRate, scheduleOf, warmUpRate } from './schedule.ts';
+import { learningRate, scheduleOf } from './schedule.ts';
 
 const configOf = (values: object) => resolveConfig([{ source: 'test', values }]).config;
 
@@ -27,15 +27,6 @@ it.each([
   expect(expected.map((_, step) => learningRate(config, step, 6))).toEqual(
     expected.map((rate) => expect.closeTo(rate, 9)),
   );
-});
-
-it.each([
-  [0, [1, 1, 1, 1, 1, 1, 1, 1]],
-  [1, [1, 1, 1, 1, 1, 1, 1, 1]],
-  [4, [1, 1, 1, 1, 1, 1, 1, 0.5]],
-  [7, [1, 1, 1, 1, 1, 0.75, 0.5, 0.25]],
-])("lowers a warm-up's rate only over the second half of its %i self-taught steps", (selfSteps, expected) => {
-  expect(expected.map((_, done) => warmUpRate(1, done + 1, 8, selfSteps))).toEqual(expected);
 });
 
 it('counts steps from epochs, whole batches and reuse', () => {

@@ -52,12 +52,6 @@ export function learningRate(config: Pick<SharedConfig, RateKeys>, finished: num
   return peak * Math.max(0, share);
 }
 
-/** Of warm-up step `step`, from 1. It falls over the second half of the `selfSteps`, whose last batches' noise would stay. */
-export function warmUpRate(peak: number, step: number, steps: number, selfSteps: number): number {
-  const [left, falling] = [steps - step + 1, Math.ceil(selfSteps / 2)];
-  return left < falling ? peak * (left / falling) : peak;
-}
-
 type AdamKeys = 'adam_beta1' | 'adam_beta2' | 'adam_epsilon' | 'weight_decay' | 'max_grad_norm';
 
 export function stepSettings(config: Pick<SharedConfig, AdamKeys>, rate: number): StepSettings {

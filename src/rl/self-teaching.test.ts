@@ -2,24 +2,25 @@ import { expect, it } from 'vitest';
 import { RunWorkspace, SMALL_RUN, type RunOptions } from '../runs/testing.ts';
 
 const workspace = new RunWorkspace();
-const WARM_UP = { sft_confidences: 'self', sft_steps: 5, sft_self_steps: 4, sft_batch_size: 2 };
+const WARM_UP = { sft_confidences: 'self', sft_steps: 7, sft_self_steps: 6, sft_batch_size: 2 };
 
-it('resumes exactly from among the steps that learn from its own samples, even while it draws them', async () => {
+it.each([3, 5, 6])('resumes exactly after warm-up step %i, even while it draws its own samples', async (stop) => {
   const options: RunOptions = { preset: 'starter', config: { ...SMALL_RUN, ...WARM_UP, max_steps: 1 } };
-  await workspace.train('straight', options);
+  const [straight, resumed] = [`straight-${stop}`, `resumed-${stop}`];
+  await workspace.train(straight, options);
   const controller = new AbortController();
   let done = 0;
-  const stopped = workspace.train('resumed', {
+  const stopped = workspace.train(resumed, {
     ...options,
     signal: controller.signal,
     onEvent: (event) => void (event.type === 'warm-up' && (done = event.step)),
-    onProgress: () => done === 3 && controller.abort(new Error('Interrupted')),
+    onProgress: () => done === stop && controller.abort(new Error('Interrupted')),
   });
   await expect(stopped).rejects.toThrow('Interrupted');
-  expect(JSON.parse(workspace.text('resumed/checkpoint-0/checkpoint.json')).state.warmUpDone).toBe(3);
-  await workspace.train('resumed', { resume: true });
-  expect(workspace.text('resumed/warm-up.jsonl')).toBe(workspace.text('straight/warm-up.jsonl'));
-  workspace.expectSameRun('resumed', 'straight');
+  expect(JSON.parse(workspace.text(`${resumed}/checkpoint-0/checkpoint.json`)).state.warmUpDone).toBe(stop);
+  await workspace.train(resumed, { resume: true });
+  expect(workspace.text(`${resumed}/warm-up.jsonl`)).toBe(workspace.text(`${straight}/warm-up.jsonl`));
+  workspace.expectSameRun(resumed, straight);
 });
 
 it('reads samples against reference answers that are formulas', async () => {
@@ -30,7 +31,7 @@ it('reads samples against reference answers that are formulas', async () => {
     dataset,
     config: { ...config, constrained_decoding: true, answer_slot: 'labels', max_completion_length: 64 },
   });
-  expect(workspace.jsonl('formulas/warm-up.jsonl').map(({ grad_norm }) => grad_norm > 0)).toEqual(Array(5).fill(true));
+  expect(workspace.jsonl('formulas/warm-up.jsonl').map(({ grad_norm }) => grad_norm > 0)).toEqual(Array(7).fill(true));
 });
 
 it("takes away most of the starter's overconfidence with no RL, and keeps its answers", async () => {

@@ -34,7 +34,7 @@ export interface TrainerOptions extends Rubric {
   readonly model: PretrainedModel;
   readonly data: Splits;
   readonly hooks: Hooks;
-  /** Whether to keep a copy of the weights that RL starts from. */
+  /** Whether to keep a copy of the weights: those that are distilled, and then those that RL starts from. */
   readonly keepsReference: boolean;
   /** Gives the same device at every call. */
   readonly requestGpu: () => Promise<Gpu>;

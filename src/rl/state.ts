@@ -79,7 +79,7 @@ export type EngineState = z.output<typeof engineSchema>;
 export interface Snapshot {
   readonly step: number;
   readonly weights: TrainedWeights;
-  /** Adam's moments and, under KL, the reference policy. */
+  /** Adam's moments and any reference policy. */
   readonly optimizer: HostTensors;
   /** A `TrainerState`, which survives JSON.stringify and JSON.parse. */
   readonly state: unknown;

@@ -6,8 +6,8 @@ import type { StepEvent, TrainingEvent } from './events.ts';
 import { Stopped, type Gate } from './gate.ts';
 import { scoreHeldOut, scoreUnaided } from './held-out.ts';
 import type { Step, StepState } from './report.ts';
-import { isEvaluationDue, stepSettings, warmUpRate } from './schedule.ts';
-import { warmUpLessons } from './self-teaching.ts';
+import { isEvaluationDue, stepSettings } from './schedule.ts';
+import { beginWarmUpStep, warmUpLessons } from './self-teaching.ts';
 import type { SetUp } from './set-up.ts';
 import type { Snapshot, TrainerState } from './state.ts';
 import { takeStep } from './step.ts';
@@ -122,14 +122,13 @@ export class Trainer {
   }
 
   private async *warmUp(done: number): AsyncGenerator<TrainingEvent> {
-    const { config, task, policy, warmUp, sight, progressOf } = this.run;
+    const { config, policy, warmUp, sight, progressOf } = this.run;
     if (warmUp.length === 0) this.endWarmUp();
     for (let step = done + 1; step <= warmUp.length; step++) {
+      const settings = stepSettings(config, beginWarmUpStep(this.run, step));
       const { sequences, tallies } = await warmUpLessons(this.run, step, this.tallies);
       const onProgress = progressOf('warming up');
       onProgress(0, 1);
-      const rate = warmUpRate(config.sft_learning_rate, step, warmUp.length, task.selfTeaching?.steps ?? 0);
-      const settings = stepSettings(config, rate);
       const result = await supervisedStep(policy, await sight.shown(sequences), settings, { onProgress });
       this.tallies = tallies;
       this.warmUpDone = step;

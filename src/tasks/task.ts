@@ -109,15 +109,34 @@ export interface WeightedText {
 /** Counts that go from one step of self-teaching to the next, and into checkpoints. */
 export type Tallies = readonly (readonly [number, number, number, number])[];
 
-/** For a warm-up whose last steps also learn from the model's own samples. */
+export interface Lesson {
+  readonly target: readonly WeightedText[];
+  readonly samples: readonly (readonly WeightedText[])[];
+}
+
+/** The log-probability of each `next` piece, after a group's prompt and the pieces `before` it. */
+export type Teacher = (
+  questions: readonly {
+    readonly group: number;
+    readonly before: readonly string[];
+    readonly next: readonly string[];
+  }[],
+) => Promise<number[][]>;
+
+/**
+ * For a warm-up whose last steps also learn from the model's own samples. `targets` has the ordinary target of each
+ * group's row, and each group gets a lesson.
+ */
 export interface SelfTeaching {
   readonly steps: number;
-  /** `targets` has the ordinary target of each group's row. It gives a lesson for each group. */
+  /** The last of `steps`, whose teacher is the model as it was before them. */
+  readonly distillingSteps: number;
   teach(
     groups: readonly Group[],
     targets: readonly string[],
     earlier: Tallies,
-  ): { lessons: { target: WeightedText[]; samples: WeightedText[][] }[]; tallies: Tallies };
+  ): { lessons: Lesson[]; tallies: Tallies };
+  distil(groups: readonly Group[], targets: readonly string[], teacher: Teacher): Promise<Lesson[]>;
 }
 
 /** It is made from a config alone. Spread `plainTask` to change only a part. */

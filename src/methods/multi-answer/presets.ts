@@ -129,7 +129,7 @@ export const presets: Record<string, Preset<TaggedConfig>> = {
     title: 'SmolLM2-135M',
     description:
       'Three answers with confidences from SmolLM2-135M-Instruct, under LoRA. A supervised warm-up teaches the ' +
-      'tags, and then confidences from how often its own samples agree. A grammar keeps rollouts to the labels of the data. Runs on generated cases, or on your own file.',
+      'tags, and then confidences from which of its own samples agree and are right. A grammar keeps rollouts to the labels of the data. Runs on generated cases, or on your own file.',
     caveat: UNTRIED,
     values: {
       ...SMOLLM2,
@@ -147,12 +147,12 @@ export const presets: Record<string, Preset<TaggedConfig>> = {
       // A model this small gains nothing from free reasoning, and forced tokens are appended in bulk.
       think_text: 'Ranking.',
       max_completion_length: 160,
-      sft_steps: 280,
+      sft_steps: 360,
       sft_learning_rate: 1e-3,
       // From random ones, sorted or not, RL finds no better than a constant for each rank.
       sft_confidences: 'self',
-      sft_self_steps: 120,
-      max_steps: 80,
+      sft_self_steps: 200,
+      max_steps: 40,
       learning_rate: 2e-4,
       lr_scheduler_type: 'linear',
       // At its optimum a stated confidence varies by K * entropy_coef / (2 * Brier's weight), and all of that is error.

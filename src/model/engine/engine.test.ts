@@ -117,6 +117,20 @@ describe.each(DEVICES)('a policy with the kernels for %s', (device) => {
       expect(await policy.logprobs(sequences)).toEqual(after);
     }));
 
+  it('gives the same state to a checkpoint that is taken while the reference is scoring', () => {
+    let gate: (() => Promise<void>) | undefined;
+    return withPolicy({ lora, reference: true, gate: () => gate?.() }, async (policy) => {
+      const before = await policy.optimizerState();
+      let during;
+      gate = async () => {
+        gate = undefined;
+        during = await policy.optimizerState();
+      };
+      await policy.referenceLogprobs(sequences);
+      expect(during).toEqual(before);
+    });
+  });
+
   it('refuses an update that is not finite, and can go on afterwards', () =>
     withPolicy({}, async (policy) => {
       const before = await policy.trainedWeights();

@@ -142,9 +142,7 @@ export class Engine implements Policy {
   }
 
   async trainedWeights(): Promise<TrainedWeights> {
-    const tensors = readBank(this.gpu, this.weights, this.current);
-    this.reading = Promise.allSettled([this.reading, tensors]).then(() => undefined);
-    return { lora: this.options.lora, tensors: await tensors };
+    return { lora: this.options.lora, tensors: await this.read('values') };
   }
 
   load(tensors: HostTensors): Promise<void> {
@@ -158,7 +156,7 @@ export class Engine implements Policy {
   }
 
   async optimizerState(): Promise<HostTensors> {
-    const banks = await Promise.all(this.savedBanks.map((bank) => readBank(this.gpu, this.weights, bank, `${bank}.`)));
+    const banks = await Promise.all(this.savedBanks.map((bank) => this.read(bank, `${bank}.`)));
     return new Map(banks.flatMap((tensors) => [...tensors]));
   }
 
@@ -168,5 +166,13 @@ export class Engine implements Policy {
 
   dispose(): void {
     this.allocator.freeAll();
+  }
+
+  /** Wherever the bank's contents are now. */
+  private read(bank: Bank, prefix?: string): Promise<HostTensors> {
+    const place = bank === 'values' ? this.current : bank === this.current ? 'values' : bank;
+    const tensors = readBank(this.gpu, this.weights, place, prefix);
+    this.reading = Promise.allSettled([this.reading, tensors]).then(() => undefined);
+    return tensors;
   }
 }

@@ -47,7 +47,7 @@ export function layoutFor(config: TrainConfig, architecture: Architecture): Weig
   return layOut(architecture, () => 'bf16', memoryOptions(config, false));
 }
 
-/** Values, gradients, Adam's two moments, and the starting weights of a KL term or a baseline. */
+/** Values, gradients, Adam's two moments, and any reference policy. */
 function banksOf(config: TrainConfig): number {
   return keepsReference(config) ? 5 : 4;
 }

@@ -97,6 +97,13 @@ export function selfSteps({ sft_confidences, sft_steps: all, sft_self_steps: own
   return sft_confidences === 'self' ? Math.min(all, own ?? Math.ceil(all / 2)) : 0;
 }
 
+/** Of those steps, counted from the last. */
+export const DISTILLING_SHARE = 0.25;
+
+export function distillingSteps(config: TaggedConfig): number {
+  return Math.round(selfSteps(config) * DISTILLING_SHARE);
+}
+
 export function taggedConflicts(config: TaggedConfig): Conflict[] {
   const drawn = config.sft_batch_size * config.num_generations;
   if (selfSteps(config) > 0 && drawn > MOST_AT_ONCE) {

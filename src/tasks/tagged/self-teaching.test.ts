@@ -3,7 +3,7 @@ import { describe, expect, it } from 'vitest';
 import { indices } from '../../base/lists.ts';
 import { sum } from '../../base/statistics.ts';
 import { taskFor } from '../../methods/registry.ts';
-import type { Tallies, WeightedText } from '../task.ts';
+import type { Lesson, Tallies, Teacher, WeightedText } from '../task.ts';
 import { MOST_SELF_TAUGHT, selfSteps } from './config.ts';
 import { evaluateGroups } from './evaluate.ts';
 import { readCompletion } from './reading.ts';
@@ -58,63 +58,111 @@ describe('the fit on position and share', () => {
   });
 });
 
-describe('self-teaching', () => {
+/** What each bet follows, and its chance of 1.0. */
+function betsIn({ samples }: Lesson): [string, number][] {
+  const on = (level: string) => samples.filter((pieces) => pieces.at(-2)!.text === level && pieces.at(-1)!.text === '');
+  return on(' 1.0').map((pieces, i) => {
+    const [right, wrong] = [pieces, on(' 0.0')[i]].map((each) => each.at(-2)!.weight);
+    return [textOf(pieces.slice(0, -2)), right / (right + wrong)];
+  });
+}
+
+describe('betting on its own samples', () => {
   const { lessons, tallies } = selfTeaching(config).teach(groups, targets, []);
 
-  it("teaches its samples' right answers, and confidences that follow each answer's share and not its position", () => {
-    expect(lessons[0].samples.map(taught)).toEqual(
-      indices(8).map((i) => (i % 2 ? [' 0.0', 'Croup', ' 1.0'] : ['Croup', ' 1.0', ' 0.0'])),
+  it("follows each answer's share, and not its position", () => {
+    const chances = betsIn(lessons[0]).map(([, chance]) => chance);
+    expect(chances).toEqual(
+      indices(8).flatMap((i) => (i % 2 ? [0, 1] : [1, 0]).map((each) => expect.closeTo(each, 1))),
     );
-    expect(textOf(lessons[0].samples[0])).toBe(pairsText(['Croup', ' 1.0'], ['Wrong 0', ' 0.0']));
   });
 
-  it("goes on teaching the target's tags and right answers, but not its confidences or what fills it up", () => {
-    expect(taught(lessons[0].target).join('')).toBe(pairsText(['Croup', ''], ['', '']));
-  });
-
-  it('moves a confidence only part of the way towards the truth', () => {
+  it('goes half of the way towards the truth, which no earlier confidence gives away', () => {
     const even: Tallies = [0, 1].map((position) => [position, 1, 5000, 10_000]);
     const sure = (answers: string[]) => groupOf({ answers }, [said('Flu', 'Cold'), said('Flu', 'Cold')]);
-    const { lessons } = selfTeaching(config).teach([sure(['Flu']), sure(['Cold'])], targets, even);
-    expect(lessons.map(({ samples }) => taught(samples[0]))).toEqual([
-      ['Flu', ' 0.7', ' 0.3'],
-      [' 0.3', 'Cold', ' 0.7'],
+    const [flu, cold] = selfTeaching(config)
+      .teach([sure(['Flu']), sure(['Cold'])], targets, even)
+      .lessons.map(betsIn);
+    const [first, second] = flu.map(([before]) => before);
+    expect(second).toBe(said('Flu', 'Cold').replace(/0\.5<\/confidence2>$/, ''));
+    expect([flu.slice(0, 2), cold.slice(0, 2)]).toEqual([
+      [
+        [first, expect.closeTo(0.75)],
+        [second, expect.closeTo(0.25)],
+      ],
+      [
+        [first, expect.closeTo(0.25)],
+        [second, expect.closeTo(0.75)],
+      ],
     ]);
+  });
+
+  it("teaches the target's tags and every right answer, but no wrong one and not the target's confidences", () => {
+    expect(taught(lessons[0].target).join('')).toBe(pairsText(['Croup', ''], ['', '']));
+    expect(new Set(lessons[0].samples.flatMap(taught))).toEqual(new Set(['Croup', ' 0.0', ' 1.0']));
+  });
+
+  it('credits a repeated answer where it first stands, and bets nothing on a blank', () => {
+    const odd = groupOf(row, [pairsText(['Croup', 0], ['Croup', 1]), said('Croup', ' ')]);
+    const [lesson] = selfTeaching(config).teach([odd], targets, tallies).lessons;
+    const [first, repeat, , blank] = betsIn(lesson).map(([, chance]) => chance);
+    expect([first > 0.5, repeat < 0.5, blank]).toEqual([true, true, 0]);
+    expect(lesson.samples[0].map(({ weight }) => weight > 0).indexOf(true)).toBe(1);
   });
 
   it('gives a row the same weight, however many samples it has', () => {
     const [few, many] = [2, 20].map((count) => {
       const same = groupOf(row, Array(count).fill(said('Croup', 'Cold')));
-      return selfTeaching(config).teach([same], targets, tallies).lessons[0].samples;
+      return selfTeaching(config).teach([same], targets, tallies).lessons[0];
     });
-    const weightOf = (samples: typeof few): number => sum(samples.flat().map(({ weight }) => weight));
-    expect([few.length, many.length]).toEqual([2, MOST_SELF_TAUGHT]);
+    const weightOf = ({ samples }: Lesson): number => sum(samples.flat().map(({ weight }) => weight));
+    expect([few, many].map((lesson) => betsIn(lesson).length)).toEqual([2 * 2, 2 * MOST_SELF_TAUGHT]);
     expect(weightOf(many)).toBeCloseTo(weightOf(few));
-  });
-
-  it('keeps within the sum rule where it holds', () => {
-    const ruled = { ...config, confidences_sum_to_less_than_1: null };
-    const likely: Tallies = [0, 1].map((position) => [position, 1, 800, 1000]);
-    const [{ samples }] = selfTeaching(ruled).teach([groupOf(row, [said('Croup', 'Cold')])], targets, likely).lessons;
-    expect(taught(samples[0])).toEqual(['Croup', ' 0.7', ' 0.3']);
-    expect(readCompletion(ruled, textOf(samples[0]), row).meetsConstraint).toBe(true);
-  });
-
-  it('leaves reasoning as it was written, tags and all, and takes a single answer', () => {
-    const single = configWith({ ...SELF, format_pattern: 'tac', num_candidates: 1 });
-    const reply = (level: string): string =>
-      `<think> <confidence> 0.3 </confidence> </think><answer> Croup </answer><confidence> ${level} </confidence>`;
-    const [{ samples }] = selfTeaching(single).teach([groupOf(row, [reply('.25')])], [reply('0')], tallies).lessons;
-    expect(samples.map(textOf)).toEqual([reply('1.0')]);
   });
 
   it('teaches the whole target while no sample is valid', () => {
     const {
       lessons: [lesson],
     } = selfTeaching(config).teach([groupOf(row, ['Croup', ''])], targets, []);
-    expect(lesson).toEqual({ target: [{ text: targets[0], weight: 1 }], samples: [] });
+    expect([taught(lesson.target).join(''), lesson.samples]).toEqual([targets[0], []]);
+  });
+});
+
+describe('distilling', () => {
+  /** It bets on Croup at 0.9 and on anything else at 0.6, and gives half its mass to text that is no level. */
+  const teacher: Teacher = (questions) =>
+    Promise.resolve(
+      questions.map(({ before, next }) => {
+        const chance = before.at(-2)!.includes('Croup') ? 0.9 : 0.6;
+        return next.map((level) => Math.log(({ ' 1.0': chance, ' 0.0': 1 - chance }[level] ?? 0) / 2));
+      }),
+    );
+
+  it("teaches the mean of the teacher's confidence in each answer", async () => {
+    const [{ samples }] = await selfTeaching(config).distil([group], targets, teacher);
+    expect(samples.map(taught)).toEqual(
+      indices(8).map((i) => (i % 2 ? [' 0.6', 'Croup', ' 0.9'] : ['Croup', ' 0.9', ' 0.6'])),
+    );
+    expect(textOf(samples[0])).toBe(pairsText(['Croup', ' 0.9'], ['Wrong 0', ' 0.6']));
   });
 
+  it('keeps within the sum rule where it holds', async () => {
+    const ruled = { ...config, confidences_sum_to_less_than_1: null };
+    const [{ samples }] = await selfTeaching(ruled).distil([group], targets, teacher);
+    expect(sum(taught(samples[0]).slice(1).map(Number))).toBe(1);
+    expect(readCompletion(ruled, textOf(samples[0]), row).meetsConstraint).toBe(true);
+  });
+
+  it('leaves reasoning as it was written, tags and all, and takes a single answer', async () => {
+    const single = configWith({ ...SELF, format_pattern: 'tac', num_candidates: 1 });
+    const reply = (level: string): string =>
+      `<think> <confidence> 0.3 </confidence> </think><answer> Croup </answer><confidence> ${level} </confidence>`;
+    const [{ samples }] = await selfTeaching(single).distil([groupOf(row, [reply('.25')])], [reply('0')], teacher);
+    expect(samples.map(textOf)).toEqual([reply('0.9')]);
+  });
+});
+
+describe('self-teaching', () => {
   it('takes half of the warm-up, unless it is told, and never more than all', () => {
     const given = [
       {},
@@ -124,7 +172,7 @@ describe('self-teaching', () => {
       { sft_confidences: 'descending' },
     ] as const;
     expect(given.map((values) => selfSteps({ ...config, ...values }))).toEqual([5, 3, 10, 0, 0]);
-    expect(taskFor(config).selfTeaching?.steps).toBe(5);
+    expect(taskFor(config).selfTeaching).toMatchObject({ steps: 5, distillingSteps: 1 });
   });
 
   it('is refused where there are no confidences, or too many samples', () => {
