@@ -19,6 +19,12 @@ test('a visitor opens a recorded run, which is fetched only then, and stored onc
   await studio.audit('recorded-run');
 });
 
+test('the recorded run with confidences is set against what its samples know', async ({ studio }) => {
+  await studio.button('Recorded: SmolLM2-135M with confidences').click();
+  await expect(studio.chart('Held-out Brier score')).toContainText('what its samples know');
+  await studio.audit('recorded-confidences');
+});
+
 test("Evo-PI's recorded run comes with its principles and its judge's check", async ({ studio, page }) => {
   await studio.button('Recorded: SmolVLM-256M with Evo-PI').click();
   const runs = page.getByRole('list', { name: 'Runs' }).getByRole('listitem');

@@ -126,11 +126,10 @@ export const presets: Record<string, Preset<TaggedConfig>> = {
     },
   },
   smollm2: {
-    title: 'SmolLM2-135M',
+    title: 'SmolLM2-135M with confidences',
     description:
       'Three answers with confidences from SmolLM2-135M-Instruct, under LoRA. A supervised warm-up teaches the ' +
-      'tags, and then confidences from which of its own samples agree and are right. A grammar keeps rollouts to the labels of the data. Runs on generated cases, or on your own file.',
-    caveat: UNTRIED,
+      'tags, and then confidences from which of its own samples agree and are right. A grammar keeps rollouts to the labels of the data. Measured on DDXPlus; it takes generated cases until you give it a file.',
     values: {
       ...SMOLLM2,
       method: 'multi-answer',
