@@ -4,7 +4,7 @@ import { RunWorkspace, SMALL_RUN, type RunOptions } from '../runs/testing.ts';
 const workspace = new RunWorkspace();
 const WARM_UP = { sft_confidences: 'self', sft_steps: 7, sft_self_steps: 6, sft_batch_size: 2 };
 
-it.each([3, 5, 6])('resumes exactly after warm-up step %i, even while it draws its own samples', async (stop) => {
+it.each([3, 4, 6])('resumes exactly after warm-up step %i, even while it draws its own samples', async (stop) => {
   const options: RunOptions = { preset: 'starter', config: { ...SMALL_RUN, ...WARM_UP, max_steps: 1 } };
   const [straight, resumed] = [`straight-${stop}`, `resumed-${stop}`];
   await workspace.train(straight, options);

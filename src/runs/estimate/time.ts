@@ -5,7 +5,7 @@ import type { WeightLayout } from '../../model/engine/layout.ts';
 import type { Plan } from '../../model/engine/plan.ts';
 import type { Architecture } from '../../model/types.ts';
 import { scheduleOf } from '../../rl/schedule.ts';
-import { DISTILLING_SHARE, MOST_SELF_TAUGHT, selfSteps } from '../../tasks/tagged/config.ts';
+import { distillingSteps, MOST_SELF_TAUGHT, selfSteps } from '../../tasks/tagged/config.ts';
 import type { Lengths } from './lengths.ts';
 import { layoutFor, planFor } from './memory.ts';
 import type { Speed } from './speed.ts';
@@ -141,7 +141,8 @@ export function trainingTime(
     (hasGrammarLoss ? costs.update({ prompts, samples: 1 }, lengths.reply, 0) : 0);
 
   const few = { prompts: config.sft_batch_size, samples: 1 };
-  // Where they are distilled, a teacher scores them first.
+  // The share of the self-taught steps whose samples a teacher scores first.
+  const distilled = distillingSteps(config) / Math.max(1, selfSteps(config));
   const taught = { ...few, samples: 1 + Math.min(samples, MOST_SELF_TAUGHT) };
   const closingSteps = config.constrained_decoding && totalSteps > 0 ? config.closing_steps : 0;
   const interval = { no: totalSteps, steps: config.eval_steps, epoch: stepsPerEpoch }[config.eval_strategy];
@@ -150,7 +151,7 @@ export function trainingTime(
     compiling: COMPILES.training * speed.compileSeconds,
     warmUp:
       (config.sft_steps - selfSteps(config)) * costs.update(few, lengths.reply, 0) +
-      selfSteps(config) * (costs.sample({ ...few, samples }) + costs.update(taught, lengths.reply, DISTILLING_SHARE)),
+      selfSteps(config) * (costs.sample({ ...few, samples }) + costs.update(taught, lengths.reply, distilled)),
     steps: totalSteps * step + closingSteps * (costs.sample(few) + costs.update(few, lengths.reply, 0)),
     sampling: evaluations * costs.sample({ prompts: rows.heldOut, samples: config.num_generations_eval }),
   };

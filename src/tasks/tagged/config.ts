@@ -97,11 +97,13 @@ export function selfSteps({ sft_confidences, sft_steps: all, sft_self_steps: own
   return sft_confidences === 'self' ? Math.min(all, own ?? Math.ceil(all / 2)) : 0;
 }
 
-/** Of those steps, counted from the last. */
-export const DISTILLING_SHARE = 0.25;
+/** With fewer, many confidences stay bets of 0.0 or 1.0. */
+const FEW_DISTILLING_STEPS = 20;
 
+/** The last quarter of the self-taught steps, or up to half of a few. */
 export function distillingSteps(config: TaggedConfig): number {
-  return Math.round(selfSteps(config) * DISTILLING_SHARE);
+  const steps = selfSteps(config);
+  return Math.floor(Math.max(steps / 4, Math.min(steps / 2, FEW_DISTILLING_STEPS)));
 }
 
 export function taggedConflicts(config: TaggedConfig): Conflict[] {

@@ -4,7 +4,7 @@ import { indices } from '../../base/lists.ts';
 import { sum } from '../../base/statistics.ts';
 import { taskFor } from '../../methods/registry.ts';
 import type { Lesson, Tallies, Teacher, WeightedText } from '../task.ts';
-import { MOST_SELF_TAUGHT, selfSteps } from './config.ts';
+import { distillingSteps, MOST_SELF_TAUGHT, selfSteps } from './config.ts';
 import { evaluateGroups } from './evaluate.ts';
 import { readCompletion } from './reading.ts';
 import { selfTeaching } from './self-teaching.ts';
@@ -172,7 +172,12 @@ describe('self-teaching', () => {
       { sft_confidences: 'descending' },
     ] as const;
     expect(given.map((values) => selfSteps({ ...config, ...values }))).toEqual([5, 3, 10, 0, 0]);
-    expect(taskFor(config).selfTeaching).toMatchObject({ steps: 5, distillingSteps: 1 });
+    expect(taskFor(config).selfTeaching).toMatchObject({ steps: 5, distillingSteps: 2 });
+  });
+
+  it('distils for a quarter of its steps, or up to half of a few', () => {
+    const steps = [0, 1, 2, 30, 60, 200].map((count) => ({ ...config, sft_steps: count, sft_self_steps: count }));
+    expect(steps.map(distillingSteps)).toEqual([0, 0, 1, 15, 20, 50]);
   });
 
   it('is refused where there are no confidences, or too many samples', () => {
