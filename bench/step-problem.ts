@@ -2,10 +2,10 @@
  * One GRPO step, as every contender is given it: sample each prompt's rollouts at temperature 1, subtract the group's mean
  * reward, take the gradient of the mean of -advantage * logprob over all tokens, clip it to 1, and step AdamW on the adapter.
  */
+import { SMOLLM2_135M } from '../src/base/model-names.ts';
 import { Random } from '../src/base/random.ts';
 import { mean } from '../src/base/statistics.ts';
 import { elementCount } from '../src/model/dtypes.ts';
-import { SMOLLM2_135M } from '../src/model/names.ts';
 import { projectionModules } from '../src/model/tensor-names.ts';
 import {
   loraTensorName,

@@ -1,5 +1,5 @@
 /** What the presets of several methods have in common. */
-import { SMOLLM2_135M } from '../model/names.ts';
+import { SMOLLM2_135M } from '../base/model-names.ts';
 
 export const UNTRIED = 'This preset has not yet been seen to learn: no full run of it has been measured.';
 

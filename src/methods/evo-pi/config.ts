@@ -1,5 +1,6 @@
 /** Evo-PI's part of the config. */
 import { messageOf } from '../../base/errors.ts';
+import { SMOLLM2_135M, SMOLLM2_360M, SMOLVLM_256M } from '../../base/model-names.ts';
 import {
   address,
   field,
@@ -12,7 +13,6 @@ import {
   type ValuesOf,
 } from '../../config/fields.ts';
 import type { SharedConfig } from '../../config/keys.ts';
-import { SMOLLM2_135M, SMOLLM2_360M, SMOLVLM_256M } from '../../model/names.ts';
 import type { NamedJudge } from '../../rewards/judge/open.ts';
 import { MOST_PRINCIPLES, parsePrinciples } from './principles.ts';
 

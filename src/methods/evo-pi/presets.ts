@@ -1,5 +1,5 @@
 /** Evo-PI's presets, each under GRPO and under GSPO as verl defines them. docs/evo-pi.md has what they measure. */
-import { SMOLVLM_256M } from '../../model/names.ts';
+import { SMOLVLM_256M } from '../../base/model-names.ts';
 import type { Preset } from '../method.ts';
 import { UNTRIED } from '../presets.ts';
 import type { EvoPiConfig } from './config.ts';

@@ -1,6 +1,6 @@
 /** docs/grpo.md and docs/tools.md have what these measure. */
+import { SMOLLM2_135M } from '../../base/model-names.ts';
 import type { SharedConfig } from '../../config/keys.ts';
-import { SMOLLM2_135M } from '../../model/names.ts';
 import type { Extractor } from '../../tasks/extract.ts';
 import { CALCULATOR, GUESSING_GAME } from '../../tasks/starters/scripts.ts';
 import type { Preset } from '../method.ts';

@@ -1,7 +1,7 @@
 import { afterEach, expect, it, vi } from 'vitest';
+import { SMOLLM2_135M } from '../../base/model-names.ts';
 import { OutOfMemoryError, type Gpu } from '../../gpu/device.ts';
 import { knownModel } from '../../runs/estimate/known-models.ts';
-import { SMOLLM2_135M } from '../names.ts';
 import { toyModel } from '../testing/toy-model.ts';
 import { budgetOn } from './budget.ts';
 

@@ -1,5 +1,6 @@
 /** The client against a real server on loopback. It needs `llama-server` on the path, or in LLAMA_SERVER. */
 import { afterAll, expect, it } from 'vitest';
+import { SMOLLM2_135M } from '../../base/model-names.ts';
 import { writeFiles } from '../../cli/folder.ts';
 import { openNamed } from '../../cli/models.ts';
 import { overrides, Workspace } from '../../cli/testing.ts';
@@ -7,7 +8,6 @@ import { testGpu } from '../../gpu/testing.ts';
 import { judgeQuestion } from '../../methods/evo-pi/questions.ts';
 import { GENERAL_BANK } from '../../methods/evo-pi/starting-banks.ts';
 import { asGguf, GGUF_FILE } from '../../model/gguf/export.ts';
-import { SMOLLM2_135M } from '../../model/names.ts';
 import { llamaServer } from '../../model/testing/gguf-servers.ts';
 import { tokenizerDefinition } from '../../model/tokenizer.ts';
 import { endpointJudge } from './endpoint.ts';

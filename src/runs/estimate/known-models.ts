@@ -1,6 +1,6 @@
 /** The published dimensions and sizes of well-known Hub models, so that they can be judged with no request. */
+import { SMOLLM2_135M, SMOLLM2_360M, SMOLVLM_256M } from '../../base/model-names.ts';
 import { parseArchitecture } from '../../model/architecture.ts';
-import { SMOLLM2_135M, SMOLLM2_360M, SMOLVLM_256M } from '../../model/names.ts';
 import type { Architecture } from '../../model/types.ts';
 import { VISION_TYPE } from '../../model/vision/config.ts';
 

@@ -1,6 +1,6 @@
 /** A few good models to begin with, and whether a run of each would fit. */
+import { SMOLLM2_135M, SMOLLM2_360M } from '../../base/model-names.ts';
 import { keepsReference, type TrainConfig } from '../../methods/registry.ts';
-import { SMOLLM2_135M, SMOLLM2_360M } from '../../model/names.ts';
 import { memoryOptions } from '../../rl/workload.ts';
 import { knownModel } from './known-models.ts';
 import { memoryVerdict } from './memory.ts';

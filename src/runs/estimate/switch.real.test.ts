@@ -1,8 +1,8 @@
 import { expect, it } from 'vitest';
+import { SMOLLM2_135M } from '../../base/model-names.ts';
 import { readConfigFile } from '../../cli/config-options.ts';
 import { packagePath } from '../../cli/paths.ts';
 import { overrides, Workspace } from '../../cli/testing.ts';
-import { SMOLLM2_135M } from '../../model/names.ts';
 import { resolveConfig } from '../config/resolve.ts';
 import { knownModel } from './known-models.ts';
 import { modelSwitches } from './switch.ts';

@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
+import { SMOLLM2_135M, SMOLLM2_360M } from '../../base/model-names.ts';
 import { PRESETS } from '../../methods/registry.ts';
 import { parameterCount } from '../../model/download-size.ts';
-import { SMOLLM2_135M, SMOLLM2_360M } from '../../model/names.ts';
 import { FORMAT_PATTERNS } from '../../tasks/tagged/config.ts';
 import { parseOverride } from '../config/yaml.ts';
 import { configOf } from '../testing.ts';

@@ -1,9 +1,9 @@
 /** Ways out for a config whose model does not fit. */
 import { InputError } from '../../base/errors.ts';
+import { SMOLLM2_135M, SMOLLM2_360M, SMOLVLM_256M } from '../../base/model-names.ts';
 import { STARTER } from '../../base/starters.ts';
 import { differingKeys } from '../../config/diff.ts';
 import { hasPlainTask, methodOf, type ConfigKey, type TrainConfig } from '../../methods/registry.ts';
-import { SMOLLM2_135M, SMOLLM2_360M, SMOLVLM_256M } from '../../model/names.ts';
 import type { Architecture } from '../../model/types.ts';
 import { knownModel } from './known-models.ts';
 import { memoryVerdict, ModelTooLarge, type MemoryVerdict } from './memory.ts';

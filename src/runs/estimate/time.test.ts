@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
+import { SMOLLM2_135M, SMOLLM2_360M } from '../../base/model-names.ts';
 import { testGpu } from '../../gpu/testing.ts';
 import { PRESETS } from '../../methods/registry.ts';
-import { SMOLLM2_135M, SMOLLM2_360M } from '../../model/names.ts';
 import { configOf } from '../testing.ts';
 import { knownModel } from './known-models.ts';
 import { lengthRange, type Lengths } from './lengths.ts';

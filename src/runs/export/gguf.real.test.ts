@@ -3,12 +3,12 @@ import { execFile } from 'node:child_process';
 import { delimiter, dirname } from 'node:path';
 import { promisify } from 'node:util';
 import { afterAll, describe, expect, test } from 'vitest';
+import { SMOLLM2_135M } from '../../base/model-names.ts';
 import { exportModel } from '../../cli/export-folder.ts';
 import { resolveModel } from '../../cli/models.ts';
 import { testGpu } from '../../gpu/testing.ts';
 import { taskFor } from '../../methods/registry.ts';
 import { TextGenerator, type Generation } from '../../model/generator.ts';
-import { SMOLLM2_135M } from '../../model/names.ts';
 import {
   chatIds,
   EXACTLY,

@@ -1,7 +1,7 @@
 /** Evo-PI's part of the Train form. */
 import type { ReactElement } from 'react';
+import { SMOLLM2_360M } from '../../../base/model-names.ts';
 import { RULES, type Role } from '../../../methods/evo-pi/config.ts';
-import { SMOLLM2_360M } from '../../../model/names.ts';
 import { Button, FileButton } from '../../controls/Button.tsx';
 import { Choice } from '../../controls/Fields.tsx';
 import { capitalised } from '../../format.ts';

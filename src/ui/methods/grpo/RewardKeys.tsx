@@ -1,6 +1,6 @@
 /** The keys that tune one reward. */
 import type { ReactElement } from 'react';
-import { SMOLLM2_360M } from '../../../model/names.ts';
+import { SMOLLM2_360M } from '../../../base/model-names.ts';
 import type { NumberField } from '../../../workers/config/protocol.ts';
 import { Choice } from '../../controls/Fields.tsx';
 import { ModelChooser } from '../../models/ModelChooser.tsx';
