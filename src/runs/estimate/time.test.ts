@@ -22,7 +22,7 @@ describe('the time of a run', () => {
 
   it('follows its steps, epochs, warm-up and held-out scoring', () => {
     expect(timeOf({ max_steps: -1, num_train_epochs: 3 }).steps / base.steps).toBeCloseTo(3);
-    expect(timeOf({ sft_steps: 30 }).warmUp / base.warmUp).toBeCloseTo(0.5);
+    expect(timeOf({ sft_steps: 10 }).warmUp / timeOf({ sft_steps: 20 }).warmUp).toBeCloseTo(0.5);
     expect(timeOf({ sft_confidences: 'descending' }).warmUp).toBeLessThan(base.warmUp / 2);
     expect(timeOf({ closing_steps: 16 }).steps).toBeGreaterThan(base.steps);
     expect(timeOf({ grammar_loss_coef: 0 }).steps).toBeLessThan(base.steps);
