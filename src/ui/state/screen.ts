@@ -19,12 +19,22 @@ export function followAddress(): void {
   addEventListener('hashchange', () => useScreen.setState(screenInAddress(), true));
 }
 
+const SETTLING_MILLISECONDS = 1000;
+
+/** The panel above them may still be filling from storage, which would push them out of sight again. */
+function keepInView(results: Element): void {
+  results.scrollIntoView();
+  const observer = new ResizeObserver(() => results.scrollIntoView());
+  if (results.previousElementSibling) observer.observe(results.previousElementSibling);
+  setTimeout(() => observer.disconnect(), SETTLING_MILLISECONDS);
+}
+
 /** In one column, a screen's results are below its side panel, and out of sight. The screen's code may still be loading. */
 export function showResults(screen = useScreen.getState()): void {
   requestAnimationFrame(() => {
     if (useScreen.getState() !== screen) return;
     const results = document.querySelector('.workspace');
-    if (results) results.scrollIntoView();
+    if (results) keepInView(results);
     else showResults(screen);
   });
 }
