@@ -10,7 +10,7 @@ test("the paper's training configs load unchanged, and get their verdict offline
     await studio.button('Switch to SmolLM2-135M').click();
     await expect(report).toContainText('SmolLM2-135M-Instruct fits');
     await studio.button('Done').click();
-    await expect(page.getByLabel('Steps', { exact: true })).toHaveValue('80');
+    await expect(page.getByLabel('Steps', { exact: true })).toHaveValue('40');
     await expect(studio.error).toBeHidden();
   }
 });
